@@ -1,0 +1,69 @@
+"""What mending one text gives."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from mendgate.values.exact import Json
+from mendgate.values.faults import Fault
+from mendgate.values.paths import ABSENT, Path
+
+
+class Stage(StrEnum):
+    SYNTAX = "syntax"
+    """The edit made JSON of the text."""
+    SCHEMA = "schema"
+    """The edit aligned a value with the schema."""
+    CONTEXT = "context"
+    """The edit filled a required field from the producer's context."""
+    CONST = "const"
+    """The edit filled a required field that the schema fixes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    kind: str
+    stage: Stage
+    confidence: float
+    path: Path
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A place in a draft where something was written that is not a whole value."""
+
+    written: str
+    """The text as written, without its quotes. Empty if nothing was."""
+    cut: bool = False
+    """True if the text ended here, so that the real value begins with `written`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mended:
+    draft: Json = ABSENT
+    """The best single reading, aligned with the schema as far as it goes, invalid values included.
+    A Gap stands for whatever is not whole. ABSENT if there is no single reading."""
+    edits: tuple[Edit, ...] = ()
+    errors: tuple[Fault, ...] = ()
+    unclosed: frozenset[Path] = frozenset()
+    """Objects and lists of the draft that may have had more members than it shows."""
+    salvage: dict[str, Json] = field(default_factory=dict)
+    """The top-level fields that are whole and valid."""
+    incomplete: dict[str, list[Json]] = field(default_factory=dict)
+    """The whole, valid items of lists that are not whole, by the list's JSON Pointer."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+    @property
+    def value(self) -> Json:
+        """The whole, valid value. Raises ValueError unless `ok`."""
+        if self.errors:
+            raise ValueError(f"The text was not mended: {self.errors[0].message}")
+        return self.draft
+
+    @property
+    def confidence(self) -> float:
+        return min((edit.confidence for edit in self.edits), default=1.0)

@@ -1,0 +1,1 @@
+"""JSON values and places within them. Everything else builds on this package."""
