@@ -1,0 +1,7 @@
+"""Mending changes form, never meaning. `pipeline` shows the stages in order."""
+
+from mendgate.mending.endings import is_cut_off
+from mendgate.mending.outcome import Edit, Gap, Mended, Stage
+from mendgate.mending.pipeline import mend
+
+__all__ = ["Edit", "Gap", "Mended", "Stage", "is_cut_off", "mend"]

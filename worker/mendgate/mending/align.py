@@ -1,0 +1,172 @@
+"""Bring a reading into line with the schema, where exactly one way of doing so fits.
+
+A value that is valid is never touched. Nothing is added, dropped or rounded here.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from mendgate.mending.bare import NUMBER, number_from
+from mendgate.mending.kinds import Kind
+from mendgate.mending.names import fold, member_meant
+from mendgate.mending.reader import read
+from mendgate.mending.tree import Node, Note
+from mendgate.schema.places import Branch, Place, type_of
+from mendgate.values.exact import loads, same
+from mendgate.values.faults import FaultKind
+
+_NUMBER = re.compile(NUMBER)
+# "1.250" is a thousand and a quarter in much of the world, and "12e3" may well be a code.
+_TWO_READINGS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+[eE][0-9]+")
+_BOOLEANS = {"true": True, "false": False}
+_NOT_WORDS = frozenset({"nan", "infinity", "inf", "undefined", "nil", "null", "none"})
+_ENCODED = re.compile(r'\s*+(?:```(?:json)?\s*+)?+(?=[{\["])')
+
+
+def align(node: Node, place: Place, depth: int = 0) -> Node:
+    return _Aligner().align(node, place, depth)
+
+
+def decoded(node: Node, depth: int = 0) -> Node | None:
+    """The object or list that a string spells out, if it is whole and nothing else is there."""
+    text = node.value
+    opening = _ENCODED.match(text) if isinstance(text, str) else None
+    if opening is None:
+        return None
+    reading = read(text, opening.end(), strict=is_strict(text), depth=depth)
+    closing = "```" if "`" in opening[0] else ""
+    if reading.lost or text[reading.end :].strip() != closing:
+        return None
+    inner = reading.node if reading.node.members is not None else decoded(reading.node, depth)
+    if inner is None:
+        return None
+    note = Note(Kind.DOUBLE_ENCODING, f'"{text}"', text, node.offset)
+    return _unplaced(inner).noting(*node.notes, note)
+
+
+def is_strict(text: str) -> bool:
+    try:
+        loads(text.encode())
+    except ValueError:
+        return False
+    return True
+
+
+def _unplaced(node: Node) -> Node:
+    """Positions in a decoded string are not positions in the text."""
+    node.offset = None
+    node.notes = tuple(note._replace(offset=None) for note in node.notes)
+    for _, inner in node.steps():
+        _unplaced(inner)
+    return node
+
+
+class _Aligner:
+    def __init__(self) -> None:
+        # Without this, nested unions would try each part once for every way to reach it.
+        self.known: dict[tuple[Node, Place], Node] = {}
+
+    def align(self, node: Node, place: Place, depth: int) -> Node:
+        if not place.parts or (node.whole and place.accepts(node.value)):
+            return node
+        if (node, place) not in self.known:
+            if node.members is None:
+                self.known[node, place] = self.scalar(node, place, depth)
+            else:
+                self.known[node, place] = self.container(node, place, depth)
+        return self.known[node, place]
+
+    def scalar(self, node: Node, place: Place, depth: int) -> Node:
+        if node.is_gap and not node.bare:
+            return node
+        holds_more = place.admits("object") or place.admits("array")
+        if holds_more and not _is_open_to(place, "string") and (inner := decoded(node, depth)):
+            return self.align(inner, place, depth)
+        fits = [option for option in _conversions(node, place) if place.accepts(option.value)]
+        return fits[0] if len(fits) == 1 else node
+
+    def container(self, node: Node, place: Place, depth: int) -> Node:
+        branches = place.possible(node.value) or [
+            branch for branch in place.branches if branch.admits(type_of(node.value))
+        ]
+        tried = {branch: self.in_branch(node, branch, depth) for branch in branches}
+        if len(tried) == 1:
+            return tried[branches[0]]
+        fits = [
+            result
+            for branch, result in tried.items()
+            if all(part.accepts(result.value) for part in branch.parts)
+        ]
+        if fits and node.whole:
+            return fits[0] if all(same(fits[0].value, fit.value) for fit in fits) else node
+        meant = [result for branch, result in tried.items() if place.decide(result.value) is branch]
+        return meant[0] if len(meant) == 1 else node
+
+    def in_branch(self, node: Node, branch: Branch, depth: int) -> Node:
+        if isinstance(node.members, dict):
+            fields = _restyled(node.members, branch).items()
+            node = node.holding({k: self.align(v, branch.child(k), depth + 1) for k, v in fields})
+        else:
+            node = node.holding(
+                [self.align(v, branch.child(i), depth + 1) for i, v in node.steps()]
+            )
+        for further in branch.triggered(node.value) if node.whole else ():
+            node = self.align(node, further, depth)
+        return node
+
+
+def _is_open_to(place: Place, kind: str) -> bool:
+    """If the type is right and a bound is broken, a change of type would only dodge the bound."""
+    return any(branch.admits(kind) and branch.members is None for branch in place.branches)
+
+
+def _conversions(node: Node, place: Place) -> list[Node]:
+    members = [member for branch in place.branches for member in branch.members or ()]
+    value, written = node.value, node.written
+    if node.bare and not written.isdigit():
+        member = None if written.lower() in _NOT_WORDS else member_meant(written, members)
+        return [node.becoming(member, Kind.ENUM_STYLE)] if member else []
+    if written:
+        return (
+            [] if _is_open_to(place, "number") else [node.becoming(written, Kind.NUMBER_TO_STRING)]
+        )
+    if not isinstance(value, str):
+        return []
+    options = []
+    if member := member_meant(value, members):
+        options.append(node.becoming(member, Kind.ENUM_STYLE))
+    if _is_open_to(place, "string"):
+        return options
+    if value.lower() in _BOOLEANS:
+        options.append(node.becoming(_BOOLEANS[value.lower()], Kind.STRING_TO_BOOLEAN))
+    elif _NUMBER.fullmatch(value) and not _TWO_READINGS.fullmatch(value):
+        number = number_from(value)
+        if number is not None:
+            options.append(node.becoming(number, Kind.STRING_TO_NUMBER))
+    return options
+
+
+def _restyled(fields: dict[str, Node], branch: Branch) -> dict[str, Node]:
+    strangers = [key for key in fields if key not in branch.declared]
+    if not strangers:
+        return fields
+    declared, claims = defaultdict(list), defaultdict(list)
+    for name in branch.declared:
+        declared[fold(name)].append(name)
+    for key in strangers:
+        if len(names := declared.get(fold(key), [])) == 1:
+            claims[names[0]].append(key)
+    renamed = {keys[0]: name for name, keys in claims.items() if name not in fields}
+    result = {}
+    for key, node in fields.items():
+        name = renamed.get(key, key)
+        if name != key:
+            node = replace(node, notes=(*node.notes, Note(Kind.KEY_STYLE, key, name)))
+        if any(not same(fields[rival].value, node.value) for rival in claims.get(name, ())):
+            node = node.as_gap(
+                FaultKind.AMBIGUOUS, "is written in two styles with different values"
+            )
+            node.written = ""
+        result[name] = node
+    return result

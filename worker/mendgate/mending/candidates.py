@@ -1,0 +1,147 @@
+"""Find everything in a text that could be the answer, in one pass from left to right.
+
+Nothing inside a candidate is a candidate itself, so an inner object of a broken or cut-off answer
+is never taken for the whole. Tags and fences count only outside candidates.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from mendgate.mending import escapes, marks
+from mendgate.mending.placeholders import is_plain
+from mendgate.mending.reader import Reading, read
+from mendgate.mending.relevance import concerns
+from mendgate.mending.tree import Node
+from mendgate.schema import Schema
+from mendgate.values.exact import loads
+from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
+
+_THINK = r"(?i:think|thinking|thought|reasoning|reflection|scratchpad|analysis)"
+_OPEN_REASONING = rf"<{_THINK}>|\[THINK\]|<\|channel\|>analysis"
+_CLOSE_REASONING = rf"</{_THINK}>|\[/THINK\]|assistantfinal|<\|channel\|>final<\|message\|>"
+_OBJECT = (
+    rf"[{{｛](?:\s*+\{{)?+(?={marks.SPACE}"
+    rf"(?:\\*+{marks.QUOTE}|{marks.BARE_KEY}{marks.COLON}|[}}｝]|{marks.ELLIPSIS}|\w*+\Z))"
+)
+_LIST = (
+    rf"[\[［](?={marks.SPACE}(?:\\*+{marks.QUOTE}|[-0-9{{｛\[［\]］(]|{marks.ELLIPSIS}|\w*+\Z"
+    r"|true|false|null|True|False|None|[\w -]{1,80}+,))"
+)
+_MAY_MATTER = re.compile(r"[{｛\[［<]|assistantfinal")
+_LANDMARK = re.compile(rf"({_OPEN_REASONING})|({_CLOSE_REASONING})|{_OBJECT}|{_LIST}")
+_REASONING_END = re.compile(_CLOSE_REASONING)
+_REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal")
+_UNTAGGED_REASONING = re.compile(r"\s*+analysis[A-Z]")
+_JSON_OBJECT = re.compile(rf"[{{｛]{marks.SPACE}\\*+{marks.QUOTE}")
+_OPENING = re.compile(rf"{marks.BLANK}*+(?:```[ \t]*+[\w-]*+[ \t\r]*+\n{marks.BLANK}*+|`(?!`))?+")
+_CLOSING = re.compile(rf"{marks.BLANK}*+(?:`++{marks.BLANK}*+)?+\Z")
+
+
+@dataclass(slots=True)
+class Search:
+    candidates: list[Reading] = field(default_factory=list)
+    start: int = 0
+    """Where the text begins once leading reasoning is set aside."""
+    asides: list[tuple[int, int]] = field(default_factory=list)
+    """Reasoning blocks that come after a candidate."""
+    ends_in_reasoning: bool = False
+
+
+def find_candidates(text: str, schema: Schema, *, shortcut: bool) -> Search:
+    search = Search()
+    at = 0
+    if _UNTAGGED_REASONING.match(text):
+        end = _REASONING_END.search(text)
+        if end is None:
+            return Search(ends_in_reasoning=True)
+        at = search.start = end.end()
+    if lone := _lone_scalar(text, at):
+        search.candidates.append(lone)
+        return search
+    readings = 0
+    while hint := _MAY_MATTER.search(text, at):
+        mark = _LANDMARK.match(text, hint.start())
+        if mark is None:
+            at = hint.end()
+        elif mark[1]:
+            end = _REASONING_END.search(text, mark.end())
+            if end is None:
+                search.ends_in_reasoning = True
+                return search
+            at = end.end()
+            if search.candidates or text[search.start : mark.start()].strip():
+                search.asides.append((mark.start(), at))
+            else:
+                search.start = at
+        elif mark[2]:
+            at = mark.end()
+            search = Search(start=at)
+        else:
+            readings += 1
+            if readings > MAX_CANDIDATES:
+                raise TooLargeError(f"The text holds more than {MAX_CANDIDATES:,} bracketed values")
+            quick = (
+                _read_strictly(text, mark.start(), schema) if shortcut and readings == 1 else None
+            )
+            reading = quick or read(text, mark.start())
+            at = max(reading.end, mark.end())
+            if not reading.lost:
+                search.candidates.append(reading)
+            elif end := _end_of_reasoning_around(text, reading, search):
+                at = end.end()
+                search = Search(start=at)
+            elif _could_be_answer(text, reading, schema):
+                search.candidates.append(reading)
+                return search
+    if search.start and not search.asides and (lone := _lone_scalar(text, search.start)):
+        search.candidates = [lone]
+    return search
+
+
+def _lone_scalar(text: str, at: int) -> Reading | None:
+    """A scalar counts only if it is all there is. In prose, any number or quotation would fit."""
+    opening = _OPENING.match(text, at)
+    start = opening.end() if opening else at
+    if start == len(text) or text[start] in "{｛[［<":
+        return None
+    reading = read(text, start)
+    if reading.lost:
+        encoded = text[start] in marks.CLOSING_QUOTE and text[start + 1 : start + 2] in "{["
+        never_closed = reading.end == len(text) and text.count(text[start], start) == 1
+        return reading if (encoded and "\\" in text) or never_closed else None
+    if not (reading.node.whole or reading.node.bare or text[start] in marks.CLOSING_QUOTE):
+        return None
+    return reading if _CLOSING.match(text, reading.end) else None
+
+
+def _read_strictly(text: str, start: int, schema: Schema) -> Reading | None:
+    """The usual case, at the strict parser's speed: valid JSON with something around it."""
+    end = text.rfind("}" if text[start] == "{" else "]") + 1
+    try:
+        value = loads(text[start:end].encode())
+    except ValueError:
+        return None
+    if isinstance(value, dict) and not value.keys() <= schema.root.declared:
+        return None
+    if escapes.NEEDS_CARE.search(text, start, end) or not is_plain(value):
+        return None
+    return Reading(Node(value, start), start, end) if schema.root.accepts(value) else None
+
+
+def _end_of_reasoning_around(text: str, broken: Reading, search: Search) -> re.Match[str] | None:
+    """Reasoning whose opening tag was in the prompt may hold broken drafts."""
+    opening = _OPENING.match(text)
+    if search.start or (opening and opening.end() == broken.start):
+        return None
+    return _REASONING_END_ALONE.search(text, broken.start)
+
+
+def _could_be_answer(text: str, broken: Reading, schema: Schema) -> bool:
+    """False for the brackets of prose and mathematics, such as [0, 1) and {x: x > 0]."""
+    opening = _OPENING.match(text)
+    return (
+        broken.end == len(text)
+        or bool(opening and opening.end() == broken.start and text[broken.start] == "{")
+        or bool(_JSON_OBJECT.search(text, broken.start, broken.end + 2))
+        or concerns(broken.node.value, schema)
+    )

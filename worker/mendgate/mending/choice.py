@@ -1,0 +1,211 @@
+"""Choose the one answer among the candidates, or say why there is none."""
+
+import re
+from typing import NamedTuple
+
+from mendgate.mending import marks, remarks
+from mendgate.mending.align import align
+from mendgate.mending.candidates import Search
+from mendgate.mending.kinds import Kind
+from mendgate.mending.placeholders import echoes_schema, is_template
+from mendgate.mending.reader import Reading
+from mendgate.mending.relevance import concerns
+from mendgate.mending.tree import Flaw, Note
+from mendgate.schema import Schema
+from mendgate.values.exact import same
+from mendgate.values.faults import FaultKind
+from mendgate.values.paths import leaves
+
+_NEAR = 200
+_FENCE = r"(?:`{3,}+|~{3,}+)(?:[ \t]*+(?i:json[5c]?|javascript|js|python)\b|[\w-]*+(?=\r?\n))?+|`"
+_TAG = (
+    r"</?(?i:tool_calls?|tool_use|function_calls?|functioncall|tool|json|answer|final_answer"
+    r"|output|response|result|s)>|<\|\w{1,30}\|>|\[TOOL_CALLS\]|<end_of_turn>"
+)
+_DRESSING = re.compile(rf"({_FENCE})|({_TAG})|([{marks.INVISIBLE}]++)")
+_SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
+_STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
+_ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
+_KEY = r"""["'][\w -]{1,80}+["'][ \t]*+:"""
+_HEAD_LOST = re.compile(rf"(?:{_KEY}|[\[{{]|[\"}}\]],|\{{[^{{}}]{{0,80}}:)\s*+\Z")
+_GOES_ON = re.compile(
+    rf"""[\s}}\]]*+(?:,?\s*+{_KEY}|,\s*+(?:["'{{\[]|\w++:|\Z)|,?\s*+{marks.ELLIPSIS})"""
+    r"""|["']|[ \t]*+[+*|][ \t]*+[0-9{\["]"""
+)
+_STRAY_END = re.compile(r"""["'][ \t]*+\}|"\s*+[}\]]|\n[ \t]*+\}""")
+_EXTRA_CLOSERS = re.compile(r"(?:\s*+[}\]])++")
+_NEW_BLOCK = re.compile(r"```[ \t]*+json\s*+\Z|<tool_call>\s*+\Z", re.IGNORECASE)
+_FUNCTION_TAG = re.compile(r"<function=([\w.-]{1,100})>\s*+\Z|\b([\w.]{1,100})\(\s*+\Z")
+
+
+class Answer(NamedTuple):
+    reading: Reading
+    notes: tuple[Note, ...]
+    """The edits that set the answer free of what was around it."""
+    addressee: str | None
+    """The tool that the text before the answer calls, if it names one."""
+
+
+def choose(text: str, search: Search, schema: Schema) -> Answer | Flaw:
+    if search.ends_in_reasoning:
+        return Flaw(FaultKind.CUT_OFF, "the text ends inside its reasoning, before any answer")
+    rivals = [c for c in search.candidates if _is_rival(text, c, search, schema)]
+    real = [c for c in rivals if c.lost or not _says_nothing(c, schema)] or rivals[:1]
+    if not real or not any(_can_be_answer(text, c, schema) for c in real):
+        return Flaw(FaultKind.UNREADABLE, "found no JSON answer" if text.strip() else "is empty")
+    first, last = real[0], real[-1]
+    if flaw := _disagreement(text, real, schema):
+        return flaw
+    copies = [(c.start, c.end) for c in real[1:]]
+    ignored = sorted([*search.asides, *((c.start, c.end) for c in search.candidates)])
+    # Words before a template introduce the template, not the answer.
+    templates = [c.end for c in rivals if c.end <= first.start]
+    lead = _prose(text, search.start, first.start, ignored)
+    introduction = _prose(text, templates[-1], first.start, ignored) if templates else lead
+    tail = (
+        ""
+        if last.lost and not last.lacks_only_brace
+        else _prose(text, first.end, len(text), ignored)
+    )
+    if flaw := _fragment(lead, tail) or _disowned(lead, introduction, tail):
+        return flaw
+    notes = [Note(Kind.REASONING, text[: search.start], "", 0)] if search.start else []
+    notes += [Note(Kind.REASONING, text[a:b], "", a) for a, b in search.asides]
+    notes += [Note(Kind.REPEAT, text[a:b], "", a) for a, b in copies]
+    at = search.start
+    for start, end in sorted([*search.asides, *copies, (first.start, first.end), (len(text), 0)]):
+        if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
+            notes += _removals(text[at:start], at)
+        at = end
+    call = _FUNCTION_TAG.search(lead[-_NEAR:]) if lead.rstrip()[-1:] in (">", "(") else None
+    return Answer(first, tuple(notes), call[1] or call[2] if call else None)
+
+
+def _before(text: str, candidate: Reading) -> str:
+    return text[max(0, candidate.start - _NEAR) : candidate.start]
+
+
+def _stands_alone(text: str, candidate: Reading, search: Search) -> bool:
+    before = text[max(search.start, candidate.start - _NEAR) : candidate.start]
+    starts_line = _STARTS_LINE.search(before.strip(marks.INVISIBLE))
+    return bool(starts_line and (candidate.lost or _ENDS_LINE.match(text, candidate.end)))
+
+
+def _is_rival(text: str, candidate: Reading, search: Search, schema: Schema) -> bool:
+    value = candidate.node.value
+    if candidate.lost or not isinstance(value, dict | list):
+        return True
+    if concerns(value, schema):
+        citation = isinstance(value, list) and len(value) == 1 and type(value[0]) is int
+        if not citation:
+            return True
+        return text[: candidate.start].rstrip().endswith(":") or _stands_alone(
+            text, candidate, search
+        )
+    if isinstance(value, list) and not schema.root.admits("array") and len(search.candidates) > 1:
+        return any(isinstance(item, dict) for item in value)
+    return _stands_alone(text, candidate, search)
+
+
+def _says_nothing(candidate: Reading, schema: Schema) -> bool:
+    return is_template(candidate.node) or echoes_schema(candidate.node.value, schema)
+
+
+def _can_be_answer(text: str, candidate: Reading, schema: Schema) -> bool:
+    """In mid-sentence, [0, 1] is as likely a range as a list, and a bare word is just a word."""
+    node = candidate.node
+    if node.bare:
+        return align(node, schema.root).whole
+    if isinstance(node.value, dict) and schema.root.declared:
+        return True
+    if isinstance(node.value, dict | list):
+        worded = any(isinstance(leaf, str) for _, leaf in leaves(node.value))
+        return worded or bool(_SET_OFF_BEFORE.search(_before(text, candidate)))
+    return True
+
+
+def _disagreement(text: str, rivals: list[Reading], schema: Schema) -> Flaw | None:
+    first, last = rivals[0], rivals[-1]
+    if len(rivals) == 1:
+        restarted = first.lost and _starts_again(text, first)
+        return (
+            Flaw(FaultKind.AMBIGUOUS, "found a broken answer and then another")
+            if restarted
+            else None
+        )
+    if last.lost and last.end == len(text):
+        return Flaw(FaultKind.CUT_OFF, "the text ends inside a further answer")
+    if all(rival.node.whole for rival in rivals):
+        meant = align(first.node, schema.root).value
+        if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
+            return None
+    return Flaw(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
+
+
+def _starts_again(text: str, broken: Reading) -> bool:
+    value = broken.node.value
+    if not isinstance(value, dict) or not value:
+        return False
+    opening = re.compile(rf"""\{{\s*+["']{re.escape(next(iter(value))[:80])}["']\s*+:""")
+    return bool(opening.search(text, max(broken.start + 2, _last_offset(broken))))
+
+
+def _last_offset(broken: Reading) -> int:
+    node = broken.node
+    while node.members:
+        *_, (_, inner) = node.steps()
+        if inner.whole:
+            return broken.end
+        node = inner
+    return (node.offset or 0) + 1
+
+
+def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> str:
+    pieces = []
+    for skip_start, skip_end in ignored:
+        if start <= skip_start < end:
+            pieces.append(text[start:skip_start])
+            start = skip_end
+    return "\n\0".join([*pieces, text[start:end]])
+
+
+def _fragment(lead: str, tail: str) -> Flaw | None:
+    """Signs that the brackets hold only a part of what the model wrote."""
+    if lead and _HEAD_LOST.search(lead.rstrip()[-_NEAR:]):
+        return Flaw(FaultKind.SYNTAX, "found a value whose opening is missing or broken")
+    if not tail or tail.isspace():
+        return None
+    closers = _EXTRA_CLOSERS.match(tail)
+    if _GOES_ON.match(tail) or _STRAY_END.search(tail, closers.end() if closers else 0):
+        return Flaw(FaultKind.SYNTAX, "the JSON closes early, and more of it follows")
+    if _NEW_BLOCK.search(tail.rstrip()[-_NEAR:]):
+        return Flaw(FaultKind.CUT_OFF, "the text ends where a further answer begins")
+    return None
+
+
+def _disowned(lead: str, introduction: str, tail: str) -> Flaw | None:
+    if len(lead) + len(tail) < 16 and not _DRESSING.sub("", lead + tail).strip():
+        return None
+    if remarks.refuses(lead) or remarks.refuses(tail) or remarks.introduces_example(introduction):
+        return Flaw(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
+    if remarks.takes_back(tail):
+        return Flaw(FaultKind.AMBIGUOUS, "the text after the answer corrects or qualifies it")
+    return None
+
+
+def _removals(around: str, offset: int) -> list[Note]:
+    """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
+    if not around.strip(" \t\r\n"):
+        return []
+    notes = []
+    at = 0
+    if offset and (closers := _EXTRA_CLOSERS.match(around)):
+        notes.append(Note(Kind.EXTRA_CLOSER, closers[0], "", offset))
+        at = closers.end()
+    rest = around[at:]
+    if _DRESSING.sub("", rest).strip():
+        return [*notes, Note(Kind.PROSE, rest, "", offset + at)]
+    for piece in _DRESSING.finditer(around, at):
+        kind = Kind.FENCE if piece[1] else Kind.TAGS if piece[2] else Kind.INVISIBLE
+        notes.append(Note(kind, piece[0], "", offset + piece.start()))
+    return notes or [Note(Kind.INVISIBLE, around, "", offset)]

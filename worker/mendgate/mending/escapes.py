@@ -1,0 +1,152 @@
+r"""What the backslashes in a string mean.
+
+A model that forgets to escape writes `\frac` and `C:\new`, which JSON reads as a form feed and a
+line break. Each escape is settled from what surrounds it, and one that could go either way
+makes the whole string doubtful.
+"""
+
+import re
+
+from mendgate.mending.kinds import Kind
+
+
+class DoubtfulEscapeError(Exception):
+    """The argument is the escape, as written."""
+
+
+_JSON = {'"': '"', "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
+_LATEX = """
+    backslash bar barwedge because begin beta beth between bf big Big bigcap bigcirc bigcup bigg
+    biggl biggr bigl bigodot bigoplus bigotimes bigr bigstar bigtriangleup bigvee bigwedge binom
+    blacksquare bm bmatrix bmod bold boldsymbol bot bowtie boxed boxplus breve bullet
+    fbox flat footnote footnotesize forall frac frak frown
+    nabla natural ncong nearrow neq newcommand newline newpage nexists ngeq ngtr nleq nless nmid
+    noindent nolimits nonumber normalsize notin nparallel nrightarrow nsim nsubset nsubseteq nwarrow
+    rangle rbrace rbrack rceil rfloor rho right rightarrow rightharpoonup rightleftharpoons rtimes
+    rvert tan tanh tau tbinom text textbf textcolor textdegree textit textnormal textrm textsc
+    textsf textstyle textsubscript textsuperscript texttt tfrac therefore theta thickapprox
+    thinspace tilde times tiny triangle triangledown triangleleft triangleq triangleright
+"""
+_COMMANDS = frozenset(_LATEX.split())
+# These also read well as a line break or a tab followed by a letter or two.
+_SHORT_COMMANDS = frozenset({"ne", "neg", "ni", "not", "nu", "ref", "rm", "tag", "to", "top", "tt"})
+
+_ESCAPE = re.compile(
+    r"\\(?:u(?P<high>[dD][89abAB][0-9a-fA-F]{2})\\u(?P<low>[dD][c-fC-F][0-9a-fA-F]{2})"
+    r"|u(?P<unit>[0-9a-fA-F]{4})|(?P<mark>.)(?=(?P<rest>[A-Za-z]{0,24})))",
+    re.DOTALL,
+)
+_DRIVE = r"(?:(?<![\w\\])[A-Za-z]:|%[A-Z]{3,20}%)\\(?!\\)"
+_PATH = re.compile(_DRIVE + r"""(?:[^\s"<>|*?]| (?=[^\s\\"]{1,40}\\))*+""")
+_LOOKS_LIKE_PATH = re.compile(r"(?:.:|%\w+%)\\(?:[^n\"]|n[a-z]{2})")
+_OTHER_LANGUAGE = re.compile(
+    r"\\(?:x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{|u[0-9]|N\{|0(?![\w.])|\r?\n)"
+)
+_ESCAPED_COMMAND = re.compile(r"\\\\(?:[A-Za-z]{2}|[()\[\]{},;!%$])")
+
+NEEDS_CARE = re.compile(
+    r"\\(?:[bf][A-Za-z]|(?:"
+    + "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
+    + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"])"
+)
+"""Finds every valid escape that `decode` might not give its JSON meaning, and some more."""
+
+
+def decode(body: str, quote: str) -> tuple[str, Kind | None]:
+    """The text of a string, and the edit that it took. Raises DoubtfulEscapeError."""
+    return _Decoder(body, quote).run()
+
+
+class _Decoder:
+    def __init__(self, body: str, quote: str) -> None:
+        self.body = body
+        self.quote = quote
+        self.escapes = list(_ESCAPE.finditer(body))
+        marks = [escape for escape in self.escapes if escape["mark"]]
+        self.strays = {e["mark"] for e in marks if e["mark"] not in _JSON} - {"'", quote}
+        self.latex = any(e["mark"] + e["rest"] in _COMMANDS for e in marks)
+        # The model wrote words after unescaped backslashes, so it was not escaping at all.
+        self.raw = self.latex or any(mark.isalnum() for mark in self.strays)
+        self.breaks_lines = any(e["mark"] == "n" and not e["rest"][:1].islower() for e in marks)
+        self.maths = "$" in body or "\\(" in body
+        self.in_path: set[int] = set()
+
+    def run(self) -> tuple[str, Kind | None]:
+        self.find_paths()
+        pieces: list[str] = []
+        position = 0
+        kept_valid = read_valid = apostrophe = False
+        for escape in self.escapes:
+            meaning = self.meaning(escape)
+            mark = escape["mark"] or "/"
+            if meaning is None:
+                kept_valid |= mark in _JSON
+            else:
+                read_valid |= mark in "\\bfnrt"
+                apostrophe |= mark == "'" != self.quote
+            pieces += self.body[position : escape.start()], meaning or escape[0]
+            position = escape.end()
+        text = "".join(pieces) + self.body[position:]
+        if kept_valid or (read_valid and self.strays):
+            return text, Kind.MIXED_BACKSLASHES
+        if self.strays:
+            return text, Kind.BACKSLASH
+        return text, Kind.ESCAPED_APOSTROPHE if apostrophe else None
+
+    def find_paths(self) -> None:
+        r"""`C:\Scans\new` is a path. `Plan B:\n1.` is not, and `Plan B:\nnone` could be either."""
+        for path in _PATH.finditer(self.body):
+            marks = {escape["mark"] for escape in _ESCAPE.finditer(path[0])}
+            if marks - {*_JSON, None, "'"} and "\\" not in marks:
+                self.in_path.update(range(*path.span()))
+            elif _LOOKS_LIKE_PATH.match(path[0]) or (path.start() == 0 and path[0][3:4] == "n"):
+                raise DoubtfulEscapeError(path[0])
+
+    def meaning(self, escape: re.Match[str]) -> str | None:
+        """What the escape stands for, or None to keep it as written."""
+        mark = escape["mark"]
+        if escape.start() in self.in_path:
+            return self.keep_if(mark not in ('"', "/", "'"), escape)
+        if mark is None:
+            return self.code_point(escape)
+        if mark == self.quote or mark in '"/':
+            return mark
+        if mark == "'":
+            return self.read_if(not self.strays, escape, "'")
+        if mark == "\\":
+            command = _ESCAPED_COMMAND.match(self.body, escape.start())
+            return self.read_if(not self.raw and bool(command or not self.strays), escape, "\\")
+        if mark not in _JSON:
+            return self.keep_if(not _OTHER_LANGUAGE.match(self.body, escape.start()), escape)
+        return self.letter(escape, mark, escape["rest"])
+
+    def letter(self, escape: re.Match[str], mark: str, rest: str) -> str | None:
+        if mark + rest in _COMMANDS:
+            return None
+        before = self.body[escape.start() - 1 : escape.start()]
+        if mark + rest in _SHORT_COMMANDS:
+            if self.latex and not (mark == "n" and self.breaks_lines):
+                return None
+            plain = mark == "n" and not (self.maths or self.strays or self.latex or before == " ")
+            return self.read_if(plain, escape, "\n")
+        if mark in "bf":
+            doubtful = bool(rest or self.strays or self.latex)
+        elif mark == "n":
+            doubtful = self.raw and (rest[:1].islower() or bool(self.in_path))
+        else:
+            doubtful = self.raw and not self.body.startswith("r\\n", escape.start() + 1)
+        return self.read_if(not doubtful, escape, _JSON[mark])
+
+    def code_point(self, escape: re.Match[str]) -> str:
+        if escape["high"]:
+            return bytes.fromhex(escape["high"] + escape["low"]).decode("utf-16-be")
+        return chr(int(escape["unit"], 16))
+
+    def keep_if(self, certain: bool, escape: re.Match[str]) -> str | None:
+        self.read_if(certain, escape, "")
+        return None
+
+    def read_if(self, certain: bool, escape: re.Match[str], meaning: str) -> str:
+        if not certain:
+            raise DoubtfulEscapeError(escape[0] + (escape["rest"] or ""))
+        return meaning

@@ -1,0 +1,50 @@
+"""Every kind of edit, with its fixed confidence.
+
+An edit with one possible reading scores 0.9 or more. Below that, one reading alone fits, but
+the model could have meant another, so a HIGH-risk record goes to a person.
+"""
+
+from enum import Enum
+
+from mendgate.mending.outcome import Stage
+
+
+class Kind(Enum):
+    FENCE = Stage.SYNTAX, 1.0, "Removed a code fence"
+    TAGS = Stage.SYNTAX, 1.0, "Removed tool tags or end-of-text tokens"
+    INVISIBLE = Stage.SYNTAX, 1.0, "Removed invisible marks outside strings"
+    REPEAT = Stage.SYNTAX, 1.0, "Removed an identical copy of the answer or of a key"
+    REASONING = Stage.SYNTAX, 0.98, "Removed a reasoning block"
+    PROSE = Stage.SYNTAX, 0.95, "Removed prose around the answer"
+    TRAILING_COMMA = Stage.SYNTAX, 0.99, "Removed a comma before a closing bracket"
+    MISSING_COMMA = Stage.SYNTAX, 0.95, "Added a comma between two whole members"
+    QUOTES = Stage.SYNTAX, 0.98, "Replaced single or curly quotes around a string"
+    BARE_KEY = Stage.SYNTAX, 0.98, "Put quotes around a key"
+    FULL_WIDTH = Stage.SYNTAX, 0.98, "Replaced full-width punctuation outside strings"
+    COMMENT = Stage.SYNTAX, 0.95, "Removed a comment"
+    PYTHON_LITERAL = Stage.SYNTAX, 0.98, "Rewrote True, False, None or a tuple"
+    DOUBLED_BRACES = Stage.SYNTAX, 0.98, "Halved a template's doubled braces"
+    EXTRA_CLOSER = Stage.SYNTAX, 0.9, "Removed a closing bracket after the end"
+    CONTROL_CHARACTER = Stage.SYNTAX, 0.98, "Escaped a raw line break or control character"
+    BACKSLASH = Stage.SYNTAX, 0.95, "Kept a backslash that starts no escape"
+    ESCAPED_APOSTROPHE = Stage.SYNTAX, 0.95, "Removed the backslash before an apostrophe"
+    MIXED_BACKSLASHES = Stage.SYNTAX, 0.8, "Told escapes from LaTeX commands or path separators"
+    INNER_QUOTES = Stage.SYNTAX, 0.8, "Escaped paired quotes or apostrophes inside a string"
+    LAST_BRACE = Stage.SYNTAX, 0.8, "Added the last brace to text that visibly ended"
+    DOUBLE_ENCODING = Stage.SCHEMA, 0.98, "Decoded an object or list that was sent as a string"
+    WRAPPER = Stage.SCHEMA, 0.95, "Removed a wrapper with a neutral name, or the schema's"
+    ENVELOPE = Stage.SCHEMA, 0.95, "Took the arguments from a call that names this tool"
+    UNKNOWN_WRAPPER = Stage.SCHEMA, 0.85, "Removed a wrapper or envelope whose name is unchecked"
+    KEY_STYLE = Stage.SCHEMA, 0.95, "Changed a key's letter case or separators"
+    ENUM_STYLE = Stage.SCHEMA, 0.95, "Changed an enum member's case, separators or quoting"
+    STRING_TO_NUMBER = Stage.SCHEMA, 0.95, "Removed the quotes around a number"
+    STRING_TO_BOOLEAN = Stage.SCHEMA, 0.95, "Removed the quotes around true or false"
+    NUMBER_TO_STRING = Stage.SCHEMA, 0.95, "Put quotes around a number, digits as written"
+    CONTEXT = Stage.CONTEXT, 0.95, "Filled a required field from the producer's context"
+    CONST = Stage.CONST, 1.0, "Filled a required field that the schema fixes"
+
+    def __init__(self, stage: Stage, confidence: float, meaning: str) -> None:
+        self.stage = stage
+        self.confidence = confidence
+        self.meaning = meaning
+        self.label = self.name.lower()

@@ -1,0 +1,24 @@
+"""The punctuation that the reader knows, as pieces of patterns. Every repeat is possessive or
+bounded, so that no pattern built from these can backtrack far."""
+
+INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"
+BLANK = rf"[\s{INVISIBLE}]"
+COMMENT = r"(?://[^\n]{0,2000}+|\#[^\n]{0,2000}+|/\*(?s:.{0,2000}?)\*/)"
+SPACE = rf"(?:{BLANK}++|{COMMENT}){{0,200}}+"
+
+COMMAS = ",，"
+COLONS = ":："
+OPEN_OBJECT = "{｛"
+CLOSE_OBJECT = "}｝"
+OPEN_LIST = "[［"
+CLOSE_LIST = "]］"
+CLOSING_QUOTE = {'"': '"', "'": "'", "“": "”", "”": "”", "‘": "’", "＂": "＂"}
+QUOTE = "[\"'“”‘＂]"
+
+QUOTED_KEY = (
+    r"""(?:"(?:[^"\\\n]|\\.){0,12000}+"|'(?:[^'\\\n]|\\.){0,2000}+'"""
+    r"|[“”][^“”\n]{0,200}+”|‘[^‘’\n]{0,200}+’|＂[^＂\n]{0,200}+＂)"
+)
+BARE_KEY = r"[\w$][\w$.-]{0,200}+"
+COLON = rf"{SPACE}[:：]"
+ELLIPSIS = r"(?:\.{2,}+|…++)"

@@ -1,0 +1,30 @@
+"""When two spellings are the same name."""
+
+import re
+from collections.abc import Iterable
+
+# Only between letters or digits: "A-" is not "A", "_id" is not "id", and "1-2" is not "1 2".
+_BOUNDARY = re.compile(
+    r"(?<=[^\W\d_])[ _-](?=[^\W_])|(?<=\d)[ _-](?=[^\W\d_])|(?<=[a-z0-9])(?=[A-Z][a-z])"
+    r"|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+)
+# Milli or mega, bits or bytes: here the letter case is the meaning.
+_UNIT = re.compile(r"(?:m[A-Z][a-z]?|M(?:[a-z]|Hz|Pa)|M[WVAJLS]|[kKMGT][bB](?:ps)?)(?:/\w+)?")
+
+
+def words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _BOUNDARY.split(name))
+
+
+def fold(key: str) -> str:
+    """A key without its style: dryRun, dry-run and DRY_RUN give the same."""
+    return "".join(words(key))
+
+
+def member_meant(written: str, members: Iterable[object]) -> str | None:
+    """The one enum member that differs only in style. Words stay apart: re-sign is not resign."""
+    if _UNIT.fullmatch(written):
+        return None
+    lower, split = written.lower(), words(written)
+    alike = {m for m in members if isinstance(m, str) and (m.lower() == lower or words(m) == split)}
+    return alike.pop() if len(alike) == 1 else None

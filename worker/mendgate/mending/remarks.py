@@ -1,0 +1,102 @@
+"""What the words around an answer say about it: in prose, in a comment, or as a wrapper's name.
+
+These lists can only cause a refusal, so a false alarm costs a retry and never a wrong value.
+They are English; docs/mending.md says what that leaves open.
+"""
+
+import re
+
+_NEAR = 600
+
+
+def _phrases(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+
+
+_LEFT_OUT = (
+    r"omit\w*|truncat\w+|abbreviated|abridged|elided|snip\w*|brevity|left out|not shown",
+    r"and so on|to be continued",
+)
+_INVENTED = (
+    r"placeholders?|dummy|fake|ficti\w+|made[ -]up|hypothetical\w*|illustrat\w+|guess\w*",
+    r"replace (?:\S+ ){0,6}with",
+)
+_OMISSION = _phrases(
+    *_LEFT_OUT,
+    r"etc|more|others?|remain\w+|rest|additional|further|continue[sd]?|same for|similar\w*",
+    r"skip\w*|repeat\w*|todo|incomplete|partial|unchanged|existing|first \w+ (?:of|only)",
+)
+_DOUBT = _phrases(
+    *_INVENTED,
+    r"example|sample|assum\w+|approx\w*|estimat\w+|unknown|unsure|unclear|not sure|maybe|or",
+    r"actual\w*|should be|wrong|incorrect|correction|fixme|tbd|insert|fill in|replace|your",
+    r"not (?:given|provided|stated|found|specified|available)|illegible|thousands|millions",
+)
+_REFUSAL = _phrases(
+    r"(?:i|we)(?: am| are|'m|'re| was| were)? (?:not able|unable|afraid|sorry)",
+    r"(?:i|we) (?:\w+ly )?(?:can ?not|can't|could not|couldn't|won't|will not|must decline)",
+    r"(?:i|we) (?:do not|don't|did not|didn't) (?:have|know|see|find|receive)",
+    r"^\W*(?:sorry|unable to|cannot|can't|could not)",
+    r"as an ai|unfortunately|if you (?:can )?(?:provide|send|share|give)",
+    r"(?:not enough|insufficient) (?:information|data|context)",
+)
+_EXAMPLE = _phrases(
+    *_INVENTED,
+    r"examples?|for instance|e\.g|sample (?:json|output|response|answer|record|data)|a sample",
+    r"template|such as|mock|(?:would|might|could|should) (?:look|be|have been)|something like",
+    r"(?:format|shape|schema|structure) (?:is|was)|(?:expected|this|following) (?:format|shape)",
+    r"(?:is|'s) the (?:format|shape|schema)",
+    r"(?:do not|don't|never|not) (?:use|send|return|run|call)",
+    r"(?:previous|earlier|old|wrong|incorrect|invalid|rejected) (?:answer|output|value|json|one)",
+    r"you (?:sent|gave|provided|wrote)|(?:input|request) was",
+)
+_TAKEN_BACK = _phrases(
+    *_LEFT_OUT,
+    *_INVENTED,
+    r"actually|correction|corrected|wait|oops|sorry|apolog\w+|mistakes?|typo|scratch that|i meant?",
+    r"should (?:\w+ )?(?:be|read|have been)|instead|wrong|incorrect",
+    r"ignore|disregard|on second thought",
+    r"make that|change (?:that|the|it)|the correct \w+(?: \w+)? is",
+    r"rather than|not (?:the )?(?:real|actual|correct)",
+    r"(?:just|only|is) an? (?:example|sample|template)|(?:example|sample) (?:only|values|data)",
+    r"only the first|(?:\d+|many|several) more|the rest|(?:update|edit|revised)(?=:)|no(?=, )",
+    r"(?:do not|don't|never) (?:use|send|run)|not -?[0-9][0-9.]*",
+)
+_LOADED_NAME = _phrases(
+    r"errors?|err|exception|fail\w*|fault|warnings?|refus\w+|reject\w*|invalid|denied|not|no|non",
+    r"examples?|samples?|template|schema|format|defaults?|mock|dummy|draft|expected|suggest\w*",
+    r"old|previous|prior|before|original|cancel\w*|delete\w*|remove\w*|exclu\w+|missing|unknown",
+)
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def admits_omission(comment: str) -> bool:
+    return "..." in comment or "…" in comment or bool(_OMISSION.search(_plain(comment)))
+
+
+def doubts_value(comment: str) -> bool:
+    return "?" in comment or bool(_DOUBT.search(_plain(comment)))
+
+
+def refuses(prose: str) -> bool:
+    """Refusals open or close a passage, so only its two ends are read."""
+    ends = [prose] if len(prose) <= 2 * _NEAR else [prose[:_NEAR], prose[-_NEAR:]]
+    return any(_REFUSAL.search(_plain(end)) for end in ends)
+
+
+def introduces_example(lead: str) -> bool:
+    """Whether the last sentence before a value presents it as something other than the answer."""
+    near = re.sub(r"```\w*", "", _plain(lead[-_NEAR:])).rstrip(" \t\r\n.:`")
+    return bool(_EXAMPLE.search(re.split(r"(?<!e\.g)[.!?]\s|\n\s*\n", near)[-1]))
+
+
+def takes_back(tail: str) -> bool:
+    return bool(_TAKEN_BACK.search(_plain(tail)))
+
+
+def loaded_name(words: tuple[str, ...]) -> bool:
+    """Whether a wrapper's name says something about its content that unwrapping would lose."""
+    return bool(_LOADED_NAME.search(" ".join(words)))

@@ -1,0 +1,47 @@
+"""What is safe to keep of an answer that is not valid as a whole."""
+
+from collections.abc import Iterable
+
+from mendgate.schema import Schema
+from mendgate.schema.places import Branch
+from mendgate.values.exact import Json
+from mendgate.values.paths import Path, pointer, value_at
+
+
+def with_ancestors(paths: Iterable[Path]) -> set[Path]:
+    return {path[:length] for path in paths for length in range(len(path) + 1)}
+
+
+def whole_fields(value: Json, schema: Schema, spoiled: set[Path]) -> dict[str, Json]:
+    """The top-level fields that are valid whichever way the rest turns out."""
+    if not isinstance(value, dict):
+        return {}
+    branches = schema.root.possible(value)
+    if len(branches) > 1:
+        branches = [b for b in branches if all(b.child(key).branches for key in value)]
+    if not branches or any(branch.opaque for branch in branches):
+        return {}
+    return {
+        key: item
+        for key, item in value.items()
+        if (key,) not in spoiled and all(_holds(branch, key, item) for branch in branches)
+    }
+
+
+def whole_items(value: Json, spoiled: set[Path], rejected: set[Path]) -> dict[str, list[Json]]:
+    """The sound items of each spoiled list, unless the schema rejects the list or its holder."""
+    found = {}
+    for path in sorted(spoiled, key=pointer):
+        items = value_at(value, path)
+        if isinstance(items, list) and rejected.isdisjoint(with_ancestors([path])):
+            sound = [item for index, item in enumerate(items) if (*path, index) not in spoiled]
+            if sound:
+                found[pointer(path)] = sound
+    return found
+
+
+def _holds(branch: Branch, key: str, item: Json, depth: int = 0) -> bool:
+    if depth > 3 or not branch.child(key).accepts(item):
+        return False
+    conditional = (inner for place in branch.conditional for inner in place.branches)
+    return all(_holds(inner, key, item, depth + 1) for inner in conditional)

@@ -1,0 +1,102 @@
+"""Validate the aligned reading, and write down the outcome with every path in place."""
+
+from dataclasses import replace
+
+from mendgate.mending.kinds import Kind
+from mendgate.mending.outcome import Edit, Gap, Mended
+from mendgate.mending.salvage import whole_fields, whole_items, with_ancestors
+from mendgate.mending.tree import Flaw, Node, Note
+from mendgate.schema import Schema
+from mendgate.schema.explain import explain
+from mendgate.schema.wording import clip
+from mendgate.values.exact import Json
+from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.paths import Path
+
+MAX_EDITS_OF_A_KIND = 20
+_EDIT_CHARS = 200
+
+
+def no_reading(flaw: Flaw, schema: Schema) -> Mended:
+    wanted = "one whole JSON answer and nothing else: " + schema.wanted_at(())
+    return Mended(errors=(Fault(flaw.kind, (), flaw.message, wanted),))
+
+
+def verdict(node: Node, schema: Schema) -> Mended:
+    survey = _Survey()
+    draft = survey.visit(node, ())
+    edits = survey.edits()
+    broken = [
+        fault
+        for fault in explain(schema.root, node.value, survey.unsure)
+        if fault.path not in survey.gaps or fault.kind is FaultKind.UNEXPECTED
+    ]
+    if node.whole and not broken:
+        broken = schema.model_errors(node.value)
+        if not broken:
+            return Mended(draft, edits)
+        unchecked: set[Path] = set()
+    else:
+        unchecked = schema.model_objections(node.value, survey.unsure)
+    faults = {fault.path: fault for fault in broken}
+    wanted: dict[Path, str] = {}
+    for path, flaw in survey.flaws.items():
+        shape = tuple(0 if isinstance(step, int) and step > 20 else step for step in path)
+        if shape not in wanted:
+            wanted[shape] = schema.wanted_at(path)
+        faults[path] = Fault(flaw.kind, path, flaw.message, wanted[shape])
+    spoiled = with_ancestors([*faults, *survey.unclosed, *unchecked])
+    rejected = {fault.path for fault in broken} | unchecked
+    return Mended(
+        draft,
+        edits,
+        tuple(faults.values()),
+        frozenset(survey.unclosed),
+        {} if () in rejected else whole_fields(node.value, schema, spoiled),
+        whole_items(node.value, spoiled, rejected),
+    )
+
+
+class _Survey:
+    def __init__(self) -> None:
+        self.notes: dict[Kind, list[tuple[Path, Note]]] = {}
+        self.flaws: dict[Path, Flaw] = {}
+        self.gaps: set[Path] = set()
+        self.unclosed: set[Path] = set()
+        self.unsure: set[Path] = set()
+
+    def visit(self, node: Node, path: Path) -> Json:
+        """Gather what hangs on the nodes, and give the draft."""
+        for note in node.notes:
+            self.notes.setdefault(note.kind, []).append((path, note))
+        if node.flaw:
+            self.flaws[path] = node.flaw
+        if node.members is None:
+            if node.flaw is None:
+                return node.value
+            self.gaps.add(path)
+            return Gap(node.written, cut=node.flaw.kind is FaultKind.CUT_OFF)
+        if not node.whole:
+            self.unsure.add(path)
+        if node.unclosed:
+            self.unclosed.add(path)
+        if isinstance(node.members, dict):
+            return {key: self.visit(inner, (*path, key)) for key, inner in node.members.items()}
+        return [self.visit(inner, (*path, index)) for index, inner in enumerate(node.members)]
+
+    def edits(self) -> tuple[Edit, ...]:
+        edits = []
+        for kind, notes in self.notes.items():
+            # The gate reports each supplied field by its path, so those are all listed.
+            listed = notes if kind in (Kind.CONTEXT, Kind.CONST) else notes[:MAX_EDITS_OF_A_KIND]
+            edits += [_edit(path, note) for path, note in listed]
+            if unlisted := len(notes) - len(listed):
+                after = f"{edits[-1].after} (and {unlisted} more like it)"
+                edits[-1] = replace(edits[-1], after=after, count=unlisted + 1)
+        return tuple(edits)
+
+
+def _edit(path: Path, note: Note) -> Edit:
+    kind = note.kind
+    before, after = clip(note.before, _EDIT_CHARS), clip(note.after, _EDIT_CHARS)
+    return Edit(kind.label, kind.stage, kind.confidence, path, before, after, note.offset)

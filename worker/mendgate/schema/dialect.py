@@ -1,0 +1,120 @@
+"""Which draft a schema follows, and the keywords that real schemas borrow from other drafts."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+import jsonschema_rs
+
+from mendgate.values.exact import Json
+from mendgate.values.limits import MAX_NUMBER_DIGITS, MAX_SCHEMA_DEPTH, TooLargeError, in_range
+from mendgate.values.paths import Path
+
+
+class InvalidSchemaError(ValueError):
+    """The schema cannot be used. The message names the cause."""
+
+
+_DRAFTS = {
+    "draft-04/": jsonschema_rs.Draft4,
+    "draft-06/": jsonschema_rs.Draft6,
+    "draft-07/": jsonschema_rs.Draft7,
+    "draft/2019-09/": jsonschema_rs.Draft201909,
+    "draft/2020-12/": jsonschema_rs.Draft202012,
+    "": jsonschema_rs.Draft202012,
+}
+_META_SCHEMA = re.compile(r"https?://json-schema\.org/(.*)schema#?")
+_HOLD_BY_NAME = {
+    *("properties", "patternProperties", "dependentSchemas", "dependencies"),
+    *("$defs", "definitions"),
+}
+_HOLD_DIRECTLY = {
+    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+}
+
+
+def draft_of(document: Json) -> int:
+    if not isinstance(document, dict) or "$schema" not in document:
+        return jsonschema_rs.Draft202012
+    named = str(document["$schema"])
+    match = _META_SCHEMA.fullmatch(named)
+    if not match or match[1] not in _DRAFTS:
+        raise InvalidSchemaError(
+            f'$schema "{named[:100]}" is not a known draft, and nothing is fetched. '
+            "Name draft 4, 6, 7, 2019-09 or 2020-12, or leave $schema out"
+        )
+    return _DRAFTS[match[1]]
+
+
+def check_limits(document: Json, depth: int = 0) -> None:
+    if isinstance(document, dict | list):
+        if depth >= MAX_SCHEMA_DEPTH:
+            raise TooLargeError(f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep")
+        for item in document.values() if isinstance(document, dict) else document:
+            check_limits(item, depth + 1)
+    elif isinstance(document, int | Decimal) and not in_range(document):
+        raise TooLargeError(f"The schema holds a number of more than {MAX_NUMBER_DIGITS} digits")
+
+
+def subschemas(schema: Json) -> Iterator[tuple[Path, Json]]:
+    """The schemas directly inside one, with the steps that lead to each."""
+    if not isinstance(schema, dict):
+        return
+    for keyword, held in schema.items():
+        found: list[tuple[Path, Json]] = []
+        if keyword in _HOLD_BY_NAME and isinstance(held, dict):
+            found = [((keyword, name), item) for name, item in held.items()]
+        elif keyword in _HOLD_DIRECTLY and isinstance(held, list):
+            found = [((keyword, index), item) for index, item in enumerate(held)]
+        elif keyword in _HOLD_DIRECTLY:
+            found = [((keyword,), held)]
+        yield from ((steps, item) for steps, item in found if isinstance(item, dict | bool))
+
+
+def translate(schema: Json, draft: int) -> None:
+    """Rewrite, in place, each keyword of another draft whose meaning is certain."""
+    if not isinstance(schema, dict):
+        return
+    _translate_bound(schema, "minimum", "exclusiveMinimum", draft)
+    _translate_bound(schema, "maximum", "exclusiveMaximum", draft)
+    _translate_tuple(schema, draft)
+    _translate_required(schema)
+    if draft == jsonschema_rs.Draft4 and "const" in schema and "enum" not in schema:
+        schema["enum"] = [schema["const"]]
+    for _, inner in subschemas(schema):
+        translate(inner, draft)
+
+
+def _translate_bound(schema: dict[str, Json], plain: str, exclusive: str, draft: int) -> None:
+    bound = schema.get(exclusive)
+    if draft == jsonschema_rs.Draft4:
+        if type(bound) in (int, Decimal) and plain not in schema:
+            schema[plain], schema[exclusive] = bound, True
+    elif bound is False:
+        del schema[exclusive]
+    elif bound is True and plain in schema:
+        schema[exclusive] = schema.pop(plain)
+
+
+def _translate_tuple(schema: dict[str, Json], draft: int) -> None:
+    if draft == jsonschema_rs.Draft202012:
+        if isinstance(schema.get("items"), list) and "prefixItems" not in schema:
+            schema["prefixItems"] = schema.pop("items")
+            if "additionalItems" in schema:
+                schema["items"] = schema.pop("additionalItems")
+    elif "prefixItems" in schema and not isinstance(schema.get("items"), list):
+        if "items" in schema:
+            schema["additionalItems"] = schema["items"]
+        schema["items"] = schema.pop("prefixItems")
+
+
+def _translate_required(schema: dict[str, Json]) -> None:
+    """Draft 3 wrote `required: true` on the property itself."""
+    properties = schema.get("properties")
+    for name, inner in properties.items() if isinstance(properties, dict) else ():
+        if isinstance(inner, dict) and isinstance(inner.get("required"), bool):
+            names = schema.get("required", [])
+            if isinstance(names, list) and inner.pop("required") and name not in names:
+                schema["required"] = [*names, name]

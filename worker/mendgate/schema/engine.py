@@ -1,0 +1,90 @@
+"""The validator library, set up so that it fetches nothing and no pattern can stall it.
+
+Most patterns run in linear time. Those with look-around or back-references need a backtracking
+engine, so they get short strings and a fixed number of steps. Running out is TooLargeError and
+not a failed match, which `not` and `if` would turn into a pass.
+"""
+
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import jsonschema_rs
+
+from mendgate.values.exact import Json
+from mendgate.values.limits import MAX_BACKTRACKING_CHARS, TooLargeError
+
+Check: TypeAlias = Callable[[Json], bool]
+
+_VALIDATORS: dict[int, Any] = {
+    jsonschema_rs.Draft4: jsonschema_rs.Draft4Validator,
+    jsonschema_rs.Draft6: jsonschema_rs.Draft6Validator,
+    jsonschema_rs.Draft7: jsonschema_rs.Draft7Validator,
+    jsonschema_rs.Draft201909: jsonschema_rs.Draft201909Validator,
+    jsonschema_rs.Draft202012: jsonschema_rs.Draft202012Validator,
+}
+_OPTIONS: dict[str, Any] = {
+    "offline": True,
+    "validate_formats": True,
+    "pattern_options": jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000),
+}
+_BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|>|P=|\()|\\[1-9k]|[*+?}]\+")
+
+# The library turns whatever a custom keyword raises into a failed match, so this carries it out.
+_gave_up_on: ContextVar[str] = ContextVar("gave_up_on", default="")
+
+
+def backtracks(pattern: str) -> bool:
+    return bool(_BACKTRACKS.search(pattern))
+
+
+def build(
+    schema: Json, draft: int, *, guarded: bool, registry: jsonschema_rs.Registry | None = None
+) -> Check:
+    """Compile a check. `guarded` is for schemas in which some pattern backtracks."""
+    keywords = {"pattern": _BoundedPattern} if guarded else None
+    validator = _VALIDATORS[draft](schema, registry=registry, keywords=keywords, **_OPTIONS)
+    is_valid: Check = validator.is_valid
+    if not guarded:
+        return is_valid
+
+    def check(value: Json) -> bool:
+        _gave_up_on.set("")
+        valid = is_valid(value)
+        if pattern := _gave_up_on.get():
+            raise TooLargeError(
+                f"The pattern {pattern[:80]} backtracks, and a string takes it too many steps or "
+                f"is longer than {MAX_BACKTRACKING_CHARS:,} characters. Simplify the pattern"
+            )
+        return valid
+
+    return check
+
+
+def matches(pattern: str, text: str) -> bool:
+    return _pattern_validator(pattern).is_valid(text)
+
+
+@lru_cache(maxsize=256)
+def _pattern_validator(pattern: str) -> jsonschema_rs.Validator:
+    return jsonschema_rs.Draft202012Validator({"pattern": pattern}, **_OPTIONS)
+
+
+class _BoundedPattern:
+    def __init__(self, parent_schema: Json, value: str, schema_path: list[str | int]) -> None:
+        self._pattern = value
+        self._backtracks = backtracks(value)
+        self._validator = _pattern_validator(value)
+
+    def validate(self, instance: Json) -> None:
+        if not isinstance(instance, str) or _gave_up_on.get():
+            return
+        if self._backtracks and len(instance) > MAX_BACKTRACKING_CHARS:
+            _gave_up_on.set(self._pattern)
+            return
+        for error in self._validator.iter_errors(instance):
+            if error.kind.name != "pattern":
+                _gave_up_on.set(self._pattern)
+            raise error

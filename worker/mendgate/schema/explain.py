@@ -1,0 +1,125 @@
+"""Why a value fails its schema: one fault a place, each as deep as it can be put.
+
+The validator's own error list copies the value into every error and multiplies in nested unions,
+so it is only ever asked yes or no, about ever smaller parts.
+"""
+
+from collections.abc import Container
+
+from mendgate.schema.graph import Subschema
+from mendgate.schema.places import Branch, Place, type_of
+from mendgate.schema.wording import clip, listed, show, wanted
+from mendgate.values.exact import Json
+from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.paths import Path
+
+MAX_FAULTS = 200
+
+_WHOLE_CONTAINER_KEYWORDS = (
+    *("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"),
+    *("enum", "const"),
+)
+
+
+def explain(place: Place, value: Json, unsure: Container[Path] = ()) -> list[Fault]:
+    """`unsure` names containers that are not whole, to which rules about the whole cannot apply."""
+    search = _Search(unsure)
+    search.visit(place, value, ())
+    return list(search.faults.values())
+
+
+class _Search:
+    def __init__(self, unsure: Container[Path]) -> None:
+        self.unsure = unsure
+        self.faults: dict[Path, Fault] = {}
+        self.found = 0
+        self.visited: set[tuple[Place, Path]] = set()
+
+    def add(self, kind: FaultKind, path: Path, message: str, allowed: str) -> None:
+        self.found += 1
+        self.faults.setdefault(path, Fault(kind, path, message, allowed))
+
+    def blame(self, place: Place, value: Json, path: Path, why: str = "") -> None:
+        self.add(FaultKind.INVALID, path, f"found {show(value)}{why}", wanted(place))
+
+    def visit(self, place: Place, value: Json, path: Path) -> None:
+        if place.accepts(value):
+            return
+        if (place, path) in self.visited:
+            self.found += 1
+            return
+        self.visited.add((place, path))
+        if not isinstance(value, dict | list) or not place.admits(type_of(value)):
+            self.blame(place, value, path)
+            return
+        before = self.found
+        if branch := place.decide(value):
+            self.visit_branch(place, branch, value, path)
+        else:
+            self.visit_undecided(place, value, path)
+        if self.found == before and path not in self.unsure:
+            self.blame(place, value, path, ", which the schema does not allow as a whole")
+
+    def visit_undecided(self, place: Place, value: Json, path: Path) -> None:
+        """What every branch asks can still be checked."""
+        branches = place.possible(value)
+        first = branches[0].parts if branches else ()
+        shared = tuple(part for part in first if all(part in b.parts for b in branches))
+        if not any(all(p.accepts(value) for p in b.parts if p not in shared) for b in branches):
+            self.blame(place, value, path, ", which fits none of the allowed forms")
+        self.visit_branch(place, Branch(shared, place.places), value, path)
+
+    def visit_branch(self, place: Place, branch: Branch, value: Json, path: Path) -> None:
+        if branch.opaque:
+            self.blame(place, value, path)
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if len(self.faults) >= MAX_FAULTS:
+                self.blame(place, value, path, ", with more faults than are listed")
+                return
+            self.visit_member(branch, step, item, (*path, step))
+        if isinstance(value, dict):
+            for name in _missing(branch, value)[:MAX_FAULTS]:
+                allowed = wanted(branch.child(name))
+                self.add(FaultKind.MISSING, (*path, name), "is required but missing", allowed)
+        for part in branch.parts:
+            if path not in self.unsure and (keyword := _broken_rule(part, value)):
+                self.blame(place, value, path, f', which breaks "{keyword}"')
+        for further in branch.triggered(value):
+            self.visit(further, value, path)
+
+    def visit_member(self, branch: Branch, step: str | int, item: Json, path: Path) -> None:
+        child = branch.child(step)
+        if isinstance(step, int) or (child.branches and _name_allowed(branch, step)):
+            self.visit(child, item, path)
+            return
+        names = [name for name in branch.declared if name != step]
+        allowed = "no such key" + (f"; the keys here are {listed(names)}" if names else "")
+        self.add(FaultKind.UNEXPECTED, path, "is not an allowed key", clip(allowed, 600))
+
+
+def _name_allowed(branch: Branch, name: str) -> bool:
+    return all(rule.accepts(name) for part in branch.parts if (rule := part.at("propertyNames")))
+
+
+def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:
+    needed = list(branch.required)
+    for part in branch.parts:
+        for keyword in ("dependentRequired", "dependencies"):
+            for name, others in part.keywords.get(keyword, {}).items():
+                if name in value and isinstance(others, list):
+                    needed += others
+    return [name for name in needed if name not in value]
+
+
+def _broken_rule(part: Subschema, value: Json) -> str:
+    for keyword in _WHOLE_CONTAINER_KEYWORDS:
+        if keyword in part.keywords and not part.keyword_accepts(keyword, value):
+            return keyword
+    if (banned := part.at("not")) and banned.accepts(value):
+        return "not"
+    if isinstance(value, list) and (sought := part.at("contains")):
+        least = part.keywords.get("minContains", 1)
+        most = part.keywords.get("maxContains", len(value))
+        if not least <= sum(map(sought.accepts, value)) <= most:
+            return "contains"
+    return ""

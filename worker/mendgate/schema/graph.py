@@ -1,0 +1,157 @@
+"""A schema document as linked subschemas, each of which can check a value on its own."""
+
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from urllib.parse import quote, unquote, urldefrag, urljoin
+
+import jsonschema_rs
+
+from mendgate.schema import engine
+from mendgate.schema.dialect import InvalidSchemaError, subschemas
+from mendgate.values.exact import Json
+from mendgate.values.paths import Path, pointer, value_at
+
+# A name for the document, so that a subschema can be compiled by reference. It is never fetched.
+_ROOT = "file:///mendgate-schema"
+_REF_STANDS_ALONE = (jsonschema_rs.Draft4, jsonschema_rs.Draft6, jsonschema_rs.Draft7)
+_SAME_VALUE = {
+    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
+    *("dependentSchemas", "dependencies"),
+}
+
+
+class Subschema:
+    def __init__(self, graph: "Graph", path: Path, source: Json, base: str) -> None:
+        self.graph = graph
+        self.path = path
+        self.base = base
+        self.forbids = source is False
+        self.keywords: dict[str, Json] = source if isinstance(source, dict) else {}
+        if "$ref" in self.keywords and graph.draft in _REF_STANDS_ALONE:
+            self.keywords = {"$ref": self.keywords["$ref"]}
+        self.target: Subschema | None = None
+        self._keyword_checks: dict[str, engine.Check] = {}
+
+    def at(self, *steps: str | int) -> "Subschema | None":
+        if steps[0] not in self.keywords:
+            return None
+        return self.graph.by_path.get((*self.path, *steps))
+
+    def each(self, keyword: str) -> "list[Subschema]":
+        """The subschemas of a keyword that holds a list of them."""
+        held = self.keywords.get(keyword)
+        count = len(held) if isinstance(held, list) else 0
+        return [inner for index in range(count) if (inner := self.at(keyword, index))]
+
+    @property
+    def opaque(self) -> bool:
+        """True if it refers to something that only the validator can follow."""
+        if "$ref" in self.keywords and self.target is None:
+            return True
+        return "$dynamicRef" in self.keywords or "$recursiveRef" in self.keywords
+
+    @cached_property
+    def accepts(self) -> engine.Check:
+        return self.graph.compile(self.path)
+
+    def keyword_accepts(self, keyword: str, value: Json) -> bool:
+        """Check one keyword that holds no subschema."""
+        if keyword not in self._keyword_checks:
+            alone = {keyword: self.keywords[keyword]}
+            exclusive = "exclusive" + keyword.capitalize()
+            if self.keywords.get(exclusive) is True:
+                alone[exclusive] = True
+            graph = self.graph
+            self._keyword_checks[keyword] = engine.build(alone, graph.draft, guarded=graph.guarded)
+        return self._keyword_checks[keyword](value)
+
+
+class Graph:
+    def __init__(self, document: Json, draft: int) -> None:
+        self.document = document
+        self.draft = draft
+        self.by_path: dict[Path, Subschema] = {}
+        self._named: dict[str, Path] = {_ROOT: ()}
+        self._unlinked: list[Subschema] = []
+        self.root = self._add((), document, _ROOT)
+        while self._unlinked:
+            referrer = self._unlinked.pop()
+            referrer.target = self._follow(referrer)
+        self._refuse_endless_references()
+        self.guarded = any(
+            engine.backtracks(str(part.keywords.get("pattern", "")))
+            for part in self.by_path.values()
+        )
+
+    def compile(self, path: Path) -> engine.Check:
+        if not path:
+            return engine.build(self.document, self.draft, guarded=self.guarded)
+        reference = {"$ref": f"{_ROOT}#{quote(pointer(path))}"}
+        return engine.build(reference, self.draft, guarded=self.guarded, registry=self._registry)
+
+    @cached_property
+    def _registry(self) -> jsonschema_rs.Registry:
+        return jsonschema_rs.Registry([(_ROOT, self.document)], draft=self.draft, retriever=_refuse)
+
+    def _add(self, path: Path, source: Json, base: str) -> Subschema:
+        keywords = source if isinstance(source, dict) else {}
+        identifier = keywords.get("id" if self.draft == jsonschema_rs.Draft4 else "$id")
+        anchor = keywords.get("$anchor")
+        if isinstance(identifier, str):
+            base, fragment = _resolve(base, identifier)
+            self._named.setdefault(base, path)
+            anchor = fragment or anchor
+        if isinstance(anchor, str):
+            self._named.setdefault(f"{base}#{anchor}", path)
+        added = self.by_path[path] = Subschema(self, path, source, base)
+        if isinstance(keywords.get("$ref"), str):
+            self._unlinked.append(added)
+        for steps, inner in subschemas(source):
+            if (*path, *steps) not in self.by_path:
+                self._add((*path, *steps), inner, base)
+        return added
+
+    def _follow(self, referrer: Subschema) -> Subschema | None:
+        reference = referrer.keywords["$ref"]
+        base, fragment = _resolve(referrer.base, reference)
+        if base not in self._named:
+            if "://json-schema.org/" in base:  # The validator carries the drafts' own schemas.
+                return None
+            raise InvalidSchemaError(
+                f'$ref "{reference[:100]}" points outside the schema, and nothing is fetched. '
+                "Copy it into $defs"
+            )
+        if fragment and not fragment.startswith("/"):
+            path = self._named.get(f"{base}#{fragment}")
+            return None if path is None else self.by_path[path]
+        path = self._named[base]
+        for token in unquote(fragment).split("/")[1:]:
+            indexed = isinstance(value_at(self.document, path), list) and token.isdecimal()
+            path = (*path, int(token) if indexed else token.replace("~1", "/").replace("~0", "~"))
+        source = value_at(self.document, path)
+        if not isinstance(source, dict | bool):
+            raise InvalidSchemaError(f'$ref "{reference[:100]}" points to no schema')
+        return self.by_path.get(path) or self._add(path, source, base)
+
+    def _refuse_endless_references(self) -> None:
+        """A cycle that never steps into the value has no meaning, and the validator passes it."""
+        order: TopologicalSorter[Path] = TopologicalSorter()
+        for path, part in self.by_path.items():
+            inner = [(*path, *at) for at, _ in subschemas(part.keywords) if at[0] in _SAME_VALUE]
+            order.add(path, *inner, *([part.target.path] if part.target else []))
+        try:
+            order.prepare()
+        except CycleError as error:
+            where = pointer(error.args[1][0])[:100]
+            raise InvalidSchemaError(f'The $ref chain at "#{where}" leads back to itself') from None
+
+
+def _resolve(base: str, reference: str) -> tuple[str, str]:
+    if reference.startswith("#"):
+        return base, reference[1:]
+    address, fragment = urldefrag(urljoin(base, reference))
+    return address, fragment
+
+
+def _refuse(uri: str, /) -> Json:
+    raise InvalidSchemaError(f"{uri} is outside the schema, and nothing is fetched")

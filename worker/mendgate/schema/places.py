@@ -1,0 +1,244 @@
+"""What a schema asks at one place in a value, with $ref, allOf, anyOf and oneOf multiplied out.
+
+A Place is a set of subschemas that must all hold. Its branches are the ways in which they can.
+These views guide alignment and wording; whether a value is valid is always the validator's word.
+"""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+from typing import TypeAlias
+
+from mendgate.schema import engine
+from mendgate.schema.graph import Subschema
+from mendgate.values.exact import Json, same
+from mendgate.values.limits import MAX_BRANCHES, MAX_SCHEMA_DEPTH
+
+Parts: TypeAlias = tuple[Subschema, ...]
+
+_TYPE_NAMES: dict[type, str] = {
+    **{dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"},
+    **{int: "number", Decimal: "number", float: "number"},
+}
+_COMBINERS = ("$ref", "allOf", "anyOf", "oneOf", "$defs", "definitions")
+_MAX_REMEMBERED_PLACES = 10_000
+
+
+def type_of(value: Json) -> str:
+    """The JSON type. Integers are numbers here."""
+    return _TYPE_NAMES.get(type(value), "")
+
+
+class Places:
+    """One Place for each set of subschemas, so that what is worked out about it is kept."""
+
+    def __init__(self) -> None:
+        self._known: dict[Parts, Place] = {}
+
+    def of(self, parts: Iterable[Subschema]) -> "Place":
+        key = tuple(dict.fromkeys(parts))
+        place = self._known.get(key)
+        if place is None:
+            place = Place(key, self)
+            if len(self._known) < _MAX_REMEMBERED_PLACES:
+                self._known[key] = place
+        return place
+
+
+class Place:
+    def __init__(self, parts: Parts, places: Places) -> None:
+        self.parts = parts
+        self.places = places
+
+    def accepts(self, value: Json) -> bool:
+        if len(self.parts) == 1:
+            return self.parts[0].accepts(value)
+        return all(part.accepts(value) for part in self.parts)
+
+    @cached_property
+    def branches(self) -> "list[Branch]":
+        """Empty if nothing is allowed here. One opaque branch if there are too many to list."""
+        try:
+            ways = _multiply([_ways(part, 0, {}) for part in self.parts])
+        except OverflowError:
+            return [Branch((), self.places, opaque=True)]
+        branches = (Branch(way, self.places) for way in ways)
+        return [branch for branch in branches if branch.types != frozenset()]
+
+    @cached_property
+    def members(self) -> list[Json] | None:
+        """Every allowed value, if the schema lists them."""
+        if any(branch.members is None for branch in self.branches):
+            return None
+        return [member for branch in self.branches for member in branch.members or ()]
+
+    @cached_property
+    def declared(self) -> frozenset[str]:
+        return frozenset(name for branch in self.branches for name in branch.declared)
+
+    def admits(self, kind: str) -> bool:
+        return any(branch.admits(kind) for branch in self.branches)
+
+    def possible(self, value: Json) -> "list[Branch]":
+        """The branches that the value's type and tags leave open."""
+        left = [branch for branch in self.branches if branch.admits(type_of(value))]
+        if len(left) > 1 and isinstance(value, dict):
+            for tag in [key for key in left[0].declared if key in value]:
+                if all(branch.child(tag).members is not None for branch in left):
+                    left = [branch for branch in left if branch.child(tag).accepts(value[tag])]
+        return left
+
+    def decide(self, value: Json) -> "Branch | None":
+        """The one branch that the value is plainly meant for."""
+        left = self.possible(value)
+        if len(left) > 1 and isinstance(value, dict):
+            left = [branch for branch in left if value.keys() <= branch.declared.keys()]
+        return left[0] if len(left) == 1 else None
+
+
+class Branch:
+    def __init__(self, parts: Parts, places: Places, *, opaque: bool = False) -> None:
+        self.parts = parts
+        self.places = places
+        self.opaque = opaque or any(part.opaque for part in parts)
+        self.required: dict[str, None] = dict.fromkeys(self._gather("required"))
+        self.declared: dict[str, None] = dict.fromkeys(self._gather("properties")) | self.required
+        self._children: dict[str | int, Place] = {}
+        self._prefix = max((len(_prefix_of(part)) for part in parts), default=0)
+
+    def _gather(self, keyword: str) -> list[str]:
+        return [name for part in self.parts for name in part.keywords.get(keyword, ())]
+
+    @cached_property
+    def members(self) -> list[Json] | None:
+        lists = [part.keywords["enum"] for part in self.parts if "enum" in part.keywords]
+        lists += [[part.keywords["const"]] for part in self.parts if "const" in part.keywords]
+        if not lists:
+            return None
+        first, *others = lists
+        return [m for m in first if all(any(same(m, o) for o in other) for other in others)]
+
+    @cached_property
+    def types(self) -> frozenset[str] | None:
+        """The allowed types, or None for any. "number" comes with "integer"."""
+        sets: list[set[str]] = [set() for part in self.parts if part.forbids]
+        for part in self.parts:
+            if named := part.keywords.get("type"):
+                sets.append({named} if isinstance(named, str) else set(named))
+        if self.members is not None:
+            sets.append({type_of(member) for member in self.members})
+        widened = [frozenset(s | {"integer"} if "number" in s else s) for s in sets]
+        return frozenset.intersection(*widened) if widened else None
+
+    def admits(self, kind: str) -> bool:
+        return self.types is None or ("integer" if kind == "number" else kind) in self.types
+
+    @cached_property
+    def merged(self) -> dict[str, Json]:
+        """The branch as one plain schema, to read and not to validate with."""
+        merged: dict[str, Json] = {}
+        properties: dict[str, Json] = {}
+        for part in self.parts:
+            merged |= {k: v for k, v in part.keywords.items() if k not in merged}
+            for name, inner in part.keywords.get("properties", {}).items():
+                known = name in properties
+                properties[name] = {"allOf": [properties[name], inner]} if known else inner
+        if properties:
+            merged["properties"] = properties
+        if self.required:
+            merged["required"] = list(self.required)
+        if "enum" in merged:
+            merged["enum"] = self.members
+        if self.types and sum("type" in part.keywords for part in self.parts) > 1:
+            names = sorted(self.types - {"integer"} if "number" in self.types else self.types)
+            merged["type"] = names[0] if len(names) == 1 else names
+        return {key: item for key, item in merged.items() if key not in _COMBINERS}
+
+    def child(self, step: str | int) -> Place:
+        if isinstance(step, int):
+            step = min(step, self._prefix)
+        elif step not in self.declared:
+            return self._find_child(step)
+        if step not in self._children:
+            self._children[step] = self._find_child(step)
+        return self._children[step]
+
+    def _find_child(self, step: str | int) -> Place:
+        if isinstance(step, int):
+            found = [inner for part in self.parts if (inner := _item_of(part, step))]
+        else:
+            found = [inner for part in self.parts for inner in _property_of(part, step)]
+        if not found and not self.conditional:
+            rest = "unevaluatedItems" if isinstance(step, int) else "unevaluatedProperties"
+            found = [inner for part in self.parts if (inner := part.at(rest))]
+        return self.places.of(found)
+
+    @cached_property
+    def conditional(self) -> list[Place]:
+        """Everything that may also apply, depending on the value."""
+        found = [part.at(keyword) for part in self.parts for keyword in ("then", "else")]
+        found += [inner for part in self.parts for _, inner in _dependents_of(part)]
+        return [self.places.of([inner]) for inner in found if inner]
+
+    def triggered(self, value: Json) -> list[Place]:
+        """What `if` and dependent schemas add for this value."""
+        if not self.conditional:
+            return []
+        found = []
+        for part in self.parts:
+            if condition := part.at("if"):
+                found.append(part.at("then" if condition.accepts(value) else "else"))
+            if isinstance(value, dict):
+                found += [inner for name, inner in _dependents_of(part) if name in value]
+        return [self.places.of([inner]) for inner in found if inner]
+
+
+def _ways(part: Subschema, depth: int, known: dict[Subschema, list[Parts]]) -> list[Parts]:
+    if depth > MAX_SCHEMA_DEPTH:
+        raise OverflowError
+    if part not in known:
+        together = [*([part.target] if part.target else []), *part.each("allOf")]
+        factors: list[list[Parts]] = [[(part,)]]
+        factors += [_ways(inner, depth + 1, known) for inner in together]
+        for keyword in ("anyOf", "oneOf"):
+            if options := part.each(keyword):
+                factors.append([way for one in options for way in _ways(one, depth + 1, known)])
+        known[part] = _multiply(factors)
+    return known[part]
+
+
+def _multiply(factors: list[list[Parts]]) -> list[Parts]:
+    ways: list[Parts] = [()]
+    for factor in factors:
+        if len(ways) * len(factor) > MAX_BRANCHES:
+            raise OverflowError
+        ways = [tuple(dict.fromkeys(way + more)) for way in ways for more in factor]
+    return ways
+
+
+def _prefix_of(part: Subschema) -> list[Subschema]:
+    return part.each("prefixItems") or part.each("items")
+
+
+def _item_of(part: Subschema, index: int) -> Subschema | None:
+    prefix = _prefix_of(part)
+    if index < len(prefix):
+        return prefix[index]
+    return part.at("additionalItems" if isinstance(part.keywords.get("items"), list) else "items")
+
+
+def _property_of(part: Subschema, name: str) -> list[Subschema]:
+    patterns = [p for p in part.keywords.get("patternProperties", ()) if engine.matches(p, name)]
+    found = [part.at("properties", name), *(part.at("patternProperties", p) for p in patterns)]
+    if not any(found):
+        found = [part.at("additionalProperties")]
+    return [inner for inner in found if inner]
+
+
+def _dependents_of(part: Subschema) -> list[tuple[str, Subschema]]:
+    return [
+        (name, inner)
+        for keyword in ("dependentSchemas", "dependencies")
+        for name in part.keywords.get(keyword, ())
+        if (inner := part.at(keyword, name))
+    ]

@@ -1,0 +1,112 @@
+"""Short phrases for what was found and what is allowed."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from mendgate.schema.places import Branch, Place
+from mendgate.values.exact import Json, dumps
+
+_FOUND_CHARS = 80
+_WANTED_CHARS = 600
+_LISTED = 40
+_NOUNS = {
+    "object": "an object",
+    "array": "a list",
+    "string": "a string",
+    "number": "a number",
+    "integer": "an integer",
+    "boolean": "true or false",
+    "null": "null",
+}
+_FORMATS = {
+    "date": "YYYY-MM-DD",
+    "time": "hh:mm:ss with Z or an offset",
+    "date-time": "YYYY-MM-DDThh:mm:ss with Z or an offset",
+}
+_BOUNDS = {
+    "minimum": "at least {}",
+    "exclusiveMinimum": "above {}",
+    "maximum": "at most {}",
+    "exclusiveMaximum": "below {}",
+    "multipleOf": "a multiple of {}",
+    "minLength": "at least {} characters",
+    "maxLength": "at most {} characters",
+    "pattern": "matching {}",
+    "minItems": "at least {} items",
+    "maxItems": "at most {} items",
+    "minProperties": "at least {} keys",
+    "maxProperties": "at most {} keys",
+}
+
+
+def clip(text: str, limit: int = _FOUND_CHARS) -> str:
+    """Short enough for a message, and free of lone surrogates, which cannot be written out."""
+    short = text if len(text) <= limit else text[: limit - 1] + "…"
+    return short if short.isascii() else short.encode(errors="replace").decode()
+
+
+def show(value: Json) -> str:
+    if isinstance(value, dict):
+        return clip(f"an object with {listed(value, 5)}", 160) if value else "an empty object"
+    if isinstance(value, list):
+        return f"a list of {len(value)} item{'' if len(value) == 1 else 's'}"
+    return _literal(value)
+
+
+def listed(values: Iterable[Json], limit: int = _LISTED) -> str:
+    shown = [_literal(value) for value in islice(values, limit + 1)]
+    return ", ".join(shown[:limit]) + (" and more" if len(shown) > limit else "")
+
+
+def wanted(place: Place) -> str:
+    if not place.branches:
+        return "nothing"
+    if place.members:
+        return clip(_one_of(place.members), _WANTED_CHARS)
+    phrases = dict.fromkeys(_describe(branch) for branch in place.branches[:_LISTED])
+    return clip(", or ".join(phrases), _WANTED_CHARS)
+
+
+def _literal(value: Json) -> str:
+    if isinstance(value, str):
+        return dumps(clip(value)).decode()
+    return clip(dumps(value).decode())
+
+
+def _one_of(members: list[Json]) -> str:
+    return ("exactly " if len(members) == 1 else "one of ") + listed(members)
+
+
+def _noun(branch: Branch) -> str:
+    if branch.members is not None:
+        return _one_of(branch.members)
+    if branch.types is None:
+        return "an object" if branch.declared else "any JSON value"
+    types = branch.types - {"integer"} if "number" in branch.types else branch.types
+    return " or ".join(noun for name, noun in _NOUNS.items() if name in types)
+
+
+def _describe(branch: Branch) -> str:
+    if branch.members is not None:
+        return _noun(branch)
+    keywords = dict(branch.merged)
+    for bound in ("minimum", "maximum"):
+        exclusive = "exclusive" + bound.capitalize()
+        if isinstance(keywords.get(exclusive), bool) and keywords.pop(exclusive):
+            keywords[exclusive] = keywords.pop(bound)
+    details = [phrase.format(keywords[key]) for key, phrase in _BOUNDS.items() if key in keywords]
+    if name := keywords.get("format"):
+        details.append(f"format {name}" + (f", {_FORMATS[name]}" if name in _FORMATS else ""))
+    if keywords.get("uniqueItems"):
+        details.append("no item twice")
+    if isinstance(keywords.get("items"), dict) and "prefixItems" not in keywords:
+        details.append("each " + " or ".join(map(_noun, branch.child(0).branches[:5])))
+    if branch.required:
+        details.append("with " + ", ".join(_field(branch, name) for name in branch.required))
+    return _noun(branch) + (f" ({'; '.join(details)})" if details else "")
+
+
+def _field(branch: Branch, name: str) -> str:
+    """A tag is shown with its value, since that is what tells the branches of a union apart."""
+    members = branch.child(name).members
+    return _literal(name) + (f": {_literal(members[0])}" if members and len(members) == 1 else "")
