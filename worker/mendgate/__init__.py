@@ -1,3 +1,32 @@
-"""Mend failed LLM outputs and tool calls without inventing anything."""
+"""Mend failed LLM outputs and tool calls without inventing anything.
+
+The names in `__all__` are the public API. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mendgate.mending import Edit, Mended, mend
+    from mendgate.schema import InvalidSchemaError
+    from mendgate.values.faults import Fault
+    from mendgate.values.limits import TooLargeError
 
 __version__ = "0.1.0"
+__all__ = ["Edit", "Fault", "InvalidSchemaError", "Mended", "TooLargeError", "mend"]
+
+# Imported on first use, so that `mendgate --help` starts quickly.
+_HOMES = {
+    "Edit": "mending",
+    "Fault": "values.faults",
+    "InvalidSchemaError": "schema",
+    "Mended": "mending",
+    "TooLargeError": "values.limits",
+    "mend": "mending",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mendgate' has no attribute {name!r}")
+    return getattr(import_module(f"mendgate.{_HOMES[name]}"), name)

@@ -1,12 +1,15 @@
 """Places in a JSON value: tuples in the code, JSON Pointers (RFC 6901) on the wire."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Final, TypeAlias
 
 from mendgate.values.exact import Json
 
 Path: TypeAlias = tuple[str | int, ...]
+
+_INDEX = re.compile(r"[0-9]{1,9}")
 
 
 class Absent(Enum):
@@ -48,3 +51,28 @@ def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
             yield from leaves(item, (*path, index))
     else:
         yield path, value
+
+
+def path_in(value: Json, written: str | Sequence[str | int]) -> Path:
+    """The place in `value` that another validator means by `/a/0`, `$.a[0]`, `a.0` or a list.
+
+    pydantic puts the names of union branches among the keys, so steps that lead nowhere are
+    passed over. Only the last may name a field that is absent.
+    """
+    steps = _steps(value, written) if isinstance(written, str) else written
+    path: Path = ()
+    for number, step in enumerate(steps, 1):
+        here = value_at(value, path)
+        key = int(step) if isinstance(here, list) and _INDEX.fullmatch(str(step)) else str(step)
+        absent_field = number == len(steps) and (isinstance(here, dict) or here is ABSENT)
+        if absent_field or value_at(here, (key,)) is not ABSENT:
+            path = (*path, key)
+    return path or tuple(steps)
+
+
+def _steps(value: Json, written: str) -> list[str]:
+    if isinstance(value, dict) and written in value:
+        return [written]
+    if written.startswith(("/", "#/")):
+        return [s.replace("~1", "/").replace("~0", "~") for s in written.split("/")[1:] if s]
+    return [step.strip("'\"") for step in re.findall(r"[^.\[\]]+", written.removeprefix("$"))]

@@ -1,0 +1,58 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.broker.jars import NoBrokerError
+from tests.broker.node import Node
+from tests.support.stack import Stack
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("MENDGATE_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def bootstrap(tmp_path_factory):
+    """The address of real Apache Kafka."""
+    if "KAFKA_BOOTSTRAP" in os.environ:
+        yield os.environ["KAFKA_BOOTSTRAP"]
+        return
+    try:
+        with Node(tmp_path_factory.mktemp("kafka")) as node:
+            yield node.bootstrap
+    except NoBrokerError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def stack(bootstrap, tmp_path):
+    """A topic prefix and a group of its own on real Kafka. Call `apply` to create the topics."""
+    with Stack(bootstrap, tmp_path) as stack:
+        yield stack
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "bootstrap" in item.fixturenames:
+            item.add_marker(pytest.mark.kafka)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"In CI a skip is a failure: {report.longrepr}"
+    return report

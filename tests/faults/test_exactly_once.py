@@ -1,0 +1,119 @@
+"""Workers that die, freeze, join and leave, on real Kafka."""
+
+import signal
+import time
+from collections import Counter
+
+import pytest
+
+from tests.support.commands import eventually
+from tests.support.records import BAD_ENUM, MENDABLE, NO_TOTAL, output
+
+PROTOCOLS = pytest.mark.parametrize("protocol", ["classic", "consumer"])
+DECIDED = "mendgate_decisions_total"
+
+
+def prepare(stack, protocol):
+    session = '"session.timeout.ms" = 4000' if protocol == "classic" else ""
+    stack.apply(4).configure(
+        f'batch = 20\n[kafka]\n"group.protocol" = "{protocol}"\n'
+        f'"transaction.timeout.ms" = 4000\n{session}'
+    )
+
+
+def fill(stack, count):
+    texts = (MENDABLE, BAD_ENUM, NO_TOTAL)
+    for partition in range(4):
+        failures = [output(texts[n % 3], id=str(n)) for n in range(partition, count, 4)]
+        stack.produce(*failures, partition=partition)
+
+
+def assert_once_each(stack, count):
+    stack.wait_for(count, "repair-audit")
+    stack.drain()
+    once = Counter(map(str, range(count)))
+    assert Counter(record.header("mendgate-id") for record in stack.outcomes()) == once
+    assert Counter(record.json["id"] for record in stack.read("repair-audit")) == once
+
+
+def two_workers(stack):
+    workers = [stack.worker(), stack.worker()]
+    eventually(lambda: all('"gate", "count"' in worker.log for worker in workers))
+    return workers
+
+
+def freeze_within_a_transaction(stack, worker):
+    """Stop the only worker at a moment when it has written records and not committed them."""
+    for _ in range(200):
+        worker.popen.send_signal(signal.SIGSTOP)
+        time.sleep(0.2)
+        written = len(stack.read("repair-audit", isolation="read_uncommitted"))
+        if written > len(stack.read("repair-audit")):
+            return
+        worker.popen.send_signal(signal.SIGCONT)
+        time.sleep(0.013)
+    pytest.fail("the worker was never caught within a transaction")
+
+
+@PROTOCOLS
+def test_a_worker_killed_midway_loses_and_repeats_nothing(stack, protocol):
+    prepare(stack, protocol)
+    victim, survivor = two_workers(stack)
+    fill(stack, 6000)
+    eventually(lambda: victim.metric(DECIDED))
+    victim.kill()
+    assert len(stack.read("repair-audit")) < 6000
+
+    stack.wait_for(6000, "repair-audit")
+    survivor.stop()
+    assert_once_each(stack, 6000)
+
+
+@PROTOCOLS
+def test_a_worker_frozen_past_its_transaction_timeout_then_thawed(stack, protocol):
+    prepare(stack, protocol)
+    fill(stack, 4000)
+    frozen = stack.worker()
+    eventually(lambda: frozen.metric(DECIDED))
+    freeze_within_a_transaction(stack, frozen)
+    other = stack.worker()
+    stack.wait_for(4000, "repair-audit")
+    frozen.popen.send_signal(signal.SIGCONT)
+    eventually(lambda: frozen.metric("mendgate_aborts_total"))
+    other.stop()
+
+    stack.produce(output(id="4000"))
+    stack.wait_for(4001, "repair-audit")
+    frozen.stop()
+    assert len(stack.read("repair-audit", isolation="read_uncommitted")) > 4001
+    assert_once_each(stack, 4001)
+
+
+def test_a_restart_under_the_same_instance_fences_its_predecessor(stack):
+    stack.apply(4).configure(
+        'batch = 20\n[kafka]\n"transaction.timeout.ms" = 600000\n"session.timeout.ms" = 3000'
+    )
+    fill(stack, 3000)
+    first = stack.worker("--instance", "one")
+    eventually(lambda: first.metric(DECIDED))
+    freeze_within_a_transaction(stack, first)
+    first.kill()
+
+    stack.drain("--instance", "one")  # Unfenced, readers would wait the ten minutes.
+    assert_once_each(stack, 3000)
+
+
+@PROTOCOLS
+def test_workers_that_join_and_stop_cleanly_repeat_nothing(stack, protocol):
+    prepare(stack, protocol)
+    fill(stack, 8000)
+    first = stack.worker()
+    eventually(lambda: first.metric(DECIDED))
+    second = stack.worker()
+    eventually(lambda: '"gate", "count"' in second.log)
+    first.stop()
+    stack.wait_for(8000, "repair-audit")
+    second.stop()
+
+    assert "partitions revoked" in first.log
+    assert_once_each(stack, 8000)

@@ -1,0 +1,80 @@
+"""`topics apply`, `submit` and `doctor`, on real Kafka."""
+
+import json
+
+from confluent_kafka import Consumer
+from confluent_kafka.admin import ConfigResource
+
+from mendgate import topology
+from tests.support.commands import eventually, json_lines
+from tests.support.records import output
+
+
+def findings(stack, status=0):
+    checks = json_lines(stack.command("doctor", "--json", status=status))
+    return {(check["name"], check["status"]): check["message"] for check in checks}
+
+
+def test_apply_creates_the_topology_once(stack):
+    def statuses(*flags):
+        return {
+            row["status"] for row in json_lines(stack.command("topics", "apply", "--json", *flags))
+        }
+
+    assert statuses("--dry-run") == {"would create"}
+    assert statuses() == {"created"}
+    assert statuses() == {"exists"}
+    known = stack.admin.list_topics().topics
+    for topic in topology.TOPICS:
+        resource = ConfigResource("topic", stack.prefix + topic.name)
+        config = stack.admin.describe_configs([resource])[resource].result()
+        assert {name: config[name].value for name in topic.config} == topic.config
+        assert len(known[resource.name].partitions) == 12
+
+
+def test_an_overridden_name_is_used_as_it_is(stack):
+    stack.configure(f'[topics]\npartitions = 1\nnames.repaired = "{stack.prefix}clean"')
+    stack.command("topics", "apply")
+    stack.produce(output())
+    stack.drain()
+    assert stack.read("clean")[0].json["route"] == "repaired"
+
+
+def test_submit_lifts_headers_and_key_and_passes_junk_on(stack):
+    line = json.dumps(output(headers={"mendgate-budget": 1, "team": "é"}, key="k"))
+    done = stack.apply(1).command("submit", "-", stdin=f"{line}\njunk\n")
+
+    assert "Published 2 records" in done.stdout
+    first, second = stack.read("repair")
+    assert (first.key, first.json) == (b"k", output())
+    assert first.headers == [("mendgate-budget", b"1"), ("team", "é".encode())]
+    assert second.value == b"junk"
+
+
+def test_submit_says_how_far_it_got(stack):
+    stack.apply(1).alter("repair", "max.message.bytes", 5000)
+    lines = [json.dumps(output(meta="x" * size)) for size in (1, 9000, 1)]
+    done = stack.command("submit", "-", stdin="\n".join(lines), status=1)
+
+    assert "Stopped at stdin:2" in done.stderr
+    assert "The 1 before it are published" in done.stderr
+    assert len(stack.read("repair")) == 1
+
+
+def test_doctor_names_each_fix(stack):
+    assert "mendgate topics apply" in findings(stack, status=1)["topics", "failed"]
+
+    stack.apply(1).alter("dead-letter", "retention.ms", 1000000)
+    found = findings(stack)
+    assert "Set retention.ms=-1" in found["topic settings", "warning"]
+    assert "mendgate run" in found["workers", "warning"]
+    assert "budget to 0" in found["repairers", "warning"]
+
+    stack.worker().ready()
+    repairer = Consumer({**stack.client, "group.id": f"{stack.group}-mine"})
+    repairer.subscribe([stack.prefix + "repair-retry"])
+    eventually(lambda: repairer.poll(0.1) or repairer.assignment())
+    found = findings(stack)
+    repairer.close()
+    assert ("workers", "ok") in found
+    assert f"{stack.group}-mine" in found["repairers", "ok"]

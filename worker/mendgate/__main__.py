@@ -1,0 +1,3 @@
+from mendgate.cli import main
+
+main()

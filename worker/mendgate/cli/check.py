@@ -1,0 +1,50 @@
+"""`mendgate check`"""
+
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from mendgate.cli.options import AsJson, Config, File, Schemas, settings_from
+
+
+def check(
+    file: File,
+    as_json: AsJson = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each edit, and the rule that decided.")
+    ] = False,
+    config: Config = None,
+    schemas: Schemas = None,
+) -> None:
+    """Decide a file of failures, without Kafka.
+
+    Results come in input order. The exit status is 0 whatever the routes.
+    """
+    from mendgate.catalogue import FolderCatalogue
+    from mendgate.cli.source import failures_in
+    from mendgate.cli.terminal import print_json
+    from mendgate.gate.decide import decide
+
+    settings = settings_from(config, schemas=schemas)
+    catalogue = FolderCatalogue(settings.schemas, settings.schema_models)
+    streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
+    verdicts = (
+        decide(record, policy=settings.policy, catalogue=catalogue, now=time.time())
+        for record in failures_in(file, "Deciding", progress=not streams_to_terminal)
+    )
+    if as_json:
+        for verdict in verdicts:
+            print_json(
+                {**verdict.result, "rule": verdict.finding.rule} if explain else verdict.result
+            )
+        return
+
+    from mendgate.cli import results
+
+    if explain:
+        for verdict in verdicts:
+            results.explain(verdict.result, verdict.finding.rule)
+    else:
+        results.print_results(verdict.result for verdict in verdicts)

@@ -1,0 +1,44 @@
+"""`mendgate demo`"""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mendgate.cli.options import AsJson, Config, Schemas, settings_from
+
+
+def demo(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", allow_dash=True, help="Your own failures to use instead."),
+    ] = None,
+    as_json: AsJson = False,
+    config: Config = None,
+    schemas: Schemas = None,
+) -> None:
+    """Watch the whole flow on an embedded broker, with no set-up."""
+    from mendgate.cli.results import print_story, print_totals
+    from mendgate.cli.source import failures_in
+    from mendgate.cli.terminal import console, print_json, say
+    from mendgate.demo.flow import FAILURES, demo_settings, play
+    from mendgate.worker.logs import configure_logs
+
+    own = settings_from(config, schemas=schemas)
+    failures = list(failures_in(file or FAILURES, "Reading"))
+    configure_logs("error", "text")
+    console(stderr=as_json).print(
+        "The real worker, on an embedded broker. This broker keeps nothing: "
+        "its records end with the demo.\n"
+    )
+    with demo_settings(own) as settings:
+        stories = play(settings, failures)
+    for story in stories:
+        if as_json:
+            print_json(story[-1])
+        else:
+            print_story(story)
+    if not as_json:
+        print_totals(Counter(story[-1]["route"] for story in stories))
+        say("Next, decide your own failures with: mendgate check FILE --explain", "dim")

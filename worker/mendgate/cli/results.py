@@ -1,0 +1,112 @@
+"""Results, as people read them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from rich.padding import Padding
+from rich.text import Text
+
+from mendgate.cli.terminal import console, count, print_table, printable, say, text
+from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
+from mendgate.gate.tools.rules import RULES as TOOL_RULES
+from mendgate.records.names import Route
+from mendgate.records.result import EditEntry, Result, explanation
+from mendgate.values.exact import as_text
+from mendgate.values.text import quote, shorten
+
+_SHOWN = 400
+Row = tuple[str, str, str, str]
+
+
+def row(result: Result) -> Row:
+    reason = result["decision"]["reason_code"]
+    return shorten(result["id"], 60), result["route"], reason, shorten(explanation(result), 300)
+
+
+def print_rows(rows: list[Row]) -> None:
+    if console().width >= 120:
+        print_table(("Failure", "Route", "Reason", "Why"), rows)
+        return
+    for name, route, reason, why in rows:
+        console().print(Text.assemble(text(name, "bold"), " → ", text(route), " ", text(reason)))
+        console().print(Padding(text(why, "dim"), (0, 0, 0, 2), expand=False))
+
+
+def print_totals(routes: Mapping[str, int]) -> None:
+    parts = [f"{routes[route]:,} {route}" for route in Route if routes.get(route)]
+    total = count(sum(routes.values()), "failure")
+    say(f"\n{total}: {', '.join(parts)}." if parts else "No failures.", "bold")
+
+
+def print_results(results: Iterable[Result]) -> None:
+    rows = [row(result) for result in results]
+    if rows:
+        print_rows(rows)
+    print_totals(Counter(route for _, route, _, _ in rows))
+
+
+def explain(result: Result, rule: str) -> None:
+    """One result in full: the rule that decided, each edit as a difference, and what is left."""
+    decision = result["decision"]
+    verdict = f" {decision['decision']} {decision['reason_code']}"
+    console().print(
+        Text.assemble(text(result["id"], "bold"), " → ", text(result["route"]), verdict)
+    )
+    rules = TOOL_RULES if "failure_summary" in decision else OUTPUT_RULES
+    when = next((r.when for r in rules if r.name == rule), "The record or its schema is unusable")
+    _field(f"rule {rule}", when.replace("`", ""))
+    _field("why", explanation(result))
+    _field("confidence", decision["confidence"])
+    for edit in result["edits"]:
+        _field("edit", f"{edit['kind']} at {edit['path'] or 'the top'} ({edit['confidence']})")
+        for line in _difference(edit):
+            _field("", line)
+    for entry in result["supplied"]:
+        origin = entry.get("by") or f"{entry['source']} {entry.get('attempt', '')}".strip()
+        _field("supplied", f"{entry['path'] or 'the whole value'} by {origin}")
+    for error in result["errors"]:
+        _field("error", text(f"{error['path'] or 'the whole value'}: {error['message']}", "red"))
+    for name, value in result.items():
+        if name in ("value", "proposal", "salvage", "incomplete", "arguments"):
+            _field(name, quote(value, _SHOWN))
+    for step in decision.get("recommended_next_steps", ()):  # type: ignore[attr-defined]
+        _field("next", as_text(step))
+    say()
+
+
+def _field(label: str, value: object) -> None:
+    shown = value if isinstance(value, Text) else text(value, "none")
+    console().print(Text.assemble((f"  {label:<11}", "dim"), shown), soft_wrap=True)
+
+
+def _difference(edit: EditEntry) -> list[Text]:
+    """A line for before and one for after, with what differs picked out."""
+    before, after = (
+        printable(shorten(side, _SHOWN)).replace("\n", "↵")
+        for side in (edit["before"], edit["after"])
+    )
+    old, new = Text(f"- {before}", "red"), Text(f"+ {after}", "green")
+    for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
+        if tag != "equal" and before and after:
+            old.stylize("reverse", a + 2, b + 2)
+            new.stylize("reverse", c + 2, d + 2)
+    return [line for line, side in ((old, before), (new, after)) if side]
+
+
+def print_story(story: Sequence[Result]) -> None:
+    """What a failure was, each decision on it, and what came out."""
+    last = story[-1]
+    failure = last["failure"] or {}
+    console().print(Text.assemble(text(last["id"], "bold"), " → ", text(last["route"])))
+    if "tool" in failure:
+        _field("call", shorten(f"{failure['tool']} {as_text(failure.get('arguments'))}", 200))
+    elif "output" in failure:
+        _field("output", shorten(as_text(failure["output"]), 200).replace("\n", "↵"))
+    for result in story:
+        decision = result["decision"]
+        _field(decision["decision"], f"{decision['reason_code']}. {explanation(result)}")
+    for name, value in last.items():
+        if name in ("value", "salvage"):
+            _field(name, text(quote(value, 200), "green"))
+    say()

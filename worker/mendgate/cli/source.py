@@ -1,0 +1,33 @@
+"""Open the file that a command was given, and show progress through it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from mendgate.cli.terminal import console, printable
+from mendgate.errors import MendgateError
+from mendgate.files import read_failures
+from mendgate.records.envelope import Incoming
+
+_LONG_FILE = 1 << 20
+
+
+def failures_in(file: Path, doing: str, *, progress: bool = True) -> Iterator[Incoming]:
+    if str(file) == "-":
+        yield from read_failures(sys.stdin.buffer, "stdin")
+        return
+    with ExitStack() as stack:
+        try:
+            lines = stack.enter_context(file.open("rb"))
+        except OSError as error:
+            raise MendgateError(f'Cannot read "{file}": {error.strerror}.') from None
+        size = file.stat().st_size
+        if progress and size > _LONG_FILE and sys.stderr.isatty():
+            from rich.progress import Progress
+
+            bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
+            watched = stack.enter_context(bar).wrap_file(lines, size, description=doing)
+            yield from read_failures(iter(watched.readline, b""), printable(file.name))
+        else:
+            yield from read_failures(lines, printable(file.name))

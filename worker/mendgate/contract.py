@@ -1,0 +1,50 @@
+"""The files under schemas/ and topics/, generated from the code. `make generate` writes them."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from mendgate import topology
+from mendgate.records.failure import Failure
+from mendgate.records.result import AuditEntry, Result
+from mendgate.values.exact import Json, dumps
+
+_DRAFT = "https://json-schema.org/draft/2020-12/schema"
+
+
+def generated_files() -> dict[str, bytes]:
+    """Each file's content, by its path in the repository."""
+    documents = {
+        "schemas/failure.schema.json": _schema("mendgate failure", Failure),
+        "schemas/result.schema.json": _schema("mendgate result", Result),
+        "schemas/audit.schema.json": _schema("mendgate audit entry", AuditEntry),
+        "topics/topology.json": [_describe(topic) for topic in topology.TOPICS],
+    }
+    files = {path: dumps(document, indent=True) + b"\n" for path, document in documents.items()}
+    examples = sorted((Path(__file__).parent / "demo" / "schemas").glob("*.json"))
+    return files | {f"schemas/examples/{file.name}": file.read_bytes() for file in examples}
+
+
+def _schema(title: str, model: Any) -> Json:
+    return {"$schema": _DRAFT, **TypeAdapter(model).json_schema(), "title": title}
+
+
+def _describe(topic: topology.Topic) -> Json:
+    return {
+        "name": topic.name,
+        "purpose": topic.purpose,
+        "holds": topic.holds,
+        "partitions": topology.PARTITIONS,
+        "config": topic.config,
+        "writers": topic.writers,
+        "readers": topic.readers,
+    }
+
+
+if __name__ == "__main__":
+    for name, content in generated_files().items():
+        target = Path(sys.argv[1], name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)

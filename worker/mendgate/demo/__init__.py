@@ -1,0 +1,1 @@
+"""The whole flow on the embedded broker, with bundled failures."""

@@ -1,0 +1,138 @@
+"""Check a set-up, and name the fix for each thing that is wrong."""
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from confluent_kafka import KafkaException
+
+from mendgate import topology
+from mendgate.catalogue import FolderCatalogue
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.delivery import Transactions
+from mendgate.records.names import Route
+from mendgate.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    message: str
+
+
+def examine(settings: Settings) -> Iterator[Check]:
+    yield from _catalogue(settings)
+    yield from _policy(settings)
+    cluster = Cluster(settings)
+    try:
+        metadata = cluster.metadata()
+    except MendgateError as error:
+        yield Check("broker", "failed", str(error))
+        return
+    if is_embedded(metadata):
+        yield Check("broker", "warning", "This is the embedded broker, which keeps nothing.")
+        return
+    yield Check("broker", "ok", f"{len(metadata.brokers)} at {settings.bootstrap}.")
+    yield _transactions(cluster)
+    try:
+        cluster.require(cluster.names)
+    except MendgateError as error:
+        yield Check("topics", "failed", str(error))
+        return
+    yield Check("topics", "ok", f"All {len(cluster.names)} exist.")
+    yield from _topic_settings(cluster)
+    try:
+        yield from _consumers(cluster)
+    except KafkaException as error:
+        yield Check("consumers", "warning", f"Cannot list groups: {error.args[0].str()}")
+
+
+def _catalogue(settings: Settings) -> Iterator[Check]:
+    try:
+        entries = FolderCatalogue(settings.schemas, settings.schema_models).entries()
+    except MendgateError as error:
+        yield Check("schemas", "failed", str(error))
+        return
+    versions = [entry for by_version in entries.values() for entry in by_version.values()]
+    broken = [entry for entry in versions if isinstance(entry, str)]
+    yield from (Check("schemas", "failed", why) for why in broken)
+    if not versions:
+        yield Check("schemas", "ok", "No catalogue, so each record must bring its own schema.")
+    elif not broken:
+        yield Check("schemas", "ok", f"{len(versions)} in the catalogue.")
+
+
+def _policy(settings: Settings) -> Iterator[Check]:
+    if settings.brake.share is None:
+        fix = "Set share = 0.2 under [brake], so a missing schema cannot empty the topic."
+        yield Check("brake", "warning", f"It is off. {fix}")
+    else:
+        yield Check("brake", "ok", f"Stops past {settings.brake.share:.0%} of recent records.")
+
+
+def _transactions(cluster: Cluster) -> Check:
+    if cluster.settings.delivery != "exactly-once":
+        return Check("transactions", "warning", "Delivery is at-least-once: a crash can duplicate.")
+    try:
+        Transactions(cluster, f"{cluster.settings.group}-doctor-{uuid.uuid4().hex[:8]}").close()
+    except MendgateError as error:
+        return Check("transactions", "failed", str(error))
+    return Check("transactions", "ok", "The broker accepts them.")
+
+
+def _topic_settings(cluster: Cluster) -> Iterator[Check]:
+    configs, limits = cluster.configs(cluster.names), cluster.limits(cluster.names)
+    if not all(configs.values()):
+        fix = "Grant DescribeConfigs on the topics, or the worker assumes they take 1 MiB."
+        yield Check("topic settings", "warning", f"They cannot be read. {fix}")
+        return
+    found = []
+    for topic in topology.TOPICS:
+        name, config, wanted = cluster.names[topic.name], configs[topic.name], topic.config
+        if config["cleanup.policy"] != wanted["cleanup.policy"]:
+            found.append((name, "may lose records", "cleanup.policy", wanted))
+        if topic.retention_days is None and wanted["cleanup.policy"] == "delete":
+            limited = [key for key in ("retention.ms", "retention.bytes") if config[key] != "-1"]
+            found += [(name, "lets open records expire unseen", k, {k: "-1"}) for k in limited]
+        if topic.holds in ("result", "audit") and limits[topic.name] < 2 * limits[topology.REPAIR]:
+            larger = {"max.message.bytes": str(4 * limits[topology.REPAIR])}
+            found.append((name, "is too small for large results", "max.message.bytes", larger))
+    for name, problem, key, values in found:
+        yield Check("topic settings", "warning", f'"{name}" {problem}. Set {key}={values[key]}.')
+    if not found:
+        yield Check("topic settings", "ok", "Retention and size limits are sound.")
+
+
+def _consumers(cluster: Cluster) -> Iterator[Check]:
+    live = _readers(cluster)
+    repair, retry = cluster.names[topology.REPAIR], cluster.names[Route.REPAIR_RETRY]
+    if repair in live:
+        yield Check("workers", "ok", f'Group {live[repair]} reads "{repair}".')
+    else:
+        yield Check("workers", "warning", f'Nothing reads "{repair}". Start: mendgate run')
+    policy = cluster.settings.policy
+    if retry in live:
+        yield Check("repairers", "ok", f'Group {live[retry]} reads "{retry}".')
+    elif not any(terms.budget for terms in policy.all_terms):
+        yield Check("repairers", "ok", "The budget is 0, so none is needed.")
+    else:
+        fix = "Run a repairer, or set the policy's budget to 0."
+        yield Check("repairers", "warning", f'Nothing reads "{retry}". {fix}')
+
+
+def _readers(cluster: Cluster) -> dict[str, str]:
+    """For each topic, a group that reads it now."""
+    admin = cluster.admin
+    live: dict[str, str] = {}
+    listed = admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result()
+    groups = [group.group_id for group in listed.valid]
+    described = (
+        admin.describe_consumer_groups(groups, request_timeout=REQUEST_SECONDS) if groups else {}
+    )
+    for group, future in described.items():
+        for member in future.result().members if future.exception() is None else ():
+            live |= {partition.topic: group for partition in member.assignment.topic_partitions}
+    return live

@@ -1,0 +1,57 @@
+"""How many attempts a failure may have, and how many it has had.
+
+Every doubt resolves towards fewer attempts, which is why every failure ends.
+"""
+
+import re
+from dataclasses import dataclass
+
+from mendgate.gate.policy import Terms
+from mendgate.records import headers
+from mendgate.records.envelope import Headers
+from mendgate.records.failure import Failure
+
+_COUNT = re.compile(r"\s*([0-9]{1,100})\s*")
+_HIGHEST = 1_000_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    allowed: int
+    spent: int
+    closed: str | None = None
+    """Why the budget counts as spent whatever the numbers say."""
+
+    @property
+    def remains(self) -> bool:
+        return self.closed is None and self.spent < self.allowed
+
+    @property
+    def why_spent(self) -> str:
+        if not (self.closed or self.allowed):
+            return "the budget is 0"
+        return self.closed or f"{self.spent} of {self.allowed} attempts are spent"
+
+
+def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -> Budget:
+    budgets = [*map(_count, headers.texts(incoming, headers.BUDGET))]
+    counts = [*map(_count, headers.texts(incoming, headers.ATTEMPTS))]
+    if failure.attempts_allowed is not None:
+        budgets.append(failure.attempts_allowed)
+    counts += [failure.attempts or 0, len(failure.round[1])]
+
+    allowed = min(min((n for n in budgets if n >= 0), default=terms.budget), terms.max_budget)
+    spent = min(max(counts), _HIGHEST)
+    if min(budgets + counts) < 0:
+        return Budget(allowed, max(spent, allowed), "a budget counter is unreadable or negative")
+    if failure.expires_at and failure.expires_at.timestamp() <= now:
+        return Budget(allowed, spent, f"the failure expired at {failure.expires_at.isoformat()}")
+    if len(failure.restarts) > terms.max_restarts:
+        return Budget(allowed, spent, f"it was restarted more than {terms.max_restarts} times")
+    return Budget(allowed, spent)
+
+
+def _count(text: str) -> int:
+    """The number in a header, or -1 if it holds none."""
+    match = _COUNT.fullmatch(text)
+    return int(match[1]) if match else -1

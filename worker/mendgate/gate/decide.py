@@ -1,0 +1,144 @@
+"""One record in, one verdict out. `check`, `demo` and `run` all decide here."""
+
+import traceback
+from dataclasses import dataclass
+from typing import Any, Protocol, cast
+
+from mendgate.gate.budget import Budget, read_budget
+from mendgate.gate.outputs.finding import judge_output, unusable_output
+from mendgate.gate.policy import Policy, Terms
+from mendgate.gate.routing import route
+from mendgate.gate.rule import Finding
+from mendgate.gate.tools.finding import judge_call, unusable_call
+from mendgate.records import headers
+from mendgate.records.bounds import bound_texts
+from mendgate.records.envelope import Incoming
+from mendgate.records.failure import MAX_ID_CHARS, Failure, OutputFailure, ToolFailure
+from mendgate.records.names import INTACT_REASONS, Action, Reason, Route, UnusableError
+from mendgate.records.reading import parse, validate
+from mendgate.records.result import VERSION, Result
+from mendgate.schema import InvalidSchemaError, Schema, compile_schema
+from mendgate.values.exact import Json
+from mendgate.values.limits import TooLargeError
+
+_NO_BUDGET = Budget(0, 0)
+
+
+class Catalogue(Protocol):
+    def find(self, reference: str) -> tuple[str, Schema]:
+        """The `name@version` that a reference means, and its schema. Raises UnusableError."""
+        ...
+
+
+@dataclass(slots=True)
+class Subject:
+    """What is known of a record. It is filled in as far as the record can be read."""
+
+    record: Incoming
+    terms: Terms
+    now: float
+    document: dict[str, Json] | None = None
+    failure: Failure | None = None
+    budget: Budget = _NO_BUDGET
+    schema: Schema | None = None
+    schema_version: str | None = None
+
+    @property
+    def id(self) -> str:
+        own = (self.document or {}).get("id")
+        if type(own) in (str, int) and 0 < len(str(own)) <= MAX_ID_CHARS:
+            return str(own)
+        carried = headers.last(self.record.headers, headers.ID)
+        return (carried or str(self.record.position))[:MAX_ID_CHARS]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    subject: Subject
+    finding: Finding
+    result: Result
+
+    @property
+    def intact(self) -> bool:
+        """True if `dead-letter` gets the record's own bytes."""
+        return self.result["decision"]["reason_code"] in INTACT_REASONS
+
+    def unusable(self, reason: Reason, message: str) -> "Verdict":
+        """The verdict on the same record, once it has proved unusable after all."""
+        return conclude(self.subject, _unusable(self.subject, reason, message))
+
+
+def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Verdict:
+    subject = Subject(record, policy, now)
+    try:
+        return conclude(subject, _examine(subject, policy, catalogue))
+    except UnusableError as error:
+        reason, message = error.reason, str(error)
+    except InvalidSchemaError as error:
+        reason, message = Reason.INVALID_SCHEMA, str(error)
+    except TooLargeError as error:
+        reason, message = Reason.TOO_LARGE, str(error)
+    except Exception as error:
+        reason, message = Reason.INTERNAL_ERROR, describe_bug(error)
+    return conclude(subject, _unusable(subject, reason, message))
+
+
+def describe_bug(error: Exception) -> str:
+    """The exception's type and place. Its message could hold a payload, and this is logged."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    file = frame.filename.replace("\\", "/").rpartition("/")[2]
+    return f"mendgate raised {type(error).__name__} at {file}:{frame.lineno}, in {frame.name}."
+
+
+def conclude(subject: Subject, finding: Finding) -> Verdict:
+    """Route a finding, charge the budget, and write the result."""
+    destination = route(finding, subject.failure, subject.terms)
+    action, budget, failure_id = finding.decision["decision"], subject.budget, subject.id
+    attempts = budget.spent + (destination is Route.REPAIR_RETRY)
+    document = subject.document
+    if document is not None and subject.failure is not None:
+        document = {**document, "id": failure_id, "attempts": attempts}
+        if action is Action.REPAIR:
+            document["attempts_allowed"] = budget.allowed
+    held = destination in (Route.HUMAN_REVIEW, Route.DEAD_LETTER)
+    result: dict[str, Any] = {
+        "version": VERSION,
+        "id": failure_id,
+        "route": destination,
+        "decision": finding.decision,
+        "supplied": [],
+        "edits": [],
+        "errors": [],
+        **{name: value for name, value in finding.fields.items() if held or name != "proposal"},
+        "attempts": attempts,
+        "budget": budget.allowed,
+        "recommended_recipient": subject.terms.recipient if held else None,
+        "failure": document,
+    }
+    return Verdict(subject, finding, cast(Result, result))
+
+
+def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Finding:
+    if subject.record.defect:
+        raise UnusableError(Reason.MALFORMED_RECORD, subject.record.defect)
+    subject.document = bound_texts(parse(subject.record.value))
+    failure = subject.failure = validate(subject.document)
+    terms = subject.terms = policy.terms_for(failure)
+    budget = subject.budget = read_budget(failure, subject.record.headers, terms, subject.now)
+
+    inline = failure.inline_schema if isinstance(failure, OutputFailure) else failure.parameters
+    if inline is not None:
+        subject.schema = compile_schema(inline)
+        subject.schema_version = subject.schema.digest
+    if isinstance(failure, ToolFailure):
+        return judge_call(failure, subject.schema, terms, budget, subject.now)
+    if subject.schema is None:
+        name, subject.schema = catalogue.find(failure.schema_ref or "")
+        subject.schema_version = f"{name} {subject.schema.digest}"
+    return judge_output(failure, subject.schema, terms, budget)
+
+
+def _unusable(subject: Subject, reason: Reason, message: str) -> Finding:
+    if isinstance(subject.failure, ToolFailure):
+        return unusable_call(subject.failure, reason, message)
+    return unusable_output(reason, message)

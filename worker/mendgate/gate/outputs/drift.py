@@ -1,0 +1,68 @@
+"""Drift: a value that was whole and valid in an earlier answer has changed or vanished."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mendgate.gate.outputs.answers import Answer, is_whole
+from mendgate.mending import Gap
+from mendgate.values.exact import Json, same
+from mendgate.values.faults import FaultKind
+from mendgate.values.paths import ABSENT, Path
+from mendgate.values.text import quote
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: Path
+    before: str
+    after: str
+    drift: bool
+    """False where what vanished was invalid, so that dropping it is a way to repair it."""
+
+
+def changes(earlier: Answer, later: Answer) -> Iterator[Change]:
+    """What `later` changed or dropped of what `earlier` had settled."""
+    if earlier.readable and later.readable:
+        yield from _compare(earlier, later, earlier.draft, later.draft, ())
+
+
+def _compare(earlier: Answer, later: Answer, old: Json, new: Json, path: Path) -> Iterator[Change]:
+    if isinstance(new, Gap) or (new is ABSENT and path[:-1] in later.mended.unclosed):
+        return  # Not there yet. The answer has a fault of its own for that.
+    settled = is_whole(old) and not earlier.blames(path)
+    if new is ABSENT:
+        if path not in later.faults_at or settled:
+            yield Change(path, _shown(old), "", drift=settled)
+    elif isinstance(old, dict | list) and type(new) is type(old):
+        yield from _compare_members(earlier, later, old, new, path)
+    elif settled and not same(old, new):
+        yield Change(path, _shown(old), _shown(new), drift=True)
+
+
+def _compare_members(
+    earlier: Answer, later: Answer, old: Json, new: Json, path: Path
+) -> Iterator[Change]:
+    if isinstance(old, list):
+        written = sum(not isinstance(item, Gap) or bool(item.written) for item in old)
+        lost = len(new) < written and path not in later.mended.unclosed
+        may_grow = path in earlier.mended.unclosed or path in earlier.faults_at
+        if lost or (len(new) > len(old) and not may_grow):
+            yield Change(path, f"{written} items", f"{len(new)} items", drift=True)
+            return
+    fault = earlier.faults_at.get(path)
+    if fault and fault.kind in (FaultKind.REPORTED, FaultKind.UNEXPECTED):
+        return  # Any member may be the culprit. What replaces it must be grounded instead.
+    if isinstance(old, list):
+        members = [(index, *pair) for index, pair in enumerate(zip(old, new, strict=False))]
+    else:
+        members = [(key, item, new.get(key, ABSENT)) for key, item in old.items()]
+    for step, was, now in members:
+        yield from _compare(earlier, later, was, now, (*path, step))
+
+
+def _shown(value: Json) -> str:
+    if isinstance(value, Gap):
+        return quote(value.written)
+    if isinstance(value, dict | list) and value:
+        return "an object" if isinstance(value, dict) else "a list"
+    return quote(value)

@@ -1,0 +1,164 @@
+"""The gate for outputs. docs/gates.md shows this list as a table.
+
+Rule a, for a record that cannot be judged at all, comes before these: see gate/decide.py.
+"""
+
+from mendgate.gate.instructions import places, summary
+from mendgate.gate.outputs.case import OutputCase
+from mendgate.gate.rule import Rule, Ruling
+from mendgate.records.names import Action, Reason, Risk
+from mendgate.values.paths import place
+
+
+def _escalate(reason: Reason, why: str) -> Ruling:
+    return Ruling(Action.ESCALATE, reason, why)
+
+
+def _accept(case: OutputCase) -> Ruling | None:
+    if case.faults or case.unverifiable or case.drifted or case.ungrounded or case.too_unsure:
+        return None
+    subject = "The output" if len(case.answers) == 1 else f"Attempt {case.latest.number}"
+    if kinds := dict.fromkeys(edit.kind for edit in case.latest.mended.edits):
+        why = f"{subject} is valid after mending: {', '.join(kinds).replace('_', ' ')}."
+        return Ruling(Action.ACCEPT, Reason.MENDED, why)
+    return Ruling(Action.ACCEPT, Reason.VALID, f"{subject} is valid as it stands.")
+
+
+def _loop(case: OutputCase) -> Ruling | None:
+    if case.looping:
+        why = f"The attempt failed just as the one before it did, at {summary(case.faults)}."
+        return _escalate(Reason.REPAIR_LOOP, why)
+    return None
+
+
+def _irreparable(case: OutputCase) -> Ruling | None:
+    if case.nothing_readable and not case.failure.prompt:
+        why = (
+            f"Nothing can be read ({case.faults[0].message}), and there is no prompt to ask again."
+        )
+        return _escalate(Reason.IRREPARABLE_STRUCTURE, why)
+    return None
+
+
+def _syntax_only(case: OutputCase) -> Ruling | None:
+    early = case.budget.spent < 2 and case.budget.remains
+    if case.faults and case.need is Reason.SYNTACTIC_ONLY and early and not case.too_unsure:
+        return _repair(case)
+    return None
+
+
+def _missing(case: OutputCase) -> Ruling | None:
+    if case.missing:
+        why = f"Required data is missing at {places(case.missing)}, and nothing states it."
+        return _escalate(Reason.MISSING_REQUIRED_DATA, why)
+    return None
+
+
+def _untrustworthy(case: OutputCase) -> Ruling | None:
+    if case.drifted:
+        first = case.drifted[0]
+        why = f"An attempt changed {place(first.path)} from {first.before} to "
+        return _escalate(Reason.SEMANTIC_DRIFT, f"{why}{first.after or 'nothing'}.")
+    if case.ungrounded:
+        why = f"An attempt supplied {places(case.ungrounded)}, which is not in the prompt, "
+        return _escalate(Reason.EVIDENCE_NOT_GROUNDED, f"{why}the context or the first output.")
+    if case.unverifiable:
+        why = f"The output fits its schema, but the producer says: {case.unverifiable[0]}"
+        return _escalate(Reason.UNVERIFIABLE_ERROR, why)
+    return None
+
+
+def _spent(case: OutputCase) -> Ruling | None:
+    if case.faults and not case.budget.remains:
+        why = f"No attempt is left ({case.budget.why_spent}). Still wrong: {summary(case.faults)}."
+        return _escalate(Reason.RETRY_BUDGET_EXHAUSTED, why)
+    return None
+
+
+def _unsure(case: OutputCase) -> Ruling | None:
+    if not case.too_unsure:
+        return None
+    bar = "for HIGH risk" if case.risk is Risk.HIGH else "for the policy's min_confidence"
+    why = f"The value is valid, but its score of {case.confidence} is too low {bar}."
+    if case.faults:
+        why = f"A repair would score {case.confidence}, too low {bar}. At {summary(case.faults)}."
+    return _escalate(Reason.HIGH_RISK_LOW_CONFIDENCE, why)
+
+
+def _partial(case: OutputCase) -> Ruling | None:
+    allowed = case.terms.allows_partial(case.failure.partial_allowed)
+    if allowed and case.salvage and not case.failure.retry_requested:
+        why = f"Partial output is allowed. Left out: {summary(case.faults)}."
+        return Ruling(Action.PARTIAL, Reason.PARTIAL_SALVAGE_POSSIBLE, why)
+    return None
+
+
+def _repair(case: OutputCase) -> Ruling:
+    return Ruling(Action.REPAIR, case.need, f"Another attempt may fix {summary(case.faults)}.")
+
+
+RULES: tuple[Rule[OutputCase], ...] = (
+    Rule(
+        "b",
+        "After mending it is whole and valid, no producer's error stands, it has not drifted, "
+        "is grounded, and rule 5 does not apply",
+        "ACCEPT `VALID` (no edits) or `MENDED`",
+        _accept,
+    ),
+    Rule(
+        "c",
+        "The latest attempt has the same errors on the same values as the one before it",
+        "ESCALATE `REPAIR_LOOP`",
+        _loop,
+    ),
+    Rule(
+        "d",
+        "Nothing can be read from any attempt, and there is no prompt to ask again",
+        "ESCALATE `IRREPARABLE_STRUCTURE`",
+        _irreparable,
+    ),
+    Rule(
+        "1",
+        "Only syntax is wrong, fewer than 2 attempts are spent, and neither rule 4 nor 5 applies",
+        "REPAIR `SYNTACTIC_ONLY`",
+        _syntax_only,
+    ),
+    Rule(
+        "2",
+        "A required field is missing and cannot be inferred",
+        "ESCALATE `MISSING_REQUIRED_DATA`",
+        _missing,
+    ),
+    Rule(
+        "3",
+        "An attempt drifted or brought a value that is not grounded, "
+        "or a producer's error without a path stands",
+        "ESCALATE `SEMANTIC_DRIFT`, `EVIDENCE_NOT_GROUNDED` or `UNVERIFIABLE_ERROR`",
+        _untrustworthy,
+    ),
+    Rule(
+        "4",
+        "The budget is spent, and a repair is still needed",
+        "ESCALATE `RETRY_BUDGET_EXHAUSTED`",
+        _spent,
+    ),
+    Rule(
+        "5",
+        "Risk is HIGH and confidence is below 0.9, "
+        "or a valid value scores below the policy's `min_confidence`",
+        "ESCALATE `HIGH_RISK_LOW_CONFIDENCE`",
+        _unsure,
+    ),
+    Rule(
+        "6",
+        "Partial output is allowed and some fields are valid",
+        "PARTIAL `PARTIAL_SALVAGE_POSSIBLE`",
+        _partial,
+    ),
+    Rule(
+        "7",
+        "Otherwise",
+        "REPAIR `SCHEMA_VIOLATION`, `TRUNCATED`, `UNREADABLE_OUTPUT` or `SYNTACTIC_ONLY`",
+        _repair,
+    ),
+)

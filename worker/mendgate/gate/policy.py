@@ -1,0 +1,87 @@
+"""The operator's terms: defaults, and overrides for each schema and each tool."""
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from mendgate.records.failure import AnyCaseRisk, Failure, ToolFailure
+from mendgate.records.names import INTACT_REASONS, Reason, Risk
+from mendgate.values.exact import digest
+
+_RISK_ORDER = list(Risk)
+
+
+class Terms(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    risk: AnyCaseRisk | None = None
+    budget: int = Field(3, ge=0)
+    max_budget: int = Field(10, ge=0)
+    max_restarts: int = Field(5, ge=0)
+    partial_allowed: bool | Literal["never"] = False
+    mend: bool = True
+    min_confidence: float = Field(0.0, ge=0, le=1)
+    recipient: str | None = None
+    backoff: int = Field(1, ge=0)
+    max_backoff: int = Field(300, ge=0)
+    routes: dict[Reason, Literal["human-review", "dead-letter"]] = {}
+
+    @field_validator("routes", mode="before")
+    @classmethod
+    def _reasons_in_any_case(cls, routes: object) -> object:
+        # Environment variables arrive in lower case.
+        return {k.upper(): v for k, v in routes.items()} if isinstance(routes, dict) else routes
+
+    @field_validator("routes")
+    @classmethod
+    def _intact_records_stay(cls, routes: dict[Reason, str]) -> dict[Reason, str]:
+        for reason in INTACT_REASONS:
+            if routes.get(reason) == "human-review":
+                raise ValueError(f"{reason} has no result to review, so it stays on dead-letter")
+        return routes
+
+    def risk_of(self, failure: Failure) -> Risk:
+        stated = [risk for risk in (failure.risk, self.risk) if risk]
+        return max(stated, key=_RISK_ORDER.index, default=Risk.MEDIUM)
+
+    def allows_partial(self, requested: bool | None) -> bool:
+        if self.partial_allowed == "never":
+            return False
+        return self.partial_allowed if requested is None else requested
+
+
+class Policy(Terms):
+    schemas: dict[str, Terms] = {}
+    tools: dict[str, Terms] = {}
+
+    def terms_for(self, failure: Failure) -> Terms:
+        table = self._tool_terms if isinstance(failure, ToolFailure) else self._schema_terms
+        return table.get((failure.name or "").casefold(), self)
+
+    @property
+    def all_terms(self) -> list[Terms]:
+        return [self, *self._schema_terms.values(), *self._tool_terms.values()]
+
+    @cached_property
+    def version(self) -> str:
+        terms = (self._schema_terms, self._tool_terms, {"": self})
+        fields = set(Terms.model_fields)
+        return digest(
+            [{k: v.model_dump(mode="json", include=fields) for k, v in t.items()} for t in terms]
+        )
+
+    @cached_property
+    def _schema_terms(self) -> dict[str, Terms]:
+        return {name.casefold(): self._over(terms) for name, terms in self.schemas.items()}
+
+    @cached_property
+    def _tool_terms(self) -> dict[str, Terms]:
+        return {name.casefold(): self._over(terms) for name, terms in self.tools.items()}
+
+    def _over(self, override: Terms) -> Terms:
+        values = {
+            name: getattr(override if name in override.model_fields_set else self, name)
+            for name in Terms.model_fields
+        }
+        return Terms(**{**values, "routes": {**self.routes, **override.routes}})

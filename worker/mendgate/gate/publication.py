@@ -1,0 +1,167 @@
+"""The Kafka records that carry a verdict: its outcome and its audit entry."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from mendgate import __version__
+from mendgate.gate.decide import Verdict
+from mendgate.records import headers
+from mendgate.records.envelope import Headers, Outgoing, Position
+from mendgate.records.names import Kind, Reason, Route
+from mendgate.records.result import AuditEntry, explanation
+from mendgate.topology import AUDIT, DELAYS, delay_topic
+from mendgate.values.exact import dumps
+from mendgate.values.text import shorten
+from mendgate.values.times import iso_time
+
+_PAYLOAD = (
+    "value",
+    "proposal",
+    "salvage",
+    "incomplete",
+    "arguments",
+    "supplied",
+    "edits",
+    "errors",
+)
+_RAW_IN_AUDIT = 100_000
+_READ_BY_THE_GATE = (headers.BUDGET, headers.ATTEMPTS, headers.ID)
+
+
+@dataclass(frozen=True, slots=True)
+class Publisher:
+    """Topics go by their default names here. The Kafka side translates them."""
+
+    limits: Mapping[str, int]
+    """The largest record that each topic takes."""
+    policy_version: str
+
+    def records(self, verdict: Verdict) -> tuple[Verdict, list[Outgoing]]:
+        """The records to write, and the verdict that they carry, which size can change."""
+        if not verdict.intact:
+            outcome = outcome_record(verdict)
+            # A record that waits must also fit every topic that it passes on its way.
+            way = [outcome.topic, *([*DELAYS, Route.REPAIR_RETRY] if verdict.finding.wait else [])]
+            narrowest = min(way, key=self.limits.__getitem__)
+            if outcome.size <= self.limits[narrowest]:
+                return verdict, [outcome, self._audit(verdict)]
+            verdict = verdict.unusable(
+                Reason.TOO_LARGE,
+                f"Its result has {outcome.size:,} bytes, and the topic {narrowest} takes "
+                f"{self.limits[narrowest]:,}.",
+            )
+        return verdict, [*self._intact(verdict), self._audit(verdict)]
+
+    def _intact(self, verdict: Verdict) -> Iterator[Outgoing]:
+        """The record's own bytes: whole where they fit, else in numbered parts."""
+        record = verdict.subject.record
+        marks = {
+            **labels(verdict),
+            headers.INTACT: "true",
+            headers.DETAIL: shorten(explanation(verdict.result), 300),
+            headers.SOURCE: record.position,
+        }
+        carried = headers.next_hop(record.headers, marks)
+        whole = Outgoing(Route.DEAD_LETTER, record.value, carried, record.key)
+        limit, value = self.limits[Route.DEAD_LETTER], record.value or b""
+        room = limit - (whole.size - len(value)) - 64
+        if whole.size <= limit or room < limit // 100:
+            yield whole
+            return
+        starts = range(0, len(value), room)
+        for number, start in enumerate(starts, 1):
+            part = headers.replace(carried, {headers.PART: f"{number}/{len(starts)}"})
+            yield Outgoing(Route.DEAD_LETTER, value[start : start + room], part, record.key, 0)
+
+    def _audit(self, verdict: Verdict) -> Outgoing:
+        entry: dict[str, Any] = dict(audit_entry(verdict, self.policy_version))
+        marks, key = headers.replace((), labels(verdict)), verdict.subject.record.key
+        record = Outgoing(AUDIT, dumps(entry), marks, key)
+        if record.size <= self.limits[AUDIT]:
+            return record
+        # The outcome holds all of this. The entry keeps the decision and the record's digest.
+        omitted = [name for name in (*_PAYLOAD, "failure") if name in entry]
+        entry = {name: value for name, value in entry.items() if name not in _PAYLOAD}
+        entry |= {"failure": None, "supplied": [], "edits": [], "errors": [], "omitted": omitted}
+        entry["decision"] = {name: _brief(name, v) for name, v in entry["decision"].items()}
+        entry["received"].pop("value_base64", None)
+        return Outgoing(AUDIT, dumps(entry), marks, key)
+
+
+def _brief(name: str, value: Any) -> Any:
+    """A decision's field, without the payload that it may quote."""
+    if name == "preserved_context":
+        return {"original_intent": None, "last_valid_state": None, "error_chain": []}
+    if isinstance(value, list):
+        return []
+    return shorten(value, 300) if isinstance(value, str) else value
+
+
+def outcome_record(verdict: Verdict) -> Outgoing:
+    result, subject = verdict.result, verdict.subject
+    topic: str = result["route"]
+    marks = {
+        **labels(verdict),
+        headers.ATTEMPTS: result["attempts"],
+        headers.BUDGET: result["budget"],
+    }
+    if topic == Route.REPAIR_RETRY and verdict.finding.wait:
+        topic = delay_topic(verdict.finding.wait)
+        marks[headers.DUE] = iso_time(subject.now + verdict.finding.wait + 0.001)
+    carried: Headers = headers.next_hop(subject.record.headers, marks)
+    return Outgoing(topic, dumps(result), carried, subject.record.key)
+
+
+def labels(verdict: Verdict) -> dict[str, object]:
+    decision = verdict.result["decision"]
+    is_call = (verdict.subject.document or {}).get("kind") == Kind.TOOL_CALL
+    return {
+        headers.ID: verdict.result["id"],
+        headers.KIND: Kind.TOOL_CALL if is_call else Kind.OUTPUT,
+        headers.DECISION: decision["decision"],
+        headers.REASON: decision["reason_code"],
+    }
+
+
+def audit_entry(verdict: Verdict, policy_version: str) -> AuditEntry:
+    subject = verdict.subject
+    record, document, failure = subject.record, subject.document or {}, subject.failure
+    received: dict[str, Any] = {
+        "headers": [
+            (name, shorten(text, 600))
+            for name in _READ_BY_THE_GATE
+            for text in dict.fromkeys(headers.texts(record.headers, name))
+        ],
+        "attempts": failure and failure.attempts,
+        "attempts_allowed": failure and failure.attempts_allowed,
+        "value_sha256": hashlib.sha256(record.value or b"").hexdigest(),
+    }
+    if not document and record.value and len(record.value) <= _RAW_IN_AUDIT:
+        received["value_base64"] = base64.b64encode(record.value).decode()
+    position = record.position
+    source = None
+    if isinstance(position, Position):
+        source = {
+            "topic": position.topic,
+            "partition": position.partition,
+            "offset": position.offset,
+        }
+    models = [entry.model for entry in [failure, *(failure.history or ())]] if failure else []
+    versions = {
+        "mendgate": __version__,
+        "policy": policy_version,
+        "schema": subject.schema_version,
+        "prompt": failure and failure.prompt_version,
+        "model": next(filter(None, reversed(models)), None),
+    }
+    extra = {
+        "source": source,
+        "time": iso_time(subject.now),
+        "rule": verdict.finding.rule,
+        "versions": versions,
+        "received": received,
+    }
+    return cast(AuditEntry, {**verdict.result, **extra})

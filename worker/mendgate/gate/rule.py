@@ -1,0 +1,58 @@
+"""A gate is an ordered list of rules. The first whose condition holds decides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from mendgate.mending import Edit
+from mendgate.records.names import Action, Reason
+from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision, ToolDecision
+from mendgate.values.faults import Fault
+from mendgate.values.paths import pointer
+
+Case = TypeVar("Case")
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    action: Action
+    reason: Reason
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rule(Generic[Case]):
+    name: str
+    when: str
+    gives: str
+    apply: Callable[[Case], Ruling | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a gate has to say about a failure, before it is routed."""
+
+    rule: str
+    decision: OutputDecision | ToolDecision
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The gate's part of the result: value, salvage, edits and the like."""
+    wait: int = 0
+    """Seconds before a REPAIR is due."""
+
+
+def first_match(rules: Sequence[Rule[Case]], case: Case) -> tuple[str, Ruling]:
+    return next((rule.name, ruling) for rule in rules if (ruling := rule.apply(case)))
+
+
+def edit_entry(edit: Edit) -> EditEntry:
+    return {
+        "kind": edit.kind,
+        "path": pointer(edit.path),
+        "before": edit.before,
+        "after": edit.after,
+        "confidence": edit.confidence,
+    }
+
+
+def error_entry(fault: Fault) -> ErrorEntry:
+    return {"path": pointer(fault.path), "message": f"{fault.message}; wanted {fault.wanted}"}

@@ -1,0 +1,1 @@
+"""Talking to Kafka: clients, topics, commits and the embedded broker."""

@@ -1,0 +1,179 @@
+"""Clients for one cluster, configured so that the promises hold, and what it says of itself."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, ResourceType
+from tenacity import Retrying, retry_if_exception, stop_after_delay
+
+from mendgate.errors import MendgateError
+from mendgate.settings import Settings
+from mendgate.settings.spelling import did_you_mean
+
+Client = TypeVar("Client")
+
+CONNECT_SECONDS = 8
+REQUEST_SECONDS = 10
+BROKER_DEFAULT_LIMIT = 1_048_588
+CLIENT_LIMIT = 64 << 20
+
+_REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL, KafkaError.SASL_AUTHENTICATION_FAILED)
+_COMMON_PROPERTIES = (
+    "security.protocol sasl.mechanism sasl.username sasl.password ssl.ca.location ssl.key.location "
+    "ssl.certificate.location ssl.key.password client.id client.rack group.protocol linger.ms "
+    "group.instance.id session.timeout.ms transaction.timeout.ms compression.type"
+)
+_CONSUMER = {
+    "enable.auto.commit": False,
+    "enable.partition.eof": True,
+    "isolation.level": "read_committed",
+    "auto.offset.reset": "earliest",
+    "fetch.wait.max.ms": 100,
+    "fetch.queue.backoff.ms": 10,
+    "fetch.max.bytes": 2 << 20,
+    "queued.max.messages.kbytes": 8 << 10,
+}
+_CLASSIC_GROUP = {
+    "partition.assignment.strategy": "cooperative-sticky",
+    "session.timeout.ms": 10_000,
+    "heartbeat.interval.ms": 1000,
+}
+_PRODUCER = {
+    "enable.idempotence": True,
+    "partitioner": "murmur2_random",
+    "compression.type": "lz4",
+    "linger.ms": 5,
+    "message.max.bytes": CLIENT_LIMIT,
+    "queue.buffering.max.kbytes": 2 * CLIENT_LIMIT >> 10,
+    "retry.backoff.ms": 20,
+    "allow.auto.create.topics": False,
+}
+
+log = logging.getLogger("librdkafka")
+log.addHandler(logging.NullHandler())
+
+
+class Cluster:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.names = settings.topics.actual
+        self._own = {name: secret.get_secret_value() for name, secret in settings.kafka.items()}
+        self._trouble: KafkaError | None = None
+
+    def consumer(self, group: str, **properties: Any) -> Consumer:
+        classic = self._own.get("group.protocol", "classic") == "classic"
+        defaults = {**_CONSUMER, **(_CLASSIC_GROUP if classic else {}), **properties}
+        return self._client(Consumer, {**defaults, "group.id": group})
+
+    def producer(self, **properties: Any) -> Producer:
+        return self._client(Producer, {**_PRODUCER, **properties})
+
+    @cached_property
+    def admin(self) -> AdminClient:
+        return self._client(AdminClient, {})
+
+    def metadata(self) -> ClusterMetadata:
+        """Raises MendgateError, soon, if no broker answers."""
+        patiently = Retrying(
+            retry=retry_if_exception(lambda e: isinstance(e, KafkaException) and not self._refused),
+            stop=stop_after_delay(CONNECT_SECONDS),
+            reraise=True,
+        )
+        try:
+            return patiently(self._ask_metadata)
+        except KafkaException as error:
+            raise MendgateError(self._unreachable(self._trouble or error.args[0])) from None
+
+    def answers(self) -> bool:
+        try:
+            return bool(self._ask_metadata().brokers)
+        except KafkaException:
+            return False
+
+    def require(self, topics: Iterable[str]) -> None:
+        """Producing to a missing topic only stalls, so look first."""
+        metadata = self.metadata()
+        missing = [self.names[t] for t in topics if self.names[t] not in metadata.topics]
+        if missing and is_embedded(metadata):
+            self.touch(missing)
+        elif missing:
+            listed = ", ".join(f'"{name}"' for name in missing)
+            subject = f"Topic {listed} does" if len(missing) == 1 else f"Topics {listed} do"
+            raise MendgateError(
+                f"{subject} not exist on {self.settings.bootstrap}. "
+                f"Create {'it' if len(missing) == 1 else 'them'} with: mendgate topics apply"
+            )
+
+    def touch(self, topics: Iterable[str]) -> None:
+        """The embedded broker has no topic administration. Asking after a topic creates it."""
+        producer = self.producer(**{"allow.auto.create.topics": True})
+        for topic in topics:
+            producer.list_topics(topic, timeout=REQUEST_SECONDS)
+
+    def configs(self, topics: Iterable[str]) -> dict[str, dict[str, str]]:
+        """Each topic's configuration by its default name, or none where it may not be read."""
+        resources = {t: ConfigResource(ResourceType.TOPIC, self.names[t]) for t in topics}
+        found: dict[str, dict[str, str]] = {topic: {} for topic in resources}
+        if not resources or is_embedded(self.metadata()):
+            return found
+        asked = self.admin.describe_configs([*resources.values()], request_timeout=REQUEST_SECONDS)
+        for topic, resource in resources.items():
+            if asked[resource].exception() is None:
+                found[topic] = {k: entry.value for k, entry in asked[resource].result().items()}
+        return found
+
+    def limits(self, topics: Iterable[str]) -> dict[str, int]:
+        """The largest record that each topic takes from this client."""
+        client = int(self._own.get("message.max.bytes", CLIENT_LIMIT))
+        return {
+            topic: min(int(config.get("max.message.bytes", BROKER_DEFAULT_LIMIT)), client)
+            for topic, config in self.configs(topics).items()
+        }
+
+    def _client(self, kind: Callable[[dict[str, Any]], Client], defaults: dict[str, Any]) -> Client:
+        properties = {
+            "client.id": "mendgate",
+            # Properties pass through to every client, and each would warn of the others'.
+            "log_level": 3,
+            **defaults,
+            **self._own,
+            "bootstrap.servers": self.settings.bootstrap,
+            "logger": log,
+            "error_cb": self._note,
+        }
+        try:
+            return kind(properties)
+        except KafkaException as error:
+            cause = error.args[0].str().rstrip(".")
+            unknown = re.search(r'No such configuration property: "(.*)"', cause)
+            hint = did_you_mean(unknown[1], _COMMON_PROPERTIES.split()) if unknown else ""
+            raise MendgateError(f"A setting under [kafka] is wrong: {cause}.{hint}") from None
+
+    def _ask_metadata(self) -> ClusterMetadata:
+        try:
+            return self.admin.list_topics(timeout=2)
+        finally:
+            self.admin.poll(0)
+
+    def _note(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._trouble = error
+
+    @property
+    def _refused(self) -> bool:
+        return self._trouble is not None and self._trouble.code() in _REFUSALS
+
+    def _unreachable(self, error: KafkaError) -> str:
+        cause = re.sub(r"^\S+/\w+: | \(after \d+ms.*", "", error.str()).rstrip(".")
+        fix = "Start one with `make broker`, or name yours with --bootstrap."
+        if self._refused or self._own.get("security.protocol"):
+            fix = "Check the address, and the security, sasl and ssl settings under [kafka]."
+        return f"Cannot reach Kafka at {self.settings.bootstrap}: {cause}. {fix}"
+
+
+def is_embedded(metadata: ClusterMetadata) -> bool:
+    return (metadata.cluster_id or "").startswith("mockCluster")

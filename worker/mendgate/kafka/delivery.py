@@ -1,0 +1,146 @@
+"""Commit a batch: its output records and its input offsets, in the order that loses nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential_jitter
+
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.wire import Writer
+from mendgate.records.envelope import Outgoing
+
+_CALL_SECONDS = 5
+_START_SECONDS = 25
+_OUTAGE_SECONDS = 600
+_REBALANCE = (
+    KafkaError.ILLEGAL_GENERATION,
+    KafkaError.UNKNOWN_MEMBER_ID,
+    KafkaError.REBALANCE_IN_PROGRESS,
+    KafkaError.STALE_MEMBER_EPOCH,
+    KafkaError.FENCED_MEMBER_EPOCH,
+    KafkaError._ASSIGNMENT_LOST,
+)
+
+
+class AbortedError(Exception):
+    """The offsets did not move. The same batch may be committed again."""
+
+    def __init__(self, error: KafkaError, rejection: str | None) -> None:
+        super().__init__(rejection or error.str())
+        self.by_rebalance = error.code() in _REBALANCE
+
+
+class FencedError(Exception):
+    """This producer is finished, and its last batch may or may not be committed.
+
+    Only new clients, which start from the committed offsets, can go on.
+    """
+
+
+class Delivery(Protocol):
+    def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None: ...
+
+
+class Transactions:
+    """A transactional producer. Starting one fences every earlier holder of its id."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        transactional_id: str,
+        give_up: Callable[[], bool] = lambda: False,
+        **properties: Any,
+    ) -> None:
+        own = {"transactional.id": transactional_id, "transaction.timeout.ms": 15_000}
+        self._writer = Writer(cluster, **own, **properties)
+        self._producer = self._writer.producer
+        self._give_up = give_up
+        try:
+            self._repeat(self._producer.init_transactions, seconds=_START_SECONDS)
+        except KafkaException as error:
+            raise MendgateError(
+                f'Kafka will not start transactions for "{transactional_id}": '
+                f"{error.args[0].str().rstrip('.')}. Check the user's rights to this id, and that "
+                "there are as many brokers as transaction.state.log.replication.factor asks for."
+            ) from None
+
+    def commit(
+        self,
+        records: Sequence[Outgoing],
+        offsets: list[TopicPartition] | None = None,
+        consumer: Consumer | None = None,
+    ) -> None:
+        producer = self._producer
+        self._writer.rejected = None
+        try:
+            producer.begin_transaction()
+            self._writer.write(records)
+            if offsets and consumer is not None:
+                group = consumer.consumer_group_metadata()
+                self._repeat(producer.send_offsets_to_transaction, offsets, group)
+            self._repeat(producer.commit_transaction)
+        except KafkaException as failure:
+            error = failure.args[0]
+            # A commit that timed out is no abort: it may yet succeed.
+            if error.fatal() or error.retriable():
+                raise FencedError(error.str()) from None
+            self._abort()
+            raise AbortedError(error, self._writer.rejection) from None
+
+    def close(self) -> None:
+        self._producer.purge()
+        self._producer.close()
+
+    def _abort(self) -> None:
+        try:
+            self._repeat(self._producer.abort_transaction)
+        except KafkaException as failure:
+            raise FencedError(self._writer.rejection or failure.args[0].str()) from None
+
+    def _repeat(
+        self, call: Callable[..., None], *args: Any, seconds: int = _OUTAGE_SECONDS
+    ) -> None:
+        Retrying(
+            retry=retry_if_exception(lambda e: _retriable(e) and not self._give_up()),
+            stop=stop_after_delay(seconds),
+            wait=wait_exponential_jitter(0.05, 2, jitter=0.1),
+            reraise=True,
+        )(call, *args, _CALL_SECONDS)
+
+
+class ExactlyOnce:
+    def __init__(self, transactions: Transactions, consumer: Consumer) -> None:
+        self._transactions, self._consumer = transactions, consumer
+
+    def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None:
+        self._transactions.commit(records, offsets, self._consumer)
+
+
+class AtLeastOnce:
+    """Write, then move the offsets. A crash between the two repeats the batch."""
+
+    def __init__(self, writer: Writer, consumer: Consumer) -> None:
+        self._writer, self._consumer = writer, consumer
+
+    def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None:
+        writer = self._writer
+        writer.rejected = None
+        try:
+            writer.write(records)
+            writer.producer.flush()
+            if writer.rejected:
+                raise KafkaException(writer.rejected[1])
+            self._consumer.commit(offsets=offsets, asynchronous=False)
+        except KafkaException as failure:
+            error = failure.args[0]
+            if error.fatal() or error.code() == KafkaError._FATAL:
+                raise FencedError(error.str()) from None
+            if writer.rejected:
+                raise AbortedError(error, writer.rejection) from None
+            # The records are written. The next commit carries the offsets past them.
+
+
+def _retriable(error: BaseException) -> bool:
+    return isinstance(error, KafkaException) and bool(error.args[0].retriable())

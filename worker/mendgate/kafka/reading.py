@@ -1,0 +1,69 @@
+"""Read topics outside any group, committed records only."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self, TypeAlias
+
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
+
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.wire import incoming
+from mendgate.records.envelope import Incoming
+
+Partition: TypeAlias = tuple[str, int]
+
+_STALL_SECONDS = 30
+
+
+class Tail:
+    """Follows topics from their start, or from given offsets."""
+
+    def __init__(
+        self, cluster: Cluster, topics: Iterable[str], start: Mapping[Partition, int] | None = None
+    ) -> None:
+        topics = list(topics)
+        cluster.require(topics)
+        known = cluster.metadata().topics
+        self._bootstrap = cluster.settings.bootstrap
+        self._consumer = cluster.consumer(f"{cluster.settings.group}-reader")
+        self.positions: dict[Partition, int] = {
+            (name, number): (start or {}).get((name, number), OFFSET_BEGINNING)
+            for name in map(cluster.names.__getitem__, topics)
+            for number in known[name].partitions
+        }
+        """The next offset to read in each partition."""
+        self._consumer.assign([TopicPartition(*p, offset) for p, offset in self.positions.items()])
+        self._at_end: set[Partition] = set()
+
+    def poll(self, seconds: float) -> Incoming | None:
+        message = self._consumer.poll(seconds)
+        if message is None:
+            return None
+        partition, offset = (message.topic() or "", message.partition() or 0), message.offset() or 0
+        if (error := message.error()) is None:
+            self.positions[partition] = offset + 1
+            return incoming(message)
+        if error.code() != KafkaError._PARTITION_EOF:
+            raise MendgateError(f"Cannot read {partition[0]}: {error.str()}")
+        self.positions[partition] = offset
+        self._at_end.add(partition)
+        return None
+
+    def to_end(self) -> Iterator[Incoming]:
+        """Read until each partition shows its end. Offsets cannot tell, as markers take some."""
+        progress, seen = time.monotonic(), len(self._at_end)
+        while len(self._at_end) < len(self.positions):
+            record = self.poll(0.5)
+            if record or seen < len(self._at_end):
+                if record:
+                    yield record
+                progress, seen = time.monotonic(), len(self._at_end)
+            elif time.monotonic() - progress > _STALL_SECONDS:
+                raise MendgateError(f"Kafka at {self._bootstrap} has stopped answering.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._consumer.close()

@@ -1,0 +1,1 @@
+"""The records on the wire: failures, results, audit entries and their headers."""

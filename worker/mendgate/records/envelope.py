@@ -1,0 +1,45 @@
+"""A Kafka record as plain data, so that the core needs no Kafka client."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Headers: TypeAlias = Sequence[tuple[str, bytes | None]]
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    topic: str
+    partition: int
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}-{self.partition}-{self.offset}"
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    value: bytes | None
+    headers: Headers = ()
+    key: bytes | None = None
+    position: Position | str = "record"
+    """Where it was read: a place in a topic, or a file's name and line."""
+    timestamp: float = 0.0
+    defect: str | None = None
+    """Why a part of the record could not be read, if it could not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    topic: str
+    value: bytes | None
+    headers: Headers = ()
+    key: bytes | None = None
+    partition: int = -1
+    """-1 leaves the choice to the key."""
+
+    @property
+    def size(self) -> int:
+        """An upper bound on the bytes that a broker counts against a topic's limit."""
+        headers = sum(len(name.encode()) + len(value or b"") + 10 for name, value in self.headers)
+        return len(self.value or b"") + len(self.key or b"") + headers + 128

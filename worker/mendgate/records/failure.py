@@ -1,0 +1,163 @@
+"""The failure record, which producers and repairers publish to `repair`."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from mendgate.records.names import Category, Kind, Risk
+from mendgate.values.exact import Json
+
+MAX_ID_CHARS = 512
+
+
+def _upper(value: object) -> object:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+def _with_zone(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+AnyCaseRisk: TypeAlias = Annotated[Risk, BeforeValidator(_upper)]
+AnyCaseCategory: TypeAlias = Annotated[Category, BeforeValidator(_upper)]
+
+
+class _Open(BaseModel):
+    """Unknown fields are allowed, and null stands for an optional field that is left out."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+
+class Restart(_Open):
+    """A person's word that the failure starts again, with a fresh budget."""
+
+    by: str = Field(min_length=1, description="Who asked.")
+    action: Literal["redrive", "retry"] = Field(
+        "redrive", description="`retry` is a reviewer's request for one more attempt."
+    )
+    at: str | None = None
+    note: str | None = None
+
+
+class CallOutcome(_Open):
+    """What one call of a tool met."""
+
+    arguments: Json = Field(None, description="An object, or the raw text.")
+    error_type: str | None = Field(None, description="The exception's name.")
+    error_message: str | None = None
+    status: int | str | None = Field(None, description="An HTTP, gRPC or JSON-RPC code.")
+    category: AnyCaseCategory | None = None
+    retry_after: float | None = Field(None, allow_inf_nan=False, description="Seconds.")
+    partial_results: Json = None
+
+
+class Attempt(CallOutcome):
+    """One entry of `history`: a later attempt, or a restart."""
+
+    attempt_number: int | None = None
+    recovery_prompt_used: Json = None
+    model_response: Json = Field(None, description="The whole new output.")
+    finish_reason: str | None = None
+    model: str | None = None
+    result: Json = Field(None, description="The tool's result. With no error, null counts too.")
+    restart: Restart | None = None
+
+
+class ProducerError(_Open):
+    path: str | list[str | int] | None = Field(None, validation_alias=AliasChoices("path", "loc"))
+    message: str | None = Field(None, validation_alias=AliasChoices("message", "msg"))
+
+
+class Alternative(_Open):
+    tool: str
+    description: str | None = None
+
+
+class _Failure(_Open):
+    id: str | None = Field(None, max_length=MAX_ID_CHARS)
+    risk: AnyCaseRisk | None = None
+    model: str | None = None
+    prompt_version: str | None = None
+    meta: Json = None
+    history: list[Attempt] | None = Field(None, description="The later attempts, oldest first.")
+    attempts: int | None = Field(None, description="Written by the gate: attempts spent.")
+    attempts_allowed: int | None = Field(None, description="Written by the gate: the budget.")
+    expires_at: Annotated[datetime, AfterValidator(_with_zone)] | None = Field(
+        None, description="Past it the budget counts as spent. UTC unless it names a zone."
+    )
+
+    @property
+    def restarts(self) -> list[Restart]:
+        return [entry.restart for entry in self.history or () if entry.restart]
+
+    @property
+    def round(self) -> tuple[Attempt | None, list[Attempt]]:
+        """The latest restart entry, if there is one, and the attempts since."""
+        history = self.history or []
+        for index in reversed(range(len(history))):
+            if history[index].restart:
+                return history[index], history[index + 1 :]
+        return None, history
+
+    @property
+    def retry_requested(self) -> bool:
+        """A reviewer has asked for an attempt, and it has not been made yet."""
+        restart = self.history[-1].restart if self.history else None
+        return restart is not None and restart.action == "retry"
+
+
+class OutputFailure(_Failure):
+    """A model's output that failed to parse or validate."""
+
+    kind: Literal[Kind.OUTPUT] | None = None
+    output: Json = Field(description="The raw text, or an already parsed value.")
+    inline_schema: Json = Field(None, alias="schema", description="A JSON Schema.")
+    schema_ref: str | None = Field(None, description="`name` or `name@version` in the catalogue.")
+    prompt: str | list[Any] | None = Field(None, description="Text, or chat messages.")
+    context: dict[str, Any] | None = Field(None, description="Field values the producer knows.")
+    finish_reason: str | None = None
+    errors: list[str | ProducerError] | None = None
+    partial_allowed: bool | None = None
+
+    @model_validator(mode="after")
+    def _has_a_schema(self) -> Self:
+        if self.inline_schema is None and not self.schema_ref:
+            raise ValueError('it has neither "schema" nor "schema_ref"')
+        return self
+
+    @property
+    def name(self) -> str | None:
+        """The name that the policy knows its schema by."""
+        if self.schema_ref:
+            return self.schema_ref.partition("@")[0]
+        title = self.inline_schema.get("title") if isinstance(self.inline_schema, dict) else None
+        return title if isinstance(title, str) else None
+
+
+class ToolFailure(_Failure, CallOutcome):
+    """A call of a tool that failed."""
+
+    kind: Literal[Kind.TOOL_CALL]
+    tool: str = Field(min_length=1)
+    error_message: str
+    intent: str | None = Field(None, description="The user's goal.")
+    parameters: Json = Field(None, description="The tool's JSON Schema.")
+    idempotent: bool | None = None
+    conversation_summary: str | None = None
+    alternatives: list[Alternative] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.tool
+
+
+Failure: TypeAlias = OutputFailure | ToolFailure

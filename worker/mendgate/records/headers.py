@@ -1,0 +1,41 @@
+"""The names of mendgate's headers, and how they are read and replaced."""
+
+from collections.abc import Mapping
+
+from mendgate.records.envelope import Headers
+
+BUDGET = "mendgate-budget"
+ATTEMPTS = "mendgate-attempts"
+ID = "mendgate-id"
+KIND = "mendgate-kind"
+DECISION = "mendgate-decision"
+REASON = "mendgate-reason"
+DUE = "mendgate-due"
+INTACT = "mendgate-intact"
+DETAIL = "mendgate-detail"
+SOURCE = "mendgate-source"
+PART = "mendgate-part"
+
+# These describe one hop only.
+_ONE_HOP = frozenset({DECISION, REASON, DUE, INTACT, DETAIL, SOURCE, PART})
+
+
+def texts(headers: Headers, name: str) -> list[str]:
+    """Every value of a header, in order. Null reads as empty."""
+    return [(value or b"").decode(errors="replace") for key, value in headers if key == name]
+
+
+def last(headers: Headers, name: str) -> str | None:
+    found = texts(headers, name)
+    return found[-1] if found else None
+
+
+def replace(headers: Headers, changes: Mapping[str, object]) -> Headers:
+    """The headers with each named one replaced, or removed where its new value is None."""
+    kept = [header for header in headers if header[0] not in changes]
+    return kept + [(name, str(v).encode()) for name, v in changes.items() if v is not None]
+
+
+def next_hop(headers: Headers, changes: Mapping[str, object]) -> Headers:
+    """As `replace`, and without what described only the hop before."""
+    return replace([header for header in headers if header[0] not in _ONE_HOP], changes)

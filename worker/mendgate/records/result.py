@@ -1,0 +1,121 @@
+"""The result record, which every output topic holds, and the audit entry that extends it."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from mendgate.records.names import Action, Category, Reason, Route
+
+VERSION: Literal[1] = 1
+
+
+class OutputDecision(TypedDict):
+    decision: Action
+    reason_code: Reason
+    confidence: float
+    repair_instructions: str | None
+    valid_fields: list[str] | None
+    escalation_message: str | None
+    rationale: str
+
+
+class PreservedContext(TypedDict):
+    original_intent: str | None
+    last_valid_state: Any
+    error_chain: list[str]
+
+
+class ToolDecision(TypedDict):
+    decision: Action
+    reason_code: Reason
+    failure_summary: str
+    preserved_context: PreservedContext
+    recommended_next_steps: list[str]
+    confidence: Literal["LOW", "MEDIUM", "HIGH"]
+    error_category: Category
+    repair_instructions: str | None
+
+
+class Supplied(TypedDict):
+    """A value that the first output did not hold."""
+
+    path: str
+    source: Literal["attempt", "context", "schema", "person"]
+    attempt: NotRequired[int]
+    grounded: NotRequired[bool]
+    by: NotRequired[str]
+
+
+class EditEntry(TypedDict):
+    kind: str
+    path: str
+    before: str
+    after: str
+    confidence: float
+
+
+class ErrorEntry(TypedDict):
+    path: str
+    message: str
+
+
+class Result(TypedDict):
+    """What became of a failure."""
+
+    version: Literal[1]
+    id: str
+    route: Route
+    decision: OutputDecision | ToolDecision
+    value: NotRequired[Any]
+    proposal: NotRequired[Any]
+    salvage: NotRequired[dict[str, Any]]
+    incomplete: NotRequired[dict[str, list[Any]]]
+    arguments: NotRequired[Any]
+    supplied: list[Supplied]
+    edits: list[EditEntry]
+    errors: list[ErrorEntry]
+    attempts: int
+    budget: int
+    recommended_recipient: str | None
+    failure: dict[str, Any] | None
+
+
+class Source(TypedDict):
+    topic: str
+    partition: int
+    offset: int
+
+
+class Versions(TypedDict):
+    mendgate: str
+    policy: str
+    schema: str | None
+    prompt: str | None
+    model: str | None
+
+
+class Received(TypedDict):
+    """What the gate read besides `failure`, or has since overwritten in it."""
+
+    headers: list[tuple[str, str]]
+    attempts: Any
+    attempts_allowed: Any
+    value_sha256: str
+    value_base64: NotRequired[str]
+
+
+class AuditEntry(Result):
+    """A result, with all that is needed to decide it again."""
+
+    source: Source | None
+    time: str
+    rule: str
+    versions: Versions
+    received: Received
+    omitted: NotRequired[list[str]]
+
+
+def explanation(result: Result) -> str:
+    """The decision's own sentence on why, whichever gate made it."""
+    decision: Any = result["decision"]
+    return str(decision.get("rationale") or decision.get("failure_summary"))

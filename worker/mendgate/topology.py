@@ -1,0 +1,80 @@
+"""The topics: their default names, their settings, and who reads and writes each.
+
+topics/topology.json is generated from this module.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mendgate.records.names import Route
+
+REPAIR = "repair"
+AUDIT = "repair-audit"
+DELAYS = {
+    "repair-delay-1s": 1,
+    "repair-delay-10s": 10,
+    "repair-delay-1m": 60,
+    "repair-delay-10m": 600,
+}
+"""Each delay topic and its wait in seconds, shortest first."""
+
+PARTITIONS = 12
+FAILURE_BYTES = 4 << 20
+RESULT_BYTES = 16 << 20
+"""A result holds its failure, and the value once or twice more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    name: str
+    purpose: str
+    holds: Literal["failure", "result", "audit"]
+    writers: tuple[str, ...]
+    readers: tuple[str, ...]
+    retention_days: int | None
+    """None keeps records without a time limit."""
+
+    @property
+    def config(self) -> dict[str, str]:
+        days = self.retention_days
+        return {
+            "cleanup.policy": "delete",
+            "retention.ms": str(-1 if days is None else days * 86_400_000),
+            "max.message.bytes": str(FAILURE_BYTES if self.holds == "failure" else RESULT_BYTES),
+        }
+
+
+def _outcome(name: str, purpose: str, reader: str, days: int | None) -> Topic:
+    return Topic(name, purpose, "result", ("gate",), (reader,), days)
+
+
+TOPICS = (
+    Topic(REPAIR, "Failures to judge", "failure", ("producer", "repairer"), ("gate",), 14),
+    _outcome(Route.REPAIRED, "Whole, valid values", "application", 14),
+    _outcome(Route.PARTIAL_SALVAGE, "The valid fields of the rest", "application", 14),
+    _outcome(Route.TOOL_FALLBACK, "Calls to make with another tool", "application", 14),
+    _outcome(Route.HUMAN_REVIEW, "What a person can decide", "operator", None),
+    _outcome(Route.DEAD_LETTER, "What operations must fix", "operator", None),
+    Topic(
+        Route.REPAIR_RETRY, "Repairs that are due", "result", ("gate", "delay"), ("repairer",), 14
+    ),
+    *(
+        Topic(name, f"Repairs that wait {seconds} s", "result", ("gate", "delay"), ("delay",), 14)
+        for name, seconds in DELAYS.items()
+    ),
+    Topic(AUDIT, "Every decision", "audit", ("gate",), ("operator",), 90),
+)
+
+
+def delay_topic(seconds: float) -> str:
+    """The longest delay that does not overshoot the wait, or else the shortest."""
+    fitting = [name for name, delay in DELAYS.items() if delay <= seconds]
+    return fitting[-1] if fitting else next(iter(DELAYS))
+
+
+def read_by(role: str) -> tuple[str, ...]:
+    return tuple(topic.name for topic in TOPICS if role in topic.readers)
+
+
+def written_by(role: str) -> tuple[str, ...]:
+    return tuple(topic.name for topic in TOPICS if role in topic.writers)

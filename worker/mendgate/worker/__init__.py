@@ -1,0 +1,1 @@
+"""The running worker: one poll loop for each role, and what watches them."""

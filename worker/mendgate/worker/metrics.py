@@ -1,0 +1,44 @@
+"""Every metric of the worker. No label takes its values from a record."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from mendgate.worker.health import Pulse
+
+_FAST = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5)
+_SLOW = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 5, 15, 60, 300, 1800, 7200, 86_400)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.decisions = self._counter("decisions", "Committed decisions.", "route", "reason")
+        self.returns = self._counter("returns", "Failures that came back with a new attempt.")
+        self.attempts = self._histogram(
+            "attempts", "Attempts that a failure had spent when it ended.", (0, 1, 2, 3, 5, 10)
+        )
+        self.decide = self._histogram("decide_seconds", "Time to decide one record.", _FAST)
+        self.age = self._histogram(
+            "record_age_seconds", "Time from a record's timestamp to its committed outcome.", _SLOW
+        )
+        self.released = self._counter("released", "Repairs that a delay topic released.")
+        self.aborts = self._counter("aborts", "Batches that could not be committed.", "role")
+        self.paused = self._gauge("paused", "1 while a role is paused.", "role")
+        self.ready = self._gauge("ready", "1 while a role is ready.", "role")
+        self.lag = self._gauge(
+            "lag", "Offsets left in the partitions that this worker holds.", "role", "topic"
+        )
+
+    def watch(self, role: str, pulse: Pulse) -> None:
+        self.aborts.labels(role)
+        self.paused.labels(role).set_function(lambda: bool(pulse.paused))
+        self.ready.labels(role).set_function(lambda: not pulse.hindrance)
+
+    def _counter(self, name: str, text: str, *labels: str) -> Counter:
+        return Counter(f"mendgate_{name}_total", text, labels, registry=self.registry)
+
+    def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
+        return Gauge(f"mendgate_{name}", text, labels, registry=self.registry)
+
+    def _histogram(self, name: str, text: str, buckets: tuple[float, ...]) -> Histogram:
+        return Histogram(f"mendgate_{name}", text, buckets=buckets, registry=self.registry)

@@ -1,0 +1,90 @@
+"""Give one role its clients, and new ones when Kafka has fenced the old."""
+
+import socket
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack
+from threading import Event
+
+import structlog
+from confluent_kafka import Consumer
+
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
+from mendgate.kafka.wire import Writer
+from mendgate.worker.health import Pulse
+from mendgate.worker.loop import Loop
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.role import Role
+
+_MOST_FENCINGS = 5
+_FENCING_WINDOW = 120
+_BATCH_BYTES = 500_000
+
+
+def group_of(role: str, group: str) -> str:
+    return group if role == "gate" else f"{group}-{role}"
+
+
+class Runner:
+    def __init__(
+        self, role: Role, cluster: Cluster, limits: dict[str, int], metrics: Metrics, stop: Event
+    ) -> None:
+        self.role, self.pulse = role, Pulse([cluster.names[topic] for topic in role.reads])
+        self._cluster, self._limits, self._metrics, self._stop = cluster, limits, metrics, stop
+        settings = cluster.settings
+        instance = settings.instance or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
+        self._transactional_id = f"{settings.group}-{role.name}-{instance}"
+
+    def run(self) -> None:
+        fencings: deque[float] = deque(maxlen=_MOST_FENCINGS)
+        while not self._stop.is_set():
+            try:
+                self._session()
+            except FencedError as error:
+                self._metrics.aborts.labels(self.role.name).inc()
+                structlog.get_logger().warning("fenced", role=self.role.name, cause=str(error))
+                fencings.append(time.monotonic())
+                if len(fencings) == _MOST_FENCINGS and fencings[-1] - fencings[0] < _FENCING_WINDOW:
+                    raise MendgateError(
+                        f'Kafka keeps fencing "{self._transactional_id}": {error}. '
+                        "Give each live worker its own --instance."
+                    ) from None
+
+    def _session(self) -> None:
+        cluster, role = self._cluster, self.role
+        self.pulse.joined = False
+        with ExitStack() as clients:
+            consumer = cluster.consumer(group_of(role.name, cluster.settings.group))
+            clients.callback(consumer.close)
+            delivery = self._delivery(consumer, clients.callback)
+            loop = Loop(role, consumer, delivery, cluster.settings.batch, self.pulse, self._aborted)
+            loop.run(self._stop)
+
+    def _delivery(self, consumer: Consumer, at_exit: Callable[..., object]) -> Delivery:
+        # A topic's limit applies to a whole batch, and librdkafka does not split a rejected one.
+        smallest = min(self._limits[topic] for topic in self.role.writes)
+        sized = {"batch.size": max(min(_BATCH_BYTES, smallest // 2), 1)}
+        if self._cluster.settings.delivery == "at-least-once":
+            return AtLeastOnce(
+                Writer(self._cluster, **sized, **{"message.timeout.ms": 30_000}), consumer
+            )
+        transactions = Transactions(self._cluster, self._transactional_id, self._give_up, **sized)
+        at_exit(transactions.close)
+        return ExactlyOnce(transactions, consumer)
+
+    def _give_up(self) -> bool:
+        """Waiting for a broker is no hang, so it counts as a sign of life."""
+        self.pulse.waiting()
+        return self._stop.is_set()
+
+    def _aborted(self) -> None:
+        """A limit that was lowered since the start would otherwise abort the batch forever."""
+        self._metrics.aborts.labels(self.role.name).inc()
+        try:
+            self._limits.update(self._cluster.limits(self.role.writes))
+        except MendgateError as error:
+            structlog.get_logger().warning("size limits not read", cause=str(error))

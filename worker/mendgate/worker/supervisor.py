@@ -1,0 +1,93 @@
+"""Run the roles of one worker process, each in its own thread, and stop them together."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import structlog
+
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
+from mendgate.settings import Settings
+from mendgate.worker.health import serve
+from mendgate.worker.lag import measure_lag
+from mendgate.worker.logs import forward_client_logs
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.role import Role
+from mendgate.worker.roles import build_roles
+from mendgate.worker.runner import Runner
+
+_LAG_SECONDS = 3
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        """Checks the set-up. Raises MendgateError."""
+        self.settings, self.metrics = settings, Metrics()
+        self.stop_requested = False
+        """A plain flag, since a signal handler must take no lock."""
+        self._stop = threading.Event()
+        self._cluster = Cluster(settings)
+        self._error: BaseException | None = None
+        limits: dict[str, int] = {}
+        self.roles: list[Role] = build_roles(settings, limits, self.metrics)
+        topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
+        self._cluster.require(topics)
+        limits.update(self._cluster.limits(topics))
+        self._runners = [
+            Runner(r, self._cluster, limits, self.metrics, self._stop) for r in self.roles
+        ]
+        self.pulses = {runner.role.name: runner.pulse for runner in self._runners}
+        for name, pulse in self.pulses.items():
+            self.metrics.watch(name, pulse)
+
+    def run(self) -> None:
+        """Until a stop is requested, the worker is idle for long enough, or a role fails."""
+        settings, log = self.settings, structlog.get_logger()
+        with ExitStack() as stack:
+            if settings.metrics_port:
+                address = (settings.metrics_host, settings.metrics_port)
+                stack.enter_context(serve(*address, self.metrics.registry, self.pulses))
+                self._spawn(self._watch_lag, "lag", stack)
+            forward_client_logs()
+            log.info("started", roles=list(self.pulses), delivery=settings.delivery)
+            self._announce_repairers()
+            for runner in self._runners:
+                self._spawn(runner.run, runner.role.name, stack)
+            stack.callback(self._stop.set)
+            self._wait()
+        if self._error:
+            raise self._error
+        log.info("stopped")
+
+    def _announce_repairers(self) -> None:
+        if "gate" in self.pulses:
+            topic = self._cluster.names["repair-retry"]
+            structlog.get_logger().warning(
+                f"No repairer is configured, so {topic} is yours to consume. "
+                "If nothing will, set the policy's budget to 0."
+            )
+
+    def _wait(self) -> None:
+        patience, pulses = self.settings.exit_when_idle, self.pulses.values()
+        while not (self.stop_requested or self._stop.wait(0.05)):
+            if patience is not None and all(pulse.idle_seconds > patience for pulse in pulses):
+                if paused := next((pulse.paused for pulse in pulses if pulse.paused), None):
+                    self._error = MendgateError(f"Records are left, because {paused}")
+                return
+
+    def _watch_lag(self) -> None:
+        while not self._stop.wait(_LAG_SECONDS):
+            measure_lag(self._cluster, self.pulses, self.metrics)
+
+    def _spawn(self, work: Callable[[], None], name: str, stack: ExitStack) -> None:
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:
+                self._error = self._error or error
+                self._stop.set()
+
+        thread = threading.Thread(target=guarded, name=name)
+        thread.start()
+        stack.callback(thread.join)
