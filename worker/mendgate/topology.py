@@ -10,6 +10,8 @@ from mendgate.records.names import Route
 
 REPAIR = "repair"
 AUDIT = "repair-audit"
+JUDGE = "repair-judge"
+STATE = "repair-state"
 DELAYS = {
     "repair-delay-1s": 1,
     "repair-delay-10s": 10,
@@ -28,7 +30,7 @@ RESULT_BYTES = 16 << 20
 class Topic:
     name: str
     purpose: str
-    holds: Literal["failure", "result", "audit"]
+    holds: Literal["failure", "result", "audit", "state"]
     writers: tuple[str, ...]
     readers: tuple[str, ...]
     retention_days: int | None
@@ -38,31 +40,55 @@ class Topic:
     def config(self) -> dict[str, str]:
         days = self.retention_days
         return {
-            "cleanup.policy": "delete",
+            "cleanup.policy": "compact" if self.holds == "state" else "delete",
             "retention.ms": str(-1 if days is None else days * 86_400_000),
             "max.message.bytes": str(FAILURE_BYTES if self.holds == "failure" else RESULT_BYTES),
         }
 
 
-def _outcome(name: str, purpose: str, reader: str, days: int | None) -> Topic:
-    return Topic(name, purpose, "result", ("gate",), (reader,), days)
+_DECIDERS = ("gate", "judge")
+_REPAIRERS = ("output-repairer", "tool-repairer")
+
+
+def _outcome(name: str, purpose: str) -> Topic:
+    return Topic(name, purpose, "result", (*_DECIDERS, "operator"), ("application",), 14)
+
+
+def _queue(name: str, purpose: str) -> Topic:
+    return Topic(name, purpose, "result", _DECIDERS, ("operator",), None)
+
+
+def _delay(name: str, seconds: int) -> Topic:
+    purpose = f"Repairs that wait {seconds} s"
+    return Topic(name, purpose, "result", (*_DECIDERS, "delay"), ("delay",), 14)
 
 
 TOPICS = (
-    Topic(REPAIR, "Failures to judge", "failure", ("producer", "repairer"), ("gate",), 14),
-    _outcome(Route.REPAIRED, "Whole, valid values", "application", 14),
-    _outcome(Route.PARTIAL_SALVAGE, "The valid fields of the rest", "application", 14),
-    _outcome(Route.TOOL_FALLBACK, "Calls to make with another tool", "application", 14),
-    _outcome(Route.HUMAN_REVIEW, "What a person can decide", "operator", None),
-    _outcome(Route.DEAD_LETTER, "What operations must fix", "operator", None),
     Topic(
-        Route.REPAIR_RETRY, "Repairs that are due", "result", ("gate", "delay"), ("repairer",), 14
+        REPAIR,
+        "Failures to decide",
+        "failure",
+        ("producer", *_REPAIRERS, "operator"),
+        ("gate",),
+        14,
     ),
-    *(
-        Topic(name, f"Repairs that wait {seconds} s", "result", ("gate", "delay"), ("delay",), 14)
-        for name, seconds in DELAYS.items()
+    _outcome(Route.REPAIRED, "Whole, valid values"),
+    _outcome(Route.PARTIAL_SALVAGE, "The valid fields of the rest"),
+    _outcome(Route.TOOL_FALLBACK, "Calls to make with another tool"),
+    _queue(Route.HUMAN_REVIEW, "What a person can decide"),
+    _queue(Route.DEAD_LETTER, "What operations must fix"),
+    Topic(
+        Route.REPAIR_RETRY,
+        "Repairs that are due",
+        "result",
+        (*_DECIDERS, "delay", "operator"),
+        _REPAIRERS,
+        14,
     ),
-    Topic(AUDIT, "Every decision", "audit", ("gate",), ("operator",), 90),
+    *(_delay(name, seconds) for name, seconds in DELAYS.items()),
+    Topic(JUDGE, "Failures that wait for the judge", "failure", ("gate",), ("judge",), 14),
+    Topic(AUDIT, "Every decision and action", "audit", (*_DECIDERS, "operator"), ("operator",), 90),
+    Topic(STATE, "What people have resolved", "state", ("operator",), ("operator",), None),
 )
 
 

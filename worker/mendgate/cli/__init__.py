@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mendgate import __version__
-from mendgate.cli import check, demo, doctor, run, submit, topics
+from mendgate.cli import check, demo, doctor, operations, run, submit, topics
 from mendgate.errors import MendgateError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(run.run)
 app.command()(submit.submit)
 app.command()(doctor.doctor)
 app.add_typer(topics.app, name="topics")
+operations.register(app)
 
 
 def _show_version(wanted: bool) -> None:

@@ -6,10 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from mendgate import topology
 from mendgate.gate.policy import Policy
+from mendgate.settings.operations import Console, Operations
+from mendgate.settings.section import Section
 from mendgate.settings.spelling import did_you_mean
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
@@ -31,10 +33,6 @@ _OWN_PROPERTIES = {
         "the delivery guarantees depend on it",
     ),
 }
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Topics(Section):
@@ -96,6 +94,8 @@ class Settings(Section):
     topics: Topics = Topics()
     brake: Brake = Brake()
     policy: Policy = Policy()
+    operations: Operations = Operations()
+    console: Console = Console()
 
     @field_validator("delivery", "log_level", "log_format", mode="before")
     @classmethod

@@ -1,0 +1,7 @@
+"""The operator's commands."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass
