@@ -87,12 +87,13 @@ def find_candidates(text: str, schema: Schema, *, shortcut: bool) -> Search:
             at = max(reading.end, mark.end())
             if not reading.lost:
                 search.candidates.append(reading)
-            elif end := _end_of_reasoning_around(text, reading, search):
+            elif _could_be_answer(text, reading, schema):
+                end = _end_of_reasoning_around(text, reading, search)
+                if end is None:
+                    search.candidates.append(reading)
+                    return search
                 at = end.end()
                 search = Search(start=at)
-            elif _could_be_answer(text, reading, schema):
-                search.candidates.append(reading)
-                return search
     if search.start and not search.asides and (lone := _lone_scalar(text, search.start)):
         search.candidates = [lone]
     return search
@@ -138,7 +139,7 @@ def _end_of_reasoning_around(text: str, broken: Reading, search: Search) -> re.M
 
 def _could_be_answer(text: str, broken: Reading, schema: Schema) -> bool:
     """False for the brackets of prose and mathematics, such as [0, 1) and {x: x > 0]."""
-    opening = _OPENING.match(text)
+    opening = _OPENING.match(text, 0, 200)
     return (
         broken.end == len(text)
         or bool(opening and opening.end() == broken.start and text[broken.start] == "{")

@@ -69,6 +69,8 @@ def choose(text: str, search: Search, schema: Schema) -> Answer | Flaw:
     )
     if flaw := _fragment(lead, tail) or _disowned(lead, introduction, tail):
         return flaw
+    if _is_stray(first, lead + tail, schema):
+        return Flaw(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
     notes = [Note(Kind.REASONING, text[: search.start], "", 0)] if search.start else []
     notes += [Note(Kind.REASONING, text[a:b], "", a) for a, b in search.asides]
     notes += [Note(Kind.REPEAT, text[a:b], "", a) for a, b in copies]
@@ -95,16 +97,15 @@ def _is_rival(text: str, candidate: Reading, search: Search, schema: Schema) -> 
     value = candidate.node.value
     if candidate.lost or not isinstance(value, dict | list):
         return True
-    if concerns(value, schema):
-        citation = isinstance(value, list) and len(value) == 1 and type(value[0]) is int
-        if not citation:
-            return True
-        return text[: candidate.start].rstrip().endswith(":") or _stands_alone(
-            text, candidate, search
-        )
-    if isinstance(value, list) and not schema.root.admits("array") and len(search.candidates) > 1:
-        return any(isinstance(item, dict) for item in value)
-    return _stands_alone(text, candidate, search)
+    citation = isinstance(value, list) and len(value) == 1 and type(value[0]) is int
+    if concerns(value, schema) and not citation:
+        return True
+    if isinstance(value, list) and not schema.root.admits("array"):
+        if any(isinstance(item, dict) for item in value) or len(search.candidates) == 1:
+            return _stands_alone(text, candidate, search)
+        return False
+    announced = _before(text, candidate).rstrip().endswith(":")
+    return announced or _stands_alone(text, candidate, search)
 
 
 def _says_nothing(candidate: Reading, schema: Schema) -> bool:
@@ -122,6 +123,13 @@ def _can_be_answer(text: str, candidate: Reading, schema: Schema) -> bool:
         worded = any(isinstance(leaf, str) for _, leaf in leaves(node.value))
         return worded or bool(_SET_OFF_BEFORE.search(_before(text, candidate)))
     return True
+
+
+def _is_stray(answer: Reading, around: str, schema: Schema) -> bool:
+    """A schema with no required field would accept any braces that prose happens to hold."""
+    value = answer.node.value
+    unrelated = isinstance(value, dict) and not answer.lost and not concerns(value, schema)
+    return unrelated and bool(_DRESSING.sub("", around).strip())
 
 
 def _disagreement(text: str, rivals: list[Reading], schema: Schema) -> Flaw | None:
@@ -171,7 +179,7 @@ def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> s
 
 def _fragment(lead: str, tail: str) -> Flaw | None:
     """Signs that the brackets hold only a part of what the model wrote."""
-    if lead and _HEAD_LOST.search(lead.rstrip()[-_NEAR:]):
+    if lead and (_HEAD_LOST.search(lead.rstrip()[-_NEAR:]) or _is_enclosed(lead, tail)):
         return Flaw(FaultKind.SYNTAX, "found a value whose opening is missing or broken")
     if not tail or tail.isspace():
         return None
@@ -181,6 +189,14 @@ def _fragment(lead: str, tail: str) -> Flaw | None:
     if _NEW_BLOCK.search(tail.rstrip()[-_NEAR:]):
         return Flaw(FaultKind.CUT_OFF, "the text ends where a further answer begins")
     return None
+
+
+def _is_enclosed(lead: str, tail: str) -> bool:
+    return any(
+        lead.count(opener) > lead.count(closer)
+        and (tail.count(closer) > tail.count(opener) or lead.lstrip().startswith(opener))
+        for opener, closer in ("{}", "[]")
+    )
 
 
 def _disowned(lead: str, introduction: str, tail: str) -> Flaw | None:

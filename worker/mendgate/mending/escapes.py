@@ -43,6 +43,7 @@ _OTHER_LANGUAGE = re.compile(
     r"\\(?:x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{|u[0-9]|N\{|0(?![\w.])|\r?\n)"
 )
 _ESCAPED_COMMAND = re.compile(r"\\\\(?:[A-Za-z]{2}|[()\[\]{},;!%$])")
+_RAW_ROWS = re.compile(r"(?<!\\)\\(?:begin|substack|cases|matrix)")
 
 NEEDS_CARE = re.compile(
     r"\\(?:[bf][A-Za-z]|(?:"
@@ -69,6 +70,7 @@ class _Decoder:
         self.raw = self.latex or any(mark.isalnum() for mark in self.strays)
         self.breaks_lines = any(e["mark"] == "n" and not e["rest"][:1].islower() for e in marks)
         self.maths = "$" in body or "\\(" in body
+        self.rows = bool(_RAW_ROWS.search(body))
         self.in_path: set[int] = set()
 
     def run(self) -> tuple[str, Kind | None]:
@@ -114,25 +116,34 @@ class _Decoder:
         if mark == "'":
             return self.read_if(not self.strays, escape, "'")
         if mark == "\\":
-            command = _ESCAPED_COMMAND.match(self.body, escape.start())
-            return self.read_if(not self.raw and bool(command or not self.strays), escape, "\\")
+            return self.read_if(self.is_one_backslash(escape), escape, "\\")
         if mark not in _JSON:
             return self.keep_if(not _OTHER_LANGUAGE.match(self.body, escape.start()), escape)
         return self.letter(escape, mark, escape["rest"])
+
+    def is_one_backslash(self, escape: re.Match[str]) -> bool:
+        """Unescaped text also has pairs: a row break in LaTeX, or the start of a network path."""
+        if not (self.strays or self.latex):
+            return True
+        if self.rows or (self.raw and not (self.latex or self.maths)):
+            return False
+        return bool(_ESCAPED_COMMAND.match(self.body, escape.start()))
 
     def letter(self, escape: re.Match[str], mark: str, rest: str) -> str | None:
         if mark + rest in _COMMANDS:
             return None
         before = self.body[escape.start() - 1 : escape.start()]
         if mark + rest in _SHORT_COMMANDS:
-            if self.latex and not (mark == "n" and self.breaks_lines):
+            is_latex = self.latex or (self.raw and (self.maths or before == "^"))
+            if is_latex and not (mark == "n" and self.breaks_lines):
                 return None
             plain = mark == "n" and not (self.maths or self.strays or self.latex or before == " ")
             return self.read_if(plain, escape, "\n")
         if mark in "bf":
             doubtful = bool(rest or self.strays or self.latex)
         elif mark == "n":
-            doubtful = self.raw and (rest[:1].islower() or bool(self.in_path))
+            paragraphs = self.latex and self.breaks_lines
+            doubtful = self.raw and ((rest[:1].islower() and not paragraphs) or bool(self.in_path))
         else:
             doubtful = self.raw and not self.body.startswith("r\\n", escape.start() + 1)
         return self.read_if(not doubtful, escape, _JSON[mark])

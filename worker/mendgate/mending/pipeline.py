@@ -56,6 +56,11 @@ def mend(
         if cut_off and found.kind is not FaultKind.CUT_OFF:
             found = Flaw(FaultKind.CUT_OFF, f"the text was cut off, and {found.message}")
         return no_reading(found, compiled)
+    if value is not ABSENT and not found.whole and not cut_off:
+        # Valid JSON stands as JSON reads it, even where its escapes look like LaTeX or a path.
+        as_json = from_value(value)
+        if as_json.whole and compiled.root.accepts(value):
+            found = as_json
     return _conclude(found, compiled, context, name, strict=value is not ABSENT)
 
 

@@ -34,7 +34,8 @@ _DOUBT = _phrases(
 )
 _REFUSAL = _phrases(
     r"(?:i|we)(?: am| are|'m|'re| was| were)? (?:not able|unable|afraid|sorry)",
-    r"(?:i|we) (?:\w+ly )?(?:can ?not|can't|could not|couldn't|won't|will not|must decline)",
+    r"i (?:\w+ly )?(?:can ?not|can't|could not|couldn't|won't|will not|must decline)",
+    r"we (?:can ?not|can't|could not|couldn't) (?:find|read|access|provide|process|help|extract)",
     r"(?:i|we) (?:do not|don't|did not|didn't) (?:have|know|see|find|receive)",
     r"^\W*(?:sorry|unable to|cannot|can't|could not)",
     r"as an ai|unfortunately|if you (?:can )?(?:provide|send|share|give)",

@@ -64,6 +64,7 @@ _SWALLOWED_KEY = re.compile(r"""["'”’][ \t]*+,\s*+["'“‘][\w -]{1,80}+["'
 _PAIR = re.compile(
     r'(?<![A-Za-z0-9"])"(?![\s,:;+)\]}]|\.\w)(?=[^"\w]*+\w)[^"\n]*+(?<![\s+(\[{,:])"(?![A-Za-z0-9"])'
 )
+_ENCLOSED_PAIR = re.compile(r"""\("[^"+\n]*+"\)|`"[^"+\n]*+"`""")
 _CURLY_PAIR = re.compile("“[^“”]*+”")
 _APOSTROPHE = re.compile(r"(?<=[^\W\d])['’](?=[^\W\d])")
 _CLOSED_ANYWAY = re.compile(r"[}\]]\s*+(?:```\s*+)?\Z|\n[ \t]*+\}\s*+```")
@@ -99,7 +100,8 @@ def _doubtful_end(text: str, end: int, body: str, opener: str, inner: int) -> bo
         return True
     if opener == '"':
         # ""a"" may be a quotation, or just doubled delimiters.
-        return bool(_PAIR.fullmatch(body)) or '"' in _PAIR.sub("", body)
+        unpaired = _PAIR.sub("", _ENCLOSED_PAIR.sub("()", body))
+        return bool(_PAIR.fullmatch(body)) or '"' in unpaired
     left = (_CURLY_PAIR if opener == "“" else _APOSTROPHE).sub("", body)
     return opener in left or CLOSING_QUOTE[opener] in left
 
