@@ -1,13 +1,16 @@
 """What holds for the outcome of any text. The tests and the fuzzer all check it."""
 
+import re
 from dataclasses import replace
 from unittest import mock
 
-from mendgate.mending import Gap, Stage, candidates, mend, pipeline
+from mendgate.mending import Gap, Stage, candidates, mend, pipeline, reader
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, leaves, value_at
+
+_NEVER = re.compile("(?!)")
 
 
 def checked(text, schema, **options):
@@ -31,10 +34,11 @@ def checked(text, schema, **options):
 
 
 def the_long_way(text, schema, **options):
-    """Mend with both fast paths shut."""
+    """Mend with every fast path shut."""
     with (
         mock.patch.object(pipeline, "_stands", return_value=False),
         mock.patch.object(candidates, "_read_strictly", return_value=None),
+        mock.patch.multiple(reader, _SOUND_FIELD=_NEVER, _SOUND_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)
 

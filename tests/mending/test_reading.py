@@ -6,7 +6,7 @@ import pytest
 
 from mendgate.mending import Gap
 from mendgate.values.exact import same
-from tests.mending.promises import checked
+from tests.mending.promises import checked, the_long_way
 from tests.mending.schemas import TEXT, record
 
 
@@ -20,9 +20,9 @@ from tests.mending.schemas import TEXT, record
         ("{'a': 'O'Brien's', 'b': 'the \"x\"'}", {"a": "O'Brien's", "b": 'the "x"'}),
         ("{“a”: “say “hi” now”}", {"a": "say “hi” now"}),
         ('{{"a": {{"b": 1}}, "c": {"d": 2}}}', {"a": {"b": 1}, "c": {"d": 2}}),
-        ('｛"a"：［1，2］｝', {"a": [1, 2]}),
+        ('｛"a"：［1，2、"x"］｝', {"a": [1, 2, "x"]}),
         ('{"a":\u00a01,\u200b"b": "\u200b"}', {"a": 1, "b": "\u200b"}),
-        ('{ // head\n"a": "x" /* y */, # z\n"b": 2 // w\n}', {"a": "x", "b": 2}),
+        ('{ // head\n"a": "x" /* y */, # EUR or USD\n"b": 2 // w\n}', {"a": "x", "b": 2}),
         ('{"a": 1, "b": 2, "a": 1}', {"a": 1, "b": 2}),
         ('{"a": 0.10000000000000000001,}', {"a": Decimal("0.10000000000000000001")}),
         (
@@ -48,6 +48,7 @@ def test_broken_punctuation_with_one_reading(text, value):
         *('["a" "b"]', '["a"\n"b"]', "[1 2]", "[1,,2]", "[1,050]", "[1][0]", '["a, "b"]', "[1, 2}"),
         *('["a", ...]', '["a", "..."]', '["a" // 12 more\n]', '["a", /* rest omitted */]'),
         *('{"k": 1, ...}', '{"k": 1, "k": true}', '{"k": 1, "...": "..."}', '"\\ud83d"'),
+        '["a", #urgent,\n "b"]',
         *("5 // assumed\n", '"x" // replace with the real id\n', "'dogs' bowl'", '“a"'),
         *('"___"', '"<full name>"', '"{{name}}"', '"[insert date]"', '"string"'),
     ],
@@ -66,6 +67,10 @@ def test_text_that_only_resembles_a_placeholder_stands(value):
 
 def test_a_placeholder_that_the_schema_lists_is_a_value():
     assert checked('{"it": "<none>"}', record(it={"enum": ["<none>"]})).ok
+
+
+def test_a_comment_on_its_own_line_doubts_the_next_value():
+    assert checked('{"a": 1,\n // a guess\n "b": 2}', True).salvage == {"a": 1}
 
 
 def test_doubled_braces_in_a_string_of_a_template_are_ambiguous():
@@ -89,6 +94,7 @@ def fenced(body):
         (r"\sqrt{2} \neq \theta\nSo \underline{x}", "\\sqrt{2} \\neq \\theta\nSo \\underline{x}"),
         (r"\frac{a}{b} \to \nu", r"\frac{a}{b} \to \nu"),
         (r"$\alpha \\mapsto b$", r"$\alpha \mapsto b$"),
+        (r"\begin{cases}a \\ b\end{cases}", r"\begin{cases}a \\ b\end{cases}"),
         (r"C:\users\new\table.txt", r"C:\users\new\table.txt"),
         (r"See C:\Program Files\temp", r"See C:\Program Files\temp"),
     ],
@@ -102,6 +108,8 @@ def test_backslashes_with_one_reading(body, value):
     [
         *(r"C:\new\table.txt", r"open D:\temp now", r"docs\Reports\new", r"dir\file.txt"),
         *(r"\\server\share", r"\bword\d", r"x \ne y", r"$\nu$", r"caf\xe9", "a\\\nb"),
+        r"reports\new\totals.txt",
+        r"print('it\'s')",
         r"\begin{matrix}a\\bc\end{matrix}",
     ],
 )
@@ -111,6 +119,10 @@ def test_backslashes_with_two_readings_are_refused(body):
 
 def test_strict_json_is_read_as_json():
     assert checked(r'{"it": "C:\new"}', record(it=TEXT)).value == {"it": "C:\new"}
+
+
+def test_valid_json_is_read_as_json_by_the_stages_too():
+    assert the_long_way(r'{"C:\new": "\frac"}', True).value == {"C:\new": "\frac"}
 
 
 def test_mending_never_passes_on_a_form_feed_made_of_latex():

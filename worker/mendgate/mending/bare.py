@@ -17,15 +17,18 @@ _LITERALS = {"true": True, "false": False, "null": None}
 _PYTHON = {"True": "true", "False": "false", "None": "null"}
 # `7 // 2` is a division, not a comment.
 _DELIMITER = (
-    rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，}}｝\]］)\n]|\Z|```|/\*|\#(?![0-9])|//(?![ \t]*+[0-9(]"
+    rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|```|/\*|\#(?!\S)|//(?![ \t]*+[0-9(]"
     rf"[0-9 ().*/+-]*+(?:[,}}\]\n]|\Z)))|[ \t]++{QUOTED_KEY}{COLON}"
 )
 _SCALAR = re.compile(rf"(?:({NUMBER})|true|false|null|True|False|None)(?={_DELIMITER})")
 _GROUPED = {
     Within.OBJECT: re.compile(r"[-+$€£]?[0-9.]++(?:[,，][0-9][0-9.]*+(?![ \t]*+:))++"),
-    # In a list only a leading zero gives it away: 1,250 is two items, as JSON says.
+    # In a list it takes a leading zero or uneven spacing: [1,250] is two items, as JSON says.
     Within.LIST: re.compile(r"-?[0-9]{1,3}+(?:,[1-9][0-9]{2}){0,6}+,0[0-9][0-9,.]*(?<!,)"),
 }
+THOUSANDS = re.compile(r",(?<=[0-9],)[0-9]{3}(?![0-9])")
+_NUMBER_LIST = re.compile(r"\[[-0-9.,\s]*+")
+_SPACED_ITEM = re.compile(r", [-0-9]")
 _RUN = re.compile(r"""(?:[^,，{}｛｝\[\]［］()"'“”`\n/\#]++|/(?![/*])|\([^()"'\n]{0,200}+\))*+""")
 _AT_DELIMITER = re.compile(r"[,，}｝\]］)\n]")
 _ONE_TOKEN = re.compile(r"[0-9]++|[^\W\d][\w -]*+")
@@ -44,9 +47,15 @@ def number_from(written: str) -> int | Decimal | None:
     return number if in_range(number) else None
 
 
-def read_bare(text: str, start: int, within: Within) -> Scanned:
+def groups_thousands(text: str, start: int) -> bool:
+    """In [980, 1,250] the spacing says two numbers, and the commas say three."""
+    run = _NUMBER_LIST.match(text, start)
+    return bool(run and THOUSANDS.search(run[0]) and _SPACED_ITEM.search(run[0]))
+
+
+def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = False) -> Scanned:
     match = _SCALAR.match(text, start)
-    grouping = _GROUPED.get(within)
+    grouping = _GROUPED.get(Within.OBJECT if grouped_list else within)
     if grouping and (grouped := grouping.match(text, start)):
         message = f"found {clip(grouped[0])}, whose comma has more than one reading"
         node = gap(FaultKind.INVALID, message, grouped[0], start)

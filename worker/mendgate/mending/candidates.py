@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from mendgate.mending import escapes, marks
+from mendgate.mending.bare import THOUSANDS
 from mendgate.mending.placeholders import is_plain
 from mendgate.mending.reader import Reading, read
 from mendgate.mending.relevance import concerns
@@ -112,7 +113,9 @@ def _lone_scalar(text: str, at: int) -> Reading | None:
         return reading if (encoded and "\\" in text) or never_closed else None
     if not (reading.node.whole or reading.node.bare or text[start] in marks.CLOSING_QUOTE):
         return None
-    return reading if _CLOSING.match(text, reading.end) else None
+    closing = _CLOSING.match(text, reading.end)
+    # In a fence that is never closed, 42 may be the start of 420.
+    return reading if closing and ("`" in closing[0] or "`" not in text[at:start]) else None
 
 
 def _read_strictly(text: str, start: int, schema: Schema) -> Reading | None:
@@ -125,6 +128,8 @@ def _read_strictly(text: str, start: int, schema: Schema) -> Reading | None:
     if isinstance(value, dict) and not value.keys() <= schema.root.declared:
         return None
     if escapes.NEEDS_CARE.search(text, start, end) or not is_plain(value):
+        return None
+    if THOUSANDS.search(text, start, end):
         return None
     return Reading(Node(value, start), start, end) if schema.root.accepts(value) else None
 

@@ -29,12 +29,14 @@ _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _KEY = r"""["'][\w -]{1,80}+["'][ \t]*+:"""
 _HEAD_LOST = re.compile(rf"(?:{_KEY}|[\[{{]|[\"}}\]],|\{{[^{{}}]{{0,80}}:)\s*+\Z")
 _GOES_ON = re.compile(
-    rf"""[\s}}\]]*+(?:,?\s*+{_KEY}|,\s*+(?:["'{{\[]|\w++:|\Z)|,?\s*+{marks.ELLIPSIS})"""
+    rf"""[\s}}\]]*+(?:,?\s*+{_KEY}|,\s*+(?:["'{{\[]|-?[0-9.]++\s*+(?:,|\Z)|\w++:|\Z)|,?\s*+{marks.ELLIPSIS})"""
     r"""|["']|[ \t]*+[+*|][ \t]*+[0-9{\["]"""
 )
 _STRAY_END = re.compile(r"""["'][ \t]*+\}|"\s*+[}\]]|\n[ \t]*+\}""")
 _EXTRA_CLOSERS = re.compile(r"(?:\s*+[}\]])++")
-_NEW_BLOCK = re.compile(r"```[ \t]*+json\s*+\Z|<tool_call>\s*+\Z", re.IGNORECASE)
+_NEW_BLOCK = re.compile(
+    r"(?:```[ \t]*+json|<tool_call>|(?:answer|version|json|final)\W{0,2}:\W{0,2})\Z", re.IGNORECASE
+)
 _FUNCTION_TAG = re.compile(r"<function=([\w.-]{1,100})>\s*+\Z|\b([\w.]{1,100})\(\s*+\Z")
 
 
@@ -67,7 +69,9 @@ def choose(text: str, search: Search, schema: Schema) -> Answer | Flaw:
         if last.lost and not last.lacks_only_brace
         else _prose(text, first.end, len(text), ignored)
     )
-    if flaw := _fragment(lead, tail) or _disowned(lead, introduction, tail):
+    if flaw := _fragment(lead, tail, text[first.start]) or _disowned(
+        lead, introduction, tail, first
+    ):
         return flaw
     if _is_stray(first, lead + tail, schema):
         return Flaw(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
@@ -177,14 +181,16 @@ def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> s
     return "\n\0".join([*pieces, text[start:end]])
 
 
-def _fragment(lead: str, tail: str) -> Flaw | None:
+def _fragment(lead: str, tail: str, opener: str) -> Flaw | None:
     """Signs that the brackets hold only a part of what the model wrote."""
     if lead and (_HEAD_LOST.search(lead.rstrip()[-_NEAR:]) or _is_enclosed(lead, tail)):
         return Flaw(FaultKind.SYNTAX, "found a value whose opening is missing or broken")
     if not tail or tail.isspace():
         return None
     closers = _EXTRA_CLOSERS.match(tail)
-    if _GOES_ON.match(tail) or _STRAY_END.search(tail, closers.end() if closers else 0):
+    rest = tail[closers.end() :] if closers else tail
+    unopened = rest.count("]" if opener == "[" else "}") > rest.count(opener)
+    if unopened or _GOES_ON.match(tail) or _STRAY_END.search(rest):
         return Flaw(FaultKind.SYNTAX, "the JSON closes early, and more of it follows")
     if _NEW_BLOCK.search(tail.rstrip()[-_NEAR:]):
         return Flaw(FaultKind.CUT_OFF, "the text ends where a further answer begins")
@@ -199,12 +205,13 @@ def _is_enclosed(lead: str, tail: str) -> bool:
     )
 
 
-def _disowned(lead: str, introduction: str, tail: str) -> Flaw | None:
+def _disowned(lead: str, introduction: str, tail: str, answer: Reading) -> Flaw | None:
     if len(lead) + len(tail) < 16 and not _DRESSING.sub("", lead + tail).strip():
         return None
     if remarks.refuses(lead) or remarks.refuses(tail) or remarks.introduces_example(introduction):
         return Flaw(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
-    if remarks.takes_back(tail):
+    fields = answer.node.value if isinstance(answer.node.value, dict) else {}
+    if remarks.takes_back(tail) or remarks.contradicts(tail, fields):
         return Flaw(FaultKind.AMBIGUOUS, "the text after the answer corrects or qualifies it")
     return None
 

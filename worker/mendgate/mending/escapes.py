@@ -38,17 +38,21 @@ _ESCAPE = re.compile(
 )
 _DRIVE = r"(?:(?<![\w\\])[A-Za-z]:|%[A-Z]{3,20}%)\\(?!\\)"
 _PATH = re.compile(_DRIVE + r"""(?:[^\s"<>|*?]| (?=[^\s\\"]{1,40}\\))*+""")
+_RELATIVE_PATH = re.compile(r"\.{0,2}+[\w-]*+(?:\\[nrt][a-z][\w-]*+)++\.\w{1,4}")
 _LOOKS_LIKE_PATH = re.compile(r"(?:.:|%\w+%)\\(?:[^n\"]|n[a-z]{2})")
 _OTHER_LANGUAGE = re.compile(
     r"\\(?:x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{|u[0-9]|N\{|0(?![\w.])|\r?\n)"
 )
 _ESCAPED_COMMAND = re.compile(r"\\\\(?:[A-Za-z]{2}|[()\[\]{},;!%$])")
+# In "'it\'s'" the backslash may belong to the quoted code.
+_QUOTED_LITERAL = re.compile(r"(?<![\w\\])'[^'\\]{0,200}+\\'")
 _RAW_ROWS = re.compile(r"(?<!\\)\\(?:begin|substack|cases|matrix)")
 
 NEEDS_CARE = re.compile(
     r"\\(?:[bf][A-Za-z]|(?:"
     + "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
-    + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"])"
+    + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"]"
+    + r"""|[nrt][a-z][\w-]{0,80}+\.\w{1,4}+(?:"|\Z))"""
 )
 """Finds every valid escape that `decode` might not give its JSON meaning, and some more."""
 
@@ -71,6 +75,8 @@ class _Decoder:
         self.breaks_lines = any(e["mark"] == "n" and not e["rest"][:1].islower() for e in marks)
         self.maths = "$" in body or "\\(" in body
         self.rows = bool(_RAW_ROWS.search(body))
+        self.escapes_commands = bool(_ESCAPED_COMMAND.search(body))
+        self.quotes_code = bool(_QUOTED_LITERAL.search(body))
         self.in_path: set[int] = set()
 
     def run(self) -> tuple[str, Kind | None]:
@@ -97,6 +103,8 @@ class _Decoder:
 
     def find_paths(self) -> None:
         r"""`C:\Scans\new` is a path. `Plan B:\n1.` is not, and `Plan B:\nnone` could be either."""
+        if _RELATIVE_PATH.fullmatch(self.body):
+            raise DoubtfulEscapeError(self.body)
         for path in _PATH.finditer(self.body):
             marks = {escape["mark"] for escape in _ESCAPE.finditer(path[0])}
             if marks - {*_JSON, None, "'"} and "\\" not in marks:
@@ -114,12 +122,18 @@ class _Decoder:
         if mark == self.quote or mark in '"/':
             return mark
         if mark == "'":
-            return self.read_if(not self.strays, escape, "'")
+            return self.read_if(not (self.strays or self.quotes_code), escape, "'")
         if mark == "\\":
+            if self.breaks_row(escape):
+                return None
             return self.read_if(self.is_one_backslash(escape), escape, "\\")
         if mark not in _JSON:
             return self.keep_if(not _OTHER_LANGUAGE.match(self.body, escape.start()), escape)
         return self.letter(escape, mark, escape["rest"])
+
+    def breaks_row(self, escape: re.Match[str]) -> bool:
+        unescaped_latex = self.raw and (self.latex or self.maths) and not self.escapes_commands
+        return unescaped_latex and self.body[escape.end() : escape.end() + 1].isspace()
 
     def is_one_backslash(self, escape: re.Match[str]) -> bool:
         """Unescaped text also has pairs: a row break in LaTeX, or the start of a network path."""

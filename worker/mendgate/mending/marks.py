@@ -3,10 +3,10 @@ bounded, so that no pattern built from these can backtrack far."""
 
 INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"
 BLANK = rf"[\s{INVISIBLE}]"
-COMMENT = r"(?://[^\n]{0,2000}+|\#[^\n]{0,2000}+|/\*(?s:.{0,2000}?)\*/)"
+COMMENT = r"(?://[^\n]{0,2000}+|\#(?!\S)[^\n]{0,2000}+|/\*(?s:.{0,2000}?)\*/)"
 SPACE = rf"(?:{BLANK}++|{COMMENT}){{0,200}}+"
 
-COMMAS = ",，"
+COMMAS = ",，、"
 COLONS = ":："
 OPEN_OBJECT = "{｛"
 CLOSE_OBJECT = "}｝"

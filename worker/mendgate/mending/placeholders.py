@@ -15,7 +15,7 @@ _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
 _BLANK = re.compile(
     rf"\s*(?:_{{3,}}|\.{{3}}|…+|[<\[(](?:\.{{3}}|…)[>\])]|<(?!(?:{_HTML})>)[a-z][a-z0-9 _,'|-]*>"
-    r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder)\b[^\]]*\]|placeholder"
+    r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]|placeholder|etc\."
     r"|(?:your|insert)[ _][\w ]+[ _]here|(?:\.{3}|…) ?\(?(?:and )?(?:\d+ )?(?:more|etc)\b.*)\s*",
     re.IGNORECASE,
 )
@@ -51,12 +51,12 @@ def is_plain(value: Json, key: str | int = "", depth: int = 0) -> bool:
 
 def without_blanks(node: Node, schema: Schema, path: Path = ()) -> Node:
     """Turn each blank into a gap, unless the schema lists it as a value."""
+    key = next((step for step in reversed(path) if isinstance(step, str)), "")
     if isinstance(node.value, str):
-        key = next((step for step in reversed(path) if isinstance(step, str)), "")
         if is_blank(node.value, key) and not _listed(node.value, schema, path):
             return node.as_gap(FaultKind.INVALID, f"found the placeholder {show(node.value)}")
         return node
-    if node.members is None:
+    if node.members is None or (len(path) < 2 and is_plain(node.value, key)):
         return node
     kept = {step: without_blanks(inner, schema, (*path, step)) for step, inner in node.steps()}
     for key in ("...", "…"):

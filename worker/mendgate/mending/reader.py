@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mendgate.mending import marks, remarks
-from mendgate.mending.bare import read_bare
+from mendgate.mending.bare import groups_thousands, read_bare
 from mendgate.mending.kinds import Kind
 from mendgate.mending.strings import Within, read_string
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
@@ -19,8 +19,14 @@ from mendgate.values.faults import FaultKind
 from mendgate.values.limits import check_depth, check_key
 
 _PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
-_OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#)[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
-_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f\ud800-\udfff]*+)":')
+_OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
+_PLAIN = r'[^"\\\x00-\x1f\ud800-\udfff]'
+_PLAIN_KEY = re.compile(rf'"({_PLAIN}*+)":')
+# Most of a broken text is not broken. These step over the commonest sound stretches at once.
+_SOUND_FIELD = re.compile(
+    rf'"({_PLAIN}{{0,200}}+)": ?+"({_PLAIN}*+)"(?=,[ \n]*+"{_PLAIN}{{0,200}}+":|[ \n]*+\}})'
+)
+_SOUND_COMMA = re.compile(r',[ \n]*+(?=["{])')
 _BARE_KEY = re.compile(rf"{marks.BARE_KEY}(?={marks.COLON}|{marks.BLANK}*+\Z)")
 _NEXT_KEY = re.compile(rf"(?:{marks.QUOTED_KEY}|{marks.BARE_KEY}){marks.COLON}")
 _ELLIPSIS = re.compile(rf"{marks.ELLIPSIS}[^,}}\n\"']*+")
@@ -30,7 +36,7 @@ _SECOND_CLOSE = re.compile(r"\s*+\}")
 _TUPLE = re.compile(
     r"""\((?![0-9]{1,3},[0-9]{3})\s*+(?:[-0-9.]++\s*+,|["'(\[{)]|True|False|None)"""
 )
-_ASCII = str.maketrans("，：｛｝［］", ",:{}[]")
+_ASCII = str.maketrans("，、：｛｝［］", ",,:{}[]")
 
 
 class Reading(NamedTuple):
@@ -62,6 +68,12 @@ class _Open:
     flaw: Flaw | None = None
     skipping: bool = False
     """Items were left out or miscounted, so the positions of later ones are unknown."""
+    doubt: str = ""
+    """What a comment on a line of its own said against the value that comes next."""
+
+    def heeding_doubt(self, node: Node) -> Node:
+        doubt, self.doubt = self.doubt, ""
+        return node.as_gap(FaultKind.INVALID, doubt) if doubt and node.whole else node
 
     def doubt_last(self, kind: FaultKind, message: str) -> bool:
         if self.last_key is not None:
@@ -83,7 +95,7 @@ class _Reader:
         self.lacks_only_brace = False
         self.in_template = False
 
-    def value(self, within: Within, depth: int) -> Node:
+    def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
         text, start = self.text, self.at
         mark = text[start : start + 1]
         if not mark:
@@ -94,7 +106,7 @@ class _Reader:
         if mark in marks.OPEN_LIST or (mark == "(" and _TUPLE.match(text, start)):
             return self.read_list(depth)
         if mark not in marks.CLOSING_QUOTE:
-            node, self.at, self.lost = read_bare(text, start, within)
+            node, self.at, self.lost = read_bare(text, start, within, grouped_list=grouped_list)
             return node
         node, self.at, self.lost = read_string(text, start, within, strict=self.strict)
         if self.in_template and node.whole and ("{{" in node.value or "}}" in node.value):
@@ -121,6 +133,11 @@ class _Reader:
         return container(held.fields, held.start, tuple(held.notes), held.flaw, unclosed=self.lost)
 
     def member(self, held: _Open, depth: int) -> None:
+        sound = _SOUND_FIELD.match(self.text, self.at)
+        if sound and not (self.in_template or held.doubt or sound[1] in held.fields):
+            held.fields[sound[1]] = Node(sound[2], sound.start(2) - 1)
+            self.at, held.last_key = sound.end(), sound[1]
+            return
         if ellipsis := _ELLIPSIS.match(self.text, self.at):
             held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
             self.at, held.last_key = ellipsis.end(), None
@@ -131,7 +148,7 @@ class _Reader:
         check_key(key)
         held.last_key = None
         self.skip(held)
-        node = self.value(Within.OBJECT, depth + 1)
+        node = held.heeding_doubt(self.value(Within.OBJECT, depth + 1))
         if earlier := held.fields.get(key):
             node = _repeated(key, earlier, node)
         held.fields[key], held.last_key = node, key
@@ -161,12 +178,13 @@ class _Reader:
 
     def read_list(self, depth: int) -> Node:
         check_depth(depth)
+        grouped = not self.strict and groups_thousands(self.text, self.at)
         is_tuple = self.text[self.at] == "("
         held = _Open(self.at, ")" if is_tuple else marks.CLOSE_LIST)
         self.take(held)
         more = self.first_member(held)
         while more:
-            node = self.value(Within.LIST, depth + 1)
+            node = held.heeding_doubt(self.value(Within.LIST, depth + 1, grouped_list=grouped))
             if not held.skipping:
                 held.items.append(node)
             if node.flaw and node.flaw.kind is FaultKind.INVALID and node.is_gap and not node.bare:
@@ -194,6 +212,9 @@ class _Reader:
     def next_member(self, held: _Open) -> bool:
         """Step over what separates two members. False if there is no second one."""
         value_end = self.at
+        if sound := _SOUND_COMMA.match(self.text, value_end):
+            self.at = sound.end()
+            return True
         mark = self.skip(held)
         if not mark or (mark == "`" and self.text.startswith("```", self.at)):
             self.lacks_only_brace = held.closers == marks.CLOSE_OBJECT and held.flaw is None
@@ -249,7 +270,8 @@ class _Reader:
                 Note(Kind.INVISIBLE if other[1] else Kind.COMMENT, other[0], "", self.at)
             )
             if not other[1]:
-                _heed(other[0], held)
+                line = text[max(0, self.at - 200) : self.at].rpartition("\n")[2]
+                _heed(other[0], held, own_line=not line.strip())
             self.at = other.end()
 
     def stop(self, held: _Open, mark: str, expected: str) -> None:
@@ -263,7 +285,7 @@ class _Reader:
             held.flaw = Flaw(FaultKind.SYNTAX, f"found {found} in place of {expected}")
 
 
-def _heed(comment: str, held: _Open) -> None:
+def _heed(comment: str, held: _Open, *, own_line: bool) -> None:
     """A comment is dropped only if it takes nothing back."""
     if remarks.admits_omission(comment):
         held.flaw = Flaw(
@@ -272,8 +294,8 @@ def _heed(comment: str, held: _Open) -> None:
         held.skipping = True
     elif remarks.doubts_value(comment):
         message = f"a comment casts doubt on this: {clip(comment)}"
-        if not held.doubt_last(FaultKind.INVALID, message):
-            held.flaw = Flaw(FaultKind.INVALID, message)
+        if own_line or not held.doubt_last(FaultKind.INVALID, message):
+            held.flaw, held.doubt = Flaw(FaultKind.INVALID, message), message
 
 
 def _repeated(key: str, earlier: Node, later: Node) -> Node:

@@ -23,21 +23,21 @@ _INVENTED = (
 )
 _OMISSION = _phrases(
     *_LEFT_OUT,
-    r"etc|more|others?|remain\w+|rest|additional|further|continue[sd]?|same for|similar\w*",
+    r"etc|(?<!or )more|others?|remain\w+|rest|additional|further|continue[sd]?|same for|similar\w*",
     r"skip\w*|repeat\w*|todo|incomplete|partial|unchanged|existing|first \w+ (?:of|only)",
 )
 _DOUBT = _phrases(
     *_INVENTED,
-    r"example|sample|assum\w+|approx\w*|estimat\w+|unknown|unsure|unclear|not sure|maybe|or",
-    r"actual\w*|should be|wrong|incorrect|correction|fixme|tbd|insert|fill in|replace|your",
+    r"example|sample (?:value|data)|assum\w+|approx\w*|estimat\w+|unknown|unsure|unclear|not sure|maybe",
+    r"^\W*or|or [0-9]\w*|actually|should be|wrong|incorrect|correction|fixme|tbd|insert|fill in|replace|your",
     r"not (?:given|provided|stated|found|specified|available)|illegible|thousands|millions",
 )
 _REFUSAL = _phrases(
-    r"(?:i|we)(?: am| are|'m|'re| was| were)? (?:not able|unable|afraid|sorry)",
+    r"(?:i|we)(?: am| are|'m|'re| was| were)? (?:not able|unable|afraid|sorry(?! for| about))",
     r"i (?:\w+ly )?(?:can ?not|can't|could not|couldn't|won't|will not|must decline)",
     r"we (?:can ?not|can't|could not|couldn't) (?:find|read|access|provide|process|help|extract)",
     r"(?:i|we) (?:do not|don't|did not|didn't) (?:have|know|see|find|receive)",
-    r"^\W*(?:sorry|unable to|cannot|can't|could not)",
+    r"^\W*(?:sorry(?! for| about)|unable to|cannot|can't|could not)",
     r"as an ai|unfortunately|if you (?:can )?(?:provide|send|share|give)",
     r"(?:not enough|insufficient) (?:information|data|context)",
 )
@@ -48,15 +48,19 @@ _EXAMPLE = _phrases(
     r"(?:format|shape|schema|structure) (?:is|was)|(?:expected|this|following) (?:format|shape)",
     r"(?:is|'s) the (?:format|shape|schema)",
     r"(?:do not|don't|never|not) (?:use|send|return|run|call)",
-    r"(?:previous|earlier|old|wrong|incorrect|invalid|rejected) (?:answer|output|value|json|one)",
+    r"(?:previous|earlier|old|wrong|incorrect|invalid|rejected) (?:answer|output|value|json|one)"
+    r"(?=(?: was)?$)",
+    r"(?:draft|first (?:attempt|try|guess)|option (?:1|a|one))$",
     r"you (?:sent|gave|provided|wrote)|(?:input|request) was",
 )
+_ANNOUNCED_EXAMPLE = _phrases(r"(?:is|'s) (?:just |only )?an? (?:example|sample|template|mock)")
 _TAKEN_BACK = _phrases(
     *_LEFT_OUT,
     *_INVENTED,
     r"actually|correction|corrected|wait|oops|sorry|apolog\w+|mistakes?|typo|scratch that|i meant?",
     r"should (?:\w+ )?(?:be|read|have been)|instead|wrong|incorrect",
     r"ignore|disregard|on second thought",
+    r"let me (?:double|re-?check|re-?calc|reconsider|fix|correct|revise|redo|try again)\w*",
     r"make that|change (?:that|the|it)|the correct \w+(?: \w+)? is",
     r"rather than|not (?:the )?(?:real|actual|correct)",
     r"(?:just|only|is) an? (?:example|sample|template)|(?:example|sample) (?:only|values|data)",
@@ -67,6 +71,14 @@ _LOADED_NAME = _phrases(
     r"errors?|err|exception|fail\w*|fault|warnings?|refus\w+|reject\w*|invalid|denied|not|no|non",
     r"examples?|samples?|template|schema|format|defaults?|mock|dummy|draft|expected|suggest\w*",
     r"old|previous|prior|before|original|cancel\w*|delete\w*|remove\w*|exclu\w+|missing|unknown",
+)
+_COURTESY = re.compile(
+    r"(?:let me know|feel free|if you(?:'d| would)? (?:like|prefer|need|want))[^.!?;\n0-9]*"
+)
+_NUMBER = r"-?[0-9]++(?:[.,][0-9]++)*+"
+_NUMBERS = re.compile(_NUMBER)
+_RESTATED = re.compile(
+    rf"""\b(\w++)["'`*]{{0,3}}+ ?(?::|=|is\b)[ *`$]{{0,4}}+(?:"([^"\n]{{1,80}}+)"|({_NUMBER}))"""
 )
 
 
@@ -89,13 +101,32 @@ def refuses(prose: str) -> bool:
 
 
 def introduces_example(lead: str) -> bool:
-    """Whether the last sentence before a value presents it as something other than the answer."""
+    """Whether the last words before a value present it as something other than the answer."""
     near = re.sub(r"```\w*", "", _plain(lead[-_NEAR:])).rstrip(" \t\r\n.:`")
-    return bool(_EXAMPLE.search(re.split(r"(?<!e\.g)[.!?]\s|\n\s*\n", near)[-1]))
+    paragraph = re.split(r"\n\s*\n", near)[-1]
+    sentences = re.split(r"(?<!e\.g)[.!?]\s", paragraph)
+    earlier = sentences[-2] if len(sentences) > 1 else ""
+    return bool(_EXAMPLE.search(sentences[-1]) or _ANNOUNCED_EXAMPLE.search(earlier))
 
 
 def takes_back(tail: str) -> bool:
-    return bool(_TAKEN_BACK.search(_plain(tail)))
+    return bool(_TAKEN_BACK.search(_COURTESY.sub("", _plain(tail))))
+
+
+def contradicts(tail: str, fields: dict[str, object]) -> bool:
+    """Whether the prose gives a field another value, as in `so "total": 90` or `total is 90`."""
+    for said in _RESTATED.finditer(tail):
+        held = fields.get(said[1])
+        stated = said[2] or said[3]
+        if held is None or isinstance(held, dict | list):
+            continue
+        if stated.replace(",", "") not in _NUMBERS.findall(str(held).replace(",", "")) and (
+            stated != str(held)
+        ):
+            before = tail[max(0, said.start() - 40) : said.start()]
+            if not introduces_example(before):
+                return True
+    return False
 
 
 def loaded_name(words: tuple[str, ...]) -> bool:

@@ -38,9 +38,9 @@ class Within(Enum):
 
     KEY = re.compile("")
     ROOT = re.compile(rf"{BLANK}*+{_END}")
-    LIST = re.compile(rf"{SPACE}(?:[\]］)]|{_END}|[,，]{SPACE}(?![^\W\d]++ ++[\w\"']))")
+    LIST = re.compile(rf"{SPACE}(?:[\]］)]|{_END}|[,，、]{SPACE}(?![^\W\d]++ ++[\w\"']))")
     OBJECT = re.compile(
-        rf"{SPACE}(?:[}}｝]|{_END}|[,，]{SPACE}"
+        rf"{SPACE}(?:[}}｝]|{_END}|[,，、]{SPACE}"
         rf"(?:(?:{QUOTED_KEY}|{BARE_KEY}){COLON}|[}}｝]|{_END}|{ELLIPSIS}|{_CUT_KEY}))"
         rf"|(?={BLANK}){SPACE}{QUOTED_KEY}{COLON}|[ \t\r]*+\n{SPACE}{BARE_KEY}{COLON}"
     )
@@ -58,7 +58,9 @@ _UP_TO = {
     for quote in CLOSING_QUOTE.values()
 }
 _CONTROL = re.compile(r"[\x00-\x1f]")
-_QUOTE_IN_COMMENT = re.compile(r"""[ \t]*+(?://|\#|/\*(?![^"'”]{0,200}\*/))[^\n]{0,2000}?["”]""")
+_QUOTE_IN_COMMENT = re.compile(
+    r"""[ \t]*+(?://|\#(?!\S)|/\*(?![^"'”]{0,200}\*/))[^\n]{0,2000}?["”]"""
+)
 _SWALLOWED_STRUCTURE = re.compile(r"""["'”][ \t]*+[:：]|\n[ \t]*+(?:[}\]]|```)|\\["']""")
 _SWALLOWED_KEY = re.compile(r"""["'”’][ \t]*+,\s*+["'“‘][\w -]{1,80}+["'”’][ \t]*+:""")
 _PAIR = re.compile(
