@@ -58,6 +58,8 @@ def measure(tool, rows):
 
 
 def main(paths):
+    # Without its "schema" extra json_repair raises ValueError, which would count as a refusal.
+    json_repair.loads("{a: 1}", schema={"type": "object"})
     status = 0
     for path in map(Path, paths):
         rows = [row for row in map(loads, path.read_bytes().splitlines()) if "schema" in row]

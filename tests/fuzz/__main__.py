@@ -22,7 +22,7 @@ TOKENS = [
 def main():
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
-    cases = (Path(__file__).parent.parent / "mending" / "cases.jsonl").read_bytes().splitlines()
+    cases = (Path(__file__).parent.parent / "mending" / "mend.jsonl").read_bytes().splitlines()
     for number, line in enumerate(cases):
         (corpus / f"case-{number}").write_bytes(b"\0" + json.loads(line)["output"].encode())
     words = corpus / "tokens.dict"

@@ -1,4 +1,4 @@
-"""The model-labelled hard outputs in cases.jsonl."""
+"""The model-labelled hard outputs in mend.jsonl."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pytest
 from mendgate.values.exact import loads, same
 from tests.mending.promises import checked
 
-CASES = [loads(line) for line in Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()]
+CASES = [loads(line) for line in Path(__file__).with_name("mend.jsonl").read_bytes().splitlines()]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

@@ -1,5 +1,7 @@
 """Cut-off text, forgotten braces, salvage and limits."""
 
+import json
+
 import pytest
 
 from mendgate.mending import Gap, is_cut_off, mend
@@ -75,6 +77,33 @@ def test_the_last_brace_needs_one_place_to_go():
     unsure = checked(text, record("note", to=inner, note=TEXT), finish_reason="stop")
     assert not unsure.ok
     assert unsure.salvage == {}
+
+
+def test_a_spare_closer_needs_one_place_to_come_from():
+    text = '{"n": 1, "to": {"id": "A"}, "note": "x"}}'
+    assert checked(text, record(n=INTEGER, to=record(id=TEXT), note=TEXT)).confidence < 0.9
+    for schema in (True, record(n=INTEGER, to=record("note", id=TEXT, note=TEXT), note=TEXT)):
+        result = checked(text, schema)
+        assert (result.ok, result.salvage) == (False, {"n": 1})
+
+
+@pytest.mark.parametrize("text", ["[[1, 2], 3]]", '{"id": "A"}]', '{"a: {\n b": 1}'])
+def test_a_lost_bracket_or_quote_is_not_read_past(text):
+    assert not checked(text, True).ok
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_one_mark_lost_or_one_bracket_gained_never_gives_another_value(indent):
+    value = {"a": "x y", "b": ["p", "q"], "c": [{"n": 1}, {"n": 2}], "d": {"e": {"f": [1]}, "g": 2}}
+    text = json.dumps(value, indent=indent)
+    marks = [at for at, mark in enumerate(text) if mark in '{}[],:"']
+    between = [at for at in marks if text[:at].count('"') % 2 == 0]
+    damaged = [text[:at] + text[at + 1 :] for at in marks]
+    damaged += [text[:at] + bracket + text[at:] for at in between for bracket in "}]"]
+    results = [checked(f"```json\n{broken}\n```", {"type": "object"}) for broken in damaged]
+    accepted = [result.value for result in results if result.ok]
+    assert accepted
+    assert all(mended == value for mended in accepted)
 
 
 def test_nothing_after_a_break_is_in_the_draft():

@@ -37,6 +37,15 @@ def faults(schema, value):
             {("b",): "unexpected"},
         ),
         ({**list_of(TEXT), "uniqueItems": True}, ["a", "a", 1], {(): "invalid", (2,): "invalid"}),
+        (
+            {
+                "$schema": "http://json-schema.org/draft-04/schema#",
+                "items": TEXT,
+                "contains": {"type": 3},
+            },
+            [1],
+            {(0,): "invalid"},
+        ),
         ({"contains": TEXT}, [1], {(): "invalid"}),
     ],
 )

@@ -129,7 +129,7 @@ def _read_strictly(text: str, start: int, schema: Schema) -> Reading | None:
         return None
     if escapes.NEEDS_CARE.search(text, start, end) or not is_plain(value):
         return None
-    if THOUSANDS.search(text, start, end):
+    if THOUSANDS.search(text, start, end) or text[end:].lstrip().startswith(("}", "]")):
         return None
     return Reading(Node(value, start), start, end) if schema.root.accepts(value) else None
 

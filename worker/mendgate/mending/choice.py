@@ -189,7 +189,9 @@ def _fragment(lead: str, tail: str, opener: str) -> Flaw | None:
         return None
     closers = _EXTRA_CLOSERS.match(tail)
     rest = tail[closers.end() :] if closers else tail
-    unopened = rest.count("]" if opener == "[" else "}") > rest.count(opener)
+    closer = "]" if opener == "[" else "}"
+    other_kind = bool(closers and closers[0].replace(closer, "").strip())
+    unopened = other_kind or rest.count(closer) > rest.count(opener)
     if unopened or _GOES_ON.match(tail) or _STRAY_END.search(rest):
         return Flaw(FaultKind.SYNTAX, "the JSON closes early, and more of it follows")
     if _NEW_BLOCK.search(tail.rstrip()[-_NEAR:]):

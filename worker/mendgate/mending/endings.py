@@ -1,4 +1,4 @@
-"""Whether the text really ended: what a cut takes away, and when a last brace may be added."""
+"""How the text ended: what a cut takes away, and when a last brace is missing or spare."""
 
 import re
 
@@ -20,6 +20,7 @@ _ENDED = frozenset(
     {"stop", "end_turn", "eos", "eos_token", "complete", "completed", "tool_calls", "tool_use"}
 )
 _CLOSING_FENCE = re.compile(r"```[ \t\r]*+(?:\n|\Z)")
+_EXTRA_CLOSER = re.compile(r"\s*+[}\]]")
 _CUT = "the provider reports that the text was cut off here"
 
 
@@ -33,6 +34,8 @@ def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: 
     if is_cut_off(finish_reason):
         moved_on = reading.lost and text.rstrip()[-1:] not in "\"'”}]el"
         return cut_short(node, keep_last=moved_on)
+    if not reading.lost and _EXTRA_CLOSER.match(text, reading.end):
+        return _before_early_close(node, root)
     if not reading.lacks_only_brace or not isinstance(node.members, dict):
         return node
     fenced = _CLOSING_FENCE.match(text, reading.end) and "```" in text[: reading.start]
@@ -67,6 +70,27 @@ def cut_short(node: Node, *, keep_last: bool = False) -> Node:
     members[step] = cut_short(last, keep_last=keep_last)  # type: ignore[index]
     flaw_left = None if node.flaw and node.flaw.kind is FaultKind.CUT_OFF else node.flaw
     return container(members, node.offset, node.notes, flaw_left, unclosed=True)
+
+
+def _before_early_close(node: Node, root: Place) -> Node:
+    """In {"a": {"b": 1}, "c": 2}} the spare brace may be the one before "c". Keep what is sure."""
+    steps = list(node.steps())
+    later_are_placed, later_names, doubtful = True, set[str](), None
+    for index, (step, inner) in reversed(list(enumerate(steps))):
+        if index < len(steps) - 1 and type(inner.value) is type(node.value):
+            inside = {fold(name) for b in root.branches for name in b.child(step).declared}
+            if not (later_are_placed and inside and inside.isdisjoint(later_names)):
+                doubtful = index
+        later_are_placed &= step in root.declared
+        later_names.add(fold(str(step)))
+    if doubtful is None:
+        return node
+    message = "there is a closing bracket too many, and this may be what it closed too early"
+    step, inner = steps[doubtful]
+    kept = [*steps[:doubtful], (step, inner.as_gap(FaultKind.SYNTAX, message))]
+    if isinstance(node.members, dict):
+        return container({str(k): v for k, v in kept}, node.offset, node.notes, unclosed=True)
+    return container([item for _, item in kept], node.offset, node.notes, unclosed=True)
 
 
 def _could_close_earlier(node: Node, parent: Place, key: str) -> bool:

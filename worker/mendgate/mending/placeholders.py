@@ -15,7 +15,8 @@ _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
 _BLANK = re.compile(
     rf"\s*(?:_{{3,}}|\.{{3}}|…+|[<\[(](?:\.{{3}}|…)[>\])]|<(?!(?:{_HTML})>)[a-z][a-z0-9 _,'|-]*>"
-    r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]|placeholder|etc\."
+    r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]"
+    r"|placeholder|etc\."
     r"|(?:your|insert)[ _][\w ]+[ _]here|(?:\.{3}|…) ?\(?(?:and )?(?:\d+ )?(?:more|etc)\b.*)\s*",
     re.IGNORECASE,
 )

@@ -163,7 +163,8 @@ class _Reader:
         if text[start] in marks.CLOSING_QUOTE:
             node, self.at, _ = read_string(text, start, Within.KEY, strict=self.strict)
             held.notes += node.notes
-            key = node.value
+            # A key that runs over a line break has more likely lost its closing quote.
+            key = None if "\n" in text[start : self.at] else node.value
         elif bare := _BARE_KEY.match(text, start):
             key, self.at = bare[0], bare.end()
             held.notes.append(Note(Kind.BARE_KEY, key, f'"{key}"', start))

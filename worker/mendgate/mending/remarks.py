@@ -28,8 +28,10 @@ _OMISSION = _phrases(
 )
 _DOUBT = _phrases(
     *_INVENTED,
-    r"example|sample (?:value|data)|assum\w+|approx\w*|estimat\w+|unknown|unsure|unclear|not sure|maybe",
-    r"^\W*or|or [0-9]\w*|actually|should be|wrong|incorrect|correction|fixme|tbd|insert|fill in|replace|your",
+    r"example|sample (?:value|data)|assum\w+|approx\w*|estimat\w+|unknown|unsure|unclear",
+    r"not sure|maybe",
+    r"^\W*or|or [0-9]\w*|actually|should be|wrong|incorrect|correction",
+    r"fixme|tbd|insert|fill in|replace|your",
     r"not (?:given|provided|stated|found|specified|available)|illegible|thousands|millions",
 )
 _REFUSAL = _phrases(

@@ -33,6 +33,27 @@ _HOLD_DIRECTLY = {
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 }
+_SINCE_2019 = {
+    *("dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties"),
+    *("minContains", "maxContains"),
+}
+_SINCE_7 = {"if", "then", "else", *_SINCE_2019}
+_UNKNOWN_TO = {
+    jsonschema_rs.Draft4: {"contains", "propertyNames", *_SINCE_7},
+    jsonschema_rs.Draft6: _SINCE_7,
+    jsonschema_rs.Draft7: _SINCE_2019,
+}
+
+
+def in_force(schema: Json, draft: int) -> dict[str, Json]:
+    """The keywords that the draft heeds. Before 2019-09, $ref silences those beside it."""
+    if not isinstance(schema, dict):
+        return {}
+    if draft not in _UNKNOWN_TO:
+        return schema
+    if "$ref" in schema:
+        return {"$ref": schema["$ref"]}
+    return {key: held for key, held in schema.items() if key not in _UNKNOWN_TO[draft]}
 
 
 def draft_of(document: Json) -> int:

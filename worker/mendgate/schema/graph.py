@@ -7,13 +7,12 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 import jsonschema_rs
 
 from mendgate.schema import engine
-from mendgate.schema.dialect import InvalidSchemaError, subschemas
+from mendgate.schema.dialect import InvalidSchemaError, in_force, subschemas
 from mendgate.values.exact import Json
 from mendgate.values.paths import Path, pointer, value_at
 
 # A name for the document, so that a subschema can be compiled by reference. It is never fetched.
 _ROOT = "file:///mendgate-schema"
-_REF_STANDS_ALONE = (jsonschema_rs.Draft4, jsonschema_rs.Draft6, jsonschema_rs.Draft7)
 _SAME_VALUE = {
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
     *("dependentSchemas", "dependencies"),
@@ -26,9 +25,7 @@ class Subschema:
         self.path = path
         self.base = base
         self.forbids = source is False
-        self.keywords: dict[str, Json] = source if isinstance(source, dict) else {}
-        if "$ref" in self.keywords and graph.draft in _REF_STANDS_ALONE:
-            self.keywords = {"$ref": self.keywords["$ref"]}
+        self.keywords = in_force(source, graph.draft)
         self.target: Subschema | None = None
         self._keyword_checks: dict[str, engine.Check] = {}
 
@@ -87,7 +84,12 @@ class Graph:
         if not path:
             return engine.build(self.document, self.draft, guarded=self.guarded)
         reference = {"$ref": f"{_ROOT}#{quote(pointer(path))}"}
-        return engine.build(reference, self.draft, guarded=self.guarded, registry=self._registry)
+        try:
+            registry = self._registry
+            return engine.build(reference, self.draft, guarded=self.guarded, registry=registry)
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise InvalidSchemaError(f'At "#{pointer(path)}" in the schema: {cause}') from None
 
     @cached_property
     def _registry(self) -> jsonschema_rs.Registry:

@@ -80,6 +80,8 @@ def _one_of(members: list[Json]) -> str:
 def _noun(branch: Branch) -> str:
     if branch.members is not None:
         return _one_of(branch.members)
+    if branch.types is None and branch.opaque:
+        return "a value that the schema allows here"
     if branch.types is None:
         return "an object" if branch.declared else "any JSON value"
     types = branch.types - {"integer"} if "number" in branch.types else branch.types
