@@ -7,6 +7,7 @@ import pytest
 from mendgate.mending import Gap, is_cut_off, mend
 from mendgate.values import limits
 from mendgate.values.faults import FaultKind
+from mendgate.values.paths import ABSENT
 from tests.mending.promises import checked
 from tests.mending.schemas import INTEGER, ORDER, PAYMENT, TEXT, list_of, record
 
@@ -44,6 +45,16 @@ def test_the_finish_reason_spoils_the_last_value_even_if_closed(form):
 
 def test_the_finish_reason_applies_to_a_parsed_value():
     assert checked({"id": "A", "qty": 1}, ORDER, finish_reason="length").salvage == {"id": "A"}
+
+
+def test_the_last_value_is_the_last_one_written():
+    text = '{"qty": 1, "id": "A", "qty": 1}'
+    assert checked(text, ORDER, finish_reason="length").salvage == {"id": "A"}
+
+
+def test_a_cut_in_encoded_json_is_not_the_start_of_a_string():
+    assert checked('"{\\"id\\": \\"A', ORDER).draft is ABSENT
+    assert checked('{"tags": "[\\"a', ORDER).draft == {"tags": Gap("", cut=True)}
 
 
 def test_finish_reasons():

@@ -79,7 +79,9 @@ class _Aligner:
 
     def scalar(self, node: Node, place: Place, depth: int) -> Node:
         if node.is_gap and not node.bare:
-            return node
+            # The start of an encoded object is not the start of a string that belongs here.
+            encoded = _ENCODED.match(node.written) and not place.admits("string")
+            return replace(node, written="") if encoded else node
         holds_more = place.admits("object") or place.admits("array")
         if holds_more and not _is_open_to(place, "string") and (inner := decoded(node, depth)):
             return self.align(inner, place, depth)

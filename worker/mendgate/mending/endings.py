@@ -21,6 +21,7 @@ _ENDED = frozenset(
 )
 _CLOSING_FENCE = re.compile(r"```[ \t\r]*+(?:\n|\Z)")
 _EXTRA_CLOSER = re.compile(r"\s*+[}\]]")
+_VALUE_ENDS = (*"\"'”’}])", "true", "false", "null", "True", "False", "None")
 _CUT = "the provider reports that the text was cut off here"
 
 
@@ -32,7 +33,7 @@ def is_cut_off(finish_reason: str | None) -> bool:
 def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: Place) -> Node:
     node = reading.node
     if is_cut_off(finish_reason):
-        moved_on = reading.lost and text.rstrip()[-1:] not in "\"'”}]el"
+        moved_on = reading.lost and not text.rstrip().endswith(_VALUE_ENDS)
         return cut_short(node, keep_last=moved_on)
     if not reading.lost and _EXTRA_CLOSER.match(text, reading.end):
         return _before_early_close(node, root)

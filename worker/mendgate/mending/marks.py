@@ -3,7 +3,9 @@ bounded, so that no pattern built from these can backtrack far."""
 
 INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"
 BLANK = rf"[\s{INVISIBLE}]"
-COMMENT = r"(?://[^\n]{0,2000}+|\#(?!\S)[^\n]{0,2000}+|/\*(?s:.{0,2000}?)\*/)"
+COMMENT = (
+    r"(?://[^\n]{0,2000}+|\#(?!\S)[^\n]{0,2000}+|/\*(?:[^*/]{1,2000}+|\*(?!/)|/(?!\*)){0,50}+\*/)"
+)
 SPACE = rf"(?:{BLANK}++|{COMMENT}){{0,200}}+"
 
 COMMAS = ",，、"

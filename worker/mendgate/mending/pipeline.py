@@ -14,7 +14,7 @@ from mendgate.mending.placeholders import echoes_schema, is_plain, without_blank
 from mendgate.mending.reader import read
 from mendgate.mending.tree import Flaw, Node, Note, from_value
 from mendgate.mending.verdict import no_reading, verdict
-from mendgate.mending.wrappers import other_tool, unwrap
+from mendgate.mending.wrappers import may_be_envelope, other_tool, unwrap
 from mendgate.schema import Schema, SchemaSource, compile_schema
 from mendgate.values.exact import Json, loads
 from mendgate.values.faults import FaultKind
@@ -76,11 +76,7 @@ def _stands(value: Json, schema: Schema) -> bool:
     return (
         is_plain(value)
         and schema.root.accepts(value)
-        and not (
-            isinstance(value, dict)
-            and ("name" in value or "function" in value)
-            and not value.keys() <= schema.root.declared
-        )
+        and not may_be_envelope(value, schema)
         and not echoes_schema(value, schema)
         and not schema.model_errors(value)
     )
@@ -120,6 +116,10 @@ def _conclude(
     unwrapped = unwrap(node, schema, name)
     if isinstance(unwrapped, Flaw):
         return no_reading(unwrapped, schema)
+    if unwrapped.is_gap and unwrapped.flaw and unwrapped.flaw.kind is FaultKind.CUT_OFF:
+        scalars = ("string", "number", "boolean")
+        if not any(map(schema.root.admits, scalars)):
+            return no_reading(unwrapped.flaw, schema)
     if not (strict and node.whole and schema.root.accepts(node.value)):
         node = fill(align(unwrapped, schema.root), schema.root, context)
     return verdict(without_blanks(node, schema), schema)

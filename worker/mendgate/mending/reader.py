@@ -6,6 +6,7 @@ doubt, reading stops: the containers still open are marked unclosed, and hold on
 
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import NamedTuple
 
 from mendgate.mending import marks, remarks
@@ -24,7 +25,9 @@ _PLAIN = r'[^"\\\x00-\x1f\ud800-\udfff]'
 _PLAIN_KEY = re.compile(rf'"({_PLAIN}*+)":')
 # Most of a broken text is not broken. These step over the commonest sound stretches at once.
 _SOUND_FIELD = re.compile(
-    rf'"({_PLAIN}{{0,200}}+)": ?+"({_PLAIN}*+)"(?=,[ \n]*+"{_PLAIN}{{0,200}}+":|[ \n]*+\}})'
+    rf'"({_PLAIN}{{0,200}}+)": ?+'
+    rf'(?:"({_PLAIN}*+)"|(-?(?:0|[1-9][0-9]{{0,30}}+)(\.[0-9]{{1,30}}+)?+))'
+    rf'(?=,[ \n]*+"{_PLAIN}{{0,200}}+":|[ \n]*+\}})'
 )
 _SOUND_COMMA = re.compile(r',[ \n]*+(?=["{])')
 _BARE_KEY = re.compile(rf"{marks.BARE_KEY}(?={marks.COLON}|{marks.BLANK}*+\Z)")
@@ -135,8 +138,12 @@ class _Reader:
     def member(self, held: _Open, depth: int) -> None:
         sound = _SOUND_FIELD.match(self.text, self.at)
         if sound and not (self.in_template or held.doubt or sound[1] in held.fields):
-            held.fields[sound[1]] = Node(sound[2], sound.start(2) - 1)
-            self.at, held.last_key = sound.end(), sound[1]
+            key, string, number, fraction = sound.groups()
+            if number:
+                node = Node(Decimal(number) if fraction else int(number), sound.start(3), number)
+            else:
+                node = Node(string, sound.start(2) - 1)
+            held.fields[key], held.last_key, self.at = node, key, sound.end()
             return
         if ellipsis := _ELLIPSIS.match(self.text, self.at):
             held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
@@ -149,7 +156,7 @@ class _Reader:
         held.last_key = None
         self.skip(held)
         node = held.heeding_doubt(self.value(Within.OBJECT, depth + 1))
-        if earlier := held.fields.get(key):
+        if earlier := held.fields.pop(key, None):
             node = _repeated(key, earlier, node)
         held.fields[key], held.last_key = node, key
 

@@ -38,13 +38,15 @@ def verdict(node: Node, schema: Schema) -> Mended:
         unchecked: set[Path] = set()
     else:
         unchecked = schema.model_objections(node.value, survey.unsure)
-    faults = {fault.path: fault for fault in broken}
+    faults: dict[Path, Fault] = {}
     wanted: dict[Path, str] = {}
     for path, flaw in survey.flaws.items():
+        # Thousands of gaps in one list all want the same thing, which is worked out once.
         shape = tuple(0 if isinstance(step, int) and step > 20 else step for step in path)
         if shape not in wanted:
             wanted[shape] = schema.wanted_at(path)
         faults[path] = Fault(flaw.kind, path, flaw.message, wanted[shape])
+    faults |= {fault.path: fault for fault in broken if fault.path not in faults}
     spoiled = with_ancestors([*faults, *survey.unclosed, *unchecked])
     rejected = {fault.path for fault in broken} | unchecked
     return Mended(

@@ -8,6 +8,7 @@ from mendgate.mending.relevance import shares_a_key
 from mendgate.mending.tree import Flaw, Node, Note, container
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
+from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 
 _ARGUMENTS = ("arguments", "parameters", "args", "input")
@@ -30,6 +31,13 @@ def other_tool(called: str, schema: Schema, name: str | None) -> Flaw | None:
     if names and fold(called.removeprefix("functions.")) not in names:
         return Flaw(FaultKind.UNREADABLE, f"found a call to another tool, {show(called)}")
     return None
+
+
+def may_be_envelope(value: Json, schema: Schema) -> bool:
+    """A quick test. An open schema accepts even a call to another tool, as a value of its own."""
+    if not isinstance(value, dict) or value.keys() <= schema.root.declared:
+        return False
+    return "name" in value or "function" in value
 
 
 def unwrap(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
