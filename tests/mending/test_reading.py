@@ -86,6 +86,7 @@ def fenced(body):
     [
         (r"a\nb\tc \u00e9 \ud83d\ude00 \\ \/", "a\nb\tc é 😀 \\ /"),
         (r"\\frac{1}{2} C:\\new", r"\frac{1}{2} C:\new"),
+        (r"Q:\u201cWhy\u201d", "Q:“Why”"),
         (r"Plan B:\n1. Wait", "Plan B:\n1. Wait"),
         (r"x = 1\ni = 2", "x = 1\ni = 2"),
         (r"^\d+\.\w$", r"^\d+\.\w$"),

@@ -39,7 +39,7 @@ _ESCAPE = re.compile(
 _DRIVE = r"(?:(?<![\w\\])[A-Za-z]:|%[A-Z]{3,20}%)\\(?!\\)"
 _PATH = re.compile(_DRIVE + r"""(?:[^\s"<>|*?]| (?=[^\s\\"]{1,40}\\))*+""")
 _RELATIVE_PATH = re.compile(r"\.{0,2}+[\w-]*+(?:\\[nrt][a-z][\w-]*+)++\.\w{1,4}")
-_LOOKS_LIKE_PATH = re.compile(r"(?:.:|%\w+%)\\(?:[^n\"]|n[a-z]{2})")
+_LOOKS_LIKE_PATH = re.compile(r"(?:.:|%\w+%)\\(?:[^nu\"]|n[a-z]{2})")
 _OTHER_LANGUAGE = re.compile(
     r"\\(?:x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{|u[0-9]|N\{|0(?![\w.])|\r?\n)"
 )
