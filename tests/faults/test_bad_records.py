@@ -8,6 +8,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
 from mendgate import topology
+from tests.support.raw import produce_with_header_name
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode, output
 
 FOREIGN = [("trace", b"\xff\x00"), ("empty", None), ("tag", b"a"), ("tag", b"b")]
@@ -58,14 +59,15 @@ def test_binary_keys_and_foreign_headers_are_kept_on_every_route(stack):
 
 
 def test_a_header_name_that_is_not_utf8_does_not_stop_the_partition(stack):
-    stack.apply(1).produce(output(), headers=[(b"\xff", b"x")])
+    stack.apply(1).produce(output())
+    produce_with_header_name(stack.admin, stack.prefix + "repair", encode(output()), b"\xff")
     stack.produce(output())
     stack.drain()
 
     (dead,) = stack.read("dead-letter")
     assert dead.value == encode(output())
     assert "header's name is not UTF-8" in dead.header("mendgate-detail")
-    assert len(stack.read("repaired")) == 1
+    assert len(stack.read("repaired")) == 2
 
 
 def test_a_record_just_under_the_limit_of_our_own_topics_stays_whole(stack):

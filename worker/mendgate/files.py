@@ -10,7 +10,7 @@ from mendgate.errors import MendgateError
 from mendgate.records.envelope import Headers, Incoming
 from mendgate.values.exact import Json, as_text, dumps, loads
 
-_OPENS_A_DOCUMENT = re.compile(rb"\s*(\[\s*\{?|\{|\[.*[,{\[])\s*")
+_OPENS_A_DOCUMENT = re.compile(rb"\s*(\[\s*\{?|\{|\[\s*\{.*[,{\[])\s*")
 _SPACE = re.compile(r"\s*")
 _SPLITTER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 """Finds only where each value ends. The gate parses it, and says what is wrong with it."""

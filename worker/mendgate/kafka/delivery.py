@@ -1,6 +1,7 @@
 """Commit a batch: its output records and its input offsets, in the order that loses nothing."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
@@ -91,7 +92,8 @@ class Transactions:
 
     def close(self) -> None:
         self._producer.purge()
-        self._producer.close()
+        with suppress(KafkaException):  # A fenced producer raises its error once more.
+            self._producer.close()
 
     def _abort(self) -> None:
         try:

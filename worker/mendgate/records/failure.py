@@ -1,6 +1,7 @@
 """The failure record, which producers and repairers publish to `repair`."""
 
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -19,16 +20,21 @@ from mendgate.values.exact import Json
 MAX_ID_CHARS = 512
 
 
-def _upper(value: object) -> object:
-    return value.strip().upper() if isinstance(value, str) else value
+def _any_case(names: type[StrEnum]) -> BeforeValidator:
+    def fold(value: object) -> object:
+        return names.__members__.get(value.strip().upper(), value) if type(value) is str else value
+
+    spelled = "|".join("".join(f"[{c}{c.lower()}]" for c in name) for name in names)
+    wire = Annotated[str, Field(pattern=f"^({spelled})$", examples=list(names))]
+    return BeforeValidator(fold, json_schema_input_type=wire)
 
 
 def _with_zone(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-AnyCaseRisk: TypeAlias = Annotated[Risk, BeforeValidator(_upper)]
-AnyCaseCategory: TypeAlias = Annotated[Category, BeforeValidator(_upper)]
+AnyCaseRisk: TypeAlias = Annotated[Risk, _any_case(Risk)]
+AnyCaseCategory: TypeAlias = Annotated[Category, _any_case(Category)]
 
 
 class _Open(BaseModel):

@@ -83,9 +83,9 @@ def _explain(detail: ErrorDetails, layers: dict[str, Table]) -> str:
         where = f'The setting "{name}" in {source}' if path else "A setting"
         return f"{where} is wrong: {cause[0].lower()}{cause[1:]}{'' if cause[-1] in '.?' else '.'}"
     if source.startswith(_PREFIX):
-        variables = [_PREFIX + "__".join(key).upper() for key in _keys(Settings, (), path)]
+        variables = [_PREFIX + "__".join(key).upper() for key in setting_names(Settings, (), path)]
         return f"Unknown setting {source}.{did_you_mean(source, variables)}"
-    keys = [".".join(key) for key in _keys(Settings, (), path)]
+    keys = [".".join(key) for key in setting_names(Settings, (), path)]
     return f'Unknown setting "{name}" in {source}.{did_you_mean(name, keys)}'
 
 
@@ -95,7 +95,7 @@ def _reach(layer: Any, path: list[str]) -> int:
     return 1 + _reach(layer[path[0]], path[1:]) if has_next else 0
 
 
-def _keys(
+def setting_names(
     model: type[BaseModel], at: tuple[str, ...], path: list[str]
 ) -> Iterator[tuple[str, ...]]:
     """Every key there is, with the user's own table names taken from `path`."""
@@ -105,6 +105,6 @@ def _keys(
         inner = (field.annotation, *get_args(field.annotation))
         for section in (t for t in inner if isinstance(t, type) and issubclass(t, BaseModel)):
             if section is field.annotation:
-                yield from _keys(section, key, path)
+                yield from setting_names(section, key, path)
             elif list(key) == path[: len(key)] and len(path) > len(key):
-                yield from _keys(section, (*key, path[len(key)]), path)
+                yield from setting_names(section, (*key, path[len(key)]), path)

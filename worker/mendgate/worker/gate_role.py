@@ -22,7 +22,7 @@ _RECHECK_SECONDS = 1
 class GateRole(Role):
     name = "gate"
     reads = topology.read_by(name)
-    writes = topology.written_by(name)
+    writes = tuple(topic for topic in topology.written_by(name) if topic != topology.JUDGE)
 
     def __init__(
         self, settings: Settings, catalogue: Catalogue, limits: dict[str, int], metrics: Metrics

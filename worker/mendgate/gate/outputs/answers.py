@@ -34,6 +34,11 @@ class Answer:
     def readable(self) -> bool:
         return self.draft is not ABSENT
 
+    @property
+    def valid_fields(self) -> dict[str, Json]:
+        whole = self.mended.ok and isinstance(self.draft, dict)
+        return self.draft if whole else self.mended.salvage
+
     @cached_property
     def faults_at(self) -> dict[Path, Fault]:
         """One fault for each place, preferring one that blames what is written there."""

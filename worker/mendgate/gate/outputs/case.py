@@ -52,7 +52,8 @@ class OutputCase:
 
     @property
     def ungrounded(self) -> list[Path]:
-        return [supply.path for supply in self.supplies if not supply.confidence]
+        changed = {change.path for change in self.drifted} if self.changes else ()
+        return [s.path for s in self.supplies if not s.confidence and s.path not in changed]
 
     @property
     def looping(self) -> bool:
@@ -108,7 +109,7 @@ class OutputCase:
     @cached_property
     def salvage(self) -> dict[str, Json]:
         doubted = {path[:1] for path in self._doubted}
-        fields = {} if () in doubted else self.best.mended.salvage
+        fields = {} if () in doubted else self.best.valid_fields
         return {name: value for name, value in fields.items() if (name,) not in doubted}
 
     @property
@@ -158,7 +159,7 @@ class OutputCase:
 
     def _known(self, path: Path) -> bool:
         """The context, the schema or an earlier answer has the value."""
-        holders = [self.failure.context, *(a.mended.salvage for a in self.answers[:-1])]
+        holders = [self.failure.context, *(a.valid_fields for a in self.answers[:-1])]
         return any(value_at(holder, path) is not ABSENT for holder in holders) or any(
             "const" in branch for branch in self.schema.branches_at(path)
         )

@@ -97,6 +97,8 @@ class Grounds:
         outside = self.prompt.holds(value) or self._context.holds(value)
         if lack is Lack.CUT and not outside and as_text(value).startswith(old.written):
             return 0 if self._stops_short(value, old.written) else UNPROVEN
+        if lack is Lack.INVALID and value in (None, "", [], {}):
+            return UNPROVEN if _says_nothing(old) else 0
         needs_proof = lack >= Lack.GARBLED or (lack >= Lack.CUT and self._is_exact(path, value))
         if not needs_proof:
             return UNPROVEN
@@ -144,6 +146,14 @@ def _settles(answer: Answer, path: Path, value: Json) -> bool:
     if isinstance(value, dict | list) and path in answer.mended.unclosed:
         return False
     return is_whole(here) and same(here, value) and not answer.blames(path)
+
+
+def _says_nothing(old: Json) -> bool:
+    """Only such a value may become null or empty. Any other would be erased."""
+    written = old.written if isinstance(old, Gap) else old
+    if isinstance(written, str):
+        return written.strip().lower() in ("", "-", "n/a", "na", "none", "null", "nan", "unknown")
+    return written in (None, [], {})
 
 
 def _lack(answer: Answer, path: Path) -> Lack:

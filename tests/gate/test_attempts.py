@@ -1,0 +1,263 @@
+"""What the gate believes of later attempts: drift, grounding, inference and restarts."""
+
+import json
+
+import pytest
+
+from tests.support.records import (
+    BAD_ENUM,
+    GOOD,
+    NO_TOTAL,
+    PROMPT,
+    VALUE,
+    outcome,
+    output,
+    result_of,
+)
+
+NUMBER, TEXT, TRUTH = {"type": "number"}, {"type": "string"}, {"type": "boolean"}
+DATE = {"type": "string", "format": "date"}
+LIST = {"type": "array", "items": NUMBER}
+UNGROUNDED, DRIFT = "EVIDENCE_NOT_GROUNDED", "SEMANTIC_DRIFT"
+
+
+def judged(fields, *answers, required=True, **more):
+    """The result for answers to a schema with these fields."""
+    schema = {"type": "object", "properties": fields, "required": [*fields] if required else []}
+    texts = [a if isinstance(a, str) else json.dumps(a) for a in answers]
+    return result_of(output(*texts, schema=schema, **more))
+
+
+def reason(*arguments, **options):
+    return outcome(judged(*arguments, **options))[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "prompt", "value", "grounded"),
+    [
+        (NUMBER, "Sum: $1,234.50", 1234.5, True),
+        (NUMBER, "Summe: 1.234,50 EUR", 1234.5, True),
+        (NUMBER, "take 5mg", 5, True),
+        (NUMBER, "合计418.65元", 418.65, True),
+        (NUMBER, "balance -12", -12, True),
+        (NUMBER, "balance -12", 12, False),
+        (NUMBER, "Sum: 1,234.50", 234.5, False),
+        (NUMBER, "Sum: 418.65", 418, False),
+        (NUMBER, "Sum: 418.65", 65, False),
+        (NUMBER, "Invoice KV-12", 12, False),
+        (NUMBER, "on 2027-04-21 at 10:30", 21, False),
+        (NUMBER, "on 2027-04-21 at 10:30", 30, False),
+        (NUMBER, "CRP <0.3", 0.3, False),
+        (NUMBER, "about 5k or 7 million", 7, False),
+        (TEXT, "Ref KV-12.", "KV-12", True),
+        (TEXT, "Ref KV-12", "KV-1", False),
+        (TEXT, "Ref KV-12-A", "KV-12", False),
+        (TEXT, "anything", "", False),
+        (TEXT, [{"role": "user", "content": [{"type": "text", "text": "Ann"}]}], "Ann", True),
+        (TEXT, [{"role": "user", "content": "Ann"}], "user", False),
+        (DATE, "due 21 April 2027", "2027-04-21", True),
+        (DATE, "due Apr 21st, 2027", "2027-04-21", True),
+        (DATE, "due 21/04/2027", "2027-04-21", True),
+        (DATE, "due 04/05/2027", "2027-04-05", False),
+        (TRUTH, "Field: yes", True, True),
+        (TRUTH, "Field: no", True, False),
+        (TRUTH, "it is true that", True, False),
+        (LIST, "nothing here", [], False),
+        (LIST, "read 3 and 4", [3, 4], True),
+        (LIST, "read 3 and 4", [3, 5], False),
+    ],
+)
+def test_a_field_that_was_left_out_must_be_in_the_source(kind, prompt, value, grounded):
+    fields = {"a": TEXT, "field": kind}
+    found = reason(fields, {"a": "x"}, {"a": "x", "field": value}, prompt=prompt)
+    assert found == ("VALID" if grounded else UNGROUNDED)
+
+
+@pytest.mark.parametrize(
+    ("kind", "invalid", "value", "expected"),
+    [
+        (NUMBER, "12 boxes", 12, "VALID"),
+        (NUMBER, "a dozen", 12, UNGROUNDED),
+        (NUMBER, "<0.3", 0.3, UNGROUNDED),
+        ({"type": "integer"}, 3.7, 4, UNGROUNDED),
+        ({"type": "integer"}, 3.7, 3, UNGROUNDED),
+        ({"type": "integer", "minimum": 1}, -1, 1, UNGROUNDED),
+        (DATE, "May 4, 2027", "2027-05-04", "VALID"),
+        (DATE, "04/05/2027", "2027-05-04", UNGROUNDED),
+        (TEXT, None, "PO-991", UNGROUNDED),
+        (TEXT, None, "a short note", "VALID"),
+        ({"enum": [1, 2]}, 9, 2, "VALID"),
+        ({"type": ["integer", "null"]}, "two weeks", None, UNGROUNDED),
+        ({"type": ["integer", "null"]}, "N/A", None, "VALID"),
+        (LIST, "three and four", [], UNGROUNDED),
+    ],
+)
+def test_what_replaces_an_invalid_value(kind, invalid, value, expected):
+    result = judged({"field": kind}, {"field": invalid}, {"field": value})
+    assert outcome(result)[1] == expected
+    assert result["decision"]["confidence"] < 0.9
+    assert [(s["path"], s["attempt"]) for s in result["supplied"]] == [("/field", 1)]
+
+
+@pytest.mark.parametrize(
+    ("total", "prompt", "expected"),
+    [
+        ("418.61", "Extract it.", "VALID"),
+        ("418.6", "Extract it.", "VALID"),
+        ("418.6", PROMPT, UNGROUNDED),
+        ("419", "Extract it.", UNGROUNDED),
+        ("419", "The total is 419.", "VALID"),
+    ],
+)
+def test_a_cut_number_continues_or_is_grounded(total, prompt, expected):
+    failure = output(GOOD[:-2], GOOD.replace("418.65", total), prompt=prompt)
+    assert outcome(result_of(failure))[1] == expected
+
+
+def test_high_risk_accepts_only_what_the_prompt_states_for_that_field():
+    assert result_of(output(NO_TOTAL, GOOD, prompt=PROMPT, risk="HIGH"))["value"] == VALUE
+    elsewhere = "Total: 12\nShipping: 418.65"
+    held = result_of(output(NO_TOTAL, GOOD, prompt=elsewhere, risk="HIGH"))
+    assert outcome(held) == ("human-review", "HIGH_RISK_LOW_CONFIDENCE")
+
+
+def test_a_field_never_reached_needs_no_proof_and_is_marked():
+    result = result_of(output('{"invoice_id": "A-7", ', GOOD, prompt="Extract it."))
+    assert (result["value"], result["decision"]["confidence"]) == (VALUE, 0.7)
+    assert [(s["path"], s["grounded"]) for s in result["supplied"]] == [
+        ("/currency", False),
+        ("/total", False),
+    ]
+
+
+def test_an_earlier_attempt_is_no_evidence_for_a_later_one():
+    invented = BAD_ENUM.replace("418.65", '"99 or so"')
+    failure = output(NO_TOTAL.replace("EUR", "euro"), invented, GOOD.replace("418.65", "99"))
+    assert outcome(result_of(failure))[1] == UNGROUNDED
+    left_out_later = output("", NO_TOTAL, GOOD.replace("418.65", "99"), prompt=PROMPT)
+    assert outcome(result_of(left_out_later))[1] == UNGROUNDED
+
+
+def test_a_value_copied_from_a_context_filled_answer_is_still_marked_as_context():
+    first = '{"invoice_id": "A-7", "currency": "euros"}'
+    result = result_of(output(first, GOOD, context={"total": VALUE["total"]}))
+    assert {s["path"]: s["source"] for s in result["supplied"]} == {
+        "/currency": "attempt",
+        "/total": "context",
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"a": "x", "l": [1, 2], "n": "?"}, {"l": [1, 2], "n": True}, DRIFT),
+        ({"l": [1, 2], "n": "?"}, {"l": [2, 1], "n": True}, DRIFT),
+        ({"l": [1, 2], "n": "?"}, {"l": [1, 2, 2], "n": True}, DRIFT),
+        ({"l": [1, "?"]}, {"l": [1]}, DRIFT),
+        ({"l": [], "n": "?"}, {"n": True}, DRIFT),
+        ('{"l": [1, 2, 3, ', {"l": [1, 2]}, DRIFT),
+        ('{"l": [1, 2, ', {"l": [1, 2, 3]}, "VALID"),
+        ({"l": ["1"], "a": "x", "n": "?"}, '{n: true, "a": "x", "l": [1.0]}', "MENDED"),
+        ({"a": "x", "l": [1], "n": "?"}, '{"a": "x", "l": [', "TRUNCATED"),
+        ({"a": "x", "n": "?"}, "I cannot help.", "UNREADABLE_OUTPUT"),
+    ],
+)
+def test_drift(before, after, expected):
+    fields = {"a": TEXT, "l": LIST, "n": TRUTH}
+    assert reason(fields, before, after, required=False, prompt="Go.") == expected
+
+
+def test_drift_is_seen_across_an_unreadable_attempt_and_is_not_salvaged():
+    result = result_of(output(BAD_ENUM, "no", GOOD.replace("A-7", "A-8")))
+    assert outcome(result)[1] == DRIFT
+    assert "invoice_id" not in result["salvage"]
+    assert result["errors"] == [{"path": "/invoice_id", "message": 'was "A-7", and became "A-8"'}]
+
+
+def test_dropping_an_invalid_optional_field_is_shown_and_lowers_confidence():
+    result = judged({"a": TEXT, "n": TRUTH}, {"a": "x", "n": "?"}, {"a": "x"}, required=False)
+    assert [(edit["kind"], edit["path"]) for edit in result["edits"]] == [
+        ("dropped_by_attempt", "/n")
+    ]
+    assert result["decision"]["confidence"] < 0.9
+
+
+def test_a_rewrite_of_ambiguous_text_must_come_from_that_text():
+    twice = GOOD + GOOD.replace("418.65", "7")
+    assert result_of(output(twice, GOOD))["decision"]["confidence"] < 0.9
+    assert outcome(result_of(output(twice, GOOD.replace("418.65", "8"))))[1] == UNGROUNDED
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "prompt", "stated"),
+    [
+        ("total", NUMBER, "The total came to 418.65.", True),
+        ("total", NUMBER, "Total:\r\n418.65", True),
+        ("total", NUMBER, "Give the total.\n1. Be brief", False),
+        ("total", NUMBER, 'Answer as {"total": "___"}', False),
+        ("guests", NUMBER, "A room for 8 guests", True),
+        ("invoice_id", TEXT, "Invoice KV-12 from Leeds", True),
+        ("customerName", TEXT, "Customer: Harbour Tools", True),
+        ("customerName", TEXT, "Return the customer name as JSON.", False),
+        ("answer", TEXT, 'Use {"answer": "<your answer>"}', False),
+        ("answer", TEXT, "answer: a string", False),
+        ("currency", {"enum": ["EUR", "USD"]}, "The currency is EUR", True),
+        ("currency", {"enum": ["EUR", "USD"]}, "currency: EUR or USD", False),
+        ("due_date", DATE, "Due on 21 April 2027", True),
+        ("due_date", DATE, "Due: soon", False),
+        ("fasting", TRUTH, "Fasting: yes", True),
+        ("fasting", TRUTH, "fasting: true or false", False),
+    ],
+)
+def test_a_missing_field_is_asked_for_only_if_the_prompt_states_it(name, kind, prompt, stated):
+    found = reason({"z": NUMBER, name: kind}, {"z": 1}, prompt=prompt)
+    assert found == ("SCHEMA_VIOLATION" if stated else "MISSING_REQUIRED_DATA")
+
+
+@pytest.mark.parametrize("path", ["/l/1", "l.1", "$.l[1]", ["l", 1], ["l", "list[float]", 1]])
+def test_a_producers_error_stands_until_its_value_changes(path):
+    options = {"errors": [{"loc": path, "msg": "too high"}], "prompt": "3 and 5"}
+    first = judged({"l": LIST}, {"l": [3, 50]}, **options)
+    assert "/l/1: the producer says: too high" in first["decision"]["repair_instructions"]
+    assert "salvage" not in first
+    assert reason({"l": LIST}, {"l": [3, 50]}, {"l": [3, 50]}, **options) == "REPAIR_LOOP"
+    assert reason({"l": LIST}, {"l": [3, 50]}, {"l": [3, 5]}, **options) == "VALID"
+    assert reason({"l": LIST}, {"l": [3, 50]}, {"l": [3, 6]}, **options) == UNGROUNDED
+
+
+def test_a_producers_error_ends_when_mending_changes_its_value():
+    errors = [{"loc": ["n"], "msg": "not a number"}]
+    assert reason({"n": NUMBER}, {"n": "5"}, errors=errors) == "MENDED"
+
+
+def test_an_attempt_without_text_keeps_the_salvage_and_loops_if_repeated():
+    refused = {"error_message": "refused"}
+    once = result_of(output(BAD_ENUM, refused))
+    assert outcome(once) == ("repair-retry", "UNREADABLE_OUTPUT")
+    assert "/currency" in once["decision"]["repair_instructions"]
+    assert set(once["salvage"]) == {"invoice_id", "total"}
+    assert outcome(result_of(output(BAD_ENUM, refused, refused)))[1] == "REPAIR_LOOP"
+
+
+class TestRestart:
+    redrive = {"restart": {"by": "ops"}}
+    retry = {"restart": {"by": "reviewer", "action": "retry"}}
+
+    def test_budget_loops_and_drift_count_from_it(self):
+        drifted = BAD_ENUM.replace("A-7", "B-9")
+        result = result_of(output(BAD_ENUM, drifted, drifted, drifted, self.redrive))
+        assert (result["route"], result["attempts"]) == ("repair-retry", 1)
+        assert result_of(output(BAD_ENUM, drifted, self.redrive, GOOD))["value"] == VALUE
+
+    def test_it_does_not_make_cut_off_text_whole(self):
+        for restart in (self.redrive, {**self.redrive, "model_response": GOOD}):
+            assert result_of(output(GOOD, restart, finish_reason="length"))["route"] != "repaired"
+
+    def test_a_persons_text_is_marked_as_theirs(self):
+        result = result_of(output(NO_TOTAL, {**self.redrive, "model_response": GOOD}))
+        assert result["supplied"] == [{"path": "/total", "source": "person", "by": "ops"}]
+
+    def test_a_reviewers_retry_gets_one_attempt_whose_value_is_still_held(self):
+        assert result_of(output(BAD_ENUM, self.redrive, risk="HIGH"))["route"] == "human-review"
+        assert result_of(output(BAD_ENUM, self.retry, risk="HIGH"))["route"] == "repair-retry"
+        assert result_of(output(BAD_ENUM, self.retry, GOOD, risk="HIGH"))["proposal"] == VALUE

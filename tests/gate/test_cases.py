@@ -1,0 +1,35 @@
+"""Model-written failures, each with the decision that the gate's tables give it."""
+
+from functools import reduce
+from pathlib import Path
+
+import jsonschema_rs
+import pytest
+
+from mendgate.contract import generated_files
+from mendgate.gate.publication import audit_entry
+from mendgate.values.exact import dumps, same
+from tests.support.records import exact, verdict_on
+
+CASES = [exact(line) for line in Path(__file__).with_name("cases.jsonl").read_text().splitlines()]
+FILES = generated_files()
+SCHEMAS = {
+    name: jsonschema_rs.validator_for(exact(FILES[f"schemas/{name}.schema.json"]))
+    for name in ("result", "audit", "failure")
+}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_decision_and_wire_form(case):
+    failure = dict(case["failure"])
+    verdict = verdict_on(failure, failure.pop("headers", {}))
+    result = exact(dumps(verdict.result))
+
+    for path, wanted in case["expect"].items():
+        assert same(reduce(dict.get, path.split("."), result), wanted), path
+    decision = result["decision"]
+    assert bool(decision["repair_instructions"]) == (decision["decision"] == "REPAIR")
+    assert ("value" in result) == (result["route"] == "repaired")
+    SCHEMAS["result"].validate(result)
+    SCHEMAS["audit"].validate(exact(dumps(audit_entry(verdict, "1"))))
+    SCHEMAS["failure"].validate(result["failure"])

@@ -1,0 +1,100 @@
+import pytest
+
+from mendgate.values.times import iso_time
+from tests.support.records import NOW, call, outcome, result_of, verdict_on
+
+UNKNOWN, PERMANENT, RETRY = "OUTCOME_UNKNOWN", "PERMANENT_ERROR", "RETRYABLE_ERROR"
+ARGUMENTS = "INVALID_ARGUMENTS"
+LIMIT = {"type": "object", "properties": {"limit": {"type": "integer", "maximum": 100}}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "category", "reason"),
+    [
+        ({"status": "503 Service Unavailable"}, "TRANSIENT", RETRY),
+        ({"status": "StatusCode.UNAVAILABLE"}, "TRANSIENT", RETRY),
+        ({"status": 4}, "TIMEOUT", UNKNOWN),
+        ({"status": 16}, "PERMANENT", PERMANENT),
+        ({"status": -32602}, "TRANSIENT", ARGUMENTS),
+        ({"status": -32602, "error_message": "Unknown tool: x"}, "PERMANENT", PERMANENT),
+        ({"status": 429, "error_type": "insufficient_quota"}, "PERMANENT", PERMANENT),
+        ({"status": 503, "error_message": "not found"}, "TRANSIENT", RETRY),
+        ({"status": 500, "category": "transient"}, "TRANSIENT", UNKNOWN),
+        ({"status": 403, "category": "TRANSIENT"}, "TRANSIENT", RETRY),
+        ({"error_type": "httpx.ReadTimeout"}, "TIMEOUT", UNKNOWN),
+        ({"error_type": "ConnectionResetError"}, "TRANSIENT", UNKNOWN),
+        ({"error_type": "ConnectionRefusedError"}, "TRANSIENT", RETRY),
+        ({"error_type": "RateLimitError", "error_message": "no such page"}, "TRANSIENT", RETRY),
+        ({"error_type": "PermissionError"}, "PERMANENT", PERMANENT),
+        ({"error_message": "socket hang up", "category": "TRANSIENT"}, "TRANSIENT", UNKNOWN),
+        ({"error_message": "HTTP 502 from upstream"}, "TRANSIENT", UNKNOWN),
+        ({"error_message": "price is 404, but paid 403"}, "UNKNOWN", RETRY),
+        ({"error_message": "Invalid API key"}, "PERMANENT", PERMANENT),
+        ({"error_message": "End date not provided."}, "TRANSIENT", ARGUMENTS),
+        ({"arguments": {"limit": 900}, "parameters": LIMIT}, "UNKNOWN", ARGUMENTS),
+        ({"arguments": {"limit": 900}, "parameters": LIMIT, "status": 401}, "PERMANENT", PERMANENT),
+    ],
+)
+def test_reading_the_error(fields, category, reason):
+    decision = result_of(call(**fields))["decision"]
+    assert (decision["error_category"], decision["reason_code"]) == (category, reason)
+
+
+def test_mended_arguments_come_at_once_with_their_edits():
+    verdict = verdict_on(call(arguments="{limit: '5'}", parameters=LIMIT))
+    assert (verdict.result["arguments"], verdict.finding.wait) == ({"limit": 5}, 0)
+    assert verdict.result["edits"]
+
+
+def test_instructions_name_the_argument_and_what_is_allowed():
+    decision = result_of(call(arguments={"limit": 900}, parameters=LIMIT))["decision"]
+    assert all(part in decision["repair_instructions"] for part in ("/limit", "900", "100"))
+
+
+def test_a_spent_argument_fault_is_permanent_and_suggests_no_retry():
+    decision = result_of(call(status=400, attempts=3))["decision"]
+    assert decision["error_category"] == "PERMANENT"
+    assert decision["recommended_next_steps"] == [
+        "Check the arguments against what search accepts."
+    ]
+
+
+def test_changed_arguments_show_in_the_edits():
+    result = result_of(call({"arguments": {"query": "early"}, "result": None}, status=400))
+    assert (result["route"], result["value"]) == ("repaired", None)
+    assert [(e["path"], e["before"], e["after"]) for e in result["edits"]] == [
+        ("/query", '"late"', '"early"')
+    ]
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        {"result": 1, "error_message": "half done"},
+        {"result": 1, "status": 503},
+        {"result": {"isError": True}},
+        {},
+    ],
+)
+def test_a_result_beside_an_error_is_no_success(attempt):
+    assert result_of(call(attempt, status=503))["route"] != "repaired"
+
+
+def test_a_call_that_would_expire_while_it_waits_is_not_retried():
+    failure = call(status=429, expires_at=iso_time(NOW + 30))
+    assert result_of(failure)["route"] == "repair-retry"
+    assert outcome(result_of({**failure, "retry_after": 60}))[1] == "RETRY_BUDGET_EXHAUSTED"
+
+
+@pytest.mark.parametrize("status", [403, 504, 400])
+def test_a_restart_is_leave_to_call_again_at_once(status):
+    earlier = {"status": status, "error_message": "it failed"}
+    verdict = verdict_on(call(earlier, {"restart": {"by": "ops"}}, status=status))
+    assert (verdict.result["route"], verdict.finding.wait) == ("repair-retry", 0)
+
+
+def test_only_a_reviewers_retry_releases_a_high_risk_call():
+    def route(action):
+        return result_of(call({"restart": {"by": "x", "action": action}}, risk="HIGH"))["route"]
+
+    assert (route("redrive"), route("retry")) == ("human-review", "repair-retry")
