@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.broker.jars import NoBrokerError
 from tests.broker.node import Node
+from tests.support.model import ModelServer
 from tests.support.stack import Stack
 
 settings.register_profile(
@@ -41,6 +42,12 @@ def stack(bootstrap, tmp_path):
     """A topic prefix and a group of its own on real Kafka. Call `apply` to create the topics."""
     with Stack(bootstrap, tmp_path) as stack:
         yield stack
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
 
 
 def pytest_collection_modifyitems(items):

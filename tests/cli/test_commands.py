@@ -49,7 +49,11 @@ def test_explain_shows_the_rule_and_each_edit_in_colour():
 def test_the_demo_reaches_every_route_and_says_that_nothing_is_kept():
     shown = mendgate("demo").stdout
     assert "keeps nothing" in shown
-    assert all(f"→ {route}" in shown for route in Route)
+    assert all(f" {route} " in shown for route in Route)
+    assert "scripted repairer" in shown
+    assert "cut-off-then-retried → repaired" in shown
+    assert "human-review SEMANTIC_DRIFT" in shown
+    assert "human-review RETRY_BUDGET_EXHAUSTED" in shown
 
 
 def test_the_demo_takes_a_file_larger_than_the_embedded_broker_keeps(tmp_path):

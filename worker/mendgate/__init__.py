@@ -8,15 +8,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mendgate.mending import Edit, Mended, mend
+    from mendgate.repairers.task import AttemptError, RepairTask, Reply
     from mendgate.schema import InvalidSchemaError
     from mendgate.values.faults import Fault
     from mendgate.values.limits import TooLargeError
 
 __version__ = "0.1.0"
-__all__ = ["Edit", "Fault", "InvalidSchemaError", "Mended", "TooLargeError", "mend"]
+__all__ = [
+    "AttemptError",
+    "Edit",
+    "Fault",
+    "InvalidSchemaError",
+    "Mended",
+    "RepairTask",
+    "Reply",
+    "TooLargeError",
+    "mend",
+]
 
 # Imported on first use, so that `mendgate --help` starts quickly.
 _HOMES = {
+    "AttemptError": "repairers.task",
+    "RepairTask": "repairers.task",
+    "Reply": "repairers.task",
     "Edit": "mending",
     "Fault": "values.faults",
     "InvalidSchemaError": "schema",

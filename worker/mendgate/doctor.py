@@ -12,8 +12,13 @@ from mendgate.catalogue import FolderCatalogue
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.delivery import Transactions
+from mendgate.model.client import ModelClient
+from mendgate.model.endpoint import ModelError
 from mendgate.records.names import Route
+from mendgate.repairers.function import FunctionRepairer
 from mendgate.settings import Settings
+from mendgate.worker.repairer_role import NAMES
+from mendgate.worker.runner import group_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,7 @@ class Check:
 def examine(settings: Settings) -> Iterator[Check]:
     yield from _catalogue(settings)
     yield from _policy(settings)
+    yield from _repairers(settings)
     cluster = Cluster(settings)
     try:
         metadata = cluster.metadata()
@@ -73,6 +79,28 @@ def _policy(settings: Settings) -> Iterator[Check]:
         yield Check("brake", "ok", f"Stops past {settings.brake.share:.0%} of recent records.")
 
 
+def _repairers(settings: Settings) -> Iterator[Check]:
+    if settings.repairer:
+        try:
+            FunctionRepairer(settings.repairer, settings.repairer_timeout)
+            yield Check("function", "ok", f"{settings.repairer} can be imported.")
+        except MendgateError as error:
+            yield Check("function", "failed", str(error))
+    if not settings.model:
+        return
+    client = ModelClient(
+        settings.model_copy(update={"model_timeout": min(settings.model_timeout, 20)})
+    )
+    fallbacks = [terms.fallback_model for terms in settings.policy.all_terms]
+    for model in filter(None, dict.fromkeys([settings.model, settings.judge_model, *fallbacks])):
+        try:
+            client.probe(model)
+            yield Check("model", "ok", f"{model} answers at {settings.shown_model_url}.")
+        except ModelError as error:
+            cause = f"{model}: {client.describe(error)}. {error.detail}".strip()
+            yield Check("model", "failed", f"{cause} The repairer pauses until it answers.")
+
+
 def _transactions(cluster: Cluster) -> Check:
     if cluster.settings.delivery != "exactly-once":
         return Check("transactions", "warning", "Delivery is at-least-once: a crash can duplicate.")
@@ -110,12 +138,16 @@ def _consumers(cluster: Cluster) -> Iterator[Check]:
     live = _readers(cluster)
     repair, retry = cluster.names[topology.REPAIR], cluster.names[Route.REPAIR_RETRY]
     if repair in live:
-        yield Check("workers", "ok", f'Group {live[repair]} reads "{repair}".')
+        yield Check("workers", "ok", f'"{repair}" is read by {", ".join(live[repair])}.')
     else:
         yield Check("workers", "warning", f'Nothing reads "{repair}". Start: mendgate run')
     policy = cluster.settings.policy
-    if retry in live:
-        yield Check("repairers", "ok", f'Group {live[retry]} reads "{retry}".')
+    own = {group_of(role, cluster.settings.group): kind for kind, role in NAMES.items()}
+    if len(live.get(retry, ())) == 1 and live[retry][0] in own:
+        only = f'Only kind {own[live[retry][0]]} has a repairer, so the other waits on "{retry}".'
+        yield Check("repairers", "warning", f"{only} If you send it, give it one or a budget of 0.")
+    elif retry in live:
+        yield Check("repairers", "ok", f'"{retry}" is read by {", ".join(live[retry])}.')
     elif not any(terms.budget for terms in policy.all_terms):
         yield Check("repairers", "ok", "The budget is 0, so none is needed.")
     else:
@@ -123,16 +155,17 @@ def _consumers(cluster: Cluster) -> Iterator[Check]:
         yield Check("repairers", "warning", f'Nothing reads "{retry}". {fix}')
 
 
-def _readers(cluster: Cluster) -> dict[str, str]:
-    """For each topic, a group that reads it now."""
+def _readers(cluster: Cluster) -> dict[str, list[str]]:
+    """For each topic, the groups that read it now."""
     admin = cluster.admin
-    live: dict[str, str] = {}
+    live: dict[str, list[str]] = {}
     listed = admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result()
     groups = [group.group_id for group in listed.valid]
     described = (
         admin.describe_consumer_groups(groups, request_timeout=REQUEST_SECONDS) if groups else {}
     )
     for group, future in described.items():
-        for member in future.result().members if future.exception() is None else ():
-            live |= {partition.topic: group for partition in member.assignment.topic_partitions}
+        members = future.result().members if future.exception() is None else ()
+        for topic in {p.topic for member in members for p in member.assignment.topic_partitions}:
+            live.setdefault(topic, []).append(group)
     return live

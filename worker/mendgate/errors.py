@@ -3,3 +3,7 @@
 
 class MendgateError(Exception):
     """Something an operator can fix. The message names the thing, the cause and the fix."""
+
+
+class StoppedError(Exception):
+    """The process is stopping, so work that was only waiting is left for the next one."""

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -20,20 +21,26 @@ def check(
 ) -> None:
     """Decide a file of failures, without Kafka.
 
-    Results come in input order. The exit status is 0 whatever the routes.
+    Results come in input order. The exit status is 0 whatever the routes. With a model set, each
+    failed output is followed through its repairs to the end.
     """
     from mendgate.catalogue import FolderCatalogue
     from mendgate.cli.source import failures_in
     from mendgate.cli.terminal import print_json
-    from mendgate.gate.decide import decide
+    from mendgate.gate.decide import Verdict, decide
 
     settings = settings_from(config, schemas=schemas)
     catalogue = FolderCatalogue(settings.schemas, settings.schema_models)
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
-    verdicts = (
-        decide(record, policy=settings.policy, catalogue=catalogue, now=time.time())
-        for record in failures_in(file, "Deciding", progress=not streams_to_terminal)
-    )
+    records = failures_in(file, "Deciding", progress=not streams_to_terminal)
+    verdicts: Iterator[Verdict]
+    if settings.model:
+        from mendgate.follow import follow
+
+        verdicts = follow(records, settings, catalogue)
+    else:
+        policy = settings.policy
+        verdicts = (decide(r, policy=policy, catalogue=catalogue, now=time.time()) for r in records)
     if as_json:
         for verdict in verdicts:
             print_json(

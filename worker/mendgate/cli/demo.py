@@ -8,6 +8,11 @@ import typer
 
 from mendgate.cli.options import AsJson, Config, Schemas, settings_from
 
+_SCRIPTED = (
+    "Retries are answered by a scripted repairer, not by a model. "
+    "To use a model, set MENDGATE_MODEL_URL and MENDGATE_MODEL.\n"
+)
+
 
 def demo(
     file: Annotated[
@@ -23,22 +28,27 @@ def demo(
     from mendgate.cli.source import failures_in
     from mendgate.cli.terminal import console, print_json, say
     from mendgate.demo.flow import FAILURES, demo_settings, play
+    from mendgate.demo.script import LABEL
     from mendgate.worker.logs import configure_logs
 
     own = settings_from(config, schemas=schemas)
     failures = list(failures_in(file or FAILURES, "Reading"))
-    configure_logs("error", "text")
+    configure_logs("critical", "text")
     console(stderr=as_json).print(
         "The real worker, on an embedded broker. This broker keeps nothing: "
         "its records end with the demo.\n"
     )
-    with demo_settings(own) as settings:
+    if own.model:
+        console(stderr=as_json).print(f"Outputs are repaired by {own.model}.\n")
+    elif not file:
+        console(stderr=as_json).print(_SCRIPTED)
+    with demo_settings(own, scripted=file is None) as settings:
         stories = play(settings, failures)
     for story in stories:
         if as_json:
             print_json(story[-1])
         else:
-            print_story(story)
+            print_story(story, LABEL)
     if not as_json:
         print_totals(Counter(story[-1]["route"] for story in stories))
         say("Next, decide your own failures with: mendgate check FILE --explain", "dim")

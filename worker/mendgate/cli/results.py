@@ -9,6 +9,7 @@ from rich.text import Text
 
 from mendgate.cli.terminal import console, count, print_table, printable, say, text
 from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
+from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
 from mendgate.records.names import Route
 from mendgate.records.result import EditEntry, Result, explanation
@@ -16,6 +17,10 @@ from mendgate.values.exact import as_text
 from mendgate.values.text import quote, shorten
 
 _SHOWN = 400
+_OTHER_RULES = {
+    UNUSABLE_RULE: "The record or its schema is unusable",
+    JUDGE_RULE: "The judge escalated it, or gave an answer that could not be used",
+}
 Row = tuple[str, str, str, str]
 
 
@@ -54,7 +59,7 @@ def explain(result: Result, rule: str) -> None:
         Text.assemble(text(result["id"], "bold"), " → ", text(result["route"]), verdict)
     )
     rules = TOOL_RULES if "failure_summary" in decision else OUTPUT_RULES
-    when = next((r.when for r in rules if r.name == rule), "The record or its schema is unusable")
+    when = next((r.when for r in rules if r.name == rule), None) or _OTHER_RULES.get(rule, "")
     _field(f"rule {rule}", when.replace("`", ""))
     _field("why", explanation(result))
     _field("confidence", decision["confidence"])
@@ -94,7 +99,7 @@ def _difference(edit: EditEntry) -> list[Text]:
     return [line for line, side in ((old, before), (new, after)) if side]
 
 
-def print_story(story: Sequence[Result]) -> None:
+def print_story(story: Sequence[Result], repairer: str) -> None:
     """What a failure was, each decision on it, and what came out."""
     last = story[-1]
     failure = last["failure"] or {}
@@ -103,9 +108,19 @@ def print_story(story: Sequence[Result]) -> None:
         _field("call", shorten(f"{failure['tool']} {as_text(failure.get('arguments'))}", 200))
     elif "output" in failure:
         _field("output", shorten(as_text(failure["output"]), 200).replace("\n", "↵"))
-    for result in story:
+    for number, result in enumerate(story):
+        if number:
+            attempt = (result["failure"] or {}).get("history", [{}])[-1]
+            said = attempt.get(
+                "model_response", attempt.get("result", attempt.get("error_message"))
+            )
+            _field(
+                f"attempt {number}",
+                f"[{attempt.get('model') or repairer}] {shorten(as_text(said), 200)}",
+            )
         decision = result["decision"]
-        _field(decision["decision"], f"{decision['reason_code']}. {explanation(result)}")
+        step = Text.assemble(text(result["route"]), " ", text(decision["reason_code"]), ". ")
+        _field(decision["decision"], step + text(explanation(result), "none"))
     for name, value in last.items():
         if name in ("value", "salvage"):
             _field(name, text(quote(value, 200), "green"))

@@ -16,6 +16,23 @@ def run(
     delivery: Annotated[
         str | None, typer.Option(metavar="MODE", help="exactly-once (default) or at-least-once.")
     ] = None,
+    roles: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--role",
+            metavar="ROLE",
+            help="Run only gate, delay, repairer or judge. Repeatable. Default: all.",
+        ),
+    ] = None,
+    repairer: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE:FUNCTION", help="Your own function, called for each due repair."
+        ),
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(metavar="N", help="Calls in flight in each role. Default: 32")
+    ] = None,
     instance: Annotated[
         str | None,
         typer.Option(
@@ -50,6 +67,9 @@ def run(
         bootstrap=bootstrap,
         group=group,
         delivery=delivery,
+        roles=roles or None,
+        repairer=repairer,
+        concurrency=concurrency,
         instance=instance,
         exit_when_idle=exit_when_idle,
         metrics_port=metrics_port,

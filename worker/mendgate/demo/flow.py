@@ -1,8 +1,7 @@
 """Run the real worker over some failures, and collect what it decided."""
 
-import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from mendgate.kafka.reading import Tail
 from mendgate.kafka.submit import submit_failures
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming
+from mendgate.records.names import Route
 from mendgate.records.result import AuditEntry
 from mendgate.settings import Settings
 from mendgate.topology import AUDIT
@@ -27,19 +27,25 @@ SCHEMAS = Path(__file__).with_name("schemas")
 
 _BYTES_AT_ONCE = 500_000
 """The embedded broker drops old records, so a long file goes through in helpings."""
-_STALL_SECONDS = 60
 
 
 @contextmanager
-def demo_settings(own: Settings) -> Iterator[Settings]:
-    """The user's policy, schemas and model, on a broker that lasts as long as the block."""
+def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
+    """The user's policy, schemas and model, on a broker that lasts as long as the block.
+
+    The user's own repairer is left out, so that a demo never calls a real tool.
+    """
     with embedded_broker() as address:
         fresh = Settings()
         yield own.model_copy(
             update={
                 "bootstrap": address,
                 "kafka": {"group.protocol": SecretStr("consumer")},
-                "schemas": own.schemas or SCHEMAS,
+                "schemas": SCHEMAS if scripted else own.schemas or SCHEMAS,
+                "policy": fresh.policy if scripted else own.policy,
+                "repairer": "mendgate.demo.script:repair" if scripted else None,
+                "repairer_kind": None,
+                "roles": (),
                 "metrics_port": 0,
                 "exit_when_idle": None,
                 "brake": fresh.brake,
@@ -57,17 +63,25 @@ def play(settings: Settings, failures: list[Incoming]) -> list[list[AuditEntry]]
         try:
             for helping in _helpings(failures):
                 submit_failures(cluster, helping)
-                open_stories, progress = len(helping), time.monotonic()
-                while open_stories and not running.done():
-                    if record := audit.poll(0.1):
-                        stories[int(record.key or b"")].append(loads(record.value or b""))
-                        open_stories, progress = open_stories - 1, time.monotonic()
-                    elif time.monotonic() - progress > _STALL_SECONDS:
-                        raise MendgateError("The demo's worker has stopped making progress.")
+                for number, entry in _until_ended(len(helping), audit, worker, running):
+                    stories[number].append(entry)
         finally:
             worker.stop_requested = True
         running.result()
     return stories
+
+
+def _until_ended(
+    failures: int, audit: Tail, worker: Worker, running: Future[None]
+) -> Iterator[tuple[int, AuditEntry]]:
+    while failures and not running.done():
+        if record := audit.poll(0.1):
+            entry = loads(record.value or b"")
+            kind = headers.last(record.headers, headers.KIND)
+            failures -= entry["route"] != Route.REPAIR_RETRY or kind in worker.unrepaired
+            yield int(record.key or b""), entry
+        elif paused := next(filter(None, (role.paused for role in worker.roles)), None):
+            raise MendgateError(f"The demo has stopped, because {paused}.")
 
 
 def _helpings(failures: list[Incoming]) -> Iterator[list[Incoming]]:

@@ -16,7 +16,7 @@ from mendgate.records.envelope import Incoming
 from mendgate.records.failure import MAX_ID_CHARS, Failure, OutputFailure, ToolFailure
 from mendgate.records.names import INTACT_REASONS, Action, Reason, Route, UnusableError
 from mendgate.records.reading import parse, validate
-from mendgate.records.result import VERSION, Result
+from mendgate.records.result import VERSION, Opinion, Result
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
@@ -57,6 +57,7 @@ class Verdict:
     subject: Subject
     finding: Finding
     result: Result
+    opinion: Opinion | None = None
 
     @property
     def intact(self) -> bool:
@@ -126,16 +127,22 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Finding:
     terms = subject.terms = policy.terms_for(failure)
     budget = subject.budget = read_budget(failure, subject.record.headers, terms, subject.now)
 
-    inline = failure.inline_schema if isinstance(failure, OutputFailure) else failure.parameters
-    if inline is not None:
-        subject.schema = compile_schema(inline)
+    if isinstance(failure, OutputFailure):
+        subject.schema_version, subject.schema = schema_of(failure, catalogue)
+        return judge_output(failure, subject.schema, terms, budget)
+    if failure.parameters is not None:
+        subject.schema = compile_schema(failure.parameters)
         subject.schema_version = subject.schema.digest
-    if isinstance(failure, ToolFailure):
-        return judge_call(failure, subject.schema, terms, budget, subject.now)
-    if subject.schema is None:
-        name, subject.schema = catalogue.find(failure.schema_ref or "")
-        subject.schema_version = f"{name} {subject.schema.digest}"
-    return judge_output(failure, subject.schema, terms, budget)
+    return judge_call(failure, subject.schema, terms, budget, subject.now)
+
+
+def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:
+    """An output's schema, and its version for the audit."""
+    if failure.inline_schema is not None:
+        schema = compile_schema(failure.inline_schema)
+        return schema.digest, schema
+    name, schema = catalogue.find(failure.schema_ref or "")
+    return f"{name} {schema.digest}", schema
 
 
 def _unusable(subject: Subject, reason: Reason, message: str) -> Finding:

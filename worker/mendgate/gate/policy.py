@@ -23,6 +23,7 @@ class Terms(BaseModel):
     mend: bool = True
     min_confidence: float = Field(0.0, ge=0, le=1)
     recipient: str | None = None
+    fallback_model: str | None = None
     backoff: int = Field(1, ge=0)
     max_backoff: int = Field(300, ge=0)
     routes: dict[Reason, Literal["human-review", "dead-letter"]] = {}

@@ -9,10 +9,10 @@ from typing import Any, cast
 from mendgate import __version__
 from mendgate.gate.decide import Verdict
 from mendgate.records import headers
-from mendgate.records.envelope import Headers, Outgoing, Position
+from mendgate.records.envelope import Headers, Incoming, Outgoing, Position
 from mendgate.records.names import Kind, Reason, Route
 from mendgate.records.result import AuditEntry, explanation
-from mendgate.topology import AUDIT, DELAYS, delay_topic
+from mendgate.topology import AUDIT, DELAYS, JUDGE, REPAIR, delay_topic
 from mendgate.values.exact import dumps
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
@@ -23,10 +23,12 @@ _PAYLOAD = (
     "salvage",
     "incomplete",
     "arguments",
+    "retry_log",
     "supplied",
     "edits",
     "errors",
 )
+_ROOM_TO_RETURN = 2000
 _RAW_IN_AUDIT = 100_000
 _READ_BY_THE_GATE = (headers.BUDGET, headers.ATTEMPTS, headers.ID)
 
@@ -43,17 +45,29 @@ class Publisher:
         """The records to write, and the verdict that they carry, which size can change."""
         if not verdict.intact:
             outcome = outcome_record(verdict)
-            # A record that waits must also fit every topic that it passes on its way.
-            way = [outcome.topic, *([*DELAYS, Route.REPAIR_RETRY] if verdict.finding.wait else [])]
-            narrowest = min(way, key=self.limits.__getitem__)
-            if outcome.size <= self.limits[narrowest]:
+            if (obstacle := self._obstacle(verdict, outcome)) is None:
                 return verdict, [outcome, self._audit(verdict)]
-            verdict = verdict.unusable(
-                Reason.TOO_LARGE,
-                f"Its result has {outcome.size:,} bytes, and the topic {narrowest} takes "
-                f"{self.limits[narrowest]:,}.",
-            )
+            verdict = verdict.unusable(Reason.TOO_LARGE, obstacle)
         return verdict, [*self._intact(verdict), self._audit(verdict)]
+
+    def referral(self, record: Incoming) -> Outgoing | None:
+        """The record on its way to the judge, unless it is too large to go."""
+        carried = headers.next_hop(record.headers, {headers.SOURCE: record.position})
+        referred = Outgoing(JUDGE, record.value, carried, record.key)
+        return referred if referred.size <= self.limits[JUDGE] else None
+
+    def _obstacle(self, verdict: Verdict, outcome: Outgoing) -> str | None:
+        """A repair must fit each topic on its way, and `repair` again with one more attempt."""
+        needs = {outcome.topic: outcome.size}
+        if verdict.result["route"] is Route.REPAIR_RETRY:
+            way = [Route.REPAIR_RETRY, *(DELAYS if verdict.finding.wait else ())]
+            needs |= dict.fromkeys(way, outcome.size)
+            envelope = outcome.size - len(outcome.value or b"")
+            needs[REPAIR] = envelope + len(verdict.subject.record.value or b"") + _ROOM_TO_RETURN
+        for topic, size in needs.items():
+            if size > self.limits[topic]:
+                return f"It needs {size:,} bytes on {topic}, which takes {self.limits[topic]:,}."
+        return None
 
     def _intact(self, verdict: Verdict) -> Iterator[Outgoing]:
         """The record's own bytes: whole where they fit, else in numbered parts."""
@@ -87,6 +101,8 @@ class Publisher:
         entry = {name: value for name, value in entry.items() if name not in _PAYLOAD}
         entry |= {"failure": None, "supplied": [], "edits": [], "errors": [], "omitted": omitted}
         entry["decision"] = {name: _brief(name, v) for name, v in entry["decision"].items()}
+        if "judge" in entry:
+            entry["judge"] = {name: _brief(name, v) for name, v in entry["judge"].items()}
         entry["received"].pop("value_base64", None)
         return Outgoing(AUDIT, dumps(entry), marks, key)
 
@@ -157,7 +173,12 @@ def audit_entry(verdict: Verdict, policy_version: str) -> AuditEntry:
         "prompt": failure and failure.prompt_version,
         "model": next(filter(None, reversed(models)), None),
     }
+    latest = failure.history[-1] if failure and failure.history else None
+    if latest and latest.prompt_version:
+        versions["repair_prompt"] = latest.prompt_version
     extra = {
+        **({"usage": latest.usage} if latest and latest.usage else {}),
+        **({"judge": verdict.opinion} if verdict.opinion else {}),
         "source": source,
         "time": iso_time(subject.now),
         "rule": verdict.finding.rule,

@@ -10,6 +10,7 @@ from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Action, Reason, Risk, Route
 
 UNUSABLE_RULE = "a"
+JUDGE_RULE = "judge"
 
 ROUTES = {
     Action.ACCEPT: Route.REPAIRED,
@@ -32,6 +33,8 @@ def route(finding: Finding, failure: Failure | None, terms: Terms) -> Route:
         return ROUTES[action]
     if reason in terms.routes:
         return Route(terms.routes[reason])
+    if finding.rule == JUDGE_RULE:
+        return Route.HUMAN_REVIEW
     spent_at_low_risk = reason is Reason.RETRY_BUDGET_EXHAUSTED and risk is Risk.LOW
     if reason is Reason.IRREPARABLE_STRUCTURE or spent_at_low_risk:
         return Route.DEAD_LETTER

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential_jitter
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
@@ -107,7 +107,7 @@ class Transactions:
         Retrying(
             retry=retry_if_exception(lambda e: _retriable(e) and not self._give_up()),
             stop=stop_after_delay(seconds),
-            wait=wait_exponential_jitter(0.05, 2, jitter=0.1),
+            wait=wait_random_exponential(0.05, max=2),
             reraise=True,
         )(call, *args, _CALL_SECONDS)
 

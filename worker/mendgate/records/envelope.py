@@ -1,8 +1,9 @@
 """A Kafka record as plain data, so that the core needs no Kafka client."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 Headers: TypeAlias = Sequence[tuple[str, bytes | None]]
 
@@ -15,6 +16,11 @@ class Position:
 
     def __str__(self) -> str:
         return f"{self.topic}-{self.partition}-{self.offset}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        match = re.fullmatch(r"(.+)-([0-9]{1,9})-([0-9]{1,19})", text)
+        return cls(match[1], int(match[2]), int(match[3])) if match else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,6 +74,9 @@ class Attempt(CallOutcome):
     model_response: Json = Field(None, description="The whole new output.")
     finish_reason: str | None = None
     model: str | None = None
+    prompt_version: str | None = Field(None, description="Of the repairer's prompt.")
+    raw_response: Json = Field(None, description="The model's reply, before it was merged.")
+    usage: Json = Field(None, description="`prompt_tokens` and `completion_tokens`.")
     result: Json = Field(None, description="The tool's result. With no error, null counts too.")
     restart: Restart | None = None
 

@@ -71,6 +71,7 @@ class Result(TypedDict):
     salvage: NotRequired[dict[str, Any]]
     incomplete: NotRequired[dict[str, list[Any]]]
     arguments: NotRequired[Any]
+    retry_log: NotRequired[list[Any]]
     supplied: list[Supplied]
     edits: list[EditEntry]
     errors: list[ErrorEntry]
@@ -91,7 +92,30 @@ class Versions(TypedDict):
     policy: str
     schema: str | None
     prompt: str | None
+    repair_prompt: NotRequired[str]
     model: str | None
+
+
+class Usage(TypedDict):
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class Overruled(TypedDict):
+    route: Route
+    reason_code: Reason
+    rule: str
+
+
+class Opinion(TypedDict):
+    """What the judge said, and what came of it."""
+
+    model: str
+    prompt_version: str
+    answer: NotRequired[str]
+    usage: NotRequired[Usage]
+    objection: NotRequired[str]
+    overruled: NotRequired[Overruled]
 
 
 class Received(TypedDict):
@@ -112,6 +136,8 @@ class AuditEntry(Result):
     rule: str
     versions: Versions
     received: Received
+    usage: NotRequired[Any]
+    judge: NotRequired[Opinion]
     omitted: NotRequired[list[str]]
 
 

@@ -47,8 +47,9 @@ def _file(path: Path) -> Table:
         raise MendgateError(f'Cannot read the settings file "{path}": {error.strerror}.') from None
     except ValueError as error:
         raise MendgateError(f'The settings file "{path}" is not UTF-8 TOML: {error}.') from None
-    if isinstance(table.get("schemas"), str):
-        table["schemas"] = path.parent / table["schemas"]
+    for folder in ("schemas", "prompts"):
+        if isinstance(table.get(folder), str):
+            table[folder] = path.parent / table[folder]
     return table
 
 

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import AnyHttpUrl, Field, SecretStr, field_validator, model_validator
 
 from mendgate import topology
 from mendgate.gate.policy import Policy
 from mendgate.settings.operations import Console, Operations
 from mendgate.settings.section import Section
 from mendgate.settings.spelling import did_you_mean
+from mendgate.values.exact import loads
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _UNDERSCORED_PROPERTIES = ("log_level",)
@@ -90,6 +91,23 @@ class Settings(Section):
     log_format: Literal["auto", "json", "text"] = "auto"
     schemas: Path | None = None
     schema_models: dict[str, str] = {}
+    roles: tuple[Literal["gate", "delay", "repairer", "judge"], ...] = ()
+    concurrency: int = Field(32, ge=1, le=1024)
+    repairer: str | None = None
+    repairer_kind: Literal["output", "tool_call", "both"] | None = None
+    repairer_timeout: float = Field(300, gt=0, le=86_400)
+    model: str | None = None
+    model_url: AnyHttpUrl | None = None
+    model_api_key: SecretStr | None = None
+    model_timeout: float = Field(60, gt=0, le=86_400)
+    model_backoff: float = Field(0.5, gt=0, le=30)
+    model_format: Literal["json_schema", "json_object", "none"] = "json_schema"
+    model_body: dict[str, Any] = {}
+    model_requests_per_minute: int | None = Field(None, ge=1)
+    model_tokens_per_hour: int | None = Field(None, ge=1)
+    prompts: Path | None = None
+    judge: bool = False
+    judge_model: str | None = None
     kafka: dict[str, SecretStr] = {}
     topics: Topics = Topics()
     brake: Brake = Brake()
@@ -101,6 +119,40 @@ class Settings(Section):
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.lower().replace("_", "-") if isinstance(value, str) else value
+
+    @field_validator("roles", mode="before")
+    @classmethod
+    def _listed(cls, value: object) -> object:
+        text = ",".join(map(str, value)) if isinstance(value, list) else value
+        return text.lower().replace(",", " ").split() if isinstance(text, str) else value
+
+    @field_validator("model_body", mode="before")
+    @classmethod
+    def _json_text(cls, value: object) -> object:
+        return loads(value.encode()) if isinstance(value, str) else value
+
+    @field_validator("model_api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not re.fullmatch(r"\s*[!-~]*\s*", key.get_secret_value()):
+            raise ValueError("it holds a space or a character that no key has")
+        return key
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if bool(self.model) != bool(self.model_url):
+            raise ValueError("a model needs both MENDGATE_MODEL_URL and MENDGATE_MODEL")
+        if self.judge and not self.model:
+            raise ValueError("the judge needs MENDGATE_MODEL_URL and MENDGATE_MODEL")
+        if self.repairer_kind and not self.repairer:
+            raise ValueError("repairer_kind needs a repairer")
+        return self
+
+    @property
+    def shown_model_url(self) -> str:
+        """Without any user name, password or query."""
+        url = self.model_url
+        return f"{url.scheme}://{url.host}:{url.port}{url.path or ''}" if url else ""
 
     @field_validator("bootstrap", mode="before")
     @classmethod

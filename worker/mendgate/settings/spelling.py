@@ -6,5 +6,7 @@ from difflib import get_close_matches
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence with a leading space, or nothing."""
-    nearest = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    known = list(known)
+    misplaced = [key for key in known if key.endswith("." + name)]
+    nearest = misplaced or get_close_matches(name, known, n=1, cutoff=0.5)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""

@@ -33,9 +33,9 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else dumps(value).decode()
 
 
-def digest(value: Json) -> str:
+def digest(value: Json, length: int = 16) -> str:
     """A short fingerprint that ignores key order."""
-    return hashlib.sha256(dumps(value, sort_keys=True)).hexdigest()[:16]
+    return hashlib.sha256(dumps(value, sort_keys=True)).hexdigest()[:length]
 
 
 def same(a: Json, b: Json) -> bool:

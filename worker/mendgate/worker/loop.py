@@ -139,13 +139,19 @@ class Loop:
         lanes, role = self._backlog.lanes, self._role
         unread = any(not lane.at_end and p not in self._paused for p, lane in lanes.items())
         working = worked or self._aborts > 0 or (not role.paused and (unread or role.busy))
-        self._pulse.beat(working, role.paused, {p: lane.next_offset for p, lane in lanes.items()})
+        paused = role.paused
+        if paused and not self._pulse.paused:
+            self._log.error("paused", cause=paused)
+        elif self._pulse.paused and not paused:
+            self._log.info("resumed")
+        self._pulse.beat(working, paused, {p: lane.next_offset for p, lane in lanes.items()})
 
     def _finish(self) -> None:
         """Let calls that are under way end, so that the next worker need not repeat them."""
         self._role.stop()
         deadline = time.monotonic() + _GRACE_SECONDS
         while self._role.busy and time.monotonic() < deadline:
+            self._commit()
             time.sleep(_REST_SECONDS)
         while time.monotonic() < deadline + 5 and self._commit():
             pass

@@ -2,6 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from mendgate.records.result import Usage
 from mendgate.worker.health import Pulse
 
 _FAST = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5)
@@ -22,6 +23,12 @@ class Metrics:
             "record_age_seconds", "Time from a record's timestamp to its committed outcome.", _SLOW
         )
         self.released = self._counter("released", "Repairs that a delay topic released.")
+        self.repairs = self._counter("repairs", "Attempts sent back.", "role", "outcome")
+        self.repair_seconds = self._histogram(
+            "repair_seconds", "Time to make one attempt, waits included.", _SLOW, "role"
+        )
+        self.requests = self._counter("model_requests", "Requests to the model.", "outcome")
+        self.tokens = self._counter("model_tokens", "Tokens that the model counted.", "type")
         self.aborts = self._counter("aborts", "Batches that could not be committed.", "role")
         self.paused = self._gauge("paused", "1 while a role is paused.", "role")
         self.ready = self._gauge("ready", "1 while a role is ready.", "role")
@@ -34,11 +41,19 @@ class Metrics:
         self.paused.labels(role).set_function(lambda: bool(pulse.paused))
         self.ready.labels(role).set_function(lambda: not pulse.hindrance)
 
+    def observe_model(self, outcome: str, usage: Usage | None) -> None:
+        self.requests.labels(outcome).inc()
+        if usage:
+            self.tokens.labels("prompt").inc(usage["prompt_tokens"])
+            self.tokens.labels("completion").inc(usage["completion_tokens"])
+
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"mendgate_{name}_total", text, labels, registry=self.registry)
 
     def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
         return Gauge(f"mendgate_{name}", text, labels, registry=self.registry)
 
-    def _histogram(self, name: str, text: str, buckets: tuple[float, ...]) -> Histogram:
-        return Histogram(f"mendgate_{name}", text, buckets=buckets, registry=self.registry)
+    def _histogram(
+        self, name: str, text: str, buckets: tuple[float, ...], *labels: str
+    ) -> Histogram:
+        return Histogram(f"mendgate_{name}", text, labels, buckets=buckets, registry=self.registry)

@@ -1,16 +1,47 @@
 """Which roles a worker runs."""
 
 from mendgate.catalogue import FolderCatalogue
+from mendgate.errors import MendgateError
+from mendgate.judge import Judge
+from mendgate.model.client import ModelClient
+from mendgate.records.names import Kind
+from mendgate.repairers.choice import choose_repairers
 from mendgate.settings import Settings
+from mendgate.worker.decider import Decider
 from mendgate.worker.delay_role import DelayRole
 from mendgate.worker.gate_role import GateRole
+from mendgate.worker.judge_role import JudgeRole
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.repairer_role import RepairerRole
 from mendgate.worker.role import Role
 
+_NEEDS = {
+    "repairer": "a model (MENDGATE_MODEL_URL and MENDGATE_MODEL) or --repairer",
+    "judge": "judge = true",
+}
 
-def build_roles(settings: Settings, limits: dict[str, int], metrics: Metrics) -> list[Role]:
+
+def build_roles(
+    settings: Settings, limits: dict[str, int], metrics: Metrics
+) -> tuple[list[Role], list[Kind]]:
+    """The roles, and the kinds of failure that the settings give no repairer."""
     catalogue = FolderCatalogue(settings.schemas, settings.schema_models)
-    return [
-        GateRole(settings, catalogue, limits, metrics),
-        DelayRole(settings.topics.default, metrics.released.inc),
-    ]
+    decider = Decider(settings, catalogue, limits, metrics)
+    client = ModelClient(settings, metrics.observe_model) if settings.model else None
+    repairers = choose_repairers(settings, catalogue, client)
+    offered: dict[str, list[Role]] = {
+        "gate": [GateRole(settings, decider)],
+        "delay": [DelayRole(settings.topics.default, metrics.released.inc)],
+        "repairer": [
+            RepairerRole(kind, repairer, settings.concurrency, limits, metrics)
+            for kind, repairer in repairers.items()
+        ],
+        "judge": [],
+    }
+    if client and settings.judge:
+        offered["judge"].append(JudgeRole(decider, Judge(settings, client), settings.concurrency))
+    for name in settings.roles:
+        if not offered[name]:
+            raise MendgateError(f"The role {name} needs {_NEEDS[name]}.")
+    roles = [role for name in dict.fromkeys(settings.roles or offered) for role in offered[name]]
+    return roles, [kind for kind in Kind if kind not in repairers]

@@ -9,11 +9,11 @@ import structlog
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.settings import Settings
+from mendgate.topology import REPAIR
 from mendgate.worker.health import serve
 from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.role import Role
 from mendgate.worker.roles import build_roles
 from mendgate.worker.runner import Runner
 
@@ -30,10 +30,10 @@ class Worker:
         self._cluster = Cluster(settings)
         self._error: BaseException | None = None
         limits: dict[str, int] = {}
-        self.roles: list[Role] = build_roles(settings, limits, self.metrics)
+        self.roles, self.unrepaired = build_roles(settings, limits, self.metrics)
         topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
         self._cluster.require(topics)
-        limits.update(self._cluster.limits(topics))
+        limits.update(self._cluster.limits({*topics, REPAIR}))
         self._runners = [
             Runner(r, self._cluster, limits, self.metrics, self._stop) for r in self.roles
         ]
@@ -61,10 +61,10 @@ class Worker:
         log.info("stopped")
 
     def _announce_repairers(self) -> None:
-        if "gate" in self.pulses:
-            topic = self._cluster.names["repair-retry"]
+        if self.unrepaired and not self.settings.roles:
+            topic, kinds = self._cluster.names["repair-retry"], " or ".join(self.unrepaired)
             structlog.get_logger().warning(
-                f"No repairer is configured, so {topic} is yours to consume. "
+                f"No repairer is configured for kind {kinds}, so {topic} is yours to consume. "
                 "If nothing will, set the policy's budget to 0."
             )
 

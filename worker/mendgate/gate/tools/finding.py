@@ -36,7 +36,7 @@ def judge_call(
     decision: ToolDecision = {
         "decision": ruling.action,
         "reason_code": ruling.reason,
-        "failure_summary": f"{tool} failed with {error}. {ruling.why}",
+        "failure_summary": f"{tool} {'first ' * case.succeeded}failed with {error}. {ruling.why}",
         "preserved_context": _preserved(failure),
         "recommended_next_steps": _next_steps(case, ruling, tool),
         "confidence": "LOW" if category is Category.UNKNOWN else "HIGH" if stated else "MEDIUM",

@@ -1,0 +1,98 @@
+"""A repair that is due, and its way back to `repair`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from mendgate.records import headers
+from mendgate.records.bounds import bound_texts
+from mendgate.records.envelope import Incoming, Outgoing
+from mendgate.records.failure import Failure
+from mendgate.records.names import Category, UnusableError
+from mendgate.records.reading import MAX_RECORD_BYTES, MAX_RECORD_DEPTH, parse, validate
+from mendgate.records.result import Result
+from mendgate.topology import REPAIR
+from mendgate.values.exact import Json, dumps, loads
+
+Entry: TypeAlias = dict[str, Json]
+"""One attempt, as it goes into `history`."""
+
+_EXTRAS = ("recovery_prompt_used", "raw_response")
+
+
+@dataclass(frozen=True, slots=True)
+class Due:
+    result: Result
+    document: dict[str, Json]
+    failure: Failure
+
+    @property
+    def instructions(self) -> str:
+        return self.result["decision"]["repair_instructions"] or ""
+
+
+class Repairer(Protocol):
+    def attempt(self, due: Due) -> Entry: ...
+
+    @property
+    def paused(self) -> str | None: ...
+
+    def stop(self) -> None: ...
+
+
+def read_due(value: bytes | None) -> Due | None:
+    """None if the record is not a REPAIR result."""
+    try:
+        result = loads(value or b"")
+        if result["decision"]["repair_instructions"] and result["attempts"] <= result["budget"]:
+            return Due(result, result["failure"], validate(result["failure"]))
+    except (ValueError, LookupError, TypeError, AttributeError, UnusableError):
+        pass
+    return None
+
+
+def make_attempt(repairer: Repairer, due: Due, now: float) -> Entry:
+    """A failure may have expired while it waited, and a stale call is never made."""
+    expires = due.failure.expires_at
+    if expires and expires.timestamp() <= now:
+        message = "Not tried: the failure expired while it waited."
+        return {"error_type": "Expired", "error_message": message, "category": Category.TRANSIENT}
+    return repairer.attempt(due)
+
+
+def returned(record: Incoming, due: Due | None, entry: Entry, limit: int) -> Outgoing:
+    """The failure with its new attempt. What is no REPAIR goes back as it is, for the gate."""
+    carried = headers.next_hop(record.headers, {})
+    if due is None:
+        return Outgoing(REPAIR, record.value, carried, record.key)
+    history = due.document.get("history") or []
+    number = {"attempt_number": sum(not earlier.get("restart") for earlier in history) + 1}
+    for form in _forms(entry):
+        value = _readable({**due.document, "history": [*history, number | form]})
+        back = Outgoing(REPAIR, value, carried, record.key)
+        if value and back.size <= min(limit, MAX_RECORD_BYTES):
+            break
+    return back
+
+
+def _forms(entry: Entry) -> Iterator[Entry]:
+    """The attempt, and ever smaller stand-ins. The gate has left room for the last."""
+    yield entry
+    yield {name: value for name, value in entry.items() if name not in _EXTRAS}
+    what = "The call succeeded, but its result" if "result" in entry else "The attempt"
+    yield {
+        "error_type": "Unrecordable",
+        "error_message": f"{what} cannot be recorded: it is too large, is nested deeper than "
+        f"{MAX_RECORD_DEPTH} levels, or is not JSON.",
+        "category": Category.PERMANENT,
+    }
+
+
+def _readable(document: dict[str, Json]) -> bytes | None:
+    """The record, if the gate will be able to read it."""
+    try:
+        value = dumps(bound_texts(document))
+        validate(parse(value))
+    except (TypeError, ValueError, RecursionError, UnusableError):
+        return None
+    return value

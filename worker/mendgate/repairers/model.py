@@ -1,0 +1,77 @@
+"""The built-in repairer for outputs: ask a model for the fields at fault."""
+
+from mendgate.gate.decide import Catalogue, schema_of
+from mendgate.gate.outputs.answers import Answer, Reader
+from mendgate.mending import mend
+from mendgate.model.client import ModelClient
+from mendgate.model.endpoint import Completion, ModelError, Request
+from mendgate.model.prompts import load_prompt
+from mendgate.records.failure import OutputFailure
+from mendgate.records.names import UnusableError
+from mendgate.repairers.due import Due, Entry
+from mendgate.repairers.merge import NOT_IN_SOURCE, Merge, UnfinishedError
+from mendgate.repairers.request import reply_schema, user_message
+from mendgate.schema import Schema
+from mendgate.settings import Settings
+from mendgate.values.exact import dumps
+from mendgate.values.limits import TooLargeError
+
+
+class ModelRepairer:
+    def __init__(self, settings: Settings, catalogue: Catalogue, client: ModelClient) -> None:
+        self._model, self._policy = settings.model or "", settings.policy
+        self._catalogue, self._client = catalogue, client
+        self._prompt = load_prompt("repair", settings.prompts)
+
+    @property
+    def paused(self) -> str | None:
+        return self._client.paused
+
+    def stop(self) -> None:
+        self._client.stop()
+
+    def attempt(self, due: Due) -> Entry:
+        failure = due.failure
+        assert isinstance(failure, OutputFailure)
+        try:
+            _, schema = schema_of(failure, self._catalogue)
+        except UnusableError as error:
+            return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
+        terms = self._policy.terms_for(failure)
+        answers = Reader(failure, schema).round()
+        best = next((answer for answer in reversed(answers) if answer.readable), answers[0])
+        # With mending off, the worker does not rewrite the answer, so the model gives all of it.
+        base = best if terms.mend else None
+        last = due.result["attempts"] >= due.result["budget"]
+        model = (terms.fallback_model if last else None) or self._model
+        wanted = reply_schema(schema, base)
+        message = user_message(due, failure, schema, best.text, wanted)
+
+        entry: Entry = {
+            "model": model,
+            "prompt_version": self._prompt.version,
+            "recovery_prompt_used": f"{self._prompt.text}\n\n{message}",
+        }
+        try:
+            completion = self._client.ask(Request(model, self._prompt.text, message, wanted))
+        except ModelError as error:
+            why = f"The model answers others, but here {error.summary}. {error.detail}"
+            return entry | {"error_type": "ModelRejected", "error_message": why.strip()}
+        entry |= {"raw_response": completion.text, "usage": completion.usage}
+        if completion.refusal:
+            return entry | {"error_type": "ModelRefused", "error_message": completion.refusal}
+        return entry | _answer(completion, best, schema, merge=base is not None)
+
+
+def _answer(completion: Completion, best: Answer, schema: Schema, *, merge: bool) -> Entry:
+    """The attempt's whole output, for the gate to judge as it would anyone's."""
+    declined = NOT_IN_SOURCE in completion.text.upper().replace(" ", "_")
+    if not declined and not (merge and best.readable):
+        return {"model_response": completion.text, "finish_reason": completion.finish_reason}
+    note = {"error_message": "The model says that the source does not say."} if declined else {}
+    try:
+        reply = mend(completion.text, schema, finish_reason=completion.finish_reason)
+        return {"model_response": dumps(Merge(best, reply).value()).decode(), **note}
+    except (UnfinishedError, TooLargeError):
+        unfinished = {"error_message": "The model's reply does not complete the answer."}
+        return {"error_type": "Unfinished", **unfinished, **note}

@@ -1,0 +1,70 @@
+"""Threads for slow calls, so that the poll loop never waits on one."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+
+from mendgate.errors import StoppedError
+from mendgate.worker.role import Job, Outcome
+
+_WINDOW_PER_THREAD = 16
+
+
+class Pool:
+    """Unlike ThreadPoolExecutor's, its threads do not keep a stopping process alive."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._threads = size, 0
+        self._queue: SimpleQueue[tuple[Future[Outcome], Callable[[], Outcome]]] = SimpleQueue()
+        self._open: set[Future[Outcome]] = set()
+        self._full = False
+
+    def submit(self, work: Callable[[], Outcome]) -> Job:
+        future: Future[Outcome] = Future()
+        self._open.add(future)
+        future.add_done_callback(self._open.discard)
+        self._queue.put((future, work))
+        if self._threads < min(self._size, len(self._open)):
+            self._threads += 1
+            threading.Thread(target=self._serve, daemon=True).start()
+        return _Call(future)
+
+    def has_room(self, weight: int) -> bool:
+        """Reading stops at a full window and resumes at half, since each pause costs a refetch."""
+        window = self._size * _WINDOW_PER_THREAD
+        self._full = weight > window // 2 if self._full else weight >= window
+        return not self._full
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._open)
+
+    def stop(self) -> None:
+        for future in self._open.copy():
+            future.cancel()
+
+    def _serve(self) -> None:
+        while True:
+            future, work = self._queue.get()
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+
+
+class _Call(Job):
+    __slots__ = ("_future",)
+
+    def __init__(self, future: Future[Outcome]) -> None:
+        self._future = future
+
+    def outcome(self) -> Outcome | None:
+        future = self._future
+        if not future.done() or future.cancelled() or isinstance(future.exception(), StoppedError):
+            return None
+        return future.result()
+
+    def cancel(self) -> None:
+        self._future.cancel()
