@@ -1,11 +1,13 @@
 PYTHON ?= python3
 PORT ?= 9092
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+PIP := $(BIN)/pip install -q --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint format broker generate eval pin
+.PHONY: demo test test-model chaos bench lint format broker generate eval pin
 
-demo: $(INSTALLED)
+demo: $(RUNNABLE)
 	@$(BIN)/mendgate demo
 
 test: $(INSTALLED)
@@ -21,25 +23,44 @@ format: $(INSTALLED)
 	$(BIN)/ruff format .
 
 # Apache Kafka on loopback, from its jars. Needs Java 17 and Maven.
-broker: $(INSTALLED)
+broker: $(RUNNABLE)
 	@exec $(BIN)/python -m tests.broker $(PORT)
 
 # Write the files that are generated from the code.
 generate: $(INSTALLED)
 	$(BIN)/python -m mendgate.contract .
+	$(BIN)/python deploy/generate.py
 
 # mendgate beside json_repair: make eval FILES="a.jsonl b.jsonl"
 eval: $(INSTALLED)
-	@$(BIN)/pip install -q -c constraints.txt -e '.[eval]'
+	@$(PIP) -e '.[eval]'
 	$(BIN)/python -m tests.eval $(or $(FILES),tests/mending/mend.jsonl)
+
+# Repairs by a real model through llama.cpp: make test-model FILES=failures.jsonl
+test-model: $(INSTALLED)
+	@$(PIP) -e '.[real-model]'
+	$(BIN)/python -m tests.real_model $(FILES) $(ARGS)
+
+# Seeded fault trials on three Kafka nodes.
+chaos: $(INSTALLED)
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+# mendgate beside its peers, on real Kafka.
+bench: $(INSTALLED)
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 # Pin what is installed now.
 pin: $(INSTALLED)
 	$(BIN)/pip list --format=freeze --exclude mendgate --exclude pip --exclude setuptools > constraints.txt
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(RUNNABLE): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mendgate needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
 	@echo "Installing into .venv" >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@$(PIP) -e .
+	@touch $@
+
+$(INSTALLED): $(RUNNABLE)
+	@echo "Installing the test tools" >&2
+	@$(PIP) -e '.[dev]'
 	@touch $@

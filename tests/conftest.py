@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.broker.jars import NoBrokerError
-from tests.broker.node import Node
+from tests.support.kafka import real_kafka
 from tests.support.model import ModelServer
 from tests.support.stack import Stack
 
@@ -27,12 +27,9 @@ def _no_outside_settings(monkeypatch):
 @pytest.fixture(scope="session")
 def bootstrap(tmp_path_factory):
     """The address of real Apache Kafka."""
-    if "KAFKA_BOOTSTRAP" in os.environ:
-        yield os.environ["KAFKA_BOOTSTRAP"]
-        return
     try:
-        with Node(tmp_path_factory.mktemp("kafka")) as node:
-            yield node.bootstrap
+        with real_kafka(tmp_path_factory.mktemp("broker")) as address:
+            yield address
     except NoBrokerError as error:
         pytest.skip(str(error))
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic import BaseModel, field_validator
 
-from mendgate.catalogue import FolderCatalogue
+from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
 from tests.support.records import INVOICE, outcome, output, result_of, verdict_on
 

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from mendgate.catalogue import FolderCatalogue
+from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.follow import follow
 from mendgate.records.envelope import Incoming
 from mendgate.settings import Settings

@@ -3,7 +3,7 @@
 import json
 from decimal import Decimal
 
-from mendgate.catalogue import FolderCatalogue
+from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
 from mendgate.records.envelope import Incoming

@@ -8,7 +8,7 @@ from typing import Literal
 from confluent_kafka import KafkaException
 
 from mendgate import topology
-from mendgate.catalogue import FolderCatalogue
+from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.delivery import Transactions

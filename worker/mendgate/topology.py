@@ -55,7 +55,7 @@ def _outcome(name: str, purpose: str) -> Topic:
 
 
 def _queue(name: str, purpose: str) -> Topic:
-    return Topic(name, purpose, "result", _DECIDERS, ("operator",), None)
+    return Topic(name, purpose, "result", _DECIDERS, ("operator", "application"), None)
 
 
 def _delay(name: str, seconds: int) -> Topic:
@@ -88,7 +88,14 @@ TOPICS = (
     *(_delay(name, seconds) for name, seconds in DELAYS.items()),
     Topic(JUDGE, "Failures that wait for the judge", "failure", ("gate",), ("judge",), 14),
     Topic(AUDIT, "Every decision and action", "audit", (*_DECIDERS, "operator"), ("operator",), 90),
-    Topic(STATE, "What people have resolved", "state", ("operator",), ("operator",), None),
+    Topic(
+        STATE,
+        "What people have resolved",
+        "state",
+        ("operator",),
+        ("operator", "application"),
+        None,
+    ),
 )
 
 

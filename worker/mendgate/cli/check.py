@@ -24,13 +24,13 @@ def check(
     Results come in input order. The exit status is 0 whatever the routes. With a model set, each
     failed output is followed through its repairs to the end.
     """
-    from mendgate.catalogue import FolderCatalogue
+    from mendgate.catalogue import open_catalogue
     from mendgate.cli.source import failures_in
     from mendgate.cli.terminal import print_json
     from mendgate.gate.decide import Verdict, decide
 
     settings = settings_from(config, schemas=schemas)
-    catalogue = FolderCatalogue(settings.schemas, settings.schema_models)
+    catalogue = open_catalogue(settings)
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     records = failures_in(file, "Deciding", progress=not streams_to_terminal)
     verdicts: Iterator[Verdict]

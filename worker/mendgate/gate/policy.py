@@ -27,6 +27,15 @@ class Terms(BaseModel):
     backoff: int = Field(1, ge=0)
     max_backoff: int = Field(300, ge=0)
     routes: dict[Reason, Literal["human-review", "dead-letter"]] = {}
+    payload_in_audit: bool = True
+    failure_in_repaired: bool = True
+    send_to_model: bool = True
+    mask: tuple[str, ...] = ()
+
+    @field_validator("mask", mode="before")
+    @classmethod
+    def _listed(cls, names: object) -> object:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
 
     @field_validator("routes", mode="before")
     @classmethod

@@ -1,6 +1,6 @@
 """Which roles a worker runs."""
 
-from mendgate.catalogue import FolderCatalogue
+from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError
 from mendgate.judge import Judge
 from mendgate.model.client import ModelClient
@@ -25,7 +25,7 @@ def build_roles(
     settings: Settings, limits: dict[str, int], metrics: Metrics
 ) -> tuple[list[Role], list[Kind]]:
     """The roles, and the kinds of failure that the settings give no repairer."""
-    catalogue = FolderCatalogue(settings.schemas, settings.schema_models)
+    catalogue = open_catalogue(settings)
     decider = Decider(settings, catalogue, limits, metrics)
     client = ModelClient(settings, metrics.observe_model) if settings.model else None
     repairers = choose_repairers(settings, catalogue, client)

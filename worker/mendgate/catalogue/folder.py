@@ -1,4 +1,4 @@
-"""The schemas that records name in `schema_ref`: a folder of files, and pydantic models."""
+"""Schemas from a folder of files, and from pydantic models."""
 
 import re
 import threading
