@@ -17,7 +17,7 @@ from mendgate.worker.metrics import Metrics
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "worker" / "mendgate"
 DOCS = "\n".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-CORE = ("values", "schema", "mending", "records", "topology", "gate")
+CORE = ("errors", "values", "schema", "mending", "records", "topology", "gate")
 IMPURE = {"confluent_kafka", "httpx", "socket", "random", "time", "os", "structlog", "rich"}
 
 

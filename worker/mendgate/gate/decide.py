@@ -1,9 +1,10 @@
 """One record in, one verdict out. `check`, `demo` and `run` all decide here."""
 
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
+from mendgate.errors import UnavailableError
 from mendgate.gate.budget import Budget, read_budget
 from mendgate.gate.outputs.finding import judge_output, unusable_output
 from mendgate.gate.policy import Policy, Terms
@@ -14,6 +15,7 @@ from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
 from mendgate.records.envelope import Incoming
 from mendgate.records.failure import MAX_ID_CHARS, Failure, OutputFailure, ToolFailure
+from mendgate.records.framing import is_by_id
 from mendgate.records.names import INTACT_REASONS, Action, Reason, Route, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.result import VERSION, Opinion, Result
@@ -70,9 +72,12 @@ class Verdict:
 
 
 def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Verdict:
-    subject = Subject(record, policy, now)
+    """Raises only UnavailableError, when the catalogue cannot be asked."""
+    subject = Subject(record, policy.for_unknown, now)
     try:
         return conclude(subject, _examine(subject, policy, catalogue))
+    except UnavailableError:
+        raise
     except UnusableError as error:
         reason, message = error.reason, str(error)
     except InvalidSchemaError as error:
@@ -124,10 +129,16 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Finding:
         raise UnusableError(Reason.MALFORMED_RECORD, subject.record.defect)
     subject.document = bound_texts(parse(subject.record.value))
     failure = subject.failure = validate(subject.document)
+    if isinstance(failure, OutputFailure) and is_by_id(failure.schema_ref or ""):
+        # The policy goes by name, so the record takes the name that the id stands for.
+        subject.document["schema_ref"] = catalogue.find(failure.schema_ref or "")[0]
+        failure = subject.failure = validate(subject.document)
     terms = subject.terms = policy.terms_for(failure)
     budget = subject.budget = read_budget(failure, subject.record.headers, terms, subject.now)
 
     if isinstance(failure, OutputFailure):
+        if not terms.send_to_model:
+            budget = subject.budget = replace(budget, closed="the policy keeps it from any model")
         subject.schema_version, subject.schema = schema_of(failure, catalogue)
         return judge_output(failure, subject.schema, terms, budget)
     if failure.parameters is not None:

@@ -54,6 +54,8 @@ def may_be_judged(verdict: Verdict) -> bool:
     failure, budget = verdict.subject.failure, verdict.subject.budget
     if failure is None or verdict.finding.rule == UNUSABLE_RULE:
         return False
+    if not verdict.subject.terms.send_to_model:
+        return False
     tried = bool(failure.round[1]) or (budget.spent > 0 and not budget.remains)
     return tried and verdict.result["decision"]["decision"] is not Action.ACCEPT
 

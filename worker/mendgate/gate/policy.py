@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from mendgate.records import headers
 from mendgate.records.failure import AnyCaseRisk, Failure, ToolFailure
 from mendgate.records.names import INTACT_REASONS, Reason, Risk
 from mendgate.values.exact import digest
@@ -61,9 +62,19 @@ class Terms(BaseModel):
         return self.partial_allowed if requested is None else requested
 
 
+class BareTopic(BaseModel):
+    """How the payloads of a topic without envelopes name their schema."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    schema_ref: str | None = None
+    header: str = headers.SCHEMA
+
+
 class Policy(Terms):
     schemas: dict[str, Terms] = {}
     tools: dict[str, Terms] = {}
+    bare: dict[str, BareTopic] = {}
 
     def terms_for(self, failure: Failure) -> Terms:
         table = self._tool_terms if isinstance(failure, ToolFailure) else self._schema_terms
@@ -72,6 +83,16 @@ class Policy(Terms):
     @property
     def all_terms(self) -> list[Terms]:
         return [self, *self._schema_terms.values(), *self._tool_terms.values()]
+
+    @cached_property
+    def for_unknown(self) -> Terms:
+        """A record that cannot be read could be of any schema, so it is as private as any."""
+        everywhere = self.all_terms
+        strictest = {
+            "payload_in_audit": all(terms.payload_in_audit for terms in everywhere),
+            "mask": tuple(dict.fromkeys(name for terms in everywhere for name in terms.mask)),
+        }
+        return self._over(Terms.model_validate(strictest))
 
     @cached_property
     def version(self) -> str:

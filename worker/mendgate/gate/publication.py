@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from mendgate import __version__
 from mendgate.gate.decide import Verdict
+from mendgate.gate.privacy import redacted_entry, redacted_result, without_payload
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing, Position
 from mendgate.records.names import Kind, Reason, Route
@@ -17,19 +18,9 @@ from mendgate.values.exact import dumps
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
-_PAYLOAD = (
-    "value",
-    "proposal",
-    "salvage",
-    "incomplete",
-    "arguments",
-    "retry_log",
-    "supplied",
-    "edits",
-    "errors",
-)
 _ROOM_TO_RETURN = 2000
 _RAW_IN_AUDIT = 100_000
+_TRACE = (headers.TRACEPARENT, headers.TRACESTATE)
 _READ_BY_THE_GATE = (headers.BUDGET, headers.ATTEMPTS, headers.ID)
 
 
@@ -91,29 +82,15 @@ class Publisher:
             yield Outgoing(Route.DEAD_LETTER, value[start : start + room], part, record.key, 0)
 
     def _audit(self, verdict: Verdict) -> Outgoing:
-        entry: dict[str, Any] = dict(audit_entry(verdict, self.policy_version))
-        marks, key = headers.replace((), labels(verdict)), verdict.subject.record.key
-        record = Outgoing(AUDIT, dumps(entry), marks, key)
-        if record.size <= self.limits[AUDIT]:
-            return record
-        # The outcome holds all of this. The entry keeps the decision and the record's digest.
-        omitted = [name for name in (*_PAYLOAD, "failure") if name in entry]
-        entry = {name: value for name, value in entry.items() if name not in _PAYLOAD}
-        entry |= {"failure": None, "supplied": [], "edits": [], "errors": [], "omitted": omitted}
-        entry["decision"] = {name: _brief(name, v) for name, v in entry["decision"].items()}
-        if "judge" in entry:
-            entry["judge"] = {name: _brief(name, v) for name, v in entry["judge"].items()}
-        entry["received"].pop("value_base64", None)
-        return Outgoing(AUDIT, dumps(entry), marks, key)
-
-
-def _brief(name: str, value: Any) -> Any:
-    """A decision's field, without the payload that it may quote."""
-    if name == "preserved_context":
-        return {"original_intent": None, "last_valid_state": None, "error_chain": []}
-    if isinstance(value, list):
-        return []
-    return shorten(value, 300) if isinstance(value, str) else value
+        record, terms = verdict.subject.record, verdict.subject.terms
+        entry = redacted_entry(audit_entry(verdict, self.policy_version), terms)
+        trace = [header for header in record.headers if header[0] in _TRACE][:2]
+        marks = headers.replace(trace, labels(verdict))
+        whole = Outgoing(AUDIT, dumps(entry), marks, record.key)
+        if whole.size <= self.limits[AUDIT] or "omitted" in entry:
+            return whole
+        # The outcome holds all that this leaves out.
+        return Outgoing(AUDIT, dumps(without_payload(entry)), marks, record.key)
 
 
 def outcome_record(verdict: Verdict) -> Outgoing:
@@ -123,12 +100,14 @@ def outcome_record(verdict: Verdict) -> Outgoing:
         **labels(verdict),
         headers.ATTEMPTS: result["attempts"],
         headers.BUDGET: result["budget"],
+        headers.SCHEMA_ID: None,
     }
     if topic == Route.REPAIR_RETRY and verdict.finding.wait:
         topic = delay_topic(verdict.finding.wait)
         marks[headers.DUE] = iso_time(subject.now + verdict.finding.wait + 0.001)
     carried: Headers = headers.next_hop(subject.record.headers, marks)
-    return Outgoing(topic, dumps(result), carried, subject.record.key)
+    shown = redacted_result(result, subject.terms)
+    return Outgoing(topic, dumps(shown), carried, subject.record.key)
 
 
 def labels(verdict: Verdict) -> dict[str, object]:

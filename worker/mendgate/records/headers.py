@@ -15,6 +15,10 @@ INTACT = "mendgate-intact"
 DETAIL = "mendgate-detail"
 SOURCE = "mendgate-source"
 PART = "mendgate-part"
+SCHEMA = "mendgate-schema"
+SCHEMA_ID = "__value_schema_id"
+TRACEPARENT = "traceparent"
+TRACESTATE = "tracestate"
 
 # These describe one hop only.
 _ONE_HOP = frozenset({DECISION, REASON, DUE, INTACT, DETAIL, SOURCE, PART})

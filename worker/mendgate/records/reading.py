@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
+from mendgate.records.framing import unframed
 from mendgate.records.names import Kind, Reason, UnusableError
 from mendgate.values.exact import Json, loads
 from mendgate.values.text import quote, shorten
@@ -23,7 +24,7 @@ def parse(value: bytes | None) -> dict[str, Json]:
         message = f"The record has {len(value):,} bytes. The limit is {MAX_RECORD_BYTES:,}."
         raise UnusableError(Reason.TOO_LARGE, message)
     try:
-        document = loads(value.removeprefix(_BYTE_ORDER_MARK))
+        document = loads(unframed(value).removeprefix(_BYTE_ORDER_MARK))
     except ValueError as error:
         raise _why_not_json(value, error) from None
     if not isinstance(document, dict):

@@ -139,6 +139,7 @@ class AuditEntry(Result):
     usage: NotRequired[Any]
     judge: NotRequired[Opinion]
     omitted: NotRequired[list[str]]
+    digests: NotRequired[dict[str, str]]
 
 
 def explanation(result: Result) -> str:

@@ -33,11 +33,13 @@ class ModelRepairer:
     def attempt(self, due: Due) -> Entry:
         failure = due.failure
         assert isinstance(failure, OutputFailure)
+        terms = self._policy.terms_for(failure)
+        if not terms.send_to_model:  # The policy has changed since the gate decided.
+            return {"error_type": "Forbidden", "error_message": "The policy keeps it from a model."}
         try:
             _, schema = schema_of(failure, self._catalogue)
         except UnusableError as error:
             return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
-        terms = self._policy.terms_for(failure)
         answers = Reader(failure, schema).round()
         best = next((answer for answer in reversed(answers) if answer.readable), answers[0])
         # With mending off, the worker does not rewrite the answer, so the model gives all of it.

@@ -1,0 +1,28 @@
+"""A payload with no envelope becomes a failure, and is one from then on."""
+
+from dataclasses import replace
+
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming
+from mendgate.records.framing import framed_reference, unframed
+from mendgate.records.origin import read_origin
+from mendgate.values.exact import Json, dumps
+
+
+def enveloped(record: Incoming, topic: str, schema: str | None, header: str) -> Incoming:
+    """What holds no text stays as it is, with a defect, so that it is dead-lettered intact."""
+    if record.defect or record.value is None:
+        return replace(record, defect=record.defect or "The payload is null.")
+    try:
+        text = unframed(record.value).decode()
+    except UnicodeDecodeError as error:
+        return replace(record, defect=f"The payload is not UTF-8: {error.reason}.")
+    framed, origin = framed_reference(record.value, record.headers), read_origin(record.headers)
+    named = (headers.last(record.headers, header) or "").strip()
+    failure: dict[str, Json] = {"output": text, "schema_ref": named or schema or framed or topic}
+    # Like any producer's error, this keeps a payload that is valid as it stands for a person.
+    if said := ": ".join(origin[k] for k in ("error_type", "error_message") if k in origin):
+        failure["errors"] = [said]
+    failure["origin"] = {"read_from": topic, **origin, **({"schema_id": framed} if framed else {})}
+    carried = headers.replace(record.headers, {headers.SCHEMA_ID: None})
+    return replace(record, value=dumps(failure), headers=carried)
