@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from mendgate.records.names import Action, Category, Reason, Route
+from mendgate.records.resolution import Resolution
 
 VERSION: Literal[1] = 1
 
@@ -79,6 +80,7 @@ class Result(TypedDict):
     budget: int
     recommended_recipient: str | None
     failure: dict[str, Any] | None
+    resolution: NotRequired[Resolution]
 
 
 class Source(TypedDict):

@@ -1,0 +1,52 @@
+"""The resolution: a person's word that a record on `dead-letter` or `human-review` is settled.
+
+It is the value on `repair-state`, written in one transaction with the action's output and audit
+entry, so read it with `read_committed`. Its key names the record that it resolves, and its
+`mendgate-id` header the failure. A failure that is held again is a new, open record.
+
+| Action | Output | Afterwards |
+|---|---|---|
+| approve, edit | A result with the original key and headers | It is on its outcome topic |
+| retry, redrive | The failure on `repair`, with a restart entry | The gate decides again |
+| reject, discard | None | Nothing more will come |
+
+Two cases go on rather than end: an approved REPAIR of a tool call goes to `repair-retry`, and a
+call with edited arguments goes to `repair`. `sent_to` tells.
+
+An action's audit entry differs from a decision's in three ways. It has `resolution`. Its `rule`
+is "person". Its `source` is the held record, and not a record on `repair`. The rest of it is the
+result that the action published or, where it published none, the result that was held: so the
+`route` of a reject, discard, retry or redrive is the queue that the record left.
+"""
+
+from typing import Literal, TypeAlias
+
+from typing_extensions import TypedDict
+
+Queue: TypeAlias = Literal["dead-letter", "human-review"]
+Verb: TypeAlias = Literal["approve", "edit", "retry", "reject", "redrive", "discard"]
+
+PERSON_RULE = "person"
+
+
+class Resolution(TypedDict):
+    """Who settled a held record, how, when and why."""
+
+    version: Literal[1]
+    id: str
+    topic: Queue
+    partition: int
+    offset: int
+    held_at: str
+    reason_code: str
+    action: Verb
+    sent_to: str | None
+    by: str
+    time: str
+    note: str | None
+    receipt: str
+
+
+def state_key(resolution: Resolution) -> bytes:
+    """The time is part of it because a topic that is made anew uses its offsets again."""
+    return "{topic}-{partition}-{offset}@{held_at}".format_map(resolution).encode()
