@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
 from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, ResourceType
 from tenacity import Retrying, retry_if_exception, stop_after_delay
 
@@ -22,6 +22,12 @@ BROKER_DEFAULT_LIMIT = 1_048_588
 CLIENT_LIMIT = 64 << 20
 
 _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL, KafkaError.SASL_AUTHENTICATION_FAILED)
+# By what librdkafka's message mentions. The first match wins.
+_FIXES = {
+    "supported mechanisms": "Set sasl.mechanism under [kafka] to one of those.",
+    "SASL authentication": "Check sasl.username and sasl.password under [kafka].",
+    "certificate verify failed": "Check ssl.ca.location under [kafka], and the broker's name.",
+}
 _COMMON_PROPERTIES = (
     "security.protocol sasl.mechanism sasl.username sasl.password ssl.ca.location ssl.key.location "
     "ssl.certificate.location ssl.key.password client.id client.rack group.protocol linger.ms "
@@ -101,6 +107,7 @@ class Cluster:
         if missing and is_embedded(metadata):
             self.touch(missing)
         elif missing:
+            self._require_rights(missing)
             listed = ", ".join(f'"{name}"' for name in missing)
             subject = f"Topic {listed} does" if len(missing) == 1 else f"Topics {listed} do"
             raise MendgateError(
@@ -153,6 +160,25 @@ class Cluster:
             hint = did_you_mean(unknown[1], _COMMON_PROPERTIES.split()) if unknown else ""
             raise MendgateError(f"A setting under [kafka] is wrong: {cause}.{hint}") from None
 
+    def _require_rights(self, unlisted: list[str]) -> None:
+        """Kafka lists no topic that the user may not see, so a missing right looks the same."""
+        asked = self.admin.describe_topics(
+            TopicCollection(unlisted), request_timeout=REQUEST_SECONDS
+        )
+        denied = [
+            f'"{name}"'
+            for name, future in asked.items()
+            if isinstance(error := future.exception(), KafkaException)
+            and error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED
+        ]
+        if denied:
+            user = f'User "{name}"' if (name := self._own.get("sasl.username")) else "This client"
+            raise MendgateError(
+                f"{user} may not use topic{'s' * (len(denied) > 1)} {', '.join(denied)} on "
+                f"{self.settings.bootstrap}. Grant the rights that docs/deploy.md lists, or check "
+                "the topics' prefix."
+            )
+
     def _ask_metadata(self) -> ClusterMetadata:
         try:
             return self.admin.list_topics(timeout=2)
@@ -170,8 +196,12 @@ class Cluster:
     def _unreachable(self, error: KafkaError) -> str:
         cause = re.sub(r"^\S+/\w+: | \(after \d+ms.*", "", error.str()).rstrip(".")
         fix = "Start one with `make broker`, or name yours with --bootstrap."
-        if self._refused or self._own.get("security.protocol"):
+        if self._trouble is None:
+            # A refused connection is reported. A listener that expects TLS or SASL just hangs up.
+            cause, fix = "no answer came", "Check the address, and security.protocol under [kafka]."
+        elif self._refused or self._own.get("security.protocol"):
             fix = "Check the address, and the security, sasl and ssl settings under [kafka]."
+        fix = next((known for sign, known in _FIXES.items() if sign in cause), fix)
         return f"Cannot reach Kafka at {self.settings.bootstrap}: {cause}. {fix}"
 
 
