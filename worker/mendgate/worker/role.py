@@ -32,6 +32,8 @@ class Role(ABC):
     name: str
     reads: Sequence[str]
     writes: Sequence[str]
+    reads_foreign: Sequence[str] = ()
+    """Other systems' topics, by their names on the cluster."""
 
     @abstractmethod
     def begin(self, record: Incoming) -> Job: ...

@@ -33,7 +33,8 @@ class Runner:
     def __init__(
         self, role: Role, cluster: Cluster, limits: dict[str, int], metrics: Metrics, stop: Event
     ) -> None:
-        self.role, self.pulse = role, Pulse([cluster.names[topic] for topic in role.reads])
+        topics = [*(cluster.names[topic] for topic in role.reads), *role.reads_foreign]
+        self.role, self.pulse = role, Pulse(topics)
         self._cluster, self._limits, self._metrics, self._stop = cluster, limits, metrics, stop
         settings = cluster.settings
         instance = settings.instance or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
