@@ -2,10 +2,12 @@
 
 from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mendgate.gate.publication import outcome_record
+from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, PROMPT, call, exact, output, verdict_on
 
 MAX_BUDGET, MAX_RESTARTS = 6, 2
@@ -15,7 +17,13 @@ header_lists = st.lists(
     st.tuples(st.sampled_from(["mendgate-budget", "mendgate-attempts"]), counters), max_size=3
 )
 firsts = st.sampled_from(
-    [output(BAD_ENUM), output("", prompt=PROMPT), output(NO_TOTAL, prompt=PROMPT), call(status=503)]
+    [
+        output(BAD_ENUM),
+        output("", prompt=PROMPT),
+        output(NO_TOTAL, prompt=PROMPT),
+        output("", *[{"model_response": BAD_ENUM, "library": "instructor"}] * 4),
+        call(status=503),
+    ]
 )
 # FRESH is a wrong answer that differs each time, so that only the budget can end it.
 FRESH = "fresh"
@@ -43,7 +51,7 @@ def hop(record, habit, number):
 @settings(max_examples=300)
 @given(firsts, header_lists, st.lists(habits, min_size=1, max_size=8), st.integers(0, 9))
 def test_repairs_never_outnumber_the_budget(failure, headers, hops, budget):
-    allowed = None
+    allowed, given_entries = None, len(failure.get("history", ()))
     for repairs in count():
         verdict = verdict_on(failure, headers, budget=budget, max_budget=MAX_BUDGET)
         allowed = verdict.result["budget"] if allowed is None else allowed
@@ -54,8 +62,8 @@ def test_repairs_never_outnumber_the_budget(failure, headers, hops, budget):
         habit = hops[repairs % len(hops)]
         failure, headers = hop(outcome_record(verdict), habit, repairs)
         if habit[0] != "history":
-            del failure["history"][:-1]
-        elif len(failure["history"]) <= repairs:
+            del failure["history"][given_entries:-1]
+        elif len(failure["history"]) - given_entries <= repairs:
             failure["attempts"] = repairs + 1  # An earlier hop lost entries, so they cannot count.
 
 
@@ -81,3 +89,23 @@ def test_an_honest_repairer_gets_exactly_the_budget():
         routes.append(verdict.result["route"])
         failure, headers = hop(outcome_record(verdict), ("headers", [], FRESH), number)
     assert routes == ["repair-retry"] * 5 + ["human-review"]
+
+
+def repairs_while_claiming_a_library(kept):
+    failure, headers = output(BAD_ENUM), []
+    for repairs in range(100):
+        verdict = verdict_on(failure, headers)
+        if verdict.result["route"] != "repair-retry":
+            return repairs
+        answer = {"model_response": BAD_ENUM.replace("euros", f"e{repairs}"), "library": "mine"}
+        failure, headers = hop(outcome_record(verdict), (kept, [], answer), repairs)
+    return None
+
+
+@pytest.mark.parametrize("kept", ["headers", "attempts"])
+def test_a_repairer_that_poses_as_a_library_gains_nothing(kept):
+    assert repairs_while_claiming_a_library(kept) == 3
+
+
+def test_it_ends_even_if_it_also_spoils_both_counters():
+    assert repairs_while_claiming_a_library("history") == MAX_LIBRARY_ATTEMPTS + 3

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
+from itertools import takewhile
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -18,6 +19,8 @@ from mendgate.records.names import Category, Kind, Risk
 from mendgate.values.exact import Json
 
 MAX_ID_CHARS = 512
+MAX_LIBRARY_ATTEMPTS = 20
+"""Entries past these spend the budget whatever they claim, so the claim cannot go on forever."""
 
 
 def _any_case(names: type[StrEnum]) -> BeforeValidator:
@@ -79,11 +82,23 @@ class Attempt(CallOutcome):
     usage: Json = Field(None, description="`prompt_tokens` and `completion_tokens`.")
     result: Json = Field(None, description="The tool's result. With no error, null counts too.")
     restart: Restart | None = None
+    library: str | None = Field(
+        None,
+        description="The producer's library, if it made this attempt before the failure was "
+        f"reported. Heeded on the first {MAX_LIBRARY_ATTEMPTS} entries of an output's history, "
+        "up to the first entry without it.",
+    )
 
 
 class ProducerError(_Open):
     path: str | list[str | int] | None = Field(None, validation_alias=AliasChoices("path", "loc"))
     message: str | None = Field(None, validation_alias=AliasChoices("message", "msg"))
+    type: Json = Field(None, description="pydantic's name for the error.")
+
+    @property
+    def from_validator(self) -> bool:
+        """The producer's own code refused what the value means, which mending never changes."""
+        return self.type in ("value_error", "assertion_error")
 
 
 class Alternative(_Open):
@@ -109,13 +124,18 @@ class _Failure(_Open):
         return [entry.restart for entry in self.history or () if entry.restart]
 
     @property
+    def library_attempts(self) -> list[Attempt]:
+        """The attempts that the producer's library had made when it reported the failure."""
+        return []
+
+    @property
     def round(self) -> tuple[Attempt | None, list[Attempt]]:
-        """The latest restart entry, if there is one, and the attempts since."""
+        """The latest restart entry, if there is one, and the attempts that spend its budget."""
         history = self.history or []
         for index in reversed(range(len(history))):
             if history[index].restart:
                 return history[index], history[index + 1 :]
-        return None, history
+        return None, history[len(self.library_attempts) :]
 
     @property
     def retry_requested(self) -> bool:
@@ -134,7 +154,9 @@ class OutputFailure(_Failure):
     prompt: str | list[Any] | None = Field(None, description="Text, or chat messages.")
     context: dict[str, Any] | None = Field(None, description="Field values the producer knows.")
     finish_reason: str | None = None
-    errors: list[str | ProducerError] | None = None
+    errors: list[str | ProducerError] | None = Field(
+        None, description="What the producer found wrong with the last answer that it had."
+    )
     partial_allowed: bool | None = None
 
     @model_validator(mode="after")
@@ -142,6 +164,19 @@ class OutputFailure(_Failure):
         if self.inline_schema is None and not self.schema_ref:
             raise ValueError('it has neither "schema" nor "schema_ref"')
         return self
+
+    @property
+    def library_attempts(self) -> list[Attempt]:
+        if not self.history:
+            return []
+        leading = self.history[:MAX_LIBRARY_ATTEMPTS]
+        return [*takewhile(lambda entry: entry.library and not entry.restart, leading)]
+
+    @property
+    def reported_output(self) -> Json:
+        """The last answer that the producer had, which its `errors` are about."""
+        texts = (entry.model_response for entry in reversed(self.library_attempts))
+        return next((text for text in texts if text is not None), self.output)
 
     @property
     def name(self) -> str | None:

@@ -74,7 +74,8 @@ def _task(due: Due) -> RepairTask:
     else:
         restart, attempts = failure.round
         texts = [entry.model_response for entry in [restart, *attempts] if entry]
-        task.output = next((t for t in reversed(texts) if t is not None), task.failure["output"])
+        latest = next((t for t in reversed(texts) if t is not None), failure.reported_output)
+        task.output = copy.deepcopy(latest)
     return task
 
 

@@ -1,7 +1,8 @@
 """Each answer that a failure has had since its latest restart, as mending reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from mendgate.mending import Edit, Gap, Mended, Stage, mend
 from mendgate.records.failure import Attempt, OutputFailure, ProducerError
@@ -13,6 +14,8 @@ from mendgate.values.text import shorten
 
 # These say that a container stops early, not that what it holds so far is wrong.
 _STOPS = (FaultKind.CUT_OFF, FaultKind.SYNTAX)
+# With the whole answer blamed, no change from it is drift, and each new value needs its grounds.
+_SUPERSEDED = Fault(FaultKind.REPORTED, (), "the producer's library asked again", "a new answer")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Answer:
     """Its place in `history`, from 1. The first output is 0."""
     note: str | None = None
     """The repairer's own error, where it got no text."""
+    by_library: bool = False
+    """The producer's library asked for it, before the failure was reported."""
 
     @property
     def draft(self) -> Json:
@@ -59,32 +64,61 @@ class Answer:
         return {edit.path: edit for edit in self.mended.edits if edit.stage in stages}
 
 
+class _Reported(NamedTuple):
+    path: Path
+    message: str
+    from_validator: bool = False
+
+
 class Reader:
     """Reads the answers of one failure."""
 
     def __init__(self, failure: OutputFailure, schema: Schema) -> None:
         self._failure, self._schema = failure, schema
 
-    @cached_property
+    @property
     def first(self) -> Answer:
-        return self._read(self._failure.output, self._failure.finish_reason, 0)
+        return self._producers[0]
 
     def round(self) -> list[Answer]:
-        restart, attempts = self._failure.round
-        number = len(self._failure.history or ()) - len(attempts)
-        if restart is None or restart.model_response is None:
-            start = self.first
-        elif same(restart.model_response, self._failure.output):
-            start = self.first  # The same text is as cut off as it was, so keep its finish_reason.
+        failure = self._failure
+        restart, attempts = failure.round
+        number = len(failure.history or ()) - len(attempts)
+        if restart is None or self._is_the_producers(restart.model_response):
+            start = self._producers  # A text is as cut off as it was, so keep its finish_reason.
         else:
-            start = self._attempt(restart, number)
-        return [start, *(self._attempt(a, n) for n, a in enumerate(attempts, number + 1))]
+            start = [self._attempt(restart, number)]
+        return [*start, *(self._attempt(a, n) for n, a in enumerate(attempts, number + 1))]
 
     def unplaced_errors(self) -> list[str]:
-        """The producer's errors without a path, if the first output was valid as it stood."""
-        messages = [message for path, message in self._reported if not path]
-        first = self.first.mended if messages else None
-        return messages if first and first.ok and not first.edits else []
+        """The producer's errors without a path, unless the form of its text can explain them."""
+        unplaced = [error for error in self._reported if not error.path]
+        if not unplaced:
+            return []
+        was_valid = self._as_mended.ok and not self._as_mended.edits
+        # A model that the worker runs itself, and that objects too, checks each repair again.
+        unchecked = self._schema.model is None or self._as_mended.ok
+        return [e.message for e in unplaced if was_valid or (e.from_validator and unchecked)]
+
+    @cached_property
+    def _producers(self) -> list[Answer]:
+        """The first output, and the attempts that the producer's library made."""
+        failure = self._failure
+        answers = [self._read(failure.output, failure.finish_reason, 0)]
+        if not (attempts := failure.library_attempts):
+            return answers
+        answers += [
+            replace(self._attempt(attempt, number), by_library=True)
+            for number, attempt in enumerate(attempts, 1)
+        ]
+        kept = max((answer.number for answer in answers if answer.readable), default=0)
+        return [replace(a, faults=(*a.faults, _SUPERSEDED)) for a in answers[:kept]] + answers[
+            kept:
+        ]
+
+    def _is_the_producers(self, text: Json) -> bool:
+        failure = self._failure
+        return text is None or same(text, failure.output) or same(text, failure.reported_output)
 
     def _attempt(self, attempt: Attempt, number: int) -> Answer:
         if attempt.model_response is not None:
@@ -94,48 +128,59 @@ class Reader:
         return Answer("", Mended(errors=(fault,)), (fault,), number, note)
 
     def _read(self, text: Json, finish_reason: str | None, number: int) -> Answer:
-        failure = self._failure
-        mended = mend(
-            text,
-            self._schema,
-            finish_reason=finish_reason,
-            context=failure.context,
-            name=failure.name,
-        )
+        mended = self._mend(text, finish_reason)
         faults = mended.errors
-        if failure.errors and mended.draft is not ABSENT:
+        if self._failure.errors and mended.draft is not ABSENT:
             faults += tuple(self._standing(mended))
         return Answer(text, mended, faults, number)
+
+    def _mend(self, text: Json, finish_reason: str | None) -> Mended:
+        context, name = self._failure.context, self._failure.name
+        return mend(text, self._schema, finish_reason=finish_reason, context=context, name=name)
 
     def _standing(self, mended: Mended) -> list[Fault]:
         """The producer's errors whose value is still the one that the producer saw."""
         known = {fault.path for fault in mended.errors}
         return [
             Fault(FaultKind.REPORTED, path, f"the producer says: {message}", "a value it accepts")
-            for path, message in self._reported
+            for path, message, from_validator in self._reported
             if path
             and path not in known
-            and same(value_at(mended.draft, path), value_at(self._as_written, path))
+            and self._was_refused(value_at(mended.draft, path), path, from_validator)
         ]
+
+    def _was_refused(self, value: Json, path: Path, from_validator: bool) -> bool:
+        """A validator that refused "42" was most likely given 42, so mending does not help."""
+        if same(value, value_at(self._as_written, path)):
+            return True
+        return from_validator and same(value, value_at(self._as_mended.draft, path))
 
     @cached_property
     def _as_written(self) -> Json:
-        return mend(self._failure.output, True).draft
+        return mend(self._failure.reported_output, True).draft
 
     @cached_property
-    def _reported(self) -> list[tuple[Path, str]]:
+    def _as_mended(self) -> Mended:
+        attempts = self._failure.library_attempts
+        last = attempts[-1] if attempts else self._failure
+        return self._mend(self._failure.reported_output, last.finish_reason)
+
+    @cached_property
+    def _reported(self) -> list[_Reported]:
         return [
-            ((), shorten(error, 500)) if isinstance(error, str) else self._placed(error)
+            _Reported((), shorten(error, 500)) if isinstance(error, str) else self._placed(error)
             for error in self._failure.errors or ()
         ]
 
-    def _placed(self, error: ProducerError) -> tuple[Path, str]:
+    def _placed(self, error: ProducerError) -> _Reported:
         path = path_in(self._as_written, error.path or "")
-        return path, shorten(error.message or "invalid", 500)
+        return _Reported(path, shorten(error.message or "invalid", 500), error.from_validator)
 
 
 def fails_alike(a: Answer, b: Answer) -> bool:
-    """The same errors on the same values."""
+    """The same errors on the same values. A library that repeated itself is no repair loop."""
+    if b.by_library:
+        return False
     if {(f.kind, f.path) for f in a.faults} != {(f.kind, f.path) for f in b.faults}:
         return False
     if not (a.readable and b.readable):
