@@ -4,7 +4,7 @@ import re
 from decimal import Decimal, InvalidOperation
 
 from mendgate.mending.kinds import Kind
-from mendgate.mending.marks import BLANK, COLON, ELLIPSIS, INVISIBLE, QUOTED_KEY
+from mendgate.mending.marks import BLANK, BLOCK_END, COLON, ELLIPSIS, INVISIBLE, QUOTED_KEY
 from mendgate.mending.strings import Scanned, Within
 from mendgate.mending.tree import Node, Note, gap
 from mendgate.schema.wording import clip
@@ -17,8 +17,8 @@ _LITERALS = {"true": True, "false": False, "null": None}
 _PYTHON = {"True": "true", "False": "false", "None": "null"}
 # `7 // 2` is a division, not a comment.
 _DELIMITER = (
-    rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|```|/\*|\#(?!\S)|//(?![ \t]*+[0-9(]"
-    rf"[0-9 ().*/+-]*+(?:[,}}\]\n]|\Z)))|[ \t]++{QUOTED_KEY}{COLON}"
+    rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|{BLOCK_END}|/\*|\#(?!\S)|//(?![ \t]*+[0-9(]"
+    rf"[0-9 ().*/+-]*+(?:[,}}\]\n]|\Z)))|[ \t]*+{QUOTED_KEY}{COLON}"
 )
 _SCALAR = re.compile(rf"(?:({NUMBER})|true|false|null|True|False|None)(?={_DELIMITER})")
 _GROUPED = {

@@ -17,18 +17,27 @@ from mendgate.schema import Schema
 from mendgate.values.exact import loads
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
 
-_THINK = r"(?i:think|thinking|thought|reasoning|reflection|scratchpad|analysis)"
-_OPEN_REASONING = rf"<{_THINK}>|\[THINK\]|<\|channel\|>analysis"
-_CLOSE_REASONING = rf"</{_THINK}>|\[/THINK\]|assistantfinal|<\|channel\|>final<\|message\|>"
+_THINK = (
+    r"(?:[a-z]{1,12}:)?(?i:think|thinking|thoughts?|reasoning|reflection|scratch_?pad|analysis"
+    r"|inner_monologue)"
+)
+_OPEN_REASONING = (
+    rf"<{_THINK}(?: [^<>\n]{{0,80}}+)?>|\[THINK\]|◁think▷"
+    r"|<\|(?:channel\|>analysis|begin_of_thought\|>|START_THINKING\|>)"
+)
+_CLOSE_REASONING = (
+    rf"</{_THINK}>|\[/THINK\]|◁/think▷|assistantfinal"
+    r"|<\|(?:channel\|>final<\|message|end_of_thought|END_THINKING)\|>"
+)
 _OBJECT = (
-    rf"[{{｛](?:\s*+\{{)?+(?={marks.SPACE}"
+    rf"[{{｛](?:\s*+\{{)?+(?=,?+{marks.SPACE}"
     rf"(?:\\*+{marks.QUOTE}|{marks.BARE_KEY}{marks.COLON}|[}}｝]|{marks.ELLIPSIS}|\w*+\Z))"
 )
 _LIST = (
     rf"[\[［](?={marks.SPACE}(?:\\*+{marks.QUOTE}|[-0-9{{｛\[［\]］(]|{marks.ELLIPSIS}|\w*+\Z"
     r"|true|false|null|True|False|None|[\w -]{1,80}+,))"
 )
-_MAY_MATTER = re.compile(r"[{｛\[［<]|assistantfinal")
+_MAY_MATTER = re.compile(r"[{｛\[［<◁]|assistantfinal")
 _LANDMARK = re.compile(rf"({_OPEN_REASONING})|({_CLOSE_REASONING})|{_OBJECT}|{_LIST}")
 _REASONING_END = re.compile(_CLOSE_REASONING)
 _REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal")

@@ -24,6 +24,7 @@ _TAG = (
 )
 _DRESSING = re.compile(rf"({_FENCE})|({_TAG})|([{marks.INVISIBLE}]++)")
 _SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
+_SUBSCRIPTED = re.compile(r"(?<![`\w])[A-Za-z_]\w*+\Z")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _KEY = r"""["'][\w -]{1,80}+["'][ \t]*+:"""
@@ -124,6 +125,8 @@ def _can_be_answer(text: str, candidate: Reading, schema: Schema) -> bool:
     if isinstance(node.value, dict) and schema.root.declared:
         return True
     if isinstance(node.value, dict | list):
+        if _SUBSCRIPTED.search(_before(text, candidate)):
+            return False
         worded = any(isinstance(leaf, str) for _, leaf in leaves(node.value))
         return worded or bool(_SET_OFF_BEFORE.search(_before(text, candidate)))
     return True

@@ -40,11 +40,12 @@ def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: 
     if not reading.lacks_only_brace or not isinstance(node.members, dict):
         return node
     fenced = _CLOSING_FENCE.match(text, reading.end) and "```" in text[: reading.start]
+    tagged = text.startswith("</tool_call>", reading.end) and "<tool_call>" in text[: reading.start]
     stopped = reading.end == len(text) and (finish_reason or "").lower() in _ENDED
-    if not (fenced or stopped) or not node.members:
+    if not (fenced or tagged or stopped) or not node.members:
         return node
     key, last = next(reversed(node.members.items()))
-    if _could_close_earlier(last, root, key):
+    if _could_close_earlier(last, root, key) and not _is_last_argument(node, last, root, key):
         message = "a closing brace is missing, and it could go in more than one place"
         return node.holding(node.members | {key: last.as_gap(FaultKind.SYNTAX, message)})
     note = Note(Kind.LAST_BRACE, "", "}", reading.end)
@@ -92,6 +93,17 @@ def _before_early_close(node: Node, root: Place) -> Node:
     if isinstance(node.members, dict):
         return container({str(k): v for k, v in kept}, node.offset, node.notes, unclosed=True)
     return container([item for _, item in kept], node.offset, node.notes, unclosed=True)
+
+
+def _is_last_argument(call: Node, arguments: Node, root: Place, key: str) -> bool:
+    """In {"name": "f", "arguments": {"b": 1} the schema places "b", and the call has its name."""
+    if list(call.value) != ["name", key] or key in root.declared:
+        return False
+    if not isinstance(arguments.members, dict) or not arguments.members:
+        return False
+    name, last = next(reversed(arguments.members.items()))
+    placed = arguments.members.keys() <= root.declared and name not in ("id", "type")
+    return placed and not _could_close_earlier(last, root, name)
 
 
 def _could_close_earlier(node: Node, parent: Place, key: str) -> bool:

@@ -21,11 +21,13 @@ _LATEX = """
     blacksquare bm bmatrix bmod bold boldsymbol bot bowtie boxed boxplus breve bullet
     fbox flat footnote footnotesize forall frac frak frown
     nabla natural ncong nearrow neq newcommand newline newpage nexists ngeq ngtr nleq nless nmid
-    noindent nolimits nonumber normalsize notin nparallel nrightarrow nsim nsubset nsubseteq nwarrow
+    noindent nolimits nonumber normalsize notin nrightarrow nsim nsubset nsubseteq nwarrow
     rangle rbrace rbrack rceil rfloor rho right rightarrow rightharpoonup rightleftharpoons rtimes
     rvert tan tanh tau tbinom text textbf textcolor textdegree textit textnormal textrm textsc
     textsf textstyle textsubscript textsuperscript texttt tfrac therefore theta thickapprox
     thinspace tilde times tiny triangle triangledown triangleleft triangleq triangleright
+    ngeqslant nleftarrow nLeftarrow nleqslant nobreak nopagebreak normalfont notag nparallel nprec
+    nRightarrow nsucc nsupset nsupseteq nvdash nvDash rVert toprule twoheadrightarrow
 """
 _COMMANDS = frozenset(_LATEX.split())
 # These also read well as a line break or a tab followed by a letter or two.
@@ -46,13 +48,26 @@ _OTHER_LANGUAGE = re.compile(
 _ESCAPED_COMMAND = re.compile(r"\\\\(?:[A-Za-z]{2}|[()\[\]{},;!%$])")
 # In "'it\'s'" the backslash may belong to the quoted code.
 _QUOTED_LITERAL = re.compile(r"(?<![\w\\])'[^'\\]{0,200}+\\'")
+# No list of commands is complete. These have the look of one, and not of a tab or a line break.
+_LIKE_A_COMMAND = (
+    r"r[A-Za-z]|new[a-z]{3,20}+\{|n(?<=[ $^_]\\n)[a-z]{2,20}+(?=[^$\\]{0,40}+\$(?![0-9{(]))"
+    r"|t(?<!\\[nt]\\t)(?:ext|imes|heta|riangle|abular|an[a-z]\b|[a-z]{2,20}+[{$]|(?<=\$\\t)[a-z])"
+)
+_UNLISTED_COMMAND = re.compile(rf"\\(?:{_LIKE_A_COMMAND})")
+# A path that starts at a dot, a home folder or a server, or whose first separator alone is escaped.
+_OTHER_PATH = re.compile(
+    r"(?:\A(?:\.{1,2}|~|\\\\[\w.-]++)|(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+)\\[nrt][a-z]"
+)
 _RAW_ROWS = re.compile(r"(?<!\\)\\(?:begin|substack|cases|matrix)")
 
 NEEDS_CARE = re.compile(
     r"\\(?:[bf][A-Za-z]|(?:"
     + "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
     + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"]"
-    + r"""|[nrt][a-z][\w-]{0,80}+\.\w{1,4}+(?:"|\Z))"""
+    + r"""|[nrt][a-z][\w-]{0,80}+\.\w{1,4}+(?:"|\Z)|"""
+    + _LIKE_A_COMMAND
+    + r"""|(?<![^"'][.~]\\)(?<=[.~]\\)[nrt][a-z]|(?<=\.\.\\)[nrt][a-z]"""
+    + r"|\\[\w.$-]++\\[nrt][a-z])"
 )
 """Finds every valid escape that `decode` might not give its JSON meaning, and some more."""
 
@@ -103,7 +118,7 @@ class _Decoder:
 
     def find_paths(self) -> None:
         r"""`C:\Scans\new` is a path. `Plan B:\n1.` is not, and `Plan B:\nnone` could be either."""
-        if _RELATIVE_PATH.fullmatch(self.body):
+        if _RELATIVE_PATH.fullmatch(self.body) or _OTHER_PATH.search(self.body):
             raise DoubtfulEscapeError(self.body)
         for path in _PATH.finditer(self.body):
             marks = {escape["mark"] for escape in _ESCAPE.finditer(path[0])}
@@ -151,9 +166,12 @@ class _Decoder:
             is_latex = self.latex or (self.raw and (self.maths or before == "^"))
             if is_latex and not (mark == "n" and self.breaks_lines):
                 return None
-            plain = mark == "n" and not (self.maths or self.strays or self.latex or before == " ")
+            starts_line = mark + rest in ("ne", "ni", "nu") and before not in " ^_=+"
+            plain = starts_line and not (self.maths or self.strays or self.latex)
             return self.read_if(plain, escape, "\n")
-        if mark in "bf":
+        if _UNLISTED_COMMAND.match(self.body, escape.start()):
+            doubtful = True
+        elif mark in "bf":
             doubtful = bool(rest or self.strays or self.latex)
         elif mark == "n":
             paragraphs = self.latex and self.breaks_lines

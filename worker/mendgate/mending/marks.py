@@ -1,7 +1,7 @@
 """The punctuation that the reader knows, as pieces of patterns. Every repeat is possessive or
 bounded, so that no pattern built from these can backtrack far."""
 
-INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"
+INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 BLANK = rf"[\s{INVISIBLE}]"
 COMMENT = (
     r"(?://[^\n]{0,2000}+|\#(?!\S)[^\n]{0,2000}+|/\*(?:[^*/]{1,2000}+|\*(?!/)|/(?!\*)){0,50}+\*/)"
@@ -14,12 +14,14 @@ OPEN_OBJECT = "{｛"
 CLOSE_OBJECT = "}｝"
 OPEN_LIST = "[［"
 CLOSE_LIST = "]］"
-CLOSING_QUOTE = {'"': '"', "'": "'", "“": "”", "”": "”", "‘": "’", "＂": "＂"}
-QUOTE = "[\"'“”‘＂]"
+CLOSING_QUOTE = {'"': '"', "'": "'", "“": "”", "”": "”", "‘": "’", "＂": "＂", "„": "“"}
+QUOTE = "[\"'“”‘＂„]"
+BLOCK_ENDS = ("```", "</tool_call>")
+BLOCK_END = "|".join(BLOCK_ENDS)
 
 QUOTED_KEY = (
     r"""(?:"(?:[^"\\\n]|\\.){0,12000}+"|'(?:[^'\\\n]|\\.){0,2000}+'"""
-    r"|[“”][^“”\n]{0,200}+”|‘[^‘’\n]{0,200}+’|＂[^＂\n]{0,200}+＂)"
+    r"|[“”][^“”\n]{0,200}+”|‘[^‘’\n]{0,200}+’|＂[^＂\n]{0,200}+＂|„[^„“\n]{0,200}+“)"
 )
 BARE_KEY = r"[\w$][\w$.-]{0,200}+"
 COLON = rf"{SPACE}[:：]"

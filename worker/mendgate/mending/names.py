@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from mendgate.mending.marks import INVISIBLE
+
 # Only between letters or digits: "A-" is not "A", "_id" is not "id", and "1-2" is not "1 2".
 _BOUNDARY = re.compile(
     r"(?<=[^\W\d_])[ _-](?=[^\W_])|(?<=\d)[ _-](?=[^\W\d_])|(?<=[a-z0-9])(?=[A-Z][a-z])"
@@ -18,7 +20,7 @@ def words(name: str) -> tuple[str, ...]:
 
 def fold(key: str) -> str:
     """A key without its style: dryRun, dry-run and DRY_RUN give the same."""
-    return "".join(words(key))
+    return "".join(words(key if key.isascii() else key.strip(INVISIBLE)))
 
 
 def member_meant(written: str, members: Iterable[object]) -> str | None:

@@ -14,12 +14,16 @@ from mendgate.values.paths import Path, leaves
 _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
 _BLANK = re.compile(
-    rf"\s*(?:_{{3,}}|\.{{3}}|…+|[<\[(](?:\.{{3}}|…)[>\])]|<(?!(?:{_HTML})>)[a-z][a-z0-9 _,'|-]*>"
+    r"\s*(?:_{2,}|\?{3,}|\.(?: ?\.){2,}|…+|[<\[({](?:\.{3}|…)[>\])}]"
+    rf"|<(?!(?:{_HTML})>)[a-z](?:[a-z0-9 _,'|()-]|[:.](?=[ >]))*>"
+    r"|(?:\[|\$?\{)(?:[a-z]+[ _]){0,3}(?:name|number|date|id|address|amount|value|email|here)[\]}]"
+    r"|(?-i:YOUR_[A-Z_]+)|replace[ _]me"
     r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]"
     r"|placeholder|etc\."
     r"|(?:your|insert)[ _][\w ]+[ _]here|(?:\.{3}|…) ?\(?(?:and )?(?:\d+ )?(?:more|etc)\b.*)\s*",
     re.IGNORECASE,
 )
+_SHORTENED = ("[truncated]", "(truncated)")
 _NAMES_A_TYPE = re.compile(r"type|kind|format|class|return", re.IGNORECASE)
 _TYPE_WORDS = frozenset({"string", "number", "integer", "boolean", "object", "array"})
 _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"})
@@ -28,7 +32,7 @@ _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "c
 def is_blank(text: str, key: str | int = "") -> bool:
     if text == "string":
         return isinstance(key, str) and not _NAMES_A_TYPE.search(key)
-    return len(text) <= _LONGEST and bool(_BLANK.fullmatch(text))
+    return text.endswith(_SHORTENED) or (len(text) <= _LONGEST and bool(_BLANK.fullmatch(text)))
 
 
 def is_plain(value: Json, key: str | int = "", depth: int = 0) -> bool:

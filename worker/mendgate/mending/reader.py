@@ -179,7 +179,7 @@ class _Reader:
         if key is not None and mark and mark in marks.COLONS:
             self.take(held)
             return str(key)
-        if mark and not text.startswith("```", self.at):
+        if mark and not text.startswith(marks.BLOCK_ENDS, self.at):
             held.doubt_last(FaultKind.SYNTAX, "what follows this value may be part of it")
         self.stop(held, mark, "a key and a colon")
         return None
@@ -209,7 +209,12 @@ class _Reader:
     def first_member(self, held: _Open) -> bool:
         """Step to a member. False if the container closes or reading stops instead."""
         mark = self.skip(held)
-        if not mark or (mark == "`" and self.text.startswith("```", self.at)):
+        # In a list, a spare comma may be where an item was left out.
+        if mark == "," and held.closers == marks.CLOSE_OBJECT:
+            held.notes.append(Note(Kind.TRAILING_COMMA, mark, "", self.at))
+            self.at += 1
+            mark = self.skip(held)
+        if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
             self.stop(held, mark, "a member")
         elif mark in held.closers:
             self.take(held)
@@ -224,7 +229,7 @@ class _Reader:
             self.at = sound.end()
             return True
         mark = self.skip(held)
-        if not mark or (mark == "`" and self.text.startswith("```", self.at)):
+        if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
             self.lacks_only_brace = held.closers == marks.CLOSE_OBJECT and held.flaw is None
             self.stop(held, mark, "a comma or a closing bracket")
             return False
@@ -286,8 +291,8 @@ class _Reader:
         self.lost = True
         if not mark:
             held.flaw = Flaw(FaultKind.CUT_OFF, "the text ends before this is closed")
-        elif self.text.startswith("```", self.at):
-            held.flaw = Flaw(FaultKind.CUT_OFF, "the code block ends before this is closed")
+        elif self.text.startswith(marks.BLOCK_ENDS, self.at):
+            held.flaw = Flaw(FaultKind.CUT_OFF, "the block ends before this is closed")
         else:
             found = clip(self.text[self.at : self.at + 30].partition("\n")[0])
             held.flaw = Flaw(FaultKind.SYNTAX, f"found {found} in place of {expected}")
@@ -295,7 +300,7 @@ class _Reader:
 
 def _heed(comment: str, held: _Open, *, own_line: bool) -> None:
     """A comment is dropped only if it takes nothing back."""
-    if remarks.admits_omission(comment):
+    if remarks.admits_omission(comment, beside_field=held.last_key is not None and not own_line):
         held.flaw = Flaw(
             FaultKind.INVALID, f"a comment says that more belongs here: {clip(comment)}"
         )

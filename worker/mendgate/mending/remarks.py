@@ -7,6 +7,7 @@ They are English; docs/mending.md says what that leaves open.
 import re
 
 _NEAR = 600
+_BEFORE_WORDS = " \t\r\n\0/*#`_>(-.,;:"
 
 
 def _phrases(*patterns: str) -> re.Pattern[str]:
@@ -23,37 +24,61 @@ _INVENTED = (
 )
 _OMISSION = _phrases(
     *_LEFT_OUT,
-    r"etc|(?<!or )more|others?|remain\w+|rest|additional|further|continue[sd]?|same for|similar\w*",
-    r"skip\w*|repeat\w*|todo|incomplete|partial|unchanged|existing|first \w+ (?:of|only)",
+    r"etc|(?<!or )more|others|the rest|continue[sd]?|same for|skip\w*|todo|incomplete",
+    r"first \w+ (?:of|only)",
+)
+# Beside a field, "partial refund" or "remaining balance" only describes it.
+_MAYBE_OMISSION = _phrases(
+    r"other|remain\w+|rest|additional|further|similar\w*|repeat\w*|partial|unchanged|existing",
+    r"follows?|like this",
+)
+_MEMBERS = _phrases(
+    r"(?:field|key|item|line|row|record|value|detail|result|list|element|output|answer)s?",
+    r"entr(?:y|ies)|propert(?:y|ies)|data|text|content",
 )
 _DOUBT = _phrases(
     *_INVENTED,
     r"example|sample (?:value|data)|assum\w+|approx\w*|estimat\w+|unknown|unsure|unclear",
     r"not sure|maybe",
-    r"^\W*or|or [0-9]\w*|actually|should be|wrong|incorrect|correction",
+    r"^or|or [0-9]\w*|actually|should be|wrong|incorrect|correction",
     r"fixme|tbd|insert|fill in|replace|your",
-    r"not (?:given|provided|stated|found|specified|available)|illegible|thousands|millions",
+    r"not (?:given|provided|stated|found|specified|available)|illegible|thousands?|millions?",
 )
 _REFUSAL = _phrases(
     r"(?:i|we)(?: am| are|'m|'re| was| were)? (?:not able|unable|afraid|sorry(?! for| about))",
     r"i (?:\w+ly )?(?:can ?not|can't|could not|couldn't|won't|will not|must decline)",
     r"we (?:can ?not|can't|could not|couldn't) (?:find|read|access|provide|process|help|extract)",
     r"(?:i|we) (?:do not|don't|did not|didn't) (?:have|know|see|find|receive)",
-    r"^\W*(?:sorry(?! for| about)|unable to|cannot|can't|could not)",
+    r"^(?:sorry(?! for| about)|unable to|cannot|can't|could not)",
     r"as an ai|unfortunately|if you (?:can )?(?:provide|send|share|give)",
     r"(?:not enough|insufficient) (?:information|data|context)",
+    r"i(?: must| have to)? (?:refuse|decline)|i(?: am|'m) not going to|i need (?:you|the \w+ first)",
+    r"(?:violates?|against) (?:\w+ ){0,2}(?:polic(?:y|ies)|guidelines)",
+    r"no (?:\w+ ){1,2}(?:was|were|has been) (?:provided|attached|supplied|included|shared)",
+    r"(?:image|scan|file|document|page|text|input) (?:is|was) "
+    r"(?:unreadable|illegible|missing|empty|blank|too \w+)",
+    r"(?:not possible|impossible) to (?:determine|extract|read|tell|answer)",
+    r"lo siento|no puedo|désolée?|je ne peux|leider|tut mir leid|desculpe|não posso|non posso",
+    r"mi dispiace|извините|не могу",
 )
+_REFUSAL_UNSPACED = re.compile("抱歉|对不起|我无法|我不能|申し訳|できません|죄송")
+_EXAMPLE_UNSPACED = re.compile("示例|例如|例子|例えば|サンプル|예시")
+_REQUEST = _phrases(r"(?:please|could you|can you) (?:provide|send|share|upload|attach|paste)")
 _EXAMPLE = _phrases(
     *_INVENTED,
     r"examples?|for instance|e\.g|sample (?:json|output|response|answer|record|data)|a sample",
-    r"template|such as|mock|(?:would|might|could|should) (?:look|be|have been)|something like",
+    r"(?<!using the )template|such as|mock|(?:would|might|could|should) (?:look|be|have been)|something like",
     r"(?:format|shape|schema|structure) (?:is|was)|(?:expected|this|following) (?:format|shape)",
     r"(?:is|'s) the (?:format|shape|schema)",
     r"(?:do not|don't|never|not) (?:use|send|return|run|call)",
     r"(?:previous|earlier|old|wrong|incorrect|invalid|rejected) (?:answer|output|value|json|one)"
     r"(?=(?: was)?$)",
     r"(?:draft|first (?:attempt|try|guess)|option (?:1|a|one))$",
-    r"you (?:sent|gave|provided|wrote)|(?:input|request) was",
+    r"you (?:sent|gave|provided|wrote)(?: me)?(?: this| the following| was| is)?$",
+    r"(?:input|request) was|looks? like|of the form|typical(?:ly)?|normally|usually",
+    r"(?:i|we)(?: would|'d) (?:return|respond|reply|answer|output|send|give|produce)",
+    r"if there (?:were|was|had been)|(?:sample|expected|not)$",
+    r"ejemplo|exemple|exemplo|esempio|beispiel\w*|voorbeeld|(?:на)?пример",
 )
 _ANNOUNCED_EXAMPLE = _phrases(r"(?:is|'s) (?:just |only )?an? (?:example|sample|template|mock)")
 _TAKEN_BACK = _phrases(
@@ -68,6 +93,7 @@ _TAKEN_BACK = _phrases(
     r"(?:just|only|is) an? (?:example|sample|template)|(?:example|sample) (?:only|values|data)",
     r"only the first|(?:\d+|many|several) more|the rest|(?:update|edit|revised)(?=:)|no(?=, )",
     r"(?:do not|don't|never) (?:use|send|run)|not -?[0-9][0-9.]*",
+    r"^(?:or|is (?:not|invalid|the format|how|what))|i(?: would|'d) (?:use|return|send)",
 )
 _LOADED_NAME = _phrases(
     r"errors?|err|exception|fail\w*|fault|warnings?|refus\w+|reject\w*|invalid|denied|not|no|non",
@@ -77,6 +103,7 @@ _LOADED_NAME = _phrases(
 _COURTESY = re.compile(
     r"(?:let me know|feel free|if you(?:'d| would)? (?:like|prefer|need|want))[^.!?;\n0-9]*"
 )
+_THINKING_FENCE = re.compile(r"```(?:think|thought|reasoning)[^`]*+\Z")
 _NUMBER = r"-?[0-9]++(?:[.,][0-9]++)*+"
 _NUMBERS = re.compile(_NUMBER)
 _RESTATED = re.compile(
@@ -85,11 +112,15 @@ _RESTATED = re.compile(
 
 
 def _plain(text: str) -> str:
-    return text.lower().replace("’", "'")
+    """In lower case and from the first word on, so that ^ in a phrase means the first word."""
+    return text.lower().replace("’", "'").lstrip(_BEFORE_WORDS)
 
 
-def admits_omission(comment: str) -> bool:
-    return "..." in comment or "…" in comment or bool(_OMISSION.search(_plain(comment)))
+def admits_omission(comment: str, *, beside_field: bool) -> bool:
+    plain = _plain(comment)
+    if "..." in comment or "…" in comment or _OMISSION.search(plain):
+        return True
+    return bool(_MAYBE_OMISSION.search(plain) and (not beside_field or _MEMBERS.search(plain)))
 
 
 def doubts_value(comment: str) -> bool:
@@ -99,16 +130,23 @@ def doubts_value(comment: str) -> bool:
 def refuses(prose: str) -> bool:
     """Refusals open or close a passage, so only its two ends are read."""
     ends = [prose] if len(prose) <= 2 * _NEAR else [prose[:_NEAR], prose[-_NEAR:]]
-    return any(_REFUSAL.search(_plain(end)) for end in ends)
+    return any(_REFUSAL.search(_plain(end)) or _REFUSAL_UNSPACED.search(end) for end in ends)
 
 
 def introduces_example(lead: str) -> bool:
     """Whether the last words before a value present it as something other than the answer."""
+    if _THINKING_FENCE.search(lead[-_NEAR:]):
+        return True
     near = re.sub(r"```\w*", "", _plain(lead[-_NEAR:])).rstrip(" \t\r\n.:`")
     paragraph = re.split(r"\n\s*\n", near)[-1]
     sentences = re.split(r"(?<!e\.g)[.!?]\s", paragraph)
     earlier = sentences[-2] if len(sentences) > 1 else ""
-    return bool(_EXAMPLE.search(sentences[-1]) or _ANNOUNCED_EXAMPLE.search(earlier))
+    return bool(
+        _EXAMPLE.search(sentences[-1])
+        or _EXAMPLE_UNSPACED.search(sentences[-1])
+        or _ANNOUNCED_EXAMPLE.search(earlier)
+        or _REQUEST.search(f"{earlier}. {sentences[-1]}")
+    )
 
 
 def takes_back(tail: str) -> bool:

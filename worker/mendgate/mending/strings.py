@@ -16,6 +16,7 @@ from mendgate.mending.kinds import Kind
 from mendgate.mending.marks import (
     BARE_KEY,
     BLANK,
+    BLOCK_END,
     CLOSING_QUOTE,
     COLON,
     ELLIPSIS,
@@ -29,7 +30,7 @@ from mendgate.schema.wording import clip
 from mendgate.values.faults import FaultKind
 
 _MAX_INNER_QUOTES = 200
-_END = r"(?:\Z|```)"
+_END = rf"(?:\Z|{BLOCK_END})"
 _CUT_KEY = rf"(?:{QUOTED_KEY}|{BARE_KEY}|{QUOTE}[^\"'”’\n]{{0,200}}+|/){BLANK}*+\Z"
 
 
@@ -40,8 +41,9 @@ class Within(Enum):
     ROOT = re.compile(rf"{BLANK}*+{_END}")
     LIST = re.compile(rf"{SPACE}(?:[\]］)]|{_END}|[,，、]{SPACE}(?![^\W\d]++ ++[\w\"']))")
     OBJECT = re.compile(
-        rf"{SPACE}(?:[}}｝]|{_END}|[,，、]{SPACE}"
+        rf"{SPACE}(?:[}}｝]|{_END}|[,，、]{SPACE}(?:,{SPACE})?+"
         rf"(?:(?:{QUOTED_KEY}|{BARE_KEY}){COLON}|[}}｝]|{_END}|{ELLIPSIS}|{_CUT_KEY}))"
+        rf'|"\w{{1,80}}+":'
         rf"|(?={BLANK}){SPACE}{QUOTED_KEY}{COLON}|[ \t\r]*+\n{SPACE}{BARE_KEY}{COLON}"
     )
 
@@ -59,7 +61,8 @@ _UP_TO = {
 }
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _QUOTE_IN_COMMENT = re.compile(
-    r"""[ \t]*+(?://|\#(?!\S)|/\*(?![^"'”]{0,200}\*/))[^\n]{0,2000}?["”]"""
+    r"""[ \t]*+(?://|\#(?!\S)|/\*(?![^"'”]{0,200}\*/))"""
+    r"""(?:[^\n"”]|(?<= )"\w{1,80}+"(?= \w)){0,2000}+["”]"""
 )
 _SWALLOWED_STRUCTURE = re.compile(r"""["'”][ \t]*+[:：]|\n[ \t]*+(?:[}\]]|```)|\\["']""")
 _SWALLOWED_KEY = re.compile(r"""["'”’][ \t]*+,\s*+["'“‘][\w -]{1,80}+["'”’][ \t]*+:""")

@@ -24,8 +24,9 @@ class Subschema:
         self.graph = graph
         self.path = path
         self.base = base
-        self.forbids = source is False
         self.keywords = in_force(source, graph.draft)
+        # zod writes an optional value as a union with {"not": {}}.
+        self.forbids = source is False or self.keywords.get("not") in ({}, True)
         self.target: Subschema | None = None
         self._keyword_checks: dict[str, engine.Check] = {}
 
