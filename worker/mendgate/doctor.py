@@ -8,10 +8,12 @@ from typing import Literal
 from confluent_kafka import KafkaException
 
 from mendgate import topology
+from mendgate.catalogue import open_registry
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.delivery import Transactions
+from mendgate.kafka.topics import require_foreign
 from mendgate.model.client import ModelClient
 from mendgate.model.endpoint import ModelError
 from mendgate.records.names import Route
@@ -30,6 +32,8 @@ class Check:
 
 def examine(settings: Settings) -> Iterator[Check]:
     yield from _catalogue(settings)
+    if settings.registry:
+        yield _registry(settings)
     yield from _policy(settings)
     yield from _repairers(settings)
     cluster = Cluster(settings)
@@ -45,6 +49,7 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield _transactions(cluster)
     try:
         cluster.require(cluster.names)
+        require_foreign(cluster, settings.policy.bare)
     except MendgateError as error:
         yield Check("topics", "failed", str(error))
         return
@@ -65,10 +70,20 @@ def _catalogue(settings: Settings) -> Iterator[Check]:
     versions = [entry for by_version in entries.values() for entry in by_version.values()]
     broken = [entry for entry in versions if isinstance(entry, str)]
     yield from (Check("schemas", "failed", why) for why in broken)
-    if not versions:
+    if not (versions or settings.registry):
         yield Check("schemas", "ok", "No catalogue, so each record must bring its own schema.")
     elif not broken:
         yield Check("schemas", "ok", f"{len(versions)} in the catalogue.")
+
+
+def _registry(settings: Settings) -> Check:
+    try:
+        registry = open_registry(settings)
+        return Check(
+            "registry", "ok", f"{len(registry.subjects())} subjects at {registry.address}."
+        )
+    except MendgateError as error:
+        return Check("registry", "failed", str(error))
 
 
 def _policy(settings: Settings) -> Iterator[Check]:

@@ -8,6 +8,11 @@ class MendgateError(Exception):
 class UnavailableError(MendgateError):
     """A service is down. That is no record's fault, so a worker waits and tries again."""
 
+    @property
+    def cause(self) -> str:
+        """The message, to follow "because"."""
+        return str(self)[:1].lower() + str(self)[1:]
+
 
 class StoppedError(Exception):
     """The process is stopping, so work that was only waiting is left for the next one."""

@@ -1,5 +1,6 @@
 """Create the topology's topics. What exists is left as it is."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.settings.spelling import did_you_mean
 from mendgate.topology import TOPICS, Topic
 
 
@@ -45,6 +47,17 @@ def apply_topics(cluster: Cluster, *, dry_run: bool = False) -> list[Applied]:
         for topic in TOPICS
         for name in [names[topic.name]]
     ]
+
+
+def require_foreign(cluster: Cluster, names: Collection[str]) -> None:
+    """Other systems' topics are theirs to create."""
+    known = cluster.metadata().topics if names else {}
+    for name in names:
+        if name not in known:
+            raise MendgateError(
+                f'Topic "{name}" under [policy.bare] does not exist on '
+                f"{cluster.settings.bootstrap}.{did_you_mean(name, known)}"
+            )
 
 
 def _create(cluster: Cluster, topics: list[Topic], brokers: int) -> None:

@@ -22,6 +22,7 @@ from mendgate.model.caps import Cap, Use
 from mendgate.model.endpoint import Completion, Endpoint, ModelError, Request, Trouble
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
+from mendgate.tracing import Tracer
 
 TRIES = 4
 STRIKES = 3
@@ -33,10 +34,16 @@ Observer = Callable[[str, Usage | None], None]
 
 class ModelClient:
     def __init__(
-        self, settings: Settings, observe: Observer = lambda *_: None, *, patient: bool = True
+        self,
+        settings: Settings,
+        observe: Observer = lambda *_: None,
+        *,
+        patient: bool = True,
+        tracer: Tracer | None = None,
     ) -> None:
         """A client that is not `patient` raises MendgateError where it would have paused."""
         self._endpoint, self._observe, self._patient = Endpoint(settings), observe, patient
+        self._tracer = tracer or Tracer()
         self._url, self._backoff = settings.shown_model_url, settings.model_backoff
         self._requests = Cap(settings.model_requests_per_minute, 60)
         self._tokens = Cap(settings.model_tokens_per_hour, 3600)
@@ -122,13 +129,17 @@ class ModelClient:
 
     def _once(self, request: Request) -> Completion:
         use = self._within_caps((len(request.system) + len(request.user)) // _CHARS_PER_TOKEN)
-        try:
-            completion = self._endpoint.complete(request)
-        except ModelError as error:
-            use.amount = 0
-            self._observe(error.trouble, None)
-            raise
-        usage = completion.usage
+        with self._tracer.span(f"chat {request.model}", "CLIENT") as span:
+            span |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": request.model}
+            try:
+                completion = self._endpoint.complete(request)
+            except ModelError as error:
+                use.amount, span["error.type"] = 0, str(error.trouble)
+                self._observe(error.trouble, None)
+                raise
+            usage = completion.usage
+            span["gen_ai.usage.input_tokens"] = usage["prompt_tokens"]
+            span["gen_ai.usage.output_tokens"] = usage["completion_tokens"]
         use.amount = usage["prompt_tokens"] + usage["completion_tokens"] or use.amount
         self._observe("answered", usage)
         return completion

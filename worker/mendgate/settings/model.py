@@ -108,7 +108,9 @@ class Settings(Section):
     prompts: Path | None = None
     judge: bool = False
     judge_model: str | None = None
+    spans: bool | None = None
     kafka: dict[str, SecretStr] = {}
+    registry: dict[str, SecretStr] = {}
     topics: Topics = Topics()
     brake: Brake = Brake()
     policy: Policy = Policy()
@@ -146,6 +148,13 @@ class Settings(Section):
             raise ValueError("the judge needs MENDGATE_MODEL_URL and MENDGATE_MODEL")
         if self.repairer_kind and not self.repairer:
             raise ValueError("repairer_kind needs a repairer")
+        for topic in self.policy.bare:
+            if not _TOPIC_NAME.fullmatch(topic):
+                raise ValueError(f'"{topic}" under [policy.bare] is no topic name')
+            if topic in self.topics.default:
+                raise ValueError(
+                    f'"{topic}" is one of mendgate\'s own topics, so it cannot be bare'
+                )
         return self
 
     @property
@@ -167,6 +176,14 @@ class Settings(Section):
         properties = dict(_flatten(table))
         for name in properties.keys() & _OWN_PROPERTIES:
             raise ValueError(f"{name} cannot be passed through: {_OWN_PROPERTIES[name]}")
+        return properties
+
+    @field_validator("registry", mode="before")
+    @classmethod
+    def _registry_properties(cls, table: object) -> object:
+        properties = dict(_flatten(table)) if isinstance(table, dict) else {"url": table}
+        if properties and "url" not in properties:
+            raise ValueError("it needs a url")
         return properties
 
 

@@ -3,9 +3,10 @@
 import time
 
 from mendgate import topology
-from mendgate.gate.decide import Verdict
+from mendgate.errors import UnavailableError
 from mendgate.gate.opinion import may_be_judged
-from mendgate.records.envelope import Incoming
+from mendgate.records.bare import enveloped
+from mendgate.records.envelope import Incoming, Position
 from mendgate.records.result import explanation
 from mendgate.settings import Settings
 from mendgate.worker.brake import Brake, blames_set_up
@@ -26,12 +27,17 @@ class GateRole(Role):
             if settings.judge or topic != topology.JUDGE
         ]
         self._decider, self._batch, self._has_judge = decider, settings.batch, settings.judge
+        self._bare = settings.policy.bare
+        self.reads_foreign = list(self._bare)
         self._brake = Brake(settings.brake.share, settings.brake.window)
         self._held: tuple[Incoming, str] | None = None
-        """The record that the brake stopped, and why."""
+        """The record that the brake or an outage stopped, and why."""
         self._recheck = 0.0
 
     def begin(self, record: Incoming) -> Job:
+        assert isinstance(record.position, Position)
+        if bare := self._bare.get(topic := record.position.topic):
+            record = enveloped(record, topic, bare.schema_ref, bare.header)
         return _Decision(self, record)
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
@@ -42,12 +48,17 @@ class GateRole(Role):
         return self._held and self._held[1]
 
     def handle(self, record: Incoming) -> Outcome | None:
-        """While the brake is on, only the record that it stopped is tried, now and then."""
+        """While the role is paused, only the record that stopped it is tried, now and then."""
         if self._held and (record is not self._held[0] or time.monotonic() < self._recheck):
             return None
-        verdict, outcome = self._decider.outcome(self._decider.decide(record))
+        try:
+            verdict, outcome = self._decider.outcome(self._decider.decide(record))
+        except UnavailableError as error:
+            self._hold(record, error.cause)
+            return None
         if not self._brake.admits(blames_set_up(verdict)):
-            self._hold(record, verdict)
+            reason, why = verdict.result["decision"]["reason_code"], explanation(verdict.result)
+            self._hold(record, f"the brake is on, for {reason} at {record.position}: {why}")
             return None
         self.release(record)
         if self._has_judge and may_be_judged(verdict):
@@ -59,9 +70,7 @@ class GateRole(Role):
         if self._held and self._held[0] is record:
             self._held = None
 
-    def _hold(self, record: Incoming, verdict: Verdict) -> None:
-        reason = verdict.result["decision"]["reason_code"]
-        why = f"the brake is on, for {reason} at {record.position}: {explanation(verdict.result)}"
+    def _hold(self, record: Incoming, why: str) -> None:
         self._held = (record, why)
         self._recheck = time.monotonic() + _RECHECK_SECONDS
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from mendgate import topology
 from mendgate.errors import StoppedError
-from mendgate.gate.decide import describe_bug
+from mendgate.gate.decide import Verdict, describe_bug
 from mendgate.judge import Judge
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
@@ -37,7 +37,7 @@ class JudgeRole(Role):
 
     @property
     def paused(self) -> str | None:
-        return self._judge.client.paused
+        return self._judge.client.paused or self._pool.paused
 
     @property
     def busy(self) -> bool:
@@ -48,11 +48,12 @@ class JudgeRole(Role):
         self._judge.client.stop()
 
     def _weigh(self, record: Incoming) -> Outcome:
-        verdict = self._decider.decide(record)
+        return self._decider.outcome(self._decider.decide(record, self._review))[1]
+
+    def _review(self, verdict: Verdict) -> Verdict:
         try:
-            verdict = self._judge.weigh(verdict)
+            return self._judge.weigh(verdict)
         except StoppedError:
             raise
         except Exception as error:
-            verdict = verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))
-        return self._decider.outcome(verdict)[1]
+            return verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))

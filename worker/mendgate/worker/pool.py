@@ -5,10 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from mendgate.errors import StoppedError
+from mendgate.errors import StoppedError, UnavailableError
 from mendgate.worker.role import Job, Outcome
 
 _WINDOW_PER_THREAD = 16
+_OUTAGE_SECONDS = 1
 
 
 class Pool:
@@ -19,6 +20,8 @@ class Pool:
         self._queue: SimpleQueue[tuple[Future[Outcome], Callable[[], Outcome]]] = SimpleQueue()
         self._open: set[Future[Outcome]] = set()
         self._full = False
+        self._stopping = threading.Event()
+        self._outages: dict[int, str] = {}
 
     def submit(self, work: Callable[[], Outcome]) -> Job:
         future: Future[Outcome] = Future()
@@ -40,7 +43,12 @@ class Pool:
     def busy(self) -> bool:
         return bool(self._open)
 
+    @property
+    def paused(self) -> str | None:
+        return next(iter(self._outages.copy().values()), None)
+
     def stop(self) -> None:
+        self._stopping.set()
         for future in self._open.copy():
             future.cancel()
 
@@ -49,9 +57,19 @@ class Pool:
             future, work = self._queue.get()
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(work())
+                    future.set_result(self._through_outages(work))
                 except Exception as error:
                     future.set_exception(error)
+                self._outages.pop(threading.get_ident(), None)
+
+    def _through_outages(self, work: Callable[[], Outcome]) -> Outcome:
+        while True:
+            try:
+                return work()
+            except UnavailableError as error:
+                self._outages[threading.get_ident()] = error.cause
+            if self._stopping.wait(_OUTAGE_SECONDS):
+                raise StoppedError
 
 
 class _Call(Job):

@@ -6,12 +6,13 @@ from functools import partial
 import structlog
 
 from mendgate import topology
-from mendgate.errors import StoppedError
+from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import describe_bug
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
 from mendgate.repairers.due import Due, Repairer, make_attempt, read_due, returned
+from mendgate.tracing import Tracer
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.pool import Pool
 from mendgate.worker.role import Job, Outcome, Role
@@ -29,11 +30,12 @@ class RepairerRole(Role):
         concurrency: int,
         limits: dict[str, int],
         metrics: Metrics,
+        tracer: Tracer,
     ) -> None:
         self.name = NAMES[kind]
         self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
         self._kind, self._repairer, self._pool = kind, repairer, Pool(concurrency)
-        self._limits, self._metrics = limits, metrics
+        self._limits, self._metrics, self._tracer = limits, metrics, tracer
 
     def begin(self, record: Incoming) -> Job:
         is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
@@ -41,14 +43,14 @@ class RepairerRole(Role):
         kind = (due.failure.kind if due else Kind.TOOL_CALL if is_call else None) or Kind.OUTPUT
         if kind != self._kind:
             return _PASSED_OVER
-        return self._pool.submit(partial(self._repair, record, due))
+        return self._pool.submit(partial(self._traced, record, due))
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
         return self._pool.has_room(in_all)
 
     @property
     def paused(self) -> str | None:
-        return self._repairer.paused
+        return self._repairer.paused or self._pool.paused
 
     @property
     def busy(self) -> bool:
@@ -58,11 +60,20 @@ class RepairerRole(Role):
         self._pool.stop()
         self._repairer.stop()
 
+    def _traced(self, record: Incoming, due: Due | None) -> Outcome:
+        with self._tracer.hop("attempt", record) as (record, span):
+            if due:
+                span |= {
+                    "mendgate.id": due.result["id"],
+                    "mendgate.attempts": due.result["attempts"],
+                }
+            return self._repair(record, due)
+
     def _repair(self, record: Incoming, due: Due | None) -> Outcome:
         started = time.monotonic()
         try:
             entry = make_attempt(self._repairer, due, time.time()) if due else {}
-        except StoppedError:
+        except (StoppedError, UnavailableError):
             raise
         except Exception as error:
             cause = describe_bug(error)

@@ -7,6 +7,7 @@ from mendgate.model.client import ModelClient
 from mendgate.records.names import Kind
 from mendgate.repairers.choice import choose_repairers
 from mendgate.settings import Settings
+from mendgate.tracing import Tracer
 from mendgate.worker.decider import Decider
 from mendgate.worker.delay_role import DelayRole
 from mendgate.worker.gate_role import GateRole
@@ -22,18 +23,18 @@ _NEEDS = {
 
 
 def build_roles(
-    settings: Settings, limits: dict[str, int], metrics: Metrics
+    settings: Settings, limits: dict[str, int], metrics: Metrics, tracer: Tracer
 ) -> tuple[list[Role], list[Kind]]:
     """The roles, and the kinds of failure that the settings give no repairer."""
     catalogue = open_catalogue(settings)
-    decider = Decider(settings, catalogue, limits, metrics)
-    client = ModelClient(settings, metrics.observe_model) if settings.model else None
+    decider = Decider(settings, catalogue, limits, metrics, tracer)
+    client = ModelClient(settings, metrics.observe_model, tracer=tracer) if settings.model else None
     repairers = choose_repairers(settings, catalogue, client)
     offered: dict[str, list[Role]] = {
         "gate": [GateRole(settings, decider)],
         "delay": [DelayRole(settings.topics.default, metrics.released.inc)],
         "repairer": [
-            RepairerRole(kind, repairer, settings.concurrency, limits, metrics)
+            RepairerRole(kind, repairer, settings.concurrency, limits, metrics, tracer)
             for kind, repairer in repairers.items()
         ],
         "judge": [],

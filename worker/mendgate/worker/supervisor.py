@@ -8,8 +8,10 @@ import structlog
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.topics import require_foreign
 from mendgate.settings import Settings
 from mendgate.topology import REPAIR
+from mendgate.tracing import open_tracer
 from mendgate.worker.health import serve
 from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
@@ -30,9 +32,11 @@ class Worker:
         self._cluster = Cluster(settings)
         self._error: BaseException | None = None
         limits: dict[str, int] = {}
-        self.roles, self.unrepaired = build_roles(settings, limits, self.metrics)
+        self._tracer = open_tracer(settings.spans)
+        self.roles, self.unrepaired = build_roles(settings, limits, self.metrics, self._tracer)
         topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
         self._cluster.require(topics)
+        require_foreign(self._cluster, [t for role in self.roles for t in role.reads_foreign])
         limits.update(self._cluster.limits({*topics, REPAIR}))
         self._runners = [
             Runner(r, self._cluster, limits, self.metrics, self._stop) for r in self.roles
@@ -45,6 +49,7 @@ class Worker:
         """Until a stop is requested, the worker is idle for long enough, or a role fails."""
         settings, log = self.settings, structlog.get_logger()
         with ExitStack() as stack:
+            stack.callback(self._tracer.close)
             if settings.metrics_port:
                 address = (settings.metrics_host, settings.metrics_port)
                 stack.enter_context(serve(*address, self.metrics.registry, self.pulses))
