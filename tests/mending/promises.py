@@ -36,9 +36,9 @@ def checked(text, schema, **options):
 def the_long_way(text, schema, **options):
     """Mend with every fast path shut."""
     with (
-        mock.patch.object(pipeline, "_stands", return_value=False),
-        mock.patch.object(candidates, "_read_strictly", return_value=None),
-        mock.patch.multiple(reader, _SOUND_FIELD=_NEVER, _SOUND_COMMA=_NEVER),
+        mock.patch.object(pipeline, "_as_sound", return_value=None),
+        mock.patch.object(candidates, "read_sound", return_value=None),
+        mock.patch.multiple(reader, SOUND_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mendgate.mending import Gap
-from mendgate.mending.placeholders import is_plain
+from mendgate.mending.blanks import is_plain
 from mendgate.values.exact import dumps, same
 from mendgate.values.paths import leaves, value_at
 from tests.fuzz import target

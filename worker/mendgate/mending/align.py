@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from mendgate.mending.bare import NUMBER, number_from
 from mendgate.mending.kinds import Kind
-from mendgate.mending.names import fold, member_meant
+from mendgate.mending.names import by_fold, fold, member_meant
 from mendgate.mending.reader import read
-from mendgate.mending.tree import Node, Note
+from mendgate.mending.tree import Node, Note, steps_of
 from mendgate.schema.places import Branch, Place, type_of
 from mendgate.values.exact import loads, same
 from mendgate.values.faults import FaultKind
@@ -25,7 +25,7 @@ _ENCODED = re.compile(r'\s*+(?:```(?:json)?\s*+)?+(?=[{\["])')
 
 
 def align(node: Node, place: Place, depth: int = 0) -> Node:
-    return _Aligner().align(node, place, depth)
+    return node if node.fits(place) else _Aligner().align(node, place, depth)
 
 
 def decoded(node: Node, depth: int = 0) -> Node | None:
@@ -68,13 +68,11 @@ class _Aligner:
         self.known: dict[tuple[Node, Place], Node] = {}
 
     def align(self, node: Node, place: Place, depth: int) -> Node:
-        if not place.parts or (node.whole and place.accepts(node.value)):
+        if not place.parts or node.fits(place):
             return node
         if (node, place) not in self.known:
-            if node.members is None:
-                self.known[node, place] = self.scalar(node, place, depth)
-            else:
-                self.known[node, place] = self.container(node, place, depth)
+            held = isinstance(node.value, (dict, list))
+            self.known[node, place] = (self.container if held else self.scalar)(node, place, depth)
         return self.known[node, place]
 
     def scalar(self, node: Node, place: Place, depth: int) -> Node:
@@ -89,12 +87,10 @@ class _Aligner:
         return fits[0] if len(fits) == 1 else node
 
     def container(self, node: Node, place: Place, depth: int) -> Node:
-        branches = place.possible(node.value) or [
-            branch for branch in place.branches if branch.admits(type_of(node.value))
-        ]
+        branches = place.possible(node.value) or place.admitting(type_of(node.value))
+        if len(branches) == 1:
+            return self.in_branch(node, branches[0], depth)
         tried = {branch: self.in_branch(node, branch, depth) for branch in branches}
-        if len(tried) == 1:
-            return tried[branches[0]]
         fits = [
             result
             for branch, result in tried.items()
@@ -106,13 +102,16 @@ class _Aligner:
         return meant[0] if len(meant) == 1 else node
 
     def in_branch(self, node: Node, branch: Branch, depth: int) -> Node:
-        if isinstance(node.members, dict):
-            fields = _restyled(node.members, branch).items()
-            node = node.holding({k: self.align(v, branch.child(k), depth + 1) for k, v in fields})
-        else:
-            node = node.holding(
-                [self.align(v, branch.child(i), depth + 1) for i, v in node.steps()]
-            )
+        if isinstance(node.value, dict) and not node.value.keys() <= branch.declared.keys():
+            node = _restyled(node, branch)
+        changes = {}
+        for step, item in steps_of(node.value):
+            place = branch.child(step)
+            if not (node.whole and place.accepts(item)):
+                member = node.member(step)
+                if (aligned := self.align(member, place, depth + 1)) is not member:
+                    changes[step] = aligned
+        node = node.replacing(changes)
         for further in branch.triggered(node.value) if node.whole else ():
             node = self.align(node, further, depth)
         return node
@@ -120,7 +119,7 @@ class _Aligner:
 
 def _is_open_to(place: Place, kind: str) -> bool:
     """If the type is right and a bound is broken, a change of type would only dodge the bound."""
-    return any(branch.admits(kind) and branch.members is None for branch in place.branches)
+    return any(branch.members is None for branch in place.admitting(kind))
 
 
 def _conversions(node: Node, place: Place) -> list[Node]:
@@ -149,26 +148,26 @@ def _conversions(node: Node, place: Place) -> list[Node]:
     return options
 
 
-def _restyled(fields: dict[str, Node], branch: Branch) -> dict[str, Node]:
-    strangers = [key for key in fields if key not in branch.declared]
-    if not strangers:
-        return fields
-    declared, claims = defaultdict(list), defaultdict(list)
-    for name in branch.declared:
-        declared[fold(name)].append(name)
-    for key in strangers:
-        if len(names := declared.get(fold(key), [])) == 1:
+def _restyled(holder: Node, branch: Branch) -> Node:
+    if not branch.declared:
+        return holder
+    declared, claims = by_fold(tuple(branch.declared)), defaultdict(list)
+    for key in holder.value:
+        if key not in branch.declared and len(names := declared.get(fold(key), [])) == 1:
             claims[names[0]].append(key)
+    if not claims:
+        return holder
+    fields = {key: holder.member(key) for key in holder.value}
     renamed = {keys[0]: name for name, keys in claims.items() if name not in fields}
     result = {}
     for key, node in fields.items():
         name = renamed.get(key, key)
         if name != key:
-            node = replace(node, notes=(*node.notes, Note(Kind.KEY_STYLE, key, name)))
+            node = node.noting_last(Note(Kind.KEY_STYLE, key, name))
         if any(not same(fields[rival].value, node.value) for rival in claims.get(name, ())):
             node = node.as_gap(
                 FaultKind.AMBIGUOUS, "is written in two styles with different values"
             )
             node.written = ""
         result[name] = node
-    return result
+    return holder.holding(result)

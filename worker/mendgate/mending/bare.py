@@ -17,8 +17,8 @@ _LITERALS = {"true": True, "false": False, "null": None}
 _PYTHON = {"True": "true", "False": "false", "None": "null"}
 # `7 // 2` is a division, not a comment.
 _DELIMITER = (
-    rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|{BLOCK_END}|/\*|\#(?!\S)|//(?![ \t]*+[0-9(]"
-    rf"[0-9 ().*/+-]*+(?:[,}}\]\n]|\Z)))|[ \t]*+{QUOTED_KEY}{COLON}"
+    rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|{BLOCK_END}|/\*|\#(?!\S)"
+    rf"|//(?![ \t]*+[0-9(][0-9 ().*/+-]*+(?:[,}}\]\n]|\Z)))|[ \t]*+{QUOTED_KEY}{COLON}"
 )
 _SCALAR = re.compile(rf"(?:({NUMBER})|true|false|null|True|False|None)(?={_DELIMITER})")
 _GROUPED = {
@@ -47,6 +47,13 @@ def number_from(written: str) -> int | Decimal | None:
     return number if in_range(number) else None
 
 
+def literal(word: str, start: int) -> Node:
+    if word in _LITERALS:
+        return Node(_LITERALS[word], start)
+    note = Note(Kind.PYTHON_LITERAL, word, _PYTHON[word], start)
+    return Node(_LITERALS[note.after], start, "", (note,))
+
+
 def groups_thousands(text: str, start: int) -> bool:
     """In [980, 1,250] the spacing says two numbers, and the commas say three."""
     run = _NUMBER_LIST.match(text, start)
@@ -63,11 +70,8 @@ def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = Fal
     if match is None:
         return _not_a_value(text, start, within)
     written, end = match[0], match.end()
-    if written in _PYTHON:
-        note = Note(Kind.PYTHON_LITERAL, written, _PYTHON[written], start)
-        return Scanned(Node(_LITERALS[note.after], start, notes=(note,)), end)
     if not match[1]:
-        return Scanned(Node(_LITERALS[written], start), end)
+        return Scanned(literal(written, start), end)
     if within is not Within.ROOT and _AT_END.match(text, end):
         return _cut(text, written, start)
     number = number_from(written)

@@ -7,14 +7,11 @@ is never taken for the whole. Tags and fences count only outside candidates.
 import re
 from dataclasses import dataclass, field
 
-from mendgate.mending import escapes, marks
-from mendgate.mending.bare import THOUSANDS
-from mendgate.mending.placeholders import is_plain
+from mendgate.mending import marks
 from mendgate.mending.reader import Reading, read
 from mendgate.mending.relevance import concerns
-from mendgate.mending.tree import Node
+from mendgate.mending.sound import read_sound
 from mendgate.schema import Schema
-from mendgate.values.exact import loads
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
 
 _THINK = (
@@ -57,7 +54,7 @@ class Search:
     ends_in_reasoning: bool = False
 
 
-def find_candidates(text: str, schema: Schema, *, shortcut: bool) -> Search:
+def find_candidates(text: str, schema: Schema) -> Search:
     search = Search()
     at = 0
     if _UNTAGGED_REASONING.match(text):
@@ -90,10 +87,8 @@ def find_candidates(text: str, schema: Schema, *, shortcut: bool) -> Search:
             readings += 1
             if readings > MAX_CANDIDATES:
                 raise TooLargeError(f"The text holds more than {MAX_CANDIDATES:,} bracketed values")
-            quick = (
-                _read_strictly(text, mark.start(), schema) if shortcut and readings == 1 else None
-            )
-            reading = quick or read(text, mark.start())
+            start = mark.start()
+            reading = _read_first(text, start) if readings == 1 else read(text, start)
             at = max(reading.end, mark.end())
             if not reading.lost:
                 search.candidates.append(reading)
@@ -127,20 +122,13 @@ def _lone_scalar(text: str, at: int) -> Reading | None:
     return reading if closing and ("`" in closing[0] or "`" not in text[at:start]) else None
 
 
-def _read_strictly(text: str, start: int, schema: Schema) -> Reading | None:
-    """The usual case, at the strict parser's speed: valid JSON with something around it."""
+def _read_first(text: str, start: int) -> Reading:
+    """The usual case is valid JSON with something around it, or with a fault in one place."""
     end = text.rfind("}" if text[start] == "{" else "]") + 1
-    try:
-        value = loads(text[start:end].encode())
-    except ValueError:
-        return None
-    if isinstance(value, dict) and not value.keys() <= schema.root.declared:
-        return None
-    if escapes.NEEDS_CARE.search(text, start, end) or not is_plain(value):
-        return None
-    if THOUSANDS.search(text, start, end) or text[end:].lstrip().startswith(("}", "]")):
-        return None
-    return Reading(Node(value, start), start, end) if schema.root.accepts(value) else None
+    # With nothing around it, it has already failed as strict JSON.
+    if (start or end < len(text)) and (node := read_sound(text, start, end)):
+        return Reading(node, start, end)
+    return read(text, start, quick=True)
 
 
 def _end_of_reasoning_around(text: str, broken: Reading, search: Search) -> re.Match[str] | None:

@@ -60,7 +60,7 @@ _OTHER_PATH = re.compile(
 )
 _RAW_ROWS = re.compile(r"(?<!\\)\\(?:begin|substack|cases|matrix)")
 
-NEEDS_CARE = re.compile(
+_NEEDS_CARE = re.compile(
     r"\\(?:[bf][A-Za-z]|(?:"
     + "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
     + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"]"
@@ -69,7 +69,11 @@ NEEDS_CARE = re.compile(
     + r"""|(?<![^"'][.~]\\)(?<=[.~]\\)[nrt][a-z]|(?<=\.\.\\)[nrt][a-z]"""
     + r"|\\[\w.$-]++\\[nrt][a-z])"
 )
-"""Finds every valid escape that `decode` might not give its JSON meaning, and some more."""
+
+
+def needs_care(text: str) -> bool:
+    """True for every valid escape that `decode` might not give its JSON meaning, and some more."""
+    return "\\" in text and _NEEDS_CARE.search(text) is not None
 
 
 def decode(body: str, quote: str) -> tuple[str, Kind | None]:

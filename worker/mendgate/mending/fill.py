@@ -3,32 +3,35 @@
 from collections.abc import Mapping
 
 from mendgate.mending.kinds import Kind
-from mendgate.mending.tree import Node, Note, from_value
+from mendgate.mending.tree import Node, Note, from_value, steps_of
 from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import dumps
 
 
 def fill(node: Node, place: Place, context: object, depth: int = 0) -> Node:
     """The context mirrors the value: a nested field is looked up under its parent's key."""
-    if not node.members or node.unclosed or (node.whole and place.accepts(node.value)):
+    value = node.value
+    if not value or not isinstance(value, dict | list) or node.unclosed or node.fits(place):
         return node
-    branches = place.possible(node.value)
+    branches = place.possible(value)
     if len(branches) != 1:  # Filling in a tag would choose the branch for the model.
         return node
     branch = branches[0]
-    if isinstance(node.members, list):
-        return node.holding([fill(v, branch.child(i), None, depth + 1) for i, v in node.steps()])
-    known = context if isinstance(context, Mapping) else {}
-    fields = {
-        key: fill(inner, branch.child(key), known.get(key), depth + 1)
-        for key, inner in node.members.items()
-    }
+    known = context if isinstance(context, Mapping) and isinstance(value, dict) else {}
+    changes = {}
+    for step, item in steps_of(value):
+        if isinstance(item, dict | list) and not branch.child(step).accepts(item):
+            changes[step] = fill(node.member(step), branch.child(step), known.get(step), depth + 1)
+    node = node.replacing(changes)
     # A key that the schema does not know may be the model's own value under another name.
-    if fields.keys() <= branch.declared.keys():
-        for name in branch.required:
-            if name not in fields and (supplied := _supply(branch, name, known, depth + 1)):
-                fields[name] = supplied
-    return node.holding(fields)
+    if isinstance(value, list) or not value.keys() <= branch.declared.keys():
+        return node
+    supplied = {
+        name: field
+        for name in branch.required
+        if name not in value and (field := _supply(branch, name, known, depth + 1))
+    }
+    return node.holding({key: node.member(key) for key in value} | supplied) if supplied else node
 
 
 def _supply(branch: Branch, name: str, known: Mapping[str, object], depth: int) -> Node | None:

@@ -19,7 +19,7 @@ class Kind(Enum):
     TRAILING_COMMA = (
         Stage.SYNTAX,
         0.99,
-        "Removed a comma before a closing bracket, or a spare one in an object",
+        "Removed a last comma, or a spare one in an object",
     )
     MISSING_COMMA = Stage.SYNTAX, 0.95, "Added a comma between two whole members"
     QUOTES = Stage.SYNTAX, 0.98, "Replaced single or curly quotes around a string"
@@ -46,6 +46,8 @@ class Kind(Enum):
     NUMBER_TO_STRING = Stage.SCHEMA, 0.95, "Put quotes around a number, digits as written"
     CONTEXT = Stage.CONTEXT, 0.95, "Filled a required field from the producer's context"
     CONST = Stage.CONST, 1.0, "Filled a required field that the schema fixes"
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and each edit is hashed.
 
     def __init__(self, stage: Stage, confidence: float, meaning: str) -> None:
         self.stage = stage

@@ -1,7 +1,8 @@
 """The punctuation that the reader knows, as pieces of patterns. Every repeat is possessive or
 bounded, so that no pattern built from these can backtrack far."""
 
-INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+_DIRECTION = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\u00ad" + _DIRECTION
 BLANK = rf"[\s{INVISIBLE}]"
 COMMENT = (
     r"(?://[^\n]{0,2000}+|\#(?!\S)[^\n]{0,2000}+|/\*(?:[^*/]{1,2000}+|\*(?!/)|/(?!\*)){0,50}+\*/)"

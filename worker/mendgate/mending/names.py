@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from mendgate.mending.marks import INVISIBLE
 
@@ -15,12 +16,23 @@ _UNIT = re.compile(r"(?:m[A-Z][a-z]?|M(?:[a-z]|Hz|Pa)|M[WVAJLS]|[kKMGT][bB](?:ps
 
 
 def words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _BOUNDARY.split(name))
+    if name.isalpha() and (name.islower() or name.isupper()):
+        return (name.lower(),)
+    return tuple(map(str.lower, _BOUNDARY.split(name)))
 
 
 def fold(key: str) -> str:
     """A key without its style: dryRun, dry-run and DRY_RUN give the same."""
     return "".join(words(key if key.isascii() else key.strip(INVISIBLE)))
+
+
+@lru_cache(maxsize=1024)
+def by_fold(declared: tuple[str, ...] | frozenset[str]) -> dict[str, list[str]]:
+    """A schema's names, grouped by what they fold to."""
+    groups: dict[str, list[str]] = {}
+    for name in declared:
+        groups.setdefault(fold(name), []).append(name)
+    return groups
 
 
 def member_meant(written: str, members: Iterable[object]) -> str | None:

@@ -19,7 +19,8 @@ class Stage(StrEnum):
     """The edit filled a required field that the schema fixes."""
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, since a frozen class takes five times as long to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Edit:
     kind: str
     stage: Stage
@@ -43,7 +44,7 @@ class Gap:
     """True if the text ended here, so that the real value begins with `written`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Mended:
     draft: Json = ABSENT
     """The best single reading, aligned with the schema as far as it goes, invalid values included.

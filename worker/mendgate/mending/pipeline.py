@@ -4,14 +4,17 @@ import re
 from collections.abc import Mapping
 
 from mendgate.mending.align import align
+from mendgate.mending.blanks import is_plain
 from mendgate.mending.candidates import find_candidates
 from mendgate.mending.choice import choose
 from mendgate.mending.endings import cut_short, is_cut_off, settle_ending
+from mendgate.mending.escapes import needs_care
 from mendgate.mending.fill import fill
 from mendgate.mending.kinds import Kind
 from mendgate.mending.outcome import Mended
-from mendgate.mending.placeholders import echoes_schema, is_plain, without_blanks
+from mendgate.mending.placeholders import echoes_schema, without_blanks
 from mendgate.mending.reader import read
+from mendgate.mending.sound import Sound
 from mendgate.mending.tree import Flaw, Node, Note, from_value
 from mendgate.mending.verdict import no_reading, verdict
 from mendgate.mending.wrappers import may_be_envelope, other_tool, unwrap
@@ -49,9 +52,13 @@ def mend(
     if len(text) > MAX_OUTPUT_CHARS:
         raise TooLargeError(f"The output is longer than {MAX_OUTPUT_CHARS:,} characters")
     value = _parse_strictly(text)
-    if value is not ABSENT and not cut_off and _stands(value, compiled):
-        return Mended(value)
-    found = _read(text, compiled, finish_reason, name, strict=value is not ABSENT)
+    found: Node | Flaw
+    if value is not ABSENT and (sound := _as_sound(text, value)):
+        if not cut_off and _stands(sound, compiled):
+            return Mended(value)
+        found = cut_short(sound) if cut_off else sound
+    else:
+        found = _read(text, compiled, finish_reason, name, strict=value is not ABSENT)
     if isinstance(found, Flaw):
         if cut_off and found.kind is not FaultKind.CUT_OFF:
             found = Flaw(FaultKind.CUT_OFF, f"the text was cut off, and {found.message}")
@@ -71,14 +78,19 @@ def _parse_strictly(text: str) -> Json:
         return ABSENT
 
 
-def _stands(value: Json, schema: Schema) -> bool:
+def _as_sound(text: str, value: Json) -> Node | None:
+    if not isinstance(value, dict | list) or needs_care(text) or not is_plain(value):
+        return None
+    return Sound(text, len(text) - len(text.lstrip()), value)
+
+
+def _stands(node: Node, schema: Schema) -> bool:
     """The quick way to the outcome that the stages would give for a valid text."""
     return (
-        is_plain(value)
-        and schema.root.accepts(value)
-        and not may_be_envelope(value, schema)
-        and not echoes_schema(value, schema)
-        and not schema.model_errors(value)
+        node.fits(schema.root)
+        and not may_be_envelope(node.value, schema)
+        and not echoes_schema(node.value, schema)
+        and not schema.model_errors(node.value)
     )
 
 
@@ -86,7 +98,7 @@ def _read(
     text: str, schema: Schema, finish_reason: str | None, name: str | None, *, strict: bool
 ) -> Node | Flaw:
     if strict:
-        reading = read(text, len(text) - len(text.lstrip()), strict=True)
+        reading = read(text, len(text) - len(text.lstrip()), strict=True, quick=True)
         return settle_ending(text, reading, finish_reason, schema.root)
     if _ESCAPED_WITHOUT_QUOTES.match(text):
         inner = _parse_strictly(f'"{text.strip()}"')
@@ -94,7 +106,7 @@ def _read(
             found = _read(inner, schema, finish_reason, name, strict=True)
             note = Note(Kind.DOUBLE_ENCODING, text, inner, 0)
             return found if isinstance(found, Flaw) else found.noting(note)
-    search = find_candidates(text, schema, shortcut=not is_cut_off(finish_reason))
+    search = find_candidates(text, schema)
     answer = choose(text, search, schema)
     if isinstance(answer, Flaw):
         return answer
@@ -120,6 +132,8 @@ def _conclude(
         scalars = ("string", "number", "boolean")
         if not any(map(schema.root.admits, scalars)):
             return no_reading(unwrapped.flaw, schema)
-    if not (strict and node.whole and schema.root.accepts(node.value)):
-        node = fill(align(unwrapped, schema.root), schema.root, context)
+    if not (strict and node.fits(schema.root)):
+        node = align(unwrapped, schema.root)
+        if context or schema.has_const:
+            node = fill(node, schema.root, context)
     return verdict(without_blanks(node, schema), schema)

@@ -10,10 +10,12 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from mendgate.mending import marks, remarks
-from mendgate.mending.bare import groups_thousands, read_bare
+from mendgate.mending.bare import groups_thousands, literal, read_bare
 from mendgate.mending.kinds import Kind
+from mendgate.mending.sound import end_of_json, read_sound
 from mendgate.mending.strings import Within, read_string
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
+from mendgate.schema.scalars import why_unusable
 from mendgate.schema.wording import clip, show
 from mendgate.values.exact import dumps
 from mendgate.values.faults import FaultKind
@@ -21,15 +23,18 @@ from mendgate.values.limits import check_depth, check_key
 
 _PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
 _OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
-_PLAIN = r'[^"\\\x00-\x1f\ud800-\udfff]'
-_PLAIN_KEY = re.compile(rf'"({_PLAIN}*+)":')
-# Most of a broken text is not broken. These step over the commonest sound stretches at once.
-_SOUND_FIELD = re.compile(
-    rf'"({_PLAIN}{{0,200}}+)": ?+'
-    rf'(?:"({_PLAIN}*+)"|(-?(?:0|[1-9][0-9]{{0,30}}+)(\.[0-9]{{1,30}}+)?+))'
-    rf'(?=,[ \n]*+"{_PLAIN}{{0,200}}+":|[ \n]*+\}})'
+_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":')
+# These step over the commonest stretches at once, in double quotes or in Python's.
+_SINGLE = r"""[^'"\\\x00-\x1f]"""
+_SIMPLE_FIELD = re.compile(
+    rf"""(?:"(\w{{1,200}}+)"|'(\w{{1,200}}+)'): ?+(?:"([^"\\\x00-\x1f]*+)"|'({_SINGLE}*+)'"""
+    r"|(-?(?:0|[1-9][0-9]{0,30}+)(\.[0-9]{1,30}+)?+)|(true|false|null|True|False|None))"
+    r"""(?:(,[ \n]*+)(?="\w{1,200}+":|'\w{1,200}+':)|(?=[ \n]*+\}))"""
 )
-_SOUND_COMMA = re.compile(r',[ \n]*+(?=["{])')
+_SIMPLE_COMMA = re.compile(r""",[ \n]*+(?=["'{])""")
+_LIKE_JSON = re.compile(r"""[\[\s]{0,40}+(?:\{\s*+"|["0-9-])""")
+# Each may scan the rest of the text in vain, so there are few.
+SOUND_TRIES = 4
 _BARE_KEY = re.compile(rf"{marks.BARE_KEY}(?={marks.COLON}|{marks.BLANK}*+\Z)")
 _NEXT_KEY = re.compile(rf"(?:{marks.QUOTED_KEY}|{marks.BARE_KEY}){marks.COLON}")
 _ELLIPSIS = re.compile(rf"{marks.ELLIPSIS}[^,}}\n\"']*+")
@@ -39,6 +44,7 @@ _SECOND_CLOSE = re.compile(r"\s*+\}")
 _TUPLE = re.compile(
     r"""\((?![0-9]{1,3},[0-9]{3})\s*+(?:[-0-9.]++\s*+,|["'(\[{)]|True|False|None)"""
 )
+_QUOTES = Kind.QUOTES
 _ASCII = str.maketrans("，、：｛｝［］", ",,:{}[]")
 
 
@@ -52,8 +58,11 @@ class Reading(NamedTuple):
     """It stopped at the end of the text or at a fence, right after a member of the root object."""
 
 
-def read(text: str, start: int, *, strict: bool = False, depth: int = 0) -> Reading:
-    reader = _Reader(text, start, strict, depth)
+def read(
+    text: str, start: int, *, strict: bool = False, depth: int = 0, quick: bool = False
+) -> Reading:
+    """With `quick`, containers inside the value that are sound are not read mark by mark."""
+    reader = _Reader(text, start, strict, depth, SOUND_TRIES if quick else 0)
     node = reader.value(Within.ROOT, depth)
     return Reading(node, start, reader.at, reader.lost, reader.lacks_only_brace)
 
@@ -89,7 +98,7 @@ class _Open:
 
 
 class _Reader:
-    def __init__(self, text: str, start: int, strict: bool, depth: int) -> None:
+    def __init__(self, text: str, start: int, strict: bool, depth: int, tries: int) -> None:
         self.text = text
         self.at = start
         self.strict = strict
@@ -97,6 +106,7 @@ class _Reader:
         self.lost = False
         self.lacks_only_brace = False
         self.in_template = False
+        self.tries = tries
 
     def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
         text, start = self.text, self.at
@@ -104,6 +114,8 @@ class _Reader:
         if not mark:
             self.lost = True
             return gap(FaultKind.CUT_OFF, "the text ends before this value", "", start)
+        if self.tries and mark in "{[" and depth > self.root_depth and (node := self.sound(depth)):
+            return node
         if mark in marks.OPEN_OBJECT:
             return self.read_object(depth)
         if mark in marks.OPEN_LIST or (mark == "(" and _TUPLE.match(text, start)):
@@ -116,6 +128,16 @@ class _Reader:
             return node.as_gap(FaultKind.SYNTAX, "found braces that may or may not be doubled")
         return node
 
+    def sound(self, depth: int) -> Node | None:
+        text, start = self.text, self.at
+        if self.in_template or not _LIKE_JSON.match(text, start):
+            return None
+        if (end := end_of_json(text, start)) and (node := read_sound(text, start, end, depth)):
+            self.at = end
+            return node
+        self.tries -= 1
+        return None
+
     def read_object(self, depth: int) -> Node:
         check_depth(depth)
         held = _Open(self.at, marks.CLOSE_OBJECT)
@@ -125,7 +147,8 @@ class _Reader:
             self.at, self.in_template = doubled.end(), True
         more = self.first_member(held)
         while more:
-            self.member(held, depth)
+            if self.in_template or held.doubt or not self.simple_fields(held):
+                self.member(held, depth)
             more = not self.lost and self.next_member(held)
         self.lacks_only_brace &= depth == self.root_depth and not doubled
         if doubled and not self.lost:
@@ -135,16 +158,33 @@ class _Reader:
                 self.stop(held, self.skip(held), "the second of two closing braces")
         return container(held.fields, held.start, tuple(held.notes), held.flaw, unclosed=self.lost)
 
-    def member(self, held: _Open, depth: int) -> None:
-        sound = _SOUND_FIELD.match(self.text, self.at)
-        if sound and not (self.in_template or held.doubt or sound[1] in held.fields):
-            key, string, number, fraction = sound.groups()
+    def simple_fields(self, held: _Open) -> bool:
+        """Read a run of fields that raise no question. True if the object ends with them."""
+        text, fields = self.text, held.fields
+        while match := _SIMPLE_FIELD.match(text, self.at):
+            key, quoted_key, string, quoted, number, fraction, word, comma = match.groups()
+            if (key or quoted_key) in fields:
+                break
             if number:
-                node = Node(Decimal(number) if fraction else int(number), sound.start(3), number)
+                node = Node(Decimal(number) if fraction else int(number), match.start(5), number)
+            elif word:
+                node = literal(word, match.start(7))
+            elif quoted is None and (string.isascii() or not why_unusable(string)):
+                node = Node(string, match.start(3) - 1)
+            elif quoted is not None and quoted.isascii():
+                start = match.start(4) - 1
+                node = Node(quoted, start, "", (Note(_QUOTES, "'", '"', start),))
             else:
-                node = Node(string, sound.start(2) - 1)
-            held.fields[key], held.last_key, self.at = node, key, sound.end()
-            return
+                break
+            if quoted_key:
+                key = quoted_key
+                held.notes.append(Note(_QUOTES, "'", '"', self.at))
+            fields[key], held.last_key, self.at = node, key, match.end()
+            if not comma:
+                return True
+        return False
+
+    def member(self, held: _Open, depth: int) -> None:
         if ellipsis := _ELLIPSIS.match(self.text, self.at):
             held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
             self.at, held.last_key = ellipsis.end(), None
@@ -163,7 +203,7 @@ class _Reader:
     def key(self, held: _Open) -> str | None:
         """Read a key and its colon, or stop."""
         text, start = self.text, self.at
-        if plain := _PLAIN_KEY.match(text, start):
+        if (plain := _PLAIN_KEY.match(text, start)) and not why_unusable(plain[1]):
             self.at = plain.end()
             return plain[1]
         key = None
@@ -225,7 +265,7 @@ class _Reader:
     def next_member(self, held: _Open) -> bool:
         """Step over what separates two members. False if there is no second one."""
         value_end = self.at
-        if sound := _SOUND_COMMA.match(self.text, value_end):
+        if sound := _SIMPLE_COMMA.match(self.text, value_end):
             self.at = sound.end()
             return True
         mark = self.skip(held)

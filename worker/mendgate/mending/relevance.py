@@ -1,24 +1,17 @@
 """Whether a value has anything to do with the schema, valid or not."""
 
-from functools import lru_cache
-
-from mendgate.mending.names import fold
+from mendgate.mending.names import by_fold, fold
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 
 _WRAPPER_DEPTH = 3
 
 
-@lru_cache(maxsize=1024)
-def folded(names: frozenset[str]) -> frozenset[str]:
-    return frozenset(map(fold, names))
-
-
 def shares_a_key(value: Json, schema: Schema) -> bool:
     declared = schema.root.declared
     if not isinstance(value, dict):
         return False
-    return not declared.isdisjoint(value) or not folded(declared).isdisjoint(map(fold, value))
+    return not declared.isdisjoint(value) or any(fold(key) in by_fold(declared) for key in value)
 
 
 def concerns(value: Json, schema: Schema, depth: int = 0) -> bool:

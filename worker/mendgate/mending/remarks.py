@@ -52,7 +52,8 @@ _REFUSAL = _phrases(
     r"^(?:sorry(?! for| about)|unable to|cannot|can't|could not)",
     r"as an ai|unfortunately|if you (?:can )?(?:provide|send|share|give)",
     r"(?:not enough|insufficient) (?:information|data|context)",
-    r"i(?: must| have to)? (?:refuse|decline)|i(?: am|'m) not going to|i need (?:you|the \w+ first)",
+    r"i(?: must| have to)? (?:refuse|decline)|i(?: am|'m) not going to",
+    r"i need (?:you|the \w+ first)",
     r"(?:violates?|against) (?:\w+ ){0,2}(?:polic(?:y|ies)|guidelines)",
     r"no (?:\w+ ){1,2}(?:was|were|has been) (?:provided|attached|supplied|included|shared)",
     r"(?:image|scan|file|document|page|text|input) (?:is|was) "
@@ -67,7 +68,8 @@ _REQUEST = _phrases(r"(?:please|could you|can you) (?:provide|send|share|upload|
 _EXAMPLE = _phrases(
     *_INVENTED,
     r"examples?|for instance|e\.g|sample (?:json|output|response|answer|record|data)|a sample",
-    r"(?<!using the )template|such as|mock|(?:would|might|could|should) (?:look|be|have been)|something like",
+    r"(?<!using the )template|such as|mock",
+    r"(?:would|might|could|should) (?:look|be|have been)|something like",
     r"(?:format|shape|schema|structure) (?:is|was)|(?:expected|this|following) (?:format|shape)",
     r"(?:is|'s) the (?:format|shape|schema)",
     r"(?:do not|don't|never|not) (?:use|send|return|run|call)",

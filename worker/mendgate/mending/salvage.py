@@ -21,27 +21,28 @@ def whole_fields(value: Json, schema: Schema, spoiled: set[Path]) -> dict[str, J
         branches = [b for b in branches if all(b.child(key).branches for key in value)]
     if not branches or any(branch.opaque for branch in branches):
         return {}
-    return {
-        key: item
-        for key, item in value.items()
-        if (key,) not in spoiled and all(_holds(branch, key, item) for branch in branches)
-    }
+    fields = {key: item for key, item in value.items() if (key,) not in spoiled}
+    for branch in branches:
+        fields = {key: item for key, item in fields.items() if _holds(branch, key, item)}
+    return fields
 
 
 def whole_items(value: Json, spoiled: set[Path], rejected: set[Path]) -> dict[str, list[Json]]:
     """The sound items of each spoiled list, unless the schema rejects the list or its holder."""
     found = {}
-    for path in sorted(spoiled, key=pointer):
+    for path in spoiled:
         items = value_at(value, path)
         if isinstance(items, list) and rejected.isdisjoint(with_ancestors([path])):
             sound = [item for index, item in enumerate(items) if (*path, index) not in spoiled]
             if sound:
                 found[pointer(path)] = sound
-    return found
+    return dict(sorted(found.items()))
 
 
 def _holds(branch: Branch, key: str, item: Json, depth: int = 0) -> bool:
     if depth > 3 or not branch.child(key).accepts(item):
         return False
+    if not branch.conditional:
+        return True
     conditional = (inner for place in branch.conditional for inner in place.branches)
     return all(_holds(inner, key, item, depth + 1) for inner in conditional)

@@ -140,7 +140,7 @@ def _decoded(body: str, start: int, opener: str, inner_quotes: bool, strict: boo
 
 
 def _unescaped(body: str, quote: str) -> tuple[str, Kind | None]:
-    if "\\\n" not in body and not escapes.NEEDS_CARE.search(body):
+    if "\\\n" not in body and not escapes.needs_care(body):
         try:
             return jiter.from_json(f'"{body}"'.replace("\n", "\\n").encode()), None
         except ValueError:

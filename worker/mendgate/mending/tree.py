@@ -5,15 +5,19 @@ a key or removes a wrapper. A stage that changes a node makes a new one.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from mendgate.mending.kinds import Kind
+from mendgate.schema.places import Place
 from mendgate.schema.scalars import why_unusable
 from mendgate.values.exact import Json, dumps
 from mendgate.values.faults import FaultKind
 from mendgate.values.limits import check_depth, check_key
+
+Step: TypeAlias = str | int
+Members: TypeAlias = "dict[str, Node] | list[Node]"
 
 
 class Note(NamedTuple):
@@ -40,29 +44,59 @@ class Node:
     written: str = ""
     """The spelling of a number, or whatever stands in a gap."""
     notes: tuple[Note, ...] = ()
-    members: "dict[str, Node] | list[Node] | None" = None
-    """None for a scalar or a gap, and for a container that is known to need no more work."""
+    members: "Members | None" = None
+    """None for a scalar or a gap, and for a container that was filled in."""
     flaw: Flaw | None = None
     unclosed: bool = False
     whole: bool = True
     """No gap and no unclosed container, here or below."""
     bare: bool = False
     """A gap that holds one unquoted word or numeral, which the schema may yet explain."""
+    checked: Place | None = None
+    valid: bool = False
+    """What the place last `checked` said. Several stages ask, one after another."""
 
     @property
     def is_gap(self) -> bool:
         return self.flaw is not None and self.members is None
 
-    def steps(self) -> "Iterable[tuple[str | int, Node]]":
-        if isinstance(self.members, dict):
-            return self.members.items()
-        return enumerate(self.members or ())
+    def fits(self, place: Place) -> bool:
+        """Whether it is whole and valid there."""
+        if self.checked is not place:
+            self.valid = self.whole and place.accepts(self.value)
+            self.checked = place
+        return self.valid
+
+    def steps(self) -> "Iterable[tuple[Step, Node]]":
+        return steps_of(self.members or ())
+
+    def marked(self) -> "Iterable[tuple[Step, Node]]":
+        """The members that may hold a note, a flaw or a blank."""
+        return steps_of(self.members or ())
+
+    def member(self, step: Step) -> "Node":
+        return self.members[step]  # type: ignore[index]
 
     def noting(self, *notes: Note) -> "Node":
-        return replace(self, notes=(*notes, *self.notes)) if notes else self
+        return self._with_notes(notes + self.notes) if notes else self
 
-    def holding(self, members: "dict[str, Node] | list[Node]") -> "Node":
+    def noting_last(self, note: Note) -> "Node":
+        return self._with_notes((*self.notes, note))
+
+    def _with_notes(self, notes: tuple[Note, ...]) -> "Node":
+        state = self.members, self.flaw, self.unclosed, self.whole, self.bare
+        return Node(self.value, self.offset, self.written, notes, *state)
+
+    def holding(self, members: Members) -> "Node":
         return container(members, self.offset, self.notes, self.flaw, unclosed=self.unclosed)
+
+    def replacing(self, changes: "dict[Step, Node]") -> "Node":
+        if not changes or self.members is None:
+            return self
+        members = self.members.copy()
+        for step, node in changes.items():
+            members[step] = node  # type: ignore[index]
+        return self.holding(members)
 
     def becoming(self, value: Json, kind: Kind) -> "Node":
         before = self.written or dumps(self.value).decode()
@@ -75,12 +109,16 @@ class Node:
         return gap(kind, message, self.written or ("" if self.is_gap else written), self.offset)
 
 
+def steps_of(held: Json) -> Iterable[tuple[Step, Json]]:
+    return held.items() if isinstance(held, dict) else enumerate(held)
+
+
 def gap(kind: FaultKind, message: str, written: str = "", offset: int | None = None) -> Node:
     return Node(None, offset, written, flaw=Flaw(kind, message), whole=False)
 
 
 def container(
-    members: dict[str, Node] | list[Node],
+    members: Members,
     offset: int | None = None,
     notes: tuple[Note, ...] = (),
     flaw: Flaw | None = None,
@@ -88,12 +126,17 @@ def container(
     unclosed: bool = False,
 ) -> Node:
     value: Json
+    whole = True
     if isinstance(members, dict):
-        value = {key: member.value for key, member in members.items()}
-        whole = all(member.whole for member in members.values())
+        value = {}
+        for key, member in members.items():
+            value[key] = member.value
+            whole = whole and member.whole
     else:
-        value = [member.value for member in members]
-        whole = all(member.whole for member in members)
+        value = []
+        for member in members:
+            value.append(member.value)
+            whole = whole and member.whole
     unclosed = unclosed or flaw is not None
     return Node(value, offset, "", notes, members, flaw, unclosed, whole and not unclosed)
 

@@ -1,6 +1,6 @@
 """Validate the aligned reading, and write down the outcome with every path in place."""
 
-from dataclasses import replace
+from collections import defaultdict
 
 from mendgate.mending.kinds import Kind
 from mendgate.mending.outcome import Edit, Gap, Mended
@@ -15,6 +15,7 @@ from mendgate.values.paths import Path
 
 MAX_EDITS_OF_A_KIND = 20
 _EDIT_CHARS = 200
+_SUPPLYING = (Kind.CONTEXT, Kind.CONST)
 
 
 def no_reading(flaw: Flaw, schema: Schema) -> Mended:
@@ -26,17 +27,17 @@ def verdict(node: Node, schema: Schema) -> Mended:
     survey = _Survey()
     draft = survey.visit(node, ())
     edits = survey.edits()
-    broken = [
-        fault
-        for fault in explain(schema.root, node.value, survey.unsure)
-        if fault.path not in survey.gaps or fault.kind is FaultKind.UNEXPECTED
-    ]
-    if node.whole and not broken:
+    if node.fits(schema.root):
         broken = schema.model_errors(node.value)
         if not broken:
             return Mended(draft, edits)
         unchecked: set[Path] = set()
     else:
+        broken = [
+            fault
+            for fault in explain(schema.root, node.value, survey.unsure, known_invalid=node.whole)
+            if fault.path not in survey.gaps or fault.kind is FaultKind.UNEXPECTED
+        ]
         unchecked = schema.model_objections(node.value, survey.unsure)
     faults: dict[Path, Fault] = {}
     wanted: dict[Path, str] = {}
@@ -61,7 +62,7 @@ def verdict(node: Node, schema: Schema) -> Mended:
 
 class _Survey:
     def __init__(self) -> None:
-        self.notes: dict[Kind, list[tuple[Path, Note]]] = {}
+        self.notes: dict[Kind, list[tuple[Path, Note]]] = defaultdict(list)
         self.flaws: dict[Path, Flaw] = {}
         self.gaps: set[Path] = set()
         self.unclosed: set[Path] = set()
@@ -70,31 +71,34 @@ class _Survey:
     def visit(self, node: Node, path: Path) -> Json:
         """Gather what hangs on the nodes, and give the draft."""
         for note in node.notes:
-            self.notes.setdefault(note.kind, []).append((path, note))
+            self.notes[note.kind].append((path, note))
+        if node.whole:
+            for step, inner in node.marked():
+                if inner.notes or type(inner.value) in (dict, list):
+                    self.visit(inner, (*path, step))
+            return node.value
         if node.flaw:
             self.flaws[path] = node.flaw
-        if node.members is None:
-            if node.flaw is None:
-                return node.value
-            self.gaps.add(path)
-            return Gap(node.written, cut=node.flaw.kind is FaultKind.CUT_OFF)
-        if not node.whole:
-            self.unsure.add(path)
+            if node.is_gap:
+                self.gaps.add(path)
+                return Gap(node.written, cut=node.flaw.kind is FaultKind.CUT_OFF)
+        self.unsure.add(path)
         if node.unclosed:
             self.unclosed.add(path)
-        if isinstance(node.members, dict):
-            return {key: self.visit(inner, (*path, key)) for key, inner in node.members.items()}
-        return [self.visit(inner, (*path, index)) for index, inner in enumerate(node.members)]
+        draft = node.value.copy()
+        for step, inner in node.marked():
+            draft[step] = self.visit(inner, (*path, step))
+        return draft
 
     def edits(self) -> tuple[Edit, ...]:
         edits = []
         for kind, notes in self.notes.items():
             # The gate reports each supplied field by its path, so those are all listed.
-            listed = notes if kind in (Kind.CONTEXT, Kind.CONST) else notes[:MAX_EDITS_OF_A_KIND]
+            listed = notes if kind in _SUPPLYING else notes[:MAX_EDITS_OF_A_KIND]
             edits += [_edit(path, note) for path, note in listed]
             if unlisted := len(notes) - len(listed):
-                after = f"{edits[-1].after} (and {unlisted} more like it)"
-                edits[-1] = replace(edits[-1], after=after, count=unlisted + 1)
+                edits[-1].after += f" (and {unlisted} more like it)"
+                edits[-1].count += unlisted
         return tuple(edits)
 
 

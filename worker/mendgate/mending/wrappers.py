@@ -42,26 +42,28 @@ def may_be_envelope(value: Json, schema: Schema) -> bool:
 
 def unwrap(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
     root = schema.root
-    if not root.admits("string"):
+    if isinstance(node.value, str) and not root.admits("string"):
         node = decoded(node) or node
-    if isinstance(node.members, list):
-        if len(node.members) != 1 or node.unclosed or root.admits("array"):
+    if isinstance(node.value, list):
+        if len(node.value) != 1 or node.unclosed or root.admits("array"):
             return node
-        only = node.members[0]
+        only = node.member(0)
         if _arguments_key(only, schema):
             return _from_envelope(only.noting(*node.notes), schema, name)
         if shares_a_key(only.value, schema):
             return only.noting(*node.notes, Note(Kind.WRAPPER, "[", "", node.offset))
         return node
-    if not node.members or (root.admits("object") and not root.declared):
+    fields = node.value
+    if not isinstance(fields, dict) or (not root.declared and root.admits("object")):
         return node
-    call = node.members.get("function")
-    if call and _is_labelled(node, {"function"}) and _arguments_key(call, schema):
-        return _from_envelope(_lifted(call, node), schema, name)
+    if "function" in fields and _is_labelled(node, {"function"}):
+        call = node.member("function")
+        if _arguments_key(call, schema):
+            return _from_envelope(_lifted(call, node), schema, name)
     if _arguments_key(node, schema):
         return _from_envelope(node, schema, name)
-    if len(node.members) == 1 and not shares_a_key(node.value, schema):
-        return _from_lone_key(node, node.members, schema, name)
+    if len(fields) == 1 and not shares_a_key(fields, schema):
+        return _from_lone_key(node, schema, name)
     return node
 
 
@@ -72,13 +74,13 @@ def _is_labelled(node: Node, content: set[str]) -> bool:
 
 
 def _arguments_key(node: Node, schema: Schema) -> str | None:
-    if not isinstance(node.members, dict) or not isinstance(node.value.get("name"), str):
+    if not isinstance(node.value, dict) or not isinstance(node.value.get("name"), str):
         return None
-    keys = (key for key in _ARGUMENTS if key in node.members and key not in schema.root.declared)
+    keys = (key for key in _ARGUMENTS if key in node.value and key not in schema.root.declared)
     key = next(keys, None)
     if key is None or not _is_labelled(node, {"name", key}):
         return None
-    held = decoded(node.members[key]) or node.members[key]
+    held = decoded(node.member(key)) or node.member(key)
     return key if held.is_gap or isinstance(held.value, dict) else None
 
 
@@ -86,13 +88,14 @@ def _from_envelope(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
     called = node.value["name"]
     if flaw := other_tool(called, schema, name):
         return flaw
-    inner = dict(node.steps())[_arguments_key(node, schema) or ""]
+    inner = node.member(_arguments_key(node, schema) or "")
     kind = Kind.ENVELOPE if known_names(schema, name) else Kind.UNKNOWN_WRAPPER
     return _lifted(inner, node).noting(Note(kind, called, "", node.offset))
 
 
-def _from_lone_key(node: Node, fields: dict[str, Node], schema: Schema, name: str | None) -> Node:
-    ((key, inner),) = fields.items()
+def _from_lone_key(node: Node, schema: Schema, name: str | None) -> Node:
+    (key,) = node.value
+    inner = node.member(key)
     root = schema.root
     names = known_names(schema, name)
     trusted = fold(key) in _NEUTRAL or fold(key) in names

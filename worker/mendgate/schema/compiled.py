@@ -37,6 +37,7 @@ class Schema:
         check_limits(self.document)
         self.digest: str = digest(self.document)
         self.model = model
+        self.has_const = b'"const"' in encoded
         graph = _link(loads(encoded))
         self.root = Places().of([graph.root])
 

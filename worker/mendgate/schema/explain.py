@@ -19,10 +19,15 @@ _WHOLE_CONTAINER_KEYWORDS = (
     *("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"),
     *("enum", "const"),
 )
+_RULES = frozenset({*_WHOLE_CONTAINER_KEYWORDS, "not", "contains"})
 
 
-def explain(place: Place, value: Json, unsure: Container[Path] = ()) -> list[Fault]:
+def explain(
+    place: Place, value: Json, unsure: Container[Path] = (), *, known_invalid: bool = False
+) -> list[Fault]:
     """`unsure` names containers that are not whole, to which rules about the whole cannot apply."""
+    if not known_invalid and place.accepts(value):
+        return []
     search = _Search(unsure)
     search.visit(place, value, ())
     return list(search.faults.values())
@@ -43,8 +48,7 @@ class _Search:
         self.add(FaultKind.INVALID, path, f"found {show(value)}{why}", wanted(place))
 
     def visit(self, place: Place, value: Json, path: Path) -> None:
-        if place.accepts(value):
-            return
+        """For a value that the place does not accept."""
         if (place, path) in self.visited:
             self.found += 1
             return
@@ -76,7 +80,9 @@ class _Search:
             if len(self.faults) >= MAX_FAULTS:
                 self.blame(place, value, path, ", with more faults than are listed")
                 return
-            self.visit_member(branch, step, item, (*path, step))
+            child = branch.child(step)
+            if not child.accepts(item) or branch.name_rules:
+                self.visit_member(branch, step, item, (*path, step))
         if isinstance(value, dict):
             for name in _missing(branch, value)[:MAX_FAULTS]:
                 allowed = wanted(branch.child(name))
@@ -85,12 +91,14 @@ class _Search:
             if path not in self.unsure and (keyword := _broken_rule(part, value)):
                 self.blame(place, value, path, f', which breaks "{keyword}"')
         for further in branch.triggered(value):
-            self.visit(further, value, path)
+            if not further.accepts(value):
+                self.visit(further, value, path)
 
     def visit_member(self, branch: Branch, step: str | int, item: Json, path: Path) -> None:
         child = branch.child(step)
         if isinstance(step, int) or (child.branches and _name_allowed(branch, step)):
-            self.visit(child, item, path)
+            if not branch.name_rules or not child.accepts(item):
+                self.visit(child, item, path)
             return
         names = [name for name in branch.declared if name != step]
         allowed = "no such key" + (f"; the keys here are {listed(names)}" if names else "")
@@ -98,7 +106,7 @@ class _Search:
 
 
 def _name_allowed(branch: Branch, name: str) -> bool:
-    return all(rule.accepts(name) for part in branch.parts if (rule := part.at("propertyNames")))
+    return all(rule.accepts(name) for rule in branch.name_rules)
 
 
 def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:
@@ -112,6 +120,8 @@ def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:
 
 
 def _broken_rule(part: Subschema, value: Json) -> str:
+    if _RULES.isdisjoint(part.keywords):
+        return ""
     for keyword in _WHOLE_CONTAINER_KEYWORDS:
         if keyword in part.keywords and not part.keyword_accepts(keyword, value):
             return keyword

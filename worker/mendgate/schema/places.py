@@ -20,7 +20,7 @@ _TYPE_NAMES: dict[type, str] = {
     **{dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"},
     **{int: "number", Decimal: "number", float: "number"},
 }
-_COMBINERS = ("$ref", "allOf", "anyOf", "oneOf", "$defs", "definitions")
+_COMBINERS = frozenset({"$ref", "allOf", "anyOf", "oneOf", "$defs", "definitions"})
 _MAX_REMEMBERED_PLACES = 10_000
 
 
@@ -49,17 +49,21 @@ class Place:
     def __init__(self, parts: Parts, places: Places) -> None:
         self.parts = parts
         self.places = places
+        self.wanted = ""
+        """What is allowed here, in words, once `wording` has worked it out."""
+        self._admitting: dict[str, list[Branch]] = {}
 
-    def accepts(self, value: Json) -> bool:
-        if len(self.parts) == 1:
-            return self.parts[0].accepts(value)
-        return all(part.accepts(value) for part in self.parts)
+    @cached_property
+    def accepts(self) -> engine.Check:
+        checks = [part.accepts for part in self.parts]
+        return checks[0] if len(checks) == 1 else lambda value: all(c(value) for c in checks)
 
     @cached_property
     def branches(self) -> "list[Branch]":
         """Empty if nothing is allowed here. One opaque branch if there are too many to list."""
         try:
-            ways = _multiply([_ways(part, 0, {}) for part in self.parts])
+            combines = any(not _COMBINERS.isdisjoint(part.keywords) for part in self.parts)
+            ways = _multiply([_ways(p, 0, {}) for p in self.parts]) if combines else [self.parts]
         except OverflowError:
             return [Branch((), self.places, opaque=True)]
         branches = (Branch(way, self.places) for way in ways)
@@ -77,11 +81,16 @@ class Place:
         return frozenset(name for branch in self.branches for name in branch.declared)
 
     def admits(self, kind: str) -> bool:
-        return any(branch.admits(kind) for branch in self.branches)
+        return bool(self.admitting(kind))
+
+    def admitting(self, kind: str) -> "list[Branch]":
+        if kind not in self._admitting:
+            self._admitting[kind] = [branch for branch in self.branches if branch.admits(kind)]
+        return self._admitting[kind]
 
     def possible(self, value: Json) -> "list[Branch]":
         """The branches that the value's type and tags leave open."""
-        left = [branch for branch in self.branches if branch.admits(type_of(value))]
+        left = self.admitting(type_of(value))
         if len(left) > 1 and isinstance(value, dict):
             for tag in [key for key in left[0].declared if key in value]:
                 if all(branch.child(tag).members is not None for branch in left):
@@ -155,6 +164,8 @@ class Branch:
         return {key: item for key, item in merged.items() if key not in _COMBINERS}
 
     def child(self, step: str | int) -> Place:
+        if known := self._children.get(step):
+            return known
         if isinstance(step, int):
             step = min(step, self._prefix)
         elif step not in self.declared:
@@ -172,6 +183,10 @@ class Branch:
             rest = "unevaluatedItems" if isinstance(step, int) else "unevaluatedProperties"
             found = [inner for part in self.parts if (inner := part.at(rest))]
         return self.places.of(found)
+
+    @cached_property
+    def name_rules(self) -> list[Subschema]:
+        return [rule for part in self.parts if (rule := part.at("propertyNames"))]
 
     @cached_property
     def conditional(self) -> list[Place]:

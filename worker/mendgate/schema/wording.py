@@ -59,6 +59,11 @@ def listed(values: Iterable[Json], limit: int = _LISTED) -> str:
 
 
 def wanted(place: Place) -> str:
+    place.wanted = place.wanted or _wanted(place)
+    return place.wanted
+
+
+def _wanted(place: Place) -> str:
     if not place.branches:
         return "nothing"
     if place.members:
