@@ -7,6 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mendgate.client.client import Client
+    from mendgate.client.outcomes import Outcome
+    from mendgate.client.sending import DeliveryError
+    from mendgate.client.tickets import Ticket
+    from mendgate.errors import MendgateError
     from mendgate.mending import Edit, Mended, mend
     from mendgate.repairers.task import AttemptError, RepairTask, Reply
     from mendgate.schema import InvalidSchemaError
@@ -16,18 +21,28 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "AttemptError",
+    "Client",
+    "DeliveryError",
     "Edit",
     "Fault",
     "InvalidSchemaError",
     "Mended",
+    "MendgateError",
+    "Outcome",
     "RepairTask",
     "Reply",
+    "Ticket",
     "TooLargeError",
     "mend",
 ]
 
 # Imported on first use, so that `mendgate --help` starts quickly.
 _HOMES = {
+    "Client": "client.client",
+    "DeliveryError": "client.sending",
+    "MendgateError": "errors",
+    "Outcome": "client.outcomes",
+    "Ticket": "client.tickets",
     "AttemptError": "repairers.task",
     "RepairTask": "repairers.task",
     "Reply": "repairers.task",

@@ -7,7 +7,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from mendgate import topology
+from mendgate.asyncapi import asyncapi
 from mendgate.records.failure import Failure
+from mendgate.records.resolution import Resolution
 from mendgate.records.result import AuditEntry, Result
 from mendgate.values.exact import Json, dumps
 
@@ -16,11 +18,16 @@ _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 
 def generated_files() -> dict[str, bytes]:
     """Each file's content, by its path in the repository."""
+    schemas = {
+        "failure": _schema("mendgate failure", Failure),
+        "result": _schema("mendgate result", Result),
+        "audit": _schema("mendgate audit entry", AuditEntry),
+        "resolution": _schema("mendgate resolution", Resolution),
+    }
     documents = {
-        "schemas/failure.schema.json": _schema("mendgate failure", Failure),
-        "schemas/result.schema.json": _schema("mendgate result", Result),
-        "schemas/audit.schema.json": _schema("mendgate audit entry", AuditEntry),
+        **{f"schemas/{name}.schema.json": schema for name, schema in schemas.items()},
         "topics/topology.json": [_describe(topic) for topic in topology.TOPICS],
+        "topics/asyncapi.json": asyncapi(schemas),
     }
     files = {path: dumps(document, indent=True) + b"\n" for path, document in documents.items()}
     examples = sorted((Path(__file__).parent / "demo" / "schemas").glob("*.json"))

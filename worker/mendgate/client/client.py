@@ -1,0 +1,166 @@
+"""The one object that an application holds."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar, Unpack
+
+from mendgate.client.exchange import read_exchange
+from mendgate.client.failures import Options, as_key, build_report, json_schema, output_fields
+from mendgate.client.following import Outcomes
+from mendgate.client.outcomes import T
+from mendgate.client.responses import read_prompt
+from mendgate.client.sending import Sender
+from mendgate.client.tickets import Ticket, Watcher
+from mendgate.client.tool_errors import read_tool_error
+from mendgate.kafka.cluster import Cluster
+from mendgate.records.names import Kind
+from mendgate.settings import load_settings
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def _for_asyncio(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
+    @wraps(method)
+    async def awaitable(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        return await asyncio.to_thread(method, *args, **kwargs)
+
+    return awaitable
+
+
+class Client:
+    """Reports failures and reads their outcomes. Make one for a process, and share it.
+
+    What is not given here comes from `MENDGATE_*` variables and `mendgate.toml`, as it does for
+    the commands. `timeout` is the seconds that Kafka has to confirm a report.
+    """
+
+    def __init__(
+        self,
+        bootstrap: str | None = None,
+        *,
+        prefix: str | None = None,
+        kafka: Mapping[str, Any] | None = None,
+        config: str | Path | None = None,
+        timeout: float = 30,
+    ) -> None:
+        settings = load_settings(
+            Path(config) if config else None,
+            bootstrap=bootstrap,
+            topics=None if prefix is None else {"prefix": prefix},
+            kafka=dict(kafka) if kafka else None,
+        )
+        self._cluster = Cluster(settings)
+        self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
+
+    def report_output(
+        self,
+        schema: type[T] | dict[str, Any] | str,
+        output: Any,
+        *,
+        prompt: Any = None,
+        error: BaseException | None = None,
+        finish_reason: str | None = None,
+        errors: Sequence[str | Mapping[str, Any]] = (),
+        context: Mapping[str, Any] | None = None,
+        partial_allowed: bool | None = None,
+        schema_ref: str | None = None,
+        **options: Unpack[Options],
+    ) -> Ticket[T]:
+        """Report a model's output that failed, and return once Kafka has it.
+
+        `schema` is a pydantic model, a JSON Schema or a name in the worker's catalogue. `output`
+        is the raw text, the provider's response, or the exception that a library raised.
+
+        Raises DeliveryError, or MendgateError if no sound record can be made.
+        """
+        exchange = read_exchange(output, error)
+        reference = schema if isinstance(schema, str) else schema_ref
+        fields = {
+            **output_fields(exchange, finish_reason),
+            **({"schema_ref": reference} if reference else {"schema": json_schema(schema)}),
+            "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
+            "errors": [*exchange.errors, *([errors] if isinstance(errors, str) else errors)]
+            or None,
+            "context": dict(context) if context else None,
+            "partial_allowed": partial_allowed,
+        }
+        return self._report(Kind.OUTPUT, fields, options, schema)
+
+    def report_call(
+        self,
+        tool: str,
+        error: Any,
+        *,
+        arguments: Any = None,
+        idempotent: bool = False,
+        intent: str | None = None,
+        parameters: type | dict[str, Any] | None = None,
+        alternatives: Mapping[str, str | None] | None = None,
+        partial_results: Any = None,
+        conversation_summary: str | None = None,
+        returns: type[T] | None = None,
+        **options: Unpack[Options],
+    ) -> Ticket[T]:
+        """Report a call of a tool that failed, and return once Kafka has it.
+
+        `error` is an exception, an HTTP response, an MCP result with `isError`, or a message.
+        `alternatives` maps other tools to what they offer. `returns` is the result's model.
+
+        Raises DeliveryError, or MendgateError if no sound record can be made.
+        """
+        others = [{"tool": name, "description": d} for name, d in (alternatives or {}).items()]
+        fields = {
+            "tool": tool,
+            "arguments": arguments,
+            **read_tool_error(error),
+            "idempotent": idempotent,
+            "intent": intent,
+            "parameters": None if parameters is None else json_schema(parameters),
+            "alternatives": others or None,
+            "conversation_summary": conversation_summary,
+            **({} if partial_results is None else {"partial_results": partial_results}),
+        }
+        return self._report(Kind.TOOL_CALL, fields, options, returns)
+
+    areport_output = _for_asyncio(report_output)
+    areport_call = _for_asyncio(report_call)
+
+    def outcomes(
+        self,
+        schema: type[T] | None = None,
+        *,
+        id: str | None = None,
+        key: str | bytes | None = None,
+        since: datetime | None = None,
+        wait: float | None = 0,
+    ) -> Outcomes[T]:
+        """The outcomes that Kafka holds, then those that come within `wait` seconds.
+
+        With a `wait` of None there is no limit. With an `id`, it ends at a final outcome.
+        """
+        start = since.timestamp() if since else None
+        name = None if id is None else str(id)
+        return Outcomes(self._cluster, schema, name, as_key(key), start, wait)
+
+    def close(self) -> None:
+        """Release the connections. Whoever waits on a ticket gets a MendgateError."""
+        self._watcher.close()
+        self._sender.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _report(
+        self, kind: Kind, fields: dict[str, Any], options: Options, schema: object
+    ) -> Ticket[Any]:
+        report = build_report(kind, fields, options)
+        ticket = Ticket[Any](self._watcher, report, schema)
+        self._sender.send(report.record)
+        return ticket

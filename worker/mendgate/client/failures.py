@@ -1,0 +1,158 @@
+"""Build the record that reports a failure."""
+
+import sys
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, TypedDict
+
+from mendgate.client.exchange import Exchange
+from mendgate.client.foreign import plain, writable
+from mendgate.client.responses import Response
+from mendgate.errors import MendgateError
+from mendgate.mending.endings import is_cut_off
+from mendgate.records import headers
+from mendgate.records.envelope import Headers, Outgoing
+from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
+from mendgate.records.names import Kind, UnusableError
+from mendgate.records.reading import parse, validate
+from mendgate.schema import InvalidSchemaError, compile_schema
+from mendgate.topology import REPAIR
+from mendgate.values.exact import Json, dumps
+from mendgate.values.limits import TooLargeError
+
+TICKET = "mendgate-ticket"
+"""The header that tells two reports with one id apart."""
+
+_FIELDS = ("risk", "expires_at", "model", "prompt_version", "meta")
+
+
+class Options(TypedDict, total=False):
+    """What a report of either kind may say."""
+
+    id: str | None
+    key: str | bytes | None
+    risk: str | None
+    budget: int | None
+    expires_at: datetime | None
+    model: str | None
+    prompt_version: str | None
+    meta: Any
+    headers: Mapping[str, str | bytes | None] | Headers | None
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    id: str
+    token: str
+    record: Outgoing
+
+
+def output_fields(exchange: Exchange, finish_reason: str | None) -> dict[str, Json]:
+    """The caller's `finish_reason` is of the last answer, and cannot undo a cut."""
+    *earlier, last = exchange.responses
+    if finish_reason and not is_cut_off(last.finish_reason):
+        last = replace(last, finish_reason=finish_reason)
+    first, *later = *earlier, last
+    history = [
+        _given(
+            attempt_number=number,
+            library=exchange.library,
+            model_response=_text(response),
+            finish_reason=response.finish_reason,
+            model=response.model,
+        )
+        for number, response in enumerate(later, 1)
+    ]
+    return {
+        "output": _text(first),
+        "finish_reason": first.finish_reason,
+        "model": first.model,
+        "history": history[-MAX_LIBRARY_ATTEMPTS:] or None,
+    }
+
+
+def json_schema(schema: Any) -> Json:
+    """A model's JSON Schema, or the JSON Schema itself once it has proved usable."""
+    try:
+        return compile_schema(schema).document
+    except (InvalidSchemaError, TooLargeError) as error:
+        raise MendgateError(f"The schema cannot be used: {error}") from None
+
+
+def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Report:
+    """Raises MendgateError for a record that the gate could only dead-letter."""
+    for name in options.keys() - Options.__annotations__:
+        raise TypeError(f"A report takes no argument {name!r}")
+    token = uuid.uuid4().hex
+    own = options.get("id")
+    failure_id = token if own in (None, "") else str(own)
+    chosen = _given(**{name: options.get(name) for name in _FIELDS})
+    if isinstance(expires := chosen.get("expires_at"), datetime):
+        chosen["expires_at"] = expires.astimezone()  # In Python a time with no zone is local.
+    document = plain({"kind": kind, "id": failure_id, **_given(**fields), **chosen})
+    value = _encode(document)
+    try:
+        validate(parse(value))
+    except UnusableError as error:
+        raise MendgateError(f"The failure cannot be reported. {error}") from None
+    key = as_key(options.get("key"))
+    marks = {headers.ID: failure_id, headers.KIND: kind, headers.ATTEMPTS: None, TICKET: token}
+    carried = headers.next_hop(_headers(options), marks)
+    record = Outgoing(REPAIR, value, carried, failure_id.encode() if key is None else key)
+    return Report(failure_id, token, record)
+
+
+def as_key(key: str | bytes | None) -> bytes | None:
+    return key if key is None or isinstance(key, bytes) else str(key).encode()
+
+
+def _text(response: Response) -> Json:
+    return writable(response.text) if isinstance(response.text, str) else response.text
+
+
+def _given(**fields: Json) -> dict[str, Json]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _encode(document: dict[str, Json]) -> bytes:
+    try:
+        return dumps(document)
+    except TypeError:
+        name = next((name for name, value in document.items() if not _is_json(value)), "record")
+        raise MendgateError(
+            f'The failure cannot be reported: its "{name}" is not JSON. Use text, finite numbers, '
+            "dates, lists, dicts with text keys, dataclasses and pydantic models."
+        ) from None
+
+
+def _is_json(value: Any) -> bool:
+    try:
+        dumps(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _headers(options: Options) -> Headers:
+    given = options.get("headers") or ()
+    pairs = given.items() if isinstance(given, Mapping) else given
+    own: Headers = [(name, as_key(value)) for name, value in pairs]
+    # A span that is current is nearer to the failure than one in headers that are passed on.
+    if trace := _trace_context():
+        own = headers.replace(own, {headers.TRACESTATE: None, **trace})
+    budget = options.get("budget")
+    if budget is not None and (type(budget) is not int or budget < 0):
+        raise MendgateError(f"The budget is {budget!r}. It must be a whole number, 0 or more.")
+    return own if budget is None else headers.replace(own, {headers.BUDGET: budget})
+
+
+def _trace_context() -> dict[str, str]:
+    """No span can be current unless the application has imported OpenTelemetry."""
+    carrier: dict[str, str] = {}
+    if "opentelemetry.trace" in sys.modules:
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        TraceContextTextMapPropagator().inject(carrier)
+    return carrier

@@ -1,0 +1,48 @@
+"""Other libraries' objects: telling what they are, and turning them into JSON."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from mendgate.values.exact import Json
+
+_LONGEST_CHAIN = 10
+
+
+def is_a(thing: object, package: str, name: str) -> bool:
+    """`isinstance`, for a class of a package that need not be installed."""
+    return any(
+        kind.__name__ == name and kind.__module__.partition(".")[0] == package
+        for kind in type(thing).__mro__
+    )
+
+
+def causes(error: BaseException) -> Iterator[BaseException]:
+    """The error, then what it was raised from. A group of one stands for its member."""
+    for _ in range(_LONGEST_CHAIN):
+        if isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+            error = error.exceptions[0]
+            continue
+        yield error
+        if error.__cause__ is None:
+            return
+        error = error.__cause__
+
+
+def plain(value: Any) -> Json:
+    """Models become objects. What is no JSON stays so, and is refused when it is written."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True, warnings=False)
+    if isinstance(value, dict):
+        return {str(k) if type(k) is int else k: plain(item) for k, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    # The writer would turn NaN into null.
+    return ... if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def writable(text: str) -> str:
+    """A cut can leave half of a surrogate pair, which UTF-8 cannot hold but JSON can escape."""
+    return text.encode(errors="backslashreplace").decode()

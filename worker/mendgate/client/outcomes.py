@@ -1,0 +1,165 @@
+"""What became of a failure, from the records on the outcome topics and on `repair-state`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, Generic, Literal, TypeAlias
+
+from pydantic import TypeAdapter, ValidationError
+from typing_extensions import TypeVar
+
+from mendgate.client.tool_errors import describe
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming, Position
+from mendgate.records.names import Route
+from mendgate.records.resolution import Resolution
+from mendgate.records.result import Result, explanation
+from mendgate.topology import STATE
+from mendgate.values.exact import loads
+
+T = TypeVar("T", default=Any)
+
+Status: TypeAlias = Literal[
+    "repaired", "invalid", "salvaged", "fallback", "held", "dead-lettered", "rejected", "discarded"
+]
+
+ENDS: dict[str, Status] = {
+    Route.REPAIRED: "repaired",
+    Route.PARTIAL_SALVAGE: "salvaged",
+    Route.TOOL_FALLBACK: "fallback",
+}
+QUEUES: dict[str, Status] = {Route.HUMAN_REVIEW: "held", Route.DEAD_LETTER: "dead-lettered"}
+_CLOSINGS: dict[str, Status] = {"reject": "rejected", "discard": "discarded"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Generic[T]):
+    """What became of a failure. Numbers with a fraction are Decimal, unless a model says not."""
+
+    id: str
+    status: Status
+    reason: str
+    """The gate's reason code."""
+    detail: str
+    """Why, in a sentence: the gate's, or the note of the person who ended it."""
+    time: datetime
+    value: T | None = field(default=None, repr=False)
+    """Only if the status is `repaired`."""
+    salvage: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The fields that are complete and valid, if the status is `salvaged`."""
+    by: str | None = None
+    """Who rejected or discarded it."""
+    key: bytes | None = None
+    result: Result | None = field(default=None, repr=False)
+    """The whole result record. An intact dead letter, a rejection and a discard have none."""
+
+    @property
+    def final(self) -> bool:
+        """False while a person may still approve, retry or redrive it."""
+        return self.status not in QUEUES.values()
+
+
+def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
+    """The value as an instance of the model, whose validators the worker may not have had."""
+    if outcome.status != "repaired" or isinstance(schema, str | dict | bool | None):
+        return outcome
+    try:
+        # From JSON text pydantic would round a Decimal, and in strict mode it takes only that.
+        value = TypeAdapter[Any](schema).validate_python(outcome.value, strict=False)
+        return replace(outcome, value=value)
+    except ValidationError as error:
+        why = f"{error.title} refuses the value: {describe(error)}"
+        return replace(outcome, status="invalid", value=None, detail=why)
+
+
+class Ledger:
+    """Pairs held records with their resolutions, whichever of the two is read first."""
+
+    def __init__(self) -> None:
+        self.open: dict[Position, tuple[str, bytes | None]] = {}
+        """The id and the key of each record that waits for a person."""
+        self._early: dict[Position, Resolution] = {}
+
+    def take(self, place: Position, record: Incoming) -> Outcome[Any] | None:
+        """The news in a record, if it holds any. `place` has the topic's default name."""
+        if place.topic == STATE:
+            return self._resolved(record)
+        outcome = _read(place.topic, record)
+        if outcome is None or outcome.final:
+            return outcome
+        resolution = self._early.pop(place, None)
+        if resolution and resolution["id"] == outcome.id:
+            return _closed(resolution, outcome.key)
+        self.open[place] = (outcome.id, outcome.key)
+        return outcome
+
+    def without_record(self, held_since: float = 0) -> Iterator[Outcome[Any]]:
+        """Once all is read: the rejections and discards whose records have been purged."""
+        for resolution in self._early.values():
+            recent = datetime.fromisoformat(resolution["held_at"]).timestamp() >= held_since
+            if recent and (outcome := _closed(resolution, None)):
+                yield outcome
+
+    def _resolved(self, record: Incoming) -> Outcome[Any] | None:
+        try:
+            resolution: Resolution = loads(record.value or b"")
+            place = Position(resolution["topic"], resolution["partition"], resolution["offset"])
+            held_id, key = self.open.get(place, (None, None))
+            if held_id != resolution["id"]:
+                self._early[place] = resolution
+                return None
+        except (ValueError, LookupError, TypeError):
+            return None
+        del self.open[place]
+        return _closed(resolution, key)
+
+
+def _read(topic: str, record: Incoming) -> Outcome[Any] | None:
+    """None for a record that mendgate did not write, and for a dead letter's later parts."""
+    failure_id = headers.last(record.headers, headers.ID)
+    part = headers.last(record.headers, headers.PART)
+    if failure_id is None or (part and not part.startswith("1/")):
+        return None
+    status = ENDS.get(topic) or QUEUES[topic]
+    time = datetime.fromtimestamp(record.timestamp, UTC)
+    if headers.last(record.headers, headers.INTACT):
+        reason, detail = (headers.last(record.headers, h) for h in (headers.REASON, headers.DETAIL))
+        return Outcome(
+            id=failure_id,
+            status=status,
+            reason=reason or "",
+            detail=detail or "",
+            time=time,
+            key=record.key,
+        )
+    try:
+        result: Result = loads(record.value or b"")
+        return Outcome(
+            id=failure_id,
+            status=status,
+            reason=result["decision"]["reason_code"],
+            detail=explanation(result),
+            time=time,
+            value=result["value"] if status == "repaired" else None,
+            salvage=result.get("salvage", {}) if status == "salvaged" else {},
+            key=record.key,
+            result=result,
+        )
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def _closed(resolution: Resolution, key: bytes | None) -> Outcome[Any] | None:
+    """None after any other action, since the failure then turns up somewhere else."""
+    status = _CLOSINGS.get(resolution["action"])
+    if status is None:
+        return None
+    return Outcome(
+        id=resolution["id"],
+        status=status,
+        reason=resolution["reason_code"],
+        detail=resolution["note"] or f"{resolution['by']} {status} it.",
+        time=datetime.fromisoformat(resolution["time"]),
+        by=resolution["by"],
+        key=key,
+    )

@@ -1,0 +1,196 @@
+"""Wait for the outcomes of this client's own reports. One reader serves every ticket."""
+
+import asyncio
+import atexit
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, suppress
+from typing import Any, Generic
+from weakref import WeakSet, WeakValueDictionary
+
+from mendgate.client.failures import TICKET, Report
+from mendgate.client.following import POLL_SECONDS, TOPICS, place_of
+from mendgate.client.outcomes import Ledger, Outcome, T, typed
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.reading import Tail, offsets_since
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming, Position
+
+CLOCK_SKEW = 120
+"""Seconds that a worker's clock may be behind this one. Reading starts that far back."""
+_IDLE_SECONDS = 60
+
+
+class Ticket(Generic[T]):
+    """A failure that Kafka has taken. Its outcome is kept for as long as the ticket is."""
+
+    def __init__(self, watcher: "Watcher", report: Report, schema: object) -> None:
+        self.id = report.id
+        self._watcher, self._schema = watcher, schema
+        self._story = watcher.expect(report)
+
+    def __repr__(self) -> str:
+        return f"Ticket(id={self.id!r})"
+
+    def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        """Wait for word of the failure. With `final`, wait on while it is held or dead-lettered.
+
+        Raises TimeoutError, after which it may be called again, or MendgateError.
+        """
+        with self._waiting(timeout, final) as future:
+            outcome = future.result(timeout)
+        return typed(outcome, self._schema)
+
+    async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        """`outcome`, for asyncio. It holds no thread, and may be cancelled."""
+        with self._waiting(timeout, final) as future:
+            outcome = await asyncio.wait_for(asyncio.wrap_future(future), timeout)
+        return typed(outcome, self._schema)
+
+    @contextmanager
+    def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:
+        story = self._story
+        try:
+            with self._watcher.waiting(story, final) as future:
+                yield future
+        except TimeoutError:
+            why = (
+                "Check that a worker runs, and that it has a repairer or the budget is 0. "
+                f"To see where it is: mendgate trace {self.id}"
+            )
+            if held := story.outcome(final=False):
+                why = f"It is {held.status}, and waits for a person."
+            raise TimeoutError(
+                f'Failure "{self.id}" has not ended after {timeout:g} s. {why}'
+            ) from None
+
+
+class Story:
+    """What has been read of one report."""
+
+    def __init__(self, token: str, namesakes: "WeakSet[Story]") -> None:
+        self.token, self.began = token, time.time()
+        self.end: Outcome[Any] | None = None
+        self.waiters: dict[Future[Outcome[Any]], bool] = {}
+        self._ledger = Ledger()
+        self._held: dict[Position, Outcome[Any]] = {}
+        self._namesakes = namesakes  # The watcher's entry for this id lasts as long as its stories.
+        namesakes.add(self)
+
+    def take(self, place: Position, record: Incoming) -> None:
+        # A repairer may have dropped the header, and a resolution never has it.
+        if headers.last(record.headers, TICKET) not in (None, self.token):
+            return
+        outcome = self._ledger.take(place, record)
+        if outcome and outcome.final:
+            self.end = self.end or outcome
+        elif outcome:
+            self._held[place] = outcome
+
+    def caught_up(self) -> None:
+        self.end = self.end or next(self._ledger.without_record(self.began), None)
+
+    def outcome(self, final: bool) -> Outcome[Any] | None:
+        if self.end or final:
+            return self.end
+        waiting = [held for place, held in [*self._held.items()] if place in self._ledger.open]
+        return max(waiting, key=lambda held: held.time, default=None)
+
+
+class Watcher:
+    """Reads nothing until a ticket is waited on, and stops a while after the last has gone."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._stories: WeakValueDictionary[str, WeakSet[Story]] = WeakValueDictionary()
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._caught_up = self._closed = False
+
+    def expect(self, report: Report) -> Story:
+        """Call this before the report is sent, or its outcome could pass unnoticed."""
+        with self._lock:
+            if self._closed:
+                raise MendgateError("The client is closed.")
+            return Story(report.token, self._stories.setdefault(report.id, WeakSet()))
+
+    @contextmanager
+    def waiting(self, story: Story, final: bool) -> Iterator[Future[Outcome[Any]]]:
+        future = Future[Outcome[Any]]()
+        with self._lock:
+            if self._closed and not story.end:
+                raise MendgateError("The client is closed.")
+            story.waiters[future] = final
+            self._tell(story)
+            if self._thread is None and not future.done():
+                self._thread = threading.Thread(target=self._run, name="mendgate", daemon=True)
+                self._thread.start()
+                atexit.register(self.close)
+        try:
+            yield future
+        finally:
+            with self._lock:
+                del story.waiters[future]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed, thread = True, self._thread
+        if thread:
+            thread.join()
+
+    def _run(self) -> None:
+        try:
+            self._follow()
+        except Exception as error:
+            with self._lock:
+                self._stop()
+                for future in [future for story in self._all() for future in story.waiters]:
+                    with suppress(InvalidStateError):
+                        future.set_exception(error)
+
+    def _follow(self) -> None:
+        with self._lock:
+            needed = time.time()
+            began = min((s.began for s in self._all() if not s.end), default=needed)
+        start = offsets_since(self._cluster, TOPICS, began - CLOCK_SKEW)
+        with Tail(self._cluster, TOPICS, start) as tail:
+            for earlier in tail.to_end():
+                self._take(earlier)
+            with self._lock:
+                self._caught_up = True
+                for story in self._all():
+                    story.caught_up()
+                    self._tell(story)
+            while True:
+                self._take(tail.poll(POLL_SECONDS))
+                with self._lock:
+                    needed = time.time() if self._stories else needed
+                    if time.time() - needed > _IDLE_SECONDS:
+                        return self._stop()
+
+    def _take(self, record: Incoming | None) -> None:
+        if self._closed:
+            raise MendgateError("The client is closed.")
+        if record is None:
+            return
+        with self._lock:
+            for story in self._stories.get(headers.last(record.headers, headers.ID) or "", ()):
+                story.take(place_of(record, self._cluster), record)
+                self._tell(story)
+
+    def _tell(self, story: Story) -> None:
+        """Until all is read, what seems to be held may have been settled since."""
+        for future, final in story.waiters.items():
+            if outcome := story.outcome(final or not self._caught_up):
+                with suppress(InvalidStateError):  # Told before, or cancelled.
+                    future.set_result(outcome)
+
+    def _all(self) -> list[Story]:
+        return [story for namesakes in self._stories.values() for story in namesakes]
+
+    def _stop(self) -> None:
+        self._thread, self._caught_up = None, False
+        atexit.unregister(self.close)
