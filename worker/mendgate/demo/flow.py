@@ -54,8 +54,12 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
         )
 
 
-def play(settings: Settings, failures: list[Incoming]) -> list[list[AuditEntry]]:
-    """Each failure's audit entries, in the order of `failures`."""
+@contextmanager
+def playing(settings: Settings, failures: list[Incoming]) -> Iterator[list[list[AuditEntry]]]:
+    """Each failure's audit entries, in the order of `failures`, while the worker runs on.
+
+    A second worker could not take over, since this broker stores no transactional offsets.
+    """
     cluster, worker = Cluster(settings), Worker(settings)
     stories: list[list[AuditEntry]] = [[] for _ in failures]
     with ThreadPoolExecutor(1) as pool, Tail(cluster, [AUDIT]) as audit:
@@ -65,10 +69,12 @@ def play(settings: Settings, failures: list[Incoming]) -> list[list[AuditEntry]]
                 submit_failures(cluster, helping)
                 for number, entry in _until_ended(len(helping), audit, worker, running):
                     stories[number].append(entry)
+            if running.done():
+                running.result()
+            yield stories
         finally:
             worker.stop_requested = True
         running.result()
-    return stories
 
 
 def _until_ended(

@@ -8,5 +8,8 @@ LABEL = "scripted"
 
 
 def repair(task: RepairTask) -> Any:
-    answer = task.failure["meta"]["script"][task.attempt - 1]
+    script = task.failure.get("meta", {}).get("script", ())
+    if task.attempt > len(script):
+        raise LookupError("the demo's script has no answer for this attempt")
+    answer = script[task.attempt - 1]
     return answer if task.tool else Reply(answer, model=LABEL)

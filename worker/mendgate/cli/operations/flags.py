@@ -1,0 +1,153 @@
+"""The flags of the operator's commands, in groups that many of them share."""
+
+import inspect
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from mendgate.cli.options import Bootstrap, Config, Kafka, Prefix, Schemas, settings_from
+from mendgate.errors import MendgateError
+
+if TYPE_CHECKING:
+    from mendgate.operations.filters import Filter, State
+    from mendgate.operations.request import Request
+    from mendgate.records.resolution import Verb
+    from mendgate.settings import Settings
+
+Record = Annotated[
+    str, typer.Argument(metavar="RECORD", help="A failure's id, or a position from `list`.")
+]
+Records = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[RECORD]", help="Ids or positions. Default: all that match."),
+]
+Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many records.")]
+Rate = Annotated[
+    float | None, typer.Option(min=0.001, metavar="N", help="At most this many records a second.")
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show where each would go today, and change nothing.")
+]
+Resolved = Annotated[bool, typer.Option("--all", help="Resolved records too.")]
+
+
+def _many(flag: str, metavar: str, about: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"{about} Repeatable.")
+
+
+@dataclass
+class Place:
+    """Where the topics are."""
+
+    bootstrap: Bootstrap = None
+    group: Annotated[str | None, typer.Option(metavar="NAME", help="Default: mendgate")] = None
+    config: Config = None
+    schemas: Schemas = None
+    prefix: Prefix = None
+    kafka: Kafka = None
+
+    def settings(self, **more: Any) -> "Settings":
+        return settings_from(**(vars(self) | more))
+
+
+@dataclass
+class Filters:
+    reason: Annotated[list[str] | None, _many("--reason", "CODE", "Only this reason.")] = None
+    schema: Annotated[list[str] | None, _many("--schema", "NAME", "Only this schema.")] = None
+    tool: Annotated[list[str] | None, _many("--tool", "NAME", "Only this tool.")] = None
+    risk: Annotated[list[str] | None, _many("--risk", "RISK", "LOW, MEDIUM or HIGH.")] = None
+    id: Annotated[list[str] | None, _many("--id", "ID", "Only this failure.")] = None
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Not before: 2h, 7d or 2027-01-31T09:00.")
+    ] = None
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Not after.")] = None
+    text: Annotated[
+        str | None, typer.Option("--text", "-t", metavar="WORDS", help="Only with these words.")
+    ] = None
+
+    @property
+    def given(self) -> bool:
+        return any(value is not None for value in vars(self).values())
+
+    def filter(self, state: "State" = "open") -> "Filter":
+        from mendgate.operations.filters import Filter, constant, moment
+
+        # An unset shell variable must not widen a discard to every record.
+        for name, value in vars(self).items():
+            if any(not text.strip() for text in ([value] if type(value) is str else value or ())):
+                raise MendgateError(f"--{name} is empty. Give it a value, or leave it out.")
+        now = time.time()
+        return Filter(
+            reasons=tuple(constant(n) for names in self.reason or () for n in names.split(",")),
+            risks=tuple(constant(n) for names in self.risk or () for n in names.split(",")),
+            schemas=tuple(self.schema or ()),
+            tools=tuple(self.tool or ()),
+            ids=tuple(self.id or ()),
+            since=moment(self.since, now) if self.since else None,
+            until=moment(self.until, now) if self.until else None,
+            text=self.text,
+            state=state,
+        )
+
+
+@dataclass
+class Signature:
+    """Who acts, and why."""
+
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who acts. Default: your login name")
+    ] = None
+    note: Annotated[
+        str | None, typer.Option("--note", "-m", metavar="TEXT", help="Why, for the record.")
+    ] = None
+
+    def request(self, action: "Verb", settings: "Settings", **more: Any) -> "Request":
+        from mendgate.operations.request import Request, own_name
+
+        return Request(
+            action, own_name(settings) if self.by is None else self.by, self.note, **more
+        )
+
+
+def text_of(file: Path) -> str:
+    try:
+        return (sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()).decode()
+    except OSError as error:
+        raise MendgateError(f'Cannot read "{file}": {error.strerror}.') from None
+    except UnicodeDecodeError:
+        raise MendgateError(f'"{file}" is not UTF-8. Save it as UTF-8.') from None
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer each field of a dataclass parameter as a flag. Typer has no such groups."""
+    declared = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        n: p.annotation for n, p in declared.items() if is_dataclass(p.annotation)
+    }
+    own = [parameter for name, parameter in declared.items() if name not in groups]
+    shared = [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own + shared]
+
+    def run(**given: Any) -> None:
+        for value in given.values():
+            _check_text(value)
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    cast(Any, run).__signature__ = inspect.Signature(flat)
+    return run
+
+
+def _check_text(value: object) -> None:
+    for text in value if isinstance(value, list) else [value]:
+        if isinstance(text, str) and text.encode(errors="replace").decode() != text:
+            raise MendgateError(f"The argument {text!a} is not UTF-8.")

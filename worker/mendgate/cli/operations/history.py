@@ -1,0 +1,89 @@
+"""`mendgate trace` and `mendgate replay`"""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mendgate.cli.operations.flags import Filters, Place, Record, grouped
+from mendgate.cli.options import AsJson
+from mendgate.errors import MendgateError
+
+if TYPE_CHECKING:
+    from mendgate.settings import Settings
+
+
+@grouped
+def trace(
+    record: Record,
+    place: Place,
+    explain: Annotated[bool, typer.Option("--explain", help="Show each edit and error.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Tell one failure's whole story: each attempt, decision and action."""
+    from mendgate.cli.operations.printing import print_story
+    from mendgate.cli.operations.session import opened, progress
+    from mendgate.cli.terminal import print_json
+    from mendgate.operations.trace import trace
+    from mendgate.values.text import quote
+
+    with opened(place.settings()) as desk:
+        with progress("Indexing the audit") as advance:
+            desk.catch_up_audit(advance)
+        row = desk.at(record)
+        story = trace(desk, row.summary.id if row else record)
+    if not (story.entries or story.held):
+        raise MendgateError(
+            f"No decision on {quote(record)} is in the audit. It may still wait on repair, "
+            "or be older than the audit's retention."
+        )
+    if as_json:
+        for entry in story.entries:
+            print_json(entry)
+    else:
+        print_story(story, in_full=explain)
+
+
+@grouped
+def replay(filters: Filters, place: Place, as_json: AsJson = False) -> None:
+    """Show which past routes the policy in --config would change. Publishes nothing.
+
+    What that file does not set, but for the policy, comes from your usual settings.
+    """
+    from dataclasses import asdict
+
+    from mendgate.catalogue import open_catalogue
+    from mendgate.cli.terminal import count, print_json, print_table, say
+    from mendgate.kafka.cluster import Cluster
+    from mendgate.operations.replay import replay
+
+    where, (usual, new) = filters.filter(), _both_settings(place)
+    changes, examples = Counter[tuple[str, ...]](), dict[tuple[str, ...], str]()
+    seen = skipped = 0
+    for one in replay(Cluster(usual), where, new.policy, open_catalogue(usual)):
+        seen, skipped = seen + 1, skipped + (one.now is None)
+        if as_json:
+            print_json(asdict(one) | {"changed": one.changed})
+        elif one.now and one.changed:
+            change = (one.was.route, one.was.reason, one.now.route, one.now.reason)
+            changes[change] += 1
+            examples.setdefault(change, one.id)
+    if as_json:
+        return
+    if changes:
+        rows = [(f"{n:,}", *change, examples[change]) for change, n in changes.most_common()]
+        print_table(("Decisions", "Was", "For", "Would be", "For", "Example"), rows)
+        say()
+    say(f"{changes.total():,} of {count(seen - skipped, 'decision')} would change route.", "bold")
+    if skipped:
+        say(f"{skipped:,} more cannot be decided again: the audit does not hold enough.", "dim")
+
+
+def _both_settings(place: Place) -> tuple["Settings", "Settings"]:
+    """The usual settings with all but the policy of the new file over them, and the new file's."""
+    import tomllib
+
+    new, usual = place.settings(), place.settings(config=None)
+    own = tomllib.loads(Path(place.config).read_text("utf-8-sig")) if place.config else {}
+    return usual.model_copy(update={k: getattr(new, k) for k in own.keys() - {"policy"}}), new

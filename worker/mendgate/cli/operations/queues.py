@@ -1,0 +1,211 @@
+"""The commands that `dlq` and `review` have in common."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mendgate.cli.operations.flags import (
+    DryRun,
+    Filters,
+    Limit,
+    Place,
+    Rate,
+    Record,
+    Records,
+    Resolved,
+    Signature,
+    Yes,
+    grouped,
+)
+from mendgate.cli.options import AsJson
+from mendgate.errors import MendgateError
+
+if TYPE_CHECKING:
+    from mendgate.records.resolution import Queue, Verb
+
+_SCREENFUL = 50
+
+
+def add_reading(app: typer.Typer, queue: "Queue") -> None:
+    @app.command()
+    @grouped
+    def stats(filters: Filters, place: Place, as_json: AsJson = False) -> None:
+        """Count the open records by cause."""
+        from dataclasses import asdict
+
+        from mendgate.cli.operations.printing import print_causes
+        from mendgate.cli.operations.session import opened
+        from mendgate.cli.terminal import count, print_json, say
+        from mendgate.values.times import iso_time
+
+        where = filters.filter()
+        with opened(place.settings()) as desk:
+            causes = desk.index.causes(queue, where)
+        if as_json:
+            for c in causes:
+                print_json(asdict(c) | {"oldest": iso_time(c.oldest), "newest": iso_time(c.newest)})
+        elif causes:
+            print_causes(causes)
+            total = count(sum(cause.count for cause in causes), "open record")
+            say(f"\n{total} on {queue}, with {count(len(causes), 'cause')}.", "bold")
+        else:
+            say(f"No open records on {queue}{' match' * filters.given}.")
+
+    @app.command("list")
+    @grouped
+    def list_(
+        filters: Filters,
+        place: Place,
+        limit: Limit = None,
+        resolved: Resolved = False,
+        newest: Annotated[bool, typer.Option("--newest", help="Newest first.")] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """List the open records, oldest first: 50 of them, or with --json all."""
+        from mendgate.cli.operations.printing import print_rows
+        from mendgate.cli.operations.session import opened
+        from mendgate.cli.terminal import print_json, say
+
+        where, most = filters.filter("all" if resolved else "open"), None if as_json else _SCREENFUL
+        with opened(place.settings()) as desk:
+            rows = desk.index.rows(queue, where, limit or most, newest_first=newest)
+            total = desk.index.count(queue, where)
+        if as_json:
+            for row in rows:
+                print_json(row.listed())
+        elif rows:
+            print_rows(rows, states=resolved)
+            say(f"\n{len(rows):,} of {total:,}.{' See more with --limit.' * (total > len(rows))}")
+        else:
+            say(f"No {'open ' * (not resolved)}records on {queue}{' match' * filters.given}.")
+
+    @app.command()
+    @grouped
+    def show(
+        record: Record,
+        place: Place,
+        editable: Annotated[
+            bool, typer.Option("--editable", help="Print only the JSON to correct and give back.")
+        ] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Show one record in full."""
+        from mendgate.cli.operations.printing import print_held
+        from mendgate.cli.operations.session import opened
+        from mendgate.cli.terminal import print_json, say
+        from mendgate.operations import restarts
+        from mendgate.operations.drafts import Draft, for_editing
+        from mendgate.operations.export import exported
+
+        with opened(place.settings()) as desk:
+            row = desk.find(queue, record)
+            held = desk.read(row)
+            if editable and queue == "human-review":
+                print(for_editing(Draft(held, desk.catalogue).shown))
+            elif editable:
+                found = restarts.editable(held)
+                say(for_editing(found) if isinstance(found, dict) else found or "")
+            elif as_json:
+                print_json(exported(row, held))
+            else:
+                print_held(row, held)
+
+    @app.command()
+    @grouped
+    def export(
+        filters: Filters,
+        place: Place,
+        output: Annotated[
+            Path | None,
+            typer.Option("--output", "-o", metavar="FILE", help="Default: standard output"),
+        ] = None,
+        as_csv: Annotated[
+            bool, typer.Option("--csv", help="CSV, as for an --output that ends in .csv.")
+        ] = False,
+        limit: Limit = None,
+        resolved: Resolved = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Write the open records in full, as JSON Lines or CSV, with masked fields hidden."""
+        from mendgate.cli.operations.session import opened
+        from mendgate.cli.terminal import count, say
+        from mendgate.operations.export import csv_lines, json_lines
+
+        if as_csv and as_json:
+            raise MendgateError("Give --csv or --json, not both.")
+        as_csv = as_csv or bool(output and output.suffix.lower() == ".csv" and not as_json)
+        where = filters.filter("all" if resolved else "open")
+        with opened(place.settings()) as desk:
+            rows = desk.index.rows(queue, where, limit)
+            lines = (csv_lines if as_csv else json_lines)(desk, rows)
+            if output is None or str(output) == "-":
+                sys.stdout.buffer.writelines(lines)
+                return
+            try:
+                with output.open("wb") as file:
+                    written = sum(bool(file.write(line)) for line in lines) - as_csv
+            except OSError as error:
+                raise MendgateError(f'Cannot write "{output}": {error.strerror}.') from None
+        say(f'Wrote {count(written, "record")} to "{output}".')
+
+
+def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> None:
+    @app.command(verb, help=about)
+    @grouped
+    def act(
+        signature: Signature,
+        filters: Filters,
+        place: Place,
+        records: Records = None,
+        dry_run: DryRun = False,
+        limit: Limit = None,
+        rate: Rate = None,
+        yes: Yes = False,
+        as_json: AsJson = False,
+    ) -> None:
+        from mendgate.cli.operations.session import carry_out, chosen, opened
+
+        settings = place.settings()
+        request = signature.request(verb, settings)
+        with opened(settings) as desk:
+            rows = chosen(desk, queue, records, filters, limit)
+            manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}
+            carry_out(desk, rows, request, rate=rate, **manner)
+
+
+def add_purge(app: typer.Typer, queue: "Queue") -> None:
+    @app.command()
+    @grouped
+    def purge(
+        place: Place,
+        until: Annotated[
+            str | None, typer.Option(metavar="TIME", help="Keep what was held after: 30d, a date.")
+        ] = None,
+        dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+        yes: Yes = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Delete resolved records from the topic, up to each partition's first open one."""
+        from mendgate.cli.operations.session import confirm, opened
+        from mendgate.cli.terminal import count, print_json, say
+        from mendgate.operations import purge
+        from mendgate.operations.filters import moment
+
+        newest = None if until is None else moment(until, time.time())
+        with opened(place.settings()) as desk:
+            cuts, name = purge.plan_purge(desk, queue, newest), desk.cluster.names[queue]
+            purged, kept = sum(cut.purged for cut in cuts), sum(cut.kept for cut in cuts)
+            records = count(purged, "resolved record")
+            if purged and not (yes or dry_run):
+                confirm(f'Delete {records} from "{name}" for good?')
+            if not dry_run:
+                purge.purge(desk, queue, cuts)
+        if as_json:
+            print_json({"topic": name, "purged": purged, "kept": kept, "dry_run": dry_run})
+            return
+        say(f'{"Would delete" if dry_run else "Deleted"} {records} from "{name}".')
+        if kept:
+            say(f"Kept {count(kept, 'resolved record')}: too recent, or behind an open one.", "dim")

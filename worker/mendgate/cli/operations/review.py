@@ -1,0 +1,126 @@
+"""`mendgate review`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mendgate.cli.operations import flags
+from mendgate.cli.operations.queues import add_action, add_purge, add_reading
+from mendgate.cli.options import AsJson
+from mendgate.errors import MendgateError
+
+if TYPE_CHECKING:
+    from mendgate.operations.drafts import Draft
+
+app = typer.Typer(help="Settle what waits on human-review.", no_args_is_help=True)
+add_reading(app, "human-review")
+
+
+@app.command()
+@flags.grouped
+def approve(
+    signature: flags.Signature,
+    filters: flags.Filters,
+    place: flags.Place,
+    records: flags.Records = None,
+    salvage: Annotated[
+        bool, typer.Option("--salvage", help="The salvage, even where there is a proposal.")
+    ] = False,
+    dry_run: flags.DryRun = False,
+    limit: flags.Limit = None,
+    yes: flags.Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Publish the proposal, or else the salvage. Release a tool call's held decision."""
+    from mendgate.cli.operations.session import carry_out, chosen, opened
+
+    settings = place.settings()
+    request = signature.request("approve", settings, salvage=salvage)
+    with opened(settings) as desk:
+        rows = chosen(desk, "human-review", records, filters, limit)
+        carry_out(
+            desk, rows, request, named=bool(records), as_json=as_json, yes=yes, dry_run=dry_run
+        )
+
+
+@app.command()
+@flags.grouped
+def edit(
+    record: flags.Record,
+    signature: flags.Signature,
+    place: flags.Place,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="PATH=VALUE", help="Such as /total=12.50. Repeatable."),
+    ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option(
+            "--file", "-f", metavar="FILE", allow_dash=True, help="The whole value, as JSON."
+        ),
+    ] = None,
+    as_result: Annotated[
+        bool, typer.Option("--result", help="The file is what the tool call returned.")
+    ] = False,
+    dry_run: flags.DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Publish your own value, which must pass the schema.
+
+    With neither --set nor --file, it opens in $EDITOR. For a tool call you edit the arguments,
+    and the call is made again.
+    """
+    from mendgate.cli.operations.session import carry_out, opened
+    from mendgate.operations.drafts import Draft, read_edit, with_setting
+
+    if as_result and not file:
+        raise MendgateError("--result needs the call's result in --file.")
+    settings = place.settings()
+    with opened(settings) as desk:
+        row, value = desk.find("human-review", record), None
+        if file:
+            value = read_edit(flags.text_of(file))
+        elif not row.resolution:
+            draft = Draft(desk.read(row), desk.catalogue)
+            value = draft.shown if assignments else _from_editor(draft)
+        for assignment in () if row.resolution else assignments or ():
+            value = with_setting(value, assignment)
+        request = signature.request("edit", settings, edited=value, as_result=as_result)
+        carry_out(desk, [row], request, named=True, as_json=as_json, dry_run=dry_run)
+
+
+def _from_editor(draft: "Draft") -> Any:
+    """The editor opens again on what was typed, until it passes or the person gives up."""
+    import os
+    import shlex
+    import subprocess
+    import tempfile
+
+    from mendgate.cli.operations.session import confirm
+    from mendgate.cli.terminal import printable
+    from mendgate.operations.drafts import RefusedError, for_editing, read_edit
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or (sys.stdin.isatty() and "vi")
+    if not editor:
+        raise MendgateError("There is no editor to open. Give --set or --file, or set EDITOR.")
+    with tempfile.TemporaryDirectory() as folder:
+        file, offered = Path(folder, "value.json"), for_editing(draft.shown) + "\n"
+        file.write_bytes(offered.encode())
+        while True:
+            ended = subprocess.run(f"{editor} {shlex.quote(str(file))}", shell=True)
+            if ended.returncode or (typed := flags.text_of(file)) == offered:
+                raise MendgateError("The editor saved no change, so the record stays open.")
+            try:
+                draft.checked(value := read_edit(typed))
+            except RefusedError as error:
+                print(printable(str(error)), file=sys.stderr)
+                confirm("Edit it again?")
+            else:
+                return value
+
+
+add_action(app, "human-review", "retry", "Ask for another attempt, with a fresh budget.")
+add_action(app, "human-review", "reject", "Close records with no value. Nothing is sent.")
+add_purge(app, "human-review")

@@ -1,0 +1,172 @@
+"""Open the desk for a command, and carry out an action with its preview, progress and report."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+from rich.progress import MofNCompleteColumn
+from rich.progress import Progress as Bar
+
+from mendgate.cli.operations.flags import Filters
+from mendgate.cli.operations.printing import print_causes
+from mendgate.cli.terminal import console, count, print_json, say, text
+from mendgate.errors import MendgateError
+from mendgate.operations.desk import Desk, Outcome
+from mendgate.operations.following import Progress
+from mendgate.operations.index import causes_of
+from mendgate.operations.request import Request
+from mendgate.operations.summary import DONE, Row
+from mendgate.operations.wording import Tally, warnings
+from mendgate.records.resolution import Queue
+from mendgate.settings import Settings
+from mendgate.topology import REPAIR
+
+_LINE_SECONDS = 5
+_MOST_LINES = 20
+
+
+@contextmanager
+def opened(settings: Settings) -> Iterator[Desk]:
+    with Desk(settings) as desk:
+        with progress("Indexing") as advance:
+            desk.catch_up(advance)
+        yield desk
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Progress]:
+    """A bar on a terminal. Elsewhere, a line every few seconds."""
+    if sys.stderr.isatty():
+        columns = (*Bar.get_default_columns(), MofNCompleteColumn())
+        with Bar(*columns, console=console(True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(doing, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    last = time.monotonic()
+
+    def line(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _LINE_SECONDS:
+            last = time.monotonic()
+            print(f"{doing}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+
+    yield line
+
+
+def chosen(
+    desk: Desk, queue: Queue, named: list[str] | None, filters: Filters, limit: int | None
+) -> list[Row]:
+    """The records as they are now. What arrives later is no part of this command."""
+    if named and filters.given:
+        raise MendgateError("Name records or give filters, not both. To filter by id, use --id.")
+    if named:
+        rows = [desk.find(queue, reference) for reference in named]
+        return list({row.position: row for row in rows}.values())[:limit]
+    return desk.index.rows(queue, filters.filter(), limit)
+
+
+def confirm(question: str) -> None:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if answer.strip().lower() not in ("y", "yes"):
+        advice = "" if answer else " To go ahead without being asked, add --yes."
+        raise MendgateError(f"Nothing was changed.{advice}")
+
+
+def carry_out(
+    desk: Desk,
+    rows: Sequence[Row],
+    request: Request,
+    *,
+    named: bool,
+    as_json: bool,
+    yes: bool = True,
+    dry_run: bool = False,
+    rate: float | None = None,
+) -> None:
+    """The exit status is 1 if a record was refused, or a named one was someone else's."""
+    if not rows:
+        console(as_json).print("No open records match.")
+        return
+    if not (yes or dry_run or (named and len(rows) == 1)):
+        print_causes(causes_of(rows), stderr=True)
+        for warning in warnings(rows, request.action):
+            console(True).print(text(warning, "yellow"))
+        confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")
+    outcomes = desk.foresee(rows, request) if dry_run else desk.act(rows, request, rate)
+    tally = Tally()
+    try:
+        with progress("Deciding" if dry_run else "Done") as advance, _between_batches(desk):
+            tally.add(_watched(outcomes, len(rows), advance, as_json, dry_run))
+    finally:
+        if not as_json:
+            _report(desk, tally, request, dry_run)
+    if rest := len(rows) - tally.statuses.total():
+        raise MendgateError(f"Stopped with {count(rest, 'record')} to go. Run it again to go on.")
+    if not dry_run and (tally.statuses["refused"] or (named and tally.statuses["taken"])):
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _between_batches(desk: Desk) -> Iterator[None]:
+    """A first Ctrl-C or SIGTERM lets the batch in hand finish, so no transaction stays open."""
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def stop(*_: object) -> None:
+        desk.stopping.set()
+        restore()
+
+    for number in before:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        restore()
+
+
+def _watched(
+    outcomes: Iterable[Outcome], total: int, advance: Progress, as_json: bool, dry_run: bool
+) -> Iterator[Outcome]:
+    for done, outcome in enumerate(outcomes, 1):
+        row, foreseen = outcome.row, dry_run and outcome.status == "done"
+        if as_json:
+            print_json(
+                {
+                    "position": str(row.position),
+                    "id": row.summary.label,
+                    "status": "foreseen" if foreseen else outcome.status,
+                    "sent_to": outcome.sent_to,
+                    "reason" if foreseen else "message": outcome.message,
+                }
+            )
+            sys.stdout.flush()
+        elif foreseen and total <= _MOST_LINES:
+            say(f"{row.summary.label} → {outcome.sent_to or 'nowhere'} {outcome.message or ''}")
+        advance(done, total)
+        yield outcome
+
+
+def _report(desk: Desk, tally: Tally, request: Request, dry_run: bool) -> None:
+    for (topic, reason), number in tally.sent.most_common():
+        records = count(number, "record")
+        if dry_run:
+            fate = f"go to {topic}" if topic else f"be {DONE[request.action]}"
+            say(f"{records} would {fate}{f' ({reason})' if reason else ''}.", "bold")
+        else:
+            where = f': sent to "{desk.cluster.names[topic]}"' if topic else ""
+            after = ", for a worker to decide again" if topic == REPAIR else ""
+            say(f"{DONE[request.action].capitalize()} {records}{where}{after}.", "green")
+    for why, (number, first) in list(tally.left.items())[:_MOST_LINES]:
+        which = first if number == 1 else f"{first} and {number - 1:,} more"
+        console(True).print(text(f"Left {which}. {why}", "yellow"), soft_wrap=True)
+    if rest := sum(number for number, _ in list(tally.left.values())[_MOST_LINES:]):
+        console(True).print(f"Left {rest:,} more. --json lists each.")
+    if dry_run:
+        say("Nothing was changed.", "dim")

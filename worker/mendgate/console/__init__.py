@@ -1,0 +1,1 @@
+"""The operator's actions as server-rendered pages. `server.serve` starts it."""

@@ -1,0 +1,136 @@
+"""The console's routes, and the checks that every request passes first."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import structlog
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from mendgate.console import bulk, overview, queues, records, signing
+from mendgate.console.access import CSRF_COOKIE, is_own_form
+from mendgate.console.visit import Site, Visit, link
+from mendgate.errors import MendgateError, UnavailableError
+from mendgate.gate.decide import describe_bug
+
+Page: TypeAlias = Callable[[Visit], Response]
+Audience: TypeAlias = Literal["anyone", "viewers", "operators"]
+
+MAX_FORM_BYTES = 16 << 20
+_MAX_SIGN_IN_BYTES = 8 << 10
+
+_RECORD = "/{queue}/{partition:int}/{offset:int}"
+_PAGES: list[tuple[str, str, Page, Audience]] = [
+    ("GET", "/", overview.overview, "viewers"),
+    ("GET", "/sign-in", signing.form, "anyone"),
+    ("POST", "/sign-in", signing.sign_in, "anyone"),
+    ("POST", "/sign-out", signing.sign_out, "viewers"),
+    ("GET", "/trace", records.story, "viewers"),
+    ("GET", "/jobs/{job}", bulk.progress, "viewers"),
+    ("POST", "/jobs/{job}", bulk.stop, "operators"),
+    ("GET", "/{queue}", queues.listing, "viewers"),
+    ("GET", "/{queue}/export.{format}", queues.export, "viewers"),
+    ("GET", "/{queue}/bulk", bulk.preview, "operators"),
+    ("POST", "/{queue}/bulk", bulk.start, "operators"),
+    ("GET", _RECORD, records.record, "viewers"),
+    ("POST", _RECORD, records.act, "operators"),
+    ("POST", _RECORD + "/check", records.check, "operators"),
+    ("GET", "/{rest:path}", signing.nowhere, "viewers"),
+]
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_UNKNOWN_HOST = "This console does not go by that name. Add it to console.allowed_hosts.\n"
+
+
+def create_app(site: Site) -> Starlette:
+    registry = CollectorRegistry(auto_describe=False)
+    registry.register(site.keeper)
+
+    async def healthz(_: Request) -> Response:
+        return PlainTextResponse("ok\n")
+
+    async def readyz(_: Request) -> Response:
+        ready = site.keeper.queues.caught_up is not None
+        return PlainTextResponse("ok\n" if ready else "indexing\n", 200 if ready else 503)
+
+    def metrics(_: Request) -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    return Starlette(
+        routes=[
+            Route("/healthz", healthz),
+            Route("/readyz", readyz),
+            Route("/metrics", metrics),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            *(
+                Route(path, _guarded(site, page, who), methods=[verb])
+                for verb, path, page, who in _PAGES
+            ),
+        ]
+    )
+
+
+def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        if not site.access.knows_host(request):
+            return PlainTextResponse(_UNKNOWN_HOST, 421, _HEADERS)
+        csrf = request.cookies.get(CSRF_COOKIE)
+        person = site.access.person(request, time.time())
+        visit = Visit(site, request, csrf or secrets.token_hex(16), person)
+        try:
+            if person is None and audience != "anyone" and site.access.takes_tokens:
+                back = f"{request.url.path}?{request.url.query}" if request.method == "GET" else ""
+                return visit.go(link("/sign-in", next=back.rstrip("?")))
+            await _admit(visit, audience)
+            response = await run_in_threadpool(page, visit)
+        except Exception as error:
+            response = _problem(visit, error)
+        response.headers.update(_HEADERS)
+        if not csrf:
+            signing.set_cookie(request, response, CSRF_COOKIE, visit.csrf)
+        return response
+
+    return endpoint
+
+
+async def _admit(visit: Visit, audience: Audience) -> None:
+    request, person = visit.request, visit.person
+    if person is None and audience != "anyone":
+        raise HTTPException(401, "No trusted proxy has named you. Come by the proxy's address.")
+    if person and audience == "operators" and not person.may_act:
+        raise HTTPException(403, f"{person.name} may look, but not act.")
+    if request.method != "POST":
+        return
+    length, most = request.headers.get("content-length", ""), MAX_FORM_BYTES
+    if not length.isdecimal() or int(length) > (most if person else _MAX_SIGN_IN_BYTES):
+        raise HTTPException(413, "The form is too large, or does not state its length.")
+    form = await request.form(max_files=0, max_fields=20, max_part_size=most)
+    visit.form = {name: value for name, value in form.items() if isinstance(value, str)}
+    if not is_own_form(request, visit.form.get("csrf", "")):
+        raise HTTPException(403, "That did not come from this console's page. Load the page again.")
+
+
+def _problem(visit: Visit, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, MendgateError):
+        status, message = 503 if isinstance(error, UnavailableError) else 400, str(error)
+    else:
+        status, message = 500, describe_bug(error)
+        structlog.get_logger().error("internal error", cause=message)
+    return visit.plain_page("problem.html", status, message=message, code=status)

@@ -1,0 +1,79 @@
+"""The first page: what is open, why, and how failures have been routed."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from starlette.responses import Response
+
+from mendgate.console.visit import Visit
+from mendgate.operations.filters import Filter
+from mendgate.operations.held import QUEUES
+from mendgate.operations.index import Index
+from mendgate.records.names import Route
+
+SPANS = {"1h": (1, 60), "24h": (30, 48), "7d": (180, 56), "30d": (720, 60)}
+"""The minutes in a bar, and the number of bars."""
+
+_TOP_CAUSES = 8
+_BARS_TO_A_LABEL = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    label: str
+    marked: bool
+    """Its label stands under the axis."""
+    parts: list[tuple[str, int, int]]
+    """Each route, its count, and the count below it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    bars: list[Bar]
+    top: int
+    totals: Counter[str]
+
+
+def overview(visit: Visit) -> Response:
+    index, span = visit.desk.index, visit.request.query_params.get("span", "")
+    span = span if span in SPANS else "24h"
+    causes = [cause for queue in QUEUES for cause in index.causes(queue, Filter())]
+    return visit.page(
+        "overview.html",
+        causes=sorted(causes, key=lambda cause: -cause.count)[:_TOP_CAUSES],
+        oldest={queue: next(iter(index.rows(queue, Filter(), 1)), None) for queue in QUEUES},
+        chart=chart(index, *SPANS[span], time.time()),
+        span=span,
+        spans=SPANS,
+        routes=list(map(str, Route)),
+        jobs=[job for job in list(visit.site.jobs.values()) if job.running],
+    )
+
+
+def chart(index: Index, minutes: int, bars: int, now: float) -> Chart:
+    width = minutes * 60
+    starts = [(int(now // width) - back) * width for back in reversed(range(bars))]
+    counts = {(start, route): n for start, route, n in index.flow(starts[0], minutes)}
+    drawn, totals = [], Counter[str]()
+    for start in starts:
+        parts, below = [], 0
+        for route in map(str, Route):
+            if number := counts.get((start, route)):
+                parts.append((route, number, below))
+                below += number
+                totals[route] += number
+        style = "%H:%M" if minutes * bars <= 1440 else "%b %d %H:%M"
+        label = datetime.fromtimestamp(start, UTC).strftime(style)
+        drawn.append(Bar(label, start // width % _BARS_TO_A_LABEL == 0, parts))
+    highest = max(sum(number for _, number, _ in bar.parts) for bar in drawn)
+    return Chart(drawn, _round_top(highest), totals)
+
+
+def _round_top(highest: int) -> int:
+    """A top whose quarters are round numbers."""
+    quarter = max(highest / 4, 1)
+    unit: int = 10 ** math.floor(math.log10(quarter))
+    return 4 * unit * next(step for step in (1, 2, 3, 4, 5, 6, 8, 10) if step * unit >= quarter)

@@ -1,0 +1,59 @@
+"""A queue's list, and its export."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response, StreamingResponse
+
+from mendgate.console.visit import Visit
+from mendgate.errors import MendgateError
+from mendgate.operations.export import csv_lines, json_lines
+from mendgate.operations.filters import Filter
+from mendgate.operations.request import VERBS
+from mendgate.records.names import Risk
+
+PAGE = 50
+
+_FORMATS = {"csv": (csv_lines, "text/csv"), "jsonl": (json_lines, "application/x-ndjson")}
+_MOST_CHOICES = 200
+
+
+def listing(visit: Visit) -> Response:
+    queue, index, query = visit.queue, visit.desk.index, visit.request.query_params
+    try:
+        where, problem = visit.filter(), None
+    except MendgateError as error:
+        where, problem = Filter(), str(error)
+    total = 0 if problem else index.count(queue, where)
+    pages, wanted = max(-(-total // PAGE), 1), query.get("page", "")[:9]
+    page = min(max(int(wanted), 1), pages) if wanted.isdecimal() else 1
+    resolved = where.state == "resolved"
+    rows = index.rows(queue, where, PAGE, (page - 1) * PAGE, newest_first=resolved) if total else []
+    causes = index.causes(queue, Filter(state=where.state))[:_MOST_CHOICES]
+    choices = {
+        name: sorted({getattr(cause, name) for cause in causes} - {None})
+        for name in ("reason", "schema", "tool")
+    }
+    return visit.page(
+        "queue.html",
+        400 if problem else 200,
+        queue=queue,
+        rows=rows,
+        total=total,
+        page=page,
+        pages=pages,
+        first=(page - 1) * PAGE + 1,
+        resolved=resolved,
+        problem=problem,
+        choices=choices | {"risk": list(map(str, Risk))},
+        verbs=[verb for verb in VERBS[queue] if verb != "edit"],
+        settled=visit.desk.at(query.get("settled", "")),
+    )
+
+
+def export(visit: Visit) -> Response:
+    queue, kind = visit.queue, visit.request.path_params["format"]
+    if kind not in _FORMATS:
+        raise HTTPException(404, "An export is csv or jsonl.")
+    lines, media_type = _FORMATS[kind]
+    rows = visit.desk.index.rows(queue, visit.filter())
+    saved = {"Content-Disposition": f'attachment; filename="{queue}.{kind}"'}
+    return StreamingResponse(lines(visit.desk, rows), headers=saved, media_type=media_type)

@@ -1,0 +1,138 @@
+"""A record on `dead-letter` or `human-review`, read whatever it holds."""
+
+import base64
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, cast
+
+from pydantic import TypeAdapter
+
+from mendgate.gate.outputs.finding import unusable_output
+from mendgate.gate.policy import Policy, Terms
+from mendgate.operations.masking import Mask
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming, Position
+from mendgate.records.failure import MAX_ID_CHARS, Failure, ToolFailure
+from mendgate.records.names import INTACT_REASONS, Reason, Route, UnusableError
+from mendgate.records.reading import parse, validate
+from mendgate.records.resolution import Queue
+from mendgate.records.result import VERSION, Result
+from mendgate.values.exact import Json, loads
+
+DEAD_LETTER: Queue = "dead-letter"
+HUMAN_REVIEW: Queue = "human-review"
+QUEUES = (DEAD_LETTER, HUMAN_REVIEW)
+
+
+@dataclass(frozen=True)
+class Held:
+    position: Position
+    """Its topic is the queue's default name."""
+    record: Incoming
+    result: Result
+    """As the gate wrote it or, for an intact record, as its headers tell it."""
+    intact: bool
+    failure: Failure | None
+    terms: Terms
+
+    @property
+    def queue(self) -> Queue:
+        return cast(Queue, self.position.topic)
+
+    @property
+    def document(self) -> dict[str, Json]:
+        """The failure as JSON. Empty if the record holds none."""
+        return self.result["failure"] or {}
+
+    @property
+    def is_call(self) -> bool:
+        return isinstance(self.failure, ToolFailure)
+
+    @cached_property
+    def mask(self) -> Mask:
+        mask = Mask(self.terms.mask)
+        if mask:
+            mask.learn_record({**self.result, **self._envelope})
+            if self.failure is None:
+                with suppress(UnusableError):
+                    mask.learn(parse(self.record.value))
+        return mask
+
+    @cached_property
+    def shown(self) -> Any:
+        """The result as people may see it, with the key, the headers and any raw text."""
+        return self.mask.record({**self.result, **self._envelope})
+
+    @cached_property
+    def _envelope(self) -> dict[str, Json]:
+        record = self.record
+        envelope: dict[str, Json] = {
+            "key": _text(record.key),
+            "headers": [[name, _text(value)] for name, value in record.headers],
+        }
+        if self.failure is None:
+            envelope["raw"] = raw = _text(record.value)
+            # Bytes that cannot be read cannot be masked either.
+            if record.value and raw and raw.encode() != record.value and not self.terms.mask:
+                envelope["raw_base64"] = base64.b64encode(record.value).decode()
+        return envelope
+
+
+def read_held(position: Position, record: Incoming, policy: Policy) -> Held:
+    marked = headers.last(record.headers, headers.INTACT) is not None
+    result = None if marked else read_result(record.value)
+    document = failure = None
+    with suppress(UnusableError):
+        document = result["failure"] if result else parse(record.value)
+        failure = validate(document or {})
+    terms = policy.terms_for(failure) if failure else policy.for_unknown
+    if result and failure:
+        return Held(position, record, result, False, failure, terms)
+    described = _described(position, record, document if failure else None)
+    return Held(position, record, described, True, failure, terms)
+
+
+def read_result(value: bytes | None) -> Result | None:
+    """None if another program wrote something else there."""
+    try:
+        result: Result = loads(value or b"")
+        _result_shape().validate_python(result)
+    except ValueError:
+        return None
+    return result
+
+
+def part_of(record: Incoming) -> tuple[int, int]:
+    """Its number among the parts of an intact record, and how many there are."""
+    number, _, total = (headers.last(record.headers, headers.PART) or "").partition("/")
+    sound = number.isdecimal() and total.isdecimal() and len(number + total) < 12
+    return (int(number), int(total)) if sound else (1, 1)
+
+
+@cache
+def _result_shape() -> TypeAdapter[Result]:
+    return TypeAdapter(Result)
+
+
+def _described(position: Position, record: Incoming, document: dict[str, Json] | None) -> Result:
+    stated = headers.last(record.headers, headers.REASON)
+    reason = Reason(stated) if stated and stated in INTACT_REASONS else Reason.MALFORMED_RECORD
+    detail = headers.last(record.headers, headers.DETAIL) or "mendgate did not write this record."
+    return {
+        "version": VERSION,
+        "id": (headers.last(record.headers, headers.ID) or str(position))[:MAX_ID_CHARS],
+        "route": Route(position.topic),
+        "decision": unusable_output(reason, detail).decision,
+        "supplied": [],
+        "edits": [],
+        "errors": [],
+        "attempts": 0,
+        "budget": 0,
+        "recommended_recipient": None,
+        "failure": document,
+    }
+
+
+def _text(data: bytes | None) -> str | None:
+    return None if data is None else data.decode(errors="replace")

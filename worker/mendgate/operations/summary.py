@@ -1,0 +1,130 @@
+"""What a list shows of a record, and what filters and searches see of it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from mendgate.gate.policy import Terms
+from mendgate.records.envelope import Position
+from mendgate.records.failure import Failure, OutputFailure, ToolFailure
+from mendgate.records.names import INTACT_REASONS, Reason
+from mendgate.records.resolution import Queue, Resolution
+from mendgate.records.result import Result, explanation
+from mendgate.values.exact import Json, as_text
+from mendgate.values.text import shorten
+from mendgate.values.times import iso_time
+
+SEARCHED_CHARS = 50_000
+
+_SCHEMA_REASONS = (Reason.UNKNOWN_SCHEMA, Reason.INVALID_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
+_NOT_SEARCHED = ("schema", "parameters", "attempts", "attempts_allowed")
+_PARTICULARS = re.compile(r"\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
+_INDEX = re.compile(r"/\d+(?=/|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """All of it is masked but `id`, which is for looking up and is never shown."""
+
+    id: str
+    label: str
+    reason: str
+    schema: str | None
+    tool: str | None
+    risk: str | None
+    cause: str
+    """What records that are one problem have in common, besides their reason and subject."""
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A held record in the index."""
+
+    position: Position
+    time: float
+    summary: Summary
+    resolution: Resolution | None
+
+    @property
+    def queue(self) -> Queue:
+        return cast(Queue, self.position.topic)
+
+    @property
+    def state(self) -> str:
+        return f"{DONE[r['action']]} by {r['by']}" if (r := self.resolution) else "open"
+
+    def listed(self) -> dict[str, Json]:
+        summary, resolution = self.summary, self.resolution
+        return {
+            "position": str(self.position),
+            "id": summary.label,
+            "held_at": iso_time(self.time),
+            "reason": summary.reason,
+            "schema": summary.schema,
+            "tool": summary.tool,
+            "risk": summary.risk,
+            "why": summary.why,
+            "action": resolution and resolution["action"],
+            "by": resolution and resolution["by"],
+        }
+
+
+DONE = {
+    "approve": "approved",
+    "edit": "edited",
+    "retry": "retried",
+    "reject": "rejected",
+    "redrive": "redriven",
+    "discard": "discarded",
+}
+
+
+def summarize(failure_id: str, shown: Result, failure: Failure | None, terms: Terms) -> Summary:
+    schema = failure.schema_ref or failure.name if isinstance(failure, OutputFailure) else None
+    return Summary(
+        id=failure_id,
+        label=shown["id"],
+        reason=str(shown["decision"]["reason_code"]),
+        schema=schema and shorten(schema, 200),
+        tool=shorten(failure.tool, 200) if isinstance(failure, ToolFailure) else None,
+        risk=terms.risk_of(failure).value if failure else None,
+        cause=shorten(_cause(shown), 200),
+        why=shorten(explanation(shown), 300),
+    )
+
+
+def searched_text(shown: Mapping[str, Any]) -> str:
+    failure = {k: v for k, v in (shown["failure"] or {}).items() if k not in _NOT_SEARCHED}
+    reason, why = shown["decision"]["reason_code"], explanation(cast(Result, shown))
+    parts = [shown["id"], reason, why, shown.get("key"), *failure.values(), shown.get("raw")]
+    return "\n".join(_texts(parts))[:SEARCHED_CHARS]
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield key
+            yield from _texts(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif value is not None:
+        yield as_text(value)
+
+
+def _cause(shown: Result) -> str:
+    reason, failure = shown["decision"]["reason_code"], shown["failure"] or {}
+    if reason in _SCHEMA_REASONS:
+        return explanation(shown)
+    if reason in INTACT_REASONS:
+        return _PARTICULARS.sub("…", explanation(shown))
+    if "failure_summary" in shown["decision"]:
+        calls = [
+            call for call in [failure, *(failure.get("history") or ())] if not call.get("restart")
+        ]
+        named = [as_text(calls[-1][k]) for k in ("status", "error_type") if calls[-1].get(k)]
+        return " ".join(named) or str(shown["decision"].get("error_category"))
+    paths = sorted({_INDEX.sub("/*", error["path"]) for error in shown["errors"]} - {""})
+    return f"at {', '.join(paths[:3])}{' and more' * (len(paths) > 3)}" if paths else ""

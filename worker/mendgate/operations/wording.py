@@ -1,0 +1,55 @@
+"""The few phrases that the commands and the console share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from mendgate.operations.desk import Outcome
+from mendgate.operations.summary import Row
+from mendgate.records.names import Risk
+from mendgate.records.resolution import Verb
+
+_UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
+
+
+def age(seconds: float) -> str:
+    for unit, size in _UNITS:
+        if seconds >= size * (2 if unit == "d" else 1):
+            return f"{int(seconds // size)} {unit}"
+    return f"{max(int(seconds), 0)} s"
+
+
+def warnings(rows: Sequence[Row], action: Verb) -> list[str]:
+    """What a person should know before they say yes to many records."""
+    calls = sum(row.summary.tool is not None for row in rows)
+    risky = sum(row.summary.risk == Risk.HIGH for row in rows)
+    found = []
+    if calls and action in ("redrive", "retry", "approve"):
+        found.append(
+            f"Tool calls among them: {calls:,}. Each may be made again, idempotent or not."
+        )
+    if risky:
+        found.append(f"HIGH risk among them: {risky:,}.")
+    return found
+
+
+@dataclass
+class Tally:
+    """Outcomes, counted so that thousands read as a few lines."""
+
+    statuses: Counter[str] = field(default_factory=Counter)
+    sent: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
+    """By destination and, in a dry run, the gate's reason."""
+    left: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """Why records were left as they were, with how many, and the first of them."""
+
+    def add(self, outcomes: Iterable[Outcome]) -> "Tally":
+        for outcome in outcomes:
+            self.statuses[outcome.status] += 1
+            if outcome.status == "done":
+                self.sent[outcome.sent_to, outcome.message] += 1
+            else:
+                why = outcome.message or ""
+                number, first = self.left.get(why, (0, outcome.row.summary.label))
+                self.left[why] = (number + 1, first)
+        return self
