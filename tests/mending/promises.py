@@ -36,11 +36,15 @@ def checked(text, schema, **options):
 def the_long_way(text, schema, **options):
     """Mend with every fast path shut."""
     with (
-        mock.patch.object(pipeline, "_as_sound", return_value=None),
-        mock.patch.object(candidates, "read_sound", return_value=None),
+        mock.patch.multiple(pipeline, from_strict=_nothing, from_fence=_nothing),
+        mock.patch.multiple(candidates, read_sound=_nothing, from_python=_nothing),
         mock.patch.multiple(reader, SOUND_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)
+
+
+def _nothing(*_):
+    return None
 
 
 def alike(a, b):

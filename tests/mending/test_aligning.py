@@ -89,14 +89,17 @@ def test_the_tag_chooses_the_branch(method, ref, written):
 def test_an_edit_has_the_final_path_and_its_place_in_the_text():
     text = '{"result": {"ID": \'A\', "qty": "2"}}'
     edits = {edit.kind: edit for edit in checked(text, ORDER).edits}
-    assert edits["quotes"].path == ("id",)
+    assert edits["key_style"].path == ("id",)
+    assert text[edits["quotes"].offset :].startswith("'A'")
     number = edits["string_to_number"]
     assert (number.path, number.before, number.after) == (("qty",), '"2"', "2")
     assert text[number.offset :].startswith(number.before)
 
 
 def test_repeated_edits_are_collapsed():
-    edits = checked(str(["x"] * 500), True).edits
+    (quotes,) = checked(str(["x"] * 500), True).edits
+    assert quotes.count == 500
+    edits = checked(str([None] * 500), True).edits
     assert len(edits) == 20
     assert sum(edit.count for edit in edits) == 500
     assert "480 more" in edits[-1].after

@@ -107,7 +107,7 @@ class _Aligner:
         changes = {}
         for step, item in steps_of(node.value):
             place = branch.child(step)
-            if not (node.whole and place.accepts(item)):
+            if not ((node.whole or node.member(step).whole) and place.accepts(item)):
                 member = node.member(step)
                 if (aligned := self.align(member, place, depth + 1)) is not member:
                     changes[step] = aligned

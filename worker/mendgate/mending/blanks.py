@@ -1,6 +1,7 @@
 """Strings that stand where a value should: an ellipsis, or a blank from a template."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 
 from mendgate.values.exact import Json
@@ -22,6 +23,7 @@ _BLANK = re.compile(
 )
 _SHORTENED = ("[truncated]", "(truncated)")
 _NAMES_A_TYPE = re.compile(r"type|kind|format|class|return", re.IGNORECASE)
+_SMALL = 2**29
 # No blank begins with one of these.
 _NO_BLANK = frozenset("0123456789ABCDFGHJKLMNOQSTUVWXZabcdfghjklmnoqtuvwxz")
 
@@ -41,6 +43,7 @@ def may_be_blank(text: str) -> bool:
 
 def is_plain(value: Json, depth: int = 0) -> bool:
     """Whether a strictly parsed value is within the limits and holds nothing like a blank."""
+    items: Iterable[Json]
     if type(value) is dict:
         for key in value:
             if len(key) > MAX_KEY_CHARS or key in ELLIPSES:
@@ -56,6 +59,9 @@ def is_plain(value: Json, depth: int = 0) -> bool:
         elif kind is dict or kind is list:
             if not is_plain(item, depth + 1):
                 return False
-        elif (kind is int or kind is Decimal) and not in_range(item):
+        elif kind is int:
+            if not -_SMALL < item < _SMALL and not in_range(item):
+                return False
+        elif kind is Decimal and not in_range(item):
             return False
     return depth < MAX_DEPTH

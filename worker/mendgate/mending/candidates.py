@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from mendgate.mending import marks
 from mendgate.mending.reader import Reading, read
 from mendgate.mending.relevance import concerns
+from mendgate.mending.shortcuts import from_python
 from mendgate.mending.sound import read_sound
 from mendgate.schema import Schema
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
@@ -34,12 +35,15 @@ _LIST = (
     rf"[\[［](?={marks.SPACE}(?:\\*+{marks.QUOTE}|[-0-9{{｛\[［\]］(]|{marks.ELLIPSIS}|\w*+\Z"
     r"|true|false|null|True|False|None|[\w -]{1,80}+,))"
 )
-_MAY_MATTER = re.compile(r"[{｛\[［<◁]|assistantfinal")
+# One class of first characters, which the engine can scan for.
+_MAY_MATTER = re.compile(r"[{｛\[［<◁a](?:(?<!a)|ssistantfinal)")
+_WORDS_GO_ON = re.compile(r"[A-Za-z][A-Za-z ]*+[.:!']")
 _LANDMARK = re.compile(rf"({_OPEN_REASONING})|({_CLOSE_REASONING})|{_OBJECT}|{_LIST}")
 _REASONING_END = re.compile(_CLOSE_REASONING)
 _REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal")
 _UNTAGGED_REASONING = re.compile(r"\s*+analysis[A-Z]")
 _JSON_OBJECT = re.compile(rf"[{{｛]{marks.SPACE}\\*+{marks.QUOTE}")
+_PYTHON_OBJECT = re.compile(r"\{\s*+'")
 _OPENING = re.compile(rf"{marks.BLANK}*+(?:```[ \t]*+[\w-]*+[ \t\r]*+\n{marks.BLANK}*+|`(?!`))?+")
 _CLOSING = re.compile(rf"{marks.BLANK}*+(?:`++{marks.BLANK}*+)?+\Z")
 
@@ -108,7 +112,7 @@ def _lone_scalar(text: str, at: int) -> Reading | None:
     """A scalar counts only if it is all there is. In prose, any number or quotation would fit."""
     opening = _OPENING.match(text, at)
     start = opening.end() if opening else at
-    if start == len(text) or text[start] in "{｛[［<":
+    if start == len(text) or text[start] in "{｛[［<" or _WORDS_GO_ON.match(text, start):
         return None
     reading = read(text, start)
     if reading.lost:
@@ -125,10 +129,13 @@ def _lone_scalar(text: str, at: int) -> Reading | None:
 def _read_first(text: str, start: int) -> Reading:
     """The usual case is valid JSON with something around it, or with a fault in one place."""
     end = text.rfind("}" if text[start] == "{" else "]") + 1
-    # With nothing around it, it has already failed as strict JSON.
-    if (start or end < len(text)) and (node := read_sound(text, start, end)):
-        return Reading(node, start, end)
-    return read(text, start, quick=True)
+    node = None
+    if _PYTHON_OBJECT.match(text, start):
+        node = from_python(text, start, end)
+    elif start or (end < len(text) and not text.startswith(",", end)):
+        # Not for a text that has just failed as strict JSON, or that plainly goes on.
+        node = read_sound(text, start, end)
+    return Reading(node, start, end) if node else read(text, start, quick=True)
 
 
 def _end_of_reasoning_around(text: str, broken: Reading, search: Search) -> re.Match[str] | None:

@@ -23,12 +23,15 @@ _TAG = (
     r"|output|response|result|s)>|<\|\w{1,30}\|>|\[TOOL_CALLS\]|<end_of_turn>"
 )
 _DRESSING = re.compile(rf"({_FENCE})|({_TAG})|([{marks.INVISIBLE}]++)")
+_ONLY_DRESSING = re.compile(rf"(?:\s++|{_FENCE}|{_TAG}|[{marks.INVISIBLE}]++)*+")
 _SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
 _SUBSCRIPTED = re.compile(r"(?<![`\w])[A-Za-z_]\w*+\Z")
+_FIRST_KEY = re.compile(r"""\{\s*+["']([^"'\n]{0,80}+)["']\s*+:""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _KEY = r"""["'][\w -]{1,80}+["'][ \t]*+:"""
 _HEAD_LOST = re.compile(rf"(?:{_KEY}|[\[{{]|[\"}}\]],|\{{[^{{}}]{{0,80}}:)\s*+\Z")
+_HEAD_ENDS = (":", "[", "{", ",")
 _GOES_ON = re.compile(
     rf"""[\s}}\]]*+(?:,?\s*+{_KEY}|,\s*+(?:["'{{\[]|-?[0-9.]++\s*+(?:,|\Z)|\w++:|\Z)|,?\s*+{marks.ELLIPSIS})"""
     r"""|["']|[ \t]*+[+*|][ \t]*+[0-9{\["]"""
@@ -53,39 +56,62 @@ def choose(text: str, search: Search, schema: Schema) -> Answer | Flaw:
     if search.ends_in_reasoning:
         return Flaw(FaultKind.CUT_OFF, "the text ends inside its reasoning, before any answer")
     rivals = [c for c in search.candidates if _is_rival(text, c, search, schema)]
-    real = [c for c in rivals if c.lost or not _says_nothing(c, schema)] or rivals[:1]
-    if not real or not any(_can_be_answer(text, c, schema) for c in real):
+    real = rivals
+    if len(rivals) > 1:
+        real = [c for c in rivals if c.lost or not _says_nothing(c, schema)] or rivals[:1]
+    if not any(_can_be_answer(text, c, schema) for c in real):
         return Flaw(FaultKind.UNREADABLE, "found no JSON answer" if text.strip() else "is empty")
-    first, last = real[0], real[-1]
     if flaw := _disagreement(text, real, schema):
         return flaw
-    copies = [(c.start, c.end) for c in real[1:]]
+    first = real[0]
+    lead, introduction, tail = _words_around(text, search, rivals, real)
+    if (lead or tail) and (flaw := _objection(text, lead, introduction, tail, first, schema)):
+        return flaw
+    call = _FUNCTION_TAG.search(lead[-_NEAR:]) if lead.rstrip()[-1:] in (">", "(") else None
+    return Answer(first, _notes(text, search, real), call[1] or call[2] if call else None)
+
+
+def _words_around(
+    text: str, search: Search, rivals: list[Reading], real: list[Reading]
+) -> tuple[str, str, str]:
+    """What comes before the answer, the part of that which introduces it, and what comes after."""
+    first, last = real[0], real[-1]
+    end = first.end if last.lost and not last.lacks_only_brace else len(text)
+    if len(search.candidates) == 1 and not search.asides:
+        lead = text[search.start : first.start]
+        return lead, lead, text[first.end : end]
     ignored = sorted([*search.asides, *((c.start, c.end) for c in search.candidates)])
     # Words before a template introduce the template, not the answer.
     templates = [c.end for c in rivals if c.end <= first.start]
     lead = _prose(text, search.start, first.start, ignored)
     introduction = _prose(text, templates[-1], first.start, ignored) if templates else lead
-    tail = (
-        ""
-        if last.lost and not last.lacks_only_brace
-        else _prose(text, first.end, len(text), ignored)
-    )
-    if flaw := _fragment(lead, tail, text[first.start]) or _disowned(
-        lead, introduction, tail, first
-    ):
-        return flaw
-    if _is_stray(first, lead + tail, schema):
+    return lead, introduction, _prose(text, first.end, end, ignored)
+
+
+def _objection(
+    text: str, lead: str, introduction: str, tail: str, answer: Reading, schema: Schema
+) -> Flaw | None:
+    flaw = _fragment(lead, tail, text[answer.start]) or _disowned(lead, introduction, tail, answer)
+    if flaw is None and _is_stray(answer, lead + tail, schema):
         return Flaw(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
+    return flaw
+
+
+def _notes(text: str, search: Search, real: list[Reading]) -> tuple[Note, ...]:
+    first = real[0]
     notes = [Note(Kind.REASONING, text[: search.start], "", 0)] if search.start else []
-    notes += [Note(Kind.REASONING, text[a:b], "", a) for a, b in search.asides]
-    notes += [Note(Kind.REPEAT, text[a:b], "", a) for a, b in copies]
+    spans = [(first.start, first.end), (len(text), 0)]
+    if search.asides or len(real) > 1:
+        copies = [(c.start, c.end) for c in real[1:]]
+        notes += [Note(Kind.REASONING, text[a:b], "", a) for a, b in search.asides]
+        notes += [Note(Kind.REPEAT, text[a:b], "", a) for a, b in copies]
+        spans = sorted([*search.asides, *copies, *spans])
     at = search.start
-    for start, end in sorted([*search.asides, *copies, (first.start, first.end), (len(text), 0)]):
+    for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
             notes += _removals(text[at:start], at)
         at = end
-    call = _FUNCTION_TAG.search(lead[-_NEAR:]) if lead.rstrip()[-1:] in (">", "(") else None
-    return Answer(first, tuple(notes), call[1] or call[2] if call else None)
+    return tuple(notes)
 
 
 def _before(text: str, candidate: Reading) -> str:
@@ -136,7 +162,7 @@ def _is_stray(answer: Reading, around: str, schema: Schema) -> bool:
     """A schema with no required field would accept any braces that prose happens to hold."""
     value = answer.node.value
     unrelated = isinstance(value, dict) and not answer.lost and not concerns(value, schema)
-    return unrelated and bool(_DRESSING.sub("", around).strip())
+    return unrelated and not _ONLY_DRESSING.fullmatch(around)
 
 
 def _disagreement(text: str, rivals: list[Reading], schema: Schema) -> Flaw | None:
@@ -161,8 +187,9 @@ def _starts_again(text: str, broken: Reading) -> bool:
     value = broken.node.value
     if not isinstance(value, dict) or not value:
         return False
-    opening = re.compile(rf"""\{{\s*+["']{re.escape(next(iter(value))[:80])}["']\s*+:""")
-    return bool(opening.search(text, max(broken.start + 2, _last_offset(broken))))
+    keys = _FIRST_KEY.finditer(text, max(broken.start + 2, _last_offset(broken)))
+    first = next(iter(value))
+    return any(key[1] == first for key in keys)
 
 
 def _last_offset(broken: Reading) -> int:
@@ -186,7 +213,8 @@ def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> s
 
 def _fragment(lead: str, tail: str, opener: str) -> Flaw | None:
     """Signs that the brackets hold only a part of what the model wrote."""
-    if lead and (_HEAD_LOST.search(lead.rstrip()[-_NEAR:]) or _is_enclosed(lead, tail)):
+    near = lead.rstrip()[-_NEAR:]
+    if (near.endswith(_HEAD_ENDS) and _HEAD_LOST.search(near)) or _is_enclosed(lead, tail):
         return Flaw(FaultKind.SYNTAX, "found a value whose opening is missing or broken")
     if not tail or tail.isspace():
         return None
@@ -197,13 +225,14 @@ def _fragment(lead: str, tail: str, opener: str) -> Flaw | None:
     unopened = other_kind or rest.count(closer) > rest.count(opener)
     if unopened or _GOES_ON.match(tail) or _STRAY_END.search(rest):
         return Flaw(FaultKind.SYNTAX, "the JSON closes early, and more of it follows")
-    if _NEW_BLOCK.search(tail.rstrip()[-_NEAR:]):
+    near = tail.rstrip()[-_NEAR:]
+    if (near[-1] in "nN>" or ":" in near[-3:]) and _NEW_BLOCK.search(near):
         return Flaw(FaultKind.CUT_OFF, "the text ends where a further answer begins")
     return None
 
 
 def _is_enclosed(lead: str, tail: str) -> bool:
-    return any(
+    return ("{" in lead or "[" in lead) and any(
         lead.count(opener) > lead.count(closer)
         and (tail.count(closer) > tail.count(opener) or lead.lstrip().startswith(opener))
         for opener, closer in ("{}", "[]")
@@ -211,7 +240,7 @@ def _is_enclosed(lead: str, tail: str) -> bool:
 
 
 def _disowned(lead: str, introduction: str, tail: str, answer: Reading) -> Flaw | None:
-    if len(lead) + len(tail) < 16 and not _DRESSING.sub("", lead + tail).strip():
+    if len(lead) + len(tail) < 16 and _ONLY_DRESSING.fullmatch(lead + tail):
         return None
     if remarks.refuses(lead) or remarks.refuses(tail) or remarks.introduces_example(introduction):
         return Flaw(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
@@ -231,7 +260,7 @@ def _removals(around: str, offset: int) -> list[Note]:
         notes.append(Note(Kind.EXTRA_CLOSER, closers[0], "", offset))
         at = closers.end()
     rest = around[at:]
-    if _DRESSING.sub("", rest).strip():
+    if not _ONLY_DRESSING.fullmatch(rest):
         return [*notes, Note(Kind.PROSE, rest, "", offset + at)]
     for piece in _DRESSING.finditer(around, at):
         kind = Kind.FENCE if piece[1] else Kind.TAGS if piece[2] else Kind.INVISIBLE

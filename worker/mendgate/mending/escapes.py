@@ -54,11 +54,11 @@ _LIKE_A_COMMAND = (
     r"|t(?<!\\[nt]\\t)(?:ext|imes|heta|riangle|abular|an[a-z]\b|[a-z]{2,20}+[{$]|(?<=\$\\t)[a-z])"
 )
 _UNLISTED_COMMAND = re.compile(rf"\\(?:{_LIKE_A_COMMAND})")
-# A path that starts at a dot, a home folder or a server, or whose first separator alone is escaped.
-_OTHER_PATH = re.compile(
-    r"(?:\A(?:\.{1,2}|~|\\\\[\w.-]++)|(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+)\\[nrt][a-z]"
-)
-_RAW_ROWS = re.compile(r"(?<!\\)\\(?:begin|substack|cases|matrix)")
+# One that starts at a dot, a home folder or a server.
+_ROOTED_PATH = re.compile(r"(?:\.{1,2}|~|\\\\[\w.-]++)\\[nrt][a-z]")
+_HALF_ESCAPED_PATH = re.compile(r"(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+\\[nrt][a-z]")
+_MAY_BE_DRIVE = re.compile(r"\\(?:(?<=%\\)|(?<=[A-Za-z]:\\)(?<!\w\w:\\))")
+_RAW_ROWS = re.compile(r"\\(?<!\\\\)(?:begin|substack|cases|matrix)")
 
 _NEEDS_CARE = re.compile(
     r"\\(?:[bf][A-Za-z]|(?:"
@@ -86,16 +86,16 @@ class _Decoder:
         self.body = body
         self.quote = quote
         self.escapes = list(_ESCAPE.finditer(body))
-        marks = [escape for escape in self.escapes if escape["mark"]]
-        self.strays = {e["mark"] for e in marks if e["mark"] not in _JSON} - {"'", quote}
-        self.latex = any(e["mark"] + e["rest"] in _COMMANDS for e in marks)
+        marks = {escape.group("mark", "rest") for escape in self.escapes} - {(None, None)}
+        self.strays = {mark for mark, _ in marks if mark not in _JSON} - {"'", quote}
+        self.latex = any(mark + rest in _COMMANDS for mark, rest in marks)
         # The model wrote words after unescaped backslashes, so it was not escaping at all.
         self.raw = self.latex or any(mark.isalnum() for mark in self.strays)
-        self.breaks_lines = any(e["mark"] == "n" and not e["rest"][:1].islower() for e in marks)
+        self.breaks_lines = any(mark == "n" and not rest[:1].islower() for mark, rest in marks)
         self.maths = "$" in body or "\\(" in body
         self.rows = bool(_RAW_ROWS.search(body))
         self.escapes_commands = bool(_ESCAPED_COMMAND.search(body))
-        self.quotes_code = bool(_QUOTED_LITERAL.search(body))
+        self.quotes_code = "\\'" in body and bool(_QUOTED_LITERAL.search(body))
         self.in_path: set[int] = set()
 
     def run(self) -> tuple[str, Kind | None]:
@@ -122,9 +122,14 @@ class _Decoder:
 
     def find_paths(self) -> None:
         r"""`C:\Scans\new` is a path. `Plan B:\n1.` is not, and `Plan B:\nnone` could be either."""
-        if _RELATIVE_PATH.fullmatch(self.body) or _OTHER_PATH.search(self.body):
-            raise DoubtfulEscapeError(self.body)
-        for path in _PATH.finditer(self.body):
+        body = self.body
+        if _RELATIVE_PATH.fullmatch(body) or _ROOTED_PATH.match(body):
+            raise DoubtfulEscapeError(body)
+        if not _MAY_BE_DRIVE.search(body):
+            return
+        if _HALF_ESCAPED_PATH.search(body):
+            raise DoubtfulEscapeError(body)
+        for path in _PATH.finditer(body):
             marks = {escape["mark"] for escape in _ESCAPE.finditer(path[0])}
             if marks - {*_JSON, None, "'"} and "\\" not in marks:
                 self.in_path.update(range(*path.span()))

@@ -4,19 +4,17 @@ import re
 from collections.abc import Mapping
 
 from mendgate.mending.align import align
-from mendgate.mending.blanks import is_plain
 from mendgate.mending.candidates import find_candidates
 from mendgate.mending.choice import choose
 from mendgate.mending.endings import cut_short, is_cut_off, settle_ending
-from mendgate.mending.escapes import needs_care
 from mendgate.mending.fill import fill
 from mendgate.mending.kinds import Kind
 from mendgate.mending.outcome import Mended
 from mendgate.mending.placeholders import echoes_schema, without_blanks
 from mendgate.mending.reader import read
-from mendgate.mending.sound import Sound
+from mendgate.mending.shortcuts import from_fence, from_strict
 from mendgate.mending.tree import Flaw, Node, Note, from_value
-from mendgate.mending.verdict import no_reading, verdict
+from mendgate.mending.verdict import edits_of, no_reading, verdict
 from mendgate.mending.wrappers import may_be_envelope, other_tool, unwrap
 from mendgate.schema import Schema, SchemaSource, compile_schema
 from mendgate.values.exact import Json, loads
@@ -51,14 +49,17 @@ def mend(
         return _conclude(cut_short(node) if cut_off else node, compiled, context, name, strict=True)
     if len(text) > MAX_OUTPUT_CHARS:
         raise TooLargeError(f"The output is longer than {MAX_OUTPUT_CHARS:,} characters")
-    value = _parse_strictly(text)
+    value = _parse_strictly(text) if text[:1] != "`" else ABSENT
+    sound = from_fence(text, compiled) if value is ABSENT else from_strict(text, value)
     found: Node | Flaw
-    if value is not ABSENT and (sound := _as_sound(text, value)):
-        if not cut_off and _stands(sound, compiled):
-            return Mended(value)
-        found = cut_short(sound) if cut_off else sound
-    else:
+    if sound is None:
         found = _read(text, compiled, finish_reason, name, strict=value is not ABSENT)
+    elif cut_off:
+        found = cut_short(sound)
+    elif _stands(sound, compiled):
+        return Mended(sound.value, edits_of(sound))
+    else:
+        found = sound
     if isinstance(found, Flaw):
         if cut_off and found.kind is not FaultKind.CUT_OFF:
             found = Flaw(FaultKind.CUT_OFF, f"the text was cut off, and {found.message}")
@@ -78,19 +79,13 @@ def _parse_strictly(text: str) -> Json:
         return ABSENT
 
 
-def _as_sound(text: str, value: Json) -> Node | None:
-    if not isinstance(value, dict | list) or needs_care(text) or not is_plain(value):
-        return None
-    return Sound(text, len(text) - len(text.lstrip()), value)
-
-
-def _stands(node: Node, schema: Schema) -> bool:
-    """The quick way to the outcome that the stages would give for a valid text."""
+def _stands(sound: Node, schema: Schema) -> bool:
+    """Whether the later stages would find nothing to do."""
     return (
-        node.fits(schema.root)
-        and not may_be_envelope(node.value, schema)
-        and not echoes_schema(node.value, schema)
-        and not schema.model_errors(node.value)
+        sound.fits(schema.root)
+        and not may_be_envelope(sound.value, schema)
+        and not echoes_schema(sound.value, schema)
+        and not schema.model_errors(sound.value)
     )
 
 

@@ -44,7 +44,6 @@ _SECOND_CLOSE = re.compile(r"\s*+\}")
 _TUPLE = re.compile(
     r"""\((?![0-9]{1,3},[0-9]{3})\s*+(?:[-0-9.]++\s*+,|["'(\[{)]|True|False|None)"""
 )
-_QUOTES = Kind.QUOTES
 _ASCII = str.maketrans("，、：｛｝［］", ",,:{}[]")
 
 
@@ -64,6 +63,9 @@ def read(
     """With `quick`, containers inside the value that are sound are not read mark by mark."""
     reader = _Reader(text, start, strict, depth, SOUND_TRIES if quick else 0)
     node = reader.value(Within.ROOT, depth)
+    if quotes := reader.other_quotes:
+        # One edit stands for them all: they are alike, and there are two for every field.
+        node = node.noting(Note(Kind.QUOTES, text[quotes[0]], '"', quotes[0], len(quotes)))
     return Reading(node, start, reader.at, reader.lost, reader.lacks_only_brace)
 
 
@@ -107,6 +109,7 @@ class _Reader:
         self.lacks_only_brace = False
         self.in_template = False
         self.tries = tries
+        self.other_quotes: list[int] = []
 
     def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
         text, start = self.text, self.at
@@ -124,6 +127,8 @@ class _Reader:
             node, self.at, self.lost = read_bare(text, start, within, grouped_list=grouped_list)
             return node
         node, self.at, self.lost = read_string(text, start, within, strict=self.strict)
+        if mark != '"' and node.whole:
+            self.other_quotes.append(start)
         if self.in_template and node.whole and ("{{" in node.value or "}}" in node.value):
             return node.as_gap(FaultKind.SYNTAX, "found braces that may or may not be doubled")
         return node
@@ -172,13 +177,14 @@ class _Reader:
             elif quoted is None and (string.isascii() or not why_unusable(string)):
                 node = Node(string, match.start(3) - 1)
             elif quoted is not None and quoted.isascii():
-                start = match.start(4) - 1
-                node = Node(quoted, start, "", (Note(_QUOTES, "'", '"', start),))
+                node = Node(quoted, match.start(4) - 1)
             else:
                 break
             if quoted_key:
                 key = quoted_key
-                held.notes.append(Note(_QUOTES, "'", '"', self.at))
+                self.other_quotes.append(self.at)
+            if quoted is not None:
+                self.other_quotes.append(match.start(4) - 1)
             fields[key], held.last_key, self.at = node, key, match.end()
             if not comma:
                 return True
@@ -210,6 +216,8 @@ class _Reader:
         if text[start] in marks.CLOSING_QUOTE:
             node, self.at, _ = read_string(text, start, Within.KEY, strict=self.strict)
             held.notes += node.notes
+            if text[start] != '"' and node.whole:
+                self.other_quotes.append(start)
             # A key that runs over a line break has more likely lost its closing quote.
             key = None if "\n" in text[start : self.at] else node.value
         elif bare := _BARE_KEY.match(text, start):

@@ -11,7 +11,7 @@ _BEFORE_WORDS = " \t\r\n\0/*#`_>(-.,;:"
 
 
 def _phrases(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+    return re.compile(rf"\b(?![ ,.])(?:{'|'.join(patterns)})\b")
 
 
 _LEFT_OUT = (
@@ -105,6 +105,9 @@ _LOADED_NAME = _phrases(
 _COURTESY = re.compile(
     r"(?:let me know|feel free|if you(?:'d| would)? (?:like|prefer|need|want))[^.!?;\n0-9]*"
 )
+_FENCE = re.compile(r"```\w*")
+_PARAGRAPH = re.compile(r"\n\s*\n")
+_SENTENCE = re.compile(r"[.!?](?<!e\.g.)\s")
 _THINKING_FENCE = re.compile(r"```(?:think|thought|reasoning)[^`]*+\Z")
 _NUMBER = r"-?[0-9]++(?:[.,][0-9]++)*+"
 _NUMBERS = re.compile(_NUMBER)
@@ -131,17 +134,18 @@ def doubts_value(comment: str) -> bool:
 
 def refuses(prose: str) -> bool:
     """Refusals open or close a passage, so only its two ends are read."""
-    ends = [prose] if len(prose) <= 2 * _NEAR else [prose[:_NEAR], prose[-_NEAR:]]
-    return any(_REFUSAL.search(_plain(end)) or _REFUSAL_UNSPACED.search(end) for end in ends)
+    if len(prose) > 2 * _NEAR:
+        return refuses(prose[:_NEAR]) or refuses(prose[-_NEAR:])
+    return bool(_REFUSAL.search(_plain(prose)) or _REFUSAL_UNSPACED.search(prose))
 
 
 def introduces_example(lead: str) -> bool:
     """Whether the last words before a value present it as something other than the answer."""
     if _THINKING_FENCE.search(lead[-_NEAR:]):
         return True
-    near = re.sub(r"```\w*", "", _plain(lead[-_NEAR:])).rstrip(" \t\r\n.:`")
-    paragraph = re.split(r"\n\s*\n", near)[-1]
-    sentences = re.split(r"(?<!e\.g)[.!?]\s", paragraph)
+    near = _FENCE.sub("", _plain(lead[-_NEAR:])).rstrip(" \t\r\n.:`")
+    paragraph = _PARAGRAPH.split(near)[-1]
+    sentences = _SENTENCE.split(paragraph)
     earlier = sentences[-2] if len(sentences) > 1 else ""
     return bool(
         _EXAMPLE.search(sentences[-1])

@@ -9,7 +9,12 @@ from mendgate.values.paths import Path, pointer, value_at
 
 
 def with_ancestors(paths: Iterable[Path]) -> set[Path]:
-    return {path[:length] for path in paths for length in range(len(path) + 1)}
+    found: set[Path] = set()
+    for path in paths:
+        while path not in found:
+            found.add(path)
+            path = path[:-1]
+    return found
 
 
 def whole_fields(value: Json, schema: Schema, spoiled: set[Path]) -> dict[str, Json]:

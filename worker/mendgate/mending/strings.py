@@ -72,7 +72,7 @@ _PAIR = re.compile(
 _ENCLOSED_PAIR = re.compile(r"""\("[^"+\n]*+"\)|`"[^"+\n]*+"`""")
 _CURLY_PAIR = re.compile("“[^“”]*+”")
 _APOSTROPHE = re.compile(r"(?<=[^\W\d])['’](?=[^\W\d])")
-_CLOSED_ANYWAY = re.compile(r"[}\]]\s*+(?:```\s*+)?\Z|\n[ \t]*+\}\s*+```")
+_CLOSED_BLOCK = re.compile(r"\n[ \t]*+\}\s*+```")
 _HALF_ESCAPE = re.compile(r"(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w{0,3})?)?\Z")
 
 
@@ -126,9 +126,7 @@ def _decoded(body: str, start: int, opener: str, inner_quotes: bool, strict: boo
     if why := why_unusable(value):
         return gap(FaultKind.INVALID, why, clip(value, len(value)), start)
     notes = []
-    if opener != '"':
-        notes.append(Note(Kind.QUOTES, opener, '"', start))
-    if control := _CONTROL.search(body):
+    if not body.isprintable() and (control := _CONTROL.search(body)):
         escaped = control[0].encode("unicode_escape").decode().replace("\\x", "\\u00")
         notes.append(Note(Kind.CONTROL_CHARACTER, control[0], escaped, start + 1 + control.start()))
     if backslashes:
@@ -153,8 +151,13 @@ def _no_certain_end(text: str, start: int) -> Node:
     return gap(FaultKind.SYNTAX, message, clip(text[start + 1 : start + 201], 200), start)
 
 
+def _closed_anyway(text: str, start: int) -> bool:
+    ending = text[start:].rstrip().removesuffix("```").rstrip()
+    return ending.endswith(("}", "]")) or bool(_CLOSED_BLOCK.search(text, start))
+
+
 def _unterminated(text: str, start: int, closer: str, *, first: bool) -> Scanned:
-    if _CLOSED_ANYWAY.search(text, start):
+    if _closed_anyway(text, start):
         return Scanned(_no_certain_end(text, start), len(text), lost=True)
     known = None if first else _UP_TO[closer].match(text, start + 1)
     body = text[start + 1 : known.end() - 1 if known else len(text)]

@@ -27,6 +27,7 @@ class Note(NamedTuple):
     before: str
     after: str
     offset: int | None = None
+    times: int = 1
 
 
 class Flaw(NamedTuple):

@@ -87,7 +87,8 @@ class _Survey:
             self.unclosed.add(path)
         draft = node.value.copy()
         for step, inner in node.marked():
-            draft[step] = self.visit(inner, (*path, step))
+            if inner.notes or not inner.whole or type(inner.value) in (dict, list):
+                draft[step] = self.visit(inner, (*path, step))
         return draft
 
     def edits(self) -> tuple[Edit, ...]:
@@ -96,13 +97,20 @@ class _Survey:
             # The gate reports each supplied field by its path, so those are all listed.
             listed = notes if kind in _SUPPLYING else notes[:MAX_EDITS_OF_A_KIND]
             edits += [_edit(path, note) for path, note in listed]
-            if unlisted := len(notes) - len(listed):
-                edits[-1].after += f" (and {unlisted} more like it)"
-                edits[-1].count += unlisted
+            if len(notes) > len(listed):
+                unlisted = sum(note.times for _, note in notes[len(listed) :])
+                edits[-1] = _edit(*listed[-1], unlisted)
         return tuple(edits)
 
 
-def _edit(path: Path, note: Note) -> Edit:
-    kind = note.kind
-    before, after = clip(note.before, _EDIT_CHARS), clip(note.after, _EDIT_CHARS)
-    return Edit(kind.label, kind.stage, kind.confidence, path, before, after, note.offset)
+def edits_of(sound: Node) -> tuple[Edit, ...]:
+    """For a node whose few notes are all its own."""
+    return tuple([_edit((), note) for note in sound.notes])
+
+
+def _edit(path: Path, note: Note, unlisted: int = 0) -> Edit:
+    kind, before, after, offset, times = note
+    before, after = clip(before, _EDIT_CHARS), clip(after, _EDIT_CHARS)
+    if more := times - 1 + unlisted:
+        after += f" (and {more} more like it)"
+    return Edit(kind.label, kind.stage, kind.confidence, path, before, after, offset, more + 1)

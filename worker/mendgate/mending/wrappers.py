@@ -56,7 +56,11 @@ def unwrap(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
     fields = node.value
     if not isinstance(fields, dict) or (not root.declared and root.admits("object")):
         return node
-    if "function" in fields and _is_labelled(node, {"function"}):
+    if (
+        "function" in fields
+        and "function" not in root.declared
+        and _is_labelled(node, {"function"})
+    ):
         call = node.member("function")
         if _arguments_key(call, schema):
             return _from_envelope(_lifted(call, node), schema, name)

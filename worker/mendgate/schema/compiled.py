@@ -3,12 +3,17 @@
 from collections.abc import Container
 from functools import lru_cache
 from itertools import islice
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import jsonschema_rs
-from pydantic import BaseModel, PydanticUserError
 
-from mendgate.schema.dialect import InvalidSchemaError, check_limits, draft_of, translate
+from mendgate.schema.dialect import (
+    InvalidSchemaError,
+    check_limits,
+    draft_of,
+    may_borrow,
+    translate,
+)
 from mendgate.schema.explain import MAX_FAULTS, explain
 from mendgate.schema.graph import Graph
 from mendgate.schema.model import model_faults, objections
@@ -20,6 +25,9 @@ from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH, TooLargeError
 from mendgate.values.paths import Path, pointer
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 _CACHED_SCHEMAS = 512
 _TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 
@@ -27,7 +35,7 @@ _TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 class Schema:
     """Made by `compile_schema`. Shared between records, so treat what it returns as read-only."""
 
-    def __init__(self, encoded: bytes, model: type[BaseModel] | None = None) -> None:
+    def __init__(self, encoded: bytes, model: "type[BaseModel] | None" = None) -> None:
         if len(encoded) > MAX_SCHEMA_BYTES:
             raise TooLargeError(f"The schema is larger than {MAX_SCHEMA_BYTES:,} bytes")
         try:
@@ -38,7 +46,7 @@ class Schema:
         self.digest: str = digest(self.document)
         self.model = model
         self.has_const = b'"const"' in encoded
-        graph = _link(loads(encoded))
+        graph = _link(self.document, encoded)
         self.root = Places().of([graph.root])
 
     def errors(self, value: Json) -> list[Fault]:
@@ -66,13 +74,15 @@ class Schema:
         if not path:
             return wanted(self.root)
         places = [branch.child(path[-1]) for branch in self._holders(path)]
+        if len(places) == 1:
+            return wanted(places[0])
         phrases = dict.fromkeys(wanted(place) for place in places if place.branches)
         return clip(", or ".join(phrases), 600) or "nothing"
 
     def _branches_at(self, path: Path) -> list[Branch]:
         if not path:
             return self.root.branches
-        places = dict.fromkeys(branch.child(path[-1]) for branch in self._holders(path))
+        places = {branch.child(path[-1]): None for branch in self._holders(path)}
         return [branch for place in places for branch in place.branches]
 
     def _holders(self, path: Path) -> list[Branch]:
@@ -80,7 +90,7 @@ class Schema:
         return [branch for branch in self._branches_at(path[:-1]) if branch.admits(kind)]
 
 
-SchemaSource: TypeAlias = dict[str, Json] | bool | type[BaseModel] | Schema
+SchemaSource: TypeAlias = "dict[str, Json] | bool | type[BaseModel] | Schema"
 
 
 def compile_schema(source: SchemaSource) -> Schema:
@@ -89,7 +99,7 @@ def compile_schema(source: SchemaSource) -> Schema:
         return source
     if isinstance(source, dict | bool):
         return _from_json(_encode(source))
-    if isinstance(source, type) and issubclass(source, BaseModel):
+    if isinstance(source, type) and hasattr(source, "model_validate_json"):
         return _from_model(source)
     raise InvalidSchemaError(
         f"A schema is a JSON object, true, false or a pydantic model, not {type(source).__name__}"
@@ -102,7 +112,9 @@ def _from_json(encoded: bytes) -> Schema:
 
 
 @lru_cache(maxsize=_CACHED_SCHEMAS)
-def _from_model(model: type[BaseModel]) -> Schema:
+def _from_model(model: "type[BaseModel]") -> Schema:
+    from pydantic import PydanticUserError  # Slow to import, and a JSON Schema does not need it.
+
     try:
         document = model.model_json_schema()
     except PydanticUserError as error:
@@ -121,11 +133,13 @@ def _encode(document: Json) -> bytes:
         raise InvalidSchemaError(f"The schema is not JSON: {error}") from None
 
 
-def _link(document: Json) -> Graph:
+def _link(document: Json, encoded: bytes) -> Graph:
     draft = draft_of(document)
-    translate(document, draft)
+    if may_borrow(encoded, draft):
+        document = loads(encoded)
+        translate(document, draft)
     try:
-        graph = Graph(document, draft)
+        graph = Graph(document, draft, encoded)
         graph.root.accepts(None)  # The first use compiles it, and checks it against its draft.
     except jsonschema_rs.ValidationError as error:
         where = f'"#{pointer(tuple(error.instance_path))}"'

@@ -33,6 +33,7 @@ _HOLD_DIRECTLY = {
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 }
+_BORROWED = (b'"exclusiveM', b'"items":[', b'"prefixItems"', b'"required":t', b'"required":f')
 _SINCE_2019 = {
     *("dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties"),
     *("minContains", "maxContains"),
@@ -70,11 +71,12 @@ def draft_of(document: Json) -> int:
 
 
 def check_limits(document: Json, depth: int = 0) -> None:
-    if isinstance(document, dict | list):
+    if type(document) is dict or type(document) is list:
         if depth >= MAX_SCHEMA_DEPTH:
             raise TooLargeError(f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep")
         for item in document.values() if isinstance(document, dict) else document:
-            check_limits(item, depth + 1)
+            if type(item) is not str:
+                check_limits(item, depth + 1)
     elif isinstance(document, int | Decimal) and not in_range(document):
         raise TooLargeError(f"The schema holds a number of more than {MAX_NUMBER_DIGITS} digits")
 
@@ -84,14 +86,23 @@ def subschemas(schema: Json) -> Iterator[tuple[Path, Json]]:
     if not isinstance(schema, dict):
         return
     for keyword, held in schema.items():
-        found: list[tuple[Path, Json]] = []
+        found: list[tuple[Path, Json]]
         if keyword in _HOLD_BY_NAME and isinstance(held, dict):
             found = [((keyword, name), item) for name, item in held.items()]
-        elif keyword in _HOLD_DIRECTLY and isinstance(held, list):
+        elif keyword not in _HOLD_DIRECTLY:
+            continue
+        elif isinstance(held, list):
             found = [((keyword, index), item) for index, item in enumerate(held)]
-        elif keyword in _HOLD_DIRECTLY:
+        else:
             found = [((keyword,), held)]
-        yield from ((steps, item) for steps, item in found if isinstance(item, dict | bool))
+        for steps, item in found:
+            if type(item) is dict or type(item) is bool:
+                yield steps, item
+
+
+def may_borrow(encoded: bytes, draft: int) -> bool:
+    """False if `translate` has nothing to do. `encoded` is compact, as `dumps` writes it."""
+    return draft == jsonschema_rs.Draft4 or any(sign in encoded for sign in _BORROWED)
 
 
 def translate(schema: Json, draft: int) -> None:

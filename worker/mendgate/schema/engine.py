@@ -63,6 +63,12 @@ def build(
     return check
 
 
+@lru_cache(maxsize=64)
+def type_check(name: str, draft: int) -> Check:
+    """Most subschemas ask only for a type, so all schemas share these."""
+    return build({"type": name}, draft, guarded=False)
+
+
 def matches(pattern: str, text: str) -> bool:
     return _pattern_validator(pattern).is_valid(text)
 

@@ -13,6 +13,9 @@ from mendgate.values.paths import Path, pointer, value_at
 
 # A name for the document, so that a subschema can be compiled by reference. It is never fetched.
 _ROOT = "file:///mendgate-schema"
+_NEED_A_SURVEY = (b'"$ref"', b'"pattern"')
+_TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+_NO_EFFECT = frozenset({"title", "description", "default", "examples"})
 _SAME_VALUE = {
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
     *("dependentSchemas", "dependencies"),
@@ -33,13 +36,14 @@ class Subschema:
     def at(self, *steps: str | int) -> "Subschema | None":
         if steps[0] not in self.keywords:
             return None
-        return self.graph.by_path.get((*self.path, *steps))
+        return self.graph.find(self, steps)
 
     def each(self, keyword: str) -> "list[Subschema]":
         """The subschemas of a keyword that holds a list of them."""
         held = self.keywords.get(keyword)
-        count = len(held) if isinstance(held, list) else 0
-        return [inner for index in range(count) if (inner := self.at(keyword, index))]
+        if not isinstance(held, list):
+            return []
+        return [inner for index in range(len(held)) if (inner := self.at(keyword, index))]
 
     @property
     def opaque(self) -> bool:
@@ -50,6 +54,9 @@ class Subschema:
 
     @cached_property
     def accepts(self) -> engine.Check:
+        named = self.keywords.get("type")
+        if self.path and named in _TYPES and len(self.keywords.keys() - _NO_EFFECT) == 1:
+            return engine.type_check(str(named), self.graph.draft)
         return self.graph.compile(self.path)
 
     def keyword_accepts(self, keyword: str, value: Json) -> bool:
@@ -65,21 +72,38 @@ class Subschema:
 
 
 class Graph:
-    def __init__(self, document: Json, draft: int) -> None:
+    def __init__(self, document: Json, draft: int, encoded: bytes) -> None:
         self.document = document
         self.draft = draft
         self.by_path: dict[Path, Subschema] = {}
         self._named: dict[str, Path] = {_ROOT: ()}
         self._unlinked: list[Subschema] = []
+        self.guarded = False
+        if not any(sign in encoded for sign in _NEED_A_SURVEY):
+            # With nothing to link or to guard, each subschema can wait until it is asked for.
+            self.root = self.by_path[()] = Subschema(self, (), document, _ROOT)
+            return
         self.root = self._add((), document, _ROOT)
+        refers = bool(self._unlinked)
         while self._unlinked:
             referrer = self._unlinked.pop()
             referrer.target = self._follow(referrer)
-        self._refuse_endless_references()
+        if refers:
+            self._refuse_endless_references()
         self.guarded = any(
-            engine.backtracks(str(part.keywords.get("pattern", "")))
+            engine.backtracks(str(part.keywords["pattern"]))
             for part in self.by_path.values()
+            if "pattern" in part.keywords
         )
+
+    def find(self, holder: Subschema, steps: Path) -> Subschema | None:
+        path = holder.path + steps
+        if path not in self.by_path:
+            source = value_at(holder.keywords, steps)
+            if type(source) is not dict and type(source) is not bool:
+                return None
+            self.by_path[path] = Subschema(self, path, source, holder.base)
+        return self.by_path[path]
 
     def compile(self, path: Path) -> engine.Check:
         if not path:
@@ -141,7 +165,8 @@ class Graph:
         order: TopologicalSorter[Path] = TopologicalSorter()
         for path, part in self.by_path.items():
             inner = [(*path, *at) for at, _ in subschemas(part.keywords) if at[0] in _SAME_VALUE]
-            order.add(path, *inner, *([part.target.path] if part.target else []))
+            if inner or part.target:
+                order.add(path, *inner, *([part.target.path] if part.target else []))
         try:
             order.prepare()
         except CycleError as error:

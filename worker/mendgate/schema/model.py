@@ -1,8 +1,7 @@
 """A pydantic model as a schema: the rules that its JSON Schema cannot express."""
 
 from collections.abc import Container
-
-from pydantic import BaseModel, ValidationError
+from typing import TYPE_CHECKING
 
 from mendgate.schema.explain import MAX_FAULTS
 from mendgate.schema.wording import clip, show
@@ -10,9 +9,14 @@ from mendgate.values.exact import Json, dumps
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import ABSENT, Path, value_at
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
-def model_faults(model: type[BaseModel], value: Json) -> list[Fault]:
+
+def model_faults(model: "type[BaseModel]", value: Json) -> list[Fault]:
     """Run the model's validators. What they return is dropped: the value stays as written."""
+    from pydantic import ValidationError
+
     try:
         model.model_validate_json(dumps(value))
     except ValidationError as error:
@@ -33,8 +37,10 @@ def model_faults(model: type[BaseModel], value: Json) -> list[Fault]:
     return list(faults.values())
 
 
-def objections(model: type[BaseModel], value: Json, unsure: Container[Path]) -> set[Path]:
+def objections(model: "type[BaseModel]", value: Json, unsure: Container[Path]) -> set[Path]:
     """Field validators run even when other fields fail, so salvage can heed them."""
+    from pydantic import ValidationError
+
     try:
         model.model_validate_json(dumps(value))
     except ValidationError as error:

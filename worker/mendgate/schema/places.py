@@ -109,14 +109,17 @@ class Branch:
     def __init__(self, parts: Parts, places: Places, *, opaque: bool = False) -> None:
         self.parts = parts
         self.places = places
-        self.opaque = opaque or any(part.opaque for part in parts)
-        self.required: dict[str, None] = dict.fromkeys(self._gather("required"))
-        self.declared: dict[str, None] = dict.fromkeys(self._gather("properties")) | self.required
+        self.opaque = opaque
+        self.required: dict[str, None] = {}
+        self.declared: dict[str, None] = {}
         self._children: dict[str | int, Place] = {}
-        self._prefix = max((len(_prefix_of(part)) for part in parts), default=0)
-
-    def _gather(self, keyword: str) -> list[str]:
-        return [name for part in self.parts for name in part.keywords.get(keyword, ())]
+        self._prefix = 0
+        for part in parts:
+            self.opaque |= part.opaque
+            self.required |= dict.fromkeys(part.keywords.get("required", ()))
+            self.declared |= dict.fromkeys(part.keywords.get("properties", ()))
+            self._prefix = max(self._prefix, len(_prefix_of(part)))
+        self.declared |= self.required
 
     @cached_property
     def members(self) -> list[Json] | None:
@@ -167,7 +170,7 @@ class Branch:
         if known := self._children.get(step):
             return known
         if isinstance(step, int):
-            step = min(step, self._prefix)
+            step = step if step < self._prefix else self._prefix
         elif step not in self.declared:
             return self._find_child(step)
         if step not in self._children:
@@ -243,6 +246,9 @@ def _item_of(part: Subschema, index: int) -> Subschema | None:
 
 
 def _property_of(part: Subschema, name: str) -> list[Subschema]:
+    if "patternProperties" not in part.keywords:
+        inner = part.at("properties", name) or part.at("additionalProperties")
+        return [inner] if inner else []
     patterns = [p for p in part.keywords.get("patternProperties", ()) if engine.matches(p, name)]
     found = [part.at("properties", name), *(part.at("patternProperties", p) for p in patterns)]
     if not any(found):

@@ -25,7 +25,7 @@ class FaultKind(StrEnum):
     """The producer's own validation failed here."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Fault:
     kind: FaultKind
     path: Path

@@ -21,7 +21,7 @@ ABSENT: Final = Absent.ABSENT
 
 
 def pointer(path: Path) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+    return "".join(["/" + str(step).replace("~", "~0").replace("/", "~1") for step in path])
 
 
 def place(path: Path) -> str:
