@@ -1,32 +1,24 @@
 """Repairs a second in one process, on one partition, with a model that takes a second."""
 
-import sys
-import tempfile
 import time
-from pathlib import Path
 
-from tests.support.kafka import real_kafka
 from tests.support.model import ModelServer
 from tests.support.records import BAD_ENUM, output
 from tests.support.stack import Stack
 
-COUNT = int(sys.argv[1]) if sys.argv[1:] else 1000
+COUNT = 1000
 
-with (
-    tempfile.TemporaryDirectory() as folder,
-    real_kafka(Path(folder)) as bootstrap,
-    Stack(bootstrap, Path(folder)) as stack,
-    ModelServer(lambda _: time.sleep(1) or {"currency": "EUR"}) as model,
-):
-    stack.apply(1).worker(env=model.env).ready()
-    started = time.monotonic()
-    stack.produce(*(output(BAD_ENUM, id=str(n)) for n in range(COUNT)))
-    with stack.follow("repaired") as repaired:
-        ids = {next(repaired).json["id"] for _ in range(COUNT)}
-    seconds = time.monotonic() - started
 
-assert len(ids) == COUNT
-print(
-    f"{COUNT} repairs in {seconds:.1f} s: {COUNT / seconds:.1f} a second, "
-    f"with at most {model.most_in_flight} calls in flight"
-)
+def measure(bootstrap, folder):
+    with (
+        Stack(bootstrap, folder) as stack,
+        ModelServer(lambda _: time.sleep(1) or {"currency": "EUR"}) as model,
+    ):
+        stack.apply(1).worker(env=model.env).ready()
+        started = time.monotonic()
+        stack.produce(*(output(BAD_ENUM, id=str(n)) for n in range(COUNT)))
+        with stack.follow("repaired") as repaired:
+            ids = {next(repaired).json["id"] for _ in range(COUNT)}
+        seconds = time.monotonic() - started
+    assert len(ids) == COUNT
+    print(f"{COUNT / seconds:.1f} a second, with at most {model.most_in_flight} calls in flight")

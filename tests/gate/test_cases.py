@@ -7,7 +7,7 @@ import jsonschema_rs
 import pytest
 
 from mendgate.contract import generated_files
-from mendgate.gate.publication import audit_entry
+from mendgate.gate.audit import audit_entry
 from mendgate.values.exact import dumps, same
 from tests.support.records import exact, verdict_on
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from mendgate.gate.audit import audit_entry
 from mendgate.gate.opinion import MANUAL, may_be_judged
-from mendgate.gate.publication import audit_entry
 from mendgate.judge import Judge
 from mendgate.model.client import ModelClient
 from tests.support.model import Http, completion

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from mendgate.gate.publication import audit_entry
+from mendgate.gate.audit import audit_entry
 from tests.support.commands import json_lines, mendgate
 from tests.support.model import Http, completion, followed
 from tests.support.records import (

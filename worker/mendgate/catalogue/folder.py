@@ -17,6 +17,7 @@ from mendgate.values.text import quote
 _RESCAN_SECONDS = 2
 _Entry = Schema | str
 """A schema, or why its file is unusable."""
+_Entries = dict[str, dict[str, _Entry]]
 
 
 class FolderCatalogue:
@@ -33,13 +34,20 @@ class FolderCatalogue:
         self._folder = folder
         self._models = {name: _model(target) for name, target in (models or {}).items()}
         self._files: dict[Path, tuple[tuple[int, int], _Entry]] = {}
-        self._entries: dict[str, dict[str, _Entry]] = {}
+        self._entries: _Entries = {}
+        self._found: dict[str, tuple[_Entries, tuple[str, Schema]]] = {}
         self._scanned = -float("inf")
         self._lock = threading.Lock()
 
     def find(self, reference: str) -> tuple[str, Schema]:
+        entries = self.entries()
+        if (found := self._found.get(reference)) is None or found[0] is not entries:
+            found = self._found[reference] = entries, self._look_up(reference, entries)
+        return found[1]
+
+    def _look_up(self, reference: str, entries: _Entries) -> tuple[str, Schema]:
         name, _, version = reference.partition("@")
-        versions = self.entries().get(name)
+        versions = entries.get(name)
         if versions is None:
             where = (
                 "is not in the catalogue" if self._entries else "is unknown: no catalogue is set"
@@ -55,7 +63,7 @@ class FolderCatalogue:
             raise UnusableError(Reason.INVALID_SCHEMA, entry)
         return f"{name}@{version}" if version else name, entry
 
-    def entries(self) -> dict[str, dict[str, _Entry]]:
+    def entries(self) -> _Entries:
         """Each name's versions. New and changed files are picked up within a few seconds."""
         with self._lock:
             if time.monotonic() - self._scanned > _RESCAN_SECONDS:
@@ -63,7 +71,7 @@ class FolderCatalogue:
                 self._scanned = time.monotonic()
             return self._entries
 
-    def _scan(self) -> dict[str, dict[str, _Entry]]:
+    def _scan(self) -> _Entries:
         found: dict[str, _Entry] = {}
         folder = self._folder
         for file in sorted([*folder.glob("*.json"), *folder.glob("*/*.json")]) if folder else ():
@@ -72,7 +80,7 @@ class FolderCatalogue:
             if not any(part.startswith(".") for part in parts):
                 reference = "@".join(parts).removesuffix(".json").removesuffix(".schema")
                 found[reference] = self._read(file, "/".join(parts))
-        entries: dict[str, dict[str, _Entry]] = {}
+        entries: _Entries = {}
         for reference, entry in {**found, **self._models}.items():
             name, _, version = reference.partition("@")
             entries.setdefault(name, {})[version] = entry

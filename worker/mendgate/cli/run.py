@@ -1,5 +1,6 @@
 """`mendgate run`"""
 
+import gc
 import signal
 from typing import Annotated
 
@@ -79,6 +80,9 @@ def run(
     )
     configure_logs(settings.log_level, settings.log_format)
     worker = Worker(settings)
+    # Records make few cycles, so the collector's default pace mostly revisits live objects.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
     def stop(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.

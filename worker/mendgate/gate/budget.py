@@ -15,7 +15,7 @@ _COUNT = re.compile(r"\s*([0-9]{1,100})\s*")
 _HIGHEST = 1_000_000_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Budget:
     allowed: int
     spent: int
@@ -34,24 +34,26 @@ class Budget:
 
 
 def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -> Budget:
-    budgets = [*map(_count, headers.texts(incoming, headers.BUDGET))]
-    counts = [*map(_count, headers.texts(incoming, headers.ATTEMPTS))]
+    budgets, counts = _counts(incoming, headers.BUDGET), _counts(incoming, headers.ATTEMPTS)
     if failure.attempts_allowed is not None:
         budgets.append(failure.attempts_allowed)
     counts += [failure.attempts or 0, len(failure.round[1])]
 
-    allowed = min(min((n for n in budgets if n >= 0), default=terms.budget), terms.max_budget)
+    asked = min((n for n in budgets if n >= 0), default=terms.budget) if budgets else terms.budget
+    allowed = min(asked, terms.max_budget)
     spent = min(max(counts), _HIGHEST)
     if min(budgets + counts) < 0:
         return Budget(allowed, max(spent, allowed), "a budget counter is unreadable or negative")
     if failure.expires_at and failure.expires_at.timestamp() <= now:
         return Budget(allowed, spent, f"the failure expired at {failure.expires_at.isoformat()}")
-    if len(failure.restarts) > terms.max_restarts:
+    if failure.history and len(failure.restarts) > terms.max_restarts:
         return Budget(allowed, spent, f"it was restarted more than {terms.max_restarts} times")
     return Budget(allowed, spent)
 
 
-def _count(text: str) -> int:
-    """The number in a header, or -1 if it holds none."""
-    match = _COUNT.fullmatch(text)
-    return int(match[1]) if match else -1
+def _counts(incoming: Headers, name: str) -> list[int]:
+    """The number in each header of this name, or -1 where it holds none."""
+    if not incoming:
+        return []
+    matches = map(_COUNT.fullmatch, headers.texts(incoming, name))
+    return [int(match[1]) if match else -1 for match in matches]

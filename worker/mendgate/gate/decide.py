@@ -24,6 +24,7 @@ from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
 
 _NO_BUDGET = Budget(0, 0)
+_HELD = (Route.HUMAN_REVIEW, Route.DEAD_LETTER)
 
 
 class Catalogue(Protocol):
@@ -54,7 +55,7 @@ class Subject:
         return (carried or str(self.record.position))[:MAX_ID_CHARS]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Verdict:
     subject: Subject
     finding: Finding
@@ -106,7 +107,7 @@ def conclude(subject: Subject, finding: Finding) -> Verdict:
         document = {**document, "id": failure_id, "attempts": attempts}
         if action is Action.REPAIR:
             document["attempts_allowed"] = budget.allowed
-    held = destination in (Route.HUMAN_REVIEW, Route.DEAD_LETTER)
+    held = destination in _HELD
     result: dict[str, Any] = {
         "version": VERSION,
         "id": failure_id,
@@ -115,12 +116,14 @@ def conclude(subject: Subject, finding: Finding) -> Verdict:
         "supplied": [],
         "edits": [],
         "errors": [],
-        **{name: value for name, value in finding.fields.items() if held or name != "proposal"},
+        **finding.fields,
         "attempts": attempts,
         "budget": budget.allowed,
         "recommended_recipient": subject.terms.recipient if held else None,
         "failure": document,
     }
+    if not held:
+        result.pop("proposal", None)
     return Verdict(subject, finding, cast(Result, result))
 
 

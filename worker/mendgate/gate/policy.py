@@ -53,8 +53,10 @@ class Terms(BaseModel):
         return routes
 
     def risk_of(self, failure: Failure) -> Risk:
-        stated = [risk for risk in (failure.risk, self.risk) if risk]
-        return max(stated, key=_RISK_ORDER.index, default=Risk.MEDIUM)
+        own, floor = failure.risk, self.risk
+        if own and floor:
+            return max(own, floor, key=_RISK_ORDER.index)
+        return own or floor or Risk.MEDIUM
 
     def allows_partial(self, requested: bool | None) -> bool:
         if self.partial_allowed == "never":

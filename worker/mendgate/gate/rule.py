@@ -13,7 +13,7 @@ from mendgate.values.paths import pointer
 Case = TypeVar("Case")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ruling:
     action: Action
     reason: Reason
@@ -28,7 +28,7 @@ class Rule(Generic[Case]):
     apply: Callable[[Case], Ruling | None]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Finding:
     """What a gate has to say about a failure, before it is routed."""
 
@@ -41,7 +41,10 @@ class Finding:
 
 
 def first_match(rules: Sequence[Rule[Case]], case: Case) -> tuple[str, Ruling]:
-    return next((rule.name, ruling) for rule in rules if (ruling := rule.apply(case)))
+    for rule in rules:
+        if ruling := rule.apply(case):
+            return rule.name, ruling
+    raise AssertionError("The last rule must always apply")
 
 
 def edit_entry(edit: Edit) -> EditEntry:

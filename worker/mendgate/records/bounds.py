@@ -19,6 +19,8 @@ _MARK_BYTES = 30
 def bound_texts(failure: dict[str, Json]) -> dict[str, Json]:
     """The failure with its longest texts cut to one length, at which they all fit."""
     history = failure.get("history")
+    if not history and failure.keys().isdisjoint(_FIELDS):
+        return failure
     history = history if isinstance(history, list) else []
     sizes = sorted(
         len(entry[field].encode())

@@ -1,4 +1,8 @@
-"""A Kafka record as plain data, so that the core needs no Kafka client."""
+"""A Kafka record as plain data, so that the core needs no Kafka client.
+
+Classes that are made for each record, here and in the gate, are not frozen: a frozen one takes
+several times as long to make. Treat them as values all the same.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +12,7 @@ from typing import Self, TypeAlias
 Headers: TypeAlias = Sequence[tuple[str, bytes | None]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Position:
     topic: str
     partition: int
@@ -23,7 +27,7 @@ class Position:
         return cls(match[1], int(match[2]), int(match[3])) if match else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Incoming:
     value: bytes | None
     headers: Headers = ()
@@ -35,7 +39,7 @@ class Incoming:
     """Why a part of the record could not be read, if it could not."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Outgoing:
     topic: str
     value: bytes | None
@@ -47,5 +51,7 @@ class Outgoing:
     @property
     def size(self) -> int:
         """An upper bound on the bytes that a broker counts against a topic's limit."""
-        headers = sum(len(name.encode()) + len(value or b"") + 10 for name, value in self.headers)
-        return len(self.value or b"") + len(self.key or b"") + headers + 128
+        size = len(self.value or b"") + len(self.key or b"") + 128
+        for name, value in self.headers:
+            size += len(name.encode()) + len(value or b"") + 10
+        return size

@@ -131,7 +131,8 @@ class _Failure(_Open):
     @property
     def round(self) -> tuple[Attempt | None, list[Attempt]]:
         """The latest restart entry, if there is one, and the attempts that spend its budget."""
-        history = self.history or []
+        if not (history := self.history):
+            return None, []
         for index in reversed(range(len(history))):
             if history[index].restart:
                 return history[index], history[index + 1 :]

@@ -17,14 +17,13 @@ def blames_set_up(verdict: Verdict) -> bool:
 
 class Brake:
     def __init__(self, share: float | None, window: int) -> None:
-        self._most = None if share is None else int(share * window)
+        self.is_set = share is not None
+        self._most = window if share is None else int(share * window)
         self._recent: deque[bool] = deque(maxlen=window)
         self._bad = 0
 
     def admits(self, bad: bool) -> bool:
         """Count one record, unless it would take the bad ones past their share of the window."""
-        if self._most is None:
-            return True
         leaving = len(self._recent) == self._recent.maxlen and self._recent[0]
         if self._bad - leaving + bad > self._most:
             return False

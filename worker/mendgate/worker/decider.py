@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 import structlog
 
@@ -40,7 +39,7 @@ class Decider:
             return self._timed(record)
         with self._tracer.hop("decide", record) as (record, span):
             verdict = review(self._timed(record)) if review else self._timed(record)
-            span |= {name.replace("-", "."): str(v) for name, v in labels(verdict).items()}
+            span |= {name.replace("-", "."): text.decode() for name, text in labels(verdict)}
             span["mendgate.route"] = str(verdict.result["route"])
             span["mendgate.rule"] = verdict.finding.rule
             span["mendgate.attempts"] = verdict.result["attempts"]
@@ -60,18 +59,29 @@ class Decider:
             verdict.subject.document = verdict.subject.failure = None
             broken = verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))
             verdict, records = self.publisher.records(broken)
-        return verdict, Outcome(records, partial(self._count, verdict))
+        return verdict, Outcome(records, self._account(verdict))
 
-    def _count(self, verdict: Verdict) -> None:
+    def _account(self, verdict: Verdict) -> Callable[[], None]:
+        """What to do once it is committed. It holds no payload, so the verdict can be freed."""
         metrics, result, subject = self._metrics, verdict.result, verdict.subject
-        route, reason = result["route"], result["decision"]["reason_code"]
-        metrics.decisions.labels(route, reason).inc()
-        metrics.age.observe(max(time.time() - subject.record.timestamp, 0))
-        if route is not Route.REPAIR_RETRY:
-            metrics.attempts.observe(min(result["attempts"], result["budget"]))
-        if subject.failure and subject.failure.round[1]:
-            metrics.returns.inc()
-        if reason is Reason.INTERNAL_ERROR:
-            self._log.error("internal error", id=result["id"], cause=explanation(result))
-        elif self._logs_each:
-            self._log.debug("decided", id=result["id"], route=route.value, reason=reason.value)
+        route, reason, name = result["route"], result["decision"]["reason_code"], result["id"]
+        attempts = (
+            None if route is Route.REPAIR_RETRY else min(result["attempts"], result["budget"])
+        )
+        returned = subject.failure is not None and bool(subject.failure.round[1])
+        bug = explanation(result) if reason is Reason.INTERNAL_ERROR else None
+        timestamp = subject.record.timestamp
+
+        def committed() -> None:
+            metrics.decided(route, reason).inc()
+            metrics.age.observe(max(time.time() - timestamp, 0))
+            if attempts is not None:
+                metrics.attempts.observe(attempts)
+            if returned:
+                metrics.returns.inc()
+            if bug:
+                self._log.error("internal error", id=name, cause=bug)
+            elif self._logs_each:
+                self._log.debug("decided", id=name, route=route.value, reason=reason.value)
+
+        return committed

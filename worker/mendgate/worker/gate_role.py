@@ -56,7 +56,7 @@ class GateRole(Role):
         except UnavailableError as error:
             self._hold(record, error.cause)
             return None
-        if not self._brake.admits(blames_set_up(verdict)):
+        if self._brake.is_set and not self._brake.admits(blames_set_up(verdict)):
             reason, why = verdict.result["decision"]["reason_code"], explanation(verdict.result)
             self._hold(record, f"the brake is on, for {reason} at {record.position}: {why}")
             return None

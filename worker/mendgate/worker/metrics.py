@@ -1,5 +1,7 @@
 """Every metric of the worker. No label takes its values from a record."""
 
+from functools import cache
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from mendgate.records.result import Usage
@@ -14,6 +16,7 @@ class Metrics:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.decisions = self._counter("decisions", "Committed decisions.", "route", "reason")
+        self.decided = cache(self.decisions.labels)
         self.returns = self._counter("returns", "Failures that came back with a new attempt.")
         self.attempts = self._histogram(
             "attempts", "Attempts that a failure had spent when it ended.", (0, 1, 2, 3, 5, 10)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from mendgate.records.envelope import Incoming, Outgoing
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     records: Sequence[Outgoing]
     committed: Callable[[], None] | None = None

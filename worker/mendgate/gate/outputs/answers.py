@@ -1,9 +1,9 @@
 """Each answer that a failure has had since its latest restart, as mending reads it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
+from mendgate.gate.lazy import lazy
 from mendgate.mending import Edit, Gap, Mended, Stage, mend
 from mendgate.records.failure import Attempt, OutputFailure, ProducerError
 from mendgate.schema import Schema
@@ -14,11 +14,12 @@ from mendgate.values.text import shorten
 
 # These say that a container stops early, not that what it holds so far is wrong.
 _STOPS = (FaultKind.CUT_OFF, FaultKind.SYNTAX)
+_FILLS = (Stage.CONTEXT, Stage.CONST)
 # With the whole answer blamed, no change from it is drift, and each new value needs its grounds.
 _SUPERSEDED = Fault(FaultKind.REPORTED, (), "the producer's library asked again", "a new answer")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answer:
     text: Json
     mended: Mended
@@ -44,7 +45,7 @@ class Answer:
         whole = self.mended.ok and isinstance(self.draft, dict)
         return self.draft if whole else self.mended.salvage
 
-    @cached_property
+    @lazy
     def faults_at(self) -> dict[Path, Fault]:
         """One fault for each place, preferring one that blames what is written there."""
         ordered = sorted(self.faults, key=lambda fault: fault.kind not in _STOPS)
@@ -57,11 +58,10 @@ class Answer:
     def has(self, kind: FaultKind) -> bool:
         return any(fault.kind is kind for fault in self.faults)
 
-    @cached_property
+    @lazy
     def filled(self) -> dict[Path, Edit]:
         """The fields that mending filled in."""
-        stages = (Stage.CONTEXT, Stage.CONST)
-        return {edit.path: edit for edit in self.mended.edits if edit.stage in stages}
+        return {edit.path: edit for edit in self.mended.edits if edit.stage in _FILLS}
 
 
 class _Reported(NamedTuple):
@@ -75,13 +75,13 @@ class Reader:
 
     def __init__(self, failure: OutputFailure, schema: Schema) -> None:
         self._failure, self._schema = failure, schema
-
-    @property
-    def first(self) -> Answer:
-        return self._producers[0]
+        self._producers = self._read_producers()
+        self.first = self._producers[0]
 
     def round(self) -> list[Answer]:
         failure = self._failure
+        if not failure.history:
+            return self._producers
         restart, attempts = failure.round
         number = len(failure.history or ()) - len(attempts)
         if restart is None or self._is_the_producers(restart.model_response):
@@ -92,6 +92,8 @@ class Reader:
 
     def unplaced_errors(self) -> list[str]:
         """The producer's errors without a path, unless the form of its text can explain them."""
+        if not self._failure.errors:
+            return []
         unplaced = [error for error in self._reported if not error.path]
         if not unplaced:
             return []
@@ -100,8 +102,7 @@ class Reader:
         unchecked = self._schema.model is None or self._as_mended.ok
         return [e.message for e in unplaced if was_valid or (e.from_validator and unchecked)]
 
-    @cached_property
-    def _producers(self) -> list[Answer]:
+    def _read_producers(self) -> list[Answer]:
         """The first output, and the attempts that the producer's library made."""
         failure = self._failure
         answers = [self._read(failure.output, failure.finish_reason, 0)]
@@ -112,9 +113,8 @@ class Reader:
             for number, attempt in enumerate(attempts, 1)
         ]
         kept = max((answer.number for answer in answers if answer.readable), default=0)
-        return [replace(a, faults=(*a.faults, _SUPERSEDED)) for a in answers[:kept]] + answers[
-            kept:
-        ]
+        superseded = [replace(a, faults=(*a.faults, _SUPERSEDED)) for a in answers[:kept]]
+        return superseded + answers[kept:]
 
     def _is_the_producers(self, text: Json) -> bool:
         failure = self._failure
@@ -155,17 +155,17 @@ class Reader:
             return True
         return from_validator and same(value, value_at(self._as_mended.draft, path))
 
-    @cached_property
+    @lazy
     def _as_written(self) -> Json:
         return mend(self._failure.reported_output, True).draft
 
-    @cached_property
+    @lazy
     def _as_mended(self) -> Mended:
         attempts = self._failure.library_attempts
         last = attempts[-1] if attempts else self._failure
         return self._mend(self._failure.reported_output, last.finish_reason)
 
-    @cached_property
+    @lazy
     def _reported(self) -> list[_Reported]:
         return [
             _Reported((), shorten(error, 500)) if isinstance(error, str) else self._placed(error)

@@ -1,9 +1,9 @@
 """The facts about a failed output that the rules ask for."""
 
 from dataclasses import replace
-from functools import cached_property
 
 from mendgate.gate.budget import Budget
+from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, Reader, fails_alike
 from mendgate.gate.outputs.drift import Change, changes
 from mendgate.gate.outputs.grounding import UNPROVEN, Grounds
@@ -35,25 +35,20 @@ class OutputCase:
         self.answers = reader.round()
         self.unverifiable = reader.unplaced_errors()
         self.latest = self.answers[-1]
-        upto = max((n for n, a in enumerate(self.answers) if a.readable), default=-1)
-        self.best = self.answers[upto]
+        read = self.answers.copy()
+        while read and not read[-1].readable:
+            read.pop()
+        self.best = read[-1] if read else self.latest
         """The latest answer that has a reading. An attempt that gives none undoes nothing."""
-        read = self.answers[: upto + 1]
         self.supplies = list(self.grounds.supplies(read, reader.first)) if read else []
-        found = (change for earlier in read[:-1] for change in changes(earlier, self.best))
-        self.changes: list[Change] = list({(c.path, c.drift): c for c in found}.values())
+        self.changes: list[Change] = []
+        self.drifted: list[Change] = []
+        self.ungrounded: list[Path] = []
+        if self.supplies or len(read) > 1:
+            self._compare(read[:-1])
         self.faults = self._faults(self.latest)
         if self.best is not self.latest:
             self.faults += self._faults(self.best)
-
-    @property
-    def drifted(self) -> list[Change]:
-        return [change for change in self.changes if change.drift]
-
-    @property
-    def ungrounded(self) -> list[Path]:
-        changed = {change.path for change in self.drifted} if self.changes else ()
-        return [s.path for s in self.supplies if not s.confidence and s.path not in changed]
 
     @property
     def looping(self) -> bool:
@@ -67,7 +62,7 @@ class OutputCase:
         kinds = (FaultKind.SYNTAX, FaultKind.AMBIGUOUS)
         return not any(a.readable or any(map(a.has, kinds)) for a in self.answers)
 
-    @cached_property
+    @lazy
     def need(self) -> Reason:
         """What kind of repair the faults call for."""
         unclosed = self.best.mended.unclosed
@@ -81,22 +76,23 @@ class OutputCase:
         )
         return Reason.SYNTACTIC_ONLY if syntax_only else Reason.SCHEMA_VIOLATION
 
-    @cached_property
+    @lazy
     def missing(self) -> list[Path]:
         """The required fields that are absent or cut, and that no attempt could infer."""
         if self.failure.retry_requested and self.failure.prompt:
             return []
         return [fault.path for fault in self.best.faults if self._beyond_reach(fault)]
 
-    @cached_property
+    @lazy
     def confidence(self) -> float:
         """Of the value if it is whole and valid, else of the repair that it needs."""
         if self.faults:
             return REPAIR_CONFIDENCE[self.need]
         # An attempt that copies a doubtfully mended value does not make it any surer.
         scores = [answer.mended.confidence for answer in self.answers if answer.readable]
-        scores += [supply.confidence for supply in self.supplies]
-        scores += [0 if change.drift else UNPROVEN for change in self.changes]
+        if self.supplies or self.changes:
+            scores += [supply.confidence for supply in self.supplies]
+            scores += [0 if change.drift else UNPROVEN for change in self.changes]
         return min(scores)
 
     @property
@@ -106,14 +102,18 @@ class OutputCase:
         risky = self.risk is Risk.HIGH and self.confidence < SURE
         return risky and not self.failure.retry_requested
 
-    @cached_property
+    @lazy
     def salvage(self) -> dict[str, Json]:
+        if not self._doubted:
+            return self.best.valid_fields
         doubted = {path[:1] for path in self._doubted}
         fields = {} if () in doubted else self.best.valid_fields
         return {name: value for name, value in fields.items() if (name,) not in doubted}
 
     @property
     def incomplete(self) -> dict[str, list[Json]]:
+        if not self._doubted:
+            return self.best.mended.incomplete
         doubted = [pointer(path) + "/" for path in self._doubted]
         return {
             where: items
@@ -125,7 +125,7 @@ class OutputCase:
     def _least_confidence(self) -> float:
         return max(self.terms.min_confidence, SURE if self.risk is Risk.HIGH else 0)
 
-    @cached_property
+    @lazy
     def _doubted(self) -> list[Path]:
         """Places that are valid by the schema, and that the gate would still not pass on."""
         least, best = self._least_confidence, self.best
@@ -136,6 +136,13 @@ class OutputCase:
             *(e.path for e in best.mended.edits if e.confidence < least or not self.terms.mend),
             *([()] if self.unverifiable else []),
         ]
+
+    def _compare(self, before: list[Answer]) -> None:
+        found = (change for earlier in before for change in changes(earlier, self.best))
+        self.changes = list({(c.path, c.drift): c for c in found}.values())
+        self.drifted = [change for change in self.changes if change.drift]
+        moved = {change.path for change in self.drifted}
+        self.ungrounded = [s.path for s in self.supplies if not (s.confidence or s.path in moved)]
 
     def _faults(self, answer: Answer) -> tuple[Fault, ...]:
         if self.terms.mend:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice
 
+from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.mentions import dates, numbers
 from mendgate.values.exact import Json, as_text, dumps
 from mendgate.values.paths import Path, leaves
@@ -78,15 +78,15 @@ class Evidence:
                 return True
         return False
 
-    @cached_property
+    @lazy
     def numbers(self) -> frozenset[Decimal]:
         return frozenset(number for _, number in numbers(self.text))
 
-    @cached_property
+    @lazy
     def _dates(self) -> frozenset[str]:
         return frozenset(day for _, day in dates(self.text))
 
-    @cached_property
+    @lazy
     def _folded(self) -> str:
         return _folded(self.text)
 

@@ -61,7 +61,7 @@ def judge_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: B
     fields: dict[str, Any] = {
         "supplied": [supply.entry for supply in case.supplies],
         "edits": _edits(case),
-        "errors": _errors(case),
+        "errors": [] if accepted else _errors(case),
     }
     if accepted:
         fields["value"] = case.latest.draft

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
-from functools import cached_property
 
+from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, is_whole
 from mendgate.gate.outputs.evidence import Evidence, context_text, prompt_text
 from mendgate.mending import Gap, Stage
@@ -53,7 +53,7 @@ class Grounds:
     def __init__(self, failure: OutputFailure, schema: Schema) -> None:
         self._failure, self._schema = failure, schema
 
-    @cached_property
+    @lazy
     def prompt(self) -> Evidence:
         return Evidence(prompt_text(self._failure.prompt))
 
@@ -61,7 +61,8 @@ class Grounds:
         """The values of the last of `answers` that the first output did not give."""
         start, latest = answers[0], answers[-1]
         if latest is first:
-            yield from (_filled(latest, path) for path in latest.filled)
+            for path in latest.filled:
+                yield _filled(latest, path)
             return
         for path, value in leaves(latest.draft):
             if not _settles(latest, path, value):
@@ -131,11 +132,11 @@ class Grounds:
             or _IDENTIFIER_VALUE.fullmatch(value)
         )
 
-    @cached_property
+    @lazy
     def _context(self) -> Evidence:
         return Evidence(context_text(self._failure.context))
 
-    @cached_property
+    @lazy
     def _first_output(self) -> Evidence:
         return Evidence(as_text(self._failure.output))
 

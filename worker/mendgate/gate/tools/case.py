@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from mendgate.gate.budget import Budget
+from mendgate.gate.lazy import lazy
 from mendgate.gate.policy import Terms
 from mendgate.gate.tools.diagnosis import Diagnosis, diagnose, is_error_status
 from mendgate.mending import Mended, mend
@@ -27,14 +27,14 @@ class Call:
     tool: str
     parameters: Schema | None
 
-    @cached_property
+    @lazy
     def checked(self) -> Mended | None:
         """The arguments against the tool's schema, if the record has both."""
         if self.parameters is None or self.arguments is None:
             return None
         return mend(self.arguments, self.parameters, name=self.tool)
 
-    @cached_property
+    @lazy
     def diagnosis(self) -> Diagnosis:
         checked = self.checked
         return diagnose(self.outcome, bool(checked and (checked.errors or checked.edits)))
@@ -47,7 +47,7 @@ class Call:
             and self.outcome.error_message == earlier.outcome.error_message
         )
 
-    @cached_property
+    @lazy
     def parsed_arguments(self) -> Json:
         """The arguments as a value where they are strict JSON text, else as they are."""
         if not isinstance(self.arguments, str):
