@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from mendgate import __version__
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.cluster import Cluster, is_embedded
 from mendgate.kafka.reading import Partition, Tail
 from mendgate.operations.database import LAYOUT, Database
 from mendgate.operations.held import QUEUES
@@ -35,7 +35,8 @@ class Following:
 
     def __init__(self, cluster: Cluster, stop: threading.Event) -> None:
         cluster.require(INDEXED)
-        self._cluster, self._topics = cluster, incarnations(cluster, INDEXED)
+        self._cluster, self._metadata = cluster, cluster.metadata()
+        self._topics = self._incarnations()
         self.index = Index(Database(self._path()))
         self.queues = Follower(cluster, self.index.database, QUEUES, stop)
         self.audit = Follower(cluster, self.index.database, [AUDIT], stop)
@@ -45,11 +46,14 @@ class Following:
     @property
     def outdated(self) -> bool:
         """The file was deleted, or a topic was made anew or got more partitions."""
-        return self.index.database.deleted or incarnations(self._cluster, INDEXED) != self._topics
+        return self.index.database.deleted or self._incarnations() != self._topics
 
     def close(self) -> None:
         for follower in (self.queues, self.state, self.audit):
             follower.close()
+
+    def _incarnations(self) -> dict[str, tuple[str, int]]:
+        return {} if is_embedded(self._metadata) else incarnations(self._cluster, INDEXED)
 
     def _path(self) -> Path:
         """Rows are masked as they are entered, so another policy must not share the file."""
@@ -61,8 +65,9 @@ class Following:
             | {table: {"__all__": {"mask", "risk"}} for table in ("schemas", "tools")},
             exclude_unset=True,
         )
-        ids = {name: topic_id for name, (topic_id, _) in self._topics.items()}
-        name = digest([__version__, LAYOUT, self._cluster.metadata().cluster_id, ids, policy])
+        ids = [topic_id for topic_id, _ in self._topics.values()]
+        topics = [[self._cluster.names[topic] for topic in INDEXED], ids]
+        name = digest([__version__, LAYOUT, self._metadata.cluster_id, topics, policy])
         return (settings.operations.index_folder or cache).expanduser() / f"{name}.sqlite"
 
 

@@ -11,7 +11,7 @@ from mendgate.mending import Gap, mend
 from mendgate.operations.masking.spans import MASK, after_names, covered, folded, occurrences
 from mendgate.records.failure import Attempt, OutputFailure, ToolFailure
 from mendgate.values.exact import Json, as_text
-from mendgate.values.limits import TooLargeError
+from mendgate.values.limits import TooLargeError, in_range
 from mendgate.values.paths import ABSENT, leaves
 
 Record = TypeVar("Record", bound=Mapping[str, Any])
@@ -29,6 +29,7 @@ _OURS = frozenset(
 )
 _KNOWN = frozenset({*OutputFailure.model_fields, *ToolFailure.model_fields, *Attempt.model_fields})
 _SCHEMA = re.compile(r'\{.*?"type\\*":\s*\\*"(string|number|integer|boolean|object|array)\b', re.S)
+_LONG_NUMBER = re.compile(r"\d(?:[ ./-]?\d){5,}")
 _CHOICES = re.compile(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
 
 
@@ -124,10 +125,11 @@ class Mask:
         for _, leaf in leaves(value):
             if isinstance(leaf, Gap):
                 self._found.add(folded(leaf.written))
-            elif isinstance(leaf, Decimal):
+            elif isinstance(leaf, Decimal) and in_range(leaf):
                 self._found |= {folded(as_text(leaf)), folded(f"{leaf:f}".rstrip("0"))}
             elif leaf not in (None, ABSENT, [], {}):
-                self._found.add(folded(as_text(leaf)))
+                text = as_text(leaf)
+                self._found |= set(map(folded, [text, *_LONG_NUMBER.findall(text)]))
         if self._found & {"true", "false"}:
             self._found |= {"true", "false"}
 

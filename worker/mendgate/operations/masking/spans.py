@@ -94,12 +94,17 @@ def _unescape(match: re.Match[str]) -> str:
 
 @cache
 def _label(names: frozenset[str]) -> re.Pattern[str]:
-    spelled = "|".join("[ _-]?".join(map(re.escape, name)) for name in names)
+    spelled = "|".join("[ ._-]?".join(map(_letter, name)) for name in names)
     # After a slash it is a path in a message, and what follows is the message.
     return re.compile(
         rf"(?:(?<![\w/])|(?<=\\[nt]))(?:{spelled})(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>])\**\s*",
         re.I,
     )
+
+
+def _letter(letter: str) -> str:
+    escapes = (rf"\\{{1,7}}u{ord(case[0]):04x}" for case in (letter, letter.upper()))
+    return f"(?:{letter}|{'|'.join(escapes)})"
 
 
 def _value_at(text: str, at: int) -> Span:

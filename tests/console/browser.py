@@ -1,0 +1,29 @@
+"""A console process, and Chromium to use it."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from tests.broker.node import free_port
+
+_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+
+
+def serve(stack, *command, env=None):
+    port = free_port()
+    own = {"MENDGATE_OPERATIONS__USER": "ada", "XDG_CACHE_HOME": str(stack.folder), **(env or {})}
+    process = stack.spawn(*(command or ["console"]), "--port", port, env=own, port=port).ready()
+    process.url = f"http://127.0.0.1:{port}"
+    return process

@@ -1,0 +1,195 @@
+"""A masked value is not shown, not searched, and never written back as its mask."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.operations.drafts import Draft, RefusedError
+from mendgate.operations.export import cell
+from mendgate.operations.masking import Mask
+from mendgate.operations.restarts import editable
+from mendgate.operations.summary import searched_text, summarize
+from mendgate.values.exact import dumps
+from tests.operations.samples import CARD, DRIFTED, PRIVATE, held, plan
+from tests.support.records import call, exact, output
+
+STRICT = {
+    "properties": {"ssn": {"type": "integer"}, "plan": {"enum": ["gold", "iron"]}},
+    "required": ["ssn", "total"],
+}
+
+
+def everything(record):
+    summary = summarize("", record.shown, record.failure, record.terms)
+    return dumps(record.shown).decode() + searched_text(record.shown) + repr(summary)
+
+
+def masked(failure, *names):
+    return everything(held(failure, mask=names, budget=0))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"ssn": "078-05-1120"}',
+        "```json\n{'SSN': '078-05-1120',}\n```",
+        "{ssn: 078-05-1120, note: 1}",
+        '{"ssn": 078 05 1120}',
+        '{"ssn": "078-05-1120',
+        '{"a": [{"b": {"ssn": ["078-05-1120"]}}]}',
+        '{"ssn": {"area": "078-05", "serial": "1120"}}',
+        '"{\\"ssn\\": \\"078-05-1120\\"}"',
+        '{"ssn": "078-05-1120", "ssn": "1120-05-078"}',
+        '{"ssn":\n  "078-05-1120"}',
+        '{"ssn": "it is "078-05-1120" I think"}',
+        "{“ssn”：“078-05-1120”}",
+        "<ssn>078-05-1120</ssn>",
+        "**SSN**: 078-05-1120",
+        '{"\\u0073sn": "078-05-1120"}',
+        {"ssn": "078-05-1120"},
+    ],
+)
+def test_a_value_is_hidden_however_the_output_writes_it(text):
+    failure = output(text, schema=STRICT, prompt=[{"role": "user", "content": "See 078 05 1120."}])
+
+    assert "1120" in masked(failure)
+    assert "1120" not in masked(failure, "ssn")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"context": {"Card-Number": CARD}, "prompt": "with 4111111111111234"},
+        {"meta": {"cardNumber": CARD}, "id": "pay-4111111111111234"},
+        {"card_number": CARD},
+        {"prompt": f"Card number: {CARD}\nTotal: 5"},
+        {"errors": [{"loc": ["card_number"], "msg": f"{CARD} is odd", "input": CARD}]},
+        {"history": [{"model_response": f'{{"card_number": "{CARD}"}}', "error_message": CARD}]},
+        {"output": '{"card_number": "4111 111', "prompt": f"paid with {CARD}"},
+        {"output": '{"card_number": "4111 1111 1', "prompt": f"paid with {CARD}"},
+    ],
+)
+def test_a_value_is_hidden_wherever_it_stands(fields):
+    assert "1234" not in masked({**output("{}"), **fields}, "card_number")
+
+
+def test_a_calls_arguments_are_hidden_in_its_errors():
+    failure = call(
+        arguments={"name": "Zoë O'Neil"}, error_message="no Zo\\u00eb O'NEIL", status=403
+    )
+
+    assert "neil" not in masked(failure, "name").lower()
+
+
+def test_a_long_value_is_hidden_where_a_message_cuts_it_short():
+    failure = output({"ssn": "confidential words " * 30, "total": 1}, schema=STRICT)
+
+    assert "confidential" not in masked(failure, "ssn")
+
+
+def test_a_record_that_cannot_be_read_takes_every_mask_of_the_policy():
+    raw = b'\xff{"output": "{\\"ssn\\": \\"078-05-1120\\"'
+    shown = held(raw, [("note", b"078051120")], b"078051120", tools={"x": {"mask": ["ssn"]}}).shown
+
+    assert "1120" not in dumps(shown).decode()
+    assert "raw_base64" not in shown
+    assert "raw_base64" in held(raw).shown
+
+
+def test_a_choice_cannot_be_told_from_what_is_left():
+    mask = Mask(["plan", "smoker"])
+    mask.learn({"plan": "gold", "smoker": True})
+
+    assert mask.text('wanted one of "gold", "iron"') == "wanted one of [masked]"
+    assert mask.text("from true to false") == "from [masked] to [masked]"
+
+
+def test_the_rest_stays_readable():
+    mask = Mask(["age"])
+    mask.learn({"age": 7, "prompt": 'Use {"age": {"type": "integer"}}'})
+
+    assert mask.text("7 of 17, page: 3, an integer") == "[masked] of 17, page: 3, an integer"
+    assert held(PRIVATE, mask=["card_number"]).shown["failure"]["prompt"] == (
+        "Extract the payment. It was made with [masked] in Lyon."
+    )
+
+
+def test_a_mask_named_like_a_field_of_the_record_leaves_its_shape_alone():
+    names = ["decision", "failure", "errors", "message", "path", "value", "id", "history", "output"]
+
+    assert held(DRIFTED, mask=names).shown == held(DRIFTED).shown
+
+
+@settings(max_examples=60)
+@given(st.text(max_size=20), st.text(max_size=20), st.booleans())
+def test_any_value_is_hidden_whole(before, after, cut):
+    written = dumps({"pin": f"{before}xq7zk9{after}", "n": 1}).decode()
+
+    assert "xq7zk9" not in masked(output(written[:-9] if cut else written), "pin")
+
+
+def draft_of(record):
+    return Draft(record, FolderCatalogue(None))
+
+
+def test_an_edit_puts_the_real_values_back_and_does_not_call_them_the_persons():
+    record = held(PRIVATE, mask=["card_number"])
+    shown = draft_of(record).shown
+    result = exact(plan(record, "edit", edited={**shown, "total": 5}).output.value)
+
+    assert "1234" not in dumps(shown).decode()
+    assert result["value"] == {
+        "payer": {"card_number": CARD},
+        "memo": f"paid by {CARD} today",
+        "total": 5,
+    }
+    assert [entry["path"] for entry in result["supplied"]] == ["/total"]
+
+
+def test_a_masked_value_stays_with_its_item_when_another_is_removed():
+    people = [{"name": "A", "ssn": "1111-22"}, {"name": "B", "ssn": "3333-44"}]
+    draft = draft_of(held(output({"people": people}, schema={"required": ["n"]}), mask=["ssn"]))
+
+    assert draft.checked({"people": draft.shown["people"][1:], "n": 1})["people"] == people[1:]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"memo": "[masked]"},
+        {"memo": "[masked /payer/card_number]"},
+        {"memo": "paid by [masked /memo] yesterday"},
+        {"payer": {"card_number": "[MASKED]"}},
+        {"[masked]": 1},
+    ],
+)
+def test_a_mask_that_was_moved_or_changed_is_refused(change):
+    record = held(PRIVATE, mask=["card_number"])
+
+    with pytest.raises(RefusedError, match="holds a mask"):
+        plan(record, "edit", edited={**draft_of(record).shown, "total": 5, **change})
+
+
+def test_the_editors_errors_do_not_quote_a_masked_value():
+    draft = draft_of(held(output({"ssn": "078-05-1120"}, schema=STRICT), mask=["ssn"]))
+
+    with pytest.raises(RefusedError, match="/ssn") as refusal:
+        draft.checked({**draft.shown, "total": 1})
+    assert "1120" not in f"{refusal.value}{refusal.value.errors}"
+
+
+def test_a_corrected_record_gets_its_real_fields_back_or_is_refused():
+    record = held({**PRIVATE, "schema": None, "schema_ref": "typo"}, mask=["card_number"])
+    shown = editable(record)
+    back = exact(plan(record, "redrive", edited={**shown, "schema_ref": "pay"}).output.value)
+
+    assert (back["output"], back["prompt"]) == (PRIVATE["output"], PRIVATE["prompt"])
+    assert "masked" not in dumps(back).decode()
+    with pytest.raises(RefusedError, match='"output" was changed'):
+        plan(record, "redrive", edited={**shown, "output": shown["output"] + " "})
+
+
+@pytest.mark.parametrize("text", ["=1+1", " +A1", "-2+3", "@SUM(A1)", "\t=1", "＝1"])
+def test_a_cell_is_never_a_formula(text):
+    assert cell(text) == f"'{text}"
