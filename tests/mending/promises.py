@@ -37,7 +37,8 @@ def the_long_way(text, schema, **options):
     """Mend with every fast path shut."""
     with (
         mock.patch.multiple(pipeline, from_strict=_nothing, from_fence=_nothing),
-        mock.patch.multiple(candidates, read_sound=_nothing, from_python=_nothing),
+        mock.patch.object(pipeline, "may_be_strict", return_value=True),
+        mock.patch.multiple(candidates, from_brackets=_nothing),
         mock.patch.multiple(reader, SOUND_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)

@@ -21,23 +21,9 @@ INVOICE = record(
     total=NUMBER,
 ) | {"$defs": PAYMENT["$defs"]}
 ODD = [
-    *(
-        "3",
-        3,
-        1.5,
-        1e21,
-        "eur",
-        "true",
-        None,
-        True,
-        "",
-        "...",
-        "string",
-        "it's",
-        "None",
-        "é”, 'a':",
-    ),
-    *("\frac", "C:\new", "a\nb", "[1]", '{"qty": 1}', [1, 200], [], {}, {"...": 1}, [[None, "__"]]),
+    *("3", 3, 1.5, 1e21, "eur", "true", None, True, "", "...", "string", "it's", "None"),
+    *("é”, 'a':", "\frac", "C:\new", "a\nb", "[1]", '{"qty": 1}', [1, 200], [], {}),
+    *({"...": 1}, [[None, "__"]]),
 ]
 PIECES = [*"\"',:{}[]\\ \n", "```", "// x\n", "1,000", "True", "{{", '"id": "A", ', "\ud800"]
 WRITERS = [repr, json.dumps, lambda v: json.dumps(v, indent=1), lambda v: json.dumps(v)[:-1] + ",}"]

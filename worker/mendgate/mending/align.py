@@ -11,7 +11,7 @@ from mendgate.mending.bare import NUMBER, number_from
 from mendgate.mending.kinds import Kind
 from mendgate.mending.names import by_fold, fold, member_meant
 from mendgate.mending.reader import read
-from mendgate.mending.tree import Node, Note, steps_of
+from mendgate.mending.tree import Node, Note
 from mendgate.schema.places import Branch, Place, type_of
 from mendgate.values.exact import loads, same
 from mendgate.values.faults import FaultKind
@@ -104,15 +104,17 @@ class _Aligner:
     def in_branch(self, node: Node, branch: Branch, depth: int) -> Node:
         if isinstance(node.value, dict) and not node.value.keys() <= branch.declared.keys():
             node = _restyled(node, branch)
+        steps = branch.rejected(node.value)
+        if not node.whole:
+            # A gap counts as null to the validator, which may let it pass.
+            steps += [step for step, inner in node.marked() if not inner.whole]
         changes = {}
-        for step, item in steps_of(node.value):
-            place = branch.child(step)
-            if not ((node.whole or node.member(step).whole) and place.accepts(item)):
-                member = node.member(step)
-                if (aligned := self.align(member, place, depth + 1)) is not member:
-                    changes[step] = aligned
+        for step in dict.fromkeys(steps):
+            member = node.member(step)
+            if (aligned := self.align(member, branch.child(step), depth + 1)) is not member:
+                changes[step] = aligned
         node = node.replacing(changes)
-        for further in branch.triggered(node.value) if node.whole else ():
+        for further in branch.triggered(node.value) if node.whole and branch.conditional else ():
             node = self.align(node, further, depth)
         return node
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from mendgate.mending import marks
 from mendgate.mending.reader import Reading, read
 from mendgate.mending.relevance import concerns
-from mendgate.mending.shortcuts import from_python
-from mendgate.mending.sound import read_sound
+from mendgate.mending.shortcuts import from_brackets
 from mendgate.schema import Schema
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
 
@@ -43,7 +42,6 @@ _REASONING_END = re.compile(_CLOSE_REASONING)
 _REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal")
 _UNTAGGED_REASONING = re.compile(r"\s*+analysis[A-Z]")
 _JSON_OBJECT = re.compile(rf"[{{｛]{marks.SPACE}\\*+{marks.QUOTE}")
-_PYTHON_OBJECT = re.compile(r"\{\s*+'")
 _OPENING = re.compile(rf"{marks.BLANK}*+(?:```[ \t]*+[\w-]*+[ \t\r]*+\n{marks.BLANK}*+|`(?!`))?+")
 _CLOSING = re.compile(rf"{marks.BLANK}*+(?:`++{marks.BLANK}*+)?+\Z")
 
@@ -66,7 +64,7 @@ def find_candidates(text: str, schema: Schema) -> Search:
         if end is None:
             return Search(ends_in_reasoning=True)
         at = search.start = end.end()
-    if lone := _lone_scalar(text, at):
+    if not text.startswith("{") and (lone := _lone_scalar(text, at)):
         search.candidates.append(lone)
         return search
     readings = 0
@@ -129,12 +127,7 @@ def _lone_scalar(text: str, at: int) -> Reading | None:
 def _read_first(text: str, start: int) -> Reading:
     """The usual case is valid JSON with something around it, or with a fault in one place."""
     end = text.rfind("}" if text[start] == "{" else "]") + 1
-    node = None
-    if _PYTHON_OBJECT.match(text, start):
-        node = from_python(text, start, end)
-    elif start or (end < len(text) and not text.startswith(",", end)):
-        # Not for a text that has just failed as strict JSON, or that plainly goes on.
-        node = read_sound(text, start, end)
+    node = from_brackets(text, start, end)
     return Reading(node, start, end) if node else read(text, start, quick=True)
 
 

@@ -27,7 +27,7 @@ _CUT = "the provider reports that the text was cut off here"
 
 def is_cut_off(finish_reason: str | None) -> bool:
     """Whether the provider says that something other than the model ended the text."""
-    return finish_reason is not None and bool(_CUT_OFF.search(finish_reason))
+    return finish_reason not in (None, "stop") and bool(_CUT_OFF.search(str(finish_reason)))
 
 
 def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: Place) -> Node:

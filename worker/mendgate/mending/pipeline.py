@@ -12,7 +12,7 @@ from mendgate.mending.kinds import Kind
 from mendgate.mending.outcome import Mended
 from mendgate.mending.placeholders import echoes_schema, without_blanks
 from mendgate.mending.reader import read
-from mendgate.mending.shortcuts import from_fence, from_strict
+from mendgate.mending.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.tree import Flaw, Node, Note, from_value
 from mendgate.mending.verdict import edits_of, no_reading, verdict
 from mendgate.mending.wrappers import may_be_envelope, other_tool, unwrap
@@ -49,7 +49,7 @@ def mend(
         return _conclude(cut_short(node) if cut_off else node, compiled, context, name, strict=True)
     if len(text) > MAX_OUTPUT_CHARS:
         raise TooLargeError(f"The output is longer than {MAX_OUTPUT_CHARS:,} characters")
-    value = _parse_strictly(text) if text[:1] != "`" else ABSENT
+    value = _parse_strictly(text) if may_be_strict(text) else ABSENT
     sound = from_fence(text, compiled) if value is ABSENT else from_strict(text, value)
     found: Node | Flaw
     if sound is None:

@@ -28,7 +28,10 @@ def whole_fields(value: Json, schema: Schema, spoiled: set[Path]) -> dict[str, J
         return {}
     fields = {key: item for key, item in value.items() if (key,) not in spoiled}
     for branch in branches:
-        fields = {key: item for key, item in fields.items() if _holds(branch, key, item)}
+        for key in branch.rejected(fields):
+            del fields[key]
+        if branch.conditional:
+            fields = {key: item for key, item in fields.items() if _holds(branch, key, item)}
     return fields
 
 
@@ -47,7 +50,5 @@ def whole_items(value: Json, spoiled: set[Path], rejected: set[Path]) -> dict[st
 def _holds(branch: Branch, key: str, item: Json, depth: int = 0) -> bool:
     if depth > 3 or not branch.child(key).accepts(item):
         return False
-    if not branch.conditional:
-        return True
     conditional = (inner for place in branch.conditional for inner in place.branches)
     return all(_holds(inner, key, item, depth + 1) for inner in conditional)

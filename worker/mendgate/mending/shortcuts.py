@@ -13,7 +13,16 @@ from mendgate.values.exact import Json
 
 _FENCES = ("```json\n{", "```\n{")
 _CLOSING_FENCE = re.compile(r"\}\n```\n?")
+_PYTHON_OBJECT = re.compile(r"\{\s*+'")
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
+
+
+def may_be_strict(text: str) -> bool:
+    """False where the two ends show that parsing would be in vain."""
+    if text.startswith("{"):
+        body = text.rstrip()
+        return body.endswith("}") and _last_comma(body, len(body)) < 0
+    return not text.startswith(("`", "<"))
 
 
 def from_strict(text: str, value: Json) -> Node | None:
@@ -37,10 +46,32 @@ def from_fence(text: str, schema: Schema) -> Node | None:
     return node
 
 
-def from_python(text: str, start: int, end: int) -> Node | None:
+def from_brackets(text: str, start: int, end: int) -> Node | None:
+    """What lies between two brackets, if it is sound or has only one everyday fault."""
+    if _PYTHON_OBJECT.match(text, start):
+        return _from_python(text, start, end)
+    comma = _last_comma(text, end)
+    if comma > start:
+        node = read_sound(f"{text[:comma]} {text[comma + 1 : end]}", start, end)
+        if node is None or not node.value:
+            return None
+        node.notes = (Note(Kind.TRAILING_COMMA, ",", "", comma),)
+        return node
+    # From the very start, it has already failed as strict JSON unless prose follows.
+    return read_sound(text, start, end) if start or text[end : end + 1] not in "," else None
+
+
+def _last_comma(text: str, end: int) -> int:
+    """Where a comma stands just before the bracket that ends at `end`, or -1."""
+    near = max(0, end - 20)
+    before = text[near : end - 1].rstrip(" \r\n")
+    return near + len(before) - 1 if end and before.endswith(",") else -1
+
+
+def _from_python(text: str, start: int, end: int) -> Node | None:
     """An object as Python prints it. Its JSON twin has every value in the same position."""
     written = text[start:end]
-    if any(mark in written for mark in '"\\”’'):
+    if '"' in written or "\\" in written or "”" in written or "’" in written:
         return None
     pieces = written.split("'")
     outside = "'".join(pieces[::2])

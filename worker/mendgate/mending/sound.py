@@ -23,6 +23,8 @@ _TO_ITEM = re.compile(r"[\s,]*+")
 
 
 def end_of_json(text: str, start: int) -> int | None:
+    if text.find("}" if text[start] == "{" else "]", start) < 0:
+        return None
     try:
         return _scan(text, start)[1]
     except (ValueError, StopIteration, RecursionError):

@@ -56,15 +56,12 @@ def unwrap(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
     fields = node.value
     if not isinstance(fields, dict) or (not root.declared and root.admits("object")):
         return node
-    if (
-        "function" in fields
-        and "function" not in root.declared
-        and _is_labelled(node, {"function"})
-    ):
+    stray = "function" in fields and "function" not in root.declared
+    if stray and _is_labelled(node, {"function"}):
         call = node.member("function")
         if _arguments_key(call, schema):
             return _from_envelope(_lifted(call, node), schema, name)
-    if _arguments_key(node, schema):
+    if "name" in fields and _arguments_key(node, schema):
         return _from_envelope(node, schema, name)
     if len(fields) == 1 and not shares_a_key(fields, schema):
         return _from_lone_key(node, schema, name)

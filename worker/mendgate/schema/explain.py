@@ -76,13 +76,12 @@ class _Search:
     def visit_branch(self, place: Place, branch: Branch, value: Json, path: Path) -> None:
         if branch.opaque:
             self.blame(place, value, path)
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        named = isinstance(value, dict) and branch.name_rules
+        for step in value if named else branch.rejected(value):
             if len(self.faults) >= MAX_FAULTS:
                 self.blame(place, value, path, ", with more faults than are listed")
                 return
-            child = branch.child(step)
-            if not child.accepts(item) or branch.name_rules:
-                self.visit_member(branch, step, item, (*path, step))
+            self.visit_member(branch, step, value[step], (*path, step))
         if isinstance(value, dict):
             for name in _missing(branch, value)[:MAX_FAULTS]:
                 allowed = wanted(branch.child(name))
@@ -106,7 +105,7 @@ class _Search:
 
 
 def _name_allowed(branch: Branch, name: str) -> bool:
-    return all(rule.accepts(name) for rule in branch.name_rules)
+    return not branch.name_rules or all(rule.accepts(name) for rule in branch.name_rules)
 
 
 def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:

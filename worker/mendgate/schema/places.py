@@ -177,6 +177,20 @@ class Branch:
             self._children[step] = self._find_child(step)
         return self._children[step]
 
+    def rejected(self, value: Json) -> list[str | int]:
+        """The keys or positions of the members that their own place does not accept."""
+        if isinstance(value, list):
+            if self._prefix or not value:
+                return [at for at, item in enumerate(value) if not self.child(at).accepts(item)]
+            accepts = self.child(0).accepts
+            return [at for at, item in enumerate(value) if not accepts(item)]
+        known = self._children
+        return [
+            key
+            for key, item in value.items()
+            if not (known[key] if key in known else self.child(key)).accepts(item)
+        ]
+
     def _find_child(self, step: str | int) -> Place:
         if isinstance(step, int):
             found = [inner for part in self.parts if (inner := _item_of(part, step))]
