@@ -4,6 +4,7 @@ Only the model's own text will do. A copy that a library parsed and wrote again 
 closed where it was cut, and would then pass for whole.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from json import JSONDecodeError
 from typing import Any
@@ -108,8 +109,9 @@ def _held_by(error: Any) -> Exchange | None:
 
 def _pydantic(error: ValidationError) -> Exchange:
     # langchain-openai attaches the HTTP response to what the openai SDK raises.
-    if body := getattr(getattr(error, "response", None), "content", None):
-        return Exchange([_known(loads(body))], objections(error))
+    with suppress(AttributeError, RuntimeError, ValueError):  # There is none, or it is a stream.
+        body = loads(error.response.content)  # type: ignore[attr-defined]
+        return Exchange([_known(body)], objections(error))
     first, *others = error.errors()
     if first["type"] == "json_invalid" and not first["loc"] and not others:
         text = first["input"]
@@ -162,7 +164,7 @@ def _before_reasks(messages: Any, responses: list[Response]) -> list[Any] | None
 
 
 def _echoes(message: dict[str, Any], response: Response) -> bool:
-    shapes: list[Json] = [{"model": None, "choices": [{"message": message}]}]
+    shapes: list[Json] = [{"choices": [{"message": message}]}]
     if isinstance(message.get("content"), list):
         shapes.append({"type": "message", "stop_reason": "stop", **message})
     try:

@@ -25,6 +25,7 @@ from mendgate.values.limits import TooLargeError
 TICKET = "mendgate-ticket"
 """The header that tells two reports with one id apart."""
 
+_NOT_JSON = (TypeError, ValueError, RecursionError)
 _FIELDS = ("risk", "expires_at", "model", "prompt_version", "meta")
 
 
@@ -91,8 +92,7 @@ def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Repor
     chosen = _given(**{name: options.get(name) for name in _FIELDS})
     if isinstance(expires := chosen.get("expires_at"), datetime):
         chosen["expires_at"] = expires.astimezone()  # In Python a time with no zone is local.
-    document = plain({"kind": kind, "id": failure_id, **_given(**fields), **chosen})
-    value = _encode(document)
+    value = _encode({"kind": kind, "id": failure_id, **_given(**fields), **chosen})
     try:
         validate(parse(value))
     except UnusableError as error:
@@ -118,8 +118,8 @@ def _given(**fields: Json) -> dict[str, Json]:
 
 def _encode(document: dict[str, Json]) -> bytes:
     try:
-        return dumps(document)
-    except TypeError:
+        return dumps(plain(document))
+    except _NOT_JSON:
         name = next((name for name, value in document.items() if not _is_json(value)), "record")
         raise MendgateError(
             f'The failure cannot be reported: its "{name}" is not JSON. Use text, finite numbers, '
@@ -129,8 +129,8 @@ def _encode(document: dict[str, Json]) -> bytes:
 
 def _is_json(value: Any) -> bool:
     try:
-        dumps(value)
-    except TypeError:
+        dumps(plain(value))
+    except _NOT_JSON:
         return False
     return True
 

@@ -13,9 +13,10 @@ from mendgate.client.foreign import is_a
 from mendgate.errors import MendgateError
 from mendgate.mending.endings import is_cut_off
 from mendgate.values.exact import Json, dumps
-from mendgate.values.paths import leaves
+from mendgate.values.paths import leaves, value_at
 
 _LANGCHAIN_REASONS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_CHOICE = {"message", "delta"}
 _ROLES = {"human": "user", "ai": "assistant"}
 
 
@@ -35,7 +36,7 @@ def read_response(response: Any) -> Response | None:
     body = response.model_dump(warnings=False) if isinstance(response, BaseModel) else response
     if not isinstance(body, dict):
         return None
-    if isinstance(body.get("choices"), list) and ("model" in body or "usage" in body):
+    if isinstance(value_at(body, ("choices", 0)), dict) and _CHOICE & body["choices"][0].keys():
         return _chat_completion(body)
     if body.get("object") == "response" and isinstance(body.get("output"), list):
         return _openai_response(body)

@@ -1,6 +1,7 @@
 """Publish one failure, and return only once Kafka has it."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +16,7 @@ from mendgate.values.exact import dumps, loads
 
 _POLL_SECONDS = 0.002
 """Short, since another thread's poll may be the one that brings this thread's answer."""
+_GRACE_SECONDS = 5
 _UNSURE = (KafkaError._MSG_TIMED_OUT, KafkaError.REQUEST_TIMED_OUT)
 
 
@@ -50,10 +52,9 @@ class Sender:
         self._producer = None
 
     def _connected(self) -> Producer:
+        # Not under the lock, or callers would wait out an outage in turn.
         if self._producer is None:
-            self._cluster.require(
-                [REPAIR]
-            )  # Not under the lock, or callers would time out in turn.
+            self._cluster.require([REPAIR])
         with self._lock:
             if self._producer is None:
                 patience = {"message.timeout.ms": max(int(self._timeout * 1000), 1), "linger.ms": 0}
@@ -71,13 +72,15 @@ class Sender:
                 headers=headers,
                 on_delivery=lambda error, _: answers.append(error),
             )
-            while not answers:
+            # librdkafka keeps the time limit, unless a fork has left its threads behind.
+            deadline = time.monotonic() + self._timeout + _GRACE_SECONDS
+            while not answers and time.monotonic() < deadline:
                 producer.poll(_POLL_SECONDS)
         except BufferError:
             return KafkaError(KafkaError._QUEUE_FULL)
         except KafkaException as failure:
             return KafkaError(failure.args[0].code(), failure.args[0].str())
-        return answers[0]
+        return answers[0] if answers else KafkaError(KafkaError._MSG_TIMED_OUT)
 
 
 @contextmanager

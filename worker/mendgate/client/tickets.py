@@ -22,6 +22,8 @@ from mendgate.records.envelope import Incoming, Position
 CLOCK_SKEW = 120
 """Seconds that a worker's clock may be behind this one. Reading starts that far back."""
 _IDLE_SECONDS = 60
+_CLOSE_SECONDS = 2
+_CLOSED = "The client is closed."
 
 
 class Ticket(Generic[T]):
@@ -114,7 +116,7 @@ class Watcher:
         """Call this before the report is sent, or its outcome could pass unnoticed."""
         with self._lock:
             if self._closed:
-                raise MendgateError("The client is closed.")
+                raise MendgateError(_CLOSED)
             return Story(report.token, self._stories.setdefault(report.id, WeakSet()))
 
     @contextmanager
@@ -122,7 +124,7 @@ class Watcher:
         future = Future[Outcome[Any]]()
         with self._lock:
             if self._closed and not story.end:
-                raise MendgateError("The client is closed.")
+                raise MendgateError(_CLOSED)
             story.waiters[future] = final
             self._tell(story)
             if self._thread is None and not future.done():
@@ -138,8 +140,9 @@ class Watcher:
     def close(self) -> None:
         with self._lock:
             self._closed, thread = True, self._thread
+            self._fail(MendgateError(_CLOSED))
         if thread:
-            thread.join()
+            thread.join(_CLOSE_SECONDS)  # While Kafka is down it stops later, by itself.
 
     def _run(self) -> None:
         try:
@@ -147,9 +150,12 @@ class Watcher:
         except Exception as error:
             with self._lock:
                 self._stop()
-                for future in [future for story in self._all() for future in story.waiters]:
-                    with suppress(InvalidStateError):
-                        future.set_exception(error)
+                self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        for future in [future for story in self._all() for future in story.waiters]:
+            with suppress(InvalidStateError):
+                future.set_exception(error)
 
     def _follow(self) -> None:
         with self._lock:
@@ -173,7 +179,7 @@ class Watcher:
 
     def _take(self, record: Incoming | None) -> None:
         if self._closed:
-            raise MendgateError("The client is closed.")
+            raise MendgateError(_CLOSED)
         if record is None:
             return
         with self._lock:

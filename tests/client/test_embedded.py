@@ -1,0 +1,132 @@
+"""From a report to its outcome, through the fixture that users get."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import threading
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from pydantic import BaseModel
+
+from mendgate import Client, MendgateError
+from tests.client.invoices import Invoice
+from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, NO_TOTAL, VALUE
+
+LONG = "418.650000000000000000001"
+
+
+class Stock(BaseModel, strict=True):
+    left: int
+    counted: date
+
+
+def repair(task):
+    if task.kind == "tool_call":
+        return {"left": 10**30, "counted": "2027-04-21"}
+    return task.output.replace("euros", "EUR")
+
+
+@pytest.mark.mendgate(policy={"failure_in_repaired": False})
+def test_a_result_without_its_failure(mendgate_client):
+    outcome = mendgate_client.report_output(Invoice, MENDABLE).outcome()
+    assert (outcome.value, outcome.result["failure"]) == (Invoice(**VALUE), None)
+
+
+@pytest.mark.mendgate(repairer=repair, policy={"backoff": 0})
+def test_every_way_that_a_failure_ends(mendgate_client):
+    report, call = mendgate_client.report_output, mendgate_client.report_call
+    tickets = [
+        report(Invoice, MENDABLE.replace("418.65", LONG), key="ana"),
+        report(INVOICE, BAD_ENUM, key="ana"),
+        call("stock", "overloaded", returns=Stock),
+        report(Invoice, BAD_ENUM, budget=0),
+        report(Invoice, BAD_ENUM, partial_allowed=True),
+        call("stock", TimeoutError(), idempotent=True, budget=0, alternatives={"cache": None}),
+        report("no-such-schema", GOOD),
+        report(Invoice, "[" * 100),
+        report(Invoice, MENDABLE.replace("EUR", "USD")),
+    ]
+    mended, repaired, called, held, partial, fallback, dead, intact, invalid = outcomes = [
+        ticket.outcome() for ticket in tickets
+    ]
+    assert [outcome.id for outcome in outcomes] == [ticket.id for ticket in tickets]
+    assert mended.value == Invoice(**{**VALUE, "total": Decimal(LONG)})
+    assert (repaired.status, repaired.value, repaired.key) == ("repaired", VALUE, b"ana")
+    assert called.value == Stock(left=10**30, counted=date(2027, 4, 21))
+    assert (held.status, held.final, held.value, held.salvage) == ("held", False, None, {})
+    assert (partial.status, set(partial.salvage)) == ("salvaged", {"invoice_id", "total"})
+    assert (fallback.status, fallback.final) == ("fallback", True)
+    assert (dead.status, dead.reason) == ("dead-lettered", "UNKNOWN_SCHEMA")
+    assert (intact.status, intact.reason, intact.result) == ("dead-lettered", "TOO_LARGE", None)
+    assert "nested" in intact.detail
+    assert (invalid.status, invalid.value) == ("invalid", None)
+    assert "over the limit for USD" in invalid.detail
+
+    with Client() as other:  # It finds the broker as the application's own would.
+        assert list(other.outcomes(Invoice, id=mended.id, wait=None)) == [mended]
+        assert [o.id for o in other.outcomes(key="ana")] == [mended.id, repaired.id]
+        assert len(list(other.outcomes())) == len(tickets)
+        assert list(other.outcomes(id="nobody")) == []
+    with pytest.raises(TimeoutError, match="It is held, and waits for a person"):
+        tickets[3].outcome(0.01, final=True)
+
+
+def test_an_id_that_is_used_again_gets_its_own_outcome(mendgate_client):
+    first = mendgate_client.report_output(Invoice, MENDABLE, id="order-7")
+    assert first.outcome().status == "repaired"
+    with Client() as other:
+        assert other.report_output(Invoice, NO_TOTAL, id="order-7").outcome().status == "held"
+
+
+def test_asyncio_waits_for_many_at_once(mendgate_client):
+    async def one(number):
+        text = MENDABLE.replace("418.65", str(number))
+        ticket = await mendgate_client.areport_output(Invoice, text, key="ana")
+        return (await ticket.aoutcome()).value.total
+
+    async def main():
+        held = await mendgate_client.areport_call("pay", TimeoutError())
+        waiting = asyncio.create_task(held.aoutcome(None, final=True))
+        assert await asyncio.gather(*map(one, range(100))) == list(range(100))
+        waiting.cancel()
+        assert (await held.aoutcome()).reason == "OUTCOME_UNKNOWN"
+        with pytest.raises(TimeoutError, match="waits for a person"):
+            await held.aoutcome(0.01, final=True)
+        totals = []
+        async for outcome in mendgate_client.outcomes(Invoice, key="ana", wait=None):
+            totals.append(outcome.value.total)
+            if len(totals) == 100:
+                late = asyncio.create_task(one(100))
+            if len(totals) == 101:
+                break
+        assert (sorted(totals), await late) == (list(range(101)), 100)
+
+    asyncio.run(main())
+
+
+def test_closing_ends_every_wait(mendgate_client):
+    ticket = mendgate_client.report_output(Invoice, NO_TOTAL)
+    assert ticket.outcome().status == "held"
+    threading.Timer(0.05, mendgate_client.close).start()
+    with pytest.raises(MendgateError, match="closed"):
+        ticket.outcome(None, final=True)
+    with pytest.raises(MendgateError, match="closed"):
+        mendgate_client.report_output(Invoice, GOOD)
+
+
+def test_the_fixture_as_the_manual_shows_it(request, tmp_path):
+    """In a project whose own settings name another cluster, with a prefix and a password."""
+    manual = (request.config.rootpath / "docs" / "python.md").read_text()
+    blocks = [block.partition("```")[0] for block in manual.split("```python\n# ")[1:]]
+    files = dict(block.split("\n", 1) for block in blocks)
+    assert files.keys() == {"conftest.py", "test_invoices.py"}
+    files["mendgate.toml"] = 'bootstrap = "127.0.0.1:1"\nkafka."security.protocol" = "SSL"'
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    env = {**os.environ, "MENDGATE_TOPICS__PREFIX": "prod.", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-m", "pytest", "-q", "--strict-markers"]
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert "2 passed" in done.stdout, done.stdout + done.stderr
