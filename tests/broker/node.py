@@ -49,6 +49,7 @@ class Node:
             "log.index.size.max.bytes": 1 << 20,
             **(properties or {}),
         }
+        self.java_options = []
         self.process = None
 
     def launch(self, *format_options):
@@ -56,7 +57,7 @@ class Node:
         config = self.folder / "server.properties"
         config.write_text("".join(f"{key}={value}\n" for key, value in self.properties.items()))
         java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", classpath()]
-        java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
+        java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", *self.java_options]
         with (self.folder / "log").open("ab") as log:
             if not (self.folder / "data").exists():
                 tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={CLUSTER_ID}"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.broker.jars import NoBrokerError, classpath
 from tests.broker.secure import SecureNode, certificate, variables
+from tests.broker.skipping import skip_without_kafka
 from tests.support.records import VALUE, encode, output
 from tests.support.stack import Stack
 
@@ -15,10 +15,7 @@ WRONG = "wrong-horse-battery"
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    try:
-        classpath()
-    except NoBrokerError as error:
-        pytest.skip(str(error))
+    skip_without_kafka()
     with SecureNode(tmp_path_factory.mktemp("secure"), super_users=["ada"]) as node:
         node.add_user("ada", PASSWORD)
         node.add_user("nobody", PASSWORD)

@@ -8,7 +8,13 @@ from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
 from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, ResourceType
-from tenacity import Retrying, retry_if_exception, stop_after_delay
+from tenacity import (
+    Retrying,
+    retry_if_exception,
+    retry_if_exception_type,
+    stop_after_delay,
+    wait_fixed,
+)
 
 from mendgate.errors import MendgateError
 from mendgate.settings import Settings
@@ -22,6 +28,13 @@ BROKER_DEFAULT_LIMIT = 1_048_588
 CLIENT_LIMIT = 64 << 20
 
 _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL, KafkaError.SASL_AUTHENTICATION_FAILED)
+_NO_ANSWER = (
+    KafkaError._TIMED_OUT,
+    KafkaError._TIMED_OUT_QUEUE,
+    KafkaError._TRANSPORT,
+    KafkaError._DESTROY_BROKER,
+    KafkaError.REQUEST_TIMED_OUT,
+)
 # By what librdkafka's message mentions. The first match wins.
 _FIXES = {
     "supported mechanisms": "Set sasl.mechanism under [kafka] to one of those.",
@@ -122,16 +135,29 @@ class Cluster:
             producer.list_topics(topic, timeout=REQUEST_SECONDS)
 
     def configs(self, topics: Iterable[str]) -> dict[str, dict[str, str]]:
-        """Each topic's configuration by its default name, or none where it may not be read."""
+        """Each topic's configuration by its default name, or none where it may not be read.
+
+        Raises MendgateError if Kafka does not answer, since a guessed size limit would make
+        records too large that are not.
+        """
         resources = {t: ConfigResource(ResourceType.TOPIC, self.names[t]) for t in topics}
         found: dict[str, dict[str, str]] = {topic: {} for topic in resources}
         if not resources or is_embedded(self.metadata()):
             return found
-        asked = self.admin.describe_configs([*resources.values()], request_timeout=REQUEST_SECONDS)
-        for topic, resource in resources.items():
-            if asked[resource].exception() is None:
-                found[topic] = {k: entry.value for k, entry in asked[resource].result().items()}
-        return found
+        # The broker that is asked may just have died.
+        patiently = Retrying(
+            retry=retry_if_exception_type(KafkaException),
+            stop=stop_after_delay(2 * REQUEST_SECONDS),
+            wait=wait_fixed(0.5),
+            reraise=True,
+        )
+        try:
+            return found | patiently(self._ask_configs, resources)
+        except KafkaException as error:
+            raise MendgateError(
+                f"Cannot read the topics' settings on {self.settings.bootstrap}: "
+                f"{error.args[0].str().rstrip('.')}. Check the brokers with: mendgate doctor"
+            ) from None
 
     def limits(self, topics: Iterable[str]) -> dict[str, int]:
         """The largest record that each topic takes from this client."""
@@ -178,6 +204,17 @@ class Cluster:
                 f"{self.settings.bootstrap}. Grant the rights that docs/deploy.md lists, or check "
                 "the topics' prefix."
             )
+
+    def _ask_configs(self, resources: dict[str, ConfigResource]) -> dict[str, dict[str, str]]:
+        asked = self.admin.describe_configs([*resources.values()], request_timeout=REQUEST_SECONDS)
+        found = {}
+        for topic, resource in resources.items():
+            try:
+                found[topic] = {k: entry.value for k, entry in asked[resource].result().items()}
+            except KafkaException as error:
+                if error.args[0].code() in _NO_ANSWER:
+                    raise
+        return found
 
     def _ask_metadata(self) -> ClusterMetadata:
         try:

@@ -1,5 +1,6 @@
 """Commit a batch: its output records and its input offsets, in the order that loses nothing."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
@@ -15,6 +16,8 @@ from mendgate.records.envelope import Outgoing
 _CALL_SECONDS = 5
 _START_SECONDS = 25
 _OUTAGE_SECONDS = 600
+_TIMEOUT = "transaction.timeout.ms"
+_TRANSACTION_MS = 15_000
 _REBALANCE = (
     KafkaError.ILLEGAL_GENERATION,
     KafkaError.UNKNOWN_MEMBER_ID,
@@ -39,6 +42,11 @@ class FencedError(Exception):
     Only new clients, which start from the committed offsets, can go on.
     """
 
+    def __init__(self, cause: str, *, overdue: bool = False) -> None:
+        super().__init__(cause)
+        self.overdue = overdue
+        """The transaction outlived its timeout, for which Kafka fences without any rival."""
+
 
 class Delivery(Protocol):
     def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None: ...
@@ -52,14 +60,20 @@ class Transactions:
         cluster: Cluster,
         transactional_id: str,
         give_up: Callable[[], bool] = lambda: False,
+        *,
+        has_worked: bool = False,
         **properties: Any,
     ) -> None:
-        own = {"transactional.id": transactional_id, "transaction.timeout.ms": 15_000}
+        """If this id `has_worked`, silence is an outage to wait out, and no fault in the set-up."""
+        own = {"transactional.id": transactional_id, _TIMEOUT: _TRANSACTION_MS}
         self._writer = Writer(cluster, **own, **properties)
+        chosen = cluster.settings.kafka.get(_TIMEOUT)
+        self._timeout = int(chosen.get_secret_value() if chosen else _TRANSACTION_MS) / 1000
         self._producer = self._writer.producer
         self._give_up = give_up
         try:
-            self._repeat(self._producer.init_transactions, seconds=_START_SECONDS)
+            seconds = _OUTAGE_SECONDS if has_worked else _START_SECONDS
+            self._repeat(self._producer.init_transactions, seconds=seconds)
         except KafkaException as error:
             raise MendgateError(
                 f'Kafka will not start transactions for "{transactional_id}": '
@@ -73,7 +87,7 @@ class Transactions:
         offsets: list[TopicPartition] | None = None,
         consumer: Consumer | None = None,
     ) -> None:
-        producer = self._producer
+        producer, due = self._producer, time.monotonic() + self._timeout
         self._writer.rejected = None
         try:
             producer.begin_transaction()
@@ -86,8 +100,8 @@ class Transactions:
             error = failure.args[0]
             # A commit that timed out is no abort: it may yet succeed.
             if error.fatal() or error.retriable():
-                raise FencedError(error.str()) from None
-            self._abort()
+                raise FencedError(error.str(), overdue=time.monotonic() > due) from None
+            self._abort(due)
             raise AbortedError(error, self._writer.rejection) from None
 
     def close(self) -> None:
@@ -95,11 +109,12 @@ class Transactions:
         with suppress(KafkaException):  # A fenced producer raises its error once more.
             self._producer.close()
 
-    def _abort(self) -> None:
+    def _abort(self, due: float) -> None:
         try:
             self._repeat(self._producer.abort_transaction)
         except KafkaException as failure:
-            raise FencedError(self._writer.rejection or failure.args[0].str()) from None
+            cause = self._writer.rejection or failure.args[0].str()
+            raise FencedError(cause, overdue=time.monotonic() > due) from None
 
     def _repeat(
         self, call: Callable[..., None], *args: Any, seconds: int = _OUTAGE_SECONDS

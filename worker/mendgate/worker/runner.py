@@ -39,6 +39,7 @@ class Runner:
         settings = cluster.settings
         instance = settings.instance or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._transactional_id = f"{settings.group}-{role.name}-{instance}"
+        self._has_worked = False
 
     def run(self) -> None:
         fencings: deque[float] = deque(maxlen=_MOST_FENCINGS)
@@ -48,6 +49,8 @@ class Runner:
             except FencedError as error:
                 self._metrics.aborts.labels(self.role.name).inc()
                 structlog.get_logger().warning("fenced", role=self.role.name, cause=str(error))
+                if error.overdue:
+                    continue
                 fencings.append(time.monotonic())
                 if len(fencings) == _MOST_FENCINGS and fencings[-1] - fencings[0] < _FENCING_WINDOW:
                     raise MendgateError(
@@ -61,7 +64,13 @@ class Runner:
         with ExitStack() as clients:
             consumer = cluster.consumer(group_of(role.name, cluster.settings.group))
             clients.callback(consumer.close)
-            delivery = self._delivery(consumer, clients.callback)
+            try:
+                delivery = self._delivery(consumer, clients.callback)
+            except MendgateError:
+                if self._stop.is_set():
+                    return  # The wait for Kafka was cut short, which is no error.
+                raise
+            self._has_worked = True
             loop = Loop(role, consumer, delivery, cluster.settings.batch, self.pulse, self._aborted)
             loop.run(self._stop)
 
@@ -73,7 +82,13 @@ class Runner:
             return AtLeastOnce(
                 Writer(self._cluster, **sized, **{"message.timeout.ms": 30_000}), consumer
             )
-        transactions = Transactions(self._cluster, self._transactional_id, self._give_up, **sized)
+        transactions = Transactions(
+            self._cluster,
+            self._transactional_id,
+            self._give_up,
+            has_worked=self._has_worked,
+            **sized,
+        )
         at_exit(transactions.close)
         return ExactlyOnce(transactions, consumer)
 
