@@ -1,0 +1,38 @@
+import sys
+
+import yaml
+
+from tests.deploy.files import DEPLOY, run
+
+
+def generate(folder, *flags):
+    run(sys.executable, DEPLOY / "generate.py", "--out", folder, *flags)
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {str(path.relative_to(folder)): path.read_text() for path in files}
+
+
+def test_the_generated_files_are_up_to_date(tmp_path):
+    generated = generate(tmp_path)
+    assert len(generated) == 4
+    for name, text in generated.items():
+        assert (DEPLOY / name).read_text() == text, f"deploy/{name} is stale. Run: make generate"
+
+
+def test_topics_and_rights_follow_the_settings(tmp_path):
+    config = tmp_path / "mendgate.toml"
+    config.write_text(
+        'group = "billing"\n[topics]\nprefix = "eu."\npartitions = 3\nreplication = 1\n'
+        '[topics.names]\ndead-letter = "All_DLQ"'
+    )
+    generated = generate(tmp_path / "out", "--config", config, "--runbook", "https://wiki.test/run")
+
+    topics = [topic["spec"] for topic in yaml.safe_load_all(generated["strimzi/topics.yaml"])]
+    names = {topic["topicName"] for topic in topics}
+    assert {"eu.repair", "All_DLQ"} < names
+    assert {(topic["partitions"], topic["replicas"]) for topic in topics} == {(3, 1)}
+    assert "min.insync.replicas" not in generated["strimzi/topics.yaml"]
+    for user in yaml.safe_load_all(generated["strimzi/users.yaml"]):
+        for resource in (acl["resource"] for acl in user["spec"]["authorization"]["acls"]):
+            is_topic = resource["type"] == "topic"
+            assert resource["name"] in names if is_topic else resource["name"].startswith("billing")
+    assert "https://wiki.test/run#lag-is-growing" in generated["kubernetes/alerts.yaml"]

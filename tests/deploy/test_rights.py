@@ -1,0 +1,155 @@
+"""The generated users on a real broker with an authorizer: enough for each role, and no more."""
+
+import json
+
+import pytest
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
+from confluent_kafka.admin import AdminClient, NewTopic, ResourcePatternType, ResourceType
+
+from tests.broker.secure import SecureNode, variables
+from tests.broker.skipping import skip_without_kafka
+from tests.deploy.files import ROOT, documents
+from tests.support.commands import eventually, json_lines
+from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, call, encode, output
+from tests.support.stack import Stack
+
+pytestmark = pytest.mark.kafka
+
+TOPOLOGY = json.loads((ROOT / "topics/topology.json").read_text())
+USERS = {
+    user["metadata"]["name"].removeprefix("mendgate-"): user["spec"]["authorization"]["acls"]
+    for user in documents("strimzi/users.yaml")
+}
+ROLES = {
+    "repairer": {"output-repairer", "tool-repairer"},
+    "worker": {"gate", "delay", "output-repairer", "tool-repairer", "judge"},
+}
+_KINDS = {
+    "topic": ResourceType.TOPIC,
+    "group": ResourceType.GROUP,
+    "transactionalId": ResourceType.TRANSACTIONAL_ID,
+}
+_PATTERNS = {"literal": ResourcePatternType.LITERAL, "prefix": ResourcePatternType.PREFIXED}
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    """What Strimzi's operators would make of the files, but with one partition and one replica."""
+    skip_without_kafka()
+    with SecureNode(tmp_path_factory.mktemp("rights")) as node:
+        admin = AdminClient({"bootstrap.servers": node.bootstrap})
+        topics = [
+            NewTopic(spec["topicName"], 1, 1, config=spec["config"] | {"min.insync.replicas": "1"})
+            for spec in (topic["spec"] for topic in documents("strimzi/topics.yaml"))
+        ]
+        for future in admin.create_topics(topics).values():
+            future.result()
+        for user, acls in USERS.items():
+            node.add_user(user, f"{user}-password", [right for a in acls for right in rights(a)])
+        yield node
+
+
+def rights(acl):
+    resource = acl["resource"]
+    place = (_KINDS[resource["type"]], resource["name"], _PATTERNS[resource["patternType"]])
+    return [(*place, name.replace("Configs", "_Configs").upper()) for name in acl["operations"]]
+
+
+def client(node, user, **properties):
+    login = node.login(user, f"{user}-password")
+    return {"bootstrap.servers": node.secure, "log_level": 0, **login, **properties}
+
+
+@pytest.fixture
+def stack(node, tmp_path):
+    """With the default group and no prefix. The topics outlive it."""
+    with Stack(node.bootstrap, tmp_path) as stack:
+        unused, stack.prefix = stack.prefix, ""
+        stack.env = {"MENDGATE_BOOTSTRAP": node.secure, "MENDGATE_METRICS_HOST": "127.0.0.1"}
+        stack.env["MENDGATE_OPERATIONS__INDEX_FOLDER"] = str(tmp_path / "index")
+        try:
+            yield stack
+        finally:
+            stack.prefix = unused
+
+
+def as_user(node, user):
+    return variables(node.login(user, f"{user}-password"))
+
+
+def routes(stack, name):
+    return [e.json["route"] for e in stack.read("repair-audit") if e.header("mendgate-id") == name]
+
+
+@pytest.mark.parametrize(
+    "users", [["worker"], ["gate", "delay", "repairer", "judge"]], ids="-".join
+)
+def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
+    opinion = {"decision": "ESCALATE", "reason_code": "MISSING_REQUIRED_DATA", "rationale": "No."}
+    model.script = lambda asked: opinion if asked.is_for_judge else {"currency": "?"}
+    (stack.folder / "tools.py").write_text("def repair(task):\n    return 'done'")
+    stack.configure('judge = true\nrepairer = "tools:repair"')
+    workers = [
+        stack.worker(*["--role", user] * (user != "worker"), env=model.env | as_user(node, user))
+        for user in users
+    ]
+    judged, delayed = f"judged-{users[0]}", f"delayed-{users[0]}"
+    failures = [output(BAD_ENUM, id=judged), call(id=delayed, status=503, idempotent=True)]
+    lines = b"\n".join(map(encode, failures))
+    stack.command("submit", "-", stdin=lines, env=as_user(node, "producer"))
+
+    eventually(lambda: routes(stack, judged) == ["repair-retry", "human-review"])
+    eventually(lambda: routes(stack, delayed) == ["repair-retry", "repaired"])
+    assert any(asked.is_for_judge for asked in model.asked)
+    for worker in workers:
+        worker.stop()
+        assert "uthoriz" not in worker.log
+
+    reading = {"group.id": f"mendgate-application-{users[0]}", "auto.offset.reset": "earliest"}
+    application = Consumer(client(node, "application", **reading))
+    application.subscribe(["repaired"])
+    assert application.poll(30).error() is None
+    application.commit(asynchronous=False)
+    application.close()
+
+
+def test_an_operator_does_her_work_with_her_own_rights(node, stack):
+    stack.produce(output(NO_TOTAL, id="held"), call(id="dead", risk="LOW", attempts=3, status=429))
+    stack.drain(env=as_user(node, "worker"))
+    operator = {"env": as_user(node, "operator")}
+
+    checks = json_lines(stack.command("doctor", "--json", **operator))
+    fine = {check["name"] for check in checks if check["status"] == "ok"}
+    assert {"transactions", "topics", "topic settings"} <= fine
+    assert "human-review" in stack.command("trace", "held", **operator).stdout
+    stack.command("review", "edit", "held", "--value", GOOD, **operator)
+    stack.command("dlq", "redrive", "--yes", **operator)
+    assert {r.json["action"] for r in stack.read("repair-state")} == {"edit", "redrive"}
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_the_broker_allows_each_user_what_the_topology_says_and_no_more(node, user):
+    admin, roles = AdminClient(client(node, user)), ROLES.get(user, {user})
+    names = TopicCollection([topic["name"] for topic in TOPOLOGY])
+    described = admin.describe_topics(names, include_authorized_operations=True)
+    for topic in TOPOLOGY:
+        future = described[topic["name"]]
+        allowed = () if future.exception() else future.result().authorized_operations
+        wanted = {"READ": topic["readers"], "WRITE": topic["writers"]}
+        assert {operation.name for operation in allowed} - {"DESCRIBE", "DESCRIBE_CONFIGS"} == {
+            operation for operation, holders in wanted.items() if roles & set(holders)
+        }, topic["name"]
+    cluster = admin.describe_cluster(include_authorized_operations=True).result()
+    assert not cluster.authorized_operations
+
+
+@pytest.mark.parametrize("user", sorted(USERS.keys() - {"gate", "worker"}))
+def test_no_other_user_can_fence_the_gate_or_take_its_partitions(node, user):
+    producer = Producer(client(node, user, **{"transactional.id": "mendgate-gate-mendgate-0"}))
+    with pytest.raises(KafkaException, match="TRANSACTIONAL_ID_AUTHORIZATION_FAILED"):
+        producer.init_transactions(30)
+    consumer = Consumer(client(node, user, **{"group.id": "mendgate"}))
+    visible = next(a["resource"]["name"] for a in USERS[user] if a["resource"]["type"] == "topic")
+    consumer.subscribe([visible])
+    assert consumer.poll(30).error().code() == KafkaError.GROUP_AUTHORIZATION_FAILED
+    consumer.close()
