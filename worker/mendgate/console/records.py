@@ -17,6 +17,7 @@ from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.request import Request
 from mendgate.operations.summary import Row
 from mendgate.operations.trace import latest_attempt, said, trace
+from mendgate.operations.wording import advice
 from mendgate.records.envelope import Position
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json
@@ -50,6 +51,7 @@ def record(visit: Visit, status: int = 200, problem: str | None = None) -> Respo
         shown=shown,
         failure=failure,
         why=explanation(held.shown),
+        advice=advice(held),
         text=text,
         sides=None if value is ABSENT else compare(text, value, shown["errors"]),
         # Escaped here, since the pages' own way of showing odd characters is not JSON's.

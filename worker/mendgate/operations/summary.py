@@ -19,7 +19,7 @@ SEARCHED_CHARS = 50_000
 
 _SCHEMA_REASONS = (Reason.UNKNOWN_SCHEMA, Reason.INVALID_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
 _NOT_SEARCHED = ("schema", "parameters", "attempts", "attempts_allowed")
-_PARTICULARS = re.compile(r"\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
+_PARTICULARS = re.compile(r"(?<![\w-])\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
 _INDEX = re.compile(r"/\d+(?=/|$)")
 
 
@@ -119,7 +119,7 @@ def _cause(shown: Result) -> str:
     if reason in _SCHEMA_REASONS:
         return explanation(shown)
     if reason in INTACT_REASONS:
-        return _PARTICULARS.sub("…", explanation(shown))
+        return _PARTICULARS.sub("*", explanation(shown))
     if "failure_summary" in shown["decision"]:
         calls = [
             call for call in [failure, *(failure.get("history") or ())] if not call.get("restart")

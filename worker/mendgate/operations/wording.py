@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from mendgate.operations.desk import Outcome
+from mendgate.operations.held import Held
 from mendgate.operations.summary import Row
-from mendgate.records.names import Risk
+from mendgate.records.names import Action, Risk
 from mendgate.records.resolution import Verb
+from mendgate.records.result import explanation
 
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 
@@ -17,6 +19,15 @@ def age(seconds: float) -> str:
         if seconds >= size * (2 if unit == "d" else 1):
             return f"{int(seconds // size)} {unit}"
     return f"{max(int(seconds), 0)} s"
+
+
+def advice(held: Held) -> list[str]:
+    """What follows the sentence on why a record is held."""
+    decision = held.shown["decision"]
+    steps = [(decision.get("escalation_message") or "").removeprefix(explanation(held.shown))]
+    if decision["decision"] in (Action.REPAIR, Action.FALLBACK, Action.PARTIAL):
+        steps.append("The gate would go on, but at HIGH risk a person must release this.")
+    return [step.strip() for step in [*steps, *decision.get("recommended_next_steps", ())] if step]
 
 
 def warnings(rows: Sequence[Row], action: Verb) -> list[str]:

@@ -16,7 +16,7 @@ from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index import Cause
 from mendgate.operations.summary import DONE, Row
 from mendgate.operations.trace import Story, latest_attempt, said
-from mendgate.operations.wording import age
+from mendgate.operations.wording import advice, age
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json, as_text
 from mendgate.values.text import shorten
@@ -71,8 +71,8 @@ def print_held(row: Row, held: Held) -> None:
     _field("state", row.state)
     _field("note", shown.get("resolution", {}).get("note"))
     _field("reason", f"{decision['decision']} {decision['reason_code']}")
-    _field("why", decision.get("escalation_message") or explanation(held.shown))
-    for step in decision.get("recommended_next_steps", ()):
+    _field("why", explanation(held.shown))
+    for step in advice(held):
         _field("next", step)
     for name in ("schema", "tool", "risk"):
         _field(name, getattr(row.summary, name))

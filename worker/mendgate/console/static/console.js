@@ -10,6 +10,7 @@ function press(target) {
   // An action cannot be undone, so its key only readies the button, and Enter presses it.
   if (target.matches("input, textarea, .actions button")) target.focus();
   else target.click();
+  target.closest("details")?.scrollIntoView({ block: "nearest" });
   const hole = target === editor ? editor.value.indexOf(HOLE) : -1;
   if (hole >= 0) editor.setSelectionRange(hole, hole + HOLE.length);
 }
