@@ -100,7 +100,9 @@ class Turns:
     def _take(self) -> "_Conditional":
         name = f"{self._cluster.settings.group}-operator"
         try:
-            return _Conditional(self._cluster, name, has_worked=False, **self._properties)
+            return _Conditional(
+                self._cluster, name, lambda: False, has_worked=False, **self._properties
+            )
         except MendgateError as error:
             if "fence" in str(error).lower() or "epoch" in str(error).lower():
                 raise FencedError("another operator took its turn") from None
