@@ -5,10 +5,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, latency, memory, repairs, throughput
+from tests.benchmarks import commands, latency, listing, memory, repairs, throughput
 from tests.support.kafka import real_kafka
 
-PARTS = ("commands", "throughput", "latency", "memory", "repairs")
+PARTS = ("commands", "throughput", "latency", "memory", "repairs", "listing")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
@@ -36,3 +36,5 @@ with tempfile.TemporaryDirectory() as scratch:
             memory.measure(bootstrap, folder, options.backlogs)
         if "repairs" in parts:
             repairs.measure(bootstrap, folder)
+        if "listing" in parts:
+            listing.measure(bootstrap, folder)

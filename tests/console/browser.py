@@ -7,6 +7,9 @@ from playwright.sync_api import sync_playwright
 
 from tests.broker.node import free_port
 
+TOKEN, VIEWER_TOKEN = "a" * 20, "v" * 20
+TOKENS = f'[console]\ntokens = {{bo = "{TOKEN}"}}\nviewer_tokens = {{cy = "{VIEWER_TOKEN}"}}\n'
+
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 

@@ -1,0 +1,92 @@
+"""Who may look and who may act, asked of a real console on loopback."""
+
+import httpx
+import pytest
+
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, serve
+from tests.operations.samples import DRIFTED, hold
+from tests.support.commands import mendgate
+
+RECORD = "/human-review/0/0"
+PROXY = '[console]\nuser_header = "X-User"\noperators = ["bo"]\ntrusted_proxies = ["{}"]\n'
+
+
+def visitor(console, **headers):
+    client = httpx.Client(base_url=console.url, headers=headers, trust_env=False, timeout=60)
+    client.get("/sign-in")
+    return client
+
+
+def post(client, path=RECORD, headers=None, **form):
+    form = {"csrf": client.cookies.get("mendgate_csrf"), "action": "reject", **form}
+    return client.post(path, data=form, headers=headers).status_code
+
+
+def resolvers(stack):
+    return [record.json["by"] for record in stack.read("repair-state")]
+
+
+def test_it_will_not_listen_beyond_loopback_without_authentication(tmp_path):
+    done = mendgate("console", "--host", "0.0.0.0", cwd=tmp_path, status=1)
+
+    assert "console.tokens" in done.stderr
+
+
+def test_other_sites_can_neither_read_nor_act(stack):
+    hold(stack.apply(), DRIFTED)
+    client = visitor(serve(stack))
+
+    assert client.get(RECORD, headers={"Host": "elsewhere.example"}).status_code == 421
+    assert post(client, csrf="guessed") == 403
+    assert post(client, headers={"Origin": "http://elsewhere.example"}) == 403
+    assert post(client, headers={"Sec-Fetch-Site": "same-site"}) == 403
+    assert resolvers(stack) == []
+    assert post(client) == 303
+    assert resolvers(stack) == ["ada"]
+
+
+def test_only_an_operators_token_acts(stack):
+    hold(stack.apply(), DRIFTED)
+    stack.configure(TOKENS)
+    client = visitor(serve(stack))
+
+    assert post(client, "/sign-in", token="w" * 20) >= 400
+    for path in ("/", RECORD, "/human-review/export.csv", "/trace?id=human-review-0-0"):
+        assert client.get(path).headers["location"].startswith("/sign-in")
+    post(client)
+    post(client, "/sign-in", token=VIEWER_TOKEN)
+    assert client.get(RECORD).status_code == 200
+    assert post(client) == post(client, "/human-review/bulk?action=reject") == 403
+    assert resolvers(stack) == []
+    post(client, "/sign-in", token=TOKEN)
+    assert post(client) == 303
+    assert resolvers(stack) == ["bo"]
+
+
+@pytest.mark.parametrize(
+    ("proxy", "statuses", "resolved"),
+    [("127.0.0.1", [401, 403, 303], ["bo"]), ("192.0.2.0/24", [401, 401, 401], [])],
+)
+def test_a_user_header_is_believed_only_from_the_proxy(stack, proxy, statuses, resolved):
+    hold(stack.apply(), DRIFTED)
+    stack.configure(PROXY.format(proxy))
+    client = visitor(serve(stack))
+
+    names = [{}, {"X-User": "cy"}, {"X-User": "bo"}]
+    assert [post(client, headers=name) for name in names] == statuses
+    assert resolvers(stack) == resolved
+
+
+def test_an_address_that_names_nothing_gets_a_message(stack):
+    client = visitor(serve(stack.apply()))
+
+    for path, status, message in [
+        ("/nowhere", 404, "no such page"),
+        ("/human-review/0/99", 404, "no such record"),
+        (f"/human-review/0/{10**30}", 404, "no such record"),
+        ("/dead-letter?since=yesterdayish", 400, "is no time"),
+        ("/dead-letter?reason=UNKOWN_SCHEMA", 400, "UNKNOWN_SCHEMA"),
+        ("/dead-letter/bulk?action=approve", 400, "no action"),
+    ]:
+        reply = client.get(path)
+        assert (reply.status_code, message in reply.text) == (status, True), path

@@ -1,0 +1,161 @@
+"""The console in Chromium, on real Kafka. What it did is read from the topics."""
+
+import json
+from decimal import Decimal
+
+from playwright.sync_api import expect
+
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, serve
+from tests.operations.samples import (
+    CARD,
+    DRIFTED,
+    HELD_CALL,
+    INCOMPLETE,
+    MASKING,
+    PRIVATE,
+    UNKNOWN,
+    hold,
+    named,
+)
+from tests.support.records import GOOD, INVOICE, VALUE, output
+
+expect.set_options(timeout=30_000)
+
+
+def open_record(page, console, name, queue="human-review"):
+    page.goto(f"{console.url}/{queue}")
+    page.get_by_role("link", name=name, exact=True).click()
+    expect(page.locator("h1")).to_contain_text(name)
+    page.wait_for_load_state()
+
+
+def press(page, *keys):
+    page.wait_for_load_state()
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
+    hold(stack.apply(), *named(DRIFTED, "first", "second"), {**HELD_CALL, "id": "third"})
+    open_record(page, serve(stack), "first")
+    expect(page.locator(".lead")).to_contain_text("/total")
+    expect(page.locator("#raw del")).to_contain_text(["euros", "418.65"])
+    expect(page.locator("#proposal ins")).to_contain_text(["EUR", "481.65"])
+
+    press(page, "a", "Enter")
+    expect(page.get_by_role("status")).to_contain_text("first was approved by ada")
+    press(page, "n", *"spam", "Escape", "x", "Enter")
+    expect(page.get_by_role("status")).to_contain_text("second was rejected by ada")
+    page.get_by_role("button", name="Release the call").click()
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+
+    (approved,) = stack.read("repaired")
+    assert approved.json["value"] == {**VALUE, "total": Decimal("481.65")}
+    assert [record.json["id"] for record in stack.read("repair-retry")] == ["third"]
+    assert [(r.json["action"], r.json["note"]) for r in stack.read("repair-state")] == [
+        ("approve", None),
+        ("reject", "spam"),
+        ("approve", None),
+    ]
+
+
+def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page):
+    hold(stack.apply(), {**INCOMPLETE, "id": "short"})
+    open_record(page, serve(stack), "short")
+
+    press(page, "e", *'"many"')
+    expect(page.locator("#verdict")).to_contain_text("/total")
+    press(page, "Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("/total")
+    assert '"many"' in page.get_by_label("Editor").input_value()
+    assert stack.read("repair-state") == []
+
+    page.get_by_label("Editor").fill(GOOD)
+    expect(page.locator("#verdict")).to_have_text("It passes the schema.")
+    press(page, "Control+Enter")
+    expect(page.get_by_role("status")).to_contain_text("short was edited by ada")
+
+    (result,) = (record.json for record in stack.read("repaired"))
+    assert result["value"] == VALUE
+    assert result["supplied"] == [{"path": "/total", "source": "person", "by": "ada"}]
+
+
+def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
+    ids = [f"f{number}" for number in range(60)]
+    hold(stack.apply(), *named(UNKNOWN, *ids), output(schema_ref="other", id="other"))
+    (stack.folder / "invoice.json").write_text(json.dumps(INVOICE))
+    console = serve(stack, "console", "--schemas", ".")
+    assert console.metric('mendgate_open_records{queue="dead-letter"}') == 61
+    assert console.metric('mendgate_oldest_open_record_age_seconds{queue="dead-letter"}') > 0
+
+    page.goto(console.url)
+    page.get_by_role("row").filter(has_text="invoice").get_by_role("link").first.click()
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_text("51 to 60 of 60")).to_be_visible()
+    page.get_by_role("button", name="Redrive all 60").click()
+    expect(page.locator(".outcomes")).to_contain_text("60 would go to repaired")
+    assert stack.read("repair") == []
+    page.get_by_role("button", name="Redrive 60 records").click()
+    expect(page.get_by_role("status")).to_have_text("Finished: 60 of 60")
+
+    stack.drain("--schemas", ".")
+    assert sorted(record.json["id"] for record in stack.read("repaired")) == sorted(ids)
+    page.goto(f"{console.url}/trace?id=f7")
+    expect(page.locator(".steps > li")).to_contain_text(["dead-letter", "ada", "repaired"])
+
+
+def test_a_reviewer_who_comes_second_is_told(stack, page):
+    hold(stack.apply(), {**DRIFTED, "id": "both"})
+    open_record(page, serve(stack), "both")
+    stack.command("review", "reject", "both", "--by", "bo", env={"XDG_CACHE_HOME": stack.folder})
+
+    page.get_by_role("button", name="Approve the proposal").click()
+
+    expect(page.get_by_role("alert")).to_contain_text("already rejected by bo")
+    assert stack.read("repaired") == []
+
+
+def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
+    markup = "</textarea></pre><img src=/x onerror=alert(1)><b id=theirs>"
+    text = json.dumps({"invoice_id": markup, "currency": "EUR"})
+    hold(stack.apply(), output(text, id=markup, prompt=markup), {**PRIVATE, "id": "private"})
+    stack.configure(MASKING)
+    console = serve(stack)
+
+    open_record(page, console, markup)
+    expect(page.locator("#raw")).to_have_text(text)
+    assert markup in page.get_by_label("Editor").input_value()
+    for path in ("/human-review/0/0", "/", "/human-review", "/trace?id=human-review-0-0"):
+        assert page.goto(console.url + path).ok
+        assert page.locator("main img, #theirs").count() == 0
+
+    open_record(page, console, "private")
+    expect(page.locator("#raw")).to_contain_text("card_number")
+    assert CARD[-9:] not in page.content().replace("-", " ")
+
+
+def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
+    hold(stack.apply(), {**DRIFTED, "id": "held"})
+    stack.configure(TOKENS)
+    console = serve(stack)
+
+    for token, buttons in ((VIEWER_TOKEN, 0), (TOKEN, 1)):
+        page.goto(f"{console.url}/human-review/0/0")
+        page.get_by_label("Your token").fill(token)
+        press(page, "Enter")
+        expect(page.locator("h1")).to_contain_text("held")
+        assert page.get_by_role("button", name="Reject").count() == buttons
+        if not buttons:
+            page.get_by_role("button", name="Sign out").click()
+            expect(page.get_by_label("Your token")).to_be_visible()
+    page.get_by_role("button", name="Reject").click()
+
+    expect(page.get_by_role("status")).to_contain_text("rejected by bo")
+
+
+def test_the_demo_opens_the_console_on_its_records(stack, page):
+    page.goto(serve(stack, "demo", "--console").url + "/human-review")
+    page.locator("a[data-row]").first.click()
+    page.get_by_role("button", name="Reject").click()
+
+    expect(page.get_by_role("status")).to_contain_text("was rejected")
