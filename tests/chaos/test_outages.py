@@ -136,3 +136,20 @@ def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, st
         stop.set()
     assert ended.exception(60) is None
     assert len(stack.read("repaired")) == (not stopped)
+
+
+def test_work_goes_on_after_the_only_broker_restarts(node, stack, running):
+    """The producer still knows the coordinator by a connection that librdkafka has retired."""
+    stop, ended = running
+    stack.produce(b"")
+    eventually(stack.committed)
+    node.kill()
+    node.launch()
+    node.wait_until_up()
+
+    stack.produce(b"")
+
+    eventually(lambda: stack.committed() == 2)
+    stop.set()
+    assert ended.exception(60) is None
+    assert len(stack.read("repaired")) == 2

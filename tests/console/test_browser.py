@@ -82,7 +82,8 @@ def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page)
 
 def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     ids = [f"f{number}" for number in range(60)]
-    hold(stack.apply(), *named(UNKNOWN, *ids), output(schema_ref="other", id="other"))
+    stack.apply().produce(*named(UNKNOWN, *ids), output(schema_ref="other", id="other"))
+    stack.drain()
     (stack.folder / "invoice.json").write_text(json.dumps(INVOICE))
     console = serve(stack, "console", "--schemas", ".")
     assert console.metric('mendgate_open_records{queue="dead-letter"}') == 61

@@ -1,7 +1,9 @@
 """Commit a batch: its output records and its input offsets, in the order that loses nothing."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -14,6 +16,7 @@ from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Outgoing
 
 _CALL_SECONDS = 5
+_LATE_SECONDS = 3
 _START_SECONDS = 25
 _OUTAGE_SECONDS = 600
 _TIMEOUT = "transaction.timeout.ms"
@@ -45,7 +48,7 @@ class FencedError(Exception):
     def __init__(self, cause: str, *, overdue: bool = False) -> None:
         super().__init__(cause)
         self.overdue = overdue
-        """The transaction outlived its timeout, for which Kafka fences without any rival."""
+        """The transaction ran out of time, so no rival holder of the id is to blame."""
 
 
 class Delivery(Protocol):
@@ -70,7 +73,7 @@ class Transactions:
         chosen = cluster.settings.kafka.get(_TIMEOUT)
         self._timeout = int(chosen.get_secret_value() if chosen else _TRANSACTION_MS) / 1000
         self._producer = self._writer.producer
-        self._give_up = give_up
+        self._give_up, self._stuck = give_up, False
         try:
             seconds = _OUTAGE_SECONDS if has_worked else _START_SECONDS
             self._repeat(self._producer.init_transactions, seconds=seconds)
@@ -94,7 +97,7 @@ class Transactions:
             self._writer.write(records)
             if offsets and consumer is not None:
                 group = consumer.consumer_group_metadata()
-                self._repeat(producer.send_offsets_to_transaction, offsets, group)
+                self._repeat(self._send_offsets, offsets, group)
             self._repeat(producer.commit_transaction)
         except KafkaException as failure:
             error = failure.args[0]
@@ -106,8 +109,30 @@ class Transactions:
 
     def close(self) -> None:
         self._producer.purge()
-        with suppress(KafkaException):  # A fenced producer raises its error once more.
-            self._producer.close()
+        if not self._stuck:  # A producer cannot be closed under a call that is still in it.
+            with suppress(KafkaException):  # A fenced one raises its error once more.
+                self._producer.close()
+
+    def _send_offsets(self, offsets: list[TopicPartition], group: object, seconds: float) -> None:
+        """librdkafka can ignore this call's timeout for good once the coordinator has restarted.
+
+        So it gets a thread that can be left behind. Its transaction is then never committed.
+        """
+        sent: Future[None] = Future()
+
+        def send() -> None:
+            try:
+                self._producer.send_offsets_to_transaction(offsets, group, seconds)
+                sent.set_result(None)
+            except Exception as error:
+                sent.set_exception(error)
+
+        threading.Thread(target=send, daemon=True).start()
+        try:
+            sent.result(seconds + _LATE_SECONDS)
+        except TimeoutError:
+            self._stuck = True
+            raise FencedError("the group's coordinator did not answer", overdue=True) from None
 
     def _abort(self, due: float) -> None:
         try:
