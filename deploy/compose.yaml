@@ -20,7 +20,8 @@ x-settings: &settings
 
 services:
   kafka:
-    image: apache/kafka:4.3.1
+    # Not 4.3.1 on a single node: see docs/faults.md.
+    image: apache/kafka:4.2.1
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]

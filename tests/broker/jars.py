@@ -7,7 +7,8 @@ from pathlib import Path
 
 CACHE = Path(__file__).parents[2] / ".cache"
 POM = Path(__file__).with_name("pom.xml")
-VERSIONS = ("4.3.1", "4.2.1", "4.1.1")
+# Not 4.3.1, which can leave a transaction open for good: see docs/faults.md.
+VERSIONS = ("4.2.1", "4.1.2", "4.1.1")
 
 
 class NoBrokerError(Exception):

@@ -10,6 +10,11 @@ from tests.support.stack import Process
 _REDRIVE = ("dlq", "redrive", "--yes", "--reason", "RETRY_BUDGET_EXHAUSTED")
 
 
+def _found_no_kafka(worker):
+    """A worker that is started while no broker is up must say so, and exit."""
+    return worker.log.startswith("Cannot reach Kafka") and worker.log.count("\n") == 1
+
+
 class Fleet:
     def __init__(self, folder, env):
         own = {k: v for k, v in os.environ.items() if not k.startswith("MENDGATE_")}
@@ -53,13 +58,14 @@ class Fleet:
         """Start again what has crashed, so that the trial still shows what became of the rest."""
         for name, worker in list(self.working.items()):
             if worker.popen.poll() is not None:
-                self.crashes.append(worker.log_file)
+                if not _found_no_kafka(worker):
+                    self.crashes.append(worker.log_file)
                 self.start_worker(name)
         for worker in [w for w in self.leaving if w.popen.poll() is not None]:
             self.leaving.remove(worker)
             # One that is stopped while it starts has no handler for the signal yet.
             early = worker.popen.returncode == -signal.SIGTERM and '"started"' not in worker.log
-            if worker.popen.returncode and not early:
+            if worker.popen.returncode and not (early or _found_no_kafka(worker)):
                 self.crashes.append(worker.log_file)
         if self.redriving and self.redriving.popen.poll() is not None:
             # While Kafka is down it may give up, with a message.

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from confluent_kafka import Producer
+from confluent_kafka import KafkaException, Producer
 
 from mendgate.errors import MendgateError
 from mendgate.kafka import cluster as cluster_module
@@ -153,3 +153,17 @@ def test_work_goes_on_after_the_only_broker_restarts(node, stack, running):
     stop.set()
     assert ended.exception(60) is None
     assert len(stack.read("repaired")) == 2
+
+
+def test_a_fatal_error_is_not_wiped_by_the_delivery_reports_after_it(stack):
+    own = {"transactional.id": stack.group}
+    writer = Writer(Cluster(stack.settings()), **own)
+    writer.producer.init_transactions(30)
+    writer.producer.begin_transaction()
+    Producer({**stack.client, **own}).init_transactions(30)
+
+    with pytest.raises(KafkaException) as raised:
+        writer.write(Outgoing(topic, b"late", [], None) for topic in ("repaired", "repair-audit"))
+        writer.flush()
+
+    assert raised.value.args[0].fatal()

@@ -95,7 +95,7 @@ def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     expect(page.get_by_text("51 to 60 of 60")).to_be_visible()
     page.get_by_role("button", name="Redrive all 60").click()
     expect(page.locator(".outcomes")).to_contain_text("60 would go to repaired")
-    assert stack.read("repair") == []
+    assert stack.read("repair-state") == []
     page.get_by_role("button", name="Redrive 60 records").click()
     expect(page.get_by_role("status")).to_have_text("Finished: 60 of 60")
 

@@ -88,9 +88,9 @@ def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
     opinion = {"decision": "ESCALATE", "reason_code": "MISSING_REQUIRED_DATA", "rationale": "No."}
     model.script = lambda asked: opinion if asked.is_for_judge else {"currency": "?"}
     (stack.folder / "tools.py").write_text("def repair(task):\n    return 'done'")
-    stack.configure('judge = true\nrepairer = "tools:repair"')
+    env = model.env | {"MENDGATE_JUDGE": "true", "MENDGATE_REPAIRER": "tools:repair"}
     workers = [
-        stack.worker(*["--role", user] * (user != "worker"), env=model.env | as_user(node, user))
+        stack.worker(*["--role", user] * (user != "worker"), env=env | as_user(node, user))
         for user in users
     ]
     judged, delayed = f"judged-{users[0]}", f"delayed-{users[0]}"
@@ -122,7 +122,7 @@ def test_an_operator_does_her_work_with_her_own_rights(node, stack):
     fine = {check["name"] for check in checks if check["status"] == "ok"}
     assert {"transactions", "topics", "topic settings"} <= fine
     assert "human-review" in stack.command("trace", "held", **operator).stdout
-    stack.command("review", "edit", "held", "--value", GOOD, **operator)
+    stack.command("review", "edit", "held", "--file", "-", stdin=GOOD, **operator)
     stack.command("dlq", "redrive", "--yes", **operator)
     assert {r.json["action"] for r in stack.read("repair-state")} == {"edit", "redrive"}
 

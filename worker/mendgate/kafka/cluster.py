@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, ResourceType
 from tenacity import (
     Retrying,
@@ -17,6 +17,7 @@ from tenacity import (
 )
 
 from mendgate.errors import MendgateError
+from mendgate.kafka.producer import Producer
 from mendgate.settings import Settings
 from mendgate.settings.spelling import did_you_mean
 
