@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import pytest
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.support.commands import eventually
 from tests.support.records import BAD_ENUM, MENDABLE, NO_TOTAL, output
@@ -117,3 +118,28 @@ def test_workers_that_join_and_stop_cleanly_repeat_nothing(stack, protocol):
 
     assert "partitions revoked" in first.log
     assert_once_each(stack, 8000)
+
+
+@PROTOCOLS
+def test_a_rebalance_while_a_dead_workers_offsets_are_pending_rewinds_nothing(stack, protocol):
+    """Left to itself, librdkafka starts the partitions that it keeps from their beginning."""
+    stack.apply(4).configure(f'roles = "gate"\nkafka."group.protocol" = "{protocol}"')
+    for partition in range(4):
+        stack.produce(*(output(id=f"{partition}-{n}") for n in range(3)), partition=partition)
+    outsider = Consumer({**stack.client, "group.id": stack.group})
+    at = lambda n: [TopicPartition(stack.prefix + "repair", p, n) for p in range(4)]  # noqa: E731
+    outsider.commit(offsets=at(2), asynchronous=False)
+    dead = Producer({**stack.client, "transactional.id": stack.group})
+    dead.init_transactions(30)
+    dead.begin_transaction()
+    dead.send_offsets_to_transaction(at(3), outsider.consumer_group_metadata(), 30)
+    outsider.close()
+
+    first = stack.worker().ready()
+    stack.worker().ready()
+    eventually(lambda: "partitions revoked" in first.log)
+    time.sleep(3)
+    dead.abort_transaction(30)
+
+    eventually(lambda: all(stack.committed(partition=p) == 3 for p in range(4)))
+    assert sorted(r.json["id"] for r in stack.outcomes()) == ["0-2", "1-2", "2-2", "3-2"]

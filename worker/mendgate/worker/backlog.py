@@ -16,6 +16,8 @@ class Lane:
     weight: int = 0
     read_to: int | None = None
     at_end: bool = False
+    started: bool = False
+    """Its first record has been held against the group's offset."""
 
     @property
     def next_offset(self) -> int | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from threading import Event
 
 import structlog
-from confluent_kafka import Consumer, KafkaError, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.delivery import AbortedError, Delivery, FencedError
@@ -22,6 +22,7 @@ from mendgate.worker.role import Role
 MAX_ABORTS = 8
 _REST_SECONDS = 0.05
 _GRACE_SECONDS = 20
+_OFFSET_SECONDS = 20
 _NO_WAY_ON = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -78,10 +79,28 @@ class Loop:
             lane, offset = backlog.lanes.get(partition), message.offset() or 0
             if error := message.error():
                 self._note(error, lane, offset)
-            elif lane is not None:
+            elif lane is not None and (lane.started or self._start(partition, lane, offset)):
                 taken += backlog.add(partition, offset, len(message), role.begin(incoming(message)))
                 if not role.has_room(lane.weight, backlog.weight):
                     break
+
+    def _start(self, partition: Partition, lane: Lane, offset: int) -> bool:
+        """Whether a partition's first record is the one to go on from. If not, it seeks that one.
+
+        If a rebalance comes while librdkafka waits for offsets that a dead worker's transaction
+        has left pending, it starts those partitions from their beginning, and says nothing.
+        """
+        try:
+            (due,) = self._consumer.committed([TopicPartition(*partition)], _OFFSET_SECONDS)
+            if due.error:
+                raise KafkaException(due.error)
+            if elsewhere := 0 <= due.offset != offset:
+                self._consumer.seek(TopicPartition(*partition, due.offset))
+        except KafkaException as error:
+            cause = f"the group's offset is unknown: {error.args[0].str()}"
+            raise FencedError(cause, overdue=True) from None
+        lane.started = True
+        return not elsewhere
 
     def _note(self, error: KafkaError, lane: Lane | None, offset: int) -> None:
         if error.code() == KafkaError._PARTITION_EOF:
