@@ -17,7 +17,7 @@ from mendgate.records.envelope import Outgoing
 from mendgate.topology import RESULT_BYTES
 from mendgate.worker import runner as runner_module
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.role import Job, Outcome, Role
+from mendgate.worker.role import Finished, Job, Role
 from mendgate.worker.runner import Runner
 from tests.broker.node import Node
 from tests.broker.skipping import skip_without_kafka
@@ -34,7 +34,7 @@ class Copier(Role, Job):
         return self
 
     def outcome(self):
-        return Outcome([Outgoing("repaired", b"copy", [], None)])
+        return Finished([Outgoing("repaired", b"copy", [], None)])
 
     def has_room(self, in_partition, in_all):
         return True

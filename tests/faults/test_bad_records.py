@@ -8,6 +8,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
 from mendgate import topology
+from mendgate.records.reading import MAX_RECORD_BYTES
 from tests.support.raw import produce_with_header_name
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode, output
 
@@ -71,7 +72,7 @@ def test_a_header_name_that_is_not_utf8_does_not_stop_the_partition(stack):
 
 
 def test_a_record_just_under_the_limit_of_our_own_topics_stays_whole(stack):
-    junk = noise(topology.FAILURE_BYTES - 100)
+    junk = noise(MAX_RECORD_BYTES - 100)
     large = output(GOOD, meta=noise(2_000_000).hex())
     stack.apply(1).produce(junk, large, output())
     stack.drain()

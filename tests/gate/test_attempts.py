@@ -37,6 +37,12 @@ def reason(*arguments, **options):
     [
         (NUMBER, "Sum: $1,234.50", 1234.5, True),
         (NUMBER, "Summe: 1.234,50 EUR", 1234.5, True),
+        (NUMBER, "Summe: 1.250 EUR", 1.25, False),
+        (NUMBER, "Summe: 1.250 EUR", 1250, False),
+        (NUMBER, "take 0.125 mg", 0.125, True),
+        (DATE, "due Sept. 3, 2027", "2027-09-03", True),
+        (DATE, "3 separate 2027 models", "2027-09-03", False),
+        (DATE, "marketing 5, 2027", "2027-03-05", False),
         (NUMBER, "take 5mg", 5, True),
         (NUMBER, "合计418.65元", 418.65, True),
         (NUMBER, "balance -12", -12, True),

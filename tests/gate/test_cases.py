@@ -7,9 +7,8 @@ import jsonschema_rs
 import pytest
 
 from mendgate.contract import generated_files
-from mendgate.gate.audit import audit_entry
 from mendgate.values.exact import dumps, same
-from tests.support.records import exact, verdict_on
+from tests.support.records import audit_entry, exact, verdict_on
 
 CASES = [exact(line) for line in Path(__file__).with_name("cases.jsonl").read_text().splitlines()]
 FILES = generated_files()
@@ -31,5 +30,5 @@ def test_decision_and_wire_form(case):
     assert bool(decision["repair_instructions"]) == (decision["decision"] == "REPAIR")
     assert ("value" in result) == (result["route"] == "repaired")
     SCHEMAS["result"].validate(result)
-    SCHEMAS["audit"].validate(exact(dumps(audit_entry(verdict, "1"))))
+    SCHEMAS["audit"].validate(audit_entry(verdict))
     SCHEMAS["failure"].validate(result["failure"])

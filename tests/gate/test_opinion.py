@@ -2,12 +2,20 @@
 
 import pytest
 
-from mendgate.gate.audit import audit_entry
 from mendgate.gate.opinion import MANUAL, may_be_judged
 from mendgate.judge import Judge
 from mendgate.model.client import ModelClient
 from tests.support.model import Http, completion
-from tests.support.records import BAD_ENUM, GOOD, PROMPT, call, outcome, output, verdict_on
+from tests.support.records import (
+    BAD_ENUM,
+    GOOD,
+    PROMPT,
+    audit_entry,
+    call,
+    outcome,
+    output,
+    verdict_on,
+)
 
 OTHER = BAD_ENUM.replace("euros", "coins")
 TRIED = output(BAD_ENUM, OTHER, prompt=PROMPT, risk="LOW")
@@ -72,7 +80,7 @@ def test_it_can_escalate_to_a_person_and_the_audit_keeps_its_answer(model):
     verdict = weighed(model, TRIED, ESCALATE)
     assert outcome(verdict.result) == ("human-review", "IRREPARABLE_STRUCTURE")
     assert verdict.result["attempts"] == 1
-    audit = audit_entry(verdict, "1")
+    audit = audit_entry(verdict)
     assert audit["rule"] == "judge"
     assert "Hopeless." in audit["judge"]["answer"]
     assert audit["judge"]["overruled"]["route"] == "repair-retry"

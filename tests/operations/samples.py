@@ -1,6 +1,5 @@
 """Failures that the gate holds, and the records that it writes for them."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from confluent_kafka import Producer
@@ -16,6 +15,7 @@ from mendgate.settings import Settings
 from tests.support.records import (
     BAD_ENUM,
     GOOD,
+    NO_LIMITS,
     NO_TOTAL,
     NOW,
     PROMPT,
@@ -23,8 +23,6 @@ from tests.support.records import (
     output,
     verdict_on,
 )
-
-NO_LIMITS = defaultdict(lambda: 16 << 20)
 
 DRIFTED = output(BAD_ENUM, GOOD.replace("418.65", "481.65"), prompt=PROMPT)
 INCOMPLETE = output(NO_TOTAL)

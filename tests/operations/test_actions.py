@@ -164,6 +164,7 @@ def test_an_edit_marks_only_the_persons_values_and_keeps_every_digit():
         (GOOD[:-1] + ",}", "not JSON"),
         (GOOD[:-1] + ', "total": 1}', "not JSON"),
         ("[" * 100 + "]" * 100, "nested"),
+        pytest.param('{"' + "k" * 2001 + '": 1}', "A key is longer", id="long key"),
     ],
 )
 def test_an_edit_that_does_not_pass_is_refused(typed, message):

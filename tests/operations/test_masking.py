@@ -193,3 +193,9 @@ def test_a_corrected_record_gets_its_real_fields_back_or_is_refused():
 @pytest.mark.parametrize("text", ["=1+1", " +A1", "-2+3", "@SUM(A1)", "\t=1", "＝1"])
 def test_a_cell_is_never_a_formula(text):
     assert cell(text) == f"'{text}"
+
+
+def test_a_schema_id_that_the_registry_lacks_gets_every_schemas_mask():
+    failure = output(PRIVATE["output"], schema_ref="id:42")
+
+    assert CARD not in everything(held(failure, schemas={"payment": {"mask": ["card_number"]}}))

@@ -81,7 +81,7 @@ def test_the_deepest_record_that_is_read_gives_a_result_that_can_be_read():
 
 
 def test_an_exception_in_our_code_sends_the_record_on_intact(monkeypatch):
-    monkeypatch.setattr(decide, "judge_output", lambda *_: {}[GOOD])
+    monkeypatch.setattr(decide, "decide_output", lambda *_: {}[GOOD])
     _, (dead, audit) = PUBLISHER.records(verdict_on(output()))
 
     assert (dead.topic, dead.value) == ("dead-letter", encode(output()))

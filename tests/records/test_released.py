@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from mendgate.catalogue.folder import FolderCatalogue
-from mendgate.client.outcomes import ENDS, QUEUES, Ledger
+from mendgate.client.outcomes import ENDS, WAITS, Ledger
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
 from mendgate.operations.held import read_held
@@ -50,7 +50,7 @@ def test_each_failure_is_decided_as_its_audit_entry_says():
 
 def test_a_reader_learns_what_became_of_each():
     ledger = Ledger()
-    news = [ledger.take(record.position, record) for record in on(*QUEUES, "repair-state", *ENDS)]
+    news = [ledger.take(record.position, record) for record in on(*WAITS, "repair-state", *ENDS)]
     last = {outcome.key.decode(): outcome for outcome in news if outcome}
 
     assert {key: outcome.status for key, outcome in last.items()} == {
@@ -69,7 +69,7 @@ def test_a_reader_learns_what_became_of_each():
 
 
 def test_held_records_open_whole():
-    for record in on(*QUEUES):
+    for record in on(*WAITS):
         held = read_held(record.position, record, Policy())
         if record.key == b"intact":
             assert base64.b64decode(held.shown["raw_base64"]) == record.value

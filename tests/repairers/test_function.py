@@ -1,6 +1,7 @@
 """The user's own function, from a due record to the gate's next decision."""
 
 import threading
+from dataclasses import dataclass
 from decimal import Decimal
 
 import httpx
@@ -135,3 +136,24 @@ def test_the_idempotency_key_is_stable_for_an_attempt_and_differs_between_attemp
 def test_what_is_no_function_of_one_task_is_refused_at_start(target):
     with pytest.raises(MendgateError, match=target):
         function.FunctionRepairer(target, 1)
+
+
+@dataclass
+class Level:
+    depth: float
+
+
+class Gauge(BaseModel):
+    levels: list[float]
+
+
+@pytest.mark.parametrize("result", [Level(float("nan")), Gauge(levels=[float("inf")])])
+def test_a_number_that_json_lacks_does_not_become_null(after, result):
+    assert outcome(after(BUSY, lambda _: result)) == ("human-review", "PERMANENT_ERROR")
+
+
+def test_a_call_that_worked_is_not_repeated_because_its_result_cannot_be_recorded(after):
+    parameters = {"properties": {"n": {"type": "integer"}}}
+    failure = call(status=400, arguments={"n": "5"}, parameters=parameters)
+
+    assert outcome(after(failure, lambda _: object())) == ("human-review", "PERMANENT_ERROR")

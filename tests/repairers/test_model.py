@@ -5,7 +5,6 @@ from itertools import count
 
 import pytest
 
-from mendgate.gate.audit import audit_entry
 from tests.support.commands import json_lines, mendgate
 from tests.support.model import Http, completion, followed
 from tests.support.records import (
@@ -15,6 +14,7 @@ from tests.support.records import (
     NO_TOTAL,
     PROMPT,
     VALUE,
+    audit_entry,
     call,
     outcome,
     output,
@@ -65,7 +65,7 @@ def test_an_honest_model_is_asked_only_for_the_field_at_fault(model):
     (attempt,) = verdict.result["failure"]["history"]
     assert attempt["raw_response"] == '{"total": 418.65}'
     assert attempt["recovery_prompt_used"].endswith(asked.body["messages"][1]["content"])
-    audit = audit_entry(verdict, "1")
+    audit = audit_entry(verdict)
     assert audit["usage"] == {"prompt_tokens": 70, "completion_tokens": 5}
     assert audit["versions"]["repair_prompt"].startswith("repair@1+")
     assert audit["versions"]["model"] == "small"
@@ -97,7 +97,7 @@ def test_a_hopeless_model_gets_the_budget_and_the_fallback_gets_the_last_attempt
     assert [asked.body["model"] for asked in model.asked] == ["small", "small", "large"]
 
 
-@pytest.mark.parametrize("answer", [DECLINED, "not in source", None])
+@pytest.mark.parametrize("answer", [DECLINED, "not in source", "Not in source document", None])
 @pytest.mark.parametrize(
     "text",
     ['{"currency": "EUR", "total": 1}', '{"currency": "EUR", "total": 1, "invoice_id": "A', ""],
@@ -212,3 +212,10 @@ def test_the_demo_uses_a_model_that_is_set(model):
     shown = mendgate("demo", env=model.env).stdout
     assert "[small]" in shown
     assert "retry-drifts → repaired" in shown
+
+
+def test_a_request_that_no_wait_would_fit_into_the_rate_limit_ends(model):
+    model.script = lambda _: Http(429, {"error": {"message": "Request too large for small on TPM"}})
+    result = followed(model, output(BAD_ENUM), policy={"budget": 1}).result
+    assert outcome(result) == ("human-review", "RETRY_BUDGET_EXHAUSTED")
+    assert result["failure"]["history"][0]["error_type"] == "ModelRejected"

@@ -1,15 +1,18 @@
 """Small failures to test with, and the gate without Kafka."""
 
 import json
+from collections import defaultdict
 from decimal import Decimal
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
+from mendgate.gate.publication import Publisher
 from mendgate.records.envelope import Incoming
 from mendgate.values.exact import dumps
 
 NOW = 1_800_000_000.0
+NO_LIMITS = defaultdict(lambda: 16 << 20)
 
 INVOICE = {
     "title": "invoice",
@@ -61,6 +64,11 @@ def verdict_on(failure, headers=(), *, catalogue=None, now=NOW, **policy):
     record = Incoming(encode(failure), header_list(headers))
     catalogue = catalogue or FolderCatalogue(None)
     return decide(record, policy=Policy(**policy), catalogue=catalogue, now=now)
+
+
+def audit_entry(verdict):
+    """As it is written to the audit topic."""
+    return exact(Publisher(NO_LIMITS, "1").records(verdict)[1][-1].value)
 
 
 def result_of(failure, headers=(), **options):

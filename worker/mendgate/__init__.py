@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from mendgate.client.outcomes import Outcome
     from mendgate.client.sending import DeliveryError
     from mendgate.client.tickets import Ticket
-    from mendgate.errors import MendgateError
+    from mendgate.errors import AttemptError, MendgateError
     from mendgate.mending import Edit, Mended, mend
-    from mendgate.repairers.task import AttemptError, RepairTask, Reply
+    from mendgate.repairers.task import RepairTask, Reply
     from mendgate.schema import InvalidSchemaError
     from mendgate.values.faults import Fault
     from mendgate.values.limits import TooLargeError
@@ -43,7 +43,7 @@ _HOMES = {
     "MendgateError": "errors",
     "Outcome": "client.outcomes",
     "Ticket": "client.tickets",
-    "AttemptError": "repairers.task",
+    "AttemptError": "errors",
     "RepairTask": "repairers.task",
     "Reply": "repairers.task",
     "Edit": "mending",

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from mendgate import __version__
-from mendgate.client.failures import TICKET
 from mendgate.records import headers
 from mendgate.records.names import INTACT_REASONS, Action, Kind, Reason, Route
 from mendgate.topology import PARTITIONS, TOPICS, Topic
@@ -25,9 +24,16 @@ _HEADERS: dict[str, tuple[str, Json]] = {
     headers.SOURCE: ("Where it was read, as topic-partition-offset.", {}),
     headers.PART: ("i/n, if the record had to be split.", {"pattern": "^[0-9]+/[0-9]+$"}),
     headers.TRACEPARENT: ("The W3C trace context.", {}),
-    TICKET: ("Set by the Python client, to tell two reports with one id apart.", {}),
+    headers.TICKET: ("Set by the Python client, to tell two reports with one id apart.", {}),
 }
-_CARRIED = (headers.ID, headers.KIND, headers.BUDGET, headers.ATTEMPTS, headers.TRACEPARENT, TICKET)
+_CARRIED = (
+    headers.ID,
+    headers.KIND,
+    headers.BUDGET,
+    headers.ATTEMPTS,
+    headers.TRACEPARENT,
+    headers.TICKET,
+)
 _LABELS = (headers.ID, headers.KIND, headers.DECISION, headers.REASON)
 _MARKS = (headers.INTACT, headers.DETAIL, headers.SOURCE, headers.PART)
 _MESSAGES = {

@@ -1,4 +1,6 @@
-"""The error that a command shows as one message, with no traceback."""
+"""The exceptions that cross from one part of the package to another."""
+
+from typing import Any
 
 
 class MendgateError(Exception):
@@ -16,3 +18,20 @@ class UnavailableError(MendgateError):
 
 class StoppedError(Exception):
     """The process is stopping, so work that was only waiting is left for the next one."""
+
+
+class AttemptError(Exception):
+    """Raise this to tell the gate more about a failed attempt than an exception's name can."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | str | None = None,
+        category: str | None = None,
+        retry_after: float | None = None,
+        partial_results: Any = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.category = status, category
+        self.retry_after, self.partial_results = retry_after, partial_results

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mendgate.records.names import Route
+from mendgate.records.reading import MAX_RECORD_BYTES
 
 REPAIR = "repair"
 AUDIT = "repair-audit"
@@ -21,7 +22,6 @@ DELAYS = {
 """Each delay topic and its wait in seconds, shortest first."""
 
 PARTITIONS = 12
-FAILURE_BYTES = 4 << 20
 RESULT_BYTES = 16 << 20
 """A result holds its failure, and the value once or twice more."""
 
@@ -42,7 +42,7 @@ class Topic:
         return {
             "cleanup.policy": "compact" if self.holds == "state" else "delete",
             "retention.ms": str(-1 if days is None else days * 86_400_000),
-            "max.message.bytes": str(FAILURE_BYTES if self.holds == "failure" else RESULT_BYTES),
+            "max.message.bytes": str(MAX_RECORD_BYTES if self.holds == "failure" else RESULT_BYTES),
         }
 
 

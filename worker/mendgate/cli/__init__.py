@@ -45,6 +45,6 @@ def main() -> None:
     try:
         app(prog_name="mendgate")
     except MendgateError as error:
-        from mendgate.cli.terminal import printable
+        from mendgate.values.text import printable
 
         sys.exit(printable(str(error)))

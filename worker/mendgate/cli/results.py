@@ -7,14 +7,14 @@ from difflib import SequenceMatcher
 from rich.padding import Padding
 from rich.text import Text
 
-from mendgate.cli.terminal import console, count, print_table, printable, say, text
+from mendgate.cli.terminal import console, print_table, say, text
 from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
 from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
 from mendgate.records.names import Route
 from mendgate.records.result import EditEntry, Result, explanation
 from mendgate.values.exact import as_text
-from mendgate.values.text import quote, shorten
+from mendgate.values.text import count, printable, quote, shorten
 
 _SHOWN = 400
 _OTHER_RULES = {

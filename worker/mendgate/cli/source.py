@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from mendgate.cli.terminal import console, printable
+from mendgate.cli.terminal import console
 from mendgate.errors import MendgateError
 from mendgate.files import read_failures
 from mendgate.records.envelope import Incoming
+from mendgate.values.text import printable
 
 _LONG_FILE = 1 << 20
 

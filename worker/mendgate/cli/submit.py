@@ -17,10 +17,11 @@ def submit(
     To see that first, use `mendgate check`.
     """
     from mendgate.cli.source import failures_in
-    from mendgate.cli.terminal import count, print_json, say
+    from mendgate.cli.terminal import print_json, say
     from mendgate.kafka.cluster import Cluster
     from mendgate.kafka.submit import submit_failures
     from mendgate.topology import REPAIR
+    from mendgate.values.text import count
 
     cluster = Cluster(settings_from(config, bootstrap=bootstrap, prefix=prefix, kafka=kafka))
     sent = submit_failures(cluster, failures_in(file, "Publishing"))

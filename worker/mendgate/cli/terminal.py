@@ -1,21 +1,17 @@
 """Writing to a terminal, where users' text must stay text."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from mendgate.values.exact import Json, dumps
+from mendgate.values.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-# Control characters, and the marks that reorder or hide text.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
-)
 _PIPE_WIDTH = 160
 
 STYLES = {
@@ -30,10 +26,6 @@ STYLES = {
     "warning": "yellow",
     "failed": "red",
 }
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 @cache
@@ -69,7 +61,3 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 def print_json(value: Json) -> None:
     sys.stdout.buffer.write(dumps(value) + b"\n")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

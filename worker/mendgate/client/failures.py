@@ -22,7 +22,6 @@ from mendgate.topology import REPAIR
 from mendgate.values.exact import Json, dumps
 from mendgate.values.limits import TooLargeError
 
-TICKET = "mendgate-ticket"
 """The header that tells two reports with one id apart."""
 
 _NOT_JSON = (TypeError, ValueError, RecursionError)
@@ -98,7 +97,12 @@ def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Repor
     except UnusableError as error:
         raise MendgateError(f"The failure cannot be reported. {error}") from None
     key = as_key(options.get("key"))
-    marks = {headers.ID: failure_id, headers.KIND: kind, headers.ATTEMPTS: None, TICKET: token}
+    marks = {
+        headers.ID: failure_id,
+        headers.KIND: kind,
+        headers.ATTEMPTS: None,
+        headers.TICKET: token,
+    }
     carried = headers.next_hop(_headers(options), marks)
     record = Outgoing(REPAIR, value, carried, failure_id.encode() if key is None else key)
     return Report(failure_id, token, record)

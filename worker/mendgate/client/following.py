@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
-from mendgate.client.outcomes import ENDS, QUEUES, Ledger, Outcome, T, typed
+from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail, offsets_since
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.topology import STATE
 
-TOPICS = (*ENDS, *QUEUES, STATE)
+TOPICS = (*ENDS, *WAITS, STATE)
 POLL_SECONDS = 0.1
 
 

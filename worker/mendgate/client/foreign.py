@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from pydantic import BaseModel
 
 from mendgate.values.exact import Json
+from mendgate.values.paths import leaves
 
 _LONGEST_CHAIN = 10
 
@@ -34,7 +36,10 @@ def causes(error: BaseException) -> Iterator[BaseException]:
 def plain(value: Any) -> Json:
     """Models become objects. What is no JSON stays so, and is refused when it is written."""
     if isinstance(value, BaseModel):
-        return value.model_dump(mode="json", by_alias=True, warnings=False)
+        sound = all(leaf is not ... for _, leaf in leaves(plain(value.model_dump(warnings=False))))
+        return value.model_dump(mode="json", by_alias=True, warnings=False) if sound else ...
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
         return {str(k) if type(k) is int else k: plain(item) for k, item in value.items()}
     if isinstance(value, list | tuple):

@@ -28,7 +28,7 @@ ENDS: dict[str, Status] = {
     Route.PARTIAL_SALVAGE: "salvaged",
     Route.TOOL_FALLBACK: "fallback",
 }
-QUEUES: dict[str, Status] = {Route.HUMAN_REVIEW: "held", Route.DEAD_LETTER: "dead-lettered"}
+WAITS: dict[str, Status] = {Route.HUMAN_REVIEW: "held", Route.DEAD_LETTER: "dead-lettered"}
 _CLOSINGS: dict[str, Status] = {"reject": "rejected", "discard": "discarded"}
 
 
@@ -56,7 +56,7 @@ class Outcome(Generic[T]):
     @property
     def final(self) -> bool:
         """False while a person may still approve, retry or redrive it."""
-        return self.status not in QUEUES.values()
+        return self.status not in WAITS.values()
 
 
 def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
@@ -120,7 +120,7 @@ def _read(topic: str, record: Incoming) -> Outcome[Any] | None:
     part = headers.last(record.headers, headers.PART)
     if failure_id is None or (part and not part.startswith("1/")):
         return None
-    status = ENDS.get(topic) or QUEUES[topic]
+    status = ENDS.get(topic) or WAITS[topic]
     time = datetime.fromtimestamp(record.timestamp, UTC)
     if headers.last(record.headers, headers.INTACT):
         reason, detail = (headers.last(record.headers, h) for h in (headers.REASON, headers.DETAIL))

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Generic
 from weakref import WeakSet, WeakValueDictionary
 
-from mendgate.client.failures import TICKET, Report
+from mendgate.client.failures import Report
 from mendgate.client.following import POLL_SECONDS, TOPICS, place_of
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
 from mendgate.errors import MendgateError
@@ -84,7 +84,7 @@ class Story:
 
     def take(self, place: Position, record: Incoming) -> None:
         # A repairer may have dropped the header, and a resolution never has it.
-        if headers.last(record.headers, TICKET) not in (None, self.token):
+        if headers.last(record.headers, headers.TICKET) not in (None, self.token):
             return
         outcome = self._ledger.take(place, record)
         if outcome and outcome.final:

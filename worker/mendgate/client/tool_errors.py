@@ -4,12 +4,12 @@ An exception's own text can hold the request's URL, its keys and whole payloads.
 are told from their parts, and of any other only the first line is kept, without its secrets.
 """
 
+import math
 import re
 import subprocess
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -17,12 +17,13 @@ from pydantic import ValidationError
 
 from mendgate.client.foreign import causes, is_a, plain, writable
 from mendgate.client.responses import words
+from mendgate.errors import AttemptError
 from mendgate.gate.tools.diagnosis import diagnose
 from mendgate.records.failure import CallOutcome
 from mendgate.records.names import Category
-from mendgate.repairers.task import AttemptError
 from mendgate.values.exact import Json
 from mendgate.values.text import shorten
+from mendgate.values.times import seconds_to_wait
 
 _MOST_CHARS = 500
 _MOST_READ = 10_000
@@ -177,10 +178,8 @@ def _without_credentials(body: str, request: Any) -> str:
 
 
 def _wait(retry_after: str) -> int | None:
-    """Seconds or a date."""
-    with suppress(ValueError, OverflowError):
-        return max(round(parsedate_to_datetime(retry_after).timestamp() - time.time()), 0)
-    return _number(retry_after)
+    seconds = seconds_to_wait(retry_after, time.time())
+    return None if seconds is None else math.ceil(seconds)
 
 
 def _number(text: object) -> int | None:

@@ -12,7 +12,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from mendgate.cli.terminal import count, printable
 from mendgate.console.access import Access, Person
 from mendgate.console.jobs import Job
 from mendgate.console.keeper import Keeper
@@ -25,7 +24,7 @@ from mendgate.operations.wording import age
 from mendgate.records.envelope import Position
 from mendgate.records.resolution import Queue
 from mendgate.values.exact import Json, dumps
-from mendgate.values.text import shorten
+from mendgate.values.text import count, printable, shorten
 from mendgate.values.times import iso_time
 
 FILTERS = ("q", "reason", "schema", "tool", "risk", "since", "cause", "state")

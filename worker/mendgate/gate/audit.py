@@ -2,21 +2,17 @@
 
 import base64
 import hashlib
-from typing import Any, cast
+from typing import Any
 
 from mendgate import __version__
 from mendgate.gate.decide import Verdict
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Position
-from mendgate.records.result import AuditEntry
+from mendgate.records.failure import Failure
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
 _RAW_IN_AUDIT = 100_000
-
-
-def audit_entry(verdict: Verdict, policy_version: str) -> AuditEntry:
-    return cast(AuditEntry, {**verdict.result, **audit_fields(verdict, policy_version)})
 
 
 def audit_fields(verdict: Verdict, policy_version: str) -> dict[str, Any]:
@@ -37,30 +33,33 @@ def audit_fields(verdict: Verdict, policy_version: str) -> dict[str, Any]:
             "partition": position.partition,
             "offset": position.offset,
         }
-    versions = {
-        "mendgate": __version__,
-        "policy": policy_version,
-        "schema": subject.schema_version,
-        "prompt": failure and failure.prompt_version,
-        "model": failure and (failure.model or None),
-    }
     fields: dict[str, Any] = {
         "source": source,
         "time": iso_time(subject.now),
         "rule": verdict.finding.rule,
-        "versions": versions,
+        "versions": versions(failure, policy_version, subject.schema_version),
         "received": received,
     }
-    if failure and (history := failure.history):
-        models = (entry.model for entry in reversed(history) if entry.model)
-        versions["model"] = next(models, versions["model"])
-        if history[-1].prompt_version:
-            versions["repair_prompt"] = history[-1].prompt_version
-        if history[-1].usage:
-            fields["usage"] = history[-1].usage
+    if failure and failure.history and failure.history[-1].usage:
+        fields["usage"] = failure.history[-1].usage
     if verdict.opinion:
         fields["judge"] = verdict.opinion
     return fields
+
+
+def versions(failure: Failure | None, policy: str, schema: str | None) -> dict[str, str | None]:
+    found = {
+        "mendgate": __version__,
+        "policy": policy,
+        "schema": schema,
+        "prompt": failure.prompt_version if failure else None,
+        "model": (failure.model or None) if failure else None,
+    }
+    if failure and (history := failure.history):
+        found["model"] = next((e.model for e in reversed(history) if e.model), found["model"])
+        if history[-1].prompt_version:
+            found["repair_prompt"] = history[-1].prompt_version
+    return found
 
 
 def _read_by_the_gate(incoming: Headers) -> list[tuple[str, str]]:

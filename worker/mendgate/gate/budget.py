@@ -33,6 +33,9 @@ class Budget:
         return self.closed or f"{self.spent} of {self.allowed} attempts are spent"
 
 
+NO_BUDGET = Budget(0, 0)
+
+
 def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -> Budget:
     budgets, counts = _counts(incoming, headers.BUDGET), _counts(incoming, headers.ATTEMPTS)
     if failure.attempts_allowed is not None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
 from mendgate.errors import UnavailableError
-from mendgate.gate.budget import Budget, read_budget
-from mendgate.gate.outputs.finding import judge_output, unusable_output
+from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
+from mendgate.gate.outputs.finding import decide_output, unusable_output
 from mendgate.gate.policy import Policy, Terms
 from mendgate.gate.routing import route
 from mendgate.gate.rule import Finding
-from mendgate.gate.tools.finding import judge_call, unusable_call
+from mendgate.gate.tools.finding import decide_call, unusable_call
 from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
 from mendgate.records.envelope import Incoming
@@ -23,7 +23,6 @@ from mendgate.schema import InvalidSchemaError, Schema, compile_schema
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
 
-_NO_BUDGET = Budget(0, 0)
 _HELD = (Route.HUMAN_REVIEW, Route.DEAD_LETTER)
 
 
@@ -42,7 +41,7 @@ class Subject:
     now: float
     document: dict[str, Json] | None = None
     failure: Failure | None = None
-    budget: Budget = _NO_BUDGET
+    budget: Budget = NO_BUDGET
     schema: Schema | None = None
     schema_version: str | None = None
 
@@ -143,11 +142,11 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Finding:
         if not terms.send_to_model:
             budget = subject.budget = replace(budget, closed="the policy keeps it from any model")
         subject.schema_version, subject.schema = schema_of(failure, catalogue)
-        return judge_output(failure, subject.schema, terms, budget)
+        return decide_output(failure, subject.schema, terms, budget)
     if failure.parameters is not None:
         subject.schema = compile_schema(failure.parameters)
         subject.schema_version = subject.schema.digest
-    return judge_call(failure, subject.schema, terms, budget, subject.now)
+    return decide_call(failure, subject.schema, terms, budget, subject.now)
 
 
 def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:

@@ -7,8 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from mendgate.records import headers
 from mendgate.records.failure import AnyCaseRisk, Failure, ToolFailure
+from mendgate.records.framing import is_by_id
 from mendgate.records.names import INTACT_REASONS, Reason, Risk
 from mendgate.values.exact import digest
+
+SURE = 0.9
+"""The least confidence that passes at HIGH risk."""
 
 _RISK_ORDER = list(Risk)
 
@@ -58,6 +62,9 @@ class Terms(BaseModel):
             return max(own, floor, key=_RISK_ORDER.index)
         return own or floor or Risk.MEDIUM
 
+    def least_confidence(self, risk: Risk) -> float:
+        return max(self.min_confidence, SURE if risk is Risk.HIGH else 0)
+
     def allows_partial(self, requested: bool | None) -> bool:
         if self.partial_allowed == "never":
             return False
@@ -79,8 +86,11 @@ class Policy(Terms):
     bare: dict[str, BareTopic] = {}
 
     def terms_for(self, failure: Failure) -> Terms:
-        table = self._tool_terms if isinstance(failure, ToolFailure) else self._schema_terms
-        return table.get((failure.name or "").casefold(), self)
+        if isinstance(failure, ToolFailure):
+            return self._tool_terms.get(failure.name.casefold(), self)
+        if is_by_id(failure.schema_ref or ""):  # The registry did not know it.
+            return self.for_unknown
+        return self._schema_terms.get((failure.name or "").casefold(), self)
 
     @property
     def all_terms(self) -> list[Terms]:

@@ -9,14 +9,13 @@ from mendgate.gate.privacy import redacted_result, without_payload
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing
 from mendgate.records.names import Reason, Route
-from mendgate.records.result import explanation
+from mendgate.records.result import Result, explanation
 from mendgate.topology import AUDIT, DELAYS, JUDGE, REPAIR, delay_topic
 from mendgate.values.exact import dumps
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
 _ROOM_TO_RETURN = 2000
-_TRACE = (headers.TRACEPARENT, headers.TRACESTATE)
 _LABELS = dict.fromkeys((headers.ID, headers.KIND))
 # A registry's id would claim that the result has the schema of the record before it.
 _REPLACED_ON_RESULTS = _LABELS | dict.fromkeys(
@@ -35,12 +34,12 @@ class Publisher:
     def records(self, verdict: Verdict) -> tuple[Verdict, list[Outgoing]]:
         """The records to write, and the verdict that they carry, which size can change."""
         if not verdict.intact:
-            written, marks = dumps(verdict.result), labels(verdict)
+            written, marks = dumps(verdict.result), labels(verdict.result)
             outcome = _outcome(verdict, written, marks)
             if (obstacle := self._obstacle(verdict, outcome)) is None:
                 return verdict, [outcome, self._audit(verdict, written, marks)]
             verdict = verdict.unusable(Reason.TOO_LARGE, obstacle)
-        entry = self._audit(verdict, dumps(verdict.result), labels(verdict))
+        entry = self._audit(verdict, dumps(verdict.result), labels(verdict.result))
         return verdict, [*self._intact(verdict), entry]
 
     def referral(self, record: Incoming) -> Outgoing | None:
@@ -73,7 +72,7 @@ class Publisher:
         }
         carried = [
             *_passed_on(record.headers, _LABELS),
-            *labels(verdict),
+            *labels(verdict.result),
             *headers.replace((), marks),
         ]
         whole = Outgoing(Route.DEAD_LETTER, record.value, carried, record.key)
@@ -90,7 +89,7 @@ class Publisher:
     def _audit(self, verdict: Verdict, result: bytes, marks: Headers) -> Outgoing:
         record = verdict.subject.record
         if record.headers:
-            marks = [*[header for header in record.headers if header[0] in _TRACE][:2], *marks]
+            marks = [*headers.trace_context(record.headers), *marks]
         extra = audit_fields(verdict, self.policy_version)
         if verdict.subject.terms.payload_in_audit:
             # An entry is its result with more fields, so the result need not be written twice.
@@ -104,7 +103,7 @@ class Publisher:
 
 
 def outcome_record(verdict: Verdict) -> Outgoing:
-    return _outcome(verdict, dumps(verdict.result), labels(verdict))
+    return _outcome(verdict, dumps(verdict.result), labels(verdict.result))
 
 
 def _outcome(verdict: Verdict, written: bytes, marks: Headers) -> Outgoing:
@@ -128,12 +127,12 @@ def _passed_on(incoming: Headers, replaced: Mapping[str, None]) -> Headers:
     return incoming and headers.next_hop(incoming, replaced)
 
 
-def labels(verdict: Verdict) -> list[tuple[str, bytes]]:
+def labels(result: Result) -> list[tuple[str, bytes]]:
     """The headers that let a reader filter without parsing."""
-    decision = verdict.result["decision"]
-    is_call = (verdict.subject.document or {}).get("kind") == "tool_call"
+    decision = result["decision"]
+    is_call = (result["failure"] or {}).get("kind") == "tool_call"
     return [
-        (headers.ID, verdict.result["id"].encode()),
+        (headers.ID, result["id"].encode()),
         (headers.KIND, b"tool_call" if is_call else b"output"),
         (headers.DECISION, decision["decision"].encode()),
         (headers.REASON, decision["reason_code"].encode()),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.wire import Writer
+from mendgate.kafka.wire import Writer, within
 from mendgate.records.envelope import Incoming, Outgoing
 from mendgate.topology import REPAIR
 
@@ -13,9 +13,7 @@ def submit_failures(cluster: Cluster, failures: Iterable[Incoming]) -> int:
     """The number published. Raises MendgateError, which says how far it got."""
     cluster.require([REPAIR])
     limit = cluster.limits([REPAIR])[REPAIR]
-    writer = Writer(
-        cluster, **{"batch.size": min(limit // 2, 500_000), "message.timeout.ms": 30_000}
-    )
+    writer = Writer(cluster, **within(limit), **{"message.timeout.ms": 30_000})
     sent = 0
     for failure in failures:
         record = Outgoing(REPAIR, failure.value, failure.headers, failure.key)

@@ -67,3 +67,8 @@ class Writer:
         purged = (KafkaError._PURGE_QUEUE, KafkaError._PURGE_INFLIGHT)
         if error and error.code() not in purged:
             self.rejected = self.rejected or (message.topic() or "", error)
+
+
+def within(limit: int) -> dict[str, Any]:
+    """A topic's limit applies to a whole batch, and librdkafka does not split a rejected one."""
+    return {"batch.size": max(min(limit // 2, 500_000), 1)}

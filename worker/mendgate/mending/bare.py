@@ -14,7 +14,7 @@ from mendgate.values.limits import MAX_NUMBER_DIGITS, in_range
 NUMBER = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?+(?:[eE][+-]?[0-9]++)?+"
 
 _LITERALS = {"true": True, "false": False, "null": None}
-_PYTHON = {"True": "true", "False": "false", "None": "null"}
+PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 # `7 // 2` is a division, not a comment.
 _DELIMITER = (
     rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|{BLOCK_END}|/\*|\#(?!\S)"
@@ -50,7 +50,7 @@ def number_from(written: str) -> int | Decimal | None:
 def literal(word: str, start: int) -> Node:
     if word in _LITERALS:
         return Node(_LITERALS[word], start)
-    note = Note(Kind.PYTHON_LITERAL, word, _PYTHON[word], start)
+    note = Note(Kind.PYTHON_LITERAL, word, PYTHON_WORDS[word], start)
     return Node(_LITERALS[note.after], start, "", (note,))
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from mendgate.mending.bare import literal
+from mendgate.mending.bare import PYTHON_WORDS, literal
 from mendgate.mending.blanks import is_plain
 from mendgate.mending.escapes import needs_care
 from mendgate.mending.kinds import Kind
@@ -14,7 +14,6 @@ from mendgate.values.exact import Json
 _FENCES = ("```json\n{", "```\n{")
 _CLOSING_FENCE = re.compile(r"\}\n```\n?")
 _PYTHON_OBJECT = re.compile(r"\{\s*+'")
-_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
 def may_be_strict(text: str) -> bool:
@@ -75,9 +74,9 @@ def _from_python(text: str, start: int, end: int) -> Node | None:
         return None
     pieces = written.split("'")
     outside = "'".join(pieces[::2])
-    words = sum(map(outside.count, _PYTHON_WORDS))
+    words = sum(map(outside.count, PYTHON_WORDS))
     if words:
-        for word, meaning in _PYTHON_WORDS.items():
+        for word, meaning in PYTHON_WORDS.items():
             outside = outside.replace(word, meaning)
         pieces[::2] = outside.split("'")
     node = read_sound(text[:start] + '"'.join(pieces), start, end)

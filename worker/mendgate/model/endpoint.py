@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from enum import StrEnum
 
 import httpx
@@ -11,6 +10,7 @@ from mendgate.records.result import Usage
 from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads
 from mendgate.values.text import shorten
+from mendgate.values.times import seconds_to_wait
 
 MAX_RETRY_AFTER = 60
 
@@ -113,10 +113,12 @@ class Endpoint:
         detail, said = shorten(" ".join(text.split()), 500), text.lower()
         if "insufficient_quota" in said or status == 402:
             return ModelError(Trouble.DENIED, f"the quota is spent (HTTP {status})", detail)
-        if status in (429, 503, 529):
+        # A request that is larger than a minute's allowance gets 429 however long it waits.
+        too_large = status == 413 or (status == 429 and "request too large" in said)
+        if status in (429, 503, 529) and not too_large:
             summary = f"it is overloaded or limiting requests (HTTP {status})"
             return ModelError(Trouble.THROTTLED, summary, detail, _retry_after(response))
-        if status == 413 or (status in (400, 422, 500) and any(w in said for w in _RECORD_WORDS)):
+        if too_large or (status in (400, 422, 500) and any(w in said for w in _RECORD_WORDS)):
             return ModelError(Trouble.REJECTED, f"it rejects this record (HTTP {status})", detail)
         if status in (408, 409) or status >= 500:
             return ModelError(
@@ -149,14 +151,5 @@ def _completion(body: Json) -> Completion:
 
 
 def _retry_after(response: httpx.Response) -> float:
-    """Seconds or a date."""
-    text = response.headers.get("Retry-After", "0")
-    try:
-        seconds = float(text) if text[:1].isdigit() else _until(text)
-    except ValueError:
-        return 0
-    return max(0, min(seconds, MAX_RETRY_AFTER))
-
-
-def _until(date: str) -> float:
-    return parsedate_to_datetime(date).timestamp() - time.time()
+    asked = seconds_to_wait(response.headers.get("Retry-After", ""), time.time())
+    return min(asked or 0, MAX_RETRY_AFTER)

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mendgate import __version__
+from mendgate.gate.audit import versions
 from mendgate.gate.decide import Catalogue
 from mendgate.gate.privacy import redacted_entry, redacted_result, without_payload
+from mendgate.gate.publication import labels
 from mendgate.operations import approvals
 from mendgate.operations.drafts import Draft, RefusedError, schema_for
 from mendgate.operations.held import Held
@@ -16,14 +17,11 @@ from mendgate.operations.restarts import restarted
 from mendgate.operations.turns import STATE_PARTITION
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
-from mendgate.records.names import Kind
 from mendgate.records.resolution import PERSON_RULE, Resolution, state_key
 from mendgate.records.result import VERSION, Result
 from mendgate.topology import AUDIT, STATE
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
-
-_TRACE = (headers.TRACEPARENT, headers.TRACESTATE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,13 +104,7 @@ class Planner:
             },
             "time": told["resolution"]["time"],
             "rule": PERSON_RULE,
-            "versions": {
-                "mendgate": __version__,
-                "policy": self.policy_version,
-                "schema": schema_version,
-                "prompt": failure and failure.prompt_version,
-                "model": failure and failure.model,
-            },
+            "versions": versions(failure, self.policy_version, schema_version),
             "received": {
                 "headers": [],
                 "attempts": None,
@@ -120,8 +112,7 @@ class Planner:
                 "value_sha256": hashlib.sha256(record.value or b"").hexdigest(),
             },
         }
-        trace = [header for header in record.headers if header[0] in _TRACE][:2]
-        marks = headers.replace(trace, _labels(held, told))
+        marks = [*headers.trace_context(record.headers), *labels(told)]
         whole = Outgoing(AUDIT, dumps(redacted_entry(entry, held.terms)), marks, record.key)
         if whole.size <= self.limits[AUDIT]:
             return whole
@@ -130,15 +121,7 @@ class Planner:
 
 def _outcome(held: Held, result: Result) -> Outgoing:
     counters = {headers.ATTEMPTS: result["attempts"], headers.BUDGET: result["budget"]}
-    carried = headers.next_hop(held.record.headers, _labels(held, result) | counters)
+    marks = {name: text.decode() for name, text in labels(result)}
+    carried = headers.next_hop(held.record.headers, {**marks, **counters})
     value = dumps(redacted_result(result, held.terms))
     return Outgoing(result["route"], value, carried, held.record.key)
-
-
-def _labels(held: Held, result: Result) -> dict[str, object]:
-    return {
-        headers.ID: result["id"],
-        headers.KIND: Kind.TOOL_CALL if held.is_call else Kind.OUTPUT,
-        headers.DECISION: result["decision"]["decision"],
-        headers.REASON: result["decision"]["reason_code"],
-    }

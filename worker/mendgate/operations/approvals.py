@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from mendgate.gate.routing import ROUTES
 from mendgate.gate.rule import error_entry
-from mendgate.operations.drafts import HOLE, MARKER, Draft, RefusedError, invalid
+from mendgate.operations.drafts import HOLE, MARKER, Draft, RefusedError, faults_in, invalid
 from mendgate.operations.held import Held
 from mendgate.operations.request import Request
 from mendgate.records.names import Action, Reason
@@ -37,7 +37,7 @@ def approved(held: Held, request: Request, schema: Schema | None, now: float) ->
         return _released(held, now)
     if what == "proposal" and not request.salvage:
         value = result["proposal"]
-        if faults := schema.errors(value) if schema else []:
+        if faults := faults_in(value, schema):
             raise invalid(held, "Today the proposal", value, [*map(error_entry, faults)])
         return _accepted(held, value, f"{request.by} approved the proposal.")
     if not result.get("salvage"):
@@ -45,7 +45,7 @@ def approved(held: Held, request: Request, schema: Schema | None, now: float) ->
     if held.terms.partial_allowed == "never":
         raise RefusedError("The policy never allows a part of this. Edit, retry or reject it.")
     salvage = result["salvage"]
-    faults = schema.errors(salvage) if schema else []
+    faults = faults_in(salvage, schema)
     if faults := [fault for fault in faults if fault.path and fault.path[0] in salvage]:
         raise invalid(held, "Today the salvage", salvage, [*map(error_entry, faults)])
     why = f"{request.by} approved the salvage."

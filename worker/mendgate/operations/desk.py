@@ -33,7 +33,7 @@ _GONE = "It is no longer on its topic."
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Handled:
     """What came of a request for one record or, in a dry run, what would."""
 
     row: Row
@@ -115,8 +115,9 @@ class Desk:
         request: Request,
         rate: float | None = None,
         stop: threading.Event | None = None,
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[Handled]:
         """Each outcome is yielded once it is committed. `rate` is in records a second."""
+        vars(self).pop("_planner", None)  # A topic's size limit may have been raised since.
         size = min(max(int(rate), 1), BATCH) if rate else BATCH
         receipt, due = uuid.uuid4().hex, time.monotonic()
         for start in range(0, len(rows), size):
@@ -126,7 +127,7 @@ class Desk:
             plans: list[tuple[Row, Plan]] = []
             weight = 0
             for row, plan in self._plans(rows[start : start + size], request, receipt):
-                if isinstance(plan, Outcome):
+                if isinstance(plan, Handled):
                     yield plan
                     continue
                 plans.append((row, plan))
@@ -136,20 +137,20 @@ class Desk:
                     plans, weight = [], 0
             yield from self._commit(plans)
 
-    def foresee(self, rows: Sequence[Row], request: Request) -> Iterator[Outcome]:
+    def foresee(self, rows: Sequence[Row], request: Request) -> Iterator[Handled]:
         """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
         for row, plan in self._plans(rows, request, ""):
             if self.stopping.is_set():
                 return
-            if isinstance(plan, Outcome):
+            if isinstance(plan, Handled):
                 yield plan
             elif plan.output and plan.output.topic == topology.REPAIR:
                 record = Incoming(plan.output.value, plan.output.headers, plan.output.key)
                 policy, now = self.settings.policy, time.time()
                 result = decide(record, policy=policy, catalogue=self.catalogue, now=now).result
-                yield Outcome(row, "done", result["route"], result["decision"]["reason_code"])
+                yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
             else:
-                yield Outcome(row, "done", plan.resolution["sent_to"])
+                yield Handled(row, "done", plan.resolution["sent_to"])
 
     def plan(self, held: Held, request: Request, receipt: str = "") -> Plan:
         """Raises RefusedError."""
@@ -158,7 +159,7 @@ class Desk:
 
     def _plans(
         self, rows: Sequence[Row], request: Request, receipt: str
-    ) -> Iterator[tuple[Row, Plan | Outcome]]:
+    ) -> Iterator[tuple[Row, Plan | Handled]]:
         for row, held in self.read_all(list({row.position: row for row in rows}.values())):
             try:
                 if row.resolution:
@@ -168,18 +169,18 @@ class Desk:
                 else:
                     yield row, self.plan(held, request, receipt)
             except RefusedError as error:
-                yield row, Outcome(row, "refused", message=str(error))
+                yield row, Handled(row, "refused", message=str(error))
 
-    def _commit(self, plans: list[tuple[Row, Plan]]) -> Iterable[Outcome]:
+    def _commit(self, plans: list[tuple[Row, Plan]]) -> Iterable[Handled]:
         if not plans:
             return []
-        following, outcomes = self._current(), dict[Position, Outcome]()
+        following, outcomes = self._current(), dict[Position, Handled]()
 
         def unwritten() -> list[Outgoing]:
             for row, plan in plans:
                 found = following.index.resolution(row)
                 if found and found["receipt"] == plan.resolution["receipt"]:
-                    outcomes[row.position] = Outcome(row, "done", found["sent_to"])
+                    outcomes[row.position] = Handled(row, "done", found["sent_to"])
                 elif found:
                     outcomes[row.position] = _taken(Row(row.position, row.time, row.summary, found))
             return [r for row, plan in plans if row.position not in outcomes for r in plan.records]
@@ -219,8 +220,8 @@ class Desk:
         self.index.database.close()
 
 
-def _taken(row: Row) -> Outcome:
+def _taken(row: Row) -> Handled:
     found = row.resolution
     assert found is not None
     message = f"It was already {DONE[found['action']]} by {found['by']} at {found['time']}."
-    return Outcome(row, "taken", found["sent_to"], message)
+    return Handled(row, "taken", found["sent_to"], message)

@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from mendgate.errors import MendgateError
-from mendgate.gate.budget import Budget
+from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.rule import error_entry
@@ -18,7 +19,7 @@ from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
 from mendgate.values.exact import Json, dumps, loads
-from mendgate.values.faults import FaultKind
+from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import MAX_DEPTH, MAX_OUTPUT_CHARS, TooLargeError
 from mendgate.values.paths import ABSENT, Path, leaves, place, pointer, value_at
 from mendgate.values.text import shorten
@@ -29,7 +30,6 @@ HOLE = "<fill in>"
 MARKER = re.compile(r"\[masked[\] ]", re.I)
 
 _NOT_PLAIN = re.compile(r"[^\n -~]")
-_NO_BUDGET = Budget(0, 0)
 
 
 class RefusedError(MendgateError):
@@ -48,7 +48,7 @@ class Draft:
         self.schema_version, self.schema = schema_for(held, catalogue)
         self.value: Json = HOLE
         if isinstance(failure, ToolFailure):
-            latest = CallCase(failure, self.schema, held.terms, _NO_BUDGET, 0).latest
+            latest = CallCase(failure, self.schema, held.terms, NO_BUDGET, 0).latest
             arguments = held.result.get("arguments", latest.parsed_arguments)
             self.value = {} if arguments is None else arguments
         elif "proposal" in held.result:
@@ -63,7 +63,7 @@ class Draft:
         value = self._restored(edited, ())
         holes = [path for path, leaf in leaves(value) if leaf == HOLE]
         errors = [ErrorEntry(path=pointer(path), message="is not filled in") for path in holes]
-        faults = self.schema.errors(value) if self.schema else []
+        faults = faults_in(value, self.schema)
         errors += [error_entry(fault) for fault in faults if fault.path not in holes]
         if errors:
             raise invalid(self._held, "The edit", value, errors)
@@ -112,6 +112,13 @@ def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | N
         cause = str(error).rstrip(".")
         raise RefusedError(f"{cause}. No value can be checked without it: see --schemas.") from None
     return None, None
+
+
+def faults_in(value: Json, schema: Schema | None) -> Sequence[Fault]:
+    try:
+        return schema.errors(value) if schema else []
+    except TooLargeError as error:
+        raise RefusedError(f"{error}.") from None
 
 
 def invalid(held: Held, subject: str, value: Json, errors: list[ErrorEntry]) -> RefusedError:
@@ -169,7 +176,7 @@ def _shape(path: Path) -> Path:
 
 def _with_holes(failure: OutputFailure, schema: Schema, held: Held) -> Json:
     try:
-        best = OutputCase(failure, schema, held.terms, _NO_BUDGET).best.mended
+        best = OutputCase(failure, schema, held.terms, NO_BUDGET).best.mended
     except TooLargeError:
         return HOLE
     if best.draft is ABSENT:

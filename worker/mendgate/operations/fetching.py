@@ -11,9 +11,9 @@ from confluent_kafka import Consumer, KafkaError, TopicPartition
 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import incoming
 from mendgate.operations.held import part_of
-from mendgate.operations.offsets import answered
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 

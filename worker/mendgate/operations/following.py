@@ -11,12 +11,12 @@ from typing import TypeAlias
 from mendgate import __version__
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster, is_embedded
+from mendgate.kafka.offsets import incarnations, offsets
 from mendgate.kafka.reading import Partition, Tail
 from mendgate.operations.database import LAYOUT, Database
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index import Index
 from mendgate.operations.indexing import Entry, entry_for, forget_before
-from mendgate.operations.offsets import incarnations, offsets
 from mendgate.records.envelope import Position
 from mendgate.topology import AUDIT, STATE
 from mendgate.values.exact import digest

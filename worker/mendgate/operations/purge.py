@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from confluent_kafka import TopicPartition
 
+from mendgate.kafka.offsets import answered
 from mendgate.operations.desk import Desk
 from mendgate.operations.index import milliseconds
-from mendgate.operations.offsets import answered
 from mendgate.records.resolution import Queue
 
 

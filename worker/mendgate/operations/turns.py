@@ -18,8 +18,9 @@ from confluent_kafka import KafkaError, KafkaException
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.delivery import FencedError, Transactions
+from mendgate.kafka.offsets import offsets
 from mendgate.kafka.reading import Partition
-from mendgate.operations.offsets import offsets
+from mendgate.kafka.wire import within
 from mendgate.records.envelope import Outgoing
 from mendgate.topology import STATE
 
@@ -41,7 +42,7 @@ _LASTING = (
 class Turns:
     def __init__(self, cluster: Cluster, smallest_limit: int) -> None:
         self._cluster, self._state = cluster, (cluster.names[STATE], STATE_PARTITION)
-        self._properties = {"batch.size": max(min(smallest_limit // 2, 500_000), 1)}
+        self._properties = within(smallest_limit)
         self._transactions: _Conditional | None = None
         self._committed = -float("inf")
 
@@ -100,9 +101,7 @@ class Turns:
     def _take(self) -> "_Conditional":
         name = f"{self._cluster.settings.group}-operator"
         try:
-            return _Conditional(
-                self._cluster, name, lambda: False, has_worked=False, **self._properties
-            )
+            return _Conditional(self._cluster, name, **self._properties)
         except MendgateError as error:
             if "fence" in str(error).lower() or "epoch" in str(error).lower():
                 raise FencedError("another operator took its turn") from None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from mendgate.operations.desk import Outcome
+from mendgate.operations.desk import Handled
 from mendgate.operations.held import Held
 from mendgate.operations.summary import Row
 from mendgate.records.names import Action, Risk
@@ -54,7 +54,7 @@ class Tally:
     left: dict[str, tuple[int, str]] = field(default_factory=dict)
     """Why records were left as they were, with how many, and the first of them."""
 
-    def add(self, outcomes: Iterable[Outcome]) -> "Tally":
+    def add(self, outcomes: Iterable[Handled]) -> "Tally":
         for outcome in outcomes:
             self.statuses[outcome.status] += 1
             if outcome.status == "done":

@@ -19,6 +19,8 @@ from mendgate.records.names import Category, Kind, Risk
 from mendgate.values.exact import Json
 
 MAX_ID_CHARS = 512
+UNRECORDABLE = "Unrecordable"
+"""The `error_type` of an attempt that was made, but that no record can hold."""
 MAX_LIBRARY_ATTEMPTS = 20
 """Entries past these spend the budget whatever they claim, so the claim cannot go on forever."""
 

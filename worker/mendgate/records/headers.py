@@ -16,6 +16,7 @@ DETAIL = "mendgate-detail"
 SOURCE = "mendgate-source"
 PART = "mendgate-part"
 SCHEMA = "mendgate-schema"
+TICKET = "mendgate-ticket"
 SCHEMA_ID = "__value_schema_id"
 TRACEPARENT = "traceparent"
 TRACESTATE = "tracestate"
@@ -32,6 +33,10 @@ def texts(headers: Headers, name: str) -> list[str]:
 def last(headers: Headers, name: str) -> str | None:
     found = texts(headers, name)
     return found[-1] if found else None
+
+
+def trace_context(headers: Headers) -> Headers:
+    return [header for header in headers if header[0] in (TRACEPARENT, TRACESTATE)][:2]
 
 
 def replace(headers: Headers, changes: Mapping[str, object]) -> Headers:

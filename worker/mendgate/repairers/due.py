@@ -7,7 +7,7 @@ from typing import Protocol, TypeAlias
 from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
 from mendgate.records.envelope import Incoming, Outgoing
-from mendgate.records.failure import Failure
+from mendgate.records.failure import UNRECORDABLE, Failure
 from mendgate.records.names import Category, UnusableError
 from mendgate.records.reading import MAX_RECORD_BYTES, MAX_RECORD_DEPTH, parse, validate
 from mendgate.records.result import Result
@@ -81,7 +81,7 @@ def _forms(entry: Entry) -> Iterator[Entry]:
     yield {name: value for name, value in entry.items() if name not in _EXTRAS}
     what = "The call succeeded, but its result" if "result" in entry else "The attempt"
     yield {
-        "error_type": "Unrecordable",
+        "error_type": UNRECORDABLE,
         "error_message": f"{what} cannot be recorded: it is too large, is nested deeper than "
         f"{MAX_RECORD_DEPTH} levels, or is not JSON.",
         "category": Category.PERMANENT,

@@ -1,5 +1,7 @@
 """Merge a model's reply into the answer that failed. Only the places at fault can change."""
 
+import re
+
 from mendgate.gate.outputs.answers import Answer
 from mendgate.mending import Gap, Mended
 from mendgate.values.exact import Json, same
@@ -104,6 +106,4 @@ class Merge:
 
 def declines(text: Json) -> bool:
     """The model's word that the source does not say, however it is spelled."""
-    if not isinstance(text, str):
-        return False
-    return NOT_IN_SOURCE in text.upper() or text.upper().strip(" .") == "NOT IN SOURCE"
+    return isinstance(text, str) and NOT_IN_SOURCE in re.sub("[ -]", "_", text.upper())

@@ -9,7 +9,7 @@ from mendgate.model.prompts import load_prompt
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import UnusableError
 from mendgate.repairers.due import Due, Entry
-from mendgate.repairers.merge import NOT_IN_SOURCE, Merge, UnfinishedError
+from mendgate.repairers.merge import Merge, UnfinishedError, declines
 from mendgate.repairers.request import reply_schema, user_message
 from mendgate.schema import Schema
 from mendgate.settings import Settings
@@ -67,7 +67,7 @@ class ModelRepairer:
 
 def _answer(completion: Completion, best: Answer, schema: Schema, *, merge: bool) -> Entry:
     """The attempt's whole output, for the gate to judge as it would anyone's."""
-    declined = NOT_IN_SOURCE in completion.text.upper().replace(" ", "_")
+    declined = declines(completion.text)
     if not declined and not (merge and best.readable):
         return {"model_response": completion.text, "finish_reason": completion.finish_reason}
     note = {"error_message": "The model says that the source does not say."} if declined else {}

@@ -1,4 +1,4 @@
-"""What the user's own repairer is given, and what it may raise or return."""
+"""What the user's own repairer is given, and what it may return."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,20 +34,3 @@ class Reply:
     text: str
     finish_reason: str | None = None
     model: str | None = None
-
-
-class AttemptError(Exception):
-    """Raise this to tell the gate more about a failed attempt than an exception's name can."""
-
-    def __init__(
-        self,
-        message: str,
-        *,
-        status: int | str | None = None,
-        category: str | None = None,
-        retry_after: float | None = None,
-        partial_results: Any = None,
-    ) -> None:
-        super().__init__(message)
-        self.status, self.category = status, category
-        self.retry_after, self.partial_results = retry_after, partial_results

@@ -5,6 +5,7 @@ from itertools import islice
 
 from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import Json, dumps
+from mendgate.values.text import shorten
 
 _FOUND_CHARS = 80
 _WANTED_CHARS = 600
@@ -41,7 +42,7 @@ _BOUNDS = {
 
 def clip(text: str, limit: int = _FOUND_CHARS) -> str:
     """Short enough for a message, and free of lone surrogates, which cannot be written out."""
-    short = text if len(text) <= limit else text[: limit - 1] + "…"
+    short = shorten(text, limit)
     return short if short.isascii() else short.encode(errors="replace").decode()
 
 

@@ -1,5 +1,6 @@
 """Moments are seconds since the epoch in the code, and ISO 8601 in UTC on the wire."""
 
+import re
 from datetime import UTC, datetime
 
 
@@ -11,3 +12,15 @@ def read_time(text: str) -> float:
     """Raises ValueError. A time without a zone is UTC."""
     moment = datetime.fromisoformat(text)
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def seconds_to_wait(retry_after: str, now: float) -> float | None:
+    """What a Retry-After header asks for, in seconds or as a date."""
+    from email.utils import parsedate_to_datetime  # Slow to import, and seldom needed.
+
+    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    try:
+        return max(parsedate_to_datetime(retry_after).timestamp() - now, 0)
+    except (ValueError, OverflowError):
+        return None

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from mendgate.kafka.reading import Partition
-from mendgate.worker.role import Job, Outcome
+from mendgate.worker.role import Finished, Job
 
 _BYTES_PER_WEIGHT = 8192
 
@@ -26,7 +26,7 @@ class Lane:
 
 @dataclass(slots=True)
 class Batch:
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[Finished] = field(default_factory=list)
     offsets: dict[Partition, int] = field(default_factory=dict)
 
 

@@ -13,7 +13,7 @@ from mendgate.records.result import explanation
 from mendgate.settings import Settings
 from mendgate.tracing import Tracer
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.role import Outcome
+from mendgate.worker.role import Finished
 
 
 class Decider:
@@ -39,7 +39,7 @@ class Decider:
             return self._timed(record)
         with self._tracer.hop("decide", record) as (record, span):
             verdict = review(self._timed(record)) if review else self._timed(record)
-            span |= {name.replace("-", "."): text.decode() for name, text in labels(verdict)}
+            span |= {name.replace("-", "."): text.decode() for name, text in labels(verdict.result)}
             span["mendgate.route"] = str(verdict.result["route"])
             span["mendgate.rule"] = verdict.finding.rule
             span["mendgate.attempts"] = verdict.result["attempts"]
@@ -51,7 +51,7 @@ class Decider:
         self._metrics.decide.observe(time.perf_counter() - started)
         return verdict
 
-    def outcome(self, verdict: Verdict) -> tuple[Verdict, Outcome]:
+    def outcome(self, verdict: Verdict) -> tuple[Verdict, Finished]:
         """What to commit, and the verdict that it carries, which size can change."""
         try:
             verdict, records = self.publisher.records(verdict)
@@ -59,7 +59,7 @@ class Decider:
             verdict.subject.document = verdict.subject.failure = None
             broken = verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))
             verdict, records = self.publisher.records(broken)
-        return verdict, Outcome(records, self._account(verdict))
+        return verdict, Finished(records, self._account(verdict))
 
     def _account(self, verdict: Verdict) -> Callable[[], None]:
         """What to do once it is committed. It holds no payload, so the verdict can be freed."""

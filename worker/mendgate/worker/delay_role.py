@@ -14,7 +14,7 @@ from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.names import Route
 from mendgate.values.times import iso_time, read_time
-from mendgate.worker.role import Job, Outcome, Role
+from mendgate.worker.role import Finished, Job, Role
 
 _MOST_WAITING = 200
 _CLOCK_SKEW = 1
@@ -59,13 +59,13 @@ class _Wait(Job):
     on_release: Callable[[], None]
     clock: Callable[[], float]
 
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> Finished | None:
         record, now = self.record, self.clock()
         if now < self.leaves:
             return None
         if now >= self.due:
             released = Outgoing(Route.REPAIR_RETRY, record.value, record.headers, record.key)
-            return Outcome([released], self.on_release)
+            return Finished([released], self.on_release)
         carried = headers.replace(record.headers, {headers.DUE: iso_time(self.due)})
         topic = topology.delay_topic(self.due - now)
-        return Outcome([Outgoing(topic, record.value, carried, record.key)])
+        return Finished([Outgoing(topic, record.value, carried, record.key)])

@@ -11,7 +11,7 @@ from mendgate.records.result import explanation
 from mendgate.settings import Settings
 from mendgate.worker.brake import Brake, blames_set_up
 from mendgate.worker.decider import Decider
-from mendgate.worker.role import Job, Outcome, Role
+from mendgate.worker.role import Finished, Job, Role
 
 _RECHECK_SECONDS = 1
 
@@ -47,9 +47,8 @@ class GateRole(Role):
     def paused(self) -> str | None:
         return self._held and self._held[1]
 
-    def handle(self, record: Incoming) -> Outcome | None:
-        """While the role is paused, only the record that stopped it is tried, now and then."""
-        if self._held and (record is not self._held[0] or time.monotonic() < self._recheck):
+    def handle(self, record: Incoming) -> Finished | None:
+        if self._held and self._must_wait(record, self._held[0]):
             return None
         try:
             verdict, outcome = self._decider.outcome(self._decider.decide(record))
@@ -63,12 +62,20 @@ class GateRole(Role):
         self.release(record)
         if self._has_judge and may_be_judged(verdict):
             referral = self._decider.publisher.referral(record)
-            return Outcome([referral]) if referral else outcome
+            return Finished([referral]) if referral else outcome
         return outcome
 
     def release(self, record: Incoming) -> None:
         if self._held and self._held[0] is record:
             self._held = None
+
+    def _must_wait(self, record: Incoming, held: Incoming) -> bool:
+        """The held record is tried now and then. An abort brings back those ahead of it."""
+        if record is held:
+            return time.monotonic() < self._recheck
+        at, stop = record.position, held.position
+        assert isinstance(at, Position) and isinstance(stop, Position)
+        return (at.topic, at.partition) != (stop.topic, stop.partition) or at.offset > stop.offset
 
     def _hold(self, record: Incoming, why: str) -> None:
         self._held = (record, why)
@@ -83,7 +90,7 @@ class _Decision(Job):
     def __init__(self, role: GateRole, record: Incoming) -> None:
         self._role, self._record = role, record
 
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> Finished | None:
         return self._role.handle(self._record)
 
     def cancel(self) -> None:

@@ -16,7 +16,7 @@ from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Reason
 from mendgate.worker.decider import Decider
 from mendgate.worker.pool import Pool
-from mendgate.worker.role import Job, Outcome, Role
+from mendgate.worker.role import Finished, Job, Role
 
 
 class JudgeRole(Role):
@@ -47,7 +47,7 @@ class JudgeRole(Role):
         self._pool.stop()
         self._judge.client.stop()
 
-    def _weigh(self, record: Incoming) -> Outcome:
+    def _weigh(self, record: Incoming) -> Finished:
         return self._decider.outcome(self._decider.decide(record, self._review))[1]
 
     def _review(self, verdict: Verdict) -> Verdict:

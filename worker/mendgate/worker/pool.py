@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.worker.role import Job, Outcome
+from mendgate.worker.role import Finished, Job
 
 _WINDOW_PER_THREAD = 16
 _OUTAGE_SECONDS = 1
@@ -17,14 +17,14 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         self._size, self._threads = size, 0
-        self._queue: SimpleQueue[tuple[Future[Outcome], Callable[[], Outcome]]] = SimpleQueue()
-        self._open: set[Future[Outcome]] = set()
+        self._queue: SimpleQueue[tuple[Future[Finished], Callable[[], Finished]]] = SimpleQueue()
+        self._open: set[Future[Finished]] = set()
         self._full = False
         self._stopping = threading.Event()
         self._outages: dict[int, str] = {}
 
-    def submit(self, work: Callable[[], Outcome]) -> Job:
-        future: Future[Outcome] = Future()
+    def submit(self, work: Callable[[], Finished]) -> Job:
+        future: Future[Finished] = Future()
         self._open.add(future)
         future.add_done_callback(self._open.discard)
         self._queue.put((future, work))
@@ -62,7 +62,7 @@ class Pool:
                     future.set_exception(error)
                 self._outages.pop(threading.get_ident(), None)
 
-    def _through_outages(self, work: Callable[[], Outcome]) -> Outcome:
+    def _through_outages(self, work: Callable[[], Finished]) -> Finished:
         while True:
             try:
                 return work()
@@ -75,10 +75,10 @@ class Pool:
 class _Call(Job):
     __slots__ = ("_future",)
 
-    def __init__(self, future: Future[Outcome]) -> None:
+    def __init__(self, future: Future[Finished]) -> None:
         self._future = future
 
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> Finished | None:
         future = self._future
         if not future.done() or future.cancelled() or isinstance(future.exception(), StoppedError):
             return None

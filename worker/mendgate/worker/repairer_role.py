@@ -15,7 +15,7 @@ from mendgate.repairers.due import Due, Repairer, make_attempt, read_due, return
 from mendgate.tracing import Tracer
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.pool import Pool
-from mendgate.worker.role import Job, Outcome, Role
+from mendgate.worker.role import Finished, Job, Role
 
 NAMES = {Kind.OUTPUT: "output-repairer", Kind.TOOL_CALL: "tool-repairer"}
 
@@ -60,7 +60,7 @@ class RepairerRole(Role):
         self._pool.stop()
         self._repairer.stop()
 
-    def _traced(self, record: Incoming, due: Due | None) -> Outcome:
+    def _traced(self, record: Incoming, due: Due | None) -> Finished:
         with self._tracer.hop("attempt", record) as (record, span):
             if due:
                 span |= {
@@ -69,7 +69,7 @@ class RepairerRole(Role):
                 }
             return self._repair(record, due)
 
-    def _repair(self, record: Incoming, due: Due | None) -> Outcome:
+    def _repair(self, record: Incoming, due: Due | None) -> Finished:
         started = time.monotonic()
         try:
             entry = make_attempt(self._repairer, due, time.time()) if due else {}
@@ -83,12 +83,12 @@ class RepairerRole(Role):
         back = returned(record, due, entry, self._limits[topology.REPAIR])
         answered = "result" in entry or "model_response" in entry
         counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
-        return Outcome([back], counter.inc)
+        return Finished([back], counter.inc)
 
 
 class _PassedOver(Job):
-    def outcome(self) -> Outcome:
-        return Outcome([])
+    def outcome(self) -> Finished:
+        return Finished([])
 
 
 _PASSED_OVER = _PassedOver()

@@ -12,7 +12,7 @@ from mendgate.records.envelope import Incoming, Outgoing
 
 
 @dataclass(slots=True)
-class Outcome:
+class Finished:
     records: Sequence[Outgoing]
     committed: Callable[[], None] | None = None
 
@@ -21,7 +21,7 @@ class Job(ABC):
     __slots__ = ()
 
     @abstractmethod
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> Finished | None:
         """None until it is finished. Asked again if its commit fails."""
 
     def cancel(self) -> None:  # noqa: B027

@@ -14,7 +14,7 @@ from confluent_kafka import Consumer
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
-from mendgate.kafka.wire import Writer
+from mendgate.kafka.wire import Writer, within
 from mendgate.worker.health import Pulse
 from mendgate.worker.loop import Loop
 from mendgate.worker.metrics import Metrics
@@ -22,7 +22,6 @@ from mendgate.worker.role import Role
 
 _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120
-_BATCH_BYTES = 500_000
 
 
 def group_of(role: str, group: str) -> str:
@@ -75,9 +74,7 @@ class Runner:
             loop.run(self._stop)
 
     def _delivery(self, consumer: Consumer, at_exit: Callable[..., object]) -> Delivery:
-        # A topic's limit applies to a whole batch, and librdkafka does not split a rejected one.
-        smallest = min(self._limits[topic] for topic in self.role.writes)
-        sized = {"batch.size": max(min(_BATCH_BYTES, smallest // 2), 1)}
+        sized = within(min(self._limits[topic] for topic in self.role.writes))
         if self._cluster.settings.delivery == "at-least-once":
             return AtLeastOnce(
                 Writer(self._cluster, **sized, **{"message.timeout.ms": 30_000}), consumer

@@ -54,9 +54,10 @@ def replay(filters: Filters, place: Place, as_json: AsJson = False) -> None:
     from dataclasses import asdict
 
     from mendgate.catalogue import open_catalogue
-    from mendgate.cli.terminal import count, print_json, print_table, say
+    from mendgate.cli.terminal import print_json, print_table, say
     from mendgate.kafka.cluster import Cluster
     from mendgate.operations.replay import replay
+    from mendgate.values.text import count
 
     where, (usual, new) = filters.filter(), _both_settings(place)
     changes, examples = Counter[tuple[str, ...]](), dict[tuple[str, ...], str]()

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mendgate.cli.results import explain
-from mendgate.cli.terminal import console, count, print_table, say, text
+from mendgate.cli.terminal import console, print_table, say, text
 from mendgate.operations.approvals import approvable
 from mendgate.operations.export import exported
 from mendgate.operations.held import DEAD_LETTER, Held
@@ -19,7 +19,7 @@ from mendgate.operations.trace import Story, latest_attempt, said
 from mendgate.operations.wording import advice, age
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json, as_text
-from mendgate.values.text import shorten
+from mendgate.values.text import count, shorten
 
 _MOST_CAUSES = 30
 _SHOWN = 4000

@@ -38,7 +38,8 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
 
         from mendgate.cli.operations.printing import print_causes
         from mendgate.cli.operations.session import opened
-        from mendgate.cli.terminal import count, print_json, say
+        from mendgate.cli.terminal import print_json, say
+        from mendgate.values.text import count
         from mendgate.values.times import iso_time
 
         where = filters.filter()
@@ -131,8 +132,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     ) -> None:
         """Write the open records in full, as JSON Lines or CSV, with masked fields hidden."""
         from mendgate.cli.operations.session import opened
-        from mendgate.cli.terminal import count, say
+        from mendgate.cli.terminal import say
         from mendgate.operations.export import csv_lines, json_lines
+        from mendgate.values.text import count
 
         if as_csv and as_json:
             raise MendgateError("Give --csv or --json, not both.")
@@ -190,9 +192,10 @@ def add_purge(app: typer.Typer, queue: "Queue") -> None:
     ) -> None:
         """Delete resolved records from the topic, up to each partition's first open one."""
         from mendgate.cli.operations.session import confirm, opened
-        from mendgate.cli.terminal import count, print_json, say
+        from mendgate.cli.terminal import print_json, say
         from mendgate.operations import purge
         from mendgate.operations.filters import moment
+        from mendgate.values.text import count
 
         newest = None if until is None else moment(until, time.time())
         with opened(place.settings()) as desk:

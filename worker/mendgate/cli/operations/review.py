@@ -99,8 +99,8 @@ def _from_editor(draft: "Draft") -> Any:
     import tempfile
 
     from mendgate.cli.operations.session import confirm
-    from mendgate.cli.terminal import printable
     from mendgate.operations.drafts import RefusedError, for_editing, read_edit
+    from mendgate.values.text import printable
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or (sys.stdin.isatty() and "vi")
     if not editor:

@@ -12,9 +12,9 @@ from rich.progress import Progress as Bar
 
 from mendgate.cli.operations.flags import Filters
 from mendgate.cli.operations.printing import print_causes
-from mendgate.cli.terminal import console, count, print_json, say, text
+from mendgate.cli.terminal import console, print_json, say, text
 from mendgate.errors import MendgateError
-from mendgate.operations.desk import Desk, Outcome
+from mendgate.operations.desk import Desk, Handled
 from mendgate.operations.following import Progress
 from mendgate.operations.index import causes_of
 from mendgate.operations.request import Request
@@ -23,6 +23,7 @@ from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue
 from mendgate.settings import Settings
 from mendgate.topology import REPAIR
+from mendgate.values.text import count
 
 _LINE_SECONDS = 5
 _MOST_LINES = 20
@@ -132,8 +133,8 @@ def _between_batches(desk: Desk) -> Iterator[None]:
 
 
 def _watched(
-    outcomes: Iterable[Outcome], total: int, advance: Progress, as_json: bool, dry_run: bool
-) -> Iterator[Outcome]:
+    outcomes: Iterable[Handled], total: int, advance: Progress, as_json: bool, dry_run: bool
+) -> Iterator[Handled]:
     for done, outcome in enumerate(outcomes, 1):
         row, foreseen = outcome.row, dry_run and outcome.status == "done"
         if as_json:

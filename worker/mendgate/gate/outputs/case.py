@@ -7,7 +7,7 @@ from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, Reader, fails_alike
 from mendgate.gate.outputs.drift import Change, changes
 from mendgate.gate.outputs.grounding import UNPROVEN, Grounds
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import SURE, Terms
 from mendgate.mending import Edit, Stage
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason, Risk
@@ -15,8 +15,6 @@ from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import ABSENT, Path, pointer, value_at
-
-SURE = 0.9
 
 REPAIR_CONFIDENCE = {
     Reason.SYNTACTIC_ONLY: 0.9,
@@ -98,7 +96,7 @@ class OutputCase:
     @property
     def too_unsure(self) -> bool:
         if not self.faults:
-            return self.confidence < self._least_confidence
+            return self.confidence < self.terms.least_confidence(self.risk)
         risky = self.risk is Risk.HIGH and self.confidence < SURE
         return risky and not self.failure.retry_requested
 
@@ -121,14 +119,10 @@ class OutputCase:
             if not any(d.startswith(where + "/") or (where + "/").startswith(d) for d in doubted)
         }
 
-    @property
-    def _least_confidence(self) -> float:
-        return max(self.terms.min_confidence, SURE if self.risk is Risk.HIGH else 0)
-
     @lazy
     def _doubted(self) -> list[Path]:
         """Places that are valid by the schema, and that the gate would still not pass on."""
-        least, best = self._least_confidence, self.best
+        least, best = self.terms.least_confidence(self.risk), self.best
         return [
             *(change.path for change in self.drifted),
             *(s.path for s in self.supplies if not s.confidence or s.confidence < least),

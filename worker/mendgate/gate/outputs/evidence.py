@@ -80,11 +80,11 @@ class Evidence:
 
     @lazy
     def numbers(self) -> frozenset[Decimal]:
-        return frozenset(number for _, number in numbers(self.text))
+        return frozenset(numbers(self.text))
 
     @lazy
     def _dates(self) -> frozenset[str]:
-        return frozenset(day for _, day in dates(self.text))
+        return frozenset(dates(self.text))
 
     @lazy
     def _folded(self) -> str:

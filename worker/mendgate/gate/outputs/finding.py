@@ -1,4 +1,4 @@
-"""Judge an output, and put the ruling into words and fields."""
+"""Decide an output, and put the ruling into words and fields."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ _WHAT_TO_DO = {
 }
 
 
-def judge_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Finding:
+def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Finding:
     case = OutputCase(failure, schema, terms, budget)
     rule, ruling = first_match(RULES, case)
     accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE

@@ -14,11 +14,14 @@ _NUMBER = re.compile(
     r"(?![0-9]|[-/:][0-9]|[A-Za-z]{1,8}[0-9]|(?:k|K|M|bn)\b| (?:thousand|million|billion))"
 )
 _PLAIN = re.compile(r"\d+(\.\d+)?")
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _GROUPED_BY_COMMAS = re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+")
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<m>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {form: n for n, name in enumerate(_NAMES.split(), 1) for form in (name, name[:3])}
+_MONTHS["sept"] = 9
+_MONTH = rf"(?P<m>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?"
 _DATES = [
     re.compile(rf"(?<![0-9A-Za-z]){pattern}(?!\d)", re.IGNORECASE)
@@ -31,11 +34,11 @@ _DATES = [
 _EITHER_ORDER = re.compile(r"(?<![\d./-])(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})(?!\d)")
 
 
-def numbers(text: str) -> Iterator[tuple[int, Decimal]]:
-    """Each number and its offset. A bound such as `<0.3` states no number."""
+def numbers(text: str) -> Iterator[Decimal]:
+    """A bound such as `<0.3` states no number, and `1.250` may be a thousand times another."""
     for match in _NUMBER.finditer(text):
         digits = match["digits"]
-        if match["bound"]:
+        if match["bound"] or _POINT_OR_THOUSANDS.fullmatch(digits):
             continue
         if _PLAIN.fullmatch(digits):
             plain = digits
@@ -45,21 +48,19 @@ def numbers(text: str) -> Iterator[tuple[int, Decimal]]:
             plain = digits.replace(".", "").replace(",", ".")
         else:
             continue
-        yield match.start(), Decimal(("-" if match["sign"] else "") + plain)
+        yield Decimal(("-" if match["sign"] else "") + plain)
 
 
-def dates(text: str) -> Iterator[tuple[int, str]]:
-    """Each date, as YYYY-MM-DD, and its offset. 04/05/2027 states no date."""
+def dates(text: str) -> Iterator[str]:
+    """Each date, as YYYY-MM-DD. 04/05/2027 states no date."""
     found = []
     for pattern in _DATES:
         for match in pattern.finditer(text):
-            name = match["m"].casefold()
-            month = _MONTHS.index(name) + 1 if name in _MONTHS else name
-            found.append((match.start(), match["y"], month, match["d"]))
+            found.append((match["y"], _MONTHS.get(match["m"].casefold(), match["m"]), match["d"]))
     for match in _EITHER_ORDER.finditer(text):
         low, high = sorted((int(match[1]), int(match[2])))
         if high > 12 or low == high:
-            found.append((match.start(), match[3], low, high))
-    for offset, year, month, day in found:
+            found.append((match[3], low, high))
+    for year, month, day in found:
         with suppress(ValueError):
-            yield offset, date(int(year), int(month), int(day)).isoformat()
+            yield date(int(year), int(month), int(day)).isoformat()

@@ -9,7 +9,6 @@ from mendgate.gate.policy import Terms
 from mendgate.gate.tools.diagnosis import Diagnosis, diagnose, is_error_status
 from mendgate.mending import Mended, mend
 from mendgate.records.failure import Attempt, CallOutcome, ToolFailure
-from mendgate.records.names import Risk
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import Fault, FaultKind
@@ -68,7 +67,7 @@ class CallCase:
         self.failure, self.terms, self.risk = failure, terms, terms.risk_of(failure)
         self.first = Call(failure, failure.arguments, failure.tool, parameters)
         self.calls = [self.first]
-        """The calls since the latest restart."""
+        """The last two calls since the latest restart."""
         self.latest = self.first
         """The call to judge. After a restart, the one before it, with the arguments to use."""
         for entry in failure.history or ():
@@ -100,7 +99,7 @@ class CallCase:
     def mended(self) -> Mended | None:
         """The mended arguments, if mending them is allowed, needed and sure enough."""
         checked = self.latest.checked
-        least = max(self.terms.min_confidence, 0.9 if self.risk is Risk.HIGH else 0)
+        least = self.terms.least_confidence(self.risk)
         if checked and checked.ok and checked.edits and self.terms.mend:
             return checked if checked.confidence >= least else None
         return None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from mendgate.records.failure import CallOutcome
+from mendgate.records.failure import UNRECORDABLE, CallOutcome
 from mendgate.records.names import Category
 
 
@@ -97,6 +97,8 @@ class Diagnosis:
 
 
 def diagnose(call: CallOutcome, arguments_fail_schema: bool) -> Diagnosis:
+    if call.error_type == UNRECORDABLE:  # It may have worked, with arguments that are not on file.
+        return Diagnosis(Category.PERMANENT, None, argument_fault=False, may_have_acted=True)
     kind, message = _words(call.error_type), _words(call.error_message)
     by_status = _status_cause(call.status)
     cause = by_status or _text_cause(kind) or _text_cause(message)

@@ -1,4 +1,4 @@
-"""Judge a tool call, and put the ruling into words and fields."""
+"""Decide a tool call, and put the ruling into words and fields."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +20,7 @@ from mendgate.values.paths import ABSENT, Path, pointer
 from mendgate.values.text import quote, shorten
 
 
-def judge_call(
+def decide_call(
     failure: ToolFailure, parameters: Schema | None, terms: Terms, budget: Budget, now: float
 ) -> Finding:
     case = CallCase(failure, parameters, terms, budget, now)
