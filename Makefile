@@ -58,6 +58,7 @@ $(RUNNABLE): pyproject.toml constraints.txt
 	@echo "Installing into .venv" >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(PIP) -e .
+	@$(BIN)/python -m compileall -q worker
 	@touch $@
 
 $(INSTALLED): $(RUNNABLE)

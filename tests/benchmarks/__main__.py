@@ -1,6 +1,7 @@
 """`make bench`: mendgate beside its peers, on real Kafka. docs/performance.md has the method."""
 
 import argparse
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -21,6 +22,8 @@ parser.add_argument("--file", type=Path, help="failed outputs to time `mendgate 
 options = parser.parse_args()
 parts = options.part or PARTS
 sys.stdout.reconfigure(line_buffering=True)
+# pip has done this for the peers, and does it for mendgate unless the install is editable.
+compileall.compile_dir(Path(__file__).parents[2] / "worker", quiet=1)
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)

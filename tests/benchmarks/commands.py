@@ -19,13 +19,12 @@ def measure(folder, file):
         file = folder / "failures.jsonl"
         file.write_bytes(b"\n".join(value for _, value, _ in failures(1000)))
     (folder / "invoice.json").write_text(json.dumps(SCHEMA))
-    file = file.resolve()
-    commands = {
-        "mendgate --help": [MENDGATE, "--help"],
-        "mendgate check": [MENDGATE, "check", file, "--json", "--schemas", "."],
-        "json_repair, jsonschema": rig.peer("on_file.py", "jsonschema", file),
-        "json_repair, jsonschema-rs": rig.peer("on_file.py", "jsonschema-rs", file),
-    }
+    (folder / "first.jsonl").write_bytes(file.read_bytes().partition(b"\n")[0])
+    commands = {"mendgate --help": [MENDGATE, "--help"]}
+    for size, path in {"one record": "first.jsonl", "the file": file.resolve()}.items():
+        commands[f"mendgate check, {size}"] = [MENDGATE, "check", path, "--json", "--schemas", "."]
+        for validator in ("jsonschema", "jsonschema-rs"):
+            commands[f"json_repair, {validator}, {size}"] = rig.peer("on_file.py", validator, path)
     rounds = [[_seconds(command, folder) for command in commands.values()] for _ in range(ROUNDS)]
     for name, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
         print(f"| {name} | {median(seconds) * 1000:,.0f} ms |")

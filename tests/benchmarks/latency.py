@@ -9,10 +9,11 @@ from confluent_kafka import Producer
 from tests.benchmarks import rig
 from tests.benchmarks.workload import failures
 
-SECONDS, WARM_UP = 20, 4
+SECONDS, WARM_UP = 20, 15
 
 
 def measure(bootstrap, folder, rate):
+    (folder / "log").write_text("")
     records = list(failures(int(rate * (WARM_UP + SECONDS))))
     with (
         rig.topics(bootstrap, folder, backlog=1) as stack,
@@ -29,6 +30,8 @@ def measure(bootstrap, folder, rate):
     # A wait counts from when the record was due to be sent, so a late sender hides nothing.
     waits = [arrived[name.encode()] - start - n / rate for n, (name, _, _) in enumerate(records)]
     cuts = quantiles(waits[int(rate * WARM_UP) :], n=100)
+    if troubles := [x for x in (folder / "log").read_text().splitlines() if '"cause"' in x]:
+        print(*troubles, sep="\n")
     print(f"At {rate:,.0f} a second: p50 {cuts[49] * 1000:.0f} ms, p99 {cuts[98] * 1000:.0f} ms")
 
 

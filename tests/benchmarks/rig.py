@@ -75,7 +75,9 @@ def audited(stack, processes, count):
     ends = {TopicPartition(name, number): OffsetSpec.latest() for number in range(PARTITIONS)}
     deadline = time.monotonic() + 60 + count / 100
     while time.monotonic() < deadline and all(process.poll() is None for process in processes):
-        offsets = sum(end.result().offset for end in stack.admin.list_offsets(ends).values())
+        # A topic that was only just made may have no leader yet.
+        answers = [end for end in stack.admin.list_offsets(ends).values() if not end.exception()]
+        offsets = sum(end.result().offset for end in answers)
         if offsets >= count:
             return time.monotonic(), offsets
         time.sleep(0.1)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 _CACHED_SCHEMAS = 512
+_KNOWN_PATHS = 64
 _TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 
 
@@ -48,6 +49,7 @@ class Schema:
         self.has_const = b'"const"' in encoded
         graph = _link(self.document, encoded)
         self.root = Places().of([graph.root])
+        self._known: dict[Path, list[Branch]] = {}
 
     def errors(self, value: Json) -> list[Fault]:
         """Empty if the value is valid."""
@@ -82,8 +84,12 @@ class Schema:
     def _branches_at(self, path: Path) -> list[Branch]:
         if not path:
             return self.root.branches
-        places = {branch.child(path[-1]): None for branch in self._holders(path)}
-        return [branch for place in places for branch in place.branches]
+        if (found := self._known.get(path)) is None:
+            places = {branch.child(path[-1]): None for branch in self._holders(path)}
+            found = [branch for place in places for branch in place.branches]
+            if len(self._known) < _KNOWN_PATHS:
+                self._known[path] = found
+        return found
 
     def _holders(self, path: Path) -> list[Branch]:
         kind = "array" if isinstance(path[-1], int) else "object"
