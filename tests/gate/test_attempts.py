@@ -267,3 +267,9 @@ class TestRestart:
         assert result_of(output(BAD_ENUM, self.redrive, risk="HIGH"))["route"] == "human-review"
         assert result_of(output(BAD_ENUM, self.retry, risk="HIGH"))["route"] == "repair-retry"
         assert result_of(output(BAD_ENUM, self.retry, GOOD, risk="HIGH"))["proposal"] == VALUE
+
+
+def test_missing_data_is_told_apart_from_a_cut():
+    cut, absent = (result_of(output(text))["decision"] for text in (GOOD[:-3], NO_TOTAL))
+    assert cut["reason_code"] == absent["reason_code"] == "MISSING_REQUIRED_DATA"
+    assert ["cut off" in d["rationale"] for d in (cut, absent)] == [True, False]

@@ -43,6 +43,7 @@ def test_an_overridden_name_is_used_as_it_is(stack):
 def test_submit_lifts_headers_and_key_and_passes_junk_on(stack):
     line = json.dumps(output(headers={"mendgate-budget": 1, "team": "é"}, key="k"))
     done = stack.apply(1).command("submit", "-", stdin=f"{line}\njunk\n")
+    assert "stdin:2: The record is not JSON" in done.stderr
 
     assert "Published 2 records" in done.stdout
     first, second = stack.read("repair")

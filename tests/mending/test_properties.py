@@ -131,3 +131,9 @@ def test_the_fast_paths_agree_with_the_stages(value, wrapping, ascii_only):
 @given(st.integers(0, 14), st.lists(st.sampled_from([*SHARP, '"a":', '"e":', '{"a": "x"}'])))
 def test_no_text_raises_or_breaks_a_promise(choice, pieces):
     target.run(bytes([choice]) + "".join(pieces).encode())
+
+
+def test_a_message_stays_short_where_its_values_are_all_escapes():
+    text = '{"a": "%s", "a": "%s"}' % ("\\u0000" * 80, "\\u0001" * 80)  # noqa: UP031
+    (fault,) = checked(text, True).errors
+    assert fault.message.startswith("is written twice") and len(fault.message) < 400

@@ -13,6 +13,7 @@ from mendgate.operations.drafts import HOLE, Draft, RefusedError, read_edit, wit
 from mendgate.operations.request import Request
 from mendgate.operations.restarts import editable
 from mendgate.repairers.due import read_due
+from mendgate.schema import compile_schema
 from tests.operations.samples import (
     DRIFTED,
     HELD_CALL,
@@ -189,6 +190,14 @@ def test_a_setting_changes_one_place():
     for wrong in ("/a/1/b=1", "/a/-1=1", "/a/0/b/c=1", "a"):
         with pytest.raises(RefusedError):
             with_setting(value, wrong)
+
+
+def test_a_setting_adds_only_a_field_that_the_schema_names():
+    schema = compile_schema({"properties": {"lines": {"items": {"properties": {"amount": {}}}}}})
+
+    assert with_setting({"lines": [{}]}, "/lines/0/amount=1", schema) == {"lines": [{"amount": 1}]}
+    with pytest.raises(RefusedError, match=r'no field "amuont".*amount'):
+        with_setting({"lines": [{}]}, "/lines/0/amuont=1", schema)
 
 
 def test_a_calls_edited_arguments_are_checked_and_are_what_it_is_called_with():

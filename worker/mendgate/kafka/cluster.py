@@ -124,9 +124,11 @@ class Cluster:
             self._require_rights(missing)
             listed = ", ".join(f'"{name}"' for name in missing)
             subject = f"Topic {listed} does" if len(missing) == 1 else f"Topics {listed} do"
+            prefix = self.settings.topics.prefix
             raise MendgateError(
                 f"{subject} not exist on {self.settings.bootstrap}. "
                 f"Create {'it' if len(missing) == 1 else 'them'} with: mendgate topics apply"
+                + (f" --prefix {prefix}" if prefix else "")
             )
 
     def touch(self, topics: Iterable[str]) -> None:

@@ -56,7 +56,8 @@ def require_foreign(cluster: Cluster, names: Collection[str]) -> None:
         if name not in known:
             raise MendgateError(
                 f'Topic "{name}" under [policy.bare] does not exist on '
-                f"{cluster.settings.bootstrap}.{did_you_mean(name, known)}"
+                f"{cluster.settings.bootstrap}."
+                f"{did_you_mean(name, known) or ' Create it, or take its table out.'}"
             )
 
 

@@ -18,6 +18,7 @@ from mendgate.records.failure import OutputFailure, ToolFailure
 from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
+from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import Json, dumps, loads
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import MAX_DEPTH, MAX_OUTPUT_CHARS, TooLargeError
@@ -146,7 +147,7 @@ def read_edit(text: str) -> Json:
         raise RefusedError(f"The edit is not JSON: {shorten(str(error), 200)}.") from None
 
 
-def with_setting(value: Json, assignment: str) -> Json:
+def with_setting(value: Json, assignment: str, schema: Schema | None = None) -> Json:
     """`/total=12.50` sets a place. What is not JSON is a string."""
     where, equals, written = assignment.partition("=")
     if not equals or not where.strip("/"):
@@ -157,13 +158,25 @@ def with_setting(value: Json, assignment: str) -> Json:
         new = loads(written.encode())
     except ValueError:
         new = written
+    path: Path = ()
     try:
         for step in way:
-            holder = holder[_step(holder, step)]
+            path += (_step(holder, step),)
+            holder = holder[path[-1]]
+        if schema and isinstance(holder, dict) and last not in holder:
+            _require_named(last, schema.branches_at(path))
         holder[_step(holder, last)] = new
     except (LookupError, TypeError, ValueError):
         raise RefusedError(f'The value has no place "{where}" to set.') from None
     return copy
+
+
+def _require_named(key: str, branches: list[dict[str, Json]]) -> None:
+    """Most schemas allow any other field, so a slip of the hand would pass and be published."""
+    names = [name for branch in branches for name in branch.get("properties", ())]
+    if names and key not in names:
+        hint = did_you_mean(key, names) or " To add it all the same, give the value in --file."
+        raise RefusedError(f'The schema names no field "{key}" there.{hint}')
 
 
 def _step(holder: Json, step: str) -> Any:

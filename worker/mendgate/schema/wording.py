@@ -75,7 +75,7 @@ def _wanted(place: Place) -> str:
 
 def _literal(value: Json) -> str:
     if isinstance(value, str):
-        return dumps(clip(value)).decode()
+        return clip(dumps(clip(value)).decode(), 2 * _FOUND_CHARS)  # An escape takes six.
     return clip(dumps(value).decode())
 
 

@@ -82,11 +82,12 @@ def edit(
         row, value = desk.find("human-review", record), None
         if file:
             value = read_edit(flags.text_of(file))
-        elif not row.resolution:
+        if not row.resolution and (assignments or not file):
             draft = Draft(desk.read(row), desk.catalogue)
-            value = draft.shown if assignments else _from_editor(draft)
-        for assignment in () if row.resolution else assignments or ():
-            value = with_setting(value, assignment)
+            if not file:
+                value = draft.shown if assignments else _from_editor(draft)
+            for assignment in assignments or ():
+                value = with_setting(value, assignment, None if as_result else draft.schema)
         request = signature.request("edit", settings, edited=value, as_result=as_result)
         carry_out(desk, [row], request, named=True, as_json=as_json, dry_run=dry_run)
 

@@ -166,8 +166,8 @@ def _report(desk: Desk, tally: Tally, request: Request, dry_run: bool) -> None:
             say(f"{DONE[request.action].capitalize()} {records}{where}{after}.", "green")
     for why, (number, first) in list(tally.left.items())[:_MOST_LINES]:
         which = first if number == 1 else f"{first} and {number - 1:,} more"
-        console(True).print(text(f"Left {which}. {why}", "yellow"), soft_wrap=True)
+        console(True).print(text(f"Not changed: {which}. {why}", "yellow"), soft_wrap=True)
     if rest := sum(number for number, _ in list(tally.left.values())[_MOST_LINES:]):
-        console(True).print(f"Left {rest:,} more. --json lists each.")
+        console(True).print(f"Not changed: {rest:,} more. --json lists each.")
     if dry_run:
         say("Nothing was changed.", "dim")

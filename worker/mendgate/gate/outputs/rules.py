@@ -7,6 +7,7 @@ from mendgate.gate.instructions import places, summary
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.rule import Rule, Ruling
 from mendgate.records.names import Action, Reason, Risk
+from mendgate.values.faults import FaultKind
 from mendgate.values.paths import place
 
 
@@ -49,7 +50,8 @@ def _syntax_only(case: OutputCase) -> Ruling | None:
 
 def _missing(case: OutputCase) -> Ruling | None:
     if case.missing:
-        why = f"Required data is missing at {places(case.missing)}, and nothing states it."
+        cut = " The text was cut off." if case.best.has(FaultKind.CUT_OFF) else ""
+        why = f"Required data is missing at {places(case.missing)}, and nothing states it.{cut}"
         return _escalate(Reason.MISSING_REQUIRED_DATA, why)
     return None
 
