@@ -273,3 +273,46 @@ def test_missing_data_is_told_apart_from_a_cut():
     cut, absent = (result_of(output(text))["decision"] for text in (GOOD[:-3], NO_TOTAL))
     assert cut["reason_code"] == absent["reason_code"] == "MISSING_REQUIRED_DATA"
     assert ["cut off" in d["rationale"] for d in (cut, absent)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        'Add 40 and 7. Put it in the `answer` field, e.g.,`"answer": "42"`.',
+        "Add 40 and 7. For example, the answer is 42.",
+        'Add 40 and 7.\nExample output:\n```json\n{\n  "answer": "42"\n}\n```',
+        'Add 40 and 7.\nExample:\n{\n  "answer": "42"\n}\nBe brief.',
+    ],
+)
+@pytest.mark.parametrize("first", ['{"answer": false}', '{"answer": 40 + 7}', "It is 47.", "{"])
+def test_the_prompts_example_vouches_for_nothing(prompt, first):
+    assert reason({"answer": TEXT}, first, {"answer": "42"}, prompt=prompt) == UNGROUNDED
+
+
+def test_what_stands_beside_an_example_still_vouches():
+    prompt = "Give the total (e.g. 12.50). Total: 12.50"
+    assert reason({"total": NUMBER}, {"total": "?"}, {"total": 12.5}, prompt=prompt) == "VALID"
+    prompt = "Give the currency, e.g. currency: EUR"
+    choice = {"currency": {"enum": ["EUR", "USD"]}}
+    assert reason(choice, {"currency": "euros"}, {"currency": "EUR"}, prompt=prompt) == "VALID"
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("Me", UNGROUNDED),
+        ("Why the visit was made.", UNGROUNDED),
+        ("The text ends inside this string; wanted a string.", UNGROUNDED),
+        ("Meeting with the surgeon", "VALID"),
+    ],
+)
+def test_cut_text_is_not_just_closed_or_filled_with_our_own_words(note, expected):
+    fields = {"note": {**TEXT, "description": "Why the visit was made"}}
+    assert reason(fields, '{"note": "Me', {"note": note}, prompt="Sum it up.") == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"), [("aspirin", DRIFT), ("aspirin and warfarin", "VALID")]
+)
+def test_a_list_where_none_is_allowed_may_not_lose_items(written, expected):
+    assert reason({"drug": TEXT}, {"drug": ["aspirin", "warfarin"]}, {"drug": written}) == expected

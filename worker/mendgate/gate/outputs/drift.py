@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from mendgate.gate.outputs.answers import Answer, is_whole
 from mendgate.mending import Gap
-from mendgate.values.exact import Json, same
+from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import FaultKind
-from mendgate.values.paths import ABSENT, Path
+from mendgate.values.paths import ABSENT, Path, leaves
 from mendgate.values.text import quote
 
 
@@ -35,6 +35,8 @@ def _compare(earlier: Answer, later: Answer, old: Json, new: Json, path: Path) -
             yield Change(path, _shown(old), "", drift=settled)
     elif isinstance(old, dict | list) and type(new) is type(old):
         yield from _compare_members(earlier, later, old, new, path)
+    elif isinstance(old, list) and len(old) > 1 and not _holds_all(new, old):
+        yield Change(path, f"{len(old)} items", _shown(new), drift=True)
     elif settled and not same(old, new):
         yield Change(path, _shown(old), _shown(new), drift=True)
 
@@ -58,6 +60,13 @@ def _compare_members(
         members = [(key, item, new.get(key, ABSENT)) for key, item in old.items()]
     for step, was, now in members:
         yield from _compare(earlier, later, was, now, (*path, step))
+
+
+def _holds_all(new: Json, items: list[Json]) -> bool:
+    """A list where none is allowed may be written another way, but not cut down to one item."""
+    parts = (part for place, leaf in leaves(new) for part in (*place, leaf) if is_whole(part))
+    kept = "\n".join(map(as_text, parts))
+    return all(as_text(leaf) in kept for _, leaf in leaves(items) if is_whole(leaf))
 
 
 def _shown(value: Json) -> str:

@@ -9,6 +9,7 @@ from enum import IntEnum
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, is_whole
 from mendgate.gate.outputs.evidence import Evidence, context_text, prompt_text
+from mendgate.gate.outputs.examples import only_examples, without_examples
 from mendgate.mending import Gap, Stage
 from mendgate.records.failure import OutputFailure
 from mendgate.records.result import Supplied
@@ -55,7 +56,7 @@ class Grounds:
 
     @lazy
     def prompt(self) -> Evidence:
-        return Evidence(prompt_text(self._failure.prompt))
+        return Evidence(without_examples(prompt_text(self._failure.prompt)))
 
     def supplies(self, answers: Sequence[Answer], first: Answer) -> Iterator[Supply]:
         """The values of the last of `answers` that the first output did not give."""
@@ -96,6 +97,8 @@ class Grounds:
     def _unstated(self, path: Path, value: Json, earlier: Answer) -> float:
         lack, old = _lack(earlier, path), value_at(earlier.draft, path)
         outside = self.prompt.holds(value) or self._context.holds(value)
+        if not outside and self._is_copied(path, value, earlier):
+            return 0
         if lack is Lack.CUT and not outside and as_text(value).startswith(old.written):
             return 0 if self._stops_short(value, old.written) else UNPROVEN
         if lack is Lack.INVALID and value in (None, "", [], {}):
@@ -113,15 +116,32 @@ class Grounds:
         return as_text(literal) in written or str(literal).lower() in written
 
     def _stops_short(self, value: Json, written: str) -> bool:
-        """A cut number came back as it was, although the prompt has one that goes on."""
+        """Cut text was only closed, or a cut number was, though the prompt has one that goes on."""
+        if isinstance(value, str):
+            return value == written
         longer = (str(n) for n in self.prompt.numbers if n != value)
         return as_text(value) == written and any(n.startswith(written) for n in longer)
+
+    def _is_copied(self, path: Path, value: Json, earlier: Answer) -> bool:
+        """It is the prompt's example, the field's description or the words of its fault."""
+        if self._is_choice(path, value) or self._first_output.holds(value):
+            return False
+        if self._examples.states(path, value):
+            return True
+        said = [as_text(b.get("description", "")) for b in self._schema.branches_at(path)]
+        said += [fault.message] if (fault := earlier.faults_at.get(path)) else []
+        opening = as_text(value).casefold()
+        return any(" " in text and opening.startswith(text.casefold().rstrip(".")) for text in said)
+
+    def _is_choice(self, path: Path, value: Json) -> bool:
+        branches = self._schema.branches_at(path)
+        choices = (choice for b in branches for choice in b.get("enum", [b.get("const", ABSENT)]))
+        return isinstance(value, bool) or any(same(choice, value) for choice in choices)
 
     def _is_exact(self, path: Path, value: Json) -> bool:
         """A number, a date or an identifier, as opposed to a choice or free text."""
         branches = self._schema.branches_at(path)
-        choices = (choice for b in branches for choice in b.get("enum", [b.get("const", ABSENT)]))
-        if isinstance(value, bool) or any(same(choice, value) for choice in choices):
+        if self._is_choice(path, value):
             return False
         if not isinstance(value, str):
             return isinstance(value, int | Decimal)
@@ -131,6 +151,10 @@ class Grounds:
             or _IDENTIFIER_NAME.search(name[-200:])
             or _IDENTIFIER_VALUE.fullmatch(value)
         )
+
+    @lazy
+    def _examples(self) -> Evidence:
+        return Evidence(only_examples(prompt_text(self._failure.prompt)))
 
     @lazy
     def _context(self) -> Evidence:
