@@ -15,9 +15,9 @@ class NoBrokerError(Exception):
     pass
 
 
-def classpath(pom=POM, name="kafka"):
+def classpath(pom=POM, name="kafka", versions=VERSIONS):
     """The class path of the first Kafka version that Maven can fetch."""
-    versions = [os.environ["KAFKA_VERSION"]] if "KAFKA_VERSION" in os.environ else VERSIONS
+    versions = [os.environ["KAFKA_VERSION"]] if "KAFKA_VERSION" in os.environ else versions
     folders = {version: CACHE / f"{name}-{version}" for version in versions}
     cached = [folder for folder in folders.values() if folder.exists()]
     if missing := [t for t in (["java"] if cached else ["java", "mvn"]) if not shutil.which(t)]:

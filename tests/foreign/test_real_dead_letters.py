@@ -59,7 +59,8 @@ def java():
     if not shutil.which("javac"):
         pytest.skip("These need a JDK: apt install default-jdk-headless")
     try:
-        jars = classpath(HERE / "pom.xml", "foreign")
+        # Streams writes dead letters from 4.2 on.
+        jars = classpath(HERE / "pom.xml", "foreign", ("4.3.1", "4.2.1"))
     except NoBrokerError as error:
         pytest.skip(str(error))
     return ["java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", jars]

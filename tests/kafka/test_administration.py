@@ -2,10 +2,12 @@
 
 import json
 
-from confluent_kafka import Consumer
+from confluent_kafka import Consumer, KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource
 
 from mendgate import topology
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.offsets import offsets
 from tests.support.commands import eventually, json_lines
 from tests.support.records import output
 
@@ -79,3 +81,16 @@ def test_doctor_names_each_fix(stack):
     repairer.close()
     assert ("workers", "ok") in found
     assert f"{stack.group}-mine" in found["repairers", "ok"]
+
+
+def test_offsets_wait_for_a_partition_that_is_between_leaders(stack, monkeypatch):
+    stack.apply(1).produce(b"one")
+    cluster, partition = Cluster(stack.settings()), (stack.prefix + "repair", 0)
+
+    def leaderless(*_, **__):
+        monkeypatch.undo()
+        raise KafkaException(KafkaError(KafkaError.NOT_LEADER_FOR_PARTITION))
+
+    monkeypatch.setattr(cluster.admin, "list_offsets", leaderless)
+
+    assert offsets(cluster, [partition], "end") == {partition: 1}

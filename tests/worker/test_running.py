@@ -61,7 +61,7 @@ def test_a_missing_topic_is_one_message(stack):
 
     assert stack.drain(status=1).stderr == (
         f'Topic "{name}" does not exist on {stack.bootstrap}. '
-        "Create it with: mendgate topics apply\n"
+        f"Create it with: mendgate topics apply --prefix {stack.prefix}\n"
     )
 
 

@@ -10,7 +10,8 @@ from typing import Any, Generic
 
 from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.reading import Tail, offsets_since
+from mendgate.kafka.offsets import offsets_since
+from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.topology import STATE

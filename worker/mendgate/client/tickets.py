@@ -15,7 +15,8 @@ from mendgate.client.following import POLL_SECONDS, TOPICS, place_of
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.reading import Tail, offsets_since
+from mendgate.kafka.offsets import offsets_since
+from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 

@@ -4,12 +4,28 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from confluent_kafka import IsolationLevel, KafkaException, TopicCollection, TopicPartition
+from confluent_kafka import (
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
 from confluent_kafka.admin import OffsetSpec
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from mendgate.errors import UnavailableError
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.reading import Partition
+
+_BETWEEN_LEADERS = (
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+)
 
 
 def offsets(
@@ -18,13 +34,23 @@ def offsets(
     """`stable` is the end as far as transactions have finished. `end` counts open ones too."""
     spec = OffsetSpec.earliest() if which == "first" else OffsetSpec.latest()
     level = IsolationLevel.READ_COMMITTED if which == "stable" else IsolationLevel.READ_UNCOMMITTED
-    with answered(cluster):
-        asked = cluster.admin.list_offsets(
-            {TopicPartition(*partition): spec for partition in partitions},
-            isolation_level=level,
-            request_timeout=REQUEST_SECONDS,
-        )
-        return {(p.topic, p.partition): future.result().offset for p, future in asked.items()}
+    return _ask(cluster, list(partitions), spec, level)
+
+
+def offsets_since(cluster: Cluster, topics: Iterable[str], moment: float) -> dict[Partition, int]:
+    """Where a Tail starts so as to miss nothing that is written from this moment on."""
+    topics = list(topics)
+    cluster.require(topics)
+    metadata = cluster.metadata()
+    if is_embedded(metadata):  # It has no offsets by time.
+        return {}
+    names = [cluster.names[topic] for topic in topics]
+    partitions = [(name, number) for name in names for number in metadata.topics[name].partitions]
+    # The ends come first, or a record that arrives between the two questions would be missed.
+    ends = offsets(cluster, partitions, "stable")
+    spec = OffsetSpec.for_timestamp(max(int(moment * 1000), 0))
+    firsts = _ask(cluster, partitions, spec, IsolationLevel.READ_COMMITTED)
+    return ends | {partition: offset for partition, offset in firsts.items() if offset >= 0}
 
 
 def incarnations(cluster: Cluster, topics: Iterable[str]) -> dict[str, tuple[str, int]]:
@@ -46,3 +72,27 @@ def answered(cluster: Cluster) -> Iterator[None]:
             f"Kafka at {cluster.settings.bootstrap} did not answer as it should: {cause}. "
             "Check the set-up with: mendgate doctor"
         ) from None
+
+
+def _ask(
+    cluster: Cluster, partitions: list[Partition], spec: OffsetSpec, level: IsolationLevel
+) -> dict[Partition, int]:
+    """A partition has no leader for a moment when it is new, or its broker has just gone."""
+
+    def once() -> dict[Partition, int]:
+        asked = cluster.admin.list_offsets(
+            {TopicPartition(*partition): spec for partition in partitions},
+            isolation_level=level,
+            request_timeout=REQUEST_SECONDS,
+        )
+        return {(p.topic, p.partition): future.result().offset for p, future in asked.items()}
+
+    with answered(cluster):
+        return Retrying(
+            retry=retry_if_exception(
+                lambda e: isinstance(e, KafkaException) and e.args[0].code() in _BETWEEN_LEADERS
+            ),
+            stop=stop_after_delay(REQUEST_SECONDS),
+            wait=wait_fixed(0.2),
+            reraise=True,
+        )(once)

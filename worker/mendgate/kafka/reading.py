@@ -6,15 +6,12 @@ from typing import Self, TypeAlias
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
-    IsolationLevel,
     KafkaError,
-    KafkaException,
     TopicPartition,
 )
-from confluent_kafka.admin import OffsetSpec
 
 from mendgate.errors import MendgateError
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.wire import incoming
 from mendgate.records.envelope import Incoming
 
@@ -74,30 +71,3 @@ class Tail:
 
     def __exit__(self, *_: object) -> None:
         self._consumer.close()
-
-
-def offsets_since(cluster: Cluster, topics: Iterable[str], moment: float) -> dict[Partition, int]:
-    """Where a Tail starts so as to miss nothing that is written from this moment on."""
-    topics = list(topics)
-    cluster.require(topics)
-    metadata = cluster.metadata()
-    if is_embedded(metadata):  # It has no offsets by time.
-        return {}
-    names = [cluster.names[topic] for topic in topics]
-    partitions = [(name, number) for name in names for number in metadata.topics[name].partitions]
-
-    def offsets(spec: OffsetSpec) -> dict[Partition, int]:
-        asked = cluster.admin.list_offsets(
-            {TopicPartition(*partition): spec for partition in partitions},
-            isolation_level=IsolationLevel.READ_COMMITTED,
-            request_timeout=REQUEST_SECONDS,
-        )
-        return {(p.topic, p.partition): future.result().offset for p, future in asked.items()}
-
-    try:
-        # The ends come first, or a record that arrives between the two questions would be missed.
-        ends = offsets(OffsetSpec.latest())
-        firsts = offsets(OffsetSpec.for_timestamp(max(int(moment * 1000), 0)))
-    except KafkaException as error:
-        raise MendgateError(f"Cannot read the topics' offsets: {error.args[0].str()}") from None
-    return ends | {partition: offset for partition, offset in firsts.items() if offset >= 0}
