@@ -3,8 +3,10 @@
 The second size is four times the first, so linear growth shows as about 4.
 """
 
+import gc
 import sys
 import time
+import timeit
 import tracemalloc
 
 from mendgate.mending import mend
@@ -61,14 +63,14 @@ def attempt(text, schema):
 
 
 def measure(text, schema):
-    began = time.process_time()
-    outcome = attempt(text, schema)
-    seconds = time.process_time() - began
+    rounds = timeit.repeat(
+        lambda: attempt(text, schema), setup=gc.enable, timer=time.process_time, number=1
+    )
     tracemalloc.start()
-    attempt(text, schema)
+    outcome = attempt(text, schema)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return outcome, seconds, peak
+    return outcome, min(rounds), peak
 
 
 def main(chars):

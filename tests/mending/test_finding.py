@@ -26,6 +26,7 @@ VALUE = {"id": "A", "qty": 2}
         f'Maybe {{"id": "A, no.\n</think>\n{A}',
         f"analysisTry {B}.assistantfinal{A}",
         f"{A}\n<think>or {B}</think>",
+        f"Well. <think>{B}</think><think>or {B}</think>\n{A}",
         f"{A}{A}",
         f"Sorry for the mistake. My previous answer had a typo, so here it is again:\n{A}",
         f"{A}\nSo qty is 2. Let me know if you want me to change the format instead.",

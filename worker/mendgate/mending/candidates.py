@@ -78,7 +78,7 @@ def find_candidates(text: str, schema: Schema) -> Search:
                 search.ends_in_reasoning = True
                 return search
             at = end.end()
-            if search.candidates or text[search.start : mark.start()].strip():
+            if search.candidates or search.asides or text[search.start : mark.start()].strip():
                 search.asides.append((mark.start(), at))
             else:
                 search.start = at
