@@ -1,5 +1,7 @@
 """The `mendgate` command. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -42,6 +44,10 @@ def _root(
 
 
 def main() -> None:
+    # Records make few cycles, so the collector's default pace mostly revisits live objects. So do
+    # its passes at exit, which take a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="mendgate")
     except MendgateError as error:

@@ -80,9 +80,7 @@ def run(
     )
     configure_logs(settings.log_level, settings.log_format)
     worker = Worker(settings)
-    # Records make few cycles, so the collector's default pace mostly revisits live objects.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # What exists by now lives as long as the worker.
 
     def stop(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.
