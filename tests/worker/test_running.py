@@ -2,20 +2,23 @@
 
 import json
 import socket
+import time
+
+from confluent_kafka import Producer
 
 from tests.support.commands import eventually
-from tests.support.records import BAD_ENUM, INVOICE, MENDABLE, output
+from tests.support.records import BAD_ENUM, INVOICE, MENDABLE, encode, output
 
 
 def test_metrics_health_and_logs(stack):
     worker = stack.apply().worker(env={"MENDGATE_LOG_LEVEL": "debug"}).ready()
     stack.produce(output(id="a"), output(BAD_ENUM), output(BAD_ENUM, MENDABLE))
-    eventually(lambda: worker.metric("mendgate_decide_seconds_count") == 3)
+    eventually(lambda: worker.metric("mendgate_record_age_seconds_count") == 3)
 
     assert worker.metric('mendgate_decisions_total{reason="MENDED",route="repaired"}') == 2
     assert worker.metric("mendgate_returns_total") == 1
     assert worker.metric("mendgate_attempts_sum") == 1
-    eventually(lambda: worker.metric("mendgate_record_age_seconds_count") == 3)
+    assert worker.metric("mendgate_decide_seconds_count") == 3
     eventually(lambda: 'mendgate_lag{role="gate"' in worker.get("/metrics")[1])
     assert json.loads(worker.get("/healthz")[1])["roles"]["gate"] == "ready"
     worker.stop()
@@ -24,6 +27,20 @@ def test_metrics_health_and_logs(stack):
     assert any("repair-retry is yours to consume" in line["event"] for line in lines)
     assert any(line.get("id") == "a" and line["route"] == "repaired" for line in lines)
     assert "418.65" not in worker.log
+
+
+def test_a_trickle_of_records_shares_transactions(stack):
+    stack.apply(1).worker().ready()
+    producer, started = Producer({**stack.client, "linger.ms": 0}), time.monotonic()
+    for _ in range(400):
+        producer.produce(stack.prefix + "repair", encode(output()))
+        producer.flush()
+        time.sleep(0.005)
+    results = stack.wait_for(400, "repaired")
+
+    # Each transaction ends with a marker, which takes an offset.
+    markers = results[-1].offset + 1 - len(results)
+    assert markers <= (time.monotonic() - started) / 0.03
 
 
 def test_the_brake_pauses_and_lets_go_once_the_schema_is_there(stack):

@@ -21,6 +21,7 @@ from mendgate.worker.role import Role
 
 MAX_ABORTS = 8
 _REST_SECONDS = 0.05
+_GATHER_SECONDS = 0.03
 _GRACE_SECONDS = 20
 _OFFSET_SECONDS = 20
 _NO_WAY_ON = (
@@ -61,19 +62,28 @@ class Loop:
         try:
             worked = False
             while not stop.is_set():
-                self._read(0 if worked else _REST_SECONDS)
+                caught_up = self._read(0 if worked else _REST_SECONDS)
+                began = time.monotonic()
                 worked = self._commit()
                 self._throttle()
                 self._report(worked)
+                if worked and caught_up:
+                    # A transaction for each record of a trickle would keep the brokers busy.
+                    stop.wait(began + _GATHER_SECONDS - time.monotonic())
             self._finish()
         finally:
             for partition in list(self._backlog.lanes):
                 self._backlog.drop(partition)
 
-    def _read(self, seconds: float) -> None:
-        """One record at a time: a batch call would hide where a rebalance fell within it."""
+    def _read(self, seconds: float) -> bool:
+        """True if it has read all that is there.
+
+        One record at a time: a batch call would hide where a rebalance fell within it.
+        """
         backlog, role, taken = self._backlog, self._role, 0
-        while taken < self._batch and (message := self._consumer.poll(seconds)) is not None:
+        while taken < self._batch:
+            if (message := self._consumer.poll(seconds)) is None:
+                return True
             seconds = 0
             partition = (message.topic() or "", message.partition() or 0)
             lane, offset = backlog.lanes.get(partition), message.offset() or 0
@@ -83,6 +93,7 @@ class Loop:
                 taken += backlog.add(partition, offset, len(message), role.begin(incoming(message)))
                 if not role.has_room(lane.weight, backlog.weight):
                     break
+        return False
 
     def _start(self, partition: Partition, lane: Lane, offset: int) -> bool:
         """Whether a partition's first record is the one to go on from. If not, it seeks that one.
