@@ -28,7 +28,7 @@ broker: $(RUNNABLE)
 
 # Write the files that are generated from the code.
 generate: $(INSTALLED)
-	$(BIN)/python -m mendgate.contract .
+	$(BIN)/python -m tools.generate.contract .
 	$(BIN)/python deploy/generate.py
 
 # mendgate beside json_repair: make eval FILES="a.jsonl b.jsonl"

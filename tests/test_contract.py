@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from mendgate.contract import generated_files
 from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
 from mendgate.records import headers
+from mendgate.records.topology import TOPICS
 from mendgate.settings import Settings
 from mendgate.settings.loading import setting_names
-from mendgate.topology import TOPICS
 from mendgate.worker.metrics import Metrics
+from tools.generate.contract import generated_files
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "worker" / "mendgate"

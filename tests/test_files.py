@@ -4,7 +4,7 @@ import json
 import pytest
 
 from mendgate.errors import MendgateError
-from mendgate.files import read_failures
+from mendgate.records.files import read_failures
 from tests.support.records import exact
 
 RECORDS = [{"id": "é", "output": "[{", "meta": {"a": [1]}}, {"id": "b", "output": "\u2028"}]

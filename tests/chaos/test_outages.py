@@ -14,10 +14,10 @@ from mendgate.kafka import delivery
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Outgoing
-from mendgate.topology import RESULT_BYTES
+from mendgate.records.topology import RESULT_BYTES
 from mendgate.worker import runner as runner_module
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.role import Finished, Job, Role
+from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.runner import Runner
 from tests.broker.node import Node
 from tests.broker.skipping import skip_without_kafka

@@ -3,11 +3,11 @@
 import jsonschema_rs
 import pytest
 
-from mendgate.contract import generated_files
 from mendgate.gate.publication import Publisher
-from mendgate.topology import TOPICS
+from mendgate.records.topology import TOPICS
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, MENDABLE, call, exact, output, verdict_on
+from tools.generate.contract import generated_files
 
 DOCUMENT = exact(generated_files()["topics/asyncapi.json"])
 

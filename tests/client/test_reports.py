@@ -11,10 +11,10 @@ from opentelemetry.sdk.trace import TracerProvider
 
 import mendgate
 from mendgate import Client, MendgateError
-from mendgate.client.exchange import Exchange
+from mendgate.adapters.exchange import Exchange
+from mendgate.adapters.responses import Response
 from mendgate.client.failures import Options, output_fields
 from mendgate.client.outcomes import Status
-from mendgate.client.responses import Response
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, PROMPT, VALUE, outcome

@@ -18,7 +18,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.shared.exceptions import MCPError
 
-from mendgate.client.tool_errors import read_tool_error
+from mendgate.adapters.tool_errors import read_tool_error
 from mendgate.gate.publication import outcome_record
 from mendgate.repairers import function
 from mendgate.repairers.due import read_due

@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
-from mendgate import topology
+from mendgate.records import topology
 from mendgate.records.reading import MAX_RECORD_BYTES
 from tests.support.raw import produce_with_header_name
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode, output

@@ -6,9 +6,9 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from mendgate.contract import generated_files
 from mendgate.values.exact import dumps, same
 from tests.support.records import audit_entry, exact, verdict_on
+from tools.generate.contract import generated_files
 
 CASES = [exact(line) for line in Path(__file__).with_name("cases.jsonl").read_text().splitlines()]
 FILES = generated_files()

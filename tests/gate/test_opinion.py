@@ -4,7 +4,7 @@ import pytest
 
 from mendgate.gate.opinion import MANUAL, may_be_judged
 from mendgate.judge import Judge
-from mendgate.model.client import ModelClient
+from mendgate.llm.client import LlmClient
 from tests.support.model import Http, completion
 from tests.support.records import (
     BAD_ENUM,
@@ -38,7 +38,7 @@ FALLBACK = {
 def weighed(model, failure, answer):
     model.says(answer)
     settings = model.settings(judge=True, judge_model="wise")
-    return Judge(settings, ModelClient(settings)).weigh(verdict_on(failure))
+    return Judge(settings, LlmClient(settings)).weigh(verdict_on(failure))
 
 
 @pytest.mark.parametrize(

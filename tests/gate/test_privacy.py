@@ -6,7 +6,7 @@ import pytest
 
 from mendgate.gate.publication import Publisher
 from mendgate.repairers.due import read_due
-from mendgate.repairers.model import ModelRepairer
+from mendgate.repairers.llm import LlmRepairer
 from tests.support.model import followed
 from tests.support.records import (
     BAD_ENUM,
@@ -91,6 +91,6 @@ def test_neither_the_repairer_nor_the_judge_sees_a_forbidden_record(model):
     assert followed(model, output(), policy=policy).result["value"] == VALUE
 
     already_due = read_due(encode(result_of(output(BAD_ENUM))))
-    repairer = ModelRepairer(model.settings(policy=policy), None, None)
+    repairer = LlmRepairer(model.settings(policy=policy), None, None)
     assert repairer.attempt(already_due)["error_type"] == "Forbidden"
     assert model.asked == []

@@ -5,9 +5,9 @@ import json
 from confluent_kafka import Consumer, KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource
 
-from mendgate import topology
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets
+from mendgate.records import topology
 from tests.support.commands import eventually, json_lines
 from tests.support.records import output
 

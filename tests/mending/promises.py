@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 from unittest import mock
 
-from mendgate.mending import Gap, Stage, candidates, mend, pipeline, reader
+from mendgate.mending import Gap, Stage, mend, pipeline
+from mendgate.mending.extract import candidates
+from mendgate.mending.syntax import reader
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
 from mendgate.values.faults import FaultKind

@@ -4,7 +4,7 @@ import doctest
 import re
 from pathlib import Path
 
-from mendgate.mending.kinds import Kind
+from mendgate.mending.kinds import EditKind
 from mendgate.values import limits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "mending.md").read_text()
@@ -12,7 +12,7 @@ PAGE = (Path(__file__).parents[2] / "docs" / "mending.md").read_text()
 
 def test_the_table_of_edits_is_the_codes():
     rows = re.findall(r"^\| `(\w+)` \| (\w+) \| ([\d.]+) \| (.+) \|$", PAGE, re.MULTILINE)
-    assert rows == [(k.label, k.stage.value, f"{k.confidence:.2f}", k.meaning) for k in Kind]
+    assert rows == [(k.label, k.stage.value, f"{k.confidence:.2f}", k.meaning) for k in EditKind]
 
 
 def test_the_table_of_limits_is_the_codes():

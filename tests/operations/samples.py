@@ -7,9 +7,9 @@ from confluent_kafka import Producer
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import Publisher
-from mendgate.operations.actions import Planner
+from mendgate.operations.actions.planner import Planner
+from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import read_held
-from mendgate.operations.request import Request
 from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from tests.support.records import (
@@ -63,7 +63,7 @@ def held(failure, headers=(), key=b"k", catalogue=None, **policy):
 
 def plan(record, action, *, limits=NO_LIMITS, now=NOW + 60, redrives=0, folder=None, **request):
     planner = Planner(FolderCatalogue(folder), limits, "v", Settings().topics.actual)
-    return planner.plan(record, Request(action, "ada", **request), now, "r1", redrives)
+    return planner.plan(record, ActionRequest(action, "ada", **request), now, "r1", redrives)
 
 
 def named(failure, *ids):

@@ -9,9 +9,9 @@ import pytest
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
-from mendgate.operations.drafts import HOLE, Draft, RefusedError, read_edit, with_setting
-from mendgate.operations.request import Request
-from mendgate.operations.restarts import editable
+from mendgate.operations.actions.drafts import HOLE, Draft, RefusedError, read_edit, with_setting
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.restarts import editable
 from mendgate.repairers.due import read_due
 from mendgate.schema import compile_schema
 from tests.operations.samples import (
@@ -274,6 +274,6 @@ def test_a_result_that_its_topic_would_not_take_is_refused():
 
 def test_an_action_needs_a_name_and_the_right_queue():
     with pytest.raises(MendgateError, match="name"):
-        Request("reject", " ")
+        ActionRequest("reject", " ")
     with pytest.raises(RefusedError, match="redrive or discard"):
         plan(held(UNKNOWN), "approve")

@@ -6,11 +6,11 @@ import pytest
 
 from mendgate.errors import MendgateError
 from mendgate.gate.policy import Policy
-from mendgate.operations.desk import Desk
-from mendgate.operations.filters import Filter, constant, moment
-from mendgate.operations.purge import plan_purge, purge
-from mendgate.operations.request import Request
-from mendgate.operations.summary import searched_text
+from mendgate.operations.actions.purge import plan_purge, purge
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.index.filters import Filter, constant, moment
+from mendgate.operations.index.summary import searched_text
+from mendgate.operations.queues import Desk
 from tests.operations.samples import (
     DRIFTED,
     HELD_CALL,
@@ -33,7 +33,9 @@ def ids(desk, queue, **where):
 
 def discard(desk, *references):
     rows = [desk.find(DEAD, reference) for reference in references]
-    assert {outcome.status for outcome in desk.act(rows, Request("discard", "ada"))} == {"done"}
+    assert {outcome.status for outcome in desk.act(rows, ActionRequest("discard", "ada"))} == {
+        "done"
+    }
 
 
 def test_filters_ask_the_same_of_the_index_and_of_a_record_in_hand(stack):
@@ -83,7 +85,7 @@ def test_an_index_that_is_deleted_or_damaged_is_made_again(stack):
         assert file.stat().st_mode & 0o077 == 0
         row = desk.find(DEAD, "a")
         file.unlink()
-        assert next(desk.act([row], Request("discard", "ada"))).status == "done"
+        assert next(desk.act([row], ActionRequest("discard", "ada"))).status == "done"
         assert ids(desk, DEAD) == ["b"]
     file.write_bytes(b"not a database" * 100)
 
@@ -133,7 +135,7 @@ def test_a_record_in_parts_is_one_record_and_is_redriven_whole(stack):
 
     with Desk(stack.settings()) as desk:
         (only,) = ids(desk, DEAD)
-        list(desk.act([desk.find(DEAD, only)], Request("redrive", "ada")))
+        list(desk.act([desk.find(DEAD, only)], ActionRequest("redrive", "ada")))
 
     back = stack.wait_for(2, "repair")[1]
     assert (back.value, back.key, back.headers[0]) == (large, b"\xff", ("h", None))
@@ -152,7 +154,7 @@ def test_records_far_apart_are_fetched_and_one_that_is_gone_is_refused(stack):
         purge(desk, DEAD, plan_purge(desk, DEAD, None))
 
         assert [held is None for _, held in desk.read_all(rows)] == [False, True, False, False]
-        assert next(desk.act([rows[1]], Request("redrive", "ada"))).status == "refused"
+        assert next(desk.act([rows[1]], ActionRequest("redrive", "ada"))).status == "refused"
 
 
 def test_a_purge_removes_only_what_is_resolved(stack):

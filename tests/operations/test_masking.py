@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mendgate.catalogue.folder import FolderCatalogue
-from mendgate.operations.drafts import Draft, RefusedError
-from mendgate.operations.export import cell
+from mendgate.operations.actions.drafts import Draft, RefusedError
+from mendgate.operations.actions.restarts import editable
+from mendgate.operations.index.summary import searched_text, summarize
 from mendgate.operations.masking import Mask
-from mendgate.operations.restarts import editable
-from mendgate.operations.summary import searched_text, summarize
+from mendgate.operations.reports.export import cell
 from mendgate.values.exact import dumps
 from tests.operations.samples import CARD, DRIFTED, PRIVATE, held, plan
 from tests.support.records import call, exact, output

@@ -11,10 +11,10 @@ import pytest
 from confluent_kafka import Producer
 
 from mendgate.errors import MendgateError
-from mendgate.operations import turns
-from mendgate.operations.desk import Desk
-from mendgate.operations.filters import Filter
-from mendgate.operations.request import Request
+from mendgate.operations.actions import state_lock
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.queues import Desk
 from tests.operations.samples import DRIFTED, SPENT, UNKNOWN, hold, named
 from tests.support.commands import eventually, json_lines
 from tests.support.records import GOOD, INVOICE, VALUE
@@ -89,7 +89,7 @@ def test_two_reviewers_who_race_give_one_outcome_and_the_loser_is_told(stack, gr
 
     with ExitStack() as exits, ThreadPoolExecutor(2) as pool:
         desks = [exits.enter_context(desk_of(stack, stack.group + group)) for group in groups]
-        requests = [Request("approve", "ada"), Request("edit", "bo", edited=VALUE)]
+        requests = [ActionRequest("approve", "ada"), ActionRequest("edit", "bo", edited=VALUE)]
         races = [list(pool.map(race, desks, [row] * 2, requests)) for row in waiting(desks[0])]
 
     winners = {r.json["id"]: r.json["resolution"]["by"] for r in stack.wait_for(3, "repaired")}
@@ -103,17 +103,17 @@ def test_two_reviewers_who_race_give_one_outcome_and_the_loser_is_told(stack, gr
 def test_a_write_that_slips_in_after_the_last_look_wins(stack, monkeypatch):
     """Nothing fences here, since the groups differ. Only the look at the end can save it."""
     hold(stack.apply(), DRIFTED)
-    commit_if = turns._Conditional.commit_if
+    commit_if = state_lock._Conditional.commit_if
     with desk_of(stack) as slow, desk_of(stack, f"{stack.group}x") as quick:
         rows = waiting(slow)
 
         def overtaken(self, records, condition):
             monkeypatch.undo()
-            assert next(quick.act(rows, Request("reject", "bo"))).status == "done"
+            assert next(quick.act(rows, ActionRequest("reject", "bo"))).status == "done"
             return commit_if(self, records, condition)
 
-        monkeypatch.setattr(turns._Conditional, "commit_if", overtaken)
-        (outcome,) = slow.act(rows, Request("approve", "ada"))
+        monkeypatch.setattr(state_lock._Conditional, "commit_if", overtaken)
+        (outcome,) = slow.act(rows, ActionRequest("approve", "ada"))
 
     assert outcome.status == "taken"
     assert len(stack.read("repaired", isolation="read_uncommitted")) == 1
@@ -122,15 +122,15 @@ def test_a_write_that_slips_in_after_the_last_look_wins(stack, monkeypatch):
 
 def test_a_commit_whose_answer_was_lost_is_not_made_again(stack, monkeypatch):
     hold(stack.apply(), DRIFTED)
-    commit_if = turns._Conditional.commit_if
+    commit_if = state_lock._Conditional.commit_if
 
     def unanswered(self, records, condition):
         commit_if(self, records, condition)
-        raise turns.FencedError("timed out")
+        raise state_lock.FencedError("timed out")
 
-    monkeypatch.setattr(turns._Conditional, "commit_if", unanswered)
+    monkeypatch.setattr(state_lock._Conditional, "commit_if", unanswered)
     with desk_of(stack) as desk:
-        (outcome,) = desk.act(waiting(desk), Request("approve", "ada"))
+        (outcome,) = desk.act(waiting(desk), ActionRequest("approve", "ada"))
 
     assert outcome.status == "done"
     assert len(stack.read("repaired", isolation="read_uncommitted")) == 1
@@ -146,7 +146,7 @@ def test_what_a_dead_writer_left_open_is_aborted_and_not_waited_for(stack):
     dead.flush(30)
 
     with desk_of(stack) as desk:
-        (outcome,) = desk.act(waiting(desk), Request("reject", "ada"))
+        (outcome,) = desk.act(waiting(desk), ActionRequest("reject", "ada"))
 
     assert outcome.status == "done"
     assert [record.json["action"] for record in stack.read("repair-state")] == ["reject"]
@@ -158,10 +158,10 @@ def test_an_unwritable_topic_leaves_the_record_open(stack):
     stack.alter("repaired", "cleanup.policy", "compact")
     with desk_of(stack) as desk:
         with pytest.raises(MendgateError, match=r"repaired.*still open"):
-            list(desk.act(waiting(desk), Request("approve", "ada")))
+            list(desk.act(waiting(desk), ActionRequest("approve", "ada")))
 
         assert stack.read("repair-state") == []
-        assert next(desk.act(waiting(desk), Request("reject", "ada"))).status == "done"
+        assert next(desk.act(waiting(desk), ActionRequest("reject", "ada"))).status == "done"
 
 
 def test_a_redrive_covers_only_what_was_there_and_what_comes_back_is_open_again(stack):

@@ -6,7 +6,7 @@ from mendgate.gate import decide
 from mendgate.gate.publication import Publisher, outcome_record
 from mendgate.records.bounds import ALLOWANCE, bound_texts
 from mendgate.records.failure import OutputFailure, ToolFailure
-from mendgate.topology import TOPICS
+from mendgate.records.topology import TOPICS
 from mendgate.values.exact import dumps, loads
 from tests.support.records import GOOD, VALUE, call, encode, outcome, output, result_of, verdict_on
 

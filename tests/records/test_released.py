@@ -12,11 +12,11 @@ from mendgate.client.outcomes import ENDS, WAITS, Ledger
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
 from mendgate.operations.held import read_held
-from mendgate.operations.replay import decide_again
-from mendgate.operations.trace import read_entry
+from mendgate.operations.reports.replay import decide_again
+from mendgate.operations.reports.trace import read_entry
 from mendgate.records.envelope import Incoming, Position
 from mendgate.repairers.due import read_due
-from mendgate.worker.delay_role import DelayRole
+from mendgate.worker.roles.delay import DelayRole
 from tests.support.records import VALUE, exact, header_list
 
 LINES = [*map(json.loads, Path(__file__).with_name("v1.jsonl").read_text().splitlines())]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from mendgate.catalogue.folder import FolderCatalogue
-from mendgate.follow import follow
 from mendgate.records.envelope import Incoming
+from mendgate.repairers.local_loop import follow
 from mendgate.settings import Settings
 from tests.support.records import encode
 

@@ -4,11 +4,11 @@ from mendgate.errors import UnavailableError
 from mendgate.records.envelope import Incoming, Position
 from mendgate.schema import compile_schema
 from mendgate.settings import Settings
-from mendgate.tracing import Tracer
-from mendgate.worker import gate_role
 from mendgate.worker.backlog import Backlog, Lane
-from mendgate.worker.decider import Decider
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles import gate
+from mendgate.worker.roles.decider import Decider
+from mendgate.worker.tracing import Tracer
 from tests.support.records import INVOICE, NO_LIMITS, encode, output
 
 
@@ -22,9 +22,9 @@ class Registry:
 
 
 def test_it_goes_on_though_the_batch_ahead_of_the_held_record_was_aborted(monkeypatch):
-    monkeypatch.setattr(gate_role, "_RECHECK_SECONDS", 0)
+    monkeypatch.setattr(gate, "_RECHECK_SECONDS", 0)
     registry, backlog, settings = Registry(), Backlog(), Settings()
-    role = gate_role.GateRole(settings, Decider(settings, registry, NO_LIMITS, Metrics(), Tracer()))
+    role = gate.GateRole(settings, Decider(settings, registry, NO_LIMITS, Metrics(), Tracer()))
     backlog.lanes["repair", 0] = Lane()
     for offset, failure in enumerate([output(), output(schema_ref="invoice"), output()]):
         record = Incoming(encode(failure), position=Position("repair", 0, offset))

@@ -6,6 +6,8 @@ The names in `__all__` are the public API. Every submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mendgate.records.release import RELEASE
+
 if TYPE_CHECKING:
     from mendgate.client.client import Client
     from mendgate.client.outcomes import Outcome
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from mendgate.values.faults import Fault
     from mendgate.values.limits import TooLargeError
 
-__version__ = "0.1.0"
+__version__ = RELEASE
 __all__ = [
     "AttemptError",
     "Client",

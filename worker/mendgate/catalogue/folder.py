@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mendgate.errors import MendgateError
-from mendgate.plugins import load
 from mendgate.records.names import Reason, UnusableError
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
+from mendgate.settings.plugins import load
 from mendgate.values.exact import loads
 from mendgate.values.limits import TooLargeError
 from mendgate.values.text import quote

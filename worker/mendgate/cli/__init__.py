@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from mendgate import __version__
 from mendgate.cli import check, demo, doctor, operations, run, submit, topics
 from mendgate.errors import MendgateError
+from mendgate.records.release import RELEASE
 
 app = typer.Typer(
     help="Mend failed LLM outputs and tool calls on Kafka, and route what cannot be mended.",
@@ -30,7 +30,7 @@ operations.register(app)
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"mendgate {__version__}")
+        print(f"mendgate {RELEASE}")
         raise typer.Exit
 
 

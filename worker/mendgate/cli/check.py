@@ -35,7 +35,7 @@ def check(
     records = failures_in(file, "Deciding", progress=not streams_to_terminal)
     verdicts: Iterator[Verdict]
     if settings.model:
-        from mendgate.follow import follow
+        from mendgate.repairers.local_loop import follow
 
         verdicts = follow(records, settings, catalogue)
     else:

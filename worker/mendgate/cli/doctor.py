@@ -20,7 +20,7 @@ def doctor(
     The exit status is 1 if a check fails. Warnings leave it at 0.
     """
     from mendgate.cli.terminal import print_json, print_table
-    from mendgate.doctor import examine
+    from mendgate.worker.doctor import examine
 
     settings = settings_from(
         config, bootstrap=bootstrap, schemas=schemas, prefix=prefix, kafka=kafka

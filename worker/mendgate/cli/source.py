@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mendgate.cli.terminal import console
 from mendgate.errors import MendgateError
-from mendgate.files import read_failures
 from mendgate.records.envelope import Incoming
+from mendgate.records.files import read_failures
 from mendgate.values.text import printable
 
 _LONG_FILE = 1 << 20

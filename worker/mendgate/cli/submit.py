@@ -26,7 +26,7 @@ def submit(
     from mendgate.cli.terminal import print_json, say
     from mendgate.kafka.cluster import Cluster
     from mendgate.kafka.submit import submit_failures
-    from mendgate.topology import REPAIR
+    from mendgate.records.topology import REPAIR
     from mendgate.values.text import count
 
     cluster = Cluster(settings_from(config, bootstrap=bootstrap, prefix=prefix, kafka=kafka))

@@ -7,14 +7,14 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, Unpack
 
-from mendgate.client.exchange import read_exchange
+from mendgate.adapters.exchange import read_exchange
+from mendgate.adapters.responses import read_prompt
+from mendgate.adapters.tool_errors import read_tool_error
 from mendgate.client.failures import Options, as_key, build_report, json_schema, output_fields
-from mendgate.client.following import Outcomes
 from mendgate.client.outcomes import T
-from mendgate.client.responses import read_prompt
+from mendgate.client.scan import Outcomes
 from mendgate.client.sending import Sender
 from mendgate.client.tickets import Ticket, Watcher
-from mendgate.client.tool_errors import read_tool_error
 from mendgate.kafka.cluster import Cluster
 from mendgate.records.names import Kind
 from mendgate.settings import load_settings

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, TypedDict
 
-from mendgate.client.exchange import Exchange
-from mendgate.client.foreign import plain, writable
-from mendgate.client.responses import Response
+from mendgate.adapters.exchange import Exchange
+from mendgate.adapters.foreign import plain, writable
+from mendgate.adapters.responses import Response
 from mendgate.errors import MendgateError
-from mendgate.mending.endings import is_cut_off
+from mendgate.mending.syntax.endings import is_cut_off
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Outgoing
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from mendgate.records.names import Kind, UnusableError
 from mendgate.records.reading import parse, validate
+from mendgate.records.topology import REPAIR
 from mendgate.schema import InvalidSchemaError, compile_schema
-from mendgate.topology import REPAIR
 from mendgate.values.exact import Json, dumps
 from mendgate.values.limits import TooLargeError
 

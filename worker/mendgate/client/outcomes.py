@@ -8,13 +8,13 @@ from typing import Any, Generic, Literal, TypeAlias
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypeVar
 
-from mendgate.client.tool_errors import describe
+from mendgate.adapters.tool_errors import describe
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution
 from mendgate.records.result import Result, explanation
-from mendgate.topology import STATE
+from mendgate.records.topology import STATE
 from mendgate.values.exact import loads
 
 T = TypeVar("T", default=Any)

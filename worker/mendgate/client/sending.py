@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.records.envelope import Outgoing
-from mendgate.topology import REPAIR
+from mendgate.records.topology import REPAIR
 from mendgate.values.exact import dumps, loads
 
 _POLL_SECONDS = 0.002

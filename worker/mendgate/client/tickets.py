@@ -11,8 +11,8 @@ from typing import Any, Generic
 from weakref import WeakSet, WeakValueDictionary
 
 from mendgate.client.failures import Report
-from mendgate.client.following import POLL_SECONDS, TOPICS, place_of
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
+from mendgate.client.scan import POLL_SECONDS, TOPICS, place_of
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
@@ -71,10 +71,10 @@ class Ticket(Generic[T]):
             ) from None
 
 
-class Story:
+class Tracker:
     """What has been read of one report."""
 
-    def __init__(self, token: str, namesakes: "WeakSet[Story]") -> None:
+    def __init__(self, token: str, namesakes: "WeakSet[Tracker]") -> None:
         self.token, self.began = token, time.time()
         self.end: Outcome[Any] | None = None
         self.waiters: dict[Future[Outcome[Any]], bool] = {}
@@ -108,20 +108,20 @@ class Watcher:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._stories: WeakValueDictionary[str, WeakSet[Story]] = WeakValueDictionary()
+        self._stories: WeakValueDictionary[str, WeakSet[Tracker]] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._caught_up = self._closed = False
 
-    def expect(self, report: Report) -> Story:
+    def expect(self, report: Report) -> Tracker:
         """Call this before the report is sent, or its outcome could pass unnoticed."""
         with self._lock:
             if self._closed:
                 raise MendgateError(_CLOSED)
-            return Story(report.token, self._stories.setdefault(report.id, WeakSet()))
+            return Tracker(report.token, self._stories.setdefault(report.id, WeakSet()))
 
     @contextmanager
-    def waiting(self, story: Story, final: bool) -> Iterator[Future[Outcome[Any]]]:
+    def waiting(self, story: Tracker, final: bool) -> Iterator[Future[Outcome[Any]]]:
         future = Future[Outcome[Any]]()
         with self._lock:
             if self._closed and not story.end:
@@ -188,14 +188,14 @@ class Watcher:
                 story.take(place_of(record, self._cluster), record)
                 self._tell(story)
 
-    def _tell(self, story: Story) -> None:
+    def _tell(self, story: Tracker) -> None:
         """Until all is read, what seems to be held may have been settled since."""
         for future, final in story.waiters.items():
             if outcome := story.outcome(final or not self._caught_up):
                 with suppress(InvalidStateError):  # Told before, or cancelled.
                     future.set_result(outcome)
 
-    def _all(self) -> list[Story]:
+    def _all(self) -> list[Tracker]:
         return [story for namesakes in self._stories.values() for story in namesakes]
 
     def _stop(self) -> None:

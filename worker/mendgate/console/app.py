@@ -16,9 +16,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from mendgate.console import bulk, overview, queues, records, signing
+from mendgate.console import bulk, overview, queues, records, sign_in
 from mendgate.console.access import CSRF_COOKIE, is_own_form
-from mendgate.console.visit import Site, Visit, link
+from mendgate.console.context import Site, Visit, link
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
 
@@ -31,9 +31,9 @@ _MAX_SIGN_IN_BYTES = 8 << 10
 _RECORD = "/{queue}/{partition:int}/{offset:int}"
 _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", "/", overview.overview, "viewers"),
-    ("GET", "/sign-in", signing.form, "anyone"),
-    ("POST", "/sign-in", signing.sign_in, "anyone"),
-    ("POST", "/sign-out", signing.sign_out, "viewers"),
+    ("GET", "/sign-in", sign_in.form, "anyone"),
+    ("POST", "/sign-in", sign_in.sign_in, "anyone"),
+    ("POST", "/sign-out", sign_in.sign_out, "viewers"),
     ("GET", "/trace", records.story, "viewers"),
     ("GET", "/jobs/{job}", bulk.progress, "viewers"),
     ("POST", "/jobs/{job}", bulk.stop, "operators"),
@@ -44,7 +44,7 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", _RECORD, records.record, "viewers"),
     ("POST", _RECORD, records.act, "operators"),
     ("POST", _RECORD + "/check", records.check, "operators"),
-    ("GET", "/{rest:path}", signing.nowhere, "viewers"),
+    ("GET", "/{rest:path}", sign_in.nowhere, "viewers"),
 ]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
@@ -102,7 +102,7 @@ def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaita
             response = _problem(visit, error)
         response.headers.update(_HEADERS)
         if not csrf:
-            signing.set_cookie(request, response, CSRF_COOKIE, visit.csrf)
+            sign_in.set_cookie(request, response, CSRF_COOKIE, visit.csrf)
         return response
 
     return endpoint

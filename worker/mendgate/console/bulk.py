@@ -5,11 +5,11 @@ from dataclasses import replace
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from mendgate.console.jobs import Job
-from mendgate.console.visit import Visit
-from mendgate.operations.index import causes_of
-from mendgate.operations.request import Request
-from mendgate.operations.summary import Row
+from mendgate.console.context import Visit
+from mendgate.console.jobs import BulkJob
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.index.queries import causes_of
+from mendgate.operations.index.summary import Row
 from mendgate.operations.wording import Tally, warnings
 
 _FORESEEN = 100
@@ -46,7 +46,7 @@ def start(visit: Visit) -> Response:
         raise HTTPException(409, "More records match than you were shown. Look again, then act.")
     if not rows:
         raise HTTPException(409, "None of those records is open any more.")
-    jobs, job = visit.site.jobs, Job(visit.desk, rows, request, rate)
+    jobs, job = visit.site.jobs, BulkJob(visit.desk, rows, request, rate)
     for old in [old for old in list(jobs.values()) if not old.running][:-_JOBS_KEPT]:
         jobs.pop(old.id, None)
     jobs[job.id] = job
@@ -64,7 +64,7 @@ def stop(visit: Visit) -> Response:
     return visit.go(f"/jobs/{job.id}")
 
 
-def _request(visit: Visit) -> Request:
+def _request(visit: Visit) -> ActionRequest:
     action = visit.request.query_params.get("action", "")
     return visit.asked("" if action == "edit" else action)
 
@@ -77,7 +77,7 @@ def _rows(visit: Visit) -> list[Row]:
     return visit.desk.index.rows(visit.queue, replace(visit.filter(), state="open"))
 
 
-def _job(visit: Visit) -> Job:
+def _job(visit: Visit) -> BulkJob:
     if job := visit.site.jobs.get(visit.request.path_params["job"]):
         return job
     raise HTTPException(404, "This console has no such job. What a job did stays done.")

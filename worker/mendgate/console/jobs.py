@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from mendgate.errors import MendgateError
 from mendgate.gate.decide import describe_bug
-from mendgate.operations.desk import Desk
-from mendgate.operations.request import Request
-from mendgate.operations.summary import Row
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.index.summary import Row
+from mendgate.operations.queues import Desk
 from mendgate.operations.wording import Tally
 
 
-class Job:
-    def __init__(self, desk: Desk, rows: Sequence[Row], request: Request, rate: float | None):
+class BulkJob:
+    def __init__(self, desk: Desk, rows: Sequence[Row], request: ActionRequest, rate: float | None):
         self.id, self.request = secrets.token_hex(8), request
         self.queue, self.total = rows[0].queue, len(rows)
         self.tally, self.stop = Tally(), threading.Event()

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 from starlette.responses import Response
 
-from mendgate.console.visit import Visit
-from mendgate.operations.filters import Filter
+from mendgate.console.context import Visit
 from mendgate.operations.held import QUEUES
-from mendgate.operations.index import Index
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.queries import Index
 from mendgate.records.names import Route
 
 SPANS = {"1h": (1, 60), "24h": (30, 48), "7d": (180, 56), "30d": (720, 60)}

@@ -3,11 +3,11 @@
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
-from mendgate.console.visit import Visit
+from mendgate.console.context import Visit
 from mendgate.errors import MendgateError
-from mendgate.operations.export import csv_lines, json_lines
-from mendgate.operations.filters import Filter
-from mendgate.operations.request import VERBS
+from mendgate.operations.actions.request import VERBS
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.reports.export import csv_lines, json_lines
 from mendgate.records.names import Risk
 
 PAGE = 50

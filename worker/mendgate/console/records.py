@@ -6,17 +6,17 @@ from markupsafe import escape
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from mendgate.console.marking import compare
-from mendgate.console.visit import Visit, path_of, pretty
+from mendgate.console.context import Visit, path_of, pretty
+from mendgate.console.diff import compare
 from mendgate.errors import MendgateError
-from mendgate.operations import restarts
-from mendgate.operations.approvals import approvable
-from mendgate.operations.drafts import Draft, RefusedError, for_editing, read_edit
-from mendgate.operations.export import exported
+from mendgate.operations.actions import restarts
+from mendgate.operations.actions.approvals import approvable
+from mendgate.operations.actions.drafts import Draft, RefusedError, for_editing, read_edit
+from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import DEAD_LETTER, Held
-from mendgate.operations.request import Request
-from mendgate.operations.summary import Row
-from mendgate.operations.trace import latest_attempt, said, trace
+from mendgate.operations.index.summary import Row
+from mendgate.operations.reports.export import exported
+from mendgate.operations.reports.trace import latest_attempt, said, trace
 from mendgate.operations.wording import advice
 from mendgate.records.envelope import Position
 from mendgate.records.result import explanation
@@ -124,7 +124,7 @@ def _offer(visit: Visit, held: Held) -> tuple[Json, str | None, str | None]:
     return value, editable, unedited
 
 
-def _request(visit: Visit) -> Request:
+def _request(visit: Visit) -> ActionRequest:
     button = visit.form.get("action", "")
     action, manner = _BUTTONS.get(button, (button, {}))
     edited = read_edit(visit.form.get(_TYPED[button], "")) if button in _TYPED else ABSENT

@@ -10,11 +10,11 @@ import uvicorn
 from mendgate.catalogue import open_catalogue
 from mendgate.console.access import Access, is_loopback
 from mendgate.console.app import create_app
-from mendgate.console.keeper import Keeper
-from mendgate.console.visit import Site
+from mendgate.console.context import Site
+from mendgate.console.refresher import Keeper
 from mendgate.errors import MendgateError
-from mendgate.operations.desk import Desk
-from mendgate.operations.request import own_name
+from mendgate.operations.actions.request import own_name
+from mendgate.operations.queues import Desk
 from mendgate.settings import Settings
 from mendgate.settings.operations import Console
 

@@ -17,8 +17,8 @@ from mendgate.records import headers
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Route
 from mendgate.records.result import AuditEntry
+from mendgate.records.topology import AUDIT
 from mendgate.settings import Settings
-from mendgate.topology import AUDIT
 from mendgate.values.exact import loads
 from mendgate.worker.supervisor import Worker
 

@@ -4,11 +4,11 @@ import base64
 import hashlib
 from typing import Any
 
-from mendgate import __version__
 from mendgate.gate.decide import Verdict
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Position
 from mendgate.records.failure import Failure
+from mendgate.records.release import RELEASE
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
@@ -49,7 +49,7 @@ def audit_fields(verdict: Verdict, policy_version: str) -> dict[str, Any]:
 
 def versions(failure: Failure | None, policy: str, schema: str | None) -> dict[str, str | None]:
     found = {
-        "mendgate": __version__,
+        "mendgate": RELEASE,
         "policy": policy,
         "schema": schema,
         "prompt": failure.prompt_version if failure else None,

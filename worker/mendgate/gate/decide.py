@@ -6,11 +6,11 @@ from typing import Any, Protocol, cast
 
 from mendgate.errors import UnavailableError
 from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
-from mendgate.gate.outputs.finding import decide_output, unusable_output
+from mendgate.gate.outputs.decision import decide_output, unusable_output
 from mendgate.gate.policy import Policy, Terms
 from mendgate.gate.routing import route
 from mendgate.gate.rule import Finding
-from mendgate.gate.tools.finding import decide_call, unusable_call
+from mendgate.gate.tools.decision import decide_call, unusable_call
 from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
 from mendgate.records.envelope import Incoming

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from mendgate.gate.decide import Verdict, conclude
-from mendgate.gate.outputs.evidence import prompt_text
+from mendgate.gate.evidence.source import prompt_text
 from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.mending import mend
 from mendgate.records.failure import OutputFailure, ToolFailure

@@ -10,7 +10,7 @@ from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing
 from mendgate.records.names import Reason, Route
 from mendgate.records.result import Result, explanation
-from mendgate.topology import AUDIT, DELAYS, JUDGE, REPAIR, delay_topic
+from mendgate.records.topology import AUDIT, DELAYS, JUDGE, REPAIR, delay_topic
 from mendgate.values.exact import dumps
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time

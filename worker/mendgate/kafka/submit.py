@@ -6,7 +6,7 @@ from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.wire import Writer, within
 from mendgate.records.envelope import Incoming, Outgoing
-from mendgate.topology import REPAIR
+from mendgate.records.topology import REPAIR
 
 
 def submit_failures(cluster: Cluster, failures: Iterable[Incoming]) -> int:

@@ -10,8 +10,8 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.records.topology import TOPICS, Topic
 from mendgate.settings.spelling import did_you_mean
-from mendgate.topology import TOPICS, Topic
 
 
 @dataclass(frozen=True, slots=True)

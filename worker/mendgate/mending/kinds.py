@@ -9,7 +9,7 @@ from enum import Enum
 from mendgate.mending.outcome import Stage
 
 
-class Kind(Enum):
+class EditKind(Enum):
     FENCE = Stage.SYNTAX, 1.0, "Removed a code fence"
     TAGS = Stage.SYNTAX, 1.0, "Removed tool tags or end-of-text tokens"
     INVISIBLE = Stage.SYNTAX, 1.0, "Removed invisible marks outside strings"

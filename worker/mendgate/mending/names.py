@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from mendgate.mending.marks import INVISIBLE
+from mendgate.mending.syntax.marks import INVISIBLE
 
 # Only between letters or digits: "A-" is not "A", "_id" is not "id", and "1-2" is not "1 2".
 _BOUNDARY = re.compile(

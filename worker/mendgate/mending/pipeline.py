@@ -3,19 +3,19 @@
 import re
 from collections.abc import Mapping
 
-from mendgate.mending.align import align
-from mendgate.mending.candidates import find_candidates
-from mendgate.mending.choice import choose
-from mendgate.mending.endings import cut_short, is_cut_off, settle_ending
-from mendgate.mending.fill import fill
-from mendgate.mending.kinds import Kind
+from mendgate.mending.align.aligner import align
+from mendgate.mending.align.fill import fill
+from mendgate.mending.align.wrappers import may_be_envelope, other_tool, unwrap
+from mendgate.mending.extract.candidates import find_candidates
+from mendgate.mending.extract.choice import choose
+from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Mended
-from mendgate.mending.placeholders import echoes_schema, without_blanks
-from mendgate.mending.reader import read
 from mendgate.mending.shortcuts import from_fence, from_strict, may_be_strict
+from mendgate.mending.syntax.endings import cut_short, is_cut_off, settle_ending
+from mendgate.mending.syntax.reader import read
 from mendgate.mending.tree import Flaw, Node, Note, from_value
-from mendgate.mending.verdict import edits_of, no_reading, verdict
-from mendgate.mending.wrappers import may_be_envelope, other_tool, unwrap
+from mendgate.mending.validate.placeholders import echoes_schema, without_blanks
+from mendgate.mending.validate.report import edits_of, no_reading, verdict
 from mendgate.schema import Schema, SchemaSource, compile_schema
 from mendgate.values.exact import Json, loads
 from mendgate.values.faults import FaultKind
@@ -99,7 +99,7 @@ def _read(
         inner = _parse_strictly(f'"{text.strip()}"')
         if inner is not ABSENT and _parse_strictly(inner) is not ABSENT:
             found = _read(inner, schema, finish_reason, name, strict=True)
-            note = Note(Kind.DOUBLE_ENCODING, text, inner, 0)
+            note = Note(EditKind.DOUBLE_ENCODING, text, inner, 0)
             return found if isinstance(found, Flaw) else found.noting(note)
     search = find_candidates(text, schema)
     answer = choose(text, search, schema)

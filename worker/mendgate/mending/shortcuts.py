@@ -2,11 +2,11 @@
 
 import re
 
-from mendgate.mending.bare import PYTHON_WORDS, literal
 from mendgate.mending.blanks import is_plain
-from mendgate.mending.escapes import needs_care
-from mendgate.mending.kinds import Kind
-from mendgate.mending.sound import Sound, read_sound
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.syntax.bare import PYTHON_WORDS, literal
+from mendgate.mending.syntax.escapes import needs_care
+from mendgate.mending.syntax.strict import Sound, read_sound
 from mendgate.mending.tree import Node, Note, Step, steps_of
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
@@ -41,7 +41,10 @@ def from_fence(text: str, schema: Schema) -> Node | None:
     node = read_sound(text, start, last + 1)
     if node is None or schema.root.declared.isdisjoint(node.value):
         return None
-    node.notes = (Note(Kind.FENCE, text[: start - 1], "", 0), Note(Kind.FENCE, "```", "", last + 2))
+    node.notes = (
+        Note(EditKind.FENCE, text[: start - 1], "", 0),
+        Note(EditKind.FENCE, "```", "", last + 2),
+    )
     return node
 
 
@@ -54,7 +57,7 @@ def from_brackets(text: str, start: int, end: int) -> Node | None:
         node = read_sound(f"{text[:comma]} {text[comma + 1 : end]}", start, end)
         if node is None or not node.value:
             return None
-        node.notes = (Note(Kind.TRAILING_COMMA, ",", "", comma),)
+        node.notes = (Note(EditKind.TRAILING_COMMA, ",", "", comma),)
         return node
     # From the very start, it has already failed as strict JSON unless prose follows.
     return read_sound(text, start, end) if start or text[end : end + 1] not in "," else None
@@ -82,7 +85,7 @@ def _from_python(text: str, start: int, end: int) -> Node | None:
     node = read_sound(text[:start] + '"'.join(pieces), start, end)
     if node is None or not node.value:
         return None
-    node.notes = (Note(Kind.QUOTES, "'", '"', text.index("'", start), len(pieces) // 2),)
+    node.notes = (Note(EditKind.QUOTES, "'", '"', text.index("'", start), len(pieces) // 2),)
     return _with_words(node, text, words)[0]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias
 
-from mendgate.mending.kinds import Kind
+from mendgate.mending.kinds import EditKind
 from mendgate.schema.places import Place
 from mendgate.schema.scalars import why_unusable
 from mendgate.values.exact import Json, dumps
@@ -23,7 +23,7 @@ Members: TypeAlias = "dict[str, Node] | list[Node]"
 class Note(NamedTuple):
     """An edit that does not know its path yet."""
 
-    kind: Kind
+    kind: EditKind
     before: str
     after: str
     offset: int | None = None
@@ -99,7 +99,7 @@ class Node:
             members[step] = node  # type: ignore[index]
         return self.holding(members)
 
-    def becoming(self, value: Json, kind: Kind) -> "Node":
+    def becoming(self, value: Json, kind: EditKind) -> "Node":
         before = self.written or dumps(self.value).decode()
         note = Note(kind, before, dumps(value).decode(), self.offset)
         return Node(value, self.offset, notes=(*self.notes, note))

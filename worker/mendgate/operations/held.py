@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from pydantic import TypeAdapter
 
-from mendgate.gate.outputs.finding import unusable_output
+from mendgate.gate.outputs.decision import unusable_output
 from mendgate.gate.policy import Policy, Terms
 from mendgate.operations.masking import Mask
 from mendgate.records import headers

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from mendgate.operations.desk import Handled
 from mendgate.operations.held import Held
-from mendgate.operations.summary import Row
+from mendgate.operations.index.summary import Row
+from mendgate.operations.queues import Handled
 from mendgate.records.names import Action, Risk
 from mendgate.records.resolution import Verb
 from mendgate.records.result import explanation

@@ -1,21 +1,21 @@
 """Which repairer each kind of failure has."""
 
 from mendgate.gate.decide import Catalogue
-from mendgate.model.client import ModelClient
+from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.due import Repairer
 from mendgate.repairers.function import FunctionRepairer
-from mendgate.repairers.model import ModelRepairer
+from mendgate.repairers.llm import LlmRepairer
 from mendgate.settings import Settings
 
 
 def choose_repairers(
-    settings: Settings, catalogue: Catalogue, client: ModelClient | None
+    settings: Settings, catalogue: Catalogue, client: LlmClient | None
 ) -> dict[Kind, Repairer]:
     """A model takes the outputs, unless the function is told to. The function has the rest."""
     chosen: dict[Kind, Repairer] = {}
     if client and settings.repairer_kind not in ("output", "both"):
-        chosen[Kind.OUTPUT] = ModelRepairer(settings, catalogue, client)
+        chosen[Kind.OUTPUT] = LlmRepairer(settings, catalogue, client)
     if settings.repairer:
         function = FunctionRepairer(settings.repairer, settings.repairer_timeout)
         kinds = [kind for kind in Kind if settings.repairer_kind in (None, "both", kind)]

@@ -11,7 +11,7 @@ from mendgate.records.failure import UNRECORDABLE, Failure
 from mendgate.records.names import Category, UnusableError
 from mendgate.records.reading import MAX_RECORD_BYTES, MAX_RECORD_DEPTH, parse, validate
 from mendgate.records.result import Result
-from mendgate.topology import REPAIR
+from mendgate.records.topology import REPAIR
 from mendgate.values.exact import Json, dumps, loads
 
 Entry: TypeAlias = dict[str, Json]

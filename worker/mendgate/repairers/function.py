@@ -8,14 +8,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from mendgate.client.foreign import plain
-from mendgate.client.tool_errors import is_error_result, read_tool_error
+from mendgate.adapters.foreign import plain
+from mendgate.adapters.tool_errors import is_error_result, read_tool_error
 from mendgate.errors import AttemptError, MendgateError
-from mendgate.plugins import load
 from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Category, Kind
 from mendgate.repairers.due import Due, Entry
 from mendgate.repairers.task import RepairTask, Reply
+from mendgate.settings.plugins import load
 from mendgate.values.exact import digest
 
 

@@ -1,7 +1,7 @@
 """What the model is asked: the failure as data, and a schema of only the fields at fault."""
 
+from mendgate.gate.evidence.source import prompt_text
 from mendgate.gate.outputs.answers import Answer
-from mendgate.gate.outputs.evidence import prompt_text
 from mendgate.records.failure import OutputFailure
 from mendgate.repairers.due import Due
 from mendgate.repairers.merge import NOT_IN_SOURCE

@@ -16,8 +16,8 @@ from mendgate.schema.dialect import (
 )
 from mendgate.schema.explain import MAX_FAULTS, explain
 from mendgate.schema.graph import Graph
-from mendgate.schema.model import model_faults, objections
 from mendgate.schema.places import Branch, Places
+from mendgate.schema.pydantic_rules import model_faults, objections
 from mendgate.schema.scalars import unusable
 from mendgate.schema.wording import clip, wanted
 from mendgate.values.exact import Json, digest, dumps, loads

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mendgate.errors import MendgateError
-from mendgate.settings.model import Settings
+from mendgate.settings.keys import Settings
 from mendgate.settings.spelling import did_you_mean
 
 DEFAULT_FILE = Path("mendgate.toml")

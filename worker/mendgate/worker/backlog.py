@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from mendgate.kafka.reading import Partition
-from mendgate.worker.role import Finished, Job
+from mendgate.worker.roles.base import Finished, Job
 
 _BYTES_PER_WEIGHT = 8192
 

@@ -17,7 +17,7 @@ from mendgate.kafka.reading import Partition
 from mendgate.kafka.wire import incoming
 from mendgate.worker.backlog import Backlog, Lane
 from mendgate.worker.health import Pulse
-from mendgate.worker.role import Role
+from mendgate.worker.roles.base import Role
 
 MAX_ABORTS = 8
 _REST_SECONDS = 0.05

@@ -18,7 +18,7 @@ from mendgate.kafka.wire import Writer, within
 from mendgate.worker.health import Pulse
 from mendgate.worker.loop import Loop
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.role import Role
+from mendgate.worker.roles.base import Role
 
 _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120

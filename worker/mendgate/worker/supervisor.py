@@ -9,15 +9,15 @@ import structlog
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import require_foreign
+from mendgate.records.topology import REPAIR
 from mendgate.settings import Settings
-from mendgate.topology import REPAIR
-from mendgate.tracing import open_tracer
 from mendgate.worker.health import serve
 from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles import build_roles
+from mendgate.worker.roles.choice import build_roles
 from mendgate.worker.runner import Runner
+from mendgate.worker.tracing import open_tracer
 
 _LAG_SECONDS = 3
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mendgate.cli.operations.flags import Place, grouped
+from mendgate.cli.operations.flags import Connection, grouped
 
 Port = Annotated[
     int | None, typer.Option("--port", metavar="PORT", help="Default: 8080. 0 takes a free one.")
@@ -13,7 +13,7 @@ Port = Annotated[
 
 @grouped
 def console(
-    place: Place,
+    place: Connection,
     host: Annotated[
         str | None, typer.Option("--host", metavar="ADDRESS", help="Default: 127.0.0.1")
     ] = None,

@@ -19,7 +19,7 @@ add_reading(app, "dead-letter")
 def redrive(
     signature: flags.Signature,
     filters: flags.Filters,
-    place: flags.Place,
+    place: flags.Connection,
     records: flags.Records = None,
     dry_run: flags.DryRun = False,
     limit: flags.Limit = None,
@@ -39,7 +39,7 @@ def redrive(
     sent twice.
     """
     from mendgate.cli.operations.session import carry_out, chosen, opened
-    from mendgate.operations.drafts import read_edit
+    from mendgate.operations.actions.drafts import read_edit
 
     if edited and len(records or ()) != 1:
         raise MendgateError("--edited corrects one record. Name it by its id or position.")

@@ -14,8 +14,8 @@ from mendgate.cli.options import Bootstrap, Config, Kafka, Prefix, Schemas, sett
 from mendgate.errors import MendgateError
 
 if TYPE_CHECKING:
-    from mendgate.operations.filters import Filter, State
-    from mendgate.operations.request import Request
+    from mendgate.operations.actions.request import ActionRequest
+    from mendgate.operations.index.filters import Filter, State
     from mendgate.records.resolution import Verb
     from mendgate.settings import Settings
 
@@ -42,7 +42,7 @@ def _many(flag: str, metavar: str, about: str) -> Any:
 
 
 @dataclass
-class Place:
+class Connection:
     """Where the topics are."""
 
     bootstrap: Bootstrap = None
@@ -76,7 +76,7 @@ class Filters:
         return any(value is not None for value in vars(self).values())
 
     def filter(self, state: "State" = "open") -> "Filter":
-        from mendgate.operations.filters import Filter, constant, moment
+        from mendgate.operations.index.filters import Filter, constant, moment
 
         # An unset shell variable must not widen a discard to every record.
         for name, value in vars(self).items():
@@ -107,10 +107,10 @@ class Signature:
         str | None, typer.Option("--note", "-m", metavar="TEXT", help="Why, for the record.")
     ] = None
 
-    def request(self, action: "Verb", settings: "Settings", **more: Any) -> "Request":
-        from mendgate.operations.request import Request, own_name
+    def request(self, action: "Verb", settings: "Settings", **more: Any) -> "ActionRequest":
+        from mendgate.operations.actions.request import ActionRequest, own_name
 
-        return Request(
+        return ActionRequest(
             action, own_name(settings) if self.by is None else self.by, self.note, **more
         )
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mendgate.cli.operations.flags import Filters, Place, Record, grouped
+from mendgate.cli.operations.flags import Connection, Filters, Record, grouped
 from mendgate.cli.options import AsJson
 from mendgate.errors import MendgateError
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @grouped
 def trace(
     record: Record,
-    place: Place,
+    place: Connection,
     explain: Annotated[bool, typer.Option("--explain", help="Show each edit and error.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -25,7 +25,7 @@ def trace(
     from mendgate.cli.operations.printing import print_story
     from mendgate.cli.operations.session import opened, progress
     from mendgate.cli.terminal import print_json
-    from mendgate.operations.trace import trace
+    from mendgate.operations.reports.trace import trace
     from mendgate.values.text import quote
 
     with opened(place.settings()) as desk:
@@ -46,7 +46,7 @@ def trace(
 
 
 @grouped
-def replay(filters: Filters, place: Place, as_json: AsJson = False) -> None:
+def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None:
     """Show which past routes the policy in --config would change. Publishes nothing.
 
     What that file does not set, but for the policy, comes from your usual settings.
@@ -56,7 +56,7 @@ def replay(filters: Filters, place: Place, as_json: AsJson = False) -> None:
     from mendgate.catalogue import open_catalogue
     from mendgate.cli.terminal import print_json, print_table, say
     from mendgate.kafka.cluster import Cluster
-    from mendgate.operations.replay import replay
+    from mendgate.operations.reports.replay import replay
     from mendgate.values.text import count
 
     where, (usual, new) = filters.filter(), _both_settings(place)
@@ -81,7 +81,7 @@ def replay(filters: Filters, place: Place, as_json: AsJson = False) -> None:
         say(f"{skipped:,} more cannot be decided again: the audit does not hold enough.", "dim")
 
 
-def _both_settings(place: Place) -> tuple["Settings", "Settings"]:
+def _both_settings(place: Connection) -> tuple["Settings", "Settings"]:
     """The usual settings with all but the policy of the new file over them, and the new file's."""
     import tomllib
 

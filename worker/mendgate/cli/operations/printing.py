@@ -10,12 +10,12 @@ from rich.text import Text
 
 from mendgate.cli.results import explain
 from mendgate.cli.terminal import console, print_table, say, text
-from mendgate.operations.approvals import approvable
-from mendgate.operations.export import exported
+from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.held import DEAD_LETTER, Held
-from mendgate.operations.index import Cause
-from mendgate.operations.summary import DONE, Row
-from mendgate.operations.trace import Story, latest_attempt, said
+from mendgate.operations.index.queries import CauseCount
+from mendgate.operations.index.summary import DONE, Row
+from mendgate.operations.reports.export import exported
+from mendgate.operations.reports.trace import Story, latest_attempt, said
 from mendgate.operations.wording import advice, age
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json, as_text
@@ -25,10 +25,10 @@ _MOST_CAUSES = 30
 _SHOWN = 4000
 
 
-def print_causes(causes: Sequence[Cause], *, stderr: bool = False) -> None:
+def print_causes(causes: Sequence[CauseCount], *, stderr: bool = False) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Records", justify="right")
-    for column in ("Reason", "Schema or tool", "Oldest", "Newest", "Cause"):
+    for column in ("Reason", "Schema or tool", "Oldest", "Newest", "CauseCount"):
         table.add_column(column, overflow="fold", no_wrap=column in ("Reason", "Oldest", "Newest"))
     now = time.time()
     for c in causes[:_MOST_CAUSES]:

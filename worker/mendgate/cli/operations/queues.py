@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mendgate.cli.operations.flags import (
+    Connection,
     DryRun,
     Filters,
     Limit,
-    Place,
     Rate,
     Record,
     Records,
@@ -32,7 +32,7 @@ _SCREENFUL = 50
 def add_reading(app: typer.Typer, queue: "Queue") -> None:
     @app.command()
     @grouped
-    def stats(filters: Filters, place: Place, as_json: AsJson = False) -> None:
+    def stats(filters: Filters, place: Connection, as_json: AsJson = False) -> None:
         """Count the open records by cause."""
         from dataclasses import asdict
 
@@ -59,7 +59,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     @grouped
     def list_(
         filters: Filters,
-        place: Place,
+        place: Connection,
         limit: Limit = None,
         resolved: Resolved = False,
         newest: Annotated[bool, typer.Option("--newest", help="Newest first.")] = False,
@@ -87,7 +87,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     @grouped
     def show(
         record: Record,
-        place: Place,
+        place: Connection,
         editable: Annotated[
             bool, typer.Option("--editable", help="Print only the JSON to correct and give back.")
         ] = False,
@@ -97,9 +97,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         from mendgate.cli.operations.printing import print_held
         from mendgate.cli.operations.session import opened
         from mendgate.cli.terminal import print_json, say
-        from mendgate.operations import restarts
-        from mendgate.operations.drafts import Draft, for_editing
-        from mendgate.operations.export import exported
+        from mendgate.operations.actions import restarts
+        from mendgate.operations.actions.drafts import Draft, for_editing
+        from mendgate.operations.reports.export import exported
 
         with opened(place.settings()) as desk:
             row = desk.find(queue, record)
@@ -118,7 +118,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     @grouped
     def export(
         filters: Filters,
-        place: Place,
+        place: Connection,
         output: Annotated[
             Path | None,
             typer.Option("--output", "-o", metavar="FILE", help="Default: standard output"),
@@ -133,7 +133,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         """Write the open records in full, as JSON Lines or CSV, with masked fields hidden."""
         from mendgate.cli.operations.session import opened
         from mendgate.cli.terminal import say
-        from mendgate.operations.export import csv_lines, json_lines
+        from mendgate.operations.reports.export import csv_lines, json_lines
         from mendgate.values.text import count
 
         if as_csv and as_json:
@@ -160,7 +160,7 @@ def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> No
     def act(
         signature: Signature,
         filters: Filters,
-        place: Place,
+        place: Connection,
         records: Records = None,
         dry_run: DryRun = False,
         limit: Limit = None,
@@ -182,7 +182,7 @@ def add_purge(app: typer.Typer, queue: "Queue") -> None:
     @app.command()
     @grouped
     def purge(
-        place: Place,
+        place: Connection,
         until: Annotated[
             str | None, typer.Option(metavar="TIME", help="Keep what was held after: 30d, a date.")
         ] = None,
@@ -193,8 +193,8 @@ def add_purge(app: typer.Typer, queue: "Queue") -> None:
         """Delete resolved records from the topic, up to each partition's first open one."""
         from mendgate.cli.operations.session import confirm, opened
         from mendgate.cli.terminal import print_json, say
-        from mendgate.operations import purge
-        from mendgate.operations.filters import moment
+        from mendgate.operations.actions import purge
+        from mendgate.operations.index.filters import moment
         from mendgate.values.text import count
 
         newest = None if until is None else moment(until, time.time())

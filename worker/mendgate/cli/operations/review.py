@@ -12,7 +12,7 @@ from mendgate.cli.options import AsJson
 from mendgate.errors import MendgateError
 
 if TYPE_CHECKING:
-    from mendgate.operations.drafts import Draft
+    from mendgate.operations.actions.drafts import Draft
 
 app = typer.Typer(help="Settle what waits on human-review.", no_args_is_help=True)
 add_reading(app, "human-review")
@@ -23,7 +23,7 @@ add_reading(app, "human-review")
 def approve(
     signature: flags.Signature,
     filters: flags.Filters,
-    place: flags.Place,
+    place: flags.Connection,
     records: flags.Records = None,
     salvage: Annotated[
         bool, typer.Option("--salvage", help="The salvage, even where there is a proposal.")
@@ -50,7 +50,7 @@ def approve(
 def edit(
     record: flags.Record,
     signature: flags.Signature,
-    place: flags.Place,
+    place: flags.Connection,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="PATH=VALUE", help="Such as /total=12.50. Repeatable."),
@@ -73,7 +73,7 @@ def edit(
     and the call is made again.
     """
     from mendgate.cli.operations.session import carry_out, opened
-    from mendgate.operations.drafts import Draft, read_edit, with_setting
+    from mendgate.operations.actions.drafts import Draft, read_edit, with_setting
 
     if as_result and not file:
         raise MendgateError("--result needs the call's result in --file.")
@@ -100,7 +100,7 @@ def _from_editor(draft: "Draft") -> Any:
     import tempfile
 
     from mendgate.cli.operations.session import confirm
-    from mendgate.operations.drafts import RefusedError, for_editing, read_edit
+    from mendgate.operations.actions.drafts import RefusedError, for_editing, read_edit
     from mendgate.values.text import printable
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or (sys.stdin.isatty() and "vi")

@@ -14,15 +14,15 @@ from mendgate.cli.operations.flags import Filters
 from mendgate.cli.operations.printing import print_causes
 from mendgate.cli.terminal import console, print_json, say, text
 from mendgate.errors import MendgateError
-from mendgate.operations.desk import Desk, Handled
-from mendgate.operations.following import Progress
-from mendgate.operations.index import causes_of
-from mendgate.operations.request import Request
-from mendgate.operations.summary import DONE, Row
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.index.catch_up import Progress
+from mendgate.operations.index.queries import causes_of
+from mendgate.operations.index.summary import DONE, Row
+from mendgate.operations.queues import Desk, Handled
 from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue
+from mendgate.records.topology import REPAIR
 from mendgate.settings import Settings
-from mendgate.topology import REPAIR
 from mendgate.values.text import count
 
 _LINE_SECONDS = 5
@@ -80,7 +80,7 @@ def confirm(question: str) -> None:
 def carry_out(
     desk: Desk,
     rows: Sequence[Row],
-    request: Request,
+    request: ActionRequest,
     *,
     named: bool,
     as_json: bool,
@@ -154,7 +154,7 @@ def _watched(
         yield outcome
 
 
-def _report(desk: Desk, tally: Tally, request: Request, dry_run: bool) -> None:
+def _report(desk: Desk, tally: Tally, request: ActionRequest, dry_run: bool) -> None:
     for (topic, reason), number in tally.sent.most_common():
         records = count(number, "record")
         if dry_run:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from mendgate.gate.budget import Budget
+from mendgate.gate.evidence.grounding import UNPROVEN, Grounds
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, Reader, fails_alike
 from mendgate.gate.outputs.drift import Change, changes
-from mendgate.gate.outputs.grounding import UNPROVEN, Grounds
 from mendgate.gate.policy import SURE, Terms
 from mendgate.mending import Edit, Stage
 from mendgate.records.failure import OutputFailure

@@ -1,0 +1,178 @@
+"""What passed between the producer and its model, recovered from whatever the producer holds.
+
+Only the model's own text will do. A copy that a library parsed and wrote again may have been
+closed where it was cut, and would then pass for whole.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from json import JSONDecodeError
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from mendgate.adapters.foreign import causes, is_a
+from mendgate.adapters.objections import objections, refusal
+from mendgate.adapters.responses import Response, read_prompt, read_response
+from mendgate.adapters.runs import read_run
+from mendgate.adapters.tool_errors import describe
+from mendgate.errors import MendgateError
+from mendgate.mending.syntax.endings import is_cut_off
+from mendgate.values.exact import Json, loads
+
+_PASS_IT = "Pass the model's response or raw text as the output, and this as error=."
+_LANGCHAIN_HIDES = (
+    "LangChain's error holds the answer only as LangChain wrote it again, which hides a cut-off. "
+    "Pass the model's AIMessage as the output and this as error=, "
+    "or pass what with_structured_output(include_raw=True) returns."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    responses: list[Response]
+    """Oldest first. Those after the first are the library's own attempts."""
+    errors: list[Json] = field(default_factory=list)
+    """What was wrong with the last."""
+    prompt: Json = None
+    library: str | None = None
+
+
+def read_exchange(output: Any, error: BaseException | None) -> Exchange:
+    """Raises MendgateError if the model's text is not to be had."""
+    if isinstance(output, BaseException):
+        exchange = _from_exception(output)
+        return replace(exchange, errors=[*exchange.errors, *objections(error)])
+    if isinstance(output, dict) and is_a(output.get("raw"), "langchain_core", "AIMessage"):
+        output, error = output["raw"], error or output.get("parsing_error")
+    if isinstance(output, list) and output and is_a(output[0], "pydantic_ai", "ModelRequest"):
+        return _pydantic_ai(output, error)
+    if isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
+        return _from_exception(error)
+    return Exchange([_given(output)], objections(error))
+
+
+def _given(output: Any) -> Response:
+    if response := read_response(output):
+        return response
+    if isinstance(output, bytes):
+        try:
+            return Response(output.decode())
+        except UnicodeDecodeError as error:
+            raise MendgateError(f"The output is not UTF-8: {error.reason}.") from None
+    if output is None or isinstance(output, BaseModel):
+        raise MendgateError(
+            f"The output is {'None' if output is None else f'a {type(output).__name__}'}, which is "
+            "neither raw text nor a response that mendgate knows. Pass the whole response, or "
+            "the model's text with its finish_reason."
+        )
+    return Response(output)
+
+
+def _from_exception(error: BaseException) -> Exchange:
+    for cause in causes(error):
+        if exchange := _held_by(cause):
+            return exchange
+    *_, root = causes(error)
+    raise MendgateError(
+        f"{type(error).__name__} holds no answer of a model ({describe(root)}). If there was one: "
+        f"{_PASS_IT} If the call itself failed, call again, or use report_call."
+    )
+
+
+def _held_by(error: Any) -> Exchange | None:
+    if is_a(error, "instructor", "InstructorRetryException") and error.failed_attempts:
+        return _instructor(error)
+    if is_a(error, "instructor", "IncompleteOutputException"):
+        return _cut(error.last_completion, "length")
+    if is_a(error, "openai", "LengthFinishReasonError"):
+        return _cut(error.completion, "length")
+    if is_a(error, "openai", "ContentFilterFinishReasonError"):
+        return _cut(getattr(error, "completion", None), "content_filter")
+    if is_a(error, "pydantic_ai", "AgentRunError"):
+        conversation = getattr(error, "conversation", None)
+        if conversation is None:
+            raise MendgateError(
+                f"This {type(error).__name__} does not hold the run's messages. Pass those from "
+                "capture_run_messages() as the output, and this as error=."
+            )
+        return _pydantic_ai(conversation.messages, error)
+    if is_a(error, "langchain_core", "OutputParserException"):
+        # Only where nothing could be parsed is `llm_output` the model's own text.
+        if isinstance(error.__cause__, JSONDecodeError) and error.llm_output is not None:
+            return Exchange([Response(error.llm_output)])
+        raise MendgateError(_LANGCHAIN_HIDES)
+    if isinstance(error, ValidationError):
+        return _pydantic(error)
+    return Exchange([Response(error.doc)]) if type(error) is JSONDecodeError else None
+
+
+def _pydantic(error: ValidationError) -> Exchange:
+    # langchain-openai attaches the HTTP response to what the openai SDK raises.
+    with suppress(AttributeError, RuntimeError, ValueError):  # There is none, or it is a stream.
+        body = loads(error.response.content)  # type: ignore[attr-defined]
+        return Exchange([_known(body)], objections(error))
+    first, *others = error.errors()
+    if first["type"] == "json_invalid" and not first["loc"] and not others:
+        text = first["input"]
+        return Exchange([_given(bytes(text) if isinstance(text, bytearray) else text)])
+    raise MendgateError(f"pydantic's error holds only parts of the answer, parsed. {_PASS_IT}")
+
+
+def _cut(completion: Any, reason: str) -> Exchange:
+    response = _known(completion)
+    marked = is_cut_off(response.finish_reason)
+    return Exchange([response if marked else replace(response, finish_reason=reason)])
+
+
+def _known(completion: Any) -> Response:
+    if response := read_response(completion):
+        return response
+    raise MendgateError(
+        f"The error holds a {type(completion).__name__}, and mendgate cannot find the model's "
+        "text in that. Pass the text as the output, with its finish_reason."
+    )
+
+
+def _instructor(error: Any) -> Exchange:
+    responses = [_known(attempt.completion) for attempt in error.failed_attempts]
+    last = error.failed_attempts[-1].exception
+    errors = [] if is_a(last, "instructor", "ResponseParsingError") else objections(last)
+    request = error.create_kwargs or {}
+    # instructor reads the first call that it gets as the answer, whatever tool it is for.
+    offered = [
+        t.get("function", t).get("name") for t in request.get("tools") or () if type(t) is dict
+    ]
+    if offered and (strays := [name for name in responses[-1].tools if name not in offered]):
+        errors.append(refusal(f'the model called "{strays[0]}", a tool that it was not offered'))
+    messages = _before_reasks(error.messages or request.get("input"), responses)
+    system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
+    return Exchange(responses, errors, messages and read_prompt(system + messages), "instructor")
+
+
+def _before_reasks(messages: Any, responses: list[Response]) -> list[Any] | None:
+    """instructor appends each failed answer to the prompt, where it would vouch for itself."""
+    if not isinstance(messages, list):
+        return None
+    said = [
+        n for n, m in enumerate(messages) if isinstance(m, dict) and m.get("role") == "assistant"
+    ]
+    for index in said[-len(responses) :]:
+        if _echoes(messages[index], responses[0]):
+            return messages[:index]
+    return None
+
+
+def _echoes(message: dict[str, Any], response: Response) -> bool:
+    shapes: list[Json] = [{"choices": [{"message": message}]}]
+    if isinstance(message.get("content"), list):
+        shapes.append({"type": "message", "stop_reason": "stop", **message})
+    try:
+        return any(_known(shape).text == response.text for shape in shapes)
+    except (MendgateError, LookupError, TypeError):
+        return False
+
+
+def _pydantic_ai(messages: list[Any], error: BaseException | None) -> Exchange:
+    responses, errors, prompt = read_run(messages, error)
+    return Exchange(responses, errors, prompt, "pydantic-ai")

@@ -1,0 +1,166 @@
+"""The raw text and the finish reason in a provider's response, and the words of its prompt."""
+
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+
+from mendgate.adapters.foreign import is_a
+from mendgate.errors import MendgateError
+from mendgate.mending.syntax.endings import is_cut_off
+from mendgate.values.exact import Json, dumps
+from mendgate.values.paths import leaves, value_at
+
+_LANGCHAIN_REASONS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_CHOICE = {"message", "delta"}
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    text: Json
+    finish_reason: str | None = None
+    model: str | None = None
+    tools: tuple[str | None, ...] = ()
+    """If the text is the arguments of calls: the tools that were called."""
+
+
+def read_response(response: Any) -> Response | None:
+    """None for what is no provider's response. Raises MendgateError if it hides the text."""
+    if is_a(response, "langchain_core", "AIMessage"):
+        return _langchain(response)
+    body = response.model_dump(warnings=False) if isinstance(response, BaseModel) else response
+    if not isinstance(body, dict):
+        return None
+    if isinstance(value_at(body, ("choices", 0)), dict) and _CHOICE & body["choices"][0].keys():
+        return _chat_completion(body)
+    if body.get("object") == "response" and isinstance(body.get("output"), list):
+        return _openai_response(body)
+    if body.get("type") == "message" and "stop_reason" in body:
+        calls = [(b.get("name"), b["input"]) for b in body["content"] if b["type"] == "tool_use"]
+        return from_parts(calls, words(body["content"]), [body["stop_reason"]], body.get("model"))
+    return None
+
+
+def from_parts(
+    calls: list[tuple[str | None, Json]],
+    text: str,
+    reasons: Iterable[str | None],
+    model: str | None,
+) -> Response:
+    """Several calls stay side by side, so that mending refuses to choose between them."""
+    given = [reason for reason in reasons if reason]
+    reason = next(filter(is_cut_off, given), given[0] if given else None)
+    if not calls:
+        return Response(text, reason, model)
+    texts = [call if isinstance(call, str) else _written_again(call, reason) for _, call in calls]
+    return Response("\n".join(texts), reason, model, tuple(name for name, _ in calls))
+
+
+def words(content: Any) -> str:
+    """The text of a message's content, without its images, files and reasoning."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
+    return "".join(part for part in parts if isinstance(part, str))
+
+
+def read_prompt(prompt: Any) -> Json:
+    """Text as it is, and chat messages as their roles and words."""
+    if is_a(prompt, "langchain_core", "PromptValue"):
+        prompt = prompt.to_messages()
+    return [*map(_message, prompt)] if isinstance(prompt, list | tuple) else prompt
+
+
+def _message(message: Any) -> Json:
+    if isinstance(message, tuple) and len(message) == 2:
+        message = {"role": message[0], "content": message[1]}
+    fields = message.model_dump(warnings=False) if isinstance(message, BaseModel) else message
+    if not isinstance(fields, Mapping) or "content" not in fields:
+        return fields
+    role, content = fields.get("role") or fields.get("type"), fields["content"]
+    if isinstance(content, list):
+        # Blocks are apart in a prompt, where two numbers must not run together.
+        texts = (words([block]) or _tool_result(block) for block in content)
+        content = "\n".join(filter(None, texts))
+    return {"role": _ROLES.get(role or "", role), "content": content or ""}
+
+
+def _tool_result(block: Any) -> str:
+    is_result = isinstance(block, Mapping) and block.get("type") == "tool_result"
+    return words(block.get("content")) if is_result else ""
+
+
+def _chat_completion(body: dict[str, Any]) -> Response:
+    choices = body["choices"]
+    if len(choices) != 1 or not choices[0].get("message"):
+        what = "is one chunk of a stream" if len(choices) == 1 else f"has {len(choices)} choices"
+        raise MendgateError(
+            f"The completion {what}, so it is not one whole answer. "
+            "Pass the answer's text as the output, with its finish_reason."
+        )
+    message = choices[0]["message"]
+    functions = [call.get("function") for call in message.get("tool_calls") or ()]
+    calls = [(f["name"], f["arguments"]) for f in [*functions, message.get("function_call")] if f]
+    refusal = message.get("refusal")
+    reasons = ["refusal" if refusal else None, choices[0].get("finish_reason")]
+    text = words(message.get("content")) or refusal or ""
+    return from_parts(calls, text, reasons, body.get("model"))
+
+
+def _openai_response(body: dict[str, Any]) -> Response:
+    items = body["output"]
+    calls = [(i["name"], i["arguments"]) for i in items if i["type"] == "function_call"]
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    refusal = "".join(part.get("refusal") or "" for part in parts)
+    status = body.get("status")
+    reasons = [
+        "refusal" if refusal else None,
+        (body.get("incomplete_details") or {}).get("reason"),
+        status if status in (None, "completed") else "incomplete",
+    ]
+    return from_parts(calls, words(parts) or refusal, reasons, body.get("model"))
+
+
+def _langchain(message: Any) -> Response:
+    """`tool_calls` is no source: LangChain closes what was cut, and parses numbers as floats."""
+    extra, said = message.additional_kwargs, message.response_metadata
+    functions = [call["function"] for call in extra.get("tool_calls") or ()]
+    raw = [
+        (chunk["name"], chunk["args"] or "") for chunk in getattr(message, "tool_call_chunks", ())
+    ]
+    raw = raw or [(function["name"], function["arguments"]) for function in functions]
+    if message.tool_calls and not raw:
+        raise MendgateError(
+            "LangChain kept this tool call's arguments only as it parsed them, which can hide a "
+            'cut-off and round numbers. Use with_structured_output(method="json_schema"), or '
+            "stream the answer and pass the sum of its chunks."
+        )
+    calls = raw or [(call["name"], call["args"] or "") for call in message.invalid_tool_calls]
+    reasons = ["refusal" if extra.get("refusal") else None, *map(said.get, _LANGCHAIN_REASONS)]
+    text = words(message.content) or extra.get("refusal") or ""
+    return from_parts(calls, text, reasons, said.get("model_name"))
+
+
+def _written_again(arguments: Json, finish_reason: str | None) -> str:
+    """Some providers send a call's arguments as an object, so there never was a text to keep."""
+    if finish_reason is None:
+        raise MendgateError(
+            "The response holds parsed arguments and no finish reason, which can hide a cut-off. "
+            "Report a response that has ended."
+        )
+    if any(isinstance(value, float) and _may_be_rounded(value) for _, value in leaves(arguments)):
+        raise MendgateError(
+            "The library parsed a number in this answer as a float, and may have rounded it. "
+            "Pass the raw text as the output, with its finish_reason."
+        )
+    return dumps(arguments).decode()
+
+
+def _may_be_rounded(number: float) -> bool:
+    digits = Decimal(repr(number)).normalize().as_tuple().digits
+    return not math.isfinite(number) or len(digits) > sys.float_info.dig

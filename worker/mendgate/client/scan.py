@@ -1,0 +1,91 @@
+"""Read the outcomes of any producer's failures, by id or by key."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, Generic
+
+from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.offsets import offsets_since
+from mendgate.kafka.reading import Tail
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming, Position
+from mendgate.records.topology import STATE
+
+TOPICS = (*ENDS, *WAITS, STATE)
+POLL_SECONDS = 0.1
+
+
+def place_of(record: Incoming, cluster: Cluster) -> Position:
+    """Where a record was read, by its topic's default name, which is how resolutions name it."""
+    assert isinstance(record.position, Position)
+    return replace(record.position, topic=cluster.settings.topics.default[record.position.topic])
+
+
+@dataclass(frozen=True)
+class Outcomes(Generic[T]):
+    """For `for` and for `async for`. Each loop reads anew, and commits nothing."""
+
+    _cluster: Cluster
+    _schema: object
+    _id: str | None
+    _key: bytes | None
+    _since: float | None
+    _wait: float | None
+
+    def __iter__(self) -> Iterator[Outcome[T]]:
+        return (outcome for outcome in self._steps() if outcome)
+
+    async def __aiter__(self) -> AsyncIterator[Outcome[T]]:
+        steps, loop = self._steps(), asyncio.get_running_loop()
+        thread = ThreadPoolExecutor(1, "mendgate-outcomes")
+        try:
+            while (step := await loop.run_in_executor(thread, next, steps, False)) is not False:
+                if isinstance(step, Outcome):
+                    yield step
+        finally:
+            thread.submit(steps.close)
+            thread.shutdown(wait=False)
+
+    def _steps(self) -> Generator[Outcome[T] | None, None, None]:
+        """Outcomes, with a None now and then, so that a caller who has gone is noticed."""
+        cluster, ledger, ended = self._cluster, Ledger(), False
+        deadline = math.inf if self._wait is None else time.monotonic() + self._wait
+        # Resolutions come first, so that what is settled is not announced as held.
+        with Tail(cluster, [STATE]) as state:
+            for record in state.to_end():
+                self._news(record, ledger)
+        # The queues are read whole, because only an old record has the key of a new resolution.
+        start = offsets_since(cluster, ENDS, self._since) if self._since else {}
+        with Tail(cluster, TOPICS, {**start, **state.positions}) as tail:
+            for number, record in enumerate(tail.to_end()):
+                outcome = self._news(record, ledger)
+                if outcome or not number % 1000:
+                    yield outcome
+                ended |= bool(outcome and outcome.final)
+            for outcome in ledger.without_record():
+                if self._key is None and self._is_recent(outcome):
+                    ended = True
+                    yield outcome
+            while not (ended and self._id) and (left := deadline - time.monotonic()) > 0:
+                latest = tail.poll(min(left, POLL_SECONDS))
+                outcome = self._news(latest, ledger) if latest else None
+                if outcome or latest is None:
+                    yield outcome
+                ended |= bool(outcome and outcome.final)
+
+    def _news(self, record: Incoming, ledger: Ledger) -> Outcome[Any] | None:
+        if self._id not in (None, headers.last(record.headers, headers.ID)):
+            return None
+        place = place_of(record, self._cluster)
+        if place.topic != STATE and self._key not in (None, record.key):
+            return None
+        outcome = ledger.take(place, record)
+        return typed(outcome, self._schema) if outcome and self._is_recent(outcome) else None
+
+    def _is_recent(self, outcome: Outcome[Any]) -> bool:
+        return self._since is None or outcome.time.timestamp() >= self._since

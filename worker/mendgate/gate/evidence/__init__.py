@@ -1,0 +1,1 @@
+"""What vouches for a value that an attempt supplied."""

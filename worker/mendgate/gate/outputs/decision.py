@@ -1,0 +1,114 @@
+"""Decide an output, and put the ruling into words and fields."""
+
+from typing import Any
+
+from mendgate.gate.budget import Budget
+from mendgate.gate.evidence.grounding import UNPROVEN
+from mendgate.gate.instructions import fault_lines
+from mendgate.gate.outputs.case import OutputCase
+from mendgate.gate.outputs.rules import RULES
+from mendgate.gate.policy import Terms
+from mendgate.gate.routing import UNUSABLE_RULE
+from mendgate.gate.rule import Finding, edit_entry, error_entry, first_match
+from mendgate.records.failure import OutputFailure
+from mendgate.records.names import Action, Reason
+from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
+from mendgate.schema import Schema
+from mendgate.values.paths import pointer
+
+_OPENINGS = {
+    Reason.SYNTACTIC_ONLY: "Write the same values again as strict JSON.",
+    Reason.SCHEMA_VIOLATION: "Correct the places below, and change no other value.",
+    Reason.TRUNCATED: "The answer was cut off. Complete it, and keep the values already written.",
+    Reason.UNREADABLE_OUTPUT: "Answer with one JSON value that fits the schema, and nothing else.",
+}
+
+_WHAT_TO_DO = {
+    Reason.MALFORMED_RECORD: "Fix the producer, then redrive a corrected record.",
+    Reason.TOO_LARGE: "Send a smaller record, or raise the topic's limit if that is the one hit.",
+    Reason.UNKNOWN_SCHEMA: "Add the schema to the catalogue, then redrive.",
+    Reason.INVALID_SCHEMA: "Correct the schema, then redrive.",
+    Reason.SCHEMA_VERSION_MISMATCH: "Add that version to the catalogue, then redrive.",
+    Reason.INTERNAL_ERROR: "Report this with the record, and redrive it once it is fixed.",
+    Reason.REPAIR_LOOP: "Correct the value, or change the prompt or the model.",
+    Reason.IRREPARABLE_STRUCTURE: "Send the prompt with such failures, so they can be asked again.",
+    Reason.MISSING_REQUIRED_DATA: "Supply it from the source, or reject the record.",
+    Reason.SEMANTIC_DRIFT: "Check both values against the source.",
+    Reason.EVIDENCE_NOT_GROUNDED: "Check the supplied value against the source.",
+    Reason.UNVERIFIABLE_ERROR: "Check the value against the producer's rule.",
+    Reason.RETRY_BUDGET_EXHAUSTED: "Correct the value, or retry with a fresh budget.",
+    Reason.HIGH_RISK_LOW_CONFIDENCE: "Check the source, then approve, edit or reject it.",
+}
+
+
+def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Finding:
+    case = OutputCase(failure, schema, terms, budget)
+    rule, ruling = first_match(RULES, case)
+    accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE
+    salvage = {} if accepted else case.salvage
+    instructions = None
+    if ruling.action is Action.REPAIR:
+        instructions = f"{_OPENINGS[ruling.reason]}\n{fault_lines(case.faults)}"
+    decision: OutputDecision = {
+        "decision": ruling.action,
+        "reason_code": ruling.reason,
+        "confidence": case.confidence,
+        "repair_instructions": instructions,
+        "valid_fields": list(salvage) or None,
+        "escalation_message": f"{ruling.why} {_WHAT_TO_DO[ruling.reason]}" if escalated else None,
+        "rationale": ruling.why,
+    }
+    fields: dict[str, Any] = {
+        "supplied": [supply.entry for supply in case.supplies],
+        "edits": _edits(case),
+        "errors": [] if accepted else _errors(case),
+    }
+    if accepted:
+        fields["value"] = case.latest.draft
+    elif case.best.mended.ok:
+        fields["proposal"] = case.best.draft
+    if salvage:
+        fields["salvage"] = salvage
+    if not accepted and (incomplete := case.incomplete):
+        fields["incomplete"] = incomplete
+    return Finding(rule, decision, fields)
+
+
+def unusable_output(reason: Reason, message: str) -> Finding:
+    decision: OutputDecision = {
+        "decision": Action.ESCALATE,
+        "reason_code": reason,
+        "confidence": 0.0,
+        "repair_instructions": None,
+        "valid_fields": None,
+        "escalation_message": f"{message} {_WHAT_TO_DO[reason]}",
+        "rationale": message,
+    }
+    return Finding(UNUSABLE_RULE, decision)
+
+
+def _edits(case: OutputCase) -> list[EditEntry]:
+    edits = [edit_entry(edit) for edit in case.best.mended.edits] if case.terms.mend else []
+    return edits + [
+        EditEntry(
+            kind="dropped_by_attempt",
+            path=pointer(change.path),
+            before=change.before,
+            after="",
+            confidence=UNPROVEN,
+        )
+        for change in case.changes
+        if not change.drift
+    ]
+
+
+def _errors(case: OutputCase) -> list[ErrorEntry]:
+    found = [(c.path, f"was {c.before}, and became {c.after or 'nothing'}") for c in case.drifted]
+    found += [
+        (path, "not in the prompt, the context or the first output") for path in case.ungrounded
+    ]
+    found += [((), f"the producer says: {message}") for message in case.unverifiable]
+    return [
+        *map(error_entry, case.faults),
+        *(ErrorEntry(path=pointer(path), message=message) for path, message in found),
+    ]

@@ -1,0 +1,36 @@
+"""Ask a model for a second opinion. gate/opinion.py says what it may change."""
+
+from mendgate.gate.decide import Verdict
+from mendgate.gate.opinion import may_be_judged, question, with_opinion
+from mendgate.llm.client import LlmClient
+from mendgate.llm.endpoint import ChatRequest, LlmError
+from mendgate.llm.prompts import load_prompt
+from mendgate.records.failure import ToolFailure
+from mendgate.records.result import Opinion
+from mendgate.settings import Settings
+from mendgate.values.exact import dumps
+
+
+class Judge:
+    def __init__(self, settings: Settings, client: LlmClient) -> None:
+        self.client, self._model = client, settings.judge_model or settings.model or ""
+        self._for_outputs = load_prompt("judge-output", settings.prompts)
+        self._for_calls = load_prompt("judge-call", settings.prompts)
+
+    def weigh(self, verdict: Verdict) -> Verdict:
+        if not may_be_judged(verdict):
+            return verdict
+        is_call = isinstance(verdict.subject.failure, ToolFailure)
+        prompt, asked = self._for_calls if is_call else self._for_outputs, question(verdict)
+        opinion: Opinion = {"model": self._model, "prompt_version": prompt.version}
+        request = ChatRequest(
+            self._model, prompt.text, dumps(asked).decode(), asked["reply_schema"]
+        )
+        try:
+            completion = self.client.ask(request)
+        except LlmError as error:
+            opinion["objection"] = f"no answer: {error.summary}"
+            return with_opinion(verdict, opinion, None)
+        opinion["usage"] = completion.usage
+        opinion["answer"] = completion.refusal or completion.text
+        return with_opinion(verdict, opinion, completion.finish_reason)

@@ -1,0 +1,159 @@
+"""Ask the model, and wait out whatever is not the record's fault.
+
+Short trouble is retried. After that one caller probes with a tiny request while the others wait.
+If the probe works at once, time after time, then it is this record that the model fails on.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
+
+from mendgate.errors import MendgateError, StoppedError
+from mendgate.llm.caps import Cap, Use
+from mendgate.llm.endpoint import ChatRequest, Completion, Endpoint, LlmError, Trouble
+from mendgate.records.result import Usage
+from mendgate.settings import Settings
+from mendgate.worker.tracing import Tracer
+
+TRIES = 4
+STRIKES = 3
+_LONGEST_PROBE_WAIT = 15
+_CHARS_PER_TOKEN = 3
+
+Observer = Callable[[str, Usage | None], None]
+
+
+class LlmClient:
+    def __init__(
+        self,
+        settings: Settings,
+        observe: Observer = lambda *_: None,
+        *,
+        patient: bool = True,
+        tracer: Tracer | None = None,
+    ) -> None:
+        """A client that is not `patient` raises MendgateError where it would have paused."""
+        self._endpoint, self._observe, self._patient = Endpoint(settings), observe, patient
+        self._tracer = tracer or Tracer()
+        self._url, self._backoff = settings.shown_model_url, settings.model_backoff
+        self._requests = Cap(settings.model_requests_per_minute, 60)
+        self._tokens = Cap(settings.model_tokens_per_hour, 3600)
+        self._jitter = wait_exponential(self._backoff, max=30) + wait_random(0, self._backoff)
+        self._stopping = threading.Event()
+        self._probing = threading.Lock()
+        self._outage: str | None = None
+        self._recoveries = 0
+        self._over_tokens: set[int] = set()
+
+    @property
+    def paused(self) -> str | None:
+        return self._outage or ("the cap on tokens an hour is met" if self._over_tokens else None)
+
+    def stop(self) -> None:
+        """Callers that are waiting get StoppedError."""
+        self._stopping.set()
+
+    def ask(self, request: ChatRequest) -> Completion:
+        """Raises LlmError only if the model rejects this one record."""
+        strikes = 0
+        while True:
+            while self._outage and self._patient:
+                self._sleep(0.1)
+            recoveries = self._recoveries
+            try:
+                return self._with_retries(request)
+            except LlmError as error:
+                if error.trouble is Trouble.REJECTED:
+                    raise
+                if error.trouble is Trouble.BAD_REQUEST and request.schema is not None:
+                    # Servers refuse schemas that they cannot enforce. The prompt holds it too.
+                    request = replace(request, schema=None)
+                elif self._up_for_others(request.model, error, recoveries):
+                    strikes += 1
+                    if strikes == STRIKES or error.trouble is Trouble.BAD_REQUEST:
+                        raise
+
+    def probe(self, model: str) -> None:
+        """Raises LlmError unless the model answers."""
+        self._once(ChatRequest(model, "Reply with the word OK.", "OK?"))
+
+    def describe(self, error: LlmError) -> str:
+        return f"the model at {self._url} is unavailable: {error.summary}"
+
+    def _with_retries(self, request: ChatRequest) -> Completion:
+        passing = (Trouble.THROTTLED, Trouble.DOWN)
+        return Retrying(
+            retry=retry_if_exception(lambda e: isinstance(e, LlmError) and e.trouble in passing),
+            stop=stop_after_attempt(TRIES),
+            wait=self._wait,
+            sleep=self._sleep,
+            reraise=True,
+        )(self._once, request)
+
+    def _wait(self, state: RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        return self._jitter(state) + (error.retry_after if isinstance(error, LlmError) else 0)
+
+    def _up_for_others(self, model: str, error: LlmError, recoveries: int) -> bool:
+        """Return once the model answers: True if it did so all along."""
+        with self._probing:
+            if self._recoveries != recoveries:
+                return False  # Another caller has waited out the outage that this one met.
+            probes, wait = 0, self._backoff
+            while True:
+                if probes or error.trouble is Trouble.THROTTLED:
+                    self._outage = self.describe(error)
+                    if not self._patient:
+                        raise MendgateError(f"T{self._outage[1:]}.")
+                    self._sleep(max(wait, error.retry_after))
+                    wait = min(wait * 2, _LONGEST_PROBE_WAIT)
+                probes += 1
+                try:
+                    self.probe(model)
+                except LlmError as latest:
+                    if latest.trouble is not Trouble.REJECTED:
+                        error = latest
+                        continue
+                was_out, self._outage = self._outage, None
+                self._recoveries += was_out is not None
+                return was_out is None
+
+    def _once(self, request: ChatRequest) -> Completion:
+        use = self._within_caps((len(request.system) + len(request.user)) // _CHARS_PER_TOKEN)
+        with self._tracer.span(f"chat {request.model}", "CLIENT") as span:
+            span |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": request.model}
+            try:
+                completion = self._endpoint.complete(request)
+            except LlmError as error:
+                use.amount, span["error.type"] = 0, str(error.trouble)
+                self._observe(error.trouble, None)
+                raise
+            usage = completion.usage
+            span["gen_ai.usage.input_tokens"] = usage["prompt_tokens"]
+            span["gen_ai.usage.output_tokens"] = usage["completion_tokens"]
+        use.amount = usage["prompt_tokens"] + usage["completion_tokens"] or use.amount
+        self._observe("answered", usage)
+        return completion
+
+    def _within_caps(self, tokens: int) -> Use:
+        self._sleep(0)
+        while (use := self._tokens.take(tokens)) is None:
+            self._over_tokens.add(threading.get_ident())
+            self._sleep(0.5)
+        self._over_tokens.discard(threading.get_ident())
+        while self._requests.take(1) is None:
+            self._sleep(0.1)
+        return use
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise StoppedError

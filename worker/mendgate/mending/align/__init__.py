@@ -1,0 +1,1 @@
+"""Bring the tree into line with the schema."""

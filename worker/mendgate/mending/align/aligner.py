@@ -1,0 +1,177 @@
+"""Bring a reading into line with the schema, where exactly one way of doing so fits.
+
+A value that is valid is never touched. Nothing is added, dropped or rounded here.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.names import by_fold, fold, member_meant
+from mendgate.mending.syntax.bare import NUMBER, number_from
+from mendgate.mending.syntax.reader import read
+from mendgate.mending.tree import Node, Note
+from mendgate.schema.places import Branch, Place, type_of
+from mendgate.values.exact import loads, same
+from mendgate.values.faults import FaultKind
+
+_NUMBER = re.compile(NUMBER)
+# "1.250" is a thousand and a quarter in much of the world, and "12e3" may well be a code.
+_TWO_READINGS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+[eE][0-9]+")
+_BOOLEANS = {"true": True, "false": False}
+_NOT_WORDS = frozenset({"nan", "infinity", "inf", "undefined", "nil", "null", "none"})
+_ENCODED = re.compile(r'\s*+(?:```(?:json)?\s*+)?+(?=[{\["])')
+
+
+def align(node: Node, place: Place, depth: int = 0) -> Node:
+    return node if node.fits(place) else _Aligner().align(node, place, depth)
+
+
+def decoded(node: Node, depth: int = 0) -> Node | None:
+    """The object or list that a string spells out, if it is whole and nothing else is there."""
+    text = node.value
+    opening = _ENCODED.match(text) if isinstance(text, str) else None
+    if opening is None:
+        return None
+    reading = read(text, opening.end(), strict=is_strict(text), depth=depth)
+    closing = "```" if "`" in opening[0] else ""
+    if reading.lost or text[reading.end :].strip() != closing:
+        return None
+    inner = reading.node if reading.node.members is not None else decoded(reading.node, depth)
+    if inner is None:
+        return None
+    note = Note(EditKind.DOUBLE_ENCODING, f'"{text}"', text, node.offset)
+    return _unplaced(inner).noting(*node.notes, note)
+
+
+def is_strict(text: str) -> bool:
+    try:
+        loads(text.encode())
+    except ValueError:
+        return False
+    return True
+
+
+def _unplaced(node: Node) -> Node:
+    """Positions in a decoded string are not positions in the text."""
+    node.offset = None
+    node.notes = tuple(note._replace(offset=None) for note in node.notes)
+    for _, inner in node.steps():
+        _unplaced(inner)
+    return node
+
+
+class _Aligner:
+    def __init__(self) -> None:
+        # Without this, nested unions would try each part once for every way to reach it.
+        self.known: dict[tuple[Node, Place], Node] = {}
+
+    def align(self, node: Node, place: Place, depth: int) -> Node:
+        if not place.parts or node.fits(place):
+            return node
+        if (node, place) not in self.known:
+            held = isinstance(node.value, (dict, list))
+            self.known[node, place] = (self.container if held else self.scalar)(node, place, depth)
+        return self.known[node, place]
+
+    def scalar(self, node: Node, place: Place, depth: int) -> Node:
+        if node.is_gap and not node.bare:
+            # The start of an encoded object is not the start of a string that belongs here.
+            encoded = _ENCODED.match(node.written) and not place.admits("string")
+            return replace(node, written="") if encoded else node
+        holds_more = place.admits("object") or place.admits("array")
+        if holds_more and not _is_open_to(place, "string") and (inner := decoded(node, depth)):
+            return self.align(inner, place, depth)
+        fits = [option for option in _conversions(node, place) if place.accepts(option.value)]
+        return fits[0] if len(fits) == 1 else node
+
+    def container(self, node: Node, place: Place, depth: int) -> Node:
+        branches = place.possible(node.value) or place.admitting(type_of(node.value))
+        if len(branches) == 1:
+            return self.in_branch(node, branches[0], depth)
+        tried = {branch: self.in_branch(node, branch, depth) for branch in branches}
+        fits = [
+            result
+            for branch, result in tried.items()
+            if all(part.accepts(result.value) for part in branch.parts)
+        ]
+        if fits and node.whole:
+            return fits[0] if all(same(fits[0].value, fit.value) for fit in fits) else node
+        meant = [result for branch, result in tried.items() if place.decide(result.value) is branch]
+        return meant[0] if len(meant) == 1 else node
+
+    def in_branch(self, node: Node, branch: Branch, depth: int) -> Node:
+        if isinstance(node.value, dict) and not node.value.keys() <= branch.declared.keys():
+            node = _restyled(node, branch)
+        steps = branch.rejected(node.value)
+        if not node.whole:
+            # A gap counts as null to the validator, which may let it pass.
+            steps += [step for step, inner in node.marked() if not inner.whole]
+        changes = {}
+        for step in dict.fromkeys(steps):
+            member = node.member(step)
+            if (aligned := self.align(member, branch.child(step), depth + 1)) is not member:
+                changes[step] = aligned
+        node = node.replacing(changes)
+        for further in branch.triggered(node.value) if node.whole and branch.conditional else ():
+            node = self.align(node, further, depth)
+        return node
+
+
+def _is_open_to(place: Place, kind: str) -> bool:
+    """If the type is right and a bound is broken, a change of type would only dodge the bound."""
+    return any(branch.members is None for branch in place.admitting(kind))
+
+
+def _conversions(node: Node, place: Place) -> list[Node]:
+    members = [member for branch in place.branches for member in branch.members or ()]
+    value, written = node.value, node.written
+    if node.bare and not written.isdigit():
+        member = None if written.lower() in _NOT_WORDS else member_meant(written, members)
+        return [node.becoming(member, EditKind.ENUM_STYLE)] if member else []
+    if written:
+        return (
+            []
+            if _is_open_to(place, "number")
+            else [node.becoming(written, EditKind.NUMBER_TO_STRING)]
+        )
+    if not isinstance(value, str):
+        return []
+    options = []
+    if member := member_meant(value, members):
+        options.append(node.becoming(member, EditKind.ENUM_STYLE))
+    if _is_open_to(place, "string"):
+        return options
+    if value.lower() in _BOOLEANS:
+        options.append(node.becoming(_BOOLEANS[value.lower()], EditKind.STRING_TO_BOOLEAN))
+    elif _NUMBER.fullmatch(value) and not _TWO_READINGS.fullmatch(value):
+        number = number_from(value)
+        if number is not None:
+            options.append(node.becoming(number, EditKind.STRING_TO_NUMBER))
+    return options
+
+
+def _restyled(holder: Node, branch: Branch) -> Node:
+    if not branch.declared:
+        return holder
+    declared, claims = by_fold(tuple(branch.declared)), defaultdict(list)
+    for key in holder.value:
+        if key not in branch.declared and len(names := declared.get(fold(key), [])) == 1:
+            claims[names[0]].append(key)
+    if not claims:
+        return holder
+    fields = {key: holder.member(key) for key in holder.value}
+    renamed = {keys[0]: name for name, keys in claims.items() if name not in fields}
+    result = {}
+    for key, node in fields.items():
+        name = renamed.get(key, key)
+        if name != key:
+            node = node.noting_last(Note(EditKind.KEY_STYLE, key, name))
+        if any(not same(fields[rival].value, node.value) for rival in claims.get(name, ())):
+            node = node.as_gap(
+                FaultKind.AMBIGUOUS, "is written in two styles with different values"
+            )
+            node.written = ""
+        result[name] = node
+    return holder.holding(result)

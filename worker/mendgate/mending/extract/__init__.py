@@ -1,0 +1,1 @@
+"""Find the one answer in a text."""

@@ -1,0 +1,1 @@
+"""Read an answer into a tree, whatever its punctuation."""

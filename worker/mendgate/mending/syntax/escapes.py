@@ -1,0 +1,204 @@
+r"""What the backslashes in a string mean.
+
+A model that forgets to escape writes `\frac` and `C:\new`, which JSON reads as a form feed and a
+line break. Each escape is settled from what surrounds it, and one that could go either way
+makes the whole string doubtful.
+"""
+
+import re
+
+from mendgate.mending.kinds import EditKind
+
+
+class DoubtfulEscapeError(Exception):
+    """The argument is the escape, as written."""
+
+
+_JSON = {'"': '"', "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
+_LATEX = """
+    backslash bar barwedge because begin beta beth between bf big Big bigcap bigcirc bigcup bigg
+    biggl biggr bigl bigodot bigoplus bigotimes bigr bigstar bigtriangleup bigvee bigwedge binom
+    blacksquare bm bmatrix bmod bold boldsymbol bot bowtie boxed boxplus breve bullet
+    fbox flat footnote footnotesize forall frac frak frown
+    nabla natural ncong nearrow neq newcommand newline newpage nexists ngeq ngtr nleq nless nmid
+    noindent nolimits nonumber normalsize notin nrightarrow nsim nsubset nsubseteq nwarrow
+    rangle rbrace rbrack rceil rfloor rho right rightarrow rightharpoonup rightleftharpoons rtimes
+    rvert tan tanh tau tbinom text textbf textcolor textdegree textit textnormal textrm textsc
+    textsf textstyle textsubscript textsuperscript texttt tfrac therefore theta thickapprox
+    thinspace tilde times tiny triangle triangledown triangleleft triangleq triangleright
+    ngeqslant nleftarrow nLeftarrow nleqslant nobreak nopagebreak normalfont notag nparallel nprec
+    nRightarrow nsucc nsupset nsupseteq nvdash nvDash rVert toprule twoheadrightarrow
+"""
+_COMMANDS = frozenset(_LATEX.split())
+# These also read well as a line break or a tab followed by a letter or two.
+_SHORT_COMMANDS = frozenset({"ne", "neg", "ni", "not", "nu", "ref", "rm", "tag", "to", "top", "tt"})
+
+_ESCAPE = re.compile(
+    r"\\(?:u(?P<high>[dD][89abAB][0-9a-fA-F]{2})\\u(?P<low>[dD][c-fC-F][0-9a-fA-F]{2})"
+    r"|u(?P<unit>[0-9a-fA-F]{4})|(?P<mark>.)(?=(?P<rest>[A-Za-z]{0,24})))",
+    re.DOTALL,
+)
+_DRIVE = r"(?:(?<![\w\\])[A-Za-z]:|%[A-Z]{3,20}%)\\(?!\\)"
+_PATH = re.compile(_DRIVE + r"""(?:[^\s"<>|*?]| (?=[^\s\\"]{1,40}\\))*+""")
+_RELATIVE_PATH = re.compile(r"\.{0,2}+[\w-]*+(?:\\[nrt][a-z][\w-]*+)++\.\w{1,4}")
+_LOOKS_LIKE_PATH = re.compile(r"(?:.:|%\w+%)\\(?:[^nu\"]|n[a-z]{2})")
+_OTHER_LANGUAGE = re.compile(
+    r"\\(?:x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{|u[0-9]|N\{|0(?![\w.])|\r?\n)"
+)
+_ESCAPED_COMMAND = re.compile(r"\\\\(?:[A-Za-z]{2}|[()\[\]{},;!%$])")
+# In "'it\'s'" the backslash may belong to the quoted code.
+_QUOTED_LITERAL = re.compile(r"(?<![\w\\])'[^'\\]{0,200}+\\'")
+# No list of commands is complete. These have the look of one, and not of a tab or a line break.
+_LIKE_A_COMMAND = (
+    r"r[A-Za-z]|new[a-z]{3,20}+\{|n(?<=[ $^_]\\n)[a-z]{2,20}+(?=[^$\\]{0,40}+\$(?![0-9{(]))"
+    r"|t(?<!\\[nt]\\t)(?:ext|imes|heta|riangle|abular|an[a-z]\b|[a-z]{2,20}+[{$]|(?<=\$\\t)[a-z])"
+)
+_UNLISTED_COMMAND = re.compile(rf"\\(?:{_LIKE_A_COMMAND})")
+# One that starts at a dot, a home folder or a server.
+_ROOTED_PATH = re.compile(r"(?:\.{1,2}|~|\\\\[\w.-]++)\\[nrt][a-z]")
+_HALF_ESCAPED_PATH = re.compile(r"(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+\\[nrt][a-z]")
+_MAY_BE_DRIVE = re.compile(r"\\(?:(?<=%\\)|(?<=[A-Za-z]:\\)(?<!\w\w:\\))")
+_RAW_ROWS = re.compile(r"\\(?<!\\\\)(?:begin|substack|cases|matrix)")
+
+_NEEDS_CARE = re.compile(
+    r"\\(?:[bf][A-Za-z]|(?:"
+    + "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
+    + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"]"
+    + r"""|[nrt][a-z][\w-]{0,80}+\.\w{1,4}+(?:"|\Z)|"""
+    + _LIKE_A_COMMAND
+    + r"""|(?<![^"'][.~]\\)(?<=[.~]\\)[nrt][a-z]|(?<=\.\.\\)[nrt][a-z]"""
+    + r"|\\[\w.$-]++\\[nrt][a-z])"
+)
+
+
+def needs_care(text: str) -> bool:
+    """True for every valid escape that `decode` might not give its JSON meaning, and some more."""
+    return "\\" in text and _NEEDS_CARE.search(text) is not None
+
+
+def decode(body: str, quote: str) -> tuple[str, EditKind | None]:
+    """The text of a string, and the edit that it took. Raises DoubtfulEscapeError."""
+    return _Decoder(body, quote).run()
+
+
+class _Decoder:
+    def __init__(self, body: str, quote: str) -> None:
+        self.body = body
+        self.quote = quote
+        self.escapes = list(_ESCAPE.finditer(body))
+        marks = {escape.group("mark", "rest") for escape in self.escapes} - {(None, None)}
+        self.strays = {mark for mark, _ in marks if mark not in _JSON} - {"'", quote}
+        self.latex = any(mark + rest in _COMMANDS for mark, rest in marks)
+        # The model wrote words after unescaped backslashes, so it was not escaping at all.
+        self.raw = self.latex or any(mark.isalnum() for mark in self.strays)
+        self.breaks_lines = any(mark == "n" and not rest[:1].islower() for mark, rest in marks)
+        self.maths = "$" in body or "\\(" in body
+        self.rows = bool(_RAW_ROWS.search(body))
+        self.escapes_commands = bool(_ESCAPED_COMMAND.search(body))
+        self.quotes_code = "\\'" in body and bool(_QUOTED_LITERAL.search(body))
+        self.in_path: set[int] = set()
+
+    def run(self) -> tuple[str, EditKind | None]:
+        self.find_paths()
+        pieces: list[str] = []
+        position = 0
+        kept_valid = read_valid = apostrophe = False
+        for escape in self.escapes:
+            meaning = self.meaning(escape)
+            mark = escape["mark"] or "/"
+            if meaning is None:
+                kept_valid |= mark in _JSON
+            else:
+                read_valid |= mark in "\\bfnrt"
+                apostrophe |= mark == "'" != self.quote
+            pieces += self.body[position : escape.start()], meaning or escape[0]
+            position = escape.end()
+        text = "".join(pieces) + self.body[position:]
+        if kept_valid or (read_valid and self.strays):
+            return text, EditKind.MIXED_BACKSLASHES
+        if self.strays:
+            return text, EditKind.BACKSLASH
+        return text, EditKind.ESCAPED_APOSTROPHE if apostrophe else None
+
+    def find_paths(self) -> None:
+        r"""`C:\Scans\new` is a path. `Plan B:\n1.` is not, and `Plan B:\nnone` could be either."""
+        body = self.body
+        if _RELATIVE_PATH.fullmatch(body) or _ROOTED_PATH.match(body):
+            raise DoubtfulEscapeError(body)
+        if not _MAY_BE_DRIVE.search(body):
+            return
+        if _HALF_ESCAPED_PATH.search(body):
+            raise DoubtfulEscapeError(body)
+        for path in _PATH.finditer(body):
+            marks = {escape["mark"] for escape in _ESCAPE.finditer(path[0])}
+            if marks - {*_JSON, None, "'"} and "\\" not in marks:
+                self.in_path.update(range(*path.span()))
+            elif _LOOKS_LIKE_PATH.match(path[0]) or (path.start() == 0 and path[0][3:4] == "n"):
+                raise DoubtfulEscapeError(path[0])
+
+    def meaning(self, escape: re.Match[str]) -> str | None:
+        """What the escape stands for, or None to keep it as written."""
+        mark = escape["mark"]
+        if escape.start() in self.in_path:
+            return self.keep_if(mark not in ('"', "/", "'"), escape)
+        if mark is None:
+            return self.code_point(escape)
+        if mark == self.quote or mark in '"/':
+            return mark
+        if mark == "'":
+            return self.read_if(not (self.strays or self.quotes_code), escape, "'")
+        if mark == "\\":
+            if self.breaks_row(escape):
+                return None
+            return self.read_if(self.is_one_backslash(escape), escape, "\\")
+        if mark not in _JSON:
+            return self.keep_if(not _OTHER_LANGUAGE.match(self.body, escape.start()), escape)
+        return self.letter(escape, mark, escape["rest"])
+
+    def breaks_row(self, escape: re.Match[str]) -> bool:
+        unescaped_latex = self.raw and (self.latex or self.maths) and not self.escapes_commands
+        return unescaped_latex and self.body[escape.end() : escape.end() + 1].isspace()
+
+    def is_one_backslash(self, escape: re.Match[str]) -> bool:
+        """Unescaped text also has pairs: a row break in LaTeX, or the start of a network path."""
+        if not (self.strays or self.latex):
+            return True
+        if self.rows or (self.raw and not (self.latex or self.maths)):
+            return False
+        return bool(_ESCAPED_COMMAND.match(self.body, escape.start()))
+
+    def letter(self, escape: re.Match[str], mark: str, rest: str) -> str | None:
+        if mark + rest in _COMMANDS:
+            return None
+        before = self.body[escape.start() - 1 : escape.start()]
+        if mark + rest in _SHORT_COMMANDS:
+            is_latex = self.latex or (self.raw and (self.maths or before == "^"))
+            if is_latex and not (mark == "n" and self.breaks_lines):
+                return None
+            starts_line = mark + rest in ("ne", "ni", "nu") and before not in " ^_=+"
+            plain = starts_line and not (self.maths or self.strays or self.latex)
+            return self.read_if(plain, escape, "\n")
+        if _UNLISTED_COMMAND.match(self.body, escape.start()):
+            doubtful = True
+        elif mark in "bf":
+            doubtful = bool(rest or self.strays or self.latex)
+        elif mark == "n":
+            paragraphs = self.latex and self.breaks_lines
+            doubtful = self.raw and ((rest[:1].islower() and not paragraphs) or bool(self.in_path))
+        else:
+            doubtful = self.raw and not self.body.startswith("r\\n", escape.start() + 1)
+        return self.read_if(not doubtful, escape, _JSON[mark])
+
+    def code_point(self, escape: re.Match[str]) -> str:
+        if escape["high"]:
+            return bytes.fromhex(escape["high"] + escape["low"]).decode("utf-16-be")
+        return chr(int(escape["unit"], 16))
+
+    def keep_if(self, certain: bool, escape: re.Match[str]) -> str | None:
+        self.read_if(certain, escape, "")
+        return None
+
+    def read_if(self, certain: bool, escape: re.Match[str], meaning: str) -> str:
+        if not certain:
+            raise DoubtfulEscapeError(escape[0] + (escape["rest"] or ""))
+        return meaning

@@ -1,0 +1,377 @@
+"""A tolerant reader of one JSON value. It moves forward only, and never guesses.
+
+Something that is no value becomes a gap, and reading goes on. Where the structure itself is in
+doubt, reading stops: the containers still open are marked unclosed, and hold only what is certain.
+"""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+from mendgate.mending.extract import remarks
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.syntax import marks
+from mendgate.mending.syntax.bare import groups_thousands, literal, read_bare
+from mendgate.mending.syntax.strict import end_of_json, read_sound
+from mendgate.mending.syntax.strings import Within, read_string
+from mendgate.mending.tree import Flaw, Node, Note, container, gap
+from mendgate.schema.scalars import why_unusable
+from mendgate.schema.wording import clip, show
+from mendgate.values.exact import dumps
+from mendgate.values.faults import FaultKind
+from mendgate.values.limits import check_depth, check_key
+
+_PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
+_OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
+_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":')
+# These step over the commonest stretches at once, in double quotes or in Python's.
+_SINGLE = r"""[^'"\\\x00-\x1f]"""
+_SIMPLE_FIELD = re.compile(
+    rf"""(?:"(\w{{1,200}}+)"|'(\w{{1,200}}+)'): ?+(?:"([^"\\\x00-\x1f]*+)"|'({_SINGLE}*+)'"""
+    r"|(-?(?:0|[1-9][0-9]{0,30}+)(\.[0-9]{1,30}+)?+)|(true|false|null|True|False|None))"
+    r"""(?:(,[ \n]*+)(?="\w{1,200}+":|'\w{1,200}+':)|(?=[ \n]*+\}))"""
+)
+_SIMPLE_COMMA = re.compile(r""",[ \n]*+(?=["'{])""")
+_LIKE_JSON = re.compile(r"""[\[\s]{0,40}+(?:\{\s*+"|["0-9-])""")
+# Each may scan the rest of the text in vain, so there are few.
+SOUND_TRIES = 4
+_BARE_KEY = re.compile(rf"{marks.BARE_KEY}(?={marks.COLON}|{marks.BLANK}*+\Z)")
+_NEXT_KEY = re.compile(rf"(?:{marks.QUOTED_KEY}|{marks.BARE_KEY}){marks.COLON}")
+_ELLIPSIS = re.compile(rf"{marks.ELLIPSIS}[^,}}\n\"']*+")
+_SECOND_OPEN = re.compile(r"\s*+\{")
+_SECOND_CLOSE = re.compile(r"\s*+\}")
+# (5) and (1,200) are how accounts write negative numbers.
+_TUPLE = re.compile(
+    r"""\((?![0-9]{1,3},[0-9]{3})\s*+(?:[-0-9.]++\s*+,|["'(\[{)]|True|False|None)"""
+)
+_ASCII = str.maketrans("，、：｛｝［］", ",,:{}[]")
+
+
+class Reading(NamedTuple):
+    node: Node
+    start: int
+    end: int
+    lost: bool = False
+    """Reading stopped at `end`, before the value did."""
+    lacks_only_brace: bool = False
+    """It stopped at the end of the text or at a fence, right after a member of the root object."""
+
+
+def read(
+    text: str, start: int, *, strict: bool = False, depth: int = 0, quick: bool = False
+) -> Reading:
+    """With `quick`, containers inside the value that are sound are not read mark by mark."""
+    reader = _Reader(text, start, strict, depth, SOUND_TRIES if quick else 0)
+    node = reader.value(Within.ROOT, depth)
+    if quotes := reader.other_quotes:
+        # One edit stands for them all: they are alike, and there are two for every field.
+        node = node.noting(Note(EditKind.QUOTES, text[quotes[0]], '"', quotes[0], len(quotes)))
+    return Reading(node, start, reader.at, reader.lost, reader.lacks_only_brace)
+
+
+@dataclass(slots=True)
+class _Open:
+    """A container that is being read."""
+
+    start: int
+    closers: str
+    fields: dict[str, Node] = field(default_factory=dict)
+    items: list[Node] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    last_key: str | None = None
+    flaw: Flaw | None = None
+    skipping: bool = False
+    """Items were left out or miscounted, so the positions of later ones are unknown."""
+    doubt: str = ""
+    """What a comment on a line of its own said against the value that comes next."""
+
+    def heeding_doubt(self, node: Node) -> Node:
+        doubt, self.doubt = self.doubt, ""
+        return node.as_gap(FaultKind.INVALID, doubt) if doubt and node.whole else node
+
+    def doubt_last(self, kind: FaultKind, message: str) -> bool:
+        if self.last_key is not None:
+            self.fields[self.last_key] = self.fields[self.last_key].as_gap(kind, message)
+        elif self.items and not self.skipping:
+            self.items[-1] = self.items[-1].as_gap(kind, message)
+        else:
+            return False
+        return True
+
+
+class _Reader:
+    def __init__(self, text: str, start: int, strict: bool, depth: int, tries: int) -> None:
+        self.text = text
+        self.at = start
+        self.strict = strict
+        self.root_depth = depth
+        self.lost = False
+        self.lacks_only_brace = False
+        self.in_template = False
+        self.tries = tries
+        self.other_quotes: list[int] = []
+
+    def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
+        text, start = self.text, self.at
+        mark = text[start : start + 1]
+        if not mark:
+            self.lost = True
+            return gap(FaultKind.CUT_OFF, "the text ends before this value", "", start)
+        if self.tries and mark in "{[" and depth > self.root_depth and (node := self.sound(depth)):
+            return node
+        if mark in marks.OPEN_OBJECT:
+            return self.read_object(depth)
+        if mark in marks.OPEN_LIST or (mark == "(" and _TUPLE.match(text, start)):
+            return self.read_list(depth)
+        if mark not in marks.CLOSING_QUOTE:
+            node, self.at, self.lost = read_bare(text, start, within, grouped_list=grouped_list)
+            return node
+        node, self.at, self.lost = read_string(text, start, within, strict=self.strict)
+        if mark != '"' and node.whole:
+            self.other_quotes.append(start)
+        if self.in_template and node.whole and ("{{" in node.value or "}}" in node.value):
+            return node.as_gap(FaultKind.SYNTAX, "found braces that may or may not be doubled")
+        return node
+
+    def sound(self, depth: int) -> Node | None:
+        text, start = self.text, self.at
+        if self.in_template or not _LIKE_JSON.match(text, start):
+            return None
+        if (end := end_of_json(text, start)) and (node := read_sound(text, start, end, depth)):
+            self.at = end
+            return node
+        self.tries -= 1
+        return None
+
+    def read_object(self, depth: int) -> Node:
+        check_depth(depth)
+        held = _Open(self.at, marks.CLOSE_OBJECT)
+        self.take(held)
+        if doubled := _SECOND_OPEN.match(self.text, self.at):
+            held.notes.append(Note(EditKind.DOUBLED_BRACES, "{{", "{", held.start))
+            self.at, self.in_template = doubled.end(), True
+        more = self.first_member(held)
+        while more:
+            if self.in_template or held.doubt or not self.simple_fields(held):
+                self.member(held, depth)
+            more = not self.lost and self.next_member(held)
+        self.lacks_only_brace &= depth == self.root_depth and not doubled
+        if doubled and not self.lost:
+            if second := _SECOND_CLOSE.match(self.text, self.at):
+                self.at = second.end()
+            else:
+                self.stop(held, self.skip(held), "the second of two closing braces")
+        return container(held.fields, held.start, tuple(held.notes), held.flaw, unclosed=self.lost)
+
+    def simple_fields(self, held: _Open) -> bool:
+        """Read a run of fields that raise no question. True if the object ends with them."""
+        text, fields = self.text, held.fields
+        while match := _SIMPLE_FIELD.match(text, self.at):
+            key, quoted_key, string, quoted, number, fraction, word, comma = match.groups()
+            if (key or quoted_key) in fields:
+                break
+            if number:
+                node = Node(Decimal(number) if fraction else int(number), match.start(5), number)
+            elif word:
+                node = literal(word, match.start(7))
+            elif quoted is None and (string.isascii() or not why_unusable(string)):
+                node = Node(string, match.start(3) - 1)
+            elif quoted is not None and quoted.isascii():
+                node = Node(quoted, match.start(4) - 1)
+            else:
+                break
+            if quoted_key:
+                key = quoted_key
+                self.other_quotes.append(self.at)
+            if quoted is not None:
+                self.other_quotes.append(match.start(4) - 1)
+            fields[key], held.last_key, self.at = node, key, match.end()
+            if not comma:
+                return True
+        return False
+
+    def member(self, held: _Open, depth: int) -> None:
+        if ellipsis := _ELLIPSIS.match(self.text, self.at):
+            held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
+            self.at, held.last_key = ellipsis.end(), None
+            return
+        key = self.key(held)
+        if key is None:
+            return
+        check_key(key)
+        held.last_key = None
+        self.skip(held)
+        node = held.heeding_doubt(self.value(Within.OBJECT, depth + 1))
+        if earlier := held.fields.pop(key, None):
+            node = _repeated(key, earlier, node)
+        held.fields[key], held.last_key = node, key
+
+    def key(self, held: _Open) -> str | None:
+        """Read a key and its colon, or stop."""
+        text, start = self.text, self.at
+        if (plain := _PLAIN_KEY.match(text, start)) and not why_unusable(plain[1]):
+            self.at = plain.end()
+            return plain[1]
+        key = None
+        if text[start] in marks.CLOSING_QUOTE:
+            node, self.at, _ = read_string(text, start, Within.KEY, strict=self.strict)
+            held.notes += node.notes
+            if text[start] != '"' and node.whole:
+                self.other_quotes.append(start)
+            # A key that runs over a line break has more likely lost its closing quote.
+            key = None if "\n" in text[start : self.at] else node.value
+        elif bare := _BARE_KEY.match(text, start):
+            key, self.at = bare[0], bare.end()
+            held.notes.append(Note(EditKind.BARE_KEY, key, f'"{key}"', start))
+        mark = self.skip(held)
+        if key is not None and mark and mark in marks.COLONS:
+            self.take(held)
+            return str(key)
+        if mark and not text.startswith(marks.BLOCK_ENDS, self.at):
+            held.doubt_last(FaultKind.SYNTAX, "what follows this value may be part of it")
+        self.stop(held, mark, "a key and a colon")
+        return None
+
+    def read_list(self, depth: int) -> Node:
+        check_depth(depth)
+        grouped = not self.strict and groups_thousands(self.text, self.at)
+        is_tuple = self.text[self.at] == "("
+        held = _Open(self.at, ")" if is_tuple else marks.CLOSE_LIST)
+        self.take(held)
+        more = self.first_member(held)
+        while more:
+            node = held.heeding_doubt(self.value(Within.LIST, depth + 1, grouped_list=grouped))
+            if not held.skipping:
+                held.items.append(node)
+            if node.flaw and node.flaw.kind is FaultKind.INVALID and node.is_gap and not node.bare:
+                held.skipping = True
+            more = not self.lost and self.next_member(held)
+        if is_tuple:
+            if len(held.items) == 1 and not any(
+                n.kind is EditKind.TRAILING_COMMA for n in held.notes
+            ):
+                kind = FaultKind.CUT_OFF if self.at == len(self.text) else FaultKind.INVALID
+                return gap(kind, "found a value in parentheses", "", held.start)
+            held.notes.append(Note(EditKind.PYTHON_LITERAL, "(", "[", held.start))
+        unclosed = self.lost or held.skipping
+        return container(held.items, held.start, tuple(held.notes), held.flaw, unclosed=unclosed)
+
+    def first_member(self, held: _Open) -> bool:
+        """Step to a member. False if the container closes or reading stops instead."""
+        mark = self.skip(held)
+        # In a list, a spare comma may be where an item was left out.
+        if mark == "," and held.closers == marks.CLOSE_OBJECT:
+            held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", self.at))
+            self.at += 1
+            mark = self.skip(held)
+        if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
+            self.stop(held, mark, "a member")
+        elif mark in held.closers:
+            self.take(held)
+        else:
+            return True
+        return False
+
+    def next_member(self, held: _Open) -> bool:
+        """Step over what separates two members. False if there is no second one."""
+        value_end = self.at
+        if sound := _SIMPLE_COMMA.match(self.text, value_end):
+            self.at = sound.end()
+            return True
+        mark = self.skip(held)
+        if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
+            self.lacks_only_brace = held.closers == marks.CLOSE_OBJECT and held.flaw is None
+            self.stop(held, mark, "a comma or a closing bracket")
+            return False
+        if mark in marks.COMMAS:
+            comma = self.at
+            self.take(held)
+            more = self.first_member(held)
+            if not more and not self.lost:
+                held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", comma))
+            return more
+        if mark in held.closers:
+            self.take(held)
+            return False
+        if self.only_comma_is_missing(held, value_end):
+            held.notes.append(Note(EditKind.MISSING_COMMA, "", ",", value_end))
+            return True
+        held.doubt_last(FaultKind.SYNTAX, "what follows this value may be part of it")
+        self.stop(held, mark, "a comma or a closing bracket")
+        return False
+
+    def only_comma_is_missing(self, held: _Open, value_end: int) -> bool:
+        """Not between two strings, which Python would join, nor in `1 200` or `[1][0]`."""
+        if held.closers == marks.CLOSE_OBJECT:
+            return bool(_NEXT_KEY.match(self.text, self.at))
+        before, after = self.text[value_end - 1], self.text[self.at]
+        if before + after == "}{" or (before + after == "][" and self.at > value_end):
+            return True
+        return before.isdigit() and after.isdigit() and "\n" in self.text[value_end : self.at]
+
+    def take(self, held: _Open) -> None:
+        """Step over one mark of punctuation."""
+        mark = self.text[self.at]
+        if mark > "~":
+            held.notes.append(Note(EditKind.FULL_WIDTH, mark, mark.translate(_ASCII), self.at))
+        self.at += 1
+
+    def skip(self, held: _Open) -> str:
+        """Step over space and comments. Gives the next character, or "" at the end."""
+        text = self.text
+        while True:
+            mark = text[self.at : self.at + 1]
+            if mark <= " " and (space := _PLAIN_SPACE.match(text, self.at)):
+                self.at = space.end()
+                mark = text[self.at : self.at + 1]
+            if "0" <= mark <= "~" or mark in '",':
+                return mark
+            other = _OTHER_SPACE.match(text, self.at)
+            if other is None:
+                return mark
+            held.notes.append(
+                Note(EditKind.INVISIBLE if other[1] else EditKind.COMMENT, other[0], "", self.at)
+            )
+            if not other[1]:
+                line = text[max(0, self.at - 200) : self.at].rpartition("\n")[2]
+                _heed(other[0], held, own_line=not line.strip())
+            self.at = other.end()
+
+    def stop(self, held: _Open, mark: str, expected: str) -> None:
+        self.lost = True
+        if not mark:
+            held.flaw = Flaw(FaultKind.CUT_OFF, "the text ends before this is closed")
+        elif self.text.startswith(marks.BLOCK_ENDS, self.at):
+            held.flaw = Flaw(FaultKind.CUT_OFF, "the block ends before this is closed")
+        else:
+            found = clip(self.text[self.at : self.at + 30].partition("\n")[0])
+            held.flaw = Flaw(FaultKind.SYNTAX, f"found {found} in place of {expected}")
+
+
+def _heed(comment: str, held: _Open, *, own_line: bool) -> None:
+    """A comment is dropped only if it takes nothing back."""
+    if remarks.admits_omission(comment, beside_field=held.last_key is not None and not own_line):
+        held.flaw = Flaw(
+            FaultKind.INVALID, f"a comment says that more belongs here: {clip(comment)}"
+        )
+        held.skipping = True
+    elif remarks.doubts_value(comment):
+        message = f"a comment casts doubt on this: {clip(comment)}"
+        if own_line or not held.doubt_last(FaultKind.INVALID, message):
+            held.flaw, held.doubt = Flaw(FaultKind.INVALID, message), message
+
+
+def _repeated(key: str, earlier: Node, later: Node) -> Node:
+    if earlier.whole and later.whole and earlier.written == later.written:
+        first, second = dumps(earlier.value, sort_keys=True), dumps(later.value, sort_keys=True)
+        if first == second:
+            return later.noting(Note(EditKind.REPEAT, key, "", earlier.offset))
+    if later.flaw and later.flaw.kind is FaultKind.CUT_OFF:
+        return gap(FaultKind.CUT_OFF, "the text ends while this is written again", "", later.offset)
+    both = (
+        f": {show(earlier.value)} and {show(later.value)}" if earlier.whole and later.whole else ""
+    )
+    return gap(
+        FaultKind.AMBIGUOUS, f"is written twice with different values{both}", "", later.offset
+    )

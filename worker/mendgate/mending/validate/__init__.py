@@ -1,0 +1,1 @@
+"""Say what is valid, what is wrong and what is safe to keep."""

@@ -1,0 +1,116 @@
+"""Validate the aligned reading, and write down the outcome with every path in place."""
+
+from collections import defaultdict
+
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.outcome import Edit, Gap, Mended
+from mendgate.mending.tree import Flaw, Node, Note
+from mendgate.mending.validate.salvage import whole_fields, whole_items, with_ancestors
+from mendgate.schema import Schema
+from mendgate.schema.explain import explain
+from mendgate.schema.wording import clip
+from mendgate.values.exact import Json
+from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.paths import Path
+
+MAX_EDITS_OF_A_KIND = 20
+_EDIT_CHARS = 200
+_SUPPLYING = (EditKind.CONTEXT, EditKind.CONST)
+
+
+def no_reading(flaw: Flaw, schema: Schema) -> Mended:
+    wanted = "one whole JSON answer and nothing else: " + schema.wanted_at(())
+    return Mended(errors=(Fault(flaw.kind, (), flaw.message, wanted),))
+
+
+def verdict(node: Node, schema: Schema) -> Mended:
+    survey = _Survey()
+    draft = survey.visit(node, ())
+    edits = survey.edits()
+    if node.fits(schema.root):
+        broken = schema.model_errors(node.value)
+        if not broken:
+            return Mended(draft, edits)
+        unchecked: set[Path] = set()
+    else:
+        broken = [
+            fault
+            for fault in explain(schema.root, node.value, survey.unsure, known_invalid=node.whole)
+            if fault.path not in survey.gaps or fault.kind is FaultKind.UNEXPECTED
+        ]
+        unchecked = schema.model_objections(node.value, survey.unsure)
+    faults: dict[Path, Fault] = {}
+    wanted: dict[Path, str] = {}
+    for path, flaw in survey.flaws.items():
+        # Thousands of gaps in one list all want the same thing, which is worked out once.
+        shape = tuple(0 if isinstance(step, int) and step > 20 else step for step in path)
+        if shape not in wanted:
+            wanted[shape] = schema.wanted_at(path)
+        faults[path] = Fault(flaw.kind, path, flaw.message, wanted[shape])
+    faults |= {fault.path: fault for fault in broken if fault.path not in faults}
+    spoiled = with_ancestors([*faults, *survey.unclosed, *unchecked])
+    rejected = {fault.path for fault in broken} | unchecked
+    return Mended(
+        draft,
+        edits,
+        tuple(faults.values()),
+        frozenset(survey.unclosed),
+        {} if () in rejected else whole_fields(node.value, schema, spoiled),
+        whole_items(node.value, spoiled, rejected),
+    )
+
+
+class _Survey:
+    def __init__(self) -> None:
+        self.notes: dict[EditKind, list[tuple[Path, Note]]] = defaultdict(list)
+        self.flaws: dict[Path, Flaw] = {}
+        self.gaps: set[Path] = set()
+        self.unclosed: set[Path] = set()
+        self.unsure: set[Path] = set()
+
+    def visit(self, node: Node, path: Path) -> Json:
+        """Gather what hangs on the nodes, and give the draft."""
+        for note in node.notes:
+            self.notes[note.kind].append((path, note))
+        if node.whole:
+            for step, inner in node.marked():
+                if inner.notes or type(inner.value) in (dict, list):
+                    self.visit(inner, (*path, step))
+            return node.value
+        if node.flaw:
+            self.flaws[path] = node.flaw
+            if node.is_gap:
+                self.gaps.add(path)
+                return Gap(node.written, cut=node.flaw.kind is FaultKind.CUT_OFF)
+        self.unsure.add(path)
+        if node.unclosed:
+            self.unclosed.add(path)
+        draft = node.value.copy()
+        for step, inner in node.marked():
+            if inner.notes or not inner.whole or type(inner.value) in (dict, list):
+                draft[step] = self.visit(inner, (*path, step))
+        return draft
+
+    def edits(self) -> tuple[Edit, ...]:
+        edits = []
+        for kind, notes in self.notes.items():
+            # The gate reports each supplied field by its path, so those are all listed.
+            listed = notes if kind in _SUPPLYING else notes[:MAX_EDITS_OF_A_KIND]
+            edits += [_edit(path, note) for path, note in listed]
+            if len(notes) > len(listed):
+                unlisted = sum(note.times for _, note in notes[len(listed) :])
+                edits[-1] = _edit(*listed[-1], unlisted)
+        return tuple(edits)
+
+
+def edits_of(sound: Node) -> tuple[Edit, ...]:
+    """For a node whose few notes are all its own."""
+    return tuple([_edit((), note) for note in sound.notes])
+
+
+def _edit(path: Path, note: Note, unlisted: int = 0) -> Edit:
+    kind, before, after, offset, times = note
+    before, after = clip(before, _EDIT_CHARS), clip(after, _EDIT_CHARS)
+    if more := times - 1 + unlisted:
+        after += f" (and {more} more like it)"
+    return Edit(kind.label, kind.stage, kind.confidence, path, before, after, offset, more + 1)

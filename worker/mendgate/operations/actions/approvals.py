@@ -1,0 +1,123 @@
+"""The results that a reviewer publishes: the gate's own, approved, or one with their values."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+from mendgate.gate.routing import ROUTES
+from mendgate.gate.rule import error_entry
+from mendgate.operations.actions.drafts import HOLE, MARKER, Draft, RefusedError, faults_in, invalid
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.held import Held
+from mendgate.records.names import Action, Reason
+from mendgate.records.result import EditEntry, Result, Supplied
+from mendgate.schema import Schema
+from mendgate.values.exact import Json, dumps, same
+from mendgate.values.paths import ABSENT, Path, leaves, pointer, value_at
+from mendgate.values.text import quote
+
+_HELD_ONLY = ("proposal", "salvage", "incomplete", "retry_log", "resolution")
+
+
+def approvable(held: Held) -> str | None:
+    """What approving would publish, if anything."""
+    result = held.result
+    if held.is_call:
+        releasable = result["decision"]["decision"] in (Action.REPAIR, Action.FALLBACK)
+        return "decision" if releasable else None
+    if "proposal" in result:
+        return "proposal"
+    return "salvage" if result.get("salvage") and held.terms.partial_allowed != "never" else None
+
+
+def approved(held: Held, request: ActionRequest, schema: Schema | None, now: float) -> Result:
+    result, what = held.result, approvable(held)
+    if held.is_call:
+        if what is None:
+            raise RefusedError("No decision waits to be released. Retry, edit or reject the call.")
+        return _released(held, now)
+    if what == "proposal" and not request.salvage:
+        value = result["proposal"]
+        if faults := faults_in(value, schema):
+            raise invalid(held, "Today the proposal", value, [*map(error_entry, faults)])
+        return _accepted(held, value, f"{request.by} approved the proposal.")
+    if not result.get("salvage"):
+        raise RefusedError("It has no such value to approve. Edit, retry or reject it.")
+    if held.terms.partial_allowed == "never":
+        raise RefusedError("The policy never allows a part of this. Edit, retry or reject it.")
+    salvage = result["salvage"]
+    faults = faults_in(salvage, schema)
+    if faults := [fault for fault in faults if fault.path and fault.path[0] in salvage]:
+        raise invalid(held, "Today the salvage", salvage, [*map(error_entry, faults)])
+    why = f"{request.by} approved the salvage."
+    kept = {name: value for name, value in result.items() if name in ("salvage", "incomplete")}
+    return _result(held, Action.PARTIAL, Reason.PARTIAL_SALVAGE_POSSIBLE, why, kept)
+
+
+def edited(held: Held, request: ActionRequest, draft: Draft) -> Result:
+    value = draft.checked(request.edited)
+    theirs = [path for path, leaf in leaves(value) if not same(leaf, value_at(draft.value, path))]
+    standing = {pointer(path) for path, _ in leaves(value)} - set(map(pointer, theirs))
+    supplied = [entry for entry in held.result["supplied"] if entry["path"] in standing]
+    supplied += [Supplied(path=pointer(path), source="person", by=request.by) for path in theirs]
+    edits = [*held.result["edits"], *_changes(draft.value, value, ())]
+    result = _accepted(held, value, f"{request.by} edited the value.")
+    return {**result, "supplied": supplied, "edits": edits}
+
+
+def reported(held: Held, request: ActionRequest) -> Result:
+    """The call took effect after all, and a person gives what it returned."""
+    if not held.is_call:
+        raise RefusedError("Only a tool call has a result. Edit the output's value instead.")
+    if MARKER.search(dumps(request.edited).decode()):
+        raise RefusedError("The result holds a mask. Write the real value.")
+    result = _accepted(held, request.edited, f"{request.by} gave the call's result.")
+    result.pop("arguments", None)
+    return {**result, "supplied": [Supplied(path="", source="person", by=request.by)]}
+
+
+def _released(held: Held, now: float) -> Result:
+    """The decision as the gate made it. A REPAIR is charged now, as it was not while held."""
+    result, expires = held.result, held.failure and held.failure.expires_at
+    action = Action(result["decision"]["decision"])
+    if expires and expires.timestamp() <= now:
+        raise RefusedError(f"The call expired at {expires.isoformat()}. Reject it.")
+    attempts = result["attempts"] + (action is Action.REPAIR)
+    return {
+        **result,
+        "route": ROUTES[action],
+        "attempts": attempts,
+        "recommended_recipient": None,
+        "failure": {**held.document, "attempts": attempts},
+    }
+
+
+def _accepted(held: Held, value: Json, why: str) -> Result:
+    return _result(held, Action.ACCEPT, Reason.VALID, why, {"value": value, "errors": []})
+
+
+def _result(held: Held, action: Action, reason: Reason, why: str, fields: dict[str, Any]) -> Result:
+    decision: dict[str, Any] = {**held.result["decision"], "repair_instructions": None}
+    decision |= {"decision": action, "reason_code": reason}
+    if held.is_call:
+        decision |= {"failure_summary": why, "recommended_next_steps": [], "confidence": "HIGH"}
+    else:
+        decision |= {"rationale": why, "escalation_message": None, "confidence": 1.0}
+        decision["valid_fields"] = list(fields.get("salvage", ())) or None
+    kept = {name: value for name, value in held.result.items() if name not in _HELD_ONLY}
+    changes = {"route": ROUTES[action], "decision": decision, "recommended_recipient": None}
+    return cast(Result, kept | changes | fields)
+
+
+def _changes(before: Json, after: Json, path: Path) -> Iterator[EditEntry]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in {**before, **after}:
+            yield from _changes(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
+    elif isinstance(before, list) and isinstance(after, list):
+        for n in range(max(len(before), len(after))):
+            yield from _changes(value_at(before, (n,)), value_at(after, (n,)), (*path, n))
+    elif not same(before, after):
+        was, now = ("" if v is ABSENT or v == HOLE else quote(v, 1000) for v in (before, after))
+        if was or now:
+            yield EditEntry(
+                kind="edited_by_person", path=pointer(path), before=was, after=now, confidence=1.0
+            )

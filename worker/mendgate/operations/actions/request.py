@@ -1,0 +1,49 @@
+"""What a person asks for."""
+
+import getpass
+from dataclasses import dataclass
+
+from mendgate.errors import MendgateError
+from mendgate.operations.held import DEAD_LETTER, HUMAN_REVIEW
+from mendgate.records.resolution import Queue, Verb
+from mendgate.settings import Settings
+from mendgate.values.exact import Json
+from mendgate.values.paths import ABSENT
+
+MAX_NAME_CHARS = 200
+MAX_NOTE_CHARS = 2_000
+
+VERBS: dict[Queue, tuple[Verb, ...]] = {
+    DEAD_LETTER: ("redrive", "discard"),
+    HUMAN_REVIEW: ("approve", "edit", "retry", "reject"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class ActionRequest:
+    action: Verb
+    by: str
+    note: str | None = None
+    edited: Json = ABSENT
+    """For edit, the value or a call's arguments. For redrive, a corrected failure."""
+    salvage: bool = False
+    """Approve the salvage, even where there is a proposal."""
+    as_result: bool = False
+    """`edited` is what the call returned, and not arguments to call with."""
+
+    def __post_init__(self) -> None:
+        if not self.by.strip() or len(self.by) > MAX_NAME_CHARS or not self.by.isprintable():
+            raise MendgateError(
+                f"An action needs its person's name, in at most {MAX_NAME_CHARS} printable "
+                "characters. Give it with --by."
+            )
+        if len(self.note or "") > MAX_NOTE_CHARS:
+            raise MendgateError(f"A note has at most {MAX_NOTE_CHARS:,} characters.")
+
+
+def own_name(settings: Settings) -> str:
+    """Who acts where nobody has signed in. Empty if the system cannot tell."""
+    try:
+        return settings.operations.user or getpass.getuser()
+    except (KeyError, OSError):
+        return ""

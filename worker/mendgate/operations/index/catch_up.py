@@ -1,0 +1,165 @@
+"""Catch the index up with the topics."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeAlias
+
+from mendgate.errors import StoppedError, UnavailableError
+from mendgate.kafka.cluster import Cluster, is_embedded
+from mendgate.kafka.offsets import incarnations, offsets
+from mendgate.kafka.reading import Partition, Tail
+from mendgate.operations.held import QUEUES
+from mendgate.operations.index.database import LAYOUT, Database
+from mendgate.operations.index.indexing import Entry, entry_for, forget_before
+from mendgate.operations.index.queries import Index
+from mendgate.records.envelope import Position
+from mendgate.records.release import RELEASE
+from mendgate.records.topology import AUDIT, STATE
+from mendgate.values.exact import digest
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
+
+INDEXED = (*QUEUES, STATE, AUDIT)
+
+_CHUNK = 2000
+_STALL_SECONDS = 30
+
+
+class Following:
+    """The index of one set of topics under one policy, and the readers that feed it."""
+
+    def __init__(self, cluster: Cluster, stop: threading.Event) -> None:
+        cluster.require(INDEXED)
+        self._cluster, self._metadata = cluster, cluster.metadata()
+        self._topics = self._incarnations()
+        self.index = Index(Database(self._path()))
+        self.queues = Follower(cluster, self.index.database, QUEUES, stop)
+        self.audit = Follower(cluster, self.index.database, [AUDIT], stop)
+        # A stop must not keep the last batch of an action from being read back.
+        self.state = Follower(cluster, self.index.database, [STATE], threading.Event())
+
+    @property
+    def outdated(self) -> bool:
+        """The file was deleted, or a topic was made anew or got more partitions."""
+        return self.index.database.deleted or self._incarnations() != self._topics
+
+    def close(self) -> None:
+        for follower in (self.queues, self.state, self.audit):
+            follower.close()
+
+    def _incarnations(self) -> dict[str, tuple[str, int]]:
+        return {} if is_embedded(self._metadata) else incarnations(self._cluster, INDEXED)
+
+    def _path(self) -> Path:
+        """Rows are masked as they are entered, so another policy must not share the file."""
+        settings = self._cluster.settings
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "mendgate"
+        policy = settings.policy.model_dump(
+            mode="json",
+            include={"mask": True, "risk": True}
+            | {table: {"__all__": {"mask", "risk"}} for table in ("schemas", "tools")},
+            exclude_unset=True,
+        )
+        ids = [topic_id for topic_id, _ in self._topics.values()]
+        topics = [[self._cluster.names[topic] for topic in INDEXED], ids]
+        name = digest([RELEASE, LAYOUT, self._metadata.cluster_id, topics, policy])
+        return (settings.operations.index_folder or cache).expanduser() / f"{name}.sqlite"
+
+
+class Follower:
+    def __init__(
+        self, cluster: Cluster, database: Database, topics: Sequence[str], stop: threading.Event
+    ) -> None:
+        self._cluster, self._database, self._topics, self._stop = cluster, database, topics, stop
+        self._default = cluster.settings.topics.default
+        self._lock, self._exit = threading.Lock(), ExitStack()
+        self._tail: Tail | None = None
+        self._stored: object = None
+
+    def catch_up(self, progress: Progress | None = None) -> dict[Partition, int]:
+        """Enter all that is committed now. Returns how far each partition has been entered."""
+        with self._lock:
+            try:
+                return self._read(self._tail or self._open(), progress)
+            except BaseException:
+                self._drop()  # It has read records that were not entered.
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._drop()
+
+    def _open(self) -> Tail:
+        names = self._cluster.names
+        stored = self._database.rows("SELECT topic, partition, next FROM progress")
+        start = {(names[topic], partition): offset for topic, partition, offset in stored}
+        self._tail = self._exit.enter_context(Tail(self._cluster, self._topics, start))
+        return self._tail
+
+    def _drop(self) -> None:
+        self._tail = None
+        self._exit.close()
+
+    def _read(self, tail: Tail, progress: Progress | None) -> dict[Partition, int]:
+        firsts = offsets(self._cluster, tail.positions, "first")
+        ends = offsets(self._cluster, tail.positions, "stable")
+        policy, entries = self._cluster.settings.policy, list[Entry]()
+
+        def reached() -> dict[Partition, int]:
+            return {p: max(offset, firsts[p]) for p, offset in tail.positions.items()}
+
+        def left() -> int:
+            return sum(max(ends[p] - offset, 0) for p, offset in reached().items())
+
+        total = remaining = left()
+        moved = time.monotonic()
+        while remaining:
+            if self._stop.is_set():
+                raise StoppedError
+            for _ in range(min(remaining, _CHUNK)):
+                record = tail.poll(0.02)
+                if record is None or not isinstance(at := record.position, Position):
+                    break
+                position = Position(self._default[at.topic], at.partition, at.offset)
+                if entry := entry_for(position, record, policy):
+                    entries.append(entry)
+            if len(entries) >= _CHUNK:
+                self._store(entries, reached(), firsts)
+                entries = []
+            if (now_left := left()) < remaining:
+                remaining, moved = now_left, time.monotonic()
+            elif time.monotonic() - moved > _STALL_SECONDS:
+                bootstrap = self._cluster.settings.bootstrap
+                raise UnavailableError(f"Kafka at {bootstrap} has stopped answering.")
+            if progress:
+                progress(total - remaining, total)
+        self._store(entries, reached(), firsts)
+        return reached()
+
+    def _store(
+        self, entries: Iterable[Entry], reached: dict[Partition, int], firsts: dict[Partition, int]
+    ) -> None:
+        if not entries and self._stored == (reached, firsts):
+            return
+        with self._database.writing() as connection:
+            for entry in entries:
+                entry(connection)
+            for (name, number), offset in reached.items():
+                place, first = (self._default[name], number), firsts[name, number]
+                (known,) = connection.execute(
+                    "INSERT INTO progress (topic, partition, next) VALUES (?, ?, ?) "
+                    "ON CONFLICT DO UPDATE SET next = max(next, excluded.next) RETURNING first",
+                    (*place, offset),
+                ).fetchone()
+                if first > known or place[0] in QUEUES:
+                    forget_before(connection, *place, first)
+                    connection.execute(
+                        "UPDATE progress SET first = ? WHERE (topic, partition) = (?, ?)",
+                        (first, *place),
+                    )
+        self._stored = (reached, firsts)

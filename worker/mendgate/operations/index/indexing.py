@@ -1,0 +1,87 @@
+"""Enter each topic's records in the index. Entering one twice changes nothing."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from sqlite3 import Connection
+from typing import TypeAlias
+
+from mendgate.gate.policy import Policy
+from mendgate.operations.held import QUEUES, part_of, read_held
+from mendgate.operations.index.queries import milliseconds
+from mendgate.operations.index.summary import DONE, searched_text, summarize
+from mendgate.records.envelope import Incoming, Position
+from mendgate.records.topology import AUDIT, STATE
+from mendgate.values.exact import loads
+from mendgate.values.times import read_time
+
+Entry: TypeAlias = Callable[[Connection], object]
+"""It is worked out before the database is locked, so that pages need not wait for parsing."""
+
+_FOREIGN = (ValueError, LookupError, TypeError, AttributeError)
+_HELD = """
+INSERT OR IGNORE INTO held VALUES (
+    NULL, ?1, ?2, ?3, ?4,
+    NOT EXISTS (
+        SELECT 1 FROM resolutions WHERE (queue, partition, offset, time) = (?1, ?2, ?3, ?4)
+    ),
+    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12
+)
+"""
+
+
+def entry_for(position: Position, record: Incoming, policy: Policy) -> Entry | None:
+    """None for what another program wrote to the state or the audit, and for a later part."""
+    if position.topic in QUEUES:
+        return _held(position, record, policy) if part_of(record)[0] == 1 else None
+    with suppress(*_FOREIGN):
+        return _resolution(record) if position.topic == STATE else _step(position, record)
+    return None
+
+
+def forget_before(connection: Connection, topic: str, partition: int, offset: int) -> None:
+    """Follow a purge, or retention. Resolutions are never forgotten."""
+    if topic in QUEUES:
+        query = "DELETE FROM held WHERE queue = ? AND partition = ? AND offset < ?"
+        connection.execute(query, (topic, partition, offset))
+    elif topic == AUDIT:
+        query = "DELETE FROM steps WHERE partition = ? AND offset < ?"
+        connection.execute(query, (partition, offset))
+
+
+def _held(position: Position, record: Incoming, policy: Policy) -> Entry:
+    held = read_held(position, record, policy)
+    s = summarize(held.result["id"], held.shown, held.failure, held.terms)
+    place = (position.topic, position.partition, position.offset, milliseconds(record.timestamp))
+    values = (*place, s.id, s.label, s.reason, s.schema, s.tool, s.risk, s.cause, s.why)
+    text = searched_text(held.shown)
+
+    def enter(connection: Connection) -> None:
+        if (added := connection.execute(_HELD, values)).rowcount:
+            query = "INSERT INTO words (rowid, text) VALUES (?, ?)"
+            connection.execute(query, (added.lastrowid, text))
+
+    return enter
+
+
+def _resolution(record: Incoming) -> Entry | None:
+    found = loads(record.value or b"")
+    if found["action"] not in DONE or not {"by", "time", "receipt"} <= found.keys():
+        return None
+    place = (str(found["topic"]), int(found["partition"]), int(found["offset"]))
+    held_at = milliseconds(read_time(found["held_at"]))
+    return _insert(
+        "resolutions", (*place, held_at, str(found["id"]), found["action"], record.value)
+    )
+
+
+def _step(position: Position, record: Incoming) -> Entry:
+    entry = loads(record.value or b"")
+    # An action that published no result only repeats the route that the record was held on.
+    counts = "resolution" not in entry or entry["resolution"]["sent_to"] == entry["route"]
+    time, route = milliseconds(read_time(entry["time"])), str(entry["route"]) if counts else None
+    return _insert("steps", (str(entry["id"]), position.partition, position.offset, time, route))
+
+
+def _insert(table: str, values: Sequence[object]) -> Entry:
+    query = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(values))})"
+    return lambda connection: connection.execute(query, values)

@@ -1,0 +1,159 @@
+"""Questions to the index. It answers from what it has, and never waits for Kafka."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mendgate.operations.index.database import Database
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.summary import Row, Summary
+from mendgate.records.envelope import Position
+from mendgate.records.resolution import Queue, Resolution
+from mendgate.records.topology import AUDIT
+from mendgate.values.exact import dumps, loads
+
+_ROW = """
+SELECT queue, partition, offset, time, held.id, label, reason, schema, tool, risk, cause, why, value
+FROM held LEFT JOIN resolutions USING (queue, partition, offset, time)
+"""
+_ORDER = "ORDER BY time {0}, partition {0}, offset {0}"
+_STATES = {"open": "open = 1", "resolved": "open = 0", "all": "open IN (0, 1)"}
+
+
+@dataclass(frozen=True, slots=True)
+class CauseCount:
+    """Records that are one problem."""
+
+    queue: Queue
+    reason: str
+    schema: str | None
+    tool: str | None
+    cause: str
+    count: int
+    oldest: float
+    newest: float
+
+
+class Index:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def rows(
+        self,
+        queue: Queue,
+        where: Filter,
+        limit: int | None = None,
+        skip: int = 0,
+        *,
+        newest_first: bool = False,
+    ) -> list[Row]:
+        clause, values = _where(queue, where)
+        order = _ORDER.format("DESC" if newest_first else "")
+        page = f"SELECT n FROM held WHERE {clause} {order} LIMIT ? OFFSET ?"
+        return self._rows(f"n IN ({page}) {order}", [*values, limit or -1, skip])
+
+    def next_open(self, row: Row, where: Filter, *, back: bool = False) -> Position | None:
+        clause, values = _where(row.queue, where)
+        beyond = f"(time, partition, offset) {'<' if back else '>'} (?, ?, ?)"
+        order = _ORDER.format("DESC" if back else "")
+        found = self.database.rows(
+            f"SELECT partition, offset FROM held WHERE {clause} AND {beyond} {order} LIMIT 1",
+            [*values, milliseconds(row.time), row.position.partition, row.position.offset],
+        )
+        return Position(row.queue, *found[0]) if found else None
+
+    def at(self, position: Position) -> Row | None:
+        place = (position.topic, position.partition, position.offset)
+        return next(iter(self._rows("(queue, partition, offset) = (?, ?, ?)", place)), None)
+
+    def resolution(self, row: Row) -> Resolution | None:
+        """As it is now, which may be later than the row."""
+        at = row.position
+        found = self.database.rows(
+            "SELECT value FROM resolutions WHERE (queue, partition, offset, time) = (?, ?, ?, ?)",
+            (at.topic, at.partition, at.offset, milliseconds(row.time)),
+        )
+        return loads(found[0][0]) if found else None
+
+    def with_id(self, failure_id: str) -> list[Row]:
+        return self._rows("held.id = ? ORDER BY time", [failure_id])
+
+    def count(self, queue: Queue, where: Filter) -> int:
+        clause, values = _where(queue, where)
+        return int(self.database.rows(f"SELECT count(*) FROM held WHERE {clause}", values)[0][0])
+
+    def causes(self, queue: Queue, where: Filter) -> list[CauseCount]:
+        """The largest first."""
+        clause, values = _where(queue, where)
+        found = self.database.rows(
+            "SELECT reason, schema, tool, cause, count(*), min(time) / 1e3, max(time) / 1e3 "
+            f"FROM held WHERE {clause} GROUP BY reason, schema, tool, cause ORDER BY 5 DESC, 1",
+            values,
+        )
+        return [CauseCount(queue, *row) for row in found]
+
+    def redrives(self, failure_id: str) -> int:
+        query = "SELECT count(*) FROM resolutions WHERE id = ? AND action = 'redrive'"
+        return int(self.database.rows(query, [failure_id])[0][0])
+
+    def steps(self, failure_id: str) -> list[Position]:
+        """Where its audit entries are."""
+        query = "SELECT partition, offset FROM steps WHERE id = ?"
+        return [Position(AUDIT, *row) for row in self.database.rows(query, [failure_id])]
+
+    def flow(self, since: float, minutes: int) -> list[tuple[int, str, int]]:
+        """The start of each stretch of that many minutes, a route, and how many took it."""
+        return self.database.rows(
+            "SELECT minute / ?1 * ?1 * 60, route, sum(count) FROM flow WHERE minute >= ?2 "
+            "GROUP BY 1, 2",
+            [minutes, int(since // 60)],
+        )
+
+    def _rows(self, clause: str, values: Sequence[object]) -> list[Row]:
+        return [
+            Row(Position(*row[:3]), row[3] / 1000, Summary(*row[4:-1]), row[-1] and loads(row[-1]))
+            for row in self.database.rows(f"{_ROW} WHERE {clause}", values)
+        ]
+
+
+def causes_of(rows: Iterable[Row]) -> list[CauseCount]:
+    """As `Index.causes`, for rows in hand."""
+    times: dict[tuple[Queue, str, str | None, str | None, str], list[float]] = defaultdict(list)
+    for row in rows:
+        s = row.summary
+        times[row.queue, s.reason, s.schema, s.tool, s.cause].append(row.time)
+    causes = [CauseCount(*key, len(held), min(held), max(held)) for key, held in times.items()]
+    return sorted(causes, key=lambda cause: -cause.count)
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def _where(queue: Queue, where: Filter) -> tuple[str, list[Any]]:
+    listed = "IN (SELECT value FROM json_each(?))"
+    name = "substr(schema, 1, instr(schema || '@', '@') - 1) COLLATE NOCASE"
+    tests: list[tuple[str, object]] = [
+        ("queue = ?", queue),
+        (f"reason {listed}", where.reasons),
+        (f"(schema {listed} OR {name} {listed})", where.schemas),
+        (f"tool {listed}", where.tools),
+        (f"risk {listed}", where.risks),
+        (f"n IN (SELECT n FROM held WHERE id {listed})", where.ids),
+        ("cause = ?", where.cause),
+        ("time >= ?", None if where.since is None else milliseconds(where.since)),
+        ("time <= ?", None if where.until is None else milliseconds(where.until)),
+        # The plus keeps SQLite on the covering index, which is quicker when most records match.
+        (
+            "+n IN (SELECT rowid FROM words WHERE words MATCH ?)",
+            f'"{where.phrase}" *' if where.text else None,
+        ),
+    ]
+    clauses, values = [_STATES[where.state]], []
+    for clause, value in tests:
+        if value not in (None, ()):
+            clauses.append(clause)
+            bound = dumps(value).decode() if isinstance(value, tuple) else value
+            values += [bound] * clause.count("?")
+    return " AND ".join(clauses), values

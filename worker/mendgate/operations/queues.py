@@ -1,0 +1,227 @@
+"""The held records of one set of topics: find them, read them and act on them."""
+
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+from mendgate.catalogue import open_catalogue
+from mendgate.errors import MendgateError
+from mendgate.gate.decide import Catalogue, decide
+from mendgate.kafka.cluster import Cluster
+from mendgate.operations.actions.drafts import RefusedError
+from mendgate.operations.actions.planner import Plan, Planner
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.state_lock import Turns
+from mendgate.operations.held import QUEUES, Held, read_held
+from mendgate.operations.index.catch_up import Following, Progress
+from mendgate.operations.index.fetching import Fetcher
+from mendgate.operations.index.queries import Index, milliseconds
+from mendgate.operations.index.summary import DONE, Row
+from mendgate.records import topology
+from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.resolution import Queue
+from mendgate.settings import Settings
+from mendgate.values.text import quote
+
+BATCH = 500
+_BATCH_BYTES = 8 << 20
+_GONE = "It is no longer on its topic."
+
+
+@dataclass(frozen=True, slots=True)
+class Handled:
+    """What came of a request for one record or, in a dry run, what would."""
+
+    row: Row
+    status: Literal["done", "taken", "refused"]
+    """`taken` is resolved by someone else."""
+    sent_to: str | None = None
+    message: str | None = None
+
+
+class Desk:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.cluster = settings, Cluster(settings)
+        self.stopping = threading.Event()
+        """Ends an action once the batch in hand is committed."""
+        self.following = Following(self.cluster, self.stopping)
+        self.fetcher = Fetcher(self.cluster)
+        self._writing, self._renewing = threading.Lock(), threading.Lock()
+
+    @property
+    def index(self) -> Index:
+        return self.following.index
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return open_catalogue(self.settings)
+
+    def catch_up(self, progress: Progress | None = None) -> None:
+        """The state is read last, so that what was resolved meanwhile is not shown as open."""
+        following = self._current()
+        following.queues.catch_up(progress)
+        following.state.catch_up(progress)
+
+    def catch_up_audit(self, progress: Progress | None = None) -> None:
+        self.following.audit.catch_up(progress)
+
+    def find(self, queue: Queue, reference: str) -> Row:
+        """The record at a position, or with an id: the open one, or else the latest."""
+        rows = [row for row in self.index.with_id(reference) if row.queue == queue]
+        if (row := self.at(reference)) and row.queue == queue:
+            return row
+        waiting = [row for row in rows if not row.resolution]
+        if len(waiting) > 1:
+            places = ", ".join(str(row.position) for row in waiting[:5])
+            raise MendgateError(
+                f"{len(waiting)} open records have the id {quote(reference)}. Name one by its "
+                f"position ({places}), or all of them with --id."
+            )
+        if not rows:
+            other = row or next(iter(self.index.with_id(reference)), None)
+            hint = f" There is one on {other.queue}." if other else ""
+            raise MendgateError(f"No record on {queue} is {quote(reference)}.{hint}")
+        return (waiting or rows)[-1]
+
+    def at(self, written: str) -> Row | None:
+        position = Position.parse(written)
+        sound = position and position.topic in QUEUES and position.offset < 1 << 63
+        return self.index.at(position) if position and sound else None
+
+    def read(self, row: Row) -> Held:
+        ((_, held),) = self.read_all([row])
+        if held is None:
+            raise MendgateError(f"{row.position} is no longer on its topic.")
+        return held
+
+    def read_all(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Held | None]]:
+        for start in range(0, len(rows), BATCH):
+            batch = rows[start : start + BATCH]
+            found = self.fetcher.fetch(row.position for row in batch)
+            for row in batch:
+                record = found.pop(row.position, None)
+                if record is None or milliseconds(record.timestamp) != milliseconds(row.time):
+                    yield row, None
+                else:
+                    yield row, read_held(row.position, record, self.settings.policy)
+
+    def act(
+        self,
+        rows: Sequence[Row],
+        request: ActionRequest,
+        rate: float | None = None,
+        stop: threading.Event | None = None,
+    ) -> Iterator[Handled]:
+        """Each outcome is yielded once it is committed. `rate` is in records a second."""
+        vars(self).pop("_planner", None)  # A topic's size limit may have been raised since.
+        size = min(max(int(rate), 1), BATCH) if rate else BATCH
+        receipt, due = uuid.uuid4().hex, time.monotonic()
+        for start in range(0, len(rows), size):
+            if (stop or self.stopping).wait(max(due - time.monotonic(), 0)):
+                return
+            due = time.monotonic() + (size / rate if rate else 0)
+            plans: list[tuple[Row, Plan]] = []
+            weight = 0
+            for row, plan in self._plans(rows[start : start + size], request, receipt):
+                if isinstance(plan, Handled):
+                    yield plan
+                    continue
+                plans.append((row, plan))
+                weight += sum(record.size for record in plan.records)
+                if weight > _BATCH_BYTES:
+                    yield from self._commit(plans)
+                    plans, weight = [], 0
+            yield from self._commit(plans)
+
+    def foresee(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
+        """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
+        for row, plan in self._plans(rows, request, ""):
+            if self.stopping.is_set():
+                return
+            if isinstance(plan, Handled):
+                yield plan
+            elif plan.output and plan.output.topic == topology.REPAIR:
+                record = Incoming(plan.output.value, plan.output.headers, plan.output.key)
+                policy, now = self.settings.policy, time.time()
+                result = decide(record, policy=policy, catalogue=self.catalogue, now=now).result
+                yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
+            else:
+                yield Handled(row, "done", plan.resolution["sent_to"])
+
+    def plan(self, held: Held, request: ActionRequest, receipt: str = "") -> Plan:
+        """Raises RefusedError."""
+        redrives = 0 if held.failure else self.index.redrives(held.result["id"])
+        return self._planner.plan(held, request, time.time(), receipt, redrives)
+
+    def _plans(
+        self, rows: Sequence[Row], request: ActionRequest, receipt: str
+    ) -> Iterator[tuple[Row, Plan | Handled]]:
+        for row, held in self.read_all(list({row.position: row for row in rows}.values())):
+            try:
+                if row.resolution:
+                    yield row, _taken(row)
+                elif held is None:
+                    raise RefusedError(_GONE)
+                else:
+                    yield row, self.plan(held, request, receipt)
+            except RefusedError as error:
+                yield row, Handled(row, "refused", message=str(error))
+
+    def _commit(self, plans: list[tuple[Row, Plan]]) -> Iterable[Handled]:
+        if not plans:
+            return []
+        following, outcomes = self._current(), dict[Position, Handled]()
+
+        def unwritten() -> list[Outgoing]:
+            for row, plan in plans:
+                found = following.index.resolution(row)
+                if found and found["receipt"] == plan.resolution["receipt"]:
+                    outcomes[row.position] = Handled(row, "done", found["sent_to"])
+                elif found:
+                    outcomes[row.position] = _taken(Row(row.position, row.time, row.summary, found))
+            return [r for row, plan in plans if row.position not in outcomes for r in plan.records]
+
+        with self._writing:
+            self._turns.write(following.state.catch_up, unwritten)
+        return [outcomes[row.position] for row, _ in plans]
+
+    def _current(self) -> Following:
+        with self._renewing:
+            if self.following.outdated:
+                old, self.following = self.following, Following(self.cluster, self.stopping)
+                old.close()
+            return self.following
+
+    @cached_property
+    def _planner(self) -> Planner:
+        written = topology.written_by("operator")
+        self.cluster.require(written)
+        limits, version = self.cluster.limits(written), self.settings.policy.version
+        return Planner(self.catalogue, limits, version, self.cluster.names)
+
+    @cached_property
+    def _turns(self) -> Turns:
+        return Turns(self.cluster, min(self._planner.limits.values()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stopping.set()
+        with self._writing:
+            if "_turns" in vars(self):
+                self._turns.close()
+        self.following.close()
+        self.fetcher.close()
+        self.index.database.close()
+
+
+def _taken(row: Row) -> Handled:
+    found = row.resolution
+    assert found is not None
+    message = f"It was already {DONE[found['action']]} by {found['by']} at {found['time']}."
+    return Handled(row, "taken", found["sent_to"], message)

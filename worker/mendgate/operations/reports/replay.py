@@ -1,0 +1,86 @@
+"""Decide past audit entries again under another policy. Nothing is published."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mendgate.gate.decide import Catalogue, decide
+from mendgate.gate.policy import Policy
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.reading import Tail
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.summary import searched_text, summarize
+from mendgate.operations.masking import Mask
+from mendgate.operations.reports.trace import known, read_entry
+from mendgate.records.envelope import Incoming
+from mendgate.records.names import Reason
+from mendgate.records.result import AuditEntry
+from mendgate.records.topology import AUDIT
+from mendgate.values.exact import dumps
+from mendgate.values.times import read_time
+
+
+@dataclass(frozen=True, slots=True)
+class Ruled:
+    route: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    id: str
+    time: str
+    was: Ruled
+    now: Ruled | None
+    """None if the entry does not hold enough to decide again."""
+
+    @property
+    def changed(self) -> bool:
+        return self.now is not None and self.now.route != self.was.route
+
+
+def replay(
+    cluster: Cluster, where: Filter, policy: Policy, catalogue: Catalogue
+) -> Iterator[Replayed]:
+    """Ids are masked as `policy` and the cluster's own settings ask, both."""
+    with Tail(cluster, [AUDIT]) as audit:
+        for record in audit.to_end():
+            entry = read_entry(record.value)
+            if entry is None or "resolution" in entry:
+                continue
+            failure, terms = known(entry["failure"], cluster.settings.policy)
+            mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask])
+            mask.learn_record(entry)
+            shown = mask.record(entry)
+            summary = summarize(entry["id"], shown, failure, terms)
+            text = searched_text(shown) if where.text else ""
+            if where.admits(summary, read_time(entry["time"]), text):
+                now = decide_again(entry, policy, catalogue)
+                yield Replayed(shown["id"], entry["time"], _gates_own(entry), now)
+
+
+def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Ruled | None:
+    """At the entry's own time, so that nothing has expired since."""
+    received, failure = entry["received"], entry["failure"]
+    # A topic's limit or a fault is not the policy's doing, and the entry does not hold it.
+    if entry["decision"]["reason_code"] in (Reason.TOO_LARGE, Reason.INTERNAL_ERROR):
+        return None
+    if "value_base64" in received:
+        value = base64.b64decode(received["value_base64"])
+    elif failure is None:
+        return None
+    elif entry["decision"]["reason_code"] == Reason.MALFORMED_RECORD:
+        value = dumps(failure)
+    else:
+        counters = {"attempts": received["attempts"]}
+        value = dumps(failure | counters | {"attempts_allowed": received["attempts_allowed"]})
+    record = Incoming(value, [(name, text.encode()) for name, text in received["headers"]])
+    result = decide(record, policy=policy, catalogue=catalogue, now=read_time(entry["time"])).result
+    return Ruled(result["route"], result["decision"]["reason_code"])
+
+
+def _gates_own(entry: AuditEntry) -> Ruled:
+    """No judge is asked again, so the comparison is with what the gate had said."""
+    if "judge" in entry and (overruled := entry["judge"].get("overruled")):
+        return Ruled(overruled["route"], overruled["reason_code"])
+    return Ruled(entry["route"], entry["decision"]["reason_code"])

@@ -1,0 +1,186 @@
+"""Check a set-up, and name the fix for each thing that is wrong."""
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from confluent_kafka import KafkaException
+
+from mendgate.catalogue import open_registry
+from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.delivery import Transactions
+from mendgate.kafka.topics import require_foreign
+from mendgate.llm.client import LlmClient
+from mendgate.llm.endpoint import LlmError
+from mendgate.records import topology
+from mendgate.records.names import Route
+from mendgate.repairers.function import FunctionRepairer
+from mendgate.settings import Settings
+from mendgate.worker.roles.repairer import NAMES
+from mendgate.worker.runner import group_of
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    message: str
+
+
+def examine(settings: Settings) -> Iterator[Check]:
+    yield from _catalogue(settings)
+    if settings.registry:
+        yield _registry(settings)
+    yield from _policy(settings)
+    yield from _repairers(settings)
+    cluster = Cluster(settings)
+    try:
+        metadata = cluster.metadata()
+    except MendgateError as error:
+        yield Check("broker", "failed", str(error))
+        return
+    if is_embedded(metadata):
+        yield Check("broker", "warning", "This is the embedded broker, which keeps nothing.")
+        return
+    yield Check("broker", "ok", f"{len(metadata.brokers)} at {settings.bootstrap}.")
+    yield _transactions(cluster)
+    try:
+        cluster.require(cluster.names)
+        require_foreign(cluster, settings.policy.bare)
+    except MendgateError as error:
+        yield Check("topics", "failed", str(error))
+        return
+    yield Check("topics", "ok", f"All {len(cluster.names)} exist.")
+    yield from _topic_settings(cluster)
+    try:
+        yield from _consumers(cluster)
+    except KafkaException as error:
+        yield Check("consumers", "warning", f"Cannot list groups: {error.args[0].str()}")
+
+
+def _catalogue(settings: Settings) -> Iterator[Check]:
+    try:
+        entries = FolderCatalogue(settings.schemas, settings.schema_models).entries()
+    except MendgateError as error:
+        yield Check("schemas", "failed", str(error))
+        return
+    versions = [entry for by_version in entries.values() for entry in by_version.values()]
+    broken = [entry for entry in versions if isinstance(entry, str)]
+    yield from (Check("schemas", "failed", why) for why in broken)
+    if not (versions or settings.registry):
+        yield Check("schemas", "ok", "No catalogue, so each record must bring its own schema.")
+    elif not broken:
+        yield Check("schemas", "ok", f"{len(versions)} in the catalogue.")
+
+
+def _registry(settings: Settings) -> Check:
+    try:
+        registry = open_registry(settings)
+        return Check(
+            "registry", "ok", f"{len(registry.subjects())} subjects at {registry.address}."
+        )
+    except MendgateError as error:
+        return Check("registry", "failed", str(error))
+
+
+def _policy(settings: Settings) -> Iterator[Check]:
+    if settings.brake.share is None:
+        fix = "Set share = 0.2 under [brake], so a missing schema cannot empty the topic."
+        yield Check("brake", "warning", f"It is off. {fix}")
+    else:
+        yield Check("brake", "ok", f"Stops past {settings.brake.share:.0%} of recent records.")
+
+
+def _repairers(settings: Settings) -> Iterator[Check]:
+    if settings.repairer:
+        try:
+            FunctionRepairer(settings.repairer, settings.repairer_timeout)
+            yield Check("function", "ok", f"{settings.repairer} can be imported.")
+        except MendgateError as error:
+            yield Check("function", "failed", str(error))
+    if not settings.model:
+        return
+    client = LlmClient(
+        settings.model_copy(update={"model_timeout": min(settings.model_timeout, 20)})
+    )
+    fallbacks = [terms.fallback_model for terms in settings.policy.all_terms]
+    for model in filter(None, dict.fromkeys([settings.model, settings.judge_model, *fallbacks])):
+        try:
+            client.probe(model)
+            yield Check("model", "ok", f"{model} answers at {settings.shown_model_url}.")
+        except LlmError as error:
+            cause = f"{model}: {client.describe(error)}. {error.detail}".strip()
+            yield Check("model", "failed", f"{cause} The repairer pauses until it answers.")
+
+
+def _transactions(cluster: Cluster) -> Check:
+    if cluster.settings.delivery != "exactly-once":
+        return Check("transactions", "warning", "Delivery is at-least-once: a crash can duplicate.")
+    try:
+        Transactions(cluster, f"{cluster.settings.group}-doctor-{uuid.uuid4().hex[:8]}").close()
+    except MendgateError as error:
+        return Check("transactions", "failed", str(error))
+    return Check("transactions", "ok", "The broker accepts them.")
+
+
+def _topic_settings(cluster: Cluster) -> Iterator[Check]:
+    configs, limits = cluster.configs(cluster.names), cluster.limits(cluster.names)
+    if not all(configs.values()):
+        fix = "Grant DescribeConfigs on the topics, or the worker assumes they take 1 MiB."
+        yield Check("topic settings", "warning", f"They cannot be read. {fix}")
+        return
+    found = []
+    for topic in topology.TOPICS:
+        name, config, wanted = cluster.names[topic.name], configs[topic.name], topic.config
+        if config["cleanup.policy"] != wanted["cleanup.policy"]:
+            found.append((name, "may lose records", "cleanup.policy", wanted))
+        if topic.retention_days is None and wanted["cleanup.policy"] == "delete":
+            limited = [key for key in ("retention.ms", "retention.bytes") if config[key] != "-1"]
+            found += [(name, "lets open records expire unseen", k, {k: "-1"}) for k in limited]
+        if topic.holds in ("result", "audit") and limits[topic.name] < 2 * limits[topology.REPAIR]:
+            larger = {"max.message.bytes": str(4 * limits[topology.REPAIR])}
+            found.append((name, "is too small for large results", "max.message.bytes", larger))
+    for name, problem, key, values in found:
+        yield Check("topic settings", "warning", f'"{name}" {problem}. Set {key}={values[key]}.')
+    if not found:
+        yield Check("topic settings", "ok", "Retention and size limits are sound.")
+
+
+def _consumers(cluster: Cluster) -> Iterator[Check]:
+    live = _readers(cluster)
+    repair, retry = cluster.names[topology.REPAIR], cluster.names[Route.REPAIR_RETRY]
+    if repair in live:
+        yield Check("workers", "ok", f'"{repair}" is read by {", ".join(live[repair])}.')
+    else:
+        yield Check("workers", "warning", f'Nothing reads "{repair}". Start: mendgate run')
+    policy = cluster.settings.policy
+    own = {group_of(role, cluster.settings.group): kind for kind, role in NAMES.items()}
+    if len(live.get(retry, ())) == 1 and live[retry][0] in own:
+        only = f'Only kind {own[live[retry][0]]} has a repairer, so the other waits on "{retry}".'
+        yield Check("repairers", "warning", f"{only} If you send it, give it one or a budget of 0.")
+    elif retry in live:
+        yield Check("repairers", "ok", f'"{retry}" is read by {", ".join(live[retry])}.')
+    elif not any(terms.budget for terms in policy.all_terms):
+        yield Check("repairers", "ok", "The budget is 0, so none is needed.")
+    else:
+        fix = "Run a repairer, or set the policy's budget to 0."
+        yield Check("repairers", "warning", f'Nothing reads "{retry}". {fix}')
+
+
+def _readers(cluster: Cluster) -> dict[str, list[str]]:
+    """For each topic, the groups that read it now."""
+    admin = cluster.admin
+    live: dict[str, list[str]] = {}
+    listed = admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result()
+    groups = [group.group_id for group in listed.valid]
+    described = (
+        admin.describe_consumer_groups(groups, request_timeout=REQUEST_SECONDS) if groups else {}
+    )
+    for group, future in described.items():
+        members = future.result().members if future.exception() is None else ()
+        for topic in {p.topic for member in members for p in member.assignment.topic_partitions}:
+            live.setdefault(topic, []).append(group)
+    return live

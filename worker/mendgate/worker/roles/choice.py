@@ -1,0 +1,48 @@
+"""Which roles a worker runs."""
+
+from mendgate.catalogue import open_catalogue
+from mendgate.errors import MendgateError
+from mendgate.judge import Judge
+from mendgate.llm.client import LlmClient
+from mendgate.records.names import Kind
+from mendgate.repairers.choice import choose_repairers
+from mendgate.settings import Settings
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles.base import Role
+from mendgate.worker.roles.decider import Decider
+from mendgate.worker.roles.delay import DelayRole
+from mendgate.worker.roles.gate import GateRole
+from mendgate.worker.roles.judge import JudgeRole
+from mendgate.worker.roles.repairer import RepairerRole
+from mendgate.worker.tracing import Tracer
+
+_NEEDS = {
+    "repairer": "a model (MENDGATE_MODEL_URL and MENDGATE_MODEL) or --repairer",
+    "judge": "judge = true",
+}
+
+
+def build_roles(
+    settings: Settings, limits: dict[str, int], metrics: Metrics, tracer: Tracer
+) -> tuple[list[Role], list[Kind]]:
+    """The roles, and the kinds of failure that the settings give no repairer."""
+    catalogue = open_catalogue(settings)
+    decider = Decider(settings, catalogue, limits, metrics, tracer)
+    client = LlmClient(settings, metrics.observe_model, tracer=tracer) if settings.model else None
+    repairers = choose_repairers(settings, catalogue, client)
+    offered: dict[str, list[Role]] = {
+        "gate": [GateRole(settings, decider)],
+        "delay": [DelayRole(settings.topics.default, metrics.released.inc)],
+        "repairer": [
+            RepairerRole(kind, repairer, settings.concurrency, limits, metrics, tracer)
+            for kind, repairer in repairers.items()
+        ],
+        "judge": [],
+    }
+    if client and settings.judge:
+        offered["judge"].append(JudgeRole(decider, Judge(settings, client), settings.concurrency))
+    for name in settings.roles:
+        if not offered[name]:
+            raise MendgateError(f"The role {name} needs {_NEEDS[name]}.")
+    roles = [role for name in dict.fromkeys(settings.roles or offered) for role in offered[name]]
+    return roles, [kind for kind in Kind if kind not in repairers]

@@ -1,0 +1,70 @@
+"""The role that moves waiting repairs through the delay topics and into `repair-retry`.
+
+A record stays in a delay topic for at most that topic's delay, so those behind it never wait
+longer than that. If it is not due by then, it moves to the delay that fits what is left.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from mendgate.gate.tools.case import MAX_WAIT
+from mendgate.records import headers, topology
+from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.names import Route
+from mendgate.values.times import iso_time, read_time
+from mendgate.worker.roles.base import Finished, Job, Role
+
+_MOST_WAITING = 200
+_CLOCK_SKEW = 1
+
+
+class DelayRole(Role):
+    name = "delay"
+    reads = topology.read_by(name)
+    writes = topology.written_by(name)
+
+    def __init__(
+        self,
+        default_names: Mapping[str, str],
+        on_release: Callable[[], None],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._default_names, self._on_release, self._clock = default_names, on_release, clock
+
+    def begin(self, record: Incoming) -> Job:
+        assert isinstance(record.position, Position)
+        delay, now = topology.DELAYS[self._default_names[record.position.topic]], self._clock()
+        arrived = min(record.timestamp, now)
+        try:
+            due = min(
+                read_time(headers.last(record.headers, headers.DUE) or ""), now + MAX_WAIT + 1
+            )
+        except (ValueError, OverflowError):
+            due = arrived + delay
+        # A timestamp from the future would hold up the partition, so it moves on for a true one.
+        leaves = now if record.timestamp > now + _CLOCK_SKEW else min(due, arrived + delay)
+        return _Wait(record, due, leaves, self._on_release, self._clock)
+
+    def has_room(self, in_partition: int, in_all: int) -> bool:
+        return in_partition < _MOST_WAITING
+
+
+@dataclass(frozen=True, slots=True)
+class _Wait(Job):
+    record: Incoming
+    due: float
+    leaves: float
+    on_release: Callable[[], None]
+    clock: Callable[[], float]
+
+    def outcome(self) -> Finished | None:
+        record, now = self.record, self.clock()
+        if now < self.leaves:
+            return None
+        if now >= self.due:
+            released = Outgoing(Route.REPAIR_RETRY, record.value, record.headers, record.key)
+            return Finished([released], self.on_release)
+        carried = headers.replace(record.headers, {headers.DUE: iso_time(self.due)})
+        topic = topology.delay_topic(self.due - now)
+        return Finished([Outgoing(topic, record.value, carried, record.key)])

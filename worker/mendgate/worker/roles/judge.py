@@ -1,0 +1,58 @@
+"""The role that decides again, with a second opinion, what the gate handed to `repair-judge`.
+
+The detour keeps slow model calls off `repair`. The gate writes nothing else for such a record, so
+it still has one outcome and one audit entry, which names its place on `repair`.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from mendgate.errors import StoppedError
+from mendgate.gate.decide import Verdict, describe_bug
+from mendgate.judge import Judge
+from mendgate.records import headers, topology
+from mendgate.records.envelope import Incoming, Position
+from mendgate.records.names import Reason
+from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.roles.decider import Decider
+from mendgate.worker.roles.pool import Pool
+
+
+class JudgeRole(Role):
+    name = "judge"
+    reads = topology.read_by(name)
+    writes = topology.written_by(name)
+
+    def __init__(self, decider: Decider, judge: Judge, concurrency: int) -> None:
+        self._decider, self._judge, self._pool = decider, judge, Pool(concurrency)
+
+    def begin(self, record: Incoming) -> Job:
+        source = Position.parse(headers.last(record.headers, headers.SOURCE) or "")
+        original = replace(record, position=source or record.position)
+        return self._pool.submit(partial(self._weigh, original))
+
+    def has_room(self, in_partition: int, in_all: int) -> bool:
+        return self._pool.has_room(in_all)
+
+    @property
+    def paused(self) -> str | None:
+        return self._judge.client.paused or self._pool.paused
+
+    @property
+    def busy(self) -> bool:
+        return self._pool.busy
+
+    def stop(self) -> None:
+        self._pool.stop()
+        self._judge.client.stop()
+
+    def _weigh(self, record: Incoming) -> Finished:
+        return self._decider.outcome(self._decider.decide(record, self._review))[1]
+
+    def _review(self, verdict: Verdict) -> Verdict:
+        try:
+            return self._judge.weigh(verdict)
+        except StoppedError:
+            raise
+        except Exception as error:
+            return verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))

@@ -1,0 +1,93 @@
+"""The role that reads `repair-retry`, makes an attempt at each due repair, and sends it back."""
+
+import time
+from functools import partial
+
+import structlog
+
+from mendgate.errors import StoppedError, UnavailableError
+from mendgate.gate.decide import describe_bug
+from mendgate.records import headers, topology
+from mendgate.records.envelope import Incoming
+from mendgate.records.names import Kind, Reason
+from mendgate.repairers.due import Due, Repairer, make_attempt, read_due, returned
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.roles.pool import Pool
+from mendgate.worker.tracing import Tracer
+
+NAMES = {Kind.OUTPUT: "output-repairer", Kind.TOOL_CALL: "tool-repairer"}
+
+
+class RepairerRole(Role):
+    """Each kind has its own role and group, and passes over the other kind's records."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        repairer: Repairer,
+        concurrency: int,
+        limits: dict[str, int],
+        metrics: Metrics,
+        tracer: Tracer,
+    ) -> None:
+        self.name = NAMES[kind]
+        self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
+        self._kind, self._repairer, self._pool = kind, repairer, Pool(concurrency)
+        self._limits, self._metrics, self._tracer = limits, metrics, tracer
+
+    def begin(self, record: Incoming) -> Job:
+        is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
+        due = read_due(record.value)
+        kind = (due.failure.kind if due else Kind.TOOL_CALL if is_call else None) or Kind.OUTPUT
+        if kind != self._kind:
+            return _PASSED_OVER
+        return self._pool.submit(partial(self._traced, record, due))
+
+    def has_room(self, in_partition: int, in_all: int) -> bool:
+        return self._pool.has_room(in_all)
+
+    @property
+    def paused(self) -> str | None:
+        return self._repairer.paused or self._pool.paused
+
+    @property
+    def busy(self) -> bool:
+        return self._pool.busy
+
+    def stop(self) -> None:
+        self._pool.stop()
+        self._repairer.stop()
+
+    def _traced(self, record: Incoming, due: Due | None) -> Finished:
+        with self._tracer.hop("attempt", record) as (record, span):
+            if due:
+                span |= {
+                    "mendgate.id": due.result["id"],
+                    "mendgate.attempts": due.result["attempts"],
+                }
+            return self._repair(record, due)
+
+    def _repair(self, record: Incoming, due: Due | None) -> Finished:
+        started = time.monotonic()
+        try:
+            entry = make_attempt(self._repairer, due, time.time()) if due else {}
+        except (StoppedError, UnavailableError):
+            raise
+        except Exception as error:
+            cause = describe_bug(error)
+            structlog.get_logger().error("internal error", at=str(record.position), cause=cause)
+            entry = {"error_type": Reason.INTERNAL_ERROR, "error_message": cause}
+        self._metrics.repair_seconds.labels(self.name).observe(time.monotonic() - started)
+        back = returned(record, due, entry, self._limits[topology.REPAIR])
+        answered = "result" in entry or "model_response" in entry
+        counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
+        return Finished([back], counter.inc)
+
+
+class _PassedOver(Job):
+    def outcome(self) -> Finished:
+        return Finished([])
+
+
+_PASSED_OVER = _PassedOver()

@@ -1,0 +1,88 @@
+"""Spans, where OpenTelemetry is installed and has a collector to send to.
+
+A span holds ids, routes and counts, never a payload. Without spans, `traceparent` passes through.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mendgate.errors import MendgateError
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming
+from mendgate.records.release import RELEASE
+
+_ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+_CONTEXT = (headers.TRACEPARENT, headers.TRACESTATE)
+
+
+@dataclass(frozen=True, slots=True)
+class Tracer:
+    """The default one makes no spans."""
+
+    provider: Any = None
+
+    @contextmanager
+    def span(
+        self, name: str, kind: str = "INTERNAL", parent: Any = None
+    ) -> Iterator[dict[str, Any]]:
+        """The span's attributes, for the block to fill in."""
+        attributes: dict[str, Any] = {}
+        if self.provider is None:
+            yield attributes
+            return
+        from opentelemetry.trace import SpanKind, StatusCode
+
+        # An exception's message could hold a payload, so only its type is kept.
+        with self.provider.get_tracer("mendgate", RELEASE).start_as_current_span(
+            name, parent, SpanKind[kind], record_exception=False, set_status_on_exception=False
+        ) as span:
+            try:
+                yield attributes
+            except Exception as error:
+                attributes.setdefault("error.type", type(error).__name__)
+                span.set_status(StatusCode.ERROR)
+                raise
+            finally:
+                span.set_attributes(attributes)
+
+    @contextmanager
+    def hop(self, name: str, record: Incoming) -> Iterator[tuple[Incoming, dict[str, Any]]]:
+        """A span under the record's own, and the record with this span as the next hop's parent."""
+        if self.provider is None:
+            yield record, {}
+            return
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        propagator = TraceContextTextMapPropagator()
+        carried = {name: headers.texts(record.headers, name) for name in _CONTEXT}
+        with self.span(name, "CONSUMER", propagator.extract(carried)) as attributes:
+            onward: dict[str, Any] = dict.fromkeys(_CONTEXT)
+            propagator.inject(onward)
+            attributes["mendgate.source"] = str(record.position)
+            yield replace(record, headers=headers.replace(record.headers, onward)), attributes
+
+    def close(self) -> None:
+        if self.provider is not None:
+            self.provider.shutdown()
+
+
+def open_tracer(wanted: bool | None) -> Tracer:
+    """If `wanted` is None, there are spans when a collector is named and the extra is installed."""
+    if not (wanted or (wanted is None and any(map(os.environ.get, _ENDPOINTS)))):
+        return Tracer()
+    try:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    except ImportError:
+        if wanted:
+            raise MendgateError('Spans need OpenTelemetry. Install the "otel" extra.') from None
+        return Tracer()
+    service = os.environ.get("OTEL_SERVICE_NAME", "mendgate")
+    provider = TracerProvider(resource=Resource.create({"service.name": service}))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    return Tracer(provider)
