@@ -1,17 +1,17 @@
 """Read failures from a file: JSON Lines, one JSON value, or an array."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from mendgate.errors import MendgateError
 from mendgate.records.envelope import Headers, Incoming
 from mendgate.values.exact import Json, as_text, dumps, loads
 
-_OPENS_A_DOCUMENT = re.compile(rb"\s*(\[\s*\{?|\{|\[\s*\{.*[,{\[])\s*")
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")
+_ARRAY_OF_RECORDS = re.compile(r"\[\s*(?:[{\]]|\Z)")
+_REST_OF_LINE = re.compile(r".*")
+_CONTINUATION = re.compile(r'\n\s*(?:,|"[^"\n]*"\s*:|[]}]\s*$)', re.MULTILINE)
 _SPLITTER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 """Finds only where each value ends. The gate parses it, and says what is wrong with it."""
 
@@ -21,78 +21,95 @@ def read_failures(lines: Iterable[bytes], name: str) -> Iterator[Incoming]:
 
     Raises MendgateError for a document whose records cannot be told apart.
     """
-    lines = iter(lines)
-    head: list[bytes] = []
-    while sum(bool(line.strip()) for line in head) < 2 and (line := next(lines, None)) is not None:
-        head.append(line if head else line.removeprefix(codecs.BOM_UTF8))
-    if head and head[0].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise MendgateError(f"{name} is UTF-16. Save it as UTF-8.")
-    pieces: Iterable[tuple[int, bytes]] = enumerate(chain(head, lines), 1)
-    if _is_a_document([line for line in head if line.strip()]):
-        pieces = list(_values(b"".join(chain(head, lines)), name))
     seen, repeats = 0, 0
-    for number, piece in pieces:
-        if piece.strip():
-            seen, repeats = number, repeats + 1 if number == seen else 1
-            yield _lift(piece.strip(), f"{name}:{number}" + (f".{repeats}" if repeats > 1 else ""))
+    for number, value in _Stream(lines, name).values():
+        seen, repeats = number, repeats + 1 if number == seen else 1
+        position = f"{name}:{number}" + (f".{repeats}" if repeats > 1 else "")
+        yield _lift(value.encode(errors="surrogateescape").strip(), position)
 
 
-def _is_a_document(first: list[bytes]) -> bool:
-    """JSON Lines has a record on each line, so its second line is not a continuation."""
-    if len(first) == 2 and not _OPENS_A_DOCUMENT.fullmatch(first[0]):
-        opens_and_goes_on = first[0].lstrip()[:1] in b"[{" and not _parses(first[0])
-        return opens_and_goes_on and bool(re.match(rb'\s*(,|"[^"]*"\s*:|[]}]\s*$)', first[1]))
-    if len(first) == 2:
-        return not (first[0].strip() == b"{" and _parses(first[1]))
-    return bool(first and re.match(rb"\s*\[\s*[]{]", first[0]))
+class _Stream:
+    """Decodes one value after another, and reads only as far as the next one needs."""
 
+    def __init__(self, lines: Iterable[bytes], name: str) -> None:
+        self._lines, self._name = iter(lines), name
+        self._text, self._at, self._line = "", 0, 1
 
-def _parses(line: bytes) -> bool:
-    try:
-        loads(line)
-    except ValueError:
-        return False
-    return True
+    def values(self) -> Iterator[tuple[int, str]]:
+        """Each record's first line and its text."""
+        if self._has_more() and self._text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+            raise MendgateError(f"{self._name} is UTF-16. Save it as UTF-8.")
+        while self._has_more() and _ARRAY_OF_RECORDS.match(self._text, self._at):
+            self._take(self._at + 1)
+            yield from self._items()
+        while self._has_more():
+            yield self._line, self._take(self._end_of_record())
 
+    def _items(self) -> Iterator[tuple[int, str]]:
+        while not (self._has_more() and self._text[self._at] == "]"):
+            yield self._line, self._take(self._end_of_value())
+            if not (self._has_more() and self._text[self._at] in ",]"):
+                raise self._broken("Expecting ',' or ']'", self._at)
+            self._take(self._at + (self._text[self._at] == ","))
+        self._take(self._at + 1)
 
-def _values(data: bytes, name: str) -> Iterator[tuple[int, bytes]]:
-    """The items of an array, or values one after another as jq prints them, each with its line."""
-    text = data.decode(errors="surrogateescape")
-    line, counted = 1, 0
-    try:
-        for start, end in _spans(text):
-            line, counted = line + text.count("\n", counted, start), start
-            yield line, text[start:end].encode(errors="surrogateescape")
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise MendgateError(f"{name} is not JSON at {where}: {error.msg.lower()}.") from None
-    except RecursionError:
-        raise MendgateError(f"{name} is nested too deep to read, after line {line}.") from None
+    def _end_of_record(self) -> int:
+        """A record has its lines to itself. One that is broken and has one line ends with it."""
+        try:
+            return self._end_of(_REST_OF_LINE, self._end_of_value())
+        except MendgateError:
+            end = self._end_of(_REST_OF_LINE, self._at)
+            if self._text[self._at] == "{" and _CONTINUATION.match(self._text, end):
+                raise
+            return end
 
+    def _end_of_value(self) -> int:
+        while True:
+            try:
+                return _SPLITTER.raw_decode(self._text, self._at)[1]
+            except json.JSONDecodeError as error:
+                if error.pos < len(self._text) or not self._read():
+                    raise self._broken(error.msg, error.pos) from None
+            except RecursionError:
+                raise self._broken("nested too deep to read", self._at) from None
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    def skip(index: int) -> int:
-        space = _SPACE.match(text, index)
-        return space.end() if space else index
+    def _has_more(self) -> bool:
+        while True:
+            self._take(self._end_of(_SPACE, self._at))
+            if self._at < len(self._text) or not self._read():
+                return self._at < len(self._text)
 
-    at, in_array = skip(0), False
-    while at < len(text) or in_array:
-        if text[at : at + 1] == ("]" if in_array else "["):
-            at, in_array = skip(at + 1), not in_array
-            continue
-        end = _SPLITTER.raw_decode(text, at)[1]
-        yield at, end
-        at = skip(end)
-        if in_array and text[at : at + 1] == ",":
-            at = skip(at + 1)
-        elif in_array and text[at : at + 1] != "]":
-            raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
+    def _read(self) -> bool:
+        """At least double what is in hand, so that a long value is decoded only a few times."""
+        kept, new = self._text[self._text.rfind("\n", 0, self._at) + 1 :], bytearray()
+        while len(new) <= len(kept) and (line := next(self._lines, None)):
+            new += line
+        if new:
+            self._at -= len(self._text) - len(kept)
+            self._text = kept + new.decode(errors="surrogateescape")
+        return bool(new)
+
+    def _take(self, end: int) -> str:
+        taken, self._at = self._text[self._at : end], end
+        self._line += taken.count("\n")
+        return taken
+
+    def _end_of(self, pattern: re.Pattern[str], start: int) -> int:
+        return match.end() if (match := pattern.match(self._text, start)) else start
+
+    def _broken(self, cause: str, at: int) -> MendgateError:
+        line = self._line + self._text.count("\n", self._at, at)
+        where = f"line {line}, column {at - self._text.rfind(chr(10), 0, at)}"
+        return MendgateError(f"{self._name} is not JSON at {where}: {cause.lower()}.")
 
 
 def _lift(value: bytes, position: str) -> Incoming:
     """Take `headers` and `key` off the record, where they would be in Kafka."""
-    if (b'"headers"' in value or b'"key"' in value) and _parses(value):
-        document = loads(value)
+    if b'"headers"' in value or b'"key"' in value:
+        try:
+            document = loads(value)
+        except ValueError:
+            document = None
         if isinstance(document, dict) and document.keys() & {"headers", "key"}:
             headers, key = document.pop("headers", None), document.pop("key", None)
             if not isinstance(headers, dict | None):
