@@ -87,7 +87,7 @@ class TestMendOff:
     def test_a_trailing_comma_meets_rule_1(self):
         verdict = verdict_on(output(MENDABLE, risk="HIGH", partial_allowed=True), mend=False)
         decision = verdict.result["decision"]
-        assert (verdict.finding.rule, decision["reason_code"]) == ("1", "SYNTACTIC_ONLY")
+        assert (verdict.ruling.rule, decision["reason_code"]) == ("1", "SYNTACTIC_ONLY")
         assert decision["confidence"] >= 0.9
         assert "trailing comma" in decision["repair_instructions"]
         assert verdict.result["edits"] == []
@@ -95,7 +95,7 @@ class TestMendOff:
     @pytest.mark.parametrize(("spent", "budget", "rule"), [(1, 3, "1"), (2, 3, "7"), (1, 1, "4")])
     def test_rule_1_ends_at_two_attempts_or_with_the_budget(self, spent, budget, rule):
         verdict = verdict_on(output(MENDABLE, attempts=spent), mend=False, budget=budget)
-        assert verdict.finding.rule == rule
+        assert verdict.ruling.rule == rule
 
     def test_a_clean_attempt_is_accepted_and_is_still_checked_for_drift(self):
         assert result_of(output(MENDABLE, GOOD, risk="HIGH"), mend=False)["value"] == VALUE
@@ -145,7 +145,7 @@ def test_routes_go_nowhere_else(routes):
 def test_backoff_doubles_up_to_its_maximum_and_honours_retry_after():
     def wait(spent, **fields):
         failure = call(status=503, attempts=spent, **fields)
-        return verdict_on(failure, backoff=2, max_backoff=10, budget=9).finding.wait
+        return verdict_on(failure, backoff=2, max_backoff=10, budget=9).ruling.wait
 
     assert [wait(spent) for spent in range(4)] == [2, 4, 8, 10]
     assert wait(0, retry_after=42.5) == 43

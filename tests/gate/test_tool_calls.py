@@ -42,7 +42,7 @@ def test_reading_the_error(fields, category, reason):
 
 def test_mended_arguments_come_at_once_with_their_edits():
     verdict = verdict_on(call(arguments="{limit: '5'}", parameters=LIMIT))
-    assert (verdict.result["arguments"], verdict.finding.wait) == ({"limit": 5}, 0)
+    assert (verdict.result["arguments"], verdict.ruling.wait) == ({"limit": 5}, 0)
     assert verdict.result["edits"]
 
 
@@ -90,7 +90,7 @@ def test_a_call_that_would_expire_while_it_waits_is_not_retried():
 def test_a_restart_is_leave_to_call_again_at_once(status):
     earlier = {"status": status, "error_message": "it failed"}
     verdict = verdict_on(call(earlier, {"restart": {"by": "ops"}}, status=status))
-    assert (verdict.result["route"], verdict.finding.wait) == ("repair-retry", 0)
+    assert (verdict.result["route"], verdict.ruling.wait) == ("repair-retry", 0)
 
 
 def test_only_a_reviewers_retry_releases_a_high_risk_call():

@@ -16,6 +16,7 @@ from mendgate.operations.reports.replay import decide_again
 from mendgate.operations.reports.trace import read_entry
 from mendgate.records.envelope import Incoming, Position
 from mendgate.repairers.due import read_due
+from mendgate.worker.roles.base import Job
 from mendgate.worker.roles.delay import DelayRole
 from tests.support.records import VALUE, exact, header_list
 
@@ -79,10 +80,10 @@ def test_held_records_open_whole():
 
 def test_waiting_repairs_are_released_and_can_be_taken():
     (waiting,) = on("repair-delay-1s")[:1]
-    times = iter([waiting.timestamp, waiting.timestamp + 1, waiting.timestamp + 60])
+    times = iter([waiting.timestamp + 1, waiting.timestamp + 60])
     role = DelayRole({"repair-delay-1s": "repair-delay-1s"}, lambda: None, lambda: next(times))
-    job = role.begin(waiting)
+    job = Job(waiting, offset=0, weight=1)
 
-    assert [job.outcome().records[0].topic for _ in "ab"] == ["repair-delay-1s", "repair-retry"]
+    assert [role.finish(job).records[0].topic for _ in "ab"] == ["repair-delay-1s", "repair-retry"]
     for record in on("repair-retry"):
         assert read_due(record.value).document == exact(record.value)["failure"]

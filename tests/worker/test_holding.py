@@ -23,12 +23,13 @@ class Registry:
 
 def test_it_goes_on_though_the_batch_ahead_of_the_held_record_was_aborted(monkeypatch):
     monkeypatch.setattr(gate, "_RECHECK_SECONDS", 0)
-    registry, backlog, settings = Registry(), Backlog(), Settings()
+    registry, settings = Registry(), Settings()
     role = gate.GateRole(settings, Decider(settings, registry, NO_LIMITS, Metrics(), Tracer()))
+    backlog = Backlog(role)
     backlog.lanes["repair", 0] = Lane()
     for offset, failure in enumerate([output(), output(schema_ref="invoice"), output()]):
         record = Incoming(encode(failure), position=Position("repair", 0, offset))
-        backlog.add(("repair", 0), offset, 1, role.begin(record))
+        backlog.add(("repair", 0), offset, 1, record)
 
     # No batch is settled, as none is when its commit is aborted.
     assert [backlog.finished(9).offsets for _ in "ab"] == [{("repair", 0): 1}] * 2

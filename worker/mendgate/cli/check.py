@@ -27,31 +27,33 @@ def check(
     from mendgate.catalogue import open_catalogue
     from mendgate.cli.source import failures_in
     from mendgate.cli.terminal import print_json
-    from mendgate.gate.decide import Verdict, decide
+    from mendgate.gate.decide import Decided, decide
 
     settings = settings_from(config, schemas=schemas)
     catalogue = open_catalogue(settings)
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     records = failures_in(file, "Deciding", progress=not streams_to_terminal)
-    verdicts: Iterator[Verdict]
+    decisions: Iterator[Decided]
     if settings.model:
         from mendgate.repairers.local_loop import follow
 
-        verdicts = follow(records, settings, catalogue)
+        decisions = follow(records, settings, catalogue)
     else:
         policy = settings.policy
-        verdicts = (decide(r, policy=policy, catalogue=catalogue, now=time.time()) for r in records)
+        decisions = (
+            decide(r, policy=policy, catalogue=catalogue, now=time.time()) for r in records
+        )
     if as_json:
-        for verdict in verdicts:
+        for decided in decisions:
             print_json(
-                {**verdict.result, "rule": verdict.finding.rule} if explain else verdict.result
+                {**decided.result, "rule": decided.ruling.rule} if explain else decided.result
             )
         return
 
     from mendgate.cli import results
 
     if explain:
-        for verdict in verdicts:
-            results.explain(verdict.result, verdict.finding.rule)
+        for decided in decisions:
+            results.explain(decided.result, decided.ruling.rule)
     else:
-        results.print_results(verdict.result for verdict in verdicts)
+        results.print_results(decided.result for decided in decisions)

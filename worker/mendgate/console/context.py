@@ -79,11 +79,11 @@ class Visit:
             state="resolved" if given.get("state") == "resolved" else "open",
         )
 
-    def asked(self, action: str, **more: Any) -> asking.Request:
+    def asked(self, action: str, **more: Any) -> asking.ActionRequest:
         if action not in asking.VERBS[self.queue] or self.person is None:
             raise HTTPException(400, f"That is no action for a record on {self.queue}.")
         note = self.form.get("note", "").strip() or None
-        return asking.Request(action, self.person.name, note, **more)
+        return asking.ActionRequest(action, self.person.name, note, **more)
 
     def link(self, path: str, **changes: object) -> str:
         """With this page's filters."""

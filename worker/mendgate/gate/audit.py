@@ -4,7 +4,7 @@ import base64
 import hashlib
 from typing import Any
 
-from mendgate.gate.decide import Verdict
+from mendgate.gate.decide import Decided
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Position
 from mendgate.records.failure import Failure
@@ -15,8 +15,8 @@ from mendgate.values.times import iso_time
 _RAW_IN_AUDIT = 100_000
 
 
-def audit_fields(verdict: Verdict, policy_version: str) -> dict[str, Any]:
-    subject = verdict.subject
+def audit_fields(decided: Decided, policy_version: str) -> dict[str, Any]:
+    subject = decided.subject
     record, failure, position = subject.record, subject.failure, subject.record.position
     received: dict[str, Any] = {
         "headers": _read_by_the_gate(record.headers) if record.headers else [],
@@ -36,14 +36,14 @@ def audit_fields(verdict: Verdict, policy_version: str) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "source": source,
         "time": iso_time(subject.now),
-        "rule": verdict.finding.rule,
+        "rule": decided.ruling.rule,
         "versions": versions(failure, policy_version, subject.schema_version),
         "received": received,
     }
     if failure and failure.history and failure.history[-1].usage:
         fields["usage"] = failure.history[-1].usage
-    if verdict.opinion:
-        fields["judge"] = verdict.opinion
+    if decided.opinion:
+        fields["judge"] = decided.opinion
     return fields
 
 

@@ -1,4 +1,7 @@
-"""One record in, one verdict out. `check`, `demo` and `run` all decide here."""
+"""One record in, one result out. `check`, `demo` and `run` all decide here.
+
+A gate's first matching rule gives a `Ruling`. `conclude` routes it and writes the `Result`.
+"""
 
 import traceback
 from dataclasses import dataclass, replace
@@ -9,7 +12,7 @@ from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
 from mendgate.gate.outputs.decision import decide_output, unusable_output
 from mendgate.gate.policy import Policy, Terms
 from mendgate.gate.routing import route
-from mendgate.gate.rule import Finding
+from mendgate.gate.rule import Ruling
 from mendgate.gate.tools.decision import decide_call, unusable_call
 from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
@@ -55,9 +58,11 @@ class Subject:
 
 
 @dataclass(slots=True)
-class Verdict:
+class Decided:
+    """A result, with the record and the ruling that it came from."""
+
     subject: Subject
-    finding: Finding
+    ruling: Ruling
     result: Result
     opinion: Opinion | None = None
 
@@ -66,12 +71,12 @@ class Verdict:
         """True if `dead-letter` gets the record's own bytes."""
         return self.result["decision"]["reason_code"] in INTACT_REASONS
 
-    def unusable(self, reason: Reason, message: str) -> "Verdict":
-        """The verdict on the same record, once it has proved unusable after all."""
+    def unusable(self, reason: Reason, message: str) -> "Decided":
+        """The same record, once it has proved unusable after all."""
         return conclude(self.subject, _unusable(self.subject, reason, message))
 
 
-def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Verdict:
+def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Decided:
     """Raises only UnavailableError, when the catalogue cannot be asked."""
     subject = Subject(record, policy.for_unknown, now)
     try:
@@ -96,10 +101,10 @@ def describe_bug(error: Exception) -> str:
     return f"mendgate raised {type(error).__name__} at {file}:{frame.lineno}, in {frame.name}."
 
 
-def conclude(subject: Subject, finding: Finding) -> Verdict:
-    """Route a finding, charge the budget, and write the result."""
-    destination = route(finding, subject.failure, subject.terms)
-    action, budget, failure_id = finding.decision["decision"], subject.budget, subject.id
+def conclude(subject: Subject, ruling: Ruling) -> Decided:
+    """Route a ruling, charge the budget, and write the result."""
+    destination = route(ruling, subject.failure, subject.terms)
+    action, budget, failure_id = ruling.action, subject.budget, subject.id
     attempts = budget.spent + (destination is Route.REPAIR_RETRY)
     document = subject.document
     if document is not None and subject.failure is not None:
@@ -111,11 +116,11 @@ def conclude(subject: Subject, finding: Finding) -> Verdict:
         "version": VERSION,
         "id": failure_id,
         "route": destination,
-        "decision": finding.decision,
+        "decision": None,
         "supplied": [],
         "edits": [],
         "errors": [],
-        **finding.fields,
+        **ruling.fields,
         "attempts": attempts,
         "budget": budget.allowed,
         "recommended_recipient": subject.terms.recipient if held else None,
@@ -123,10 +128,10 @@ def conclude(subject: Subject, finding: Finding) -> Verdict:
     }
     if not held:
         result.pop("proposal", None)
-    return Verdict(subject, finding, cast(Result, result))
+    return Decided(subject, ruling, cast(Result, result))
 
 
-def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Finding:
+def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
     if subject.record.defect:
         raise UnusableError(Reason.MALFORMED_RECORD, subject.record.defect)
     subject.document = bound_texts(parse(subject.record.value))
@@ -158,7 +163,7 @@ def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema
     return f"{name} {schema.digest}", schema
 
 
-def _unusable(subject: Subject, reason: Reason, message: str) -> Finding:
+def _unusable(subject: Subject, reason: Reason, message: str) -> Ruling:
     if isinstance(subject.failure, ToolFailure):
         return unusable_call(subject.failure, reason, message)
     return unusable_output(reason, message)

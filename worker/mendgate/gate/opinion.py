@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from mendgate.gate.decide import Verdict, conclude
+from mendgate.gate.decide import Decided, conclude
 from mendgate.gate.evidence.source import prompt_text
 from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.mending import mend
@@ -49,22 +49,22 @@ _TEXT_OR_NULL = {"type": ["string", "null"], "maxLength": 2000}
 _ATTEMPT_FIELDS = {"attempt_number", "model_response", "finish_reason", "error_message", "restart"}
 
 
-def may_be_judged(verdict: Verdict) -> bool:
+def may_be_judged(decided: Decided) -> bool:
     """A repair has failed or the budget is spent. Never a first failure, an ACCEPT or rule a."""
-    failure, budget = verdict.subject.failure, verdict.subject.budget
-    if failure is None or verdict.finding.rule == UNUSABLE_RULE:
+    failure, budget = decided.subject.failure, decided.subject.budget
+    if failure is None or decided.ruling.rule == UNUSABLE_RULE:
         return False
-    if not verdict.subject.terms.send_to_model:
+    if not decided.subject.terms.send_to_model:
         return False
     tried = bool(failure.round[1]) or (budget.spent > 0 and not budget.remains)
-    return tried and verdict.result["decision"]["decision"] is not Action.ACCEPT
+    return tried and decided.result["decision"]["decision"] is not Action.ACCEPT
 
 
-def answer_schema(verdict: Verdict) -> Json:
+def answer_schema(decided: Decided) -> Json:
     """The decision's own shape, with the choices that the judge has."""
-    decision = verdict.result["decision"]
+    decision = decided.result["decision"]
     wording: dict[str, Json]
-    if isinstance(verdict.subject.failure, ToolFailure):
+    if isinstance(decided.subject.failure, ToolFailure):
         reasons: tuple[Reason, ...] = _CALL_REASONS
         wording = {
             "failure_summary": _TEXT,
@@ -94,17 +94,17 @@ def answer_schema(verdict: Verdict) -> Json:
     }
 
 
-def question(verdict: Verdict) -> dict[str, Json]:
-    subject, failure = verdict.subject, verdict.subject.failure
+def question(decided: Decided) -> dict[str, Json]:
+    subject, failure = decided.subject, decided.subject.failure
     assert failure is not None
-    decision: Any = verdict.result["decision"]
+    decision: Any = decided.result["decision"]
     budget = subject.budget
     if isinstance(failure, OutputFailure):
         facts = {
             "prompt": prompt_text(failure.prompt),
             "output": failure.output,
             "schema": subject.schema and subject.schema.document,
-            "errors": verdict.result["errors"],
+            "errors": decided.result["errors"],
             "history": [
                 entry.model_dump(include=_ATTEMPT_FIELDS, exclude_none=True)
                 for entry in failure.history or ()
@@ -126,45 +126,47 @@ def question(verdict: Verdict) -> dict[str, Json]:
         "budget_left": budget.allowed - budget.spent if budget.remains else 0,
         "risk": subject.terms.risk_of(failure),
         "gate_decision": {k: v for k, v in decision.items() if k != "preserved_context"},
-        "reply_schema": answer_schema(verdict),
+        "reply_schema": answer_schema(decided),
     }
 
 
-def with_opinion(verdict: Verdict, opinion: Opinion, finish_reason: str | None) -> Verdict:
-    """The verdict once the judge's answer is weighed. Without an answer, the gate's stands."""
+def with_opinion(decided: Decided, opinion: Opinion, finish_reason: str | None) -> Decided:
+    """The result once the judge's answer is weighed. Without an answer, the gate's stands."""
     if "answer" not in opinion:
-        return replace(verdict, opinion=opinion)
-    decision: dict[str, Any] = dict(verdict.result["decision"])
+        return replace(decided, opinion=opinion)
+    decision: dict[str, Any] = dict(decided.result["decision"])
     before = (decision["decision"], decision["reason_code"])
-    answer, objection = _read(opinion["answer"], finish_reason, verdict)
-    fields = dict(verdict.finding.fields)
+    answer, objection = _read(opinion["answer"], finish_reason, decided)
+    fields = dict(decided.ruling.fields)
     if objection:
         opinion = {**opinion, "objection": objection}
         decision |= _escalated(decision, Reason.MALFORMED_DECISION, MANUAL)
-        fields["retry_log"] = (verdict.subject.document or {}).get("history") or []
+        fields["retry_log"] = (decided.subject.document or {}).get("history") or []
     else:
         if answer["decision"] != decision["decision"]:
             why = answer.get("rationale") or answer["failure_summary"]
             decision |= _escalated(decision, Reason(answer["reason_code"]), why)
         decision |= _reworded(decision, answer)
 
-    finding = replace(verdict.finding, decision=decision, fields=fields)  # type: ignore[arg-type]
-    if (decision["decision"], decision["reason_code"]) != before:
+    fields["decision"] = decision
+    action, reason = decision["decision"], decision["reason_code"]
+    ruling = replace(decided.ruling, action=action, reason=reason, fields=fields)
+    if (action, reason) != before:
         own: Overruled = {
-            "route": verdict.result["route"],
+            "route": decided.result["route"],
             "reason_code": before[1],
-            "rule": finding.rule,
+            "rule": ruling.rule,
         }
         opinion = {**opinion, "overruled": own}
         fields.pop("arguments", None)
-        finding = replace(finding, rule=JUDGE_RULE, wait=0)
-    return replace(conclude(verdict.subject, finding), opinion=opinion)
+        ruling = replace(ruling, rule=JUDGE_RULE, wait=0)
+    return replace(conclude(decided.subject, ruling), opinion=opinion)
 
 
-def _read(text: str, finish_reason: str | None, verdict: Verdict) -> tuple[Json, str | None]:
+def _read(text: str, finish_reason: str | None, decided: Decided) -> tuple[Json, str | None]:
     """The answer, or what is wrong with it."""
     try:
-        read = mend(text, answer_schema(verdict), finish_reason=finish_reason)
+        read = mend(text, answer_schema(decided), finish_reason=finish_reason)
     except TooLargeError as error:
         return None, str(error)
     if not read.ok:
@@ -173,7 +175,7 @@ def _read(text: str, finish_reason: str | None, verdict: Verdict) -> tuple[Json,
     steps = answer.get("recommended_next_steps", [])
     if answer["decision"] == Action.REPAIR and not answer.get("repair_instructions"):
         return None, "a REPAIR without instructions"
-    if not verdict.subject.budget.remains and any(map(_SUGGESTS_RETRY.search, steps)):
+    if not decided.subject.budget.remains and any(map(_SUGGESTS_RETRY.search, steps)):
         return None, "it suggests a retry, and the budget is spent"
     sentences = re.split(r"[.\n]", "\n".join([answer.get("failure_summary", ""), *steps]))
     if any(_CLAIMS_SUCCESS.search(s) and not _QUESTIONS.search(s) for s in sentences):

@@ -1,10 +1,10 @@
-"""The Kafka records that carry a verdict: its outcome and its audit entry."""
+"""The Kafka records that carry a decision: its outcome and its audit entry."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mendgate.gate.audit import audit_fields
-from mendgate.gate.decide import Verdict
+from mendgate.gate.decide import Decided
 from mendgate.gate.privacy import redacted_result, without_payload
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing
@@ -31,16 +31,16 @@ class Publisher:
     """The largest record that each topic takes."""
     policy_version: str
 
-    def records(self, verdict: Verdict) -> tuple[Verdict, list[Outgoing]]:
-        """The records to write, and the verdict that they carry, which size can change."""
-        if not verdict.intact:
-            written, marks = dumps(verdict.result), labels(verdict.result)
-            outcome = _outcome(verdict, written, marks)
-            if (obstacle := self._obstacle(verdict, outcome)) is None:
-                return verdict, [outcome, self._audit(verdict, written, marks)]
-            verdict = verdict.unusable(Reason.TOO_LARGE, obstacle)
-        entry = self._audit(verdict, dumps(verdict.result), labels(verdict.result))
-        return verdict, [*self._intact(verdict), entry]
+    def records(self, decided: Decided) -> tuple[Decided, list[Outgoing]]:
+        """The records to write, and the decision that they carry, which size can change."""
+        if not decided.intact:
+            written, marks = dumps(decided.result), labels(decided.result)
+            outcome = _outcome(decided, written, marks)
+            if (obstacle := self._obstacle(decided, outcome)) is None:
+                return decided, [outcome, self._audit(decided, written, marks)]
+            decided = decided.unusable(Reason.TOO_LARGE, obstacle)
+        entry = self._audit(decided, dumps(decided.result), labels(decided.result))
+        return decided, [*self._intact(decided), entry]
 
     def referral(self, record: Incoming) -> Outgoing | None:
         """The record on its way to the judge, unless it is too large to go."""
@@ -48,31 +48,31 @@ class Publisher:
         referred = Outgoing(JUDGE, record.value, carried, record.key)
         return referred if referred.size <= self.limits[JUDGE] else None
 
-    def _obstacle(self, verdict: Verdict, outcome: Outgoing) -> str | None:
+    def _obstacle(self, decided: Decided, outcome: Outgoing) -> str | None:
         """A repair must fit each topic on its way, and `repair` again with one more attempt."""
         size = outcome.size
         needs = {outcome.topic: size}
-        if verdict.result["route"] is Route.REPAIR_RETRY:
-            if verdict.finding.wait:
+        if decided.result["route"] is Route.REPAIR_RETRY:
+            if decided.ruling.wait:
                 needs |= dict.fromkeys([Route.REPAIR_RETRY, *DELAYS], size)
             envelope = size - len(outcome.value or b"")
-            needs[REPAIR] = envelope + len(verdict.subject.record.value or b"") + _ROOM_TO_RETURN
+            needs[REPAIR] = envelope + len(decided.subject.record.value or b"") + _ROOM_TO_RETURN
         for topic, size in needs.items():
             if size > self.limits[topic]:
                 return f"It needs {size:,} bytes on {topic}, which takes {self.limits[topic]:,}."
         return None
 
-    def _intact(self, verdict: Verdict) -> Iterator[Outgoing]:
+    def _intact(self, decided: Decided) -> Iterator[Outgoing]:
         """The record's own bytes: whole where they fit, else in numbered parts."""
-        record = verdict.subject.record
+        record = decided.subject.record
         marks = {
             headers.INTACT: "true",
-            headers.DETAIL: shorten(explanation(verdict.result), 300),
+            headers.DETAIL: shorten(explanation(decided.result), 300),
             headers.SOURCE: record.position,
         }
         carried = [
             *_passed_on(record.headers, _LABELS),
-            *labels(verdict.result),
+            *labels(decided.result),
             *headers.replace((), marks),
         ]
         whole = Outgoing(Route.DEAD_LETTER, record.value, carried, record.key)
@@ -86,28 +86,28 @@ class Publisher:
             part = headers.replace(carried, {headers.PART: f"{number}/{len(starts)}"})
             yield Outgoing(Route.DEAD_LETTER, value[start : start + room], part, record.key, 0)
 
-    def _audit(self, verdict: Verdict, result: bytes, marks: Headers) -> Outgoing:
-        record = verdict.subject.record
+    def _audit(self, decided: Decided, result: bytes, marks: Headers) -> Outgoing:
+        record = decided.subject.record
         if record.headers:
             marks = [*headers.trace_context(record.headers), *marks]
-        extra = audit_fields(verdict, self.policy_version)
-        if verdict.subject.terms.payload_in_audit:
+        extra = audit_fields(decided, self.policy_version)
+        if decided.subject.terms.payload_in_audit:
             # An entry is its result with more fields, so the result need not be written twice.
             whole = Outgoing(AUDIT, b"%s,%s" % (result[:-1], dumps(extra)[1:]), marks, record.key)
             if whole.size <= self.limits[AUDIT]:
                 return whole
         # The outcome holds all that this leaves out.
         return Outgoing(
-            AUDIT, dumps(without_payload({**verdict.result, **extra})), marks, record.key
+            AUDIT, dumps(without_payload({**decided.result, **extra})), marks, record.key
         )
 
 
-def outcome_record(verdict: Verdict) -> Outgoing:
-    return _outcome(verdict, dumps(verdict.result), labels(verdict.result))
+def outcome_record(decided: Decided) -> Outgoing:
+    return _outcome(decided, dumps(decided.result), labels(decided.result))
 
 
-def _outcome(verdict: Verdict, written: bytes, marks: Headers) -> Outgoing:
-    result, subject, wait = verdict.result, verdict.subject, verdict.finding.wait
+def _outcome(decided: Decided, written: bytes, marks: Headers) -> Outgoing:
+    result, subject, wait = decided.result, decided.subject, decided.ruling.wait
     topic: str = result["route"]
     carried = [
         *_passed_on(subject.record.headers, _REPLACED_ON_RESULTS),

@@ -5,7 +5,7 @@ operations must fix, or nobody needs to see.
 """
 
 from mendgate.gate.policy import Terms
-from mendgate.gate.rule import Finding
+from mendgate.gate.rule import Ruling
 from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Action, Reason, Risk, Route
 
@@ -22,9 +22,9 @@ ROUTES = {
 }
 
 
-def route(finding: Finding, failure: Failure | None, terms: Terms) -> Route:
-    action, reason = finding.decision["decision"], finding.decision["reason_code"]
-    if failure is None or finding.rule == UNUSABLE_RULE:
+def route(ruling: Ruling, failure: Failure | None, terms: Terms) -> Route:
+    action, reason = ruling.action, ruling.reason
+    if failure is None or ruling.rule == UNUSABLE_RULE:
         return Route(terms.routes.get(reason, Route.DEAD_LETTER))
     risk = terms.risk_of(failure)
     if risk is Risk.HIGH and _needs_a_person(action, failure):
@@ -33,7 +33,7 @@ def route(finding: Finding, failure: Failure | None, terms: Terms) -> Route:
         return ROUTES[action]
     if reason in terms.routes:
         return Route(terms.routes[reason])
-    if finding.rule == JUDGE_RULE:
+    if ruling.rule == JUDGE_RULE:
         return Route.HUMAN_REVIEW
     spent_at_low_risk = reason is Reason.RETRY_BUDGET_EXHAUSTED and risk is Risk.LOW
     if reason is Reason.IRREPARABLE_STRUCTURE or spent_at_low_risk:

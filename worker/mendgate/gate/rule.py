@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from mendgate.mending import Edit
 from mendgate.records.names import Action, Reason
-from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision, ToolDecision
+from mendgate.records.result import EditEntry, ErrorEntry
 from mendgate.values.faults import Fault
 from mendgate.values.paths import pointer
 
@@ -15,9 +15,16 @@ Case = TypeVar("Case")
 
 @dataclass(slots=True)
 class Ruling:
+    """What a gate has to say about a failure, before it is routed."""
+
     action: Action
     reason: Reason
     why: str
+    rule: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The gate's part of the result: the decision in full, the value, the edits and the like."""
+    wait: int = 0
+    """Seconds before a REPAIR is due."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,22 +35,11 @@ class Rule(Generic[Case]):
     apply: Callable[[Case], Ruling | None]
 
 
-@dataclass(slots=True)
-class Finding:
-    """What a gate has to say about a failure, before it is routed."""
-
-    rule: str
-    decision: OutputDecision | ToolDecision
-    fields: dict[str, Any] = field(default_factory=dict)
-    """The gate's part of the result: value, salvage, edits and the like."""
-    wait: int = 0
-    """Seconds before a REPAIR is due."""
-
-
-def first_match(rules: Sequence[Rule[Case]], case: Case) -> tuple[str, Ruling]:
+def first_match(rules: Sequence[Rule[Case]], case: Case) -> Ruling:
     for rule in rules:
         if ruling := rule.apply(case):
-            return rule.name, ruling
+            ruling.rule = rule.name
+            return ruling
     raise AssertionError("The last rule must always apply")
 
 

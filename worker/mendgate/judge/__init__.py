@@ -1,6 +1,6 @@
 """Ask a model for a second opinion. gate/opinion.py says what it may change."""
 
-from mendgate.gate.decide import Verdict
+from mendgate.gate.decide import Decided
 from mendgate.gate.opinion import may_be_judged, question, with_opinion
 from mendgate.llm.client import LlmClient
 from mendgate.llm.endpoint import ChatRequest, LlmError
@@ -17,11 +17,11 @@ class Judge:
         self._for_outputs = load_prompt("judge-output", settings.prompts)
         self._for_calls = load_prompt("judge-call", settings.prompts)
 
-    def weigh(self, verdict: Verdict) -> Verdict:
-        if not may_be_judged(verdict):
-            return verdict
-        is_call = isinstance(verdict.subject.failure, ToolFailure)
-        prompt, asked = self._for_calls if is_call else self._for_outputs, question(verdict)
+    def weigh(self, decided: Decided) -> Decided:
+        if not may_be_judged(decided):
+            return decided
+        is_call = isinstance(decided.subject.failure, ToolFailure)
+        prompt, asked = self._for_calls if is_call else self._for_outputs, question(decided)
         opinion: Opinion = {"model": self._model, "prompt_version": prompt.version}
         request = ChatRequest(
             self._model, prompt.text, dumps(asked).decode(), asked["reply_schema"]
@@ -30,7 +30,7 @@ class Judge:
             completion = self.client.ask(request)
         except LlmError as error:
             opinion["objection"] = f"no answer: {error.summary}"
-            return with_opinion(verdict, opinion, None)
+            return with_opinion(decided, opinion, None)
         opinion["usage"] = completion.usage
         opinion["answer"] = completion.refusal or completion.text
-        return with_opinion(verdict, opinion, completion.finish_reason)
+        return with_opinion(decided, opinion, completion.finish_reason)

@@ -6,7 +6,9 @@ If the probe works at once, time after time, then it is this record that the mod
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from tenacity import (
     RetryCallState,
@@ -22,7 +24,6 @@ from mendgate.llm.caps import Cap, Use
 from mendgate.llm.endpoint import ChatRequest, Completion, Endpoint, LlmError, Trouble
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
-from mendgate.worker.tracing import Tracer
 
 TRIES = 4
 STRIKES = 3
@@ -30,6 +31,8 @@ _LONGEST_PROBE_WAIT = 15
 _CHARS_PER_TOKEN = 3
 
 Observer = Callable[[str, Usage | None], None]
+SpanMaker = Callable[[str, str], AbstractContextManager[dict[str, Any]]]
+"""Given a name and a kind, a block that fills in the span's attributes."""
 
 
 class LlmClient:
@@ -39,11 +42,11 @@ class LlmClient:
         observe: Observer = lambda *_: None,
         *,
         patient: bool = True,
-        tracer: Tracer | None = None,
+        span: SpanMaker = lambda *_: nullcontext({}),
     ) -> None:
         """A client that is not `patient` raises MendgateError where it would have paused."""
         self._endpoint, self._observe, self._patient = Endpoint(settings), observe, patient
-        self._tracer = tracer or Tracer()
+        self._span = span
         self._url, self._backoff = settings.shown_model_url, settings.model_backoff
         self._requests = Cap(settings.model_requests_per_minute, 60)
         self._tokens = Cap(settings.model_tokens_per_hour, 3600)
@@ -129,7 +132,7 @@ class LlmClient:
 
     def _once(self, request: ChatRequest) -> Completion:
         use = self._within_caps((len(request.system) + len(request.user)) // _CHARS_PER_TOKEN)
-        with self._tracer.span(f"chat {request.model}", "CLIENT") as span:
+        with self._span(f"chat {request.model}", "CLIENT") as span:
             span |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": request.model}
             try:
                 completion = self._endpoint.complete(request)

@@ -123,7 +123,7 @@ def _described(position: Position, record: Incoming, document: dict[str, Json] |
         "version": VERSION,
         "id": (headers.last(record.headers, headers.ID) or str(position))[:MAX_ID_CHARS],
         "route": Route(position.topic),
-        "decision": unusable_output(reason, detail).decision,
+        "decision": unusable_output(reason, detail).fields["decision"],
         "supplied": [],
         "edits": [],
         "errors": [],

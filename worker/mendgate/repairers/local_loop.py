@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from mendgate.gate.decide import Catalogue, Verdict, decide
+from mendgate.gate.decide import Catalogue, Decided, decide
 from mendgate.gate.publication import outcome_record
 from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
@@ -21,26 +21,26 @@ from mendgate.settings import Settings
 
 def follow(
     records: Iterable[Incoming], settings: Settings, catalogue: Catalogue
-) -> Iterator[Verdict]:
-    """Each failure's last verdict, in input order. Tool calls stop at REPAIR: no tool is run."""
+) -> Iterator[Decided]:
+    """Each failure's last decided, in input order. Tool calls stop at REPAIR: no tool is run."""
     client = LlmClient(settings, patient=False)
     repairer = LlmRepairer(settings, catalogue, client)
     judge = Judge(settings, client) if settings.judge else None
 
-    def to_the_end(record: Incoming) -> Verdict:
+    def to_the_end(record: Incoming) -> Decided:
         while True:
-            verdict = decide(record, policy=settings.policy, catalogue=catalogue, now=time.time())
-            verdict = judge.weigh(verdict) if judge else verdict
-            is_output = isinstance(verdict.subject.failure, OutputFailure)
-            if verdict.result["route"] is not Route.REPAIR_RETRY or not is_output:
-                return verdict
-            retry = outcome_record(verdict)
+            decided = decide(record, policy=settings.policy, catalogue=catalogue, now=time.time())
+            decided = judge.weigh(decided) if judge else decided
+            is_output = isinstance(decided.subject.failure, OutputFailure)
+            if decided.result["route"] is not Route.REPAIR_RETRY or not is_output:
+                return decided
+            retry = outcome_record(decided)
             due = read_due(retry.value)
             entry = make_attempt(repairer, due, time.time()) if due else {}
             back = returned(Incoming(retry.value, retry.headers), due, entry, MAX_RECORD_BYTES)
             record = replace(record, value=back.value, headers=back.headers)
 
-    pending: deque[Future[Verdict]] = deque()
+    pending: deque[Future[Decided]] = deque()
     with ThreadPoolExecutor(settings.concurrency) as pool:
         try:
             for record in records:

@@ -1,4 +1,4 @@
-"""The poll loop: read, begin jobs, commit the finished ones, and pause what has no room.
+"""The poll loop: read, start jobs, commit the finished ones, and pause what has no room.
 
 One thread owns the consumer. No transaction is open while it polls, and rebalance callbacks run
 only inside a poll, so a commit never covers a partition that was taken away before it began.
@@ -45,7 +45,7 @@ class Loop:
     ) -> None:
         self._role, self._consumer, self._delivery = role, consumer, delivery
         self._batch, self._pulse, self._on_abort = batch, pulse, on_abort
-        self._backlog = Backlog()
+        self._backlog = Backlog(role)
         self._paused: set[Partition] = set()
         self._aborts = 0
         self._next_commit = 0.0
@@ -90,7 +90,7 @@ class Loop:
             if error := message.error():
                 self._note(error, lane, offset)
             elif lane is not None and (lane.started or self._start(partition, lane, offset)):
-                taken += backlog.add(partition, offset, len(message), role.begin(incoming(message)))
+                taken += backlog.add(partition, offset, len(message), incoming(message))
                 if not role.has_room(lane.weight, backlog.weight):
                     break
         return False

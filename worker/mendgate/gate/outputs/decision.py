@@ -1,7 +1,5 @@
 """Decide an output, and put the ruling into words and fields."""
 
-from typing import Any
-
 from mendgate.gate.budget import Budget
 from mendgate.gate.evidence.grounding import UNPROVEN
 from mendgate.gate.instructions import fault_lines
@@ -9,7 +7,7 @@ from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.outputs.rules import RULES
 from mendgate.gate.policy import Terms
 from mendgate.gate.routing import UNUSABLE_RULE
-from mendgate.gate.rule import Finding, edit_entry, error_entry, first_match
+from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
@@ -41,9 +39,9 @@ _WHAT_TO_DO = {
 }
 
 
-def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Finding:
+def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Ruling:
     case = OutputCase(failure, schema, terms, budget)
-    rule, ruling = first_match(RULES, case)
+    ruling = first_match(RULES, case)
     accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE
     salvage = {} if accepted else case.salvage
     instructions = None
@@ -58,7 +56,8 @@ def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: 
         "escalation_message": f"{ruling.why} {_WHAT_TO_DO[ruling.reason]}" if escalated else None,
         "rationale": ruling.why,
     }
-    fields: dict[str, Any] = {
+    fields = ruling.fields = {
+        "decision": decision,
         "supplied": [supply.entry for supply in case.supplies],
         "edits": _edits(case),
         "errors": [] if accepted else _errors(case),
@@ -71,10 +70,10 @@ def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: 
         fields["salvage"] = salvage
     if not accepted and (incomplete := case.incomplete):
         fields["incomplete"] = incomplete
-    return Finding(rule, decision, fields)
+    return ruling
 
 
-def unusable_output(reason: Reason, message: str) -> Finding:
+def unusable_output(reason: Reason, message: str) -> Ruling:
     decision: OutputDecision = {
         "decision": Action.ESCALATE,
         "reason_code": reason,
@@ -84,7 +83,7 @@ def unusable_output(reason: Reason, message: str) -> Finding:
         "escalation_message": f"{message} {_WHAT_TO_DO[reason]}",
         "rationale": message,
     }
-    return Finding(UNUSABLE_RULE, decision)
+    return Ruling(Action.ESCALATE, reason, message, UNUSABLE_RULE, {"decision": decision})
 
 
 def _edits(case: OutputCase) -> list[EditEntry]:

@@ -1,13 +1,12 @@
 """Decide a tool call, and put the ruling into words and fields."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from mendgate.gate.budget import Budget
 from mendgate.gate.instructions import fault_lines, places
 from mendgate.gate.policy import Terms
 from mendgate.gate.routing import UNUSABLE_RULE
-from mendgate.gate.rule import Finding, Ruling, edit_entry, error_entry, first_match
+from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
 from mendgate.gate.tools.case import CallCase, partial_results
 from mendgate.gate.tools.diagnosis import Cause
 from mendgate.gate.tools.rules import RULES
@@ -22,9 +21,9 @@ from mendgate.values.text import quote, shorten
 
 def decide_call(
     failure: ToolFailure, parameters: Schema | None, terms: Terms, budget: Budget, now: float
-) -> Finding:
+) -> Ruling:
     case = CallCase(failure, parameters, terms, budget, now)
-    rule, ruling = first_match(RULES, case)
+    ruling = first_match(RULES, case)
     outcome, diagnosis = case.latest.outcome, case.diagnosis
     tool = shorten(failure.tool, 100)
 
@@ -47,7 +46,7 @@ def decide_call(
     }
 
     edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments, ()))
-    fields: dict[str, Any] = {"edits": edits}
+    fields = ruling.fields = {"decision": decision, "edits": edits}
     if ruling.action is Action.ACCEPT and isinstance(outcome, Attempt):
         fields["value"] = outcome.result
         number = len(failure.history or ())
@@ -58,10 +57,11 @@ def decide_call(
         mended = case.mended
         fields["arguments"] = mended.value if mended else case.latest.parsed_arguments
         edits += map(edit_entry, mended.edits if mended else ())
-    return Finding(rule, decision, fields, case.wait if ruling.action is Action.REPAIR else 0)
+        ruling.wait = case.wait
+    return ruling
 
 
-def unusable_call(failure: ToolFailure, reason: Reason, message: str) -> Finding:
+def unusable_call(failure: ToolFailure, reason: Reason, message: str) -> Ruling:
     decision: ToolDecision = {
         "decision": Action.ESCALATE,
         "reason_code": reason,
@@ -72,7 +72,7 @@ def unusable_call(failure: ToolFailure, reason: Reason, message: str) -> Finding
         "error_category": Category.UNKNOWN,
         "repair_instructions": None,
     }
-    return Finding(UNUSABLE_RULE, decision)
+    return Ruling(Action.ESCALATE, reason, message, UNUSABLE_RULE, {"decision": decision})
 
 
 def _preserved(failure: ToolFailure) -> PreservedContext:

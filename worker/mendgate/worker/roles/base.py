@@ -1,11 +1,13 @@
 """What the poll loop asks of a role.
 
-The loop begins a job for each record, and commits the jobs of a partition in order as they finish.
-A role never touches Kafka.
+The loop wraps each record that it polls in a `Job` and calls the role's `start`. It then calls
+`finish` on each partition's jobs in order, and commits what that returns. A role never touches
+Kafka.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from mendgate.records.envelope import Incoming, Outgoing
@@ -17,15 +19,15 @@ class Finished:
     committed: Callable[[], None] | None = None
 
 
-class Job(ABC):
-    __slots__ = ()
+@dataclass(slots=True)
+class Job:
+    """A record that is read and not yet committed."""
 
-    @abstractmethod
-    def outcome(self) -> Finished | None:
-        """None until it is finished. Asked again if its commit fails."""
-
-    def cancel(self) -> None:  # noqa: B027
-        """The record has gone to another worker."""
+    record: Incoming
+    offset: int
+    weight: int
+    call: Future[Finished] | None = None
+    """The slow work that `start` handed to a pool, if it did."""
 
 
 class Role(ABC):
@@ -35,8 +37,17 @@ class Role(ABC):
     reads_foreign: Sequence[str] = ()
     """Other systems' topics, by their names on the cluster."""
 
+    def start(self, job: Job) -> None:  # noqa: B027
+        """Begin whatever need not wait for the job's turn."""
+
     @abstractmethod
-    def begin(self, record: Incoming) -> Job: ...
+    def finish(self, job: Job) -> Finished | None:
+        """What to commit, or None if it is too soon. Asked again if the commit fails."""
+
+    def drop(self, job: Job) -> None:
+        """The record has gone to another worker."""
+        if job.call:
+            job.call.cancel()
 
     @abstractmethod
     def has_room(self, in_partition: int, in_all: int) -> bool:

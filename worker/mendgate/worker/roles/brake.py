@@ -2,15 +2,15 @@
 
 from collections import deque
 
-from mendgate.gate.decide import Verdict
+from mendgate.gate.decide import Decided
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason
 
 _SET_UP = (Reason.UNKNOWN_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH, Reason.INTERNAL_ERROR)
 
 
-def blames_set_up(verdict: Verdict) -> bool:
-    reason, failure = verdict.result["decision"]["reason_code"], verdict.subject.failure
+def blames_set_up(decided: Decided) -> bool:
+    reason, failure = decided.result["decision"]["reason_code"], decided.subject.failure
     from_catalogue = isinstance(failure, OutputFailure) and failure.inline_schema is None
     return reason in _SET_UP or (reason is Reason.INVALID_SCHEMA and from_catalogue)
 

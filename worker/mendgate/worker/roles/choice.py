@@ -28,7 +28,9 @@ def build_roles(
     """The roles, and the kinds of failure that the settings give no repairer."""
     catalogue = open_catalogue(settings)
     decider = Decider(settings, catalogue, limits, metrics, tracer)
-    client = LlmClient(settings, metrics.observe_model, tracer=tracer) if settings.model else None
+    client = (
+        LlmClient(settings, metrics.observe_model, span=tracer.span) if settings.model else None
+    )
     repairers = choose_repairers(settings, catalogue, client)
     offered: dict[str, list[Role]] = {
         "gate": [GateRole(settings, decider)],

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import structlog
 
-from mendgate.gate.decide import Catalogue, Verdict, decide, describe_bug
+from mendgate.gate.decide import Catalogue, Decided, decide, describe_bug
 from mendgate.gate.publication import Publisher, labels
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason, Route
@@ -32,38 +32,38 @@ class Decider:
         self._logs_each = settings.log_level == "debug"
 
     def decide(
-        self, record: Incoming, review: Callable[[Verdict], Verdict] | None = None
-    ) -> Verdict:
-        """Raises UnavailableError. `review` may change the verdict, within the same span."""
+        self, record: Incoming, review: Callable[[Decided], Decided] | None = None
+    ) -> Decided:
+        """Raises UnavailableError. `review` may change the decision, within the same span."""
         if review is None and self._tracer.provider is None:
             return self._timed(record)
         with self._tracer.hop("decide", record) as (record, span):
-            verdict = review(self._timed(record)) if review else self._timed(record)
-            span |= {name.replace("-", "."): text.decode() for name, text in labels(verdict.result)}
-            span["mendgate.route"] = str(verdict.result["route"])
-            span["mendgate.rule"] = verdict.finding.rule
-            span["mendgate.attempts"] = verdict.result["attempts"]
-        return verdict
+            decided = review(self._timed(record)) if review else self._timed(record)
+            span |= {name.replace("-", "."): text.decode() for name, text in labels(decided.result)}
+            span["mendgate.route"] = str(decided.result["route"])
+            span["mendgate.rule"] = decided.ruling.rule
+            span["mendgate.attempts"] = decided.result["attempts"]
+        return decided
 
-    def _timed(self, record: Incoming) -> Verdict:
+    def _timed(self, record: Incoming) -> Decided:
         started = time.perf_counter()
-        verdict = decide(record, policy=self._policy, catalogue=self._catalogue, now=time.time())
+        decided = decide(record, policy=self._policy, catalogue=self._catalogue, now=time.time())
         self._metrics.decide.observe(time.perf_counter() - started)
-        return verdict
+        return decided
 
-    def outcome(self, verdict: Verdict) -> tuple[Verdict, Finished]:
-        """What to commit, and the verdict that it carries, which size can change."""
+    def outcome(self, decided: Decided) -> tuple[Decided, Finished]:
+        """What to commit, and the decision that it carries, which size can change."""
         try:
-            verdict, records = self.publisher.records(verdict)
+            decided, records = self.publisher.records(decided)
         except Exception as error:
-            verdict.subject.document = verdict.subject.failure = None
-            broken = verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))
-            verdict, records = self.publisher.records(broken)
-        return verdict, Finished(records, self._account(verdict))
+            decided.subject.document = decided.subject.failure = None
+            broken = decided.unusable(Reason.INTERNAL_ERROR, describe_bug(error))
+            decided, records = self.publisher.records(broken)
+        return decided, Finished(records, self._account(decided))
 
-    def _account(self, verdict: Verdict) -> Callable[[], None]:
-        """What to do once it is committed. It holds no payload, so the verdict can be freed."""
-        metrics, result, subject = self._metrics, verdict.result, verdict.subject
+    def _account(self, decided: Decided) -> Callable[[], None]:
+        """What to do once it is committed. It holds no payload, so the record can be freed."""
+        metrics, result, subject = self._metrics, decided.result, decided.subject
         route, reason, name = result["route"], result["decision"]["reason_code"], result["id"]
         attempts = (
             None if route is Route.REPAIR_RETRY else min(result["attempts"], result["budget"])

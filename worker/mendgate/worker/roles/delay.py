@@ -6,11 +6,10 @@ longer than that. If it is not due by then, it moves to the delay that fits what
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from mendgate.gate.tools.case import MAX_WAIT
 from mendgate.records import headers, topology
-from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.envelope import Outgoing, Position
 from mendgate.records.names import Route
 from mendgate.values.times import iso_time, read_time
 from mendgate.worker.roles.base import Finished, Job, Role
@@ -32,7 +31,8 @@ class DelayRole(Role):
     ) -> None:
         self._default_names, self._on_release, self._clock = default_names, on_release, clock
 
-    def begin(self, record: Incoming) -> Job:
+    def finish(self, job: Job) -> Finished | None:
+        record = job.record
         assert isinstance(record.position, Position)
         delay, now = topology.DELAYS[self._default_names[record.position.topic]], self._clock()
         arrived = min(record.timestamp, now)
@@ -44,27 +44,14 @@ class DelayRole(Role):
             due = arrived + delay
         # A timestamp from the future would hold up the partition, so it moves on for a true one.
         leaves = now if record.timestamp > now + _CLOCK_SKEW else min(due, arrived + delay)
-        return _Wait(record, due, leaves, self._on_release, self._clock)
+        if now < leaves:
+            return None
+        if now >= due:
+            released = Outgoing(Route.REPAIR_RETRY, record.value, record.headers, record.key)
+            return Finished([released], self._on_release)
+        carried = headers.replace(record.headers, {headers.DUE: iso_time(due)})
+        onward = topology.delay_topic(due - now)
+        return Finished([Outgoing(onward, record.value, carried, record.key)])
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
         return in_partition < _MOST_WAITING
-
-
-@dataclass(frozen=True, slots=True)
-class _Wait(Job):
-    record: Incoming
-    due: float
-    leaves: float
-    on_release: Callable[[], None]
-    clock: Callable[[], float]
-
-    def outcome(self) -> Finished | None:
-        record, now = self.record, self.clock()
-        if now < self.leaves:
-            return None
-        if now >= self.due:
-            released = Outgoing(Route.REPAIR_RETRY, record.value, record.headers, record.key)
-            return Finished([released], self.on_release)
-        carried = headers.replace(record.headers, {headers.DUE: iso_time(self.due)})
-        topic = topology.delay_topic(self.due - now)
-        return Finished([Outgoing(topic, record.value, carried, record.key)])

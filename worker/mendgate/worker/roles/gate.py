@@ -34,11 +34,10 @@ class GateRole(Role):
         """The record that the brake or an outage stopped, and why."""
         self._recheck = 0.0
 
-    def begin(self, record: Incoming) -> Job:
-        assert isinstance(record.position, Position)
-        if bare := self._bare.get(topic := record.position.topic):
-            record = enveloped(record, topic, bare.schema_ref, bare.header)
-        return _Decision(self, record)
+    def start(self, job: Job) -> None:
+        assert isinstance(job.record.position, Position)
+        if bare := self._bare.get(topic := job.record.position.topic):
+            job.record = enveloped(job.record, topic, bare.schema_ref, bare.header)
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
         return self._held is None and in_all < self._batch
@@ -47,26 +46,28 @@ class GateRole(Role):
     def paused(self) -> str | None:
         return self._held and self._held[1]
 
-    def handle(self, record: Incoming) -> Finished | None:
+    def finish(self, job: Job) -> Finished | None:
+        """It decides only now, so that a batch that is tried again meets today's size limits."""
+        record = job.record
         if self._held and self._must_wait(record, self._held[0]):
             return None
         try:
-            verdict, outcome = self._decider.outcome(self._decider.decide(record))
+            decided, outcome = self._decider.outcome(self._decider.decide(record))
         except UnavailableError as error:
             self._hold(record, error.cause)
             return None
-        if self._brake.is_set and not self._brake.admits(blames_set_up(verdict)):
-            reason, why = verdict.result["decision"]["reason_code"], explanation(verdict.result)
+        if self._brake.is_set and not self._brake.admits(blames_set_up(decided)):
+            reason, why = decided.result["decision"]["reason_code"], explanation(decided.result)
             self._hold(record, f"the brake is on, for {reason} at {record.position}: {why}")
             return None
-        self.release(record)
-        if self._has_judge and may_be_judged(verdict):
+        self.drop(job)
+        if self._has_judge and may_be_judged(decided):
             referral = self._decider.publisher.referral(record)
             return Finished([referral]) if referral else outcome
         return outcome
 
-    def release(self, record: Incoming) -> None:
-        if self._held and self._held[0] is record:
+    def drop(self, job: Job) -> None:
+        if self._held and self._held[0] is job.record:
             self._held = None
 
     def _must_wait(self, record: Incoming, held: Incoming) -> bool:
@@ -80,18 +81,3 @@ class GateRole(Role):
     def _hold(self, record: Incoming, why: str) -> None:
         self._held = (record, why)
         self._recheck = time.monotonic() + _RECHECK_SECONDS
-
-
-class _Decision(Job):
-    """Decided at commit time, so a batch that is tried again meets today's size limits."""
-
-    __slots__ = ("_record", "_role")
-
-    def __init__(self, role: GateRole, record: Incoming) -> None:
-        self._role, self._record = role, record
-
-    def outcome(self) -> Finished | None:
-        return self._role.handle(self._record)
-
-    def cancel(self) -> None:
-        self._role.release(self._record)

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 
 from mendgate.errors import StoppedError
-from mendgate.gate.decide import Verdict, describe_bug
+from mendgate.gate.decide import Decided, describe_bug
 from mendgate.judge import Judge
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Reason
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.decider import Decider
-from mendgate.worker.roles.pool import Pool
+from mendgate.worker.roles.pool import Pool, when_done
 
 
 class JudgeRole(Role):
@@ -26,10 +26,14 @@ class JudgeRole(Role):
     def __init__(self, decider: Decider, judge: Judge, concurrency: int) -> None:
         self._decider, self._judge, self._pool = decider, judge, Pool(concurrency)
 
-    def begin(self, record: Incoming) -> Job:
+    def start(self, job: Job) -> None:
+        record = job.record
         source = Position.parse(headers.last(record.headers, headers.SOURCE) or "")
         original = replace(record, position=source or record.position)
-        return self._pool.submit(partial(self._weigh, original))
+        job.call = self._pool.submit(partial(self._weigh, original))
+
+    def finish(self, job: Job) -> Finished | None:
+        return when_done(job.call) if job.call else None
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
         return self._pool.has_room(in_all)
@@ -49,10 +53,10 @@ class JudgeRole(Role):
     def _weigh(self, record: Incoming) -> Finished:
         return self._decider.outcome(self._decider.decide(record, self._review))[1]
 
-    def _review(self, verdict: Verdict) -> Verdict:
+    def _review(self, decided: Decided) -> Decided:
         try:
-            return self._judge.weigh(verdict)
+            return self._judge.weigh(decided)
         except StoppedError:
             raise
         except Exception as error:
-            return verdict.unusable(Reason.INTERNAL_ERROR, describe_bug(error))
+            return decided.unusable(Reason.INTERNAL_ERROR, describe_bug(error))

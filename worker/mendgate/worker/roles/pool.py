@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.worker.roles.base import Finished, Job
+from mendgate.worker.roles.base import Finished
 
 _WINDOW_PER_THREAD = 16
 _OUTAGE_SECONDS = 1
@@ -23,7 +23,7 @@ class Pool:
         self._stopping = threading.Event()
         self._outages: dict[int, str] = {}
 
-    def submit(self, work: Callable[[], Finished]) -> Job:
+    def submit(self, work: Callable[[], Finished]) -> Future[Finished]:
         future: Future[Finished] = Future()
         self._open.add(future)
         future.add_done_callback(self._open.discard)
@@ -31,7 +31,7 @@ class Pool:
         if self._threads < min(self._size, len(self._open)):
             self._threads += 1
             threading.Thread(target=self._serve, daemon=True).start()
-        return _Call(future)
+        return future
 
     def has_room(self, weight: int) -> bool:
         """Reading stops at a full window and resumes at half, since each pause costs a refetch."""
@@ -72,17 +72,7 @@ class Pool:
                 raise StoppedError
 
 
-class _Call(Job):
-    __slots__ = ("_future",)
-
-    def __init__(self, future: Future[Finished]) -> None:
-        self._future = future
-
-    def outcome(self) -> Finished | None:
-        future = self._future
-        if not future.done() or future.cancelled() or isinstance(future.exception(), StoppedError):
-            return None
-        return future.result()
-
-    def cancel(self) -> None:
-        self._future.cancel()
+def when_done(call: Future[Finished]) -> Finished | None:
+    if not call.done() or call.cancelled() or isinstance(call.exception(), StoppedError):
+        return None
+    return call.result()

@@ -13,7 +13,7 @@ from mendgate.records.names import Kind, Reason
 from mendgate.repairers.due import Due, Repairer, make_attempt, read_due, returned
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job, Role
-from mendgate.worker.roles.pool import Pool
+from mendgate.worker.roles.pool import Pool, when_done
 from mendgate.worker.tracing import Tracer
 
 NAMES = {Kind.OUTPUT: "output-repairer", Kind.TOOL_CALL: "tool-repairer"}
@@ -36,13 +36,16 @@ class RepairerRole(Role):
         self._kind, self._repairer, self._pool = kind, repairer, Pool(concurrency)
         self._limits, self._metrics, self._tracer = limits, metrics, tracer
 
-    def begin(self, record: Incoming) -> Job:
+    def start(self, job: Job) -> None:
+        record = job.record
         is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
         due = read_due(record.value)
         kind = (due.failure.kind if due else Kind.TOOL_CALL if is_call else None) or Kind.OUTPUT
-        if kind != self._kind:
-            return _PASSED_OVER
-        return self._pool.submit(partial(self._traced, record, due))
+        if kind == self._kind:
+            job.call = self._pool.submit(partial(self._traced, record, due))
+
+    def finish(self, job: Job) -> Finished | None:
+        return when_done(job.call) if job.call else Finished([])
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
         return self._pool.has_room(in_all)
@@ -83,11 +86,3 @@ class RepairerRole(Role):
         answered = "result" in entry or "model_response" in entry
         counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
         return Finished([back], counter.inc)
-
-
-class _PassedOver(Job):
-    def outcome(self) -> Finished:
-        return Finished([])
-
-
-_PASSED_OVER = _PassedOver()
