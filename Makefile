@@ -24,30 +24,30 @@ format: $(INSTALLED)
 
 # Apache Kafka on loopback, from its jars. Needs Java 17 and Maven.
 broker: $(RUNNABLE)
-	@exec $(BIN)/python -m tests.broker $(PORT)
+	@exec $(BIN)/python -m tools.broker $(PORT)
 
 # Write the files that are generated from the code.
 generate: $(INSTALLED)
 	$(BIN)/python -m tools.generate.contract .
-	$(BIN)/python deploy/generate.py
+	$(BIN)/python -m tools.generate.deploy
 
 # mendgate beside json_repair: make eval FILES="a.jsonl b.jsonl"
 eval: $(INSTALLED)
 	@$(PIP) -e '.[eval]'
-	$(BIN)/python -m tests.eval $(or $(FILES),tests/mending/mend.jsonl)
+	$(BIN)/python -m tools.eval $(or $(FILES),tests/mending/mend.jsonl)
 
 # Repairs by a real model through llama.cpp: make test-model FILES=failures.jsonl
 test-model: $(INSTALLED)
 	@$(PIP) -e '.[real-model]'
-	$(BIN)/python -m tests.real_model $(FILES) $(ARGS)
+	$(BIN)/python -m tools.real_model $(FILES) $(ARGS)
 
 # Seeded fault trials on three Kafka nodes.
 chaos: $(INSTALLED)
-	$(BIN)/python -m tests.chaos $(ARGS)
+	$(BIN)/python -m tools.chaos $(ARGS)
 
 # mendgate beside its peers, on real Kafka.
 bench: $(INSTALLED)
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	$(BIN)/python -m tools.benchmarks $(ARGS)
 
 # Pin what is installed now.
 pin: $(INSTALLED)

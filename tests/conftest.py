@@ -3,10 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.broker.jars import NoBrokerError
-from tests.support.kafka import real_kafka
 from tests.support.model import ModelServer
 from tests.support.stack import Stack
+from tools.broker.jars import NoBrokerError
+from tools.harness.kafka import real_kafka
 
 settings.register_profile(
     "seeded",

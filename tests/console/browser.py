@@ -5,8 +5,6 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.broker.node import free_port
-
 TOKEN, VIEWER_TOKEN = "a" * 20, "v" * 20
 TOKENS = f'[console]\ntokens = {{bo = "{TOKEN}"}}\nviewer_tokens = {{cy = "{VIEWER_TOKEN}"}}\n'
 
@@ -25,8 +23,4 @@ def chromium():
 
 
 def serve(stack, *command, env=None):
-    port = free_port()
-    own = {"MENDGATE_OPERATIONS__USER": "ada", "XDG_CACHE_HOME": str(stack.folder), **(env or {})}
-    process = stack.spawn(*(command or ["console"]), "--port", port, env=own, port=port).ready()
-    process.url = f"http://127.0.0.1:{port}"
-    return process
+    return stack.console(*command, env=env)

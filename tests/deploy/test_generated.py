@@ -2,11 +2,11 @@ import sys
 
 import yaml
 
-from tests.deploy.files import DEPLOY, run
+from tests.deploy.files import DEPLOY, ROOT, run
 
 
 def generate(folder, *flags):
-    run(sys.executable, DEPLOY / "generate.py", "--out", folder, *flags)
+    run(sys.executable, "-m", "tools.generate.deploy", "--out", folder, *flags, cwd=ROOT)
     files = [path for path in folder.rglob("*") if path.is_file()]
     return {str(path.relative_to(folder)): path.read_text() for path in files}
 

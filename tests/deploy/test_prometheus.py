@@ -8,10 +8,10 @@ from contextlib import contextmanager
 import httpx
 import yaml
 
-from tests.broker.node import free_port
 from tests.deploy.files import DEPLOY, documents, program, rules, scaler_queries
 from tests.support.commands import eventually
 from tests.support.records import BAD_ENUM, NO_TOTAL, call, output
+from tools.broker.node import free_port
 
 _NAME = re.compile(r"\b(?:mendgate[_:][\w:]+|process_\w+|up\b)")
 _SELECTOR = re.compile(rf"({_NAME.pattern})(?:{{(.*?)}})?")

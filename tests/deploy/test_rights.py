@@ -6,12 +6,12 @@ import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
 from confluent_kafka.admin import AdminClient, NewTopic, ResourcePatternType, ResourceType
 
-from tests.broker.secure import SecureNode, variables
-from tests.broker.skipping import skip_without_kafka
 from tests.deploy.files import ROOT, documents
 from tests.support.commands import eventually, json_lines
+from tests.support.kafka import skip_without_kafka
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, call, encode, output
 from tests.support.stack import Stack
+from tools.broker.secure import SecureNode, variables
 
 pytestmark = pytest.mark.kafka
 

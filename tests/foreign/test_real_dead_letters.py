@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from confluent_kafka.admin import NewTopic
 
-from tests.broker.jars import NoBrokerError, classpath
-from tests.broker.node import free_port
 from tests.support.records import GOOD, INVOICE, MENDABLE, VALUE, encode, outcome
+from tools.broker.jars import NoBrokerError, classpath
+from tools.broker.node import free_port
 
 HERE = Path(__file__).parent
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.broker.secure import SecureNode, certificate, variables
-from tests.broker.skipping import skip_without_kafka
+from tests.support.kafka import skip_without_kafka
 from tests.support.records import VALUE, encode, output
 from tests.support.stack import Stack
+from tools.broker.secure import SecureNode, certificate, variables
 
 pytestmark = pytest.mark.kafka
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, field_validator
 from mendgate.mending import Gap, Stage
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
-from tests.mending.promises import checked
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, ORDER, PAYMENT, TEXT, list_of, record
+from tools.fuzz.promises import checked
 
 NULLABLE = {"anyOf": [INTEGER, {"type": "null"}]}
 

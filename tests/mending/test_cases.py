@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mendgate.values.exact import loads, same
-from tests.mending.promises import checked
+from tools.fuzz.promises import checked
 
 CASES = [loads(line) for line in Path(__file__).with_name("mend.jsonl").read_bytes().splitlines()]
 

@@ -8,8 +8,8 @@ from mendgate.mending import Gap, is_cut_off, mend
 from mendgate.values import limits
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT
-from tests.mending.promises import checked
 from tests.mending.schemas import INTEGER, ORDER, PAYMENT, TEXT, list_of, record
+from tools.fuzz.promises import checked
 
 CUT, MISSING = FaultKind.CUT_OFF, FaultKind.MISSING
 

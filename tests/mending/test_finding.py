@@ -4,8 +4,8 @@ import pytest
 
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT
-from tests.mending.promises import checked
 from tests.mending.schemas import ALL_OPTIONAL, INTEGER, NUMBER, ORDER, TEXT, list_of, record
+from tools.fuzz.promises import checked
 
 A = '{"id": "A", "qty": 2}'
 B = '{"id": "A", "qty": 3}'

@@ -3,8 +3,8 @@
 import pytest
 
 from mendgate.values.paths import ABSENT
-from tests.mending.promises import checked
 from tests.mending.schemas import INTEGER, NUMBER, ORDER, TEXT, list_of, record
+from tools.fuzz.promises import checked
 
 A = '{"id": "A", "qty": 2}'
 VALUE = {"id": "A", "qty": 2}

@@ -10,9 +10,9 @@ from mendgate.mending import Gap
 from mendgate.mending.blanks import is_plain
 from mendgate.values.exact import dumps, same
 from mendgate.values.paths import leaves, value_at
-from tests.fuzz import target
-from tests.mending.promises import alike, checked, the_long_way
 from tests.mending.schemas import record
+from tools.fuzz import target
+from tools.fuzz.promises import alike, checked, the_long_way
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 

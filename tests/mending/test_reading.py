@@ -6,8 +6,8 @@ import pytest
 
 from mendgate.mending import Gap
 from mendgate.values.exact import same
-from tests.mending.promises import checked, the_long_way
 from tests.mending.schemas import TEXT, record
+from tools.fuzz.promises import checked, the_long_way
 
 
 @pytest.mark.parametrize(

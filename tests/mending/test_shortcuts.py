@@ -7,8 +7,8 @@ import pytest
 
 from mendgate.mending import mend
 from mendgate.mending.blanks import is_plain, may_be_blank
-from tests.mending.promises import alike, checked, the_long_way
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, PAYMENT, TEXT, list_of, record
+from tools.fuzz.promises import alike, checked, the_long_way
 
 LINE = record("tags", sku=TEXT, qty=INTEGER, free=BOOLEAN, tags=list_of({"type": "array"}))
 INVOICE = record(

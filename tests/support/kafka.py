@@ -1,15 +1,12 @@
-"""Real Apache Kafka: the one that KAFKA_BOOTSTRAP names, or else a broker of our own."""
+"""For tests that need a broker of their own, whatever KAFKA_BOOTSTRAP names."""
 
-import os
-from contextlib import contextmanager
+import pytest
 
-from tests.broker.node import Node
+from tools.broker.jars import NoBrokerError, classpath
 
 
-@contextmanager
-def real_kafka(folder):
-    if "KAFKA_BOOTSTRAP" in os.environ:
-        yield os.environ["KAFKA_BOOTSTRAP"]
-    else:
-        with Node(folder / "kafka") as node:
-            yield node.bootstrap
+def skip_without_kafka():
+    try:
+        classpath()
+    except NoBrokerError as error:
+        pytest.skip(str(error).partition(", or set")[0] + ".")

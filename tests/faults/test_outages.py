@@ -1,0 +1,169 @@
+"""What a worker must not conclude from a Kafka that is slow, or gone for a while."""
+
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from confluent_kafka import KafkaException, Producer
+
+from mendgate.errors import MendgateError
+from mendgate.kafka import cluster as cluster_module
+from mendgate.kafka import delivery
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.wire import Writer
+from mendgate.records.envelope import Outgoing
+from mendgate.records.topology import RESULT_BYTES
+from mendgate.worker import runner as runner_module
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.runner import Runner
+from tests.support.commands import eventually
+from tests.support.kafka import skip_without_kafka
+from tests.support.stack import Stack
+from tools.broker.node import Node
+
+pytestmark = pytest.mark.kafka
+
+
+class Copier(Role, Job):
+    name, reads, writes = "gate", ("repair",), ("repaired",)
+
+    def begin(self, record):
+        return self
+
+    def outcome(self):
+        return Finished([Outgoing("repaired", b"copy", [], None)])
+
+    def has_room(self, in_partition, in_all):
+        return True
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    skip_without_kafka()
+    with Node(tmp_path_factory.mktemp("outages")) as node:
+        yield node
+
+
+@pytest.fixture
+def stack(node, tmp_path):
+    with Stack(node.bootstrap, tmp_path) as stack:
+        try:
+            yield stack.apply(1)
+        finally:
+            node.process.send_signal(signal.SIGCONT)
+
+
+@pytest.fixture
+def running(stack):
+    """A role on its own thread: the event that stops it, and how it ended."""
+    stop, metrics = threading.Event(), Metrics()
+    settings = stack.settings(instance="one", kafka={"transaction.timeout.ms": 2000})
+    runner = Runner(Copier(), Cluster(settings), {"repaired": RESULT_BYTES}, metrics, stop)
+    with ThreadPoolExecutor() as pool:
+        ended = pool.submit(runner.run)
+        try:
+            eventually(lambda: runner.pulse.joined)
+            yield stop, ended
+        finally:
+            stop.set()
+
+
+def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack, monkeypatch):
+    cluster = Cluster(stack.settings())
+    assert cluster.limits(["repaired"]) == {"repaired": RESULT_BYTES}
+    # One broker of several has answered for the metadata, and the one asked next has not.
+    monkeypatch.setattr(cluster, "metadata", lambda known=cluster.metadata(): known)  # noqa: B008
+    monkeypatch.setattr(cluster_module, "REQUEST_SECONDS", 0.3)
+    node.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(MendgateError, match="Cannot read the topics' settings"):
+        cluster.limits(["repaired"])
+
+
+def test_transactions_that_time_out_are_not_blamed_on_a_twin(stack, running, monkeypatch):
+    _, ended = running
+    monkeypatch.setattr(runner_module, "_MOST_FENCINGS", 1)
+    write = Writer.write
+
+    def overrun(writer, records):
+        monkeypatch.setattr(Writer, "write", write)
+        write(writer, records)
+        writer.producer.flush()
+        time.sleep(2)
+        stack.produce(b"behind the open transaction", topic="repaired")
+        stack.wait_for(1, "repaired")
+
+    monkeypatch.setattr(Writer, "write", overrun)
+    stack.produce(b"")
+    eventually(lambda: ended.done() or stack.committed())
+    assert not ended.done(), ended.exception()
+    assert [r.value for r in stack.read("repaired")].count(b"copy") == 1
+
+
+def test_a_twin_is_named(stack, running, monkeypatch):
+    monkeypatch.setattr(runner_module, "_MOST_FENCINGS", 1)
+    Producer({**stack.client, "transactional.id": f"{stack.group}-gate-one"}).init_transactions(30)
+    stack.produce(b"")
+    assert "its own --instance" in str(running[1].exception(60))
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, stopped):
+    stop, ended = running
+    monkeypatch.setattr(delivery, "_START_SECONDS", 0.1)
+    monkeypatch.setattr(delivery, "_CALL_SECONDS", 0.2)
+    start, frozen = delivery.Transactions.__init__, threading.Event()
+
+    def start_in_an_outage(*arguments, **options):
+        node.process.send_signal(signal.SIGSTOP)
+        frozen.set()
+        start(*arguments, **options)
+
+    monkeypatch.setattr(delivery.Transactions, "__init__", start_in_an_outage)
+    Producer({**stack.client, "transactional.id": f"{stack.group}-gate-one"}).init_transactions(30)
+    stack.produce(b"")
+    assert frozen.wait(60)
+    monkeypatch.setattr(delivery.Transactions, "__init__", start)
+    if stopped:
+        stop.set()
+    time.sleep(2)
+    node.process.send_signal(signal.SIGCONT)
+
+    if not stopped:
+        eventually(lambda: ended.done() or stack.committed())
+        stop.set()
+    assert ended.exception(60) is None
+    assert len(stack.read("repaired")) == (not stopped)
+
+
+def test_work_goes_on_after_the_only_broker_restarts(node, stack, running):
+    """The producer still knows the coordinator by a connection that librdkafka has retired."""
+    stop, ended = running
+    stack.produce(b"")
+    eventually(stack.committed)
+    node.kill()
+    node.launch()
+    node.wait_until_up()
+
+    stack.produce(b"")
+
+    eventually(lambda: stack.committed() == 2)
+    stop.set()
+    assert ended.exception(60) is None
+    assert len(stack.read("repaired")) == 2
+
+
+def test_a_fatal_error_is_not_wiped_by_the_delivery_reports_after_it(stack):
+    own = {"transactional.id": stack.group}
+    writer = Writer(Cluster(stack.settings()), **own)
+    writer.producer.init_transactions(30)
+    writer.producer.begin_transaction()
+    Producer({**stack.client, **own}).init_transactions(30)
+
+    with pytest.raises(KafkaException) as raised:
+        writer.write(Outgoing(topic, b"late", [], None) for topic in ("repaired", "repair-audit"))
+        writer.flush()
+
+    assert raised.value.args[0].fatal()

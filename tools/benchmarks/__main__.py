@@ -1,0 +1,43 @@
+"""`make bench`: mendgate beside its peers, on real Kafka. docs/performance.md has the method."""
+
+import argparse
+import compileall
+import sys
+import tempfile
+from pathlib import Path
+
+from tools.benchmarks import commands, latency, listing, memory, repairs, throughput
+from tools.harness.kafka import real_kafka
+
+PARTS = ("commands", "throughput", "latency", "memory", "repairs", "listing")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
+parser.add_argument("--only", action="append", help="a program of the throughput table")
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--records", type=int, default=20_000, help="the base size of a backlog")
+parser.add_argument("--rate", type=float, help="for latency; default: half the measured rate")
+parser.add_argument("--backlogs", type=int, nargs="+", default=[100_000, 1_000_000])
+parser.add_argument("--file", type=Path, help="failed outputs to time `mendgate check` on")
+options = parser.parse_args()
+parts = options.part or PARTS
+sys.stdout.reconfigure(line_buffering=True)
+# pip has done this for the peers, and does it for mendgate unless the install is editable.
+compileall.compile_dir(Path(__file__).parents[2] / "worker", quiet=1)
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    if "commands" in parts:
+        commands.measure(folder, options.file)
+    with real_kafka(folder) as bootstrap:
+        if "throughput" in parts or ("latency" in parts and not options.rate):
+            only = options.only if "throughput" in parts else [throughput.MENDGATE]
+            full = throughput.measure(bootstrap, folder, options.records, options.rounds, only)
+        if "latency" in parts:
+            latency.measure(bootstrap, folder, options.rate or full / 2)
+        if "memory" in parts:
+            memory.measure(bootstrap, folder, options.backlogs)
+        if "repairs" in parts:
+            repairs.measure(bootstrap, folder)
+        if "listing" in parts:
+            listing.measure(bootstrap, folder)
