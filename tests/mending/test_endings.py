@@ -130,7 +130,7 @@ def test_items_after_an_ellipsis_have_no_position():
     assert (result.unclosed, result.incomplete) == ({("tags",)}, {"/tags": ["a"]})
 
 
-def test_the_sound_items_of_a_spoiled_list_are_kept_apart():
+def test_the_valid_items_of_a_spoiled_list_are_kept_apart():
     schema = record(id=TEXT, lines={**list_of(record(n=INTEGER)), "minItems": 9})
     result = checked('{"id": "A", "lines": [{"n": 1}, {"n": "x"}, {"n": 3}, {"n": 4', schema)
     assert result.salvage == {"id": "A"}

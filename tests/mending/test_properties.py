@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mendgate.mending import Gap
-from mendgate.mending.blanks import is_plain
+from mendgate.mending.syntax.strict import is_plain
 from mendgate.values.exact import dumps, same
 from mendgate.values.paths import leaves, value_at
 from tests.mending.schemas import record
@@ -115,8 +115,8 @@ def test_no_prefix_gives_another_value_or_a_field_that_differs(value, rng, wrapp
         if isinstance(result.draft, dict):
             faulty = {fault.path for fault in result.errors if fault.kind.value != "cut_off"}
             for path, leaf in leaves(result.draft):
-                sound = not any(path[:n] in faulty for n in range(len(path) + 1))
-                if sound and not isinstance(leaf, Gap | dict | list):
+                trusted = not any(path[:n] in faulty for n in range(len(path) + 1))
+                if trusted and not isinstance(leaf, Gap | dict | list):
                     assert same(leaf, value_at(value, path))
 
 

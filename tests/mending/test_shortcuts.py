@@ -6,7 +6,8 @@ import random
 import pytest
 
 from mendgate.mending import mend
-from mendgate.mending.blanks import is_plain, may_be_blank
+from mendgate.mending.syntax.strict import is_plain
+from mendgate.mending.validate.placeholders import may_be_placeholder
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, PAYMENT, TEXT, list_of, record
 from tools.fuzz.promises import alike, checked, the_long_way
 
@@ -77,12 +78,12 @@ def test_a_declared_function_is_not_an_envelope(form):
 
 
 @pytest.mark.parametrize(
-    "blank",
+    "placeholder",
     [
         *("__", " ...", "<id>", "[your name]", "${id}", "YOUR_ID", "your id here", "Insert x here"),
         *("Placeholder", "etc.", "Replace me", "string", "A" * 200 + "[truncated]", "…", "???"),
     ],
 )
-def test_the_quick_look_misses_no_blank(blank):
-    assert may_be_blank(blank)
-    assert not is_plain({"a": [blank]})
+def test_the_quick_look_misses_no_placeholder(placeholder):
+    assert may_be_placeholder(placeholder)
+    assert not is_plain({"a": [placeholder]})

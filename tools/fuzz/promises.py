@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from unittest import mock
 
-from mendgate.mending import Gap, Stage, mend, pipeline
-from mendgate.mending.extract import candidates
+from mendgate.mending import Gap, Stage, mend
+from mendgate.mending.extract import answer, candidates
 from mendgate.mending.syntax import reader
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
@@ -38,10 +38,10 @@ def checked(text, schema, **options):
 def the_long_way(text, schema, **options):
     """Mend with every fast path shut."""
     with (
-        mock.patch.multiple(pipeline, from_strict=_nothing, from_fence=_nothing),
-        mock.patch.object(pipeline, "may_be_strict", return_value=True),
+        mock.patch.multiple(answer, from_strict=_nothing, from_fence=_nothing),
+        mock.patch.object(answer, "may_be_strict", return_value=True),
         mock.patch.multiple(candidates, from_brackets=_nothing),
-        mock.patch.multiple(reader, SOUND_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
+        mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)
 

@@ -17,7 +17,7 @@ from mendgate.adapters.responses import Response, read_prompt, read_response
 from mendgate.adapters.runs import read_run
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
-from mendgate.mending.syntax.endings import is_cut_off
+from mendgate.mending import is_cut_off
 from mendgate.values.exact import Json, loads
 
 _PASS_IT = "Pass the model's response or raw text as the output, and this as error=."

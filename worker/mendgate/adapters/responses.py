@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from mendgate.adapters.foreign import is_a
 from mendgate.errors import MendgateError
-from mendgate.mending.syntax.endings import is_cut_off
+from mendgate.mending import is_cut_off
 from mendgate.values.exact import Json, dumps
 from mendgate.values.paths import leaves, value_at
 

@@ -11,7 +11,7 @@ from mendgate.adapters.exchange import Exchange
 from mendgate.adapters.foreign import plain, writable
 from mendgate.adapters.responses import Response
 from mendgate.errors import MendgateError
-from mendgate.mending.syntax.endings import is_cut_off
+from mendgate.mending import is_cut_off
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Outgoing
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS

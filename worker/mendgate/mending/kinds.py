@@ -16,11 +16,7 @@ class EditKind(Enum):
     REPEAT = Stage.SYNTAX, 1.0, "Removed an identical copy of the answer or of a key"
     REASONING = Stage.SYNTAX, 0.98, "Removed a reasoning block"
     PROSE = Stage.SYNTAX, 0.95, "Removed prose around the answer"
-    TRAILING_COMMA = (
-        Stage.SYNTAX,
-        0.99,
-        "Removed a last comma, or a spare one in an object",
-    )
+    TRAILING_COMMA = Stage.SYNTAX, 0.99, "Removed a last comma, or a spare one in an object"
     MISSING_COMMA = Stage.SYNTAX, 0.95, "Added a comma between two whole members"
     QUOTES = Stage.SYNTAX, 0.98, "Replaced single or curly quotes around a string"
     BARE_KEY = Stage.SYNTAX, 0.98, "Put quotes around a key"

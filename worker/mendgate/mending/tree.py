@@ -37,6 +37,13 @@ class Flaw(NamedTuple):
     message: str
 
 
+class NoAnswerError(Exception):
+    """The text has no single reading, so that not even a draft can be given."""
+
+    def __init__(self, kind: FaultKind, message: str) -> None:
+        self.kind, self.message = kind, message
+
+
 @dataclass(slots=True, eq=False)
 class Node:
     value: Json
@@ -72,7 +79,7 @@ class Node:
         return steps_of(self.members or ())
 
     def marked(self) -> "Iterable[tuple[Step, Node]]":
-        """The members that may hold a note, a flaw or a blank."""
+        """The members that may hold a note, a flaw or a placeholder."""
         return steps_of(self.members or ())
 
     def member(self, step: Step) -> "Node":

@@ -11,10 +11,12 @@ from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import by_fold, fold, member_meant
 from mendgate.mending.syntax.bare import NUMBER, number_from
 from mendgate.mending.syntax.reader import read
+from mendgate.mending.syntax.strict import parse_strictly
 from mendgate.mending.tree import Node, Note
 from mendgate.schema.places import Branch, Place, type_of
-from mendgate.values.exact import loads, same
+from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
+from mendgate.values.paths import ABSENT
 
 _NUMBER = re.compile(NUMBER)
 # "1.250" is a thousand and a quarter in much of the world, and "12e3" may well be a code.
@@ -34,7 +36,7 @@ def decoded(node: Node, depth: int = 0) -> Node | None:
     opening = _ENCODED.match(text) if isinstance(text, str) else None
     if opening is None:
         return None
-    reading = read(text, opening.end(), strict=is_strict(text), depth=depth)
+    reading = read(text, opening.end(), strict=parse_strictly(text) is not ABSENT, depth=depth)
     closing = "```" if "`" in opening[0] else ""
     if reading.lost or text[reading.end :].strip() != closing:
         return None
@@ -43,14 +45,6 @@ def decoded(node: Node, depth: int = 0) -> Node | None:
         return None
     note = Note(EditKind.DOUBLE_ENCODING, f'"{text}"', text, node.offset)
     return _unplaced(inner).noting(*node.notes, note)
-
-
-def is_strict(text: str) -> bool:
-    try:
-        loads(text.encode())
-    except ValueError:
-        return False
-    return True
 
 
 def _unplaced(node: Node) -> Node:

@@ -1,17 +1,18 @@
 """One needless layer around the answer: a lone key, a list of one, or a tool call's envelope."""
 
+from mendgate.mending import remarks
 from mendgate.mending.align.aligner import decoded
-from mendgate.mending.extract import remarks
 from mendgate.mending.extract.relevance import shares_a_key
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold, words
-from mendgate.mending.tree import Flaw, Node, Note, container
+from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, container
+from mendgate.mending.validate.placeholders import echoes_schema
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
-from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 
 _ARGUMENTS = ("arguments", "parameters", "args", "input")
+_SCALARS = ("string", "number", "boolean")
 _NEUTRAL = frozenset(
     {
         *_ARGUMENTS,
@@ -26,21 +27,24 @@ def known_names(schema: Schema, name: str | None) -> set[str]:
     return {fold(known) for known in (name, *titles) if isinstance(known, str) and known}
 
 
-def other_tool(called: str, schema: Schema, name: str | None) -> Flaw | None:
+def check_tool(called: str, schema: Schema, name: str | None) -> None:
     names = known_names(schema, name)
     if names and fold(called.removeprefix("functions.")) not in names:
-        return Flaw(FaultKind.UNREADABLE, f"found a call to another tool, {show(called)}")
-    return None
+        raise NoAnswerError(FaultKind.UNREADABLE, f"found a call to another tool, {show(called)}")
 
 
-def may_be_envelope(value: Json, schema: Schema) -> bool:
-    """A quick test. An open schema accepts even a call to another tool, as a value of its own."""
-    if not isinstance(value, dict) or value.keys() <= schema.root.declared:
-        return False
-    return "name" in value or "function" in value
+def unwrap(node: Node, schema: Schema, name: str | None, *, strict: bool) -> Node:
+    """Strict JSON that is valid keeps its layers, but may still be a call to another tool."""
+    if echoes_schema(node.value, schema):
+        raise NoAnswerError(FaultKind.UNREADABLE, "found the schema itself, not an answer")
+    inner = _unwrapped(node, schema, name)
+    cut = inner.flaw if inner.is_gap else None
+    if cut and cut.kind is FaultKind.CUT_OFF and not any(map(schema.root.admits, _SCALARS)):
+        raise NoAnswerError(*cut)
+    return node if strict and node.fits(schema.root) else inner
 
 
-def unwrap(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
+def _unwrapped(node: Node, schema: Schema, name: str | None) -> Node:
     root = schema.root
     if isinstance(node.value, str) and not root.admits("string"):
         node = decoded(node) or node
@@ -85,10 +89,9 @@ def _arguments_key(node: Node, schema: Schema) -> str | None:
     return key if held.is_gap or isinstance(held.value, dict) else None
 
 
-def _from_envelope(node: Node, schema: Schema, name: str | None) -> Node | Flaw:
+def _from_envelope(node: Node, schema: Schema, name: str | None) -> Node:
     called = node.value["name"]
-    if flaw := other_tool(called, schema, name):
-        return flaw
+    check_tool(called, schema, name)
     inner = node.member(_arguments_key(node, schema) or "")
     kind = EditKind.ENVELOPE if known_names(schema, name) else EditKind.UNKNOWN_WRAPPER
     return _lifted(inner, node).noting(Note(kind, called, "", node.offset))

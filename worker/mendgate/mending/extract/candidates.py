@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from mendgate.mending.extract.relevance import concerns
-from mendgate.mending.shortcuts import from_brackets
+from mendgate.mending.extract.shortcuts import from_brackets
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.reader import Reading, read
 from mendgate.schema import Schema

@@ -3,14 +3,15 @@
 import re
 from typing import NamedTuple
 
+from mendgate.mending import remarks
 from mendgate.mending.align.aligner import align
-from mendgate.mending.extract import remarks
 from mendgate.mending.extract.candidates import Search
+from mendgate.mending.extract.fragments import EXTRA_CLOSERS, check_whole
 from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.reader import Reading
-from mendgate.mending.tree import Flaw, Note
+from mendgate.mending.tree import NoAnswerError, Note
 from mendgate.mending.validate.placeholders import echoes_schema, is_template
 from mendgate.schema import Schema
 from mendgate.values.exact import same
@@ -30,18 +31,6 @@ _SUBSCRIPTED = re.compile(r"(?<![`\w])[A-Za-z_]\w*+\Z")
 _FIRST_KEY = re.compile(r"""\{\s*+["']([^"'\n]{0,80}+)["']\s*+:""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
-_KEY = r"""["'][\w -]{1,80}+["'][ \t]*+:"""
-_HEAD_LOST = re.compile(rf"(?:{_KEY}|[\[{{]|[\"}}\]],|\{{[^{{}}]{{0,80}}:)\s*+\Z")
-_HEAD_ENDS = (":", "[", "{", ",")
-_GOES_ON = re.compile(
-    rf"""[\s}}\]]*+(?:,?\s*+{_KEY}|,\s*+(?:["'{{\[]|-?[0-9.]++\s*+(?:,|\Z)|\w++:|\Z)|,?\s*+{marks.ELLIPSIS})"""
-    r"""|["']|[ \t]*+[+*|][ \t]*+[0-9{\["]"""
-)
-_STRAY_END = re.compile(r"""["'][ \t]*+\}|"\s*+[}\]]|\n[ \t]*+\}""")
-_EXTRA_CLOSERS = re.compile(r"(?:\s*+[}\]])++")
-_NEW_BLOCK = re.compile(
-    r"(?:```[ \t]*+json|<tool_call>|(?:answer|version|json|final)\W{0,2}:\W{0,2})\Z", re.IGNORECASE
-)
 _FUNCTION_TAG = re.compile(r"<function=([\w.-]{1,100})>\s*+\Z|\b([\w.]{1,100})\(\s*+\Z")
 
 
@@ -53,21 +42,22 @@ class Choice(NamedTuple):
     """The tool that the text before the answer calls, if it names one."""
 
 
-def choose(text: str, search: Search, schema: Schema) -> Choice | Flaw:
+def choose(text: str, search: Search, schema: Schema) -> Choice:
     if search.ends_in_reasoning:
-        return Flaw(FaultKind.CUT_OFF, "the text ends inside its reasoning, before any answer")
-    rivals = [c for c in search.candidates if _is_rival(text, c, search, schema)]
-    real = rivals
+        message = "the text ends inside its reasoning, before any answer"
+        raise NoAnswerError(FaultKind.CUT_OFF, message)
+    real = rivals = [c for c in search.candidates if _is_rival(text, c, search, schema)]
     if len(rivals) > 1:
         real = [c for c in rivals if c.lost or not _says_nothing(c, schema)] or rivals[:1]
     if not any(_can_be_answer(text, c, schema) for c in real):
-        return Flaw(FaultKind.UNREADABLE, "found no JSON answer" if text.strip() else "is empty")
-    if flaw := _disagreement(text, real, schema):
-        return flaw
+        message = "found no JSON answer" if text.strip() else "is empty"
+        raise NoAnswerError(FaultKind.UNREADABLE, message)
+    _check_agreement(text, real, schema)
     first = real[0]
     lead, introduction, tail = _words_around(text, search, rivals, real)
-    if (lead or tail) and (flaw := _objection(text, lead, introduction, tail, first, schema)):
-        return flaw
+    if lead or tail:
+        check_whole(lead, tail, text[first.start])
+        _check_words(lead, introduction, tail, first, schema)
     call = _FUNCTION_TAG.search(lead[-_NEAR:]) if lead.rstrip()[-1:] in (">", "(") else None
     return Choice(first, _notes(text, search, real), call[1] or call[2] if call else None)
 
@@ -87,15 +77,6 @@ def _words_around(
     lead = _prose(text, search.start, first.start, ignored)
     introduction = _prose(text, templates[-1], first.start, ignored) if templates else lead
     return lead, introduction, _prose(text, first.end, end, ignored)
-
-
-def _objection(
-    text: str, lead: str, introduction: str, tail: str, answer: Reading, schema: Schema
-) -> Flaw | None:
-    flaw = _fragment(lead, tail, text[answer.start]) or _disowned(lead, introduction, tail, answer)
-    if flaw is None and _is_stray(answer, lead + tail, schema):
-        return Flaw(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
-    return flaw
 
 
 def _notes(text: str, search: Search, real: list[Reading]) -> tuple[Note, ...]:
@@ -159,29 +140,19 @@ def _can_be_answer(text: str, candidate: Reading, schema: Schema) -> bool:
     return True
 
 
-def _is_stray(answer: Reading, around: str, schema: Schema) -> bool:
-    """A schema with no required field would accept any braces that prose happens to hold."""
-    value = answer.node.value
-    unrelated = isinstance(value, dict) and not answer.lost and not concerns(value, schema)
-    return unrelated and not _ONLY_DRESSING.fullmatch(around)
-
-
-def _disagreement(text: str, rivals: list[Reading], schema: Schema) -> Flaw | None:
+def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
     first, last = rivals[0], rivals[-1]
     if len(rivals) == 1:
-        restarted = first.lost and _starts_again(text, first)
-        return (
-            Flaw(FaultKind.AMBIGUOUS, "found a broken answer and then another")
-            if restarted
-            else None
-        )
+        if first.lost and _starts_again(text, first):
+            raise NoAnswerError(FaultKind.AMBIGUOUS, "found a broken answer and then another")
+        return
     if last.lost and last.end == len(text):
-        return Flaw(FaultKind.CUT_OFF, "the text ends inside a further answer")
+        raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
     if all(rival.node.whole for rival in rivals):
         meant = align(first.node, schema.root).value
         if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
-            return None
-    return Flaw(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
+            return
+    raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
 
 
 def _starts_again(text: str, broken: Reading) -> bool:
@@ -212,43 +183,17 @@ def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> s
     return "\n\0".join([*pieces, text[start:end]])
 
 
-def _fragment(lead: str, tail: str, opener: str) -> Flaw | None:
-    """Signs that the brackets hold only a part of what the model wrote."""
-    near = lead.rstrip()[-_NEAR:]
-    if (near.endswith(_HEAD_ENDS) and _HEAD_LOST.search(near)) or _is_enclosed(lead, tail):
-        return Flaw(FaultKind.SYNTAX, "found a value whose opening is missing or broken")
-    if not tail or tail.isspace():
-        return None
-    closers = _EXTRA_CLOSERS.match(tail)
-    rest = tail[closers.end() :] if closers else tail
-    closer = "]" if opener == "[" else "}"
-    other_kind = bool(closers and closers[0].replace(closer, "").strip())
-    unopened = other_kind or rest.count(closer) > rest.count(opener)
-    if unopened or _GOES_ON.match(tail) or _STRAY_END.search(rest):
-        return Flaw(FaultKind.SYNTAX, "the JSON closes early, and more of it follows")
-    near = tail.rstrip()[-_NEAR:]
-    if (near[-1] in "nN>" or ":" in near[-3:]) and _NEW_BLOCK.search(near):
-        return Flaw(FaultKind.CUT_OFF, "the text ends where a further answer begins")
-    return None
-
-
-def _is_enclosed(lead: str, tail: str) -> bool:
-    return ("{" in lead or "[" in lead) and any(
-        lead.count(opener) > lead.count(closer)
-        and (tail.count(closer) > tail.count(opener) or lead.lstrip().startswith(opener))
-        for opener, closer in ("{}", "[]")
-    )
-
-
-def _disowned(lead: str, introduction: str, tail: str, answer: Reading) -> Flaw | None:
-    if len(lead) + len(tail) < 16 and _ONLY_DRESSING.fullmatch(lead + tail):
-        return None
+def _check_words(lead: str, introduction: str, tail: str, answer: Reading, schema: Schema) -> None:
+    dressing = _ONLY_DRESSING.fullmatch(lead + tail)
     if remarks.refuses(lead) or remarks.refuses(tail) or remarks.introduces_example(introduction):
-        return Flaw(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
-    fields = answer.node.value if isinstance(answer.node.value, dict) else {}
-    if remarks.takes_back(tail) or remarks.contradicts(tail, fields):
-        return Flaw(FaultKind.AMBIGUOUS, "the text after the answer corrects or qualifies it")
-    return None
+        raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
+    value = answer.node.value
+    if remarks.takes_back(tail) or (isinstance(value, dict) and remarks.contradicts(tail, value)):
+        message = "the text after the answer corrects or qualifies it"
+        raise NoAnswerError(FaultKind.AMBIGUOUS, message)
+    # A schema with no required field would accept any braces that prose happens to hold.
+    if isinstance(value, dict) and not (dressing or answer.lost or concerns(value, schema)):
+        raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
 
 
 def _removals(around: str, offset: int) -> list[Note]:
@@ -257,7 +202,7 @@ def _removals(around: str, offset: int) -> list[Note]:
         return []
     notes = []
     at = 0
-    if offset and (closers := _EXTRA_CLOSERS.match(around)):
+    if offset and (closers := EXTRA_CLOSERS.match(around)):
         notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))
         at = closers.end()
     rest = around[at:]

@@ -60,14 +60,20 @@ _HALF_ESCAPED_PATH = re.compile(r"(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+\
 _MAY_BE_DRIVE = re.compile(r"\\(?:(?<=%\\)|(?<=[A-Za-z]:\\)(?<!\w\w:\\))")
 _RAW_ROWS = re.compile(r"\\(?<!\\\\)(?:begin|substack|cases|matrix)")
 
+_NRT_COMMANDS = "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
 _NEEDS_CARE = re.compile(
-    r"\\(?:[bf][A-Za-z]|(?:"
-    + "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
-    + r")(?![A-Za-z])|(?<=[A-Za-z][:%]\\)(?:(?<!\w\w:\\)|(?<=%\\))[bfnrtu/\"]"
-    + r"""|[nrt][a-z][\w-]{0,80}+\.\w{1,4}+(?:"|\Z)|"""
-    + _LIKE_A_COMMAND
-    + r"""|(?<![^"'][.~]\\)(?<=[.~]\\)[nrt][a-z]|(?<=\.\.\\)[nrt][a-z]"""
-    + r"|\\[\w.$-]++\\[nrt][a-z])"
+    rf"""\\(?:
+      [bf][A-Za-z]                                    # no control character:  \beta
+    | (?:{_NRT_COMMANDS})(?![A-Za-z])                 # a listed command:      \times
+    | {_LIKE_A_COMMAND}                               # an unlisted one:       \newtheorem{{
+    | (?<=[A-Za-z]:\\)(?<!\w\w:\\) [bfnrtu/"]         # after a drive:         C:\new
+    | (?<=[A-Za-z]%\\) [bfnrtu/"]                     # after a variable:      %TEMP%\run
+    | [nrt][a-z][\w-]{{0,80}}+ \.\w{{1,4}}+ (?:"|\Z)  # a file name:           docs\notes.txt
+    | (?<=[.~]\\)(?<![^"'][.~]\\) [nrt][a-z]          # from here or home:     .\test
+    | (?<=\.\.\\) [nrt][a-z]                          # from the folder above: ..\test
+    | \\[\w.$-]++ \\[nrt][a-z]                        # on a server:           \\host\reports
+    )""",
+    re.VERBOSE,
 )
 
 

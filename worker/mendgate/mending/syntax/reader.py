@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
-from mendgate.mending.extract import remarks
+from mendgate.mending import remarks
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.bare import groups_thousands, literal, read_bare
-from mendgate.mending.syntax.strict import end_of_json, read_sound
+from mendgate.mending.syntax.strict import end_of_json, read_strict
 from mendgate.mending.syntax.strings import Within, read_string
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
 from mendgate.schema.scalars import why_unusable
@@ -35,7 +35,7 @@ _SIMPLE_FIELD = re.compile(
 _SIMPLE_COMMA = re.compile(r""",[ \n]*+(?=["'{])""")
 _LIKE_JSON = re.compile(r"""[\[\s]{0,40}+(?:\{\s*+"|["0-9-])""")
 # Each may scan the rest of the text in vain, so there are few.
-SOUND_TRIES = 4
+STRICT_TRIES = 4
 _BARE_KEY = re.compile(rf"{marks.BARE_KEY}(?={marks.COLON}|{marks.BLANK}*+\Z)")
 _NEXT_KEY = re.compile(rf"(?:{marks.QUOTED_KEY}|{marks.BARE_KEY}){marks.COLON}")
 _ELLIPSIS = re.compile(rf"{marks.ELLIPSIS}[^,}}\n\"']*+")
@@ -61,8 +61,8 @@ class Reading(NamedTuple):
 def read(
     text: str, start: int, *, strict: bool = False, depth: int = 0, quick: bool = False
 ) -> Reading:
-    """With `quick`, containers inside the value that are sound are not read mark by mark."""
-    reader = _Reader(text, start, strict, depth, SOUND_TRIES if quick else 0)
+    """With `quick`, containers inside the value that are strict JSON are not read mark by mark."""
+    reader = _Reader(text, start, strict, depth, STRICT_TRIES if quick else 0)
     node = reader.value(Within.ROOT, depth)
     if quotes := reader.other_quotes:
         # One edit stands for them all: they are alike, and there are two for every field.
@@ -118,7 +118,7 @@ class _Reader:
         if not mark:
             self.lost = True
             return gap(FaultKind.CUT_OFF, "the text ends before this value", "", start)
-        if self.tries and mark in "{[" and depth > self.root_depth and (node := self.sound(depth)):
+        if self.tries and mark in "{[" and (node := self.strictly(depth)):
             return node
         if mark in marks.OPEN_OBJECT:
             return self.read_object(depth)
@@ -134,11 +134,11 @@ class _Reader:
             return node.as_gap(FaultKind.SYNTAX, "found braces that may or may not be doubled")
         return node
 
-    def sound(self, depth: int) -> Node | None:
+    def strictly(self, depth: int) -> Node | None:
         text, start = self.text, self.at
-        if self.in_template or not _LIKE_JSON.match(text, start):
+        if self.in_template or depth == self.root_depth or not _LIKE_JSON.match(text, start):
             return None
-        if (end := end_of_json(text, start)) and (node := read_sound(text, start, end, depth)):
+        if (end := end_of_json(text, start)) and (node := read_strict(text, start, end, depth)):
             self.at = end
             return node
         self.tries -= 1
@@ -276,8 +276,8 @@ class _Reader:
     def next_member(self, held: _Open) -> bool:
         """Step over what separates two members. False if there is no second one."""
         value_end = self.at
-        if sound := _SIMPLE_COMMA.match(self.text, value_end):
-            self.at = sound.end()
+        if comma_only := _SIMPLE_COMMA.match(self.text, value_end):
+            self.at = comma_only.end()
             return True
         mark = self.skip(held)
         if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
@@ -364,6 +364,7 @@ def _heed(comment: str, held: _Open, *, own_line: bool) -> None:
 
 def _repeated(key: str, earlier: Node, later: Node) -> Node:
     if earlier.whole and later.whole and earlier.written == later.written:
+        # Stricter than `same`: 1.10 and 1.1 differ once they are read as strings.
         first, second = dumps(earlier.value, sort_keys=True), dumps(later.value, sort_keys=True)
         if first == second:
             return later.noting(Note(EditKind.REPEAT, key, "", earlier.offset))

@@ -9,17 +9,30 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
-from mendgate.mending.blanks import is_plain
 from mendgate.mending.syntax.bare import THOUSANDS
 from mendgate.mending.syntax.escapes import needs_care
 from mendgate.mending.tree import Members, Node, Note, Step, steps_of
+from mendgate.mending.validate.placeholders import ELLIPSES, may_be_placeholder
 from mendgate.values.exact import Json, loads
+from mendgate.values.limits import MAX_DEPTH, MAX_KEY_CHARS, in_range
+from mendgate.values.paths import ABSENT
 
 # Only asked where a value ends. What it is, and whether it is strict, is for `loads` to say.
 _scan: Callable[[str, int], tuple[object, int]]
 _scan = json.JSONDecoder(parse_float=len).scan_once  # type: ignore[attr-defined]
 _TO_FIELD = re.compile(r'[\s,]*+"(?:[^"\\]++|\\.)*+"[\s:]*+')
 _TO_ITEM = re.compile(r"[\s,]*+")
+_SMALL = 2**29
+# No placeholder begins with one of these.
+_SAFE = frozenset("0123456789ABCDFGHJKLMNOQSTUVWXZabcdfghjklmnoqtuvwxz")
+
+
+def parse_strictly(text: str) -> Json:
+    """The value, or ABSENT if the text is not JSON."""
+    try:
+        return loads(text.encode())
+    except ValueError:
+        return ABSENT
 
 
 def end_of_json(text: str, start: int) -> int | None:
@@ -31,20 +44,41 @@ def end_of_json(text: str, start: int) -> int | None:
         return None
 
 
-def read_sound(text: str, start: int, end: int, depth: int = 0) -> "Sound | None":
+def read_strict(text: str, start: int, end: int, depth: int = 0) -> "StrictNode | None":
     stretch = text[start:end]
-    try:
-        value = loads(stretch.encode())
-    except ValueError:
+    value = parse_strictly(stretch)
+    if value is ABSENT or needs_care(stretch) or ("[" in stretch and THOUSANDS.search(stretch)):
         return None
-    if needs_care(stretch) or ("[" in stretch and THOUSANDS.search(stretch)):
-        return None
-    if not is_plain(value, depth):
-        return None
-    return Sound(text, start, value)
+    return StrictNode(text, start, value) if is_plain(value, depth) else None
 
 
-class Sound(Node):
+def is_plain(value: Json, depth: int = 0) -> bool:
+    """Whether a strictly parsed value is within the limits and holds nothing like a placeholder."""
+    items: Iterable[Json]
+    if type(value) is dict:
+        for key in value:
+            if len(key) > MAX_KEY_CHARS or key in ELLIPSES:
+                return False
+        items = value.values()
+    else:
+        items = value if type(value) is list else (value,)
+    for item in items:
+        kind = type(item)
+        if kind is str:
+            if item and (item[0] not in _SAFE or item[-1] in "])") and may_be_placeholder(item):
+                return False
+        elif kind is dict or kind is list:
+            if not is_plain(item, depth + 1):
+                return False
+        elif kind is int:
+            if not -_SMALL < item < _SMALL and not in_range(item):
+                return False
+        elif kind is Decimal and not in_range(item):
+            return False
+    return depth < MAX_DEPTH
+
+
+class StrictNode(Node):
     __slots__ = ("_changes", "_made", "_members", "_spans", "_start", "_text", "_unseen")
 
     def __init__(self, text: str, start: int, value: Json, notes: tuple[Note, ...] = ()) -> None:
@@ -78,7 +112,7 @@ class Sound(Node):
             start, end = self._span(step)
             value = self.value[step]
             if type(value) is dict or type(value) is list:
-                self._made[step] = Sound(self._text, start, value)
+                self._made[step] = StrictNode(self._text, start, value)
             else:
                 written = self._text[start:end] if type(value) in (int, Decimal) else ""
                 self._made[step] = Node(value, start, written)
@@ -91,14 +125,14 @@ class Sound(Node):
         return [(step, changes[step]) for step, _ in steps_of(self.value) if step in changes]
 
     def _with_notes(self, notes: tuple[Note, ...]) -> Node:
-        noted = Sound(self._text, self._start, self.value, notes)
+        noted = StrictNode(self._text, self._start, self.value, notes)
         noted._changes, noted.whole = self._changes, self.whole
         return noted
 
     def replacing(self, changes: dict[Step, Node]) -> Node:
         if not changes:
             return self
-        changed = Sound(self._text, self._start, self.value.copy(), self.notes)
+        changed = StrictNode(self._text, self._start, self.value.copy(), self.notes)
         for step, node in changes.items():
             changed.value[step] = node.value
         changed._changes = self._changes | changes

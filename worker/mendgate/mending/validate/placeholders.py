@@ -1,6 +1,7 @@
-"""Values that pass a schema but say nothing: a template's blanks, and the schema itself."""
+"""Values that pass a schema but say nothing: placeholders, and the schema itself."""
 
-from mendgate.mending.blanks import ELLIPSES, is_blank, may_be_blank
+import re
+
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
@@ -8,46 +9,75 @@ from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, leaves
 
+ELLIPSES = frozenset({"...", "…"})
+
+_LONGEST = 100
+_HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
+_PLACEHOLDER = re.compile(
+    r"\s*(?:_{2,}|\?{3,}|\.(?: ?\.){2,}|…+|[<\[({](?:\.{3}|…)[>\])}]"
+    rf"|<(?!(?:{_HTML})>)[a-z](?:[a-z0-9 _,'|()-]|[:.](?=[ >]))*>"
+    r"|(?:\[|\$?\{)(?:[a-z]+[ _]){0,3}(?:name|number|date|id|address|amount|value|email|here)[\]}]"
+    r"|(?-i:YOUR_[A-Z_]+)|replace[ _]me"
+    r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]"
+    r"|placeholder|etc\."
+    r"|(?:your|insert)[ _][\w ]+[ _]here|(?:\.{3}|…) ?\(?(?:and )?(?:\d+ )?(?:more|etc)\b.*)\s*",
+    re.IGNORECASE,
+)
+_SHORTENED = ("[truncated]", "(truncated)")
+_NAMES_A_TYPE = re.compile(r"type|kind|format|class|return", re.IGNORECASE)
 _TYPE_WORDS = frozenset({"string", "number", "integer", "boolean", "object", "array"})
 _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"})
 
 
-def without_blanks(node: Node, schema: Schema, path: Path = ()) -> Node:
-    """Turn each blank into a gap, unless the schema lists it as a value."""
+def is_placeholder(text: str, key: str | int = "") -> bool:
+    if text == "string":
+        return isinstance(key, str) and not _NAMES_A_TYPE.search(key)
+    return may_be_placeholder(text)
+
+
+def may_be_placeholder(text: str) -> bool:
+    """Whether it is a placeholder under some key."""
+    if len(text) > _LONGEST:
+        return text.endswith(_SHORTENED)
+    return text == "string" or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text) is not None
+
+
+def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:
+    """Turn each placeholder into a gap, unless the schema lists it as a value."""
     value = node.value
     if isinstance(value, str):
         key = next((step for step in reversed(path) if isinstance(step, str)), "")
-        if is_blank(value, key) and not _listed(value, schema, path):
+        if is_placeholder(value, key) and not _listed(value, schema, path):
             return node.as_gap(FaultKind.INVALID, f"found the placeholder {show(value)}")
         return node
     changes = {}
     for step, inner in node.marked():
         kept = inner
         kind = type(inner.value)
-        if kind is dict or kind is list or (kind is str and may_be_blank(inner.value)):
-            kept = without_blanks(inner, schema, (*path, step))
+        if kind is dict or kind is list or (kind is str and may_be_placeholder(inner.value)):
+            kept = without_placeholders(inner, schema, (*path, step))
         if step in ELLIPSES:
             kept = kept.as_gap(FaultKind.INVALID, "found an ellipsis for a key")
         if kept is not inner:
             changes[step] = kept
     if not changes or isinstance(value, dict):
         return node.replacing(changes)
-    # A blank may stand for any number of items, so the positions of later ones are unknown.
+    # A placeholder may stand for any number of items, so later positions are unknown.
     items = [changes.get(step, inner) for step, inner in node.steps()]
-    blanks = [int(step) for step, item in changes.items() if item.is_gap]
-    shortened = node.holding(items[: blanks[0] + 1] if blanks else items)
-    shortened.unclosed |= bool(blanks)
+    gaps = [int(step) for step, item in changes.items() if item.is_gap]
+    shortened = node.holding(items[: gaps[0] + 1] if gaps else items)
+    shortened.unclosed |= bool(gaps)
     return shortened
 
 
 def is_template(node: Node) -> bool:
-    """Whether there is nothing in it but blanks and the names of types."""
+    """Whether there is nothing in it but placeholders and the names of types."""
     if node.is_gap:
-        return is_blank(node.written) or node.written in _TYPE_WORDS
+        return is_placeholder(node.written) or node.written in _TYPE_WORDS
     if not node.whole and node.members:
         return all(is_template(inner) for _, inner in node.steps())
     return all(
-        isinstance(leaf, str) and (is_blank(leaf) or leaf in _TYPE_WORDS)
+        isinstance(leaf, str) and (is_placeholder(leaf) or leaf in _TYPE_WORDS)
         for _, leaf in leaves(node.value)
     )
 

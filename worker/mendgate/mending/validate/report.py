@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Edit, Gap, Mended
-from mendgate.mending.tree import Flaw, Node, Note
+from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note
+from mendgate.mending.validate.placeholders import without_placeholders
 from mendgate.mending.validate.salvage import whole_fields, whole_items, with_ancestors
 from mendgate.schema import Schema
 from mendgate.schema.explain import explain
@@ -18,14 +19,15 @@ _EDIT_CHARS = 200
 _SUPPLYING = (EditKind.CONTEXT, EditKind.CONST)
 
 
-def no_reading(flaw: Flaw, schema: Schema) -> Mended:
+def no_answer(why: NoAnswerError, schema: Schema) -> Mended:
     wanted = "one whole JSON answer and nothing else: " + schema.wanted_at(())
-    return Mended(errors=(Fault(flaw.kind, (), flaw.message, wanted),))
+    return Mended(errors=(Fault(why.kind, (), why.message, wanted),))
 
 
-def verdict(node: Node, schema: Schema) -> Mended:
+def validate(node: Node, schema: Schema) -> Mended:
+    node = without_placeholders(node, schema)
     survey = _Survey()
-    draft = survey.visit(node, ())
+    draft = survey.gather(node, ())
     edits = survey.edits()
     if node.fits(schema.root):
         broken = schema.model_errors(node.value)
@@ -68,14 +70,14 @@ class _Survey:
         self.unclosed: set[Path] = set()
         self.unsure: set[Path] = set()
 
-    def visit(self, node: Node, path: Path) -> Json:
+    def gather(self, node: Node, path: Path) -> Json:
         """Gather what hangs on the nodes, and give the draft."""
         for note in node.notes:
             self.notes[note.kind].append((path, note))
         if node.whole:
             for step, inner in node.marked():
                 if inner.notes or type(inner.value) in (dict, list):
-                    self.visit(inner, (*path, step))
+                    self.gather(inner, (*path, step))
             return node.value
         if node.flaw:
             self.flaws[path] = node.flaw
@@ -88,7 +90,7 @@ class _Survey:
         draft = node.value.copy()
         for step, inner in node.marked():
             if inner.notes or not inner.whole or type(inner.value) in (dict, list):
-                draft[step] = self.visit(inner, (*path, step))
+                draft[step] = self.gather(inner, (*path, step))
         return draft
 
     def edits(self) -> tuple[Edit, ...]:
@@ -101,11 +103,6 @@ class _Survey:
                 unlisted = sum(note.times for _, note in notes[len(listed) :])
                 edits[-1] = _edit(*listed[-1], unlisted)
         return tuple(edits)
-
-
-def edits_of(sound: Node) -> tuple[Edit, ...]:
-    """For a node whose few notes are all its own."""
-    return tuple([_edit((), note) for note in sound.notes])
 
 
 def _edit(path: Path, note: Note, unlisted: int = 0) -> Edit:

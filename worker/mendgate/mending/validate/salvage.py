@@ -36,14 +36,14 @@ def whole_fields(value: Json, schema: Schema, spoiled: set[Path]) -> dict[str, J
 
 
 def whole_items(value: Json, spoiled: set[Path], rejected: set[Path]) -> dict[str, list[Json]]:
-    """The sound items of each spoiled list, unless the schema rejects the list or its holder."""
+    """The valid items of each spoiled list, unless the schema rejects the list or its holder."""
     found = {}
     for path in spoiled:
         items = value_at(value, path)
         if isinstance(items, list) and rejected.isdisjoint(with_ancestors([path])):
-            sound = [item for index, item in enumerate(items) if (*path, index) not in spoiled]
-            if sound:
-                found[pointer(path)] = sound
+            valid = [item for index, item in enumerate(items) if (*path, index) not in spoiled]
+            if valid:
+                found[pointer(path)] = valid
     return dict(sorted(found.items()))
 
 

@@ -1,12 +1,11 @@
-"""Quick ways through the commonest texts. Each gives just what the stages would give, or None."""
+"""Quick ways through the commonest texts. Each gives what the reader would give, or None."""
 
 import re
 
-from mendgate.mending.blanks import is_plain
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax.bare import PYTHON_WORDS, literal
 from mendgate.mending.syntax.escapes import needs_care
-from mendgate.mending.syntax.strict import Sound, read_sound
+from mendgate.mending.syntax.strict import StrictNode, is_plain, read_strict
 from mendgate.mending.tree import Node, Note, Step, steps_of
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
@@ -28,17 +27,17 @@ def from_strict(text: str, value: Json) -> Node | None:
     """An object or list that parsed as it stands."""
     if type(value) not in (dict, list) or needs_care(text) or not is_plain(value):
         return None
-    return Sound(text, len(text) - len(text.lstrip()), value)
+    return StrictNode(text, len(text) - len(text.lstrip()), value)
 
 
 def from_fence(text: str, schema: Schema) -> Node | None:
-    """A sound object with some of the schema's fields, alone in a fence."""
+    """A strict object with some of the schema's fields, alone in a fence."""
     if not text.startswith(_FENCES):
         return None
     start, last = text.index("{"), text.rfind("}")
     if last < 0 or not _CLOSING_FENCE.fullmatch(text, last):
         return None
-    node = read_sound(text, start, last + 1)
+    node = read_strict(text, start, last + 1)
     if node is None or schema.root.declared.isdisjoint(node.value):
         return None
     node.notes = (
@@ -49,18 +48,18 @@ def from_fence(text: str, schema: Schema) -> Node | None:
 
 
 def from_brackets(text: str, start: int, end: int) -> Node | None:
-    """What lies between two brackets, if it is sound or has only one everyday fault."""
+    """What lies between two brackets, if it is strict JSON or has only one everyday fault."""
     if _PYTHON_OBJECT.match(text, start):
         return _from_python(text, start, end)
     comma = _last_comma(text, end)
     if comma > start:
-        node = read_sound(f"{text[:comma]} {text[comma + 1 : end]}", start, end)
+        node = read_strict(f"{text[:comma]} {text[comma + 1 : end]}", start, end)
         if node is None or not node.value:
             return None
         node.notes = (Note(EditKind.TRAILING_COMMA, ",", "", comma),)
         return node
     # From the very start, it has already failed as strict JSON unless prose follows.
-    return read_sound(text, start, end) if start or text[end : end + 1] not in "," else None
+    return read_strict(text, start, end) if start or text[end : end + 1] not in "," else None
 
 
 def _last_comma(text: str, end: int) -> int:
@@ -82,7 +81,7 @@ def _from_python(text: str, start: int, end: int) -> Node | None:
         for word, meaning in PYTHON_WORDS.items():
             outside = outside.replace(word, meaning)
         pieces[::2] = outside.split("'")
-    node = read_sound(text[:start] + '"'.join(pieces), start, end)
+    node = read_strict(text[:start] + '"'.join(pieces), start, end)
     if node is None or not node.value:
         return None
     node.notes = (Note(EditKind.QUOTES, "'", '"', text.index("'", start), len(pieces) // 2),)
