@@ -64,14 +64,14 @@ def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page)
     open_record(page, serve(stack), "short")
 
     press(page, "e", *'"many"')
-    expect(page.locator("#verdict")).to_contain_text("/total")
+    expect(page.locator("#findings")).to_contain_text("/total")
     press(page, "Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("/total")
     assert '"many"' in page.get_by_label("Editor").input_value()
     assert stack.read("repair-state") == []
 
     page.get_by_label("Editor").fill(GOOD)
-    expect(page.locator("#verdict")).to_have_text("It passes the schema.")
+    expect(page.locator("#findings")).to_have_text("It passes the schema.")
     press(page, "Control+Enter")
     expect(page.get_by_role("status")).to_contain_text("short was edited by ada")
 

@@ -10,7 +10,7 @@ from mendgate.operations.actions.purge import plan_purge, purge
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter, constant, moment
 from mendgate.operations.index.summary import searched_text
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from tests.operations.samples import (
     DRIFTED,
     HELD_CALL,
@@ -26,14 +26,14 @@ from tests.support.records import NOW, output
 DEAD, REVIEW = "dead-letter", "human-review"
 
 
-def ids(desk, queue, **where):
-    desk.catch_up()
-    return [row.summary.id for row in desk.index.rows(queue, Filter(**where))]
+def ids(queues, queue, **where):
+    queues.catch_up()
+    return [row.summary.id for row in queues.index.rows(queue, Filter(**where))]
 
 
-def discard(desk, *references):
-    rows = [desk.find(DEAD, reference) for reference in references]
-    assert {outcome.status for outcome in desk.act(rows, ActionRequest("discard", "ada"))} == {
+def discard(queues, *references):
+    rows = [queues.find(DEAD, reference) for reference in references]
+    assert {outcome.status for outcome in queues.act(rows, ActionRequest("discard", "ada"))} == {
         "done"
     }
 
@@ -55,12 +55,12 @@ def test_filters_ask_the_same_of_the_index_and_of_a_record_in_hand(stack):
         ({"since": time.time() + 600}, []),
         ({"until": time.time() + 600, "tools": ("search",)}, ["call"]),
     ]
-    with Desk(stack.settings()) as desk:
+    with Queues(stack.settings()) as queues:
         for where, expected in cases:
-            assert ids(desk, REVIEW, **where) == expected, where
+            assert ids(queues, REVIEW, **where) == expected, where
             assert expected == [
                 row.summary.id
-                for row, held in desk.read_all(desk.index.rows(REVIEW, Filter()))
+                for row, held in queues.read_all(queues.index.rows(REVIEW, Filter()))
                 if Filter(**where).admits(row.summary, row.time, searched_text(held.shown))
             ]
 
@@ -79,51 +79,51 @@ def test_filters_are_read_as_people_type_them():
 
 def test_an_index_that_is_deleted_or_damaged_is_made_again(stack):
     hold(stack.apply(), *named(UNKNOWN, "a", "b"))
-    with Desk(stack.settings()) as desk:
-        assert ids(desk, DEAD) == ["a", "b"]
-        file = desk.index.database.path
+    with Queues(stack.settings()) as queues:
+        assert ids(queues, DEAD) == ["a", "b"]
+        file = queues.index.database.path
         assert file.stat().st_mode & 0o077 == 0
-        row = desk.find(DEAD, "a")
+        row = queues.find(DEAD, "a")
         file.unlink()
-        assert next(desk.act([row], ActionRequest("discard", "ada"))).status == "done"
-        assert ids(desk, DEAD) == ["b"]
+        assert next(queues.act([row], ActionRequest("discard", "ada"))).status == "done"
+        assert ids(queues, DEAD) == ["b"]
     file.write_bytes(b"not a database" * 100)
 
-    with Desk(stack.settings()) as desk:
-        assert ids(desk, DEAD) == ["b"]
+    with Queues(stack.settings()) as queues:
+        assert ids(queues, DEAD) == ["b"]
 
 
 def test_a_topic_made_anew_does_not_inherit_resolutions(stack):
     hold(stack.apply(), *named(UNKNOWN, "old"))
-    with Desk(stack.settings()) as desk:
-        desk.catch_up()
-        discard(desk, "old")
+    with Queues(stack.settings()) as queues:
+        queues.catch_up()
+        discard(queues, "old")
         name = stack.prefix + DEAD
         stack.admin.delete_topics([name])[name].result()
         eventually(lambda: name not in stack.admin.list_topics(timeout=30).topics)
         hold(stack.apply(), *named(UNKNOWN, "new"))
 
-        assert ids(desk, DEAD, state="all") == ids(desk, DEAD) == ["new"]
+        assert ids(queues, DEAD, state="all") == ids(queues, DEAD) == ["new"]
 
 
 def test_an_index_made_without_a_mask_does_not_serve_a_policy_with_one(stack):
     hold(stack.apply(), *named(PRIVATE, "p"))
     masking = stack.settings(policy=Policy(schemas={"payment": {"mask": ["card_number"]}}))
-    with Desk(stack.settings()) as bare, Desk(masking) as desk:
-        assert ids(bare, REVIEW, text="1234") == ids(desk, REVIEW, text="Lyon") == ["p"]
-        assert ids(desk, REVIEW, text="1234") == ids(desk, REVIEW, text="411") == []
-        assert b"1111 1234" not in desk.index.database.path.read_bytes()
+    with Queues(stack.settings()) as bare, Queues(masking) as queues:
+        assert ids(bare, REVIEW, text="1234") == ids(queues, REVIEW, text="Lyon") == ["p"]
+        assert ids(queues, REVIEW, text="1234") == ids(queues, REVIEW, text="411") == []
+        assert b"1111 1234" not in queues.index.database.path.read_bytes()
 
 
 def test_what_other_programs_wrote_is_listed_or_passed_over(stack):
     stack.apply().produce(b"junk", None, {"decision": 1}, topic=DEAD, partition=0)
     for topic in ("repair-state", "repair-audit"):
         stack.produce(b"junk", None, b"[]", {"action": []}, topic=topic, key=b"k", partition=0)
-    with Desk(stack.settings()) as desk:
-        desk.catch_up_audit()
-        discard(desk, ids(desk, DEAD)[0])
+    with Queues(stack.settings()) as queues:
+        queues.catch_up_audit()
+        discard(queues, ids(queues, DEAD)[0])
 
-        assert ids(desk, DEAD) == ["dead-letter-0-1", "dead-letter-0-2"]
+        assert ids(queues, DEAD) == ["dead-letter-0-1", "dead-letter-0-2"]
 
 
 def test_a_record_in_parts_is_one_record_and_is_redriven_whole(stack):
@@ -133,9 +133,9 @@ def test_a_record_in_parts_is_one_record_and_is_redriven_whole(stack):
     stack.drain()
     assert len(stack.read(DEAD)) > 3
 
-    with Desk(stack.settings()) as desk:
-        (only,) = ids(desk, DEAD)
-        list(desk.act([desk.find(DEAD, only)], ActionRequest("redrive", "ada")))
+    with Queues(stack.settings()) as queues:
+        (only,) = ids(queues, DEAD)
+        list(queues.act([queues.find(DEAD, only)], ActionRequest("redrive", "ada")))
 
     back = stack.wait_for(2, "repair")[1]
     assert (back.value, back.key, back.headers[0]) == (large, b"\xff", ("h", None))
@@ -144,35 +144,35 @@ def test_a_record_in_parts_is_one_record_and_is_redriven_whole(stack):
 
 def test_records_far_apart_are_fetched_and_one_that_is_gone_is_refused(stack):
     stack.apply().produce(*[b"%d" % number for number in range(5000)], topic=DEAD, partition=0)
-    with Desk(stack.settings()) as desk:
-        desk.catch_up()
-        rows = [desk.find(DEAD, f"dead-letter-0-{offset}") for offset in (4999, 0, 1, 2500)]
-        assert [held.record.value for _, held in desk.read_all(rows)] == [
+    with Queues(stack.settings()) as queues:
+        queues.catch_up()
+        rows = [queues.find(DEAD, f"dead-letter-0-{offset}") for offset in (4999, 0, 1, 2500)]
+        assert [held.record.value for _, held in queues.read_all(rows)] == [
             *(b"4999", b"0", b"1", b"2500")
         ]
-        discard(desk, "dead-letter-0-0")
-        purge(desk, DEAD, plan_purge(desk, DEAD, None))
+        discard(queues, "dead-letter-0-0")
+        purge(queues, DEAD, plan_purge(queues, DEAD, None))
 
-        assert [held is None for _, held in desk.read_all(rows)] == [False, True, False, False]
-        assert next(desk.act([rows[1]], ActionRequest("redrive", "ada"))).status == "refused"
+        assert [held is None for _, held in queues.read_all(rows)] == [False, True, False, False]
+        assert next(queues.act([rows[1]], ActionRequest("redrive", "ada"))).status == "refused"
 
 
 def test_a_purge_removes_only_what_is_resolved(stack):
     hold(stack.apply(), *named(UNKNOWN, *"abcd"))
-    with Desk(stack.settings()) as desk:
-        desk.catch_up()
-        discard(desk, "a", "b", "d")
-        assert sum(cut.purged for cut in plan_purge(desk, DEAD, time.time() - 3600)) == 0
-        cuts = plan_purge(desk, DEAD, None)
-        purge(desk, DEAD, cuts)
+    with Queues(stack.settings()) as queues:
+        queues.catch_up()
+        discard(queues, "a", "b", "d")
+        assert sum(cut.purged for cut in plan_purge(queues, DEAD, time.time() - 3600)) == 0
+        cuts = plan_purge(queues, DEAD, None)
+        purge(queues, DEAD, cuts)
 
         assert [(cut.purged, cut.kept) for cut in cuts] == [(2, 1), (0, 0)]
         assert [record.json["id"] for record in stack.read(DEAD)] == ["c", "d"]
-        assert ids(desk, DEAD, state="all") == ["c", "d"]
+        assert ids(queues, DEAD, state="all") == ["c", "d"]
 
-        discard(desk, "c")
-        cuts = plan_purge(desk, DEAD, None)
+        discard(queues, "c")
+        cuts = plan_purge(queues, DEAD, None)
         hold(stack, *named(UNKNOWN, "late"))
-        purge(desk, DEAD, cuts)
+        purge(queues, DEAD, cuts)
 
         assert [record.json["id"] for record in stack.read(DEAD)] == ["late"]

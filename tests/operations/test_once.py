@@ -11,10 +11,10 @@ import pytest
 from confluent_kafka import Producer
 
 from mendgate.errors import MendgateError
-from mendgate.operations.actions import state_lock
+from mendgate.kafka.delivery import FencedError, Transactions
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from tests.operations.samples import DRIFTED, SPENT, UNKNOWN, hold, named
 from tests.support.commands import eventually, json_lines
 from tests.support.records import GOOD, INVOICE, VALUE
@@ -22,14 +22,14 @@ from tests.support.records import GOOD, INVOICE, VALUE
 REPAIRER = f"def repair(task):\n    return {GOOD!r}\n"
 
 
-def desk_of(stack, group=None):
-    desk = Desk(stack.settings().model_copy(update={"group": group or stack.group}))
-    desk.catch_up()
-    return desk
+def queues_of(stack, group=None):
+    queues = Queues(stack.settings().model_copy(update={"group": group or stack.group}))
+    queues.catch_up()
+    return queues
 
 
-def waiting(desk, queue="human-review"):
-    return desk.index.rows(queue, Filter())
+def waiting(queues, queue="human-review"):
+    return queues.index.rows(queue, Filter())
 
 
 @pytest.mark.timeout(400)
@@ -83,14 +83,14 @@ def test_two_reviewers_who_race_give_one_outcome_and_the_loser_is_told(stack, gr
     hold(stack.apply(), *named(DRIFTED, *"abc"))
     together = threading.Barrier(2)
 
-    def race(desk, row, request):
+    def race(queues, row, request):
         together.wait()
-        return next(desk.act([row], request))
+        return next(queues.act([row], request))
 
     with ExitStack() as exits, ThreadPoolExecutor(2) as pool:
-        desks = [exits.enter_context(desk_of(stack, stack.group + group)) for group in groups]
+        rivals = [exits.enter_context(queues_of(stack, stack.group + group)) for group in groups]
         requests = [ActionRequest("approve", "ada"), ActionRequest("edit", "bo", edited=VALUE)]
-        races = [list(pool.map(race, desks, [row] * 2, requests)) for row in waiting(desks[0])]
+        races = [list(pool.map(race, rivals, [row] * 2, requests)) for row in waiting(rivals[0])]
 
     winners = {r.json["id"]: r.json["resolution"]["by"] for r in stack.wait_for(3, "repaired")}
     assert len(stack.read("repaired")) == len(stack.read("repair-state")) == 3
@@ -103,16 +103,16 @@ def test_two_reviewers_who_race_give_one_outcome_and_the_loser_is_told(stack, gr
 def test_a_write_that_slips_in_after_the_last_look_wins(stack, monkeypatch):
     """Nothing fences here, since the groups differ. Only the look at the end can save it."""
     hold(stack.apply(), DRIFTED)
-    commit_if = state_lock._Conditional.commit_if
-    with desk_of(stack) as slow, desk_of(stack, f"{stack.group}x") as quick:
+    commit = Transactions.commit
+    with queues_of(stack) as slow, queues_of(stack, f"{stack.group}x") as quick:
         rows = waiting(slow)
 
-        def overtaken(self, records, condition):
+        def overtaken(self, records, only_if):
             monkeypatch.undo()
             assert next(quick.act(rows, ActionRequest("reject", "bo"))).status == "done"
-            return commit_if(self, records, condition)
+            return commit(self, records, only_if=only_if)
 
-        monkeypatch.setattr(state_lock._Conditional, "commit_if", overtaken)
+        monkeypatch.setattr(Transactions, "commit", overtaken)
         (outcome,) = slow.act(rows, ActionRequest("approve", "ada"))
 
     assert outcome.status == "taken"
@@ -122,15 +122,15 @@ def test_a_write_that_slips_in_after_the_last_look_wins(stack, monkeypatch):
 
 def test_a_commit_whose_answer_was_lost_is_not_made_again(stack, monkeypatch):
     hold(stack.apply(), DRIFTED)
-    commit_if = state_lock._Conditional.commit_if
+    commit = Transactions.commit
 
-    def unanswered(self, records, condition):
-        commit_if(self, records, condition)
-        raise state_lock.FencedError("timed out")
+    def unanswered(self, records, only_if):
+        commit(self, records, only_if=only_if)
+        raise FencedError("timed out")
 
-    monkeypatch.setattr(state_lock._Conditional, "commit_if", unanswered)
-    with desk_of(stack) as desk:
-        (outcome,) = desk.act(waiting(desk), ActionRequest("approve", "ada"))
+    monkeypatch.setattr(Transactions, "commit", unanswered)
+    with queues_of(stack) as queues:
+        (outcome,) = queues.act(waiting(queues), ActionRequest("approve", "ada"))
 
     assert outcome.status == "done"
     assert len(stack.read("repaired", isolation="read_uncommitted")) == 1
@@ -145,8 +145,8 @@ def test_what_a_dead_writer_left_open_is_aborted_and_not_waited_for(stack):
     dead.produce(stack.prefix + "repair-state", b"{}", b"key", partition=0)
     dead.flush(30)
 
-    with desk_of(stack) as desk:
-        (outcome,) = desk.act(waiting(desk), ActionRequest("reject", "ada"))
+    with queues_of(stack) as queues:
+        (outcome,) = queues.act(waiting(queues), ActionRequest("reject", "ada"))
 
     assert outcome.status == "done"
     assert [record.json["action"] for record in stack.read("repair-state")] == ["reject"]
@@ -156,12 +156,12 @@ def test_an_unwritable_topic_leaves_the_record_open(stack):
     hold(stack.apply(), DRIFTED)
     # A compacted topic takes no record without a key.
     stack.alter("repaired", "cleanup.policy", "compact")
-    with desk_of(stack) as desk:
+    with queues_of(stack) as queues:
         with pytest.raises(MendgateError, match=r"repaired.*still open"):
-            list(desk.act(waiting(desk), ActionRequest("approve", "ada")))
+            list(queues.act(waiting(queues), ActionRequest("approve", "ada")))
 
         assert stack.read("repair-state") == []
-        assert next(desk.act(waiting(desk), ActionRequest("reject", "ada"))).status == "done"
+        assert next(queues.act(waiting(queues), ActionRequest("reject", "ada"))).status == "done"
 
 
 def test_a_redrive_covers_only_what_was_there_and_what_comes_back_is_open_again(stack):

@@ -18,11 +18,11 @@ from starlette.staticfiles import StaticFiles
 
 from mendgate.console import bulk, overview, queues, records, sign_in
 from mendgate.console.access import CSRF_COOKIE, is_own_form
-from mendgate.console.context import Site, Visit, link
+from mendgate.console.context import Site, Context, link
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
 
-Page: TypeAlias = Callable[[Visit], Response]
+Page: TypeAlias = Callable[[Context], Response]
 Audience: TypeAlias = Literal["anyone", "viewers", "operators"]
 
 MAX_FORM_BYTES = 16 << 20
@@ -34,7 +34,7 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", "/sign-in", sign_in.form, "anyone"),
     ("POST", "/sign-in", sign_in.sign_in, "anyone"),
     ("POST", "/sign-out", sign_in.sign_out, "viewers"),
-    ("GET", "/trace", records.story, "viewers"),
+    ("GET", "/trace", records.trace_page, "viewers"),
     ("GET", "/jobs/{job}", bulk.progress, "viewers"),
     ("POST", "/jobs/{job}", bulk.stop, "operators"),
     ("GET", "/{queue}", queues.listing, "viewers"),
@@ -59,13 +59,13 @@ _UNKNOWN_HOST = "This console does not go by that name. Add it to console.allowe
 
 def create_app(site: Site) -> Starlette:
     registry = CollectorRegistry(auto_describe=False)
-    registry.register(site.keeper)
+    registry.register(site.refresher)
 
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
     async def readyz(_: Request) -> Response:
-        ready = site.keeper.queues.caught_up is not None
+        ready = site.refresher.held.caught_up is not None
         return PlainTextResponse("ok\n" if ready else "indexing\n", 200 if ready else 503)
 
     def metrics(_: Request) -> Response:
@@ -91,25 +91,25 @@ def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaita
             return PlainTextResponse(_UNKNOWN_HOST, 421, _HEADERS)
         csrf = request.cookies.get(CSRF_COOKIE)
         person = site.access.person(request, time.time())
-        visit = Visit(site, request, csrf or secrets.token_hex(16), person)
+        context = Context(site, request, csrf or secrets.token_hex(16), person)
         try:
             if person is None and audience != "anyone" and site.access.takes_tokens:
                 back = f"{request.url.path}?{request.url.query}" if request.method == "GET" else ""
-                return visit.go(link("/sign-in", next=back.rstrip("?")))
-            await _admit(visit, audience)
-            response = await run_in_threadpool(page, visit)
+                return context.go(link("/sign-in", next=back.rstrip("?")))
+            await _admit(context, audience)
+            response = await run_in_threadpool(page, context)
         except Exception as error:
-            response = _problem(visit, error)
+            response = _problem(context, error)
         response.headers.update(_HEADERS)
         if not csrf:
-            sign_in.set_cookie(request, response, CSRF_COOKIE, visit.csrf)
+            sign_in.set_cookie(request, response, CSRF_COOKIE, context.csrf)
         return response
 
     return endpoint
 
 
-async def _admit(visit: Visit, audience: Audience) -> None:
-    request, person = visit.request, visit.person
+async def _admit(context: Context, audience: Audience) -> None:
+    request, person = context.request, context.person
     if person is None and audience != "anyone":
         raise HTTPException(401, "No trusted proxy has named you. Come by the proxy's address.")
     if person and audience == "operators" and not person.may_act:
@@ -120,12 +120,12 @@ async def _admit(visit: Visit, audience: Audience) -> None:
     if not length.isdecimal() or int(length) > (most if person else _MAX_SIGN_IN_BYTES):
         raise HTTPException(413, "The form is too large, or does not state its length.")
     form = await request.form(max_files=0, max_fields=20, max_part_size=most)
-    visit.form = {name: value for name, value in form.items() if isinstance(value, str)}
-    if not is_own_form(request, visit.form.get("csrf", "")):
+    context.form = {name: value for name, value in form.items() if isinstance(value, str)}
+    if not is_own_form(request, context.form.get("csrf", "")):
         raise HTTPException(403, "That did not come from this console's page. Load the page again.")
 
 
-def _problem(visit: Visit, error: Exception) -> Response:
+def _problem(context: Context, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, MendgateError):
@@ -133,4 +133,4 @@ def _problem(visit: Visit, error: Exception) -> Response:
     else:
         status, message = 500, describe_bug(error)
         structlog.get_logger().error("internal error", cause=message)
-    return visit.plain_page("problem.html", status, message=message, code=status)
+    return context.plain_page("problem.html", status, message=message, code=status)

@@ -14,12 +14,12 @@ from starlette.responses import HTMLResponse, RedirectResponse
 
 from mendgate.console.access import Access, Person
 from mendgate.console.jobs import BulkJob
-from mendgate.console.refresher import Keeper
-from mendgate.operations.actions import request as asking
+from mendgate.console.refresher import Refresher
+from mendgate.operations.actions.request import VERBS, ActionRequest
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.filters import Filter, constant, moment
 from mendgate.operations.index.summary import DONE
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from mendgate.operations.wording import age
 from mendgate.records.envelope import Position
 from mendgate.records.resolution import Queue
@@ -34,14 +34,14 @@ TITLES = {"dead-letter": "Dead letters", "human-review": "Reviews"}
 
 @dataclass
 class Site:
-    desk: Desk
-    keeper: Keeper
+    queues: Queues
+    refresher: Refresher
     access: Access
     jobs: dict[str, BulkJob] = field(default_factory=dict)
 
 
 @dataclass
-class Visit:
+class Context:
     site: Site
     request: Request
     csrf: str
@@ -49,8 +49,8 @@ class Visit:
     form: dict[str, str] = field(default_factory=dict)
 
     @property
-    def desk(self) -> Desk:
-        return self.site.desk
+    def queues(self) -> Queues:
+        return self.site.queues
 
     @property
     def queue(self) -> Queue:
@@ -79,11 +79,11 @@ class Visit:
             state="resolved" if given.get("state") == "resolved" else "open",
         )
 
-    def asked(self, action: str, **more: Any) -> asking.ActionRequest:
-        if action not in asking.VERBS[self.queue] or self.person is None:
+    def asked(self, action: str, **more: Any) -> ActionRequest:
+        if action not in VERBS[self.queue] or self.person is None:
             raise HTTPException(400, f"That is no action for a record on {self.queue}.")
         note = self.form.get("note", "").strip() or None
-        return asking.ActionRequest(action, self.person.name, note, **more)
+        return ActionRequest(action, self.person.name, note, **more)
 
     def link(self, path: str, **changes: object) -> str:
         """With this page's filters."""
@@ -93,12 +93,12 @@ class Visit:
         return RedirectResponse(address, 303)
 
     def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-        counts = {q: self.desk.index.count(q, Filter()) for q in QUEUES} if self.person else {}
+        counts = {q: self.queues.index.count(q, Filter()) for q in QUEUES} if self.person else {}
         return self.plain_page(template, status, counts=counts, **values)
 
     def plain_page(self, template: str, status: int, **values: Any) -> HTMLResponse:
         """It asks nothing of the index, which may be what has failed."""
-        shared = {"visit": self, "keeper": self.site.keeper, "now": time.time(), "counts": {}}
+        shared = {"context": self, "refresher": self.site.refresher, "now": time.time(), "counts": {}}
         return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
 
 

@@ -8,17 +8,17 @@ from mendgate.errors import MendgateError
 from mendgate.gate.decide import describe_bug
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.summary import Row
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from mendgate.operations.wording import Tally
 
 
 class BulkJob:
-    def __init__(self, desk: Desk, rows: Sequence[Row], request: ActionRequest, rate: float | None):
+    def __init__(self, queues: Queues, rows: Sequence[Row], request: ActionRequest, rate: float | None):
         self.id, self.request = secrets.token_hex(8), request
         self.queue, self.total = rows[0].queue, len(rows)
         self.tally, self.stop = Tally(), threading.Event()
         self.trouble: str | None = None
-        self.thread = threading.Thread(target=self._run, args=(desk, rows, rate), daemon=True)
+        self.thread = threading.Thread(target=self._run, args=(queues, rows, rate), daemon=True)
         self.thread.start()
 
     @property
@@ -29,8 +29,8 @@ class BulkJob:
     def handled(self) -> int:
         return self.tally.statuses.copy().total()
 
-    def _run(self, desk: Desk, rows: Sequence[Row], rate: float | None) -> None:
+    def _run(self, queues: Queues, rows: Sequence[Row], rate: float | None) -> None:
         try:
-            self.tally.add(desk.act(rows, self.request, rate, self.stop))
+            self.tally.add(queues.act(rows, self.request, rate, self.stop))
         except Exception as error:
             self.trouble = str(error) if isinstance(error, MendgateError) else describe_bug(error)

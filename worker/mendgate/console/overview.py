@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from starlette.responses import Response
 
-from mendgate.console.context import Visit
+from mendgate.console.context import Context
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.queries import Index
@@ -37,11 +37,11 @@ class Chart:
     totals: Counter[str]
 
 
-def overview(visit: Visit) -> Response:
-    index, span = visit.desk.index, visit.request.query_params.get("span", "")
+def overview(context: Context) -> Response:
+    index, span = context.queues.index, context.request.query_params.get("span", "")
     span = span if span in SPANS else "24h"
     causes = [cause for queue in QUEUES for cause in index.causes(queue, Filter())]
-    return visit.page(
+    return context.page(
         "overview.html",
         causes=sorted(causes, key=lambda cause: -cause.count)[:_TOP_CAUSES],
         oldest={queue: next(iter(index.rows(queue, Filter(), 1)), None) for queue in QUEUES},
@@ -49,7 +49,7 @@ def overview(visit: Visit) -> Response:
         span=span,
         spans=SPANS,
         routes=list(map(str, Route)),
-        jobs=[job for job in list(visit.site.jobs.values()) if job.running],
+        jobs=[job for job in list(context.site.jobs.values()) if job.running],
     )
 
 

@@ -3,7 +3,7 @@
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
-from mendgate.console.context import Visit
+from mendgate.console.context import Context
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import VERBS
 from mendgate.operations.index.filters import Filter
@@ -16,10 +16,10 @@ _FORMATS = {"csv": (csv_lines, "text/csv"), "jsonl": (json_lines, "application/x
 _MOST_CHOICES = 200
 
 
-def listing(visit: Visit) -> Response:
-    queue, index, query = visit.queue, visit.desk.index, visit.request.query_params
+def listing(context: Context) -> Response:
+    queue, index, query = context.queue, context.queues.index, context.request.query_params
     try:
-        where, problem = visit.filter(), None
+        where, problem = context.filter(), None
     except MendgateError as error:
         where, problem = Filter(), str(error)
     total = 0 if problem else index.count(queue, where)
@@ -32,7 +32,7 @@ def listing(visit: Visit) -> Response:
         name: sorted({getattr(cause, name) for cause in causes} - {None})
         for name in ("reason", "schema", "tool")
     }
-    return visit.page(
+    return context.page(
         "queue.html",
         400 if problem else 200,
         queue=queue,
@@ -45,15 +45,15 @@ def listing(visit: Visit) -> Response:
         problem=problem,
         choices=choices | {"risk": list(map(str, Risk))},
         verbs=[verb for verb in VERBS[queue] if verb != "edit"],
-        settled=visit.desk.at(query.get("settled", "")),
+        settled=context.queues.at(query.get("settled", "")),
     )
 
 
-def export(visit: Visit) -> Response:
-    queue, kind = visit.queue, visit.request.path_params["format"]
+def export(context: Context) -> Response:
+    queue, kind = context.queue, context.request.path_params["format"]
     if kind not in _FORMATS:
         raise HTTPException(404, "An export is csv or jsonl.")
     lines, media_type = _FORMATS[kind]
-    rows = visit.desk.index.rows(queue, visit.filter())
+    rows = context.queues.index.rows(queue, context.filter())
     saved = {"Content-Disposition": f'attachment; filename="{queue}.{kind}"'}
-    return StreamingResponse(lines(visit.desk, rows), headers=saved, media_type=media_type)
+    return StreamingResponse(lines(context.queues, rows), headers=saved, media_type=media_type)

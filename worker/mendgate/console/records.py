@@ -1,4 +1,4 @@
-"""One record's page and its actions, and one failure's story."""
+"""One record's page and its actions, and one failure's trace."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from markupsafe import escape
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from mendgate.console.context import Visit, path_of, pretty
+from mendgate.console.context import Context, path_of, pretty
 from mendgate.console.diff import compare
 from mendgate.errors import MendgateError
 from mendgate.operations.actions import restarts
@@ -33,16 +33,16 @@ _TYPED = {"edit": "edited", "correct": "edited", "result": "result"}
 """The field that each button sends as its value."""
 
 
-def record(visit: Visit, status: int = 200, problem: str | None = None) -> Response:
-    row, desk, where = _row(visit), visit.desk, replace(visit.filter(), state="open")
-    held = desk.read(row)
+def record(context: Context, status: int = 200, problem: str | None = None) -> Response:
+    row, queues, where = _row(context), context.queues, replace(context.filter(), state="open")
+    held = queues.read(row)
     shown = exported(row, held)
     failure = shown["failure"] or {}
-    value, editable, unedited = _offer(visit, held)
+    value, editable, unedited = _offer(context, held)
     first = failure.get("arguments" if held.is_call else "output", shown.get("raw"))
     text = "" if first is None else pretty(first)
-    typed = visit.form.get("edited", editable)
-    return visit.page(
+    typed = context.form.get("edited", editable)
+    return context.page(
         "record.html",
         status,
         queue=row.queue,
@@ -61,60 +61,60 @@ def record(visit: Visit, status: int = 200, problem: str | None = None) -> Respo
         approves=approvable(held),
         said=said,
         problem=problem,
-        settled=desk.at(visit.request.query_params.get("settled", "")),
-        neighbours=[desk.index.next_open(row, where, back=back) for back in (True, False)],
+        settled=queues.at(context.request.query_params.get("settled", "")),
+        neighbours=[queues.index.next_open(row, where, back=back) for back in (True, False)],
     )
 
 
-def act(visit: Visit) -> Response:
+def act(context: Context) -> Response:
     """On success it goes to the next open record, so that a queue can be worked through."""
-    row, desk, where = _row(visit), visit.desk, replace(visit.filter(), state="open")
+    row, queues, where = _row(context), context.queues, replace(context.filter(), state="open")
     try:
-        (outcome,) = desk.act([row], _request(visit))
+        (outcome,) = queues.act([row], _request(context))
     except MendgateError as error:
-        return record(visit, 422, str(error))
+        return record(context, 422, str(error))
     if outcome.status != "done":
         taken = outcome.status == "taken"
         message = f"{outcome.message}{' Your action was not applied.' * taken}"
-        return record(visit, 409 if taken else 422, message)
-    onward = desk.index.next_open(row, where) or desk.index.next_open(row, where, back=True)
-    return visit.go(
-        visit.link(path_of(onward) if onward else f"/{row.queue}", settled=row.position)
+        return record(context, 409 if taken else 422, message)
+    onward = queues.index.next_open(row, where) or queues.index.next_open(row, where, back=True)
+    return context.go(
+        context.link(path_of(onward) if onward else f"/{row.queue}", settled=row.position)
     )
 
 
-def check(visit: Visit) -> Response:
+def check(context: Context) -> Response:
     """What saving the editor's text would meet."""
     try:
-        visit.desk.plan(visit.desk.read(_row(visit)), _request(visit))
+        context.queues.plan(context.queues.read(_row(context)), _request(context))
     except RefusedError as error:
         return JSONResponse({"errors": error.errors or [{"path": "", "message": str(error)}]})
     return JSONResponse({"errors": []})
 
 
-def story(visit: Visit) -> Response:
+def trace_page(context: Context) -> Response:
     """Links name a position, since an id may hold what is masked."""
-    desk, asked = visit.desk, visit.request.query_params.get("id", "").strip()
-    row = desk.at(asked)
-    if asked and visit.site.keeper.audit.caught_up:
-        desk.catch_up_audit()
-    found = trace(desk, row.summary.id if row else asked) if asked else None
-    return visit.page(
+    queues, asked = context.queues, context.request.query_params.get("id", "").strip()
+    row = queues.at(asked)
+    if asked and context.site.refresher.audit.caught_up:
+        queues.catch_up_audit()
+    found = trace(queues, row.summary.id if row else asked) if asked else None
+    return context.page(
         "trace.html",
         asked=asked,
-        story=found if found and (found.entries or found.held) else None,
+        trace=found if found and (found.entries or found.held) else None,
         latest_attempt=latest_attempt,
         explanation=explanation,
         said=said,
     )
 
 
-def _offer(visit: Visit, held: Held) -> tuple[Json, str | None, str | None]:
+def _offer(context: Context, held: Held) -> tuple[Json, str | None, str | None]:
     """The value to show beside the text, the editor's text, and why there is none."""
     value, editable, unedited = held.shown.get("proposal", ABSENT), None, None
     try:
         if not held.intact:
-            draft = Draft(held, visit.desk.catalogue)
+            draft = Draft(held, context.queues.catalogue)
             value, editable = draft.shown, for_editing(draft.shown)
     except MendgateError as error:
         unedited = held.mask.text(str(error))
@@ -124,16 +124,16 @@ def _offer(visit: Visit, held: Held) -> tuple[Json, str | None, str | None]:
     return value, editable, unedited
 
 
-def _request(visit: Visit) -> ActionRequest:
-    button = visit.form.get("action", "")
+def _request(context: Context) -> ActionRequest:
+    button = context.form.get("action", "")
     action, manner = _BUTTONS.get(button, (button, {}))
-    edited = read_edit(visit.form.get(_TYPED[button], "")) if button in _TYPED else ABSENT
-    return visit.asked(action, edited=edited, **manner)
+    edited = read_edit(context.form.get(_TYPED[button], "")) if button in _TYPED else ABSENT
+    return context.asked(action, edited=edited, **manner)
 
 
-def _row(visit: Visit) -> Row:
-    place = visit.request.path_params
-    written = str(Position(visit.queue, place["partition"], place["offset"]))
-    if row := visit.desk.at(written):
+def _row(context: Context) -> Row:
+    place = context.request.path_params
+    written = str(Position(context.queue, place["partition"], place["offset"]))
+    if row := context.queues.at(written):
         return row
     raise HTTPException(404, "There is no such record. It may have been purged.")

@@ -14,7 +14,7 @@ from mendgate.gate.decide import describe_bug
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.filters import Filter
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 
 _EVERY_SECONDS = 1
 
@@ -28,27 +28,27 @@ class Freshness:
     trouble: str | None = None
 
 
-class Keeper(Collector):
+class Refresher(Collector):
     """The audit has a thread of its own, since it can be far longer than the queues."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self.queues, self.audit = Freshness(), Freshness()
-        work = [(self.queues, desk.catch_up), (self.audit, desk.catch_up_audit)]
-        self._threads = [threading.Thread(target=self._keep, args=a, daemon=True) for a in work]
+    def __init__(self, queues: Queues) -> None:
+        self._queues = queues
+        self.held, self.audit = Freshness(), Freshness()
+        work = [(self.held, queues.catch_up), (self.audit, queues.catch_up_audit)]
+        self._threads = [threading.Thread(target=self._refresh, args=a, daemon=True) for a in work]
 
     def start(self) -> None:
         for thread in self._threads:
             thread.start()
 
     def stop(self) -> None:
-        self._desk.stopping.set()
+        self._queues.stopping.set()
         for thread in self._threads:
             thread.join()
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         """Nothing until the first catch-up, since a count of a part would look like good news."""
-        if self.queues.caught_up is None:
+        if self.held.caught_up is None:
             return
         counts = GaugeMetricFamily("mendgate_open_records", "Open records.", labels=["queue"])
         ages = GaugeMetricFamily(
@@ -56,20 +56,20 @@ class Keeper(Collector):
             "How long the oldest open record has waited.",
             labels=["queue"],
         )
-        index, now = self._desk.index, time.time()
+        index, now = self._queues.index, time.time()
         for queue in QUEUES:
             counts.add_metric([queue], index.count(queue, Filter()))
             oldest = index.rows(queue, Filter(), 1)
             ages.add_metric([queue], max(now - oldest[0].time, 0) if oldest else 0)
         yield from (counts, ages)
         about = "The time since the open records were last counted from Kafka."
-        yield GaugeMetricFamily("mendgate_index_age_seconds", about, now - self.queues.caught_up)
+        yield GaugeMetricFamily("mendgate_index_age_seconds", about, now - self.held.caught_up)
 
-    def _keep(self, freshness: Freshness, catch_up: Callable[[Progress], None]) -> None:
+    def _refresh(self, freshness: Freshness, catch_up: Callable[[Progress], None]) -> None:
         def advance(done: int, total: int) -> None:
             freshness.share = done / total
 
-        while not self._desk.stopping.is_set():
+        while not self._queues.stopping.is_set():
             started = time.time()
             try:
                 catch_up(advance)
@@ -81,4 +81,4 @@ class Keeper(Collector):
                 if trouble != freshness.trouble:
                     structlog.get_logger().warning("cannot catch up", cause=trouble)
                 freshness.trouble = trouble
-            self._desk.stopping.wait(_EVERY_SECONDS)
+            self._queues.stopping.wait(_EVERY_SECONDS)

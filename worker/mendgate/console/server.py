@@ -11,19 +11,19 @@ from mendgate.catalogue import open_catalogue
 from mendgate.console.access import Access, is_loopback
 from mendgate.console.app import create_app
 from mendgate.console.context import Site
-from mendgate.console.refresher import Keeper
+from mendgate.console.refresher import Refresher
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import own_name
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from mendgate.settings import Settings
 from mendgate.settings.operations import Console
 
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """`announce` is given the address, once it listens."""
-    with _listen(settings.console) as listener, Desk(settings) as desk:
-        desk.catalogue = open_catalogue(settings)
-        site = Site(desk, Keeper(desk), Access(settings.console, own_name(settings)))
+    with _listen(settings.console) as listener, Queues(settings) as queues:
+        queues.catalogue = open_catalogue(settings)
+        site = Site(queues, Refresher(queues), Access(settings.console, own_name(settings)))
         config = uvicorn.Config(
             create_app(site),
             log_level="error",
@@ -36,7 +36,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         )
         # uvicorn raises the signal again once it has stopped, and there is more to close.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        site.keeper.start()
+        site.refresher.start()
         with suppress(KeyboardInterrupt):
             host, port = listener.getsockname()[:2]
             announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
@@ -44,7 +44,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         for job in site.jobs.values():
             job.stop.set()
             job.thread.join()
-        site.keeper.stop()
+        site.refresher.stop()
 
 
 def _listen(settings: Console) -> socket.socket:

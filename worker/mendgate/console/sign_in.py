@@ -8,34 +8,34 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from mendgate.console.access import SESSION_COOKIE
-from mendgate.console.context import Visit
+from mendgate.console.context import Context
 
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
-def form(visit: Visit) -> Response:
-    if visit.person or not visit.site.access.takes_tokens:
-        return visit.go("/")
-    return visit.plain_page("sign-in.html", 200, refused=False)
+def form(context: Context) -> Response:
+    if context.person or not context.site.access.takes_tokens:
+        return context.go("/")
+    return context.plain_page("sign-in.html", 200, refused=False)
 
 
-def sign_in(visit: Visit) -> Response:
-    session = visit.site.access.session(visit.form.get("token", ""), time.time())
+def sign_in(context: Context) -> Response:
+    session = context.site.access.session(context.form.get("token", ""), time.time())
     if session is None:
-        return visit.plain_page("sign-in.html", 401, refused=True)
-    wanted = visit.request.query_params.get("next", "")
-    response = visit.go(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
-    set_cookie(visit.request, response, SESSION_COOKIE, session)
+        return context.plain_page("sign-in.html", 401, refused=True)
+    wanted = context.request.query_params.get("next", "")
+    response = context.go(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
+    set_cookie(context.request, response, SESSION_COOKIE, session)
     return response
 
 
-def sign_out(visit: Visit) -> Response:
-    response = visit.go("/sign-in")
+def sign_out(context: Context) -> Response:
+    response = context.go("/sign-in")
     response.delete_cookie(SESSION_COOKIE)
     return response
 
 
-def nowhere(_: Visit) -> Response:
+def nowhere(_: Context) -> Response:
     raise HTTPException(404, "There is no such page.")
 
 

@@ -11,7 +11,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from mendgate.errors import MendgateError
-from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Outgoing
 
@@ -29,14 +29,24 @@ _REBALANCE = (
     KafkaError.FENCED_MEMBER_EPOCH,
     KafkaError._ASSIGNMENT_LOST,
 )
+_LASTING = (
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.MSG_SIZE_TOO_LARGE,
+    KafkaError.INVALID_RECORD,
+    KafkaError.POLICY_VIOLATION,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+    KafkaError._UNKNOWN_TOPIC,
+)
 
 
 class AbortedError(Exception):
     """The offsets did not move. The same batch may be committed again."""
 
-    def __init__(self, error: KafkaError, rejection: str | None) -> None:
-        super().__init__(rejection or error.str())
+    def __init__(self, error: KafkaError, writer: Writer) -> None:
+        super().__init__(writer.rejection or error.str())
         self.by_rebalance = error.code() in _REBALANCE
+        self.lasting = writer.rejected is not None and writer.rejected[1].code() in _LASTING
+        """A topic refused a record, and will do so again until someone changes it."""
 
 
 class FencedError(Exception):
@@ -89,7 +99,10 @@ class Transactions:
         records: Sequence[Outgoing],
         offsets: list[TopicPartition] | None = None,
         consumer: Consumer | None = None,
+        *,
+        only_if: Callable[[], bool] | None = None,
     ) -> None:
+        """`only_if` is asked once Kafka has the records. If it says no, they are aborted."""
         producer, due = self._producer, time.monotonic() + self._timeout
         self._writer.rejected = None
         try:
@@ -98,6 +111,8 @@ class Transactions:
             if offsets and consumer is not None:
                 group = consumer.consumer_group_metadata()
                 self._repeat(self._send_offsets, offsets, group)
+            if only_if and (producer.flush(REQUEST_SECONDS) or not only_if()):
+                raise KafkaException(KafkaError(KafkaError._CONFLICT, "another writer came first"))
             self._repeat(producer.commit_transaction)
         except KafkaException as failure:
             error = failure.args[0]
@@ -105,7 +120,7 @@ class Transactions:
             if error.fatal() or error.retriable():
                 raise FencedError(error.str(), overdue=time.monotonic() > due) from None
             self._abort(due)
-            raise AbortedError(error, self._writer.rejection) from None
+            raise AbortedError(error, self._writer) from None
 
     def close(self) -> None:
         self._producer.purge()
@@ -180,7 +195,7 @@ class AtLeastOnce:
             if error.fatal() or error.code() == KafkaError._FATAL:
                 raise FencedError(error.str()) from None
             if writer.rejected:
-                raise AbortedError(error, writer.rejection) from None
+                raise AbortedError(error, writer) from None
             # The records are written. The next commit carries the offsets past them.
 
 

@@ -1,1 +1,1 @@
-"""What people do with held records. The commands and the console both work through `desk`."""
+"""What people do with held records. The commands and the console both work through `Queues`."""

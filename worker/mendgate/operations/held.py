@@ -106,8 +106,8 @@ def read_result(value: bytes | None) -> Result | None:
 def part_of(record: Incoming) -> tuple[int, int]:
     """Its number among the parts of an intact record, and how many there are."""
     number, _, total = (headers.last(record.headers, headers.PART) or "").partition("/")
-    sound = number.isdecimal() and total.isdecimal() and len(number + total) < 12
-    return (int(number), int(total)) if sound else (1, 1)
+    readable = number.isdecimal() and total.isdecimal() and len(number + total) < 12
+    return (int(number), int(total)) if readable else (1, 1)
 
 
 @cache

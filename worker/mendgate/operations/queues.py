@@ -15,9 +15,9 @@ from mendgate.kafka.cluster import Cluster
 from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.actions.planner import Plan, Planner
 from mendgate.operations.actions.request import ActionRequest
-from mendgate.operations.actions.state_lock import Turns
+from mendgate.operations.actions.state_lock import StateLock
 from mendgate.operations.held import QUEUES, Held, read_held
-from mendgate.operations.index.catch_up import Following, Progress
+from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
 from mendgate.operations.index.queries import Index, milliseconds
 from mendgate.operations.index.summary import DONE, Row
@@ -43,18 +43,18 @@ class Handled:
     message: str | None = None
 
 
-class Desk:
+class Queues:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.cluster = settings, Cluster(settings)
         self.stopping = threading.Event()
         """Ends an action once the batch in hand is committed."""
-        self.following = Following(self.cluster, self.stopping)
+        self.live = LiveIndex(self.cluster, self.stopping)
         self.fetcher = Fetcher(self.cluster)
         self._writing, self._renewing = threading.Lock(), threading.Lock()
 
     @property
     def index(self) -> Index:
-        return self.following.index
+        return self.live.index
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -62,12 +62,12 @@ class Desk:
 
     def catch_up(self, progress: Progress | None = None) -> None:
         """The state is read last, so that what was resolved meanwhile is not shown as open."""
-        following = self._current()
-        following.queues.catch_up(progress)
-        following.state.catch_up(progress)
+        live = self._current()
+        live.held.catch_up(progress)
+        live.state.catch_up(progress)
 
     def catch_up_audit(self, progress: Progress | None = None) -> None:
-        self.following.audit.catch_up(progress)
+        self.live.audit.catch_up(progress)
 
     def find(self, queue: Queue, reference: str) -> Row:
         """The record at a position, or with an id: the open one, or else the latest."""
@@ -89,8 +89,8 @@ class Desk:
 
     def at(self, written: str) -> Row | None:
         position = Position.parse(written)
-        sound = position and position.topic in QUEUES and position.offset < 1 << 63
-        return self.index.at(position) if position and sound else None
+        possible = position and position.topic in QUEUES and position.offset < 1 << 63
+        return self.index.at(position) if position and possible else None
 
     def read(self, row: Row) -> Held:
         ((_, held),) = self.read_all([row])
@@ -137,7 +137,7 @@ class Desk:
                     plans, weight = [], 0
             yield from self._commit(plans)
 
-    def foresee(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
+    def dry_run(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
         """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
         for row, plan in self._plans(rows, request, ""):
             if self.stopping.is_set():
@@ -174,11 +174,11 @@ class Desk:
     def _commit(self, plans: list[tuple[Row, Plan]]) -> Iterable[Handled]:
         if not plans:
             return []
-        following, outcomes = self._current(), dict[Position, Handled]()
+        live, outcomes = self._current(), dict[Position, Handled]()
 
         def unwritten() -> list[Outgoing]:
             for row, plan in plans:
-                found = following.index.resolution(row)
+                found = live.index.resolution(row)
                 if found and found["receipt"] == plan.resolution["receipt"]:
                     outcomes[row.position] = Handled(row, "done", found["sent_to"])
                 elif found:
@@ -186,15 +186,15 @@ class Desk:
             return [r for row, plan in plans if row.position not in outcomes for r in plan.records]
 
         with self._writing:
-            self._turns.write(following.state.catch_up, unwritten)
+            self._state_lock.write(live.state.catch_up, unwritten)
         return [outcomes[row.position] for row, _ in plans]
 
-    def _current(self) -> Following:
+    def _current(self) -> LiveIndex:
         with self._renewing:
-            if self.following.outdated:
-                old, self.following = self.following, Following(self.cluster, self.stopping)
+            if self.live.outdated:
+                old, self.live = self.live, LiveIndex(self.cluster, self.stopping)
                 old.close()
-            return self.following
+            return self.live
 
     @cached_property
     def _planner(self) -> Planner:
@@ -204,8 +204,8 @@ class Desk:
         return Planner(self.catalogue, limits, version, self.cluster.names)
 
     @cached_property
-    def _turns(self) -> Turns:
-        return Turns(self.cluster, min(self._planner.limits.values()))
+    def _state_lock(self) -> StateLock:
+        return StateLock(self.cluster, min(self._planner.limits.values()))
 
     def __enter__(self) -> Self:
         return self
@@ -213,9 +213,9 @@ class Desk:
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
         with self._writing:
-            if "_turns" in vars(self):
-                self._turns.close()
-        self.following.close()
+            if "_state_lock" in vars(self):
+                self._state_lock.close()
+        self.live.close()
         self.fetcher.close()
         self.index.database.close()
 

@@ -46,10 +46,10 @@ def redrive(
     settings = place.settings()
     correction = {"edited": read_edit(flags.text_of(edited))} if edited else {}
     request = signature.request("redrive", settings, **correction)
-    with opened(settings) as desk:
-        rows = chosen(desk, "dead-letter", records, filters, limit)
+    with opened(settings) as queues:
+        rows = chosen(queues, "dead-letter", records, filters, limit)
         manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}
-        carry_out(desk, rows, request, rate=rate, **manner)
+        carry_out(queues, rows, request, rate=rate, **manner)
 
 
 add_action(app, "dead-letter", "discard", "Close records that nobody needs. Nothing is sent.")

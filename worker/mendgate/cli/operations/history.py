@@ -21,28 +21,28 @@ def trace(
     explain: Annotated[bool, typer.Option("--explain", help="Show each edit and error.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Tell one failure's whole story: each attempt, decision and action."""
-    from mendgate.cli.operations.printing import print_story
+    """Show one failure's whole history: each attempt, decision and action."""
+    from mendgate.cli.operations.printing import print_trace
     from mendgate.cli.operations.session import opened, progress
     from mendgate.cli.terminal import print_json
     from mendgate.operations.reports.trace import trace
     from mendgate.values.text import quote
 
-    with opened(place.settings()) as desk:
+    with opened(place.settings()) as queues:
         with progress("Indexing the audit") as advance:
-            desk.catch_up_audit(advance)
-        row = desk.at(record)
-        story = trace(desk, row.summary.id if row else record)
-    if not (story.entries or story.held):
+            queues.catch_up_audit(advance)
+        row = queues.at(record)
+        found = trace(queues, row.summary.id if row else record)
+    if not (found.entries or found.held):
         raise MendgateError(
             f"No decision on {quote(record)} is in the audit. It may still wait on repair, "
             "or be older than the audit's retention."
         )
     if as_json:
-        for entry in story.entries:
+        for entry in found.entries:
             print_json(entry)
     else:
-        print_story(story, in_full=explain)
+        print_trace(found, in_full=explain)
 
 
 @grouped

@@ -1,4 +1,4 @@
-"""Held records and their stories, as people read them."""
+"""Held records and their traces, as people read them."""
 
 import time
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index.queries import CauseCount
 from mendgate.operations.index.summary import DONE, Row
 from mendgate.operations.reports.export import exported
-from mendgate.operations.reports.trace import Story, latest_attempt, said
+from mendgate.operations.reports.trace import Trace, latest_attempt, said
 from mendgate.operations.wording import advice, age
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json, as_text
@@ -28,7 +28,7 @@ _SHOWN = 4000
 def print_causes(causes: Sequence[CauseCount], *, stderr: bool = False) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Records", justify="right")
-    for column in ("Reason", "Schema or tool", "Oldest", "Newest", "CauseCount"):
+    for column in ("Reason", "Schema or tool", "Oldest", "Newest", "Cause"):
         table.add_column(column, overflow="fold", no_wrap=column in ("Reason", "Oldest", "Newest"))
     now = time.time()
     for c in causes[:_MOST_CAUSES]:
@@ -94,12 +94,12 @@ def print_held(row: Row, held: Held) -> None:
         say(f"\nSettle it with: mendgate {verbs}", "dim")
 
 
-def print_story(story: Story, *, in_full: bool) -> None:
-    say(story.label, "bold")
-    first: dict[str, Any] = next((e["failure"] for e in story.entries if e["failure"]), {})
+def print_trace(trace: Trace, *, in_full: bool) -> None:
+    say(trace.label, "bold")
+    first: dict[str, Any] = next((e["failure"] for e in trace.entries if e["failure"]), {})
     for name in ("tool", "arguments", "error_message", "output"):
         _field(name.removesuffix("_message"), first.get(name))
-    for entry in story.entries:
+    for entry in trace.entries:
         decision, resolution = entry["decision"], entry.get("resolution")
         if resolution:
             sent = f" → {resolution['sent_to']}" if resolution["sent_to"] else ""
@@ -119,9 +119,9 @@ def print_story(story: Story, *, in_full: bool) -> None:
             _field("judge", entry["judge"]["model"] if "judge" in entry else None)
         _field("value", entry.get("value"), "green")
         _field("omitted", ", ".join(entry.get("omitted", ())) or None)
-    if not story.entries:
+    if not trace.entries:
         say("The audit topic no longer holds its decisions.", "dim")
-    for row in story.held:
+    for row in trace.held:
         say(f"{row.position}: {row.state}.", "dim" if row.resolution else "yellow")
 
 

@@ -43,8 +43,8 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         from mendgate.values.times import iso_time
 
         where = filters.filter()
-        with opened(place.settings()) as desk:
-            causes = desk.index.causes(queue, where)
+        with opened(place.settings()) as queues:
+            causes = queues.index.causes(queue, where)
         if as_json:
             for c in causes:
                 print_json(asdict(c) | {"oldest": iso_time(c.oldest), "newest": iso_time(c.newest)})
@@ -71,9 +71,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         from mendgate.cli.terminal import print_json, say
 
         where, most = filters.filter("all" if resolved else "open"), None if as_json else _SCREENFUL
-        with opened(place.settings()) as desk:
-            rows = desk.index.rows(queue, where, limit or most, newest_first=newest)
-            total = desk.index.count(queue, where)
+        with opened(place.settings()) as queues:
+            rows = queues.index.rows(queue, where, limit or most, newest_first=newest)
+            total = queues.index.count(queue, where)
         if as_json:
             for row in rows:
                 print_json(row.listed())
@@ -101,11 +101,11 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         from mendgate.operations.actions.drafts import Draft, for_editing
         from mendgate.operations.reports.export import exported
 
-        with opened(place.settings()) as desk:
-            row = desk.find(queue, record)
-            held = desk.read(row)
+        with opened(place.settings()) as queues:
+            row = queues.find(queue, record)
+            held = queues.read(row)
             if editable and queue == "human-review":
-                print(for_editing(Draft(held, desk.catalogue).shown))
+                print(for_editing(Draft(held, queues.catalogue).shown))
             elif editable:
                 found = restarts.editable(held)
                 say(for_editing(found) if isinstance(found, dict) else found or "")
@@ -140,9 +140,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
             raise MendgateError("Give --csv or --json, not both.")
         as_csv = as_csv or bool(output and output.suffix.lower() == ".csv" and not as_json)
         where = filters.filter("all" if resolved else "open")
-        with opened(place.settings()) as desk:
-            rows = desk.index.rows(queue, where, limit)
-            lines = (csv_lines if as_csv else json_lines)(desk, rows)
+        with opened(place.settings()) as queues:
+            rows = queues.index.rows(queue, where, limit)
+            lines = (csv_lines if as_csv else json_lines)(queues, rows)
             if output is None or str(output) == "-":
                 sys.stdout.buffer.writelines(lines)
                 return
@@ -172,10 +172,10 @@ def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> No
 
         settings = place.settings()
         request = signature.request(verb, settings)
-        with opened(settings) as desk:
-            rows = chosen(desk, queue, records, filters, limit)
+        with opened(settings) as queues:
+            rows = chosen(queues, queue, records, filters, limit)
             manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}
-            carry_out(desk, rows, request, rate=rate, **manner)
+            carry_out(queues, rows, request, rate=rate, **manner)
 
 
 def add_purge(app: typer.Typer, queue: "Queue") -> None:
@@ -198,14 +198,14 @@ def add_purge(app: typer.Typer, queue: "Queue") -> None:
         from mendgate.values.text import count
 
         newest = None if until is None else moment(until, time.time())
-        with opened(place.settings()) as desk:
-            cuts, name = purge.plan_purge(desk, queue, newest), desk.cluster.names[queue]
+        with opened(place.settings()) as queues:
+            cuts, name = purge.plan_purge(queues, queue, newest), queues.cluster.names[queue]
             purged, kept = sum(cut.purged for cut in cuts), sum(cut.kept for cut in cuts)
             records = count(purged, "resolved record")
             if purged and not (yes or dry_run):
                 confirm(f'Delete {records} from "{name}" for good?')
             if not dry_run:
-                purge.purge(desk, queue, cuts)
+                purge.purge(queues, queue, cuts)
         if as_json:
             print_json({"topic": name, "purged": purged, "kept": kept, "dry_run": dry_run})
             return

@@ -38,10 +38,10 @@ def approve(
 
     settings = place.settings()
     request = signature.request("approve", settings, salvage=salvage)
-    with opened(settings) as desk:
-        rows = chosen(desk, "human-review", records, filters, limit)
+    with opened(settings) as queues:
+        rows = chosen(queues, "human-review", records, filters, limit)
         carry_out(
-            desk, rows, request, named=bool(records), as_json=as_json, yes=yes, dry_run=dry_run
+            queues, rows, request, named=bool(records), as_json=as_json, yes=yes, dry_run=dry_run
         )
 
 
@@ -78,18 +78,18 @@ def edit(
     if as_result and not file:
         raise MendgateError("--result needs the call's result in --file.")
     settings = place.settings()
-    with opened(settings) as desk:
-        row, value = desk.find("human-review", record), None
+    with opened(settings) as queues:
+        row, value = queues.find("human-review", record), None
         if file:
             value = read_edit(flags.text_of(file))
         if not row.resolution and (assignments or not file):
-            draft = Draft(desk.read(row), desk.catalogue)
+            draft = Draft(queues.read(row), queues.catalogue)
             if not file:
                 value = draft.shown if assignments else _from_editor(draft)
             for assignment in assignments or ():
                 value = with_setting(value, assignment, None if as_result else draft.schema)
         request = signature.request("edit", settings, edited=value, as_result=as_result)
-        carry_out(desk, [row], request, named=True, as_json=as_json, dry_run=dry_run)
+        carry_out(queues, [row], request, named=True, as_json=as_json, dry_run=dry_run)
 
 
 def _from_editor(draft: "Draft") -> Any:

@@ -1,4 +1,4 @@
-"""Open the desk for a command, and carry out an action with its preview, progress and report."""
+"""Open the queues for a command, and carry out an action with its preview, progress and report."""
 
 import signal
 import sys
@@ -18,7 +18,7 @@ from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.queries import causes_of
 from mendgate.operations.index.summary import DONE, Row
-from mendgate.operations.queues import Desk, Handled
+from mendgate.operations.queues import Queues, Handled
 from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue
 from mendgate.records.topology import REPAIR
@@ -30,11 +30,11 @@ _MOST_LINES = 20
 
 
 @contextmanager
-def opened(settings: Settings) -> Iterator[Desk]:
-    with Desk(settings) as desk:
+def opened(settings: Settings) -> Iterator[Queues]:
+    with Queues(settings) as queues:
         with progress("Indexing") as advance:
-            desk.catch_up(advance)
-        yield desk
+            queues.catch_up(advance)
+        yield queues
 
 
 @contextmanager
@@ -58,15 +58,15 @@ def progress(doing: str) -> Iterator[Progress]:
 
 
 def chosen(
-    desk: Desk, queue: Queue, named: list[str] | None, filters: Filters, limit: int | None
+    queues: Queues, queue: Queue, named: list[str] | None, filters: Filters, limit: int | None
 ) -> list[Row]:
     """The records as they are now. What arrives later is no part of this command."""
     if named and filters.given:
         raise MendgateError("Name records or give filters, not both. To filter by id, use --id.")
     if named:
-        rows = [desk.find(queue, reference) for reference in named]
+        rows = [queues.find(queue, reference) for reference in named]
         return list({row.position: row for row in rows}.values())[:limit]
-    return desk.index.rows(queue, filters.filter(), limit)
+    return queues.index.rows(queue, filters.filter(), limit)
 
 
 def confirm(question: str) -> None:
@@ -78,7 +78,7 @@ def confirm(question: str) -> None:
 
 
 def carry_out(
-    desk: Desk,
+    queues: Queues,
     rows: Sequence[Row],
     request: ActionRequest,
     *,
@@ -97,14 +97,14 @@ def carry_out(
         for warning in warnings(rows, request.action):
             console(True).print(text(warning, "yellow"))
         confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")
-    outcomes = desk.foresee(rows, request) if dry_run else desk.act(rows, request, rate)
+    outcomes = queues.dry_run(rows, request) if dry_run else queues.act(rows, request, rate)
     tally = Tally()
     try:
-        with progress("Deciding" if dry_run else "Done") as advance, _between_batches(desk):
+        with progress("Deciding" if dry_run else "Done") as advance, _between_batches(queues):
             tally.add(_watched(outcomes, len(rows), advance, as_json, dry_run))
     finally:
         if not as_json:
-            _report(desk, tally, request, dry_run)
+            _report(queues, tally, request, dry_run)
     if rest := len(rows) - tally.statuses.total():
         raise MendgateError(f"Stopped with {count(rest, 'record')} to go. Run it again to go on.")
     if not dry_run and (tally.statuses["refused"] or (named and tally.statuses["taken"])):
@@ -112,7 +112,7 @@ def carry_out(
 
 
 @contextmanager
-def _between_batches(desk: Desk) -> Iterator[None]:
+def _between_batches(queues: Queues) -> Iterator[None]:
     """A first Ctrl-C or SIGTERM lets the batch in hand finish, so no transaction stays open."""
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
@@ -121,7 +121,7 @@ def _between_batches(desk: Desk) -> Iterator[None]:
             signal.signal(number, handler)
 
     def stop(*_: object) -> None:
-        desk.stopping.set()
+        queues.stopping.set()
         restore()
 
     for number in before:
@@ -154,14 +154,14 @@ def _watched(
         yield outcome
 
 
-def _report(desk: Desk, tally: Tally, request: ActionRequest, dry_run: bool) -> None:
+def _report(queues: Queues, tally: Tally, request: ActionRequest, dry_run: bool) -> None:
     for (topic, reason), number in tally.sent.most_common():
         records = count(number, "record")
         if dry_run:
             fate = f"go to {topic}" if topic else f"be {DONE[request.action]}"
             say(f"{records} would {fate}{f' ({reason})' if reason else ''}.", "bold")
         else:
-            where = f': sent to "{desk.cluster.names[topic]}"' if topic else ""
+            where = f': sent to "{queues.cluster.names[topic]}"' if topic else ""
             after = ", for a worker to decide again" if topic == REPAIR else ""
             say(f"{DONE[request.action].capitalize()} {records}{where}{after}.", "green")
     for why, (number, first) in list(tally.left.items())[:_MOST_LINES]:

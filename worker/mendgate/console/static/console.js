@@ -59,12 +59,12 @@ document.getElementById("settle")?.addEventListener("submit", (event) => {
 window.addEventListener("pageshow", () => all("[data-sent]").forEach((f) => delete f.dataset.sent));
 
 if (editor) {
-  const verdict = document.getElementById("verdict");
+  const findings = document.getElementById("findings");
   let timer;
 
   const show = (lines, passes) => {
-    verdict.className = passes ? "passes" : "";
-    verdict.replaceChildren(
+    findings.className = passes ? "passes" : "";
+    findings.replaceChildren(
       ...lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
     );
   };
@@ -94,7 +94,7 @@ if (editor) {
   guard();
   editor.addEventListener("input", () => {
     guard();
-    verdict.replaceChildren();
+    findings.replaceChildren();
     clearTimeout(timer);
     timer = setTimeout(check, 250);
   });

@@ -9,7 +9,7 @@ from confluent_kafka import TopicPartition
 
 from mendgate.kafka.offsets import answered
 from mendgate.operations.index.queries import milliseconds
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from mendgate.records.resolution import Queue
 
 
@@ -23,13 +23,13 @@ class Cut:
     """Resolved records behind one that stays."""
 
 
-def plan_purge(desk: Desk, queue: Queue, until: float | None) -> list[Cut]:
+def plan_purge(queues: Queues, queue: Queue, until: float | None) -> list[Cut]:
     """`until` keeps the records that were held after it."""
-    following, cuts = desk.following, []
-    rows, newest = following.index.database.rows, milliseconds(until) if until else 1 << 62
-    reached = following.queues.catch_up()
+    live, cuts = queues.live, []
+    rows, newest = live.index.database.rows, milliseconds(until) if until else 1 << 62
+    reached = live.held.catch_up()
     for (name, partition), end in sorted(reached.items()):
-        if name != desk.cluster.names[queue]:
+        if name != queues.cluster.names[queue]:
             continue
         here = "FROM held WHERE queue = ? AND partition = ?"
         query = f"SELECT min(offset) {here} AND (open OR time > ?)"
@@ -41,10 +41,10 @@ def plan_purge(desk: Desk, queue: Queue, until: float | None) -> list[Cut]:
     return cuts
 
 
-def purge(desk: Desk, queue: Queue, cuts: list[Cut]) -> None:
-    name = desk.cluster.names[queue]
+def purge(queues: Queues, queue: Queue, cuts: list[Cut]) -> None:
+    name = queues.cluster.names[queue]
     if places := [TopicPartition(name, cut.partition, cut.before) for cut in cuts if cut.purged]:
-        with answered(desk.cluster):
-            for future in desk.cluster.admin.delete_records(places, request_timeout=60).values():
+        with answered(queues.cluster):
+            for future in queues.cluster.admin.delete_records(places, request_timeout=60).values():
                 future.result()
-        desk.catch_up()
+        queues.catch_up()

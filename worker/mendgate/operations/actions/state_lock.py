@@ -1,4 +1,4 @@
-"""Writers take turns on `repair-state`, so that each record is resolved once.
+"""An optimistic lock on `repair-state`, so that each record is resolved once.
 
 Kafka has no compare-and-set, so this makes one. All resolutions go to partition 0. A writer reads
 that partition to its end, leaves out what is resolved, writes the rest in a transaction, and looks
@@ -13,11 +13,9 @@ import random
 import time
 from collections.abc import Callable, Sequence
 
-from confluent_kafka import KafkaError, KafkaException
-
 from mendgate.errors import MendgateError
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
-from mendgate.kafka.delivery import FencedError, Transactions
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.delivery import AbortedError, FencedError, Transactions
 from mendgate.kafka.offsets import offsets
 from mendgate.kafka.reading import Partition
 from mendgate.kafka.wire import within
@@ -29,22 +27,14 @@ STATE_PARTITION = 0
 _PATIENCE_SECONDS = 90
 """Longer than a transaction can stay open once its writer has died."""
 _RECENT_SECONDS = 3
-_LASTING = (
-    KafkaError.TOPIC_AUTHORIZATION_FAILED,
-    KafkaError.MSG_SIZE_TOO_LARGE,
-    KafkaError.INVALID_RECORD,
-    KafkaError.POLICY_VIOLATION,
-    KafkaError.UNKNOWN_TOPIC_OR_PART,
-    KafkaError._UNKNOWN_TOPIC,
-)
 
 
-class Turns:
+class StateLock:
     def __init__(self, cluster: Cluster, smallest_limit: int) -> None:
         self._cluster, self._state = cluster, (cluster.names[STATE], STATE_PARTITION)
         self._properties = within(smallest_limit)
-        self._transactions: _Conditional | None = None
-        self._committed = -float("inf")
+        self._transactions: Transactions | None = None
+        self._committed = self._deadline = -float("inf")
 
     def write(
         self,
@@ -56,9 +46,9 @@ class Turns:
         So a commit counts only when it has been read back, and one whose outcome was never
         learned needs no special care.
         """
-        deadline, clashes = time.monotonic() + _PATIENCE_SECONDS, 0.0
+        self._deadline, clashes = time.monotonic() + _PATIENCE_SECONDS, 0.0
         trouble = "a transaction is open"
-        while time.monotonic() < deadline:
+        while not self._overdue():
             read = read_state()[self._state]
             if not (records := unwritten()):
                 return
@@ -80,6 +70,9 @@ class Turns:
             self._transactions.close()
         self._transactions = None
 
+    def _overdue(self) -> bool:
+        return time.monotonic() >= self._deadline
+
     @property
     def _was_busy(self) -> bool:
         return time.monotonic() - self._committed < _RECENT_SECONDS
@@ -94,17 +87,22 @@ class Turns:
                 self.close()  # What is open may be a dead writer's, which taking the id ends.
         else:
             expected = read + sum(record.topic == STATE for record in records)
-            if not self._transactions.commit_if(records, lambda: self._end() == expected):
+            try:
+                self._transactions.commit(records, only_if=lambda: self._end() == expected)
+            except AbortedError as error:
+                if error.lasting:
+                    message = f"{error} The records of this batch are still open."
+                    raise MendgateError(message) from None
                 time.sleep(random.uniform(0, 0.5))
             self._committed = time.monotonic()
 
-    def _take(self) -> "_Conditional":
+    def _take(self) -> Transactions:
         name = f"{self._cluster.settings.group}-operator"
         try:
-            return _Conditional(self._cluster, name, **self._properties)
+            return Transactions(self._cluster, name, self._overdue, **self._properties)
         except MendgateError as error:
             if "fence" in str(error).lower() or "epoch" in str(error).lower():
-                raise FencedError("another operator took its turn") from None
+                raise FencedError("another operator took the lock") from None
             raise
 
     def _end(self) -> int:
@@ -112,29 +110,3 @@ class Turns:
 
     def _stable(self) -> int:
         return offsets(self._cluster, [self._state], "stable")[self._state]
-
-
-class _Conditional(Transactions):
-    def commit_if(self, records: Sequence[Outgoing], condition: Callable[[], bool]) -> bool:
-        """The condition is asked once Kafka has the records. False if they were not committed."""
-        writer, producer = self._writer, self._producer
-        writer.rejected = None
-        try:
-            producer.begin_transaction()
-            writer.write(records)
-            if not producer.flush(REQUEST_SECONDS) and not writer.rejected and condition():
-                self._repeat(producer.commit_transaction, seconds=_PATIENCE_SECONDS)
-                return True
-        except KafkaException as failure:
-            if failure.args[0].fatal() or failure.args[0].retriable():
-                raise FencedError(failure.args[0].str()) from None
-        self._abort_soon()
-        if writer.rejected and writer.rejected[1].code() in _LASTING:
-            raise MendgateError(f"{writer.rejection} The records of this batch are still open.")
-        return False
-
-    def _abort_soon(self) -> None:
-        try:
-            self._repeat(self._producer.abort_transaction, seconds=REQUEST_SECONDS)
-        except KafkaException as failure:
-            raise FencedError(failure.args[0].str()) from None

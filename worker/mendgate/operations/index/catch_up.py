@@ -30,18 +30,18 @@ _CHUNK = 2000
 _STALL_SECONDS = 30
 
 
-class Following:
-    """The index of one set of topics under one policy, and the readers that feed it."""
+class LiveIndex:
+    """The index of one set of topics under one policy, and the indexers that feed it."""
 
     def __init__(self, cluster: Cluster, stop: threading.Event) -> None:
         cluster.require(INDEXED)
         self._cluster, self._metadata = cluster, cluster.metadata()
         self._topics = self._incarnations()
         self.index = Index(Database(self._path()))
-        self.queues = Follower(cluster, self.index.database, QUEUES, stop)
-        self.audit = Follower(cluster, self.index.database, [AUDIT], stop)
+        self.held = Indexer(cluster, self.index.database, QUEUES, stop)
+        self.audit = Indexer(cluster, self.index.database, [AUDIT], stop)
         # A stop must not keep the last batch of an action from being read back.
-        self.state = Follower(cluster, self.index.database, [STATE], threading.Event())
+        self.state = Indexer(cluster, self.index.database, [STATE], threading.Event())
 
     @property
     def outdated(self) -> bool:
@@ -49,8 +49,8 @@ class Following:
         return self.index.database.deleted or self._incarnations() != self._topics
 
     def close(self) -> None:
-        for follower in (self.queues, self.state, self.audit):
-            follower.close()
+        for indexer in (self.held, self.state, self.audit):
+            indexer.close()
 
     def _incarnations(self) -> dict[str, tuple[str, int]]:
         return {} if is_embedded(self._metadata) else incarnations(self._cluster, INDEXED)
@@ -71,7 +71,9 @@ class Following:
         return (settings.operations.index_folder or cache).expanduser() / f"{name}.sqlite"
 
 
-class Follower:
+class Indexer:
+    """Reads some of the topics into the index."""
+
     def __init__(
         self, cluster: Cluster, database: Database, topics: Sequence[str], stop: threading.Event
     ) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mendgate.operations.held import Held
 from mendgate.operations.index.summary import Row
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from mendgate.values.exact import Json, as_text, dumps
 from mendgate.values.times import iso_time
 
@@ -29,14 +29,14 @@ def exported(row: Row, held: Held) -> dict[str, Json]:
     return whole
 
 
-def json_lines(desk: Desk, rows: Sequence[Row]) -> Iterator[bytes]:
-    return (dumps(exported(row, held)) + b"\n" for row, held in desk.read_all(rows) if held)
+def json_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
+    return (dumps(exported(row, held)) + b"\n" for row, held in queues.read_all(rows) if held)
 
 
-def csv_lines(desk: Desk, rows: Sequence[Row]) -> Iterator[bytes]:
+def csv_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
     """With a byte order mark, without which Excel misreads UTF-8."""
     yield "\ufeff".encode() + _line(COLUMNS)
-    for row, held in desk.read_all(rows):
+    for row, held in queues.read_all(rows):
         if held:
             shown, failure = held.shown, held.shown["failure"] or {}
             content = failure.get("output", failure.get("arguments", shown.get("raw")))

@@ -21,7 +21,7 @@ from mendgate.values.times import read_time
 
 
 @dataclass(frozen=True, slots=True)
-class Ruled:
+class Routed:
     route: str
     reason: str
 
@@ -30,8 +30,8 @@ class Ruled:
 class Replayed:
     id: str
     time: str
-    was: Ruled
-    now: Ruled | None
+    was: Routed
+    now: Routed | None
     """None if the entry does not hold enough to decide again."""
 
     @property
@@ -59,7 +59,7 @@ def replay(
                 yield Replayed(shown["id"], entry["time"], _gates_own(entry), now)
 
 
-def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Ruled | None:
+def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Routed | None:
     """At the entry's own time, so that nothing has expired since."""
     received, failure = entry["received"], entry["failure"]
     # A topic's limit or a fault is not the policy's doing, and the entry does not hold it.
@@ -76,11 +76,11 @@ def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Rul
         value = dumps(failure | counters | {"attempts_allowed": received["attempts_allowed"]})
     record = Incoming(value, [(name, text.encode()) for name, text in received["headers"]])
     result = decide(record, policy=policy, catalogue=catalogue, now=read_time(entry["time"])).result
-    return Ruled(result["route"], result["decision"]["reason_code"])
+    return Routed(result["route"], result["decision"]["reason_code"])
 
 
-def _gates_own(entry: AuditEntry) -> Ruled:
+def _gates_own(entry: AuditEntry) -> Routed:
     """No judge is asked again, so the comparison is with what the gate had said."""
     if "judge" in entry and (overruled := entry["judge"].get("overruled")):
-        return Ruled(overruled["route"], overruled["reason_code"])
-    return Ruled(entry["route"], entry["decision"]["reason_code"])
+        return Routed(overruled["route"], overruled["reason_code"])
+    return Routed(entry["route"], entry["decision"]["reason_code"])

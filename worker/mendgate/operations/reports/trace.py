@@ -1,4 +1,4 @@
-"""One failure's whole story: every decision on it, and every action."""
+"""One failure's whole history: every decision on it, and every action."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from mendgate.gate.policy import Policy, Terms
 from mendgate.operations.held import read_result
 from mendgate.operations.index.summary import Row
 from mendgate.operations.masking import Mask
-from mendgate.operations.queues import Desk
+from mendgate.operations.queues import Queues
 from mendgate.records.failure import Failure
 from mendgate.records.names import UnusableError
 from mendgate.records.reading import validate
@@ -19,7 +19,7 @@ _AUDITED = frozenset({"time", "rule", "versions", "received", "source"})
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
+class Trace:
     label: str
     entries: list[AuditEntry]
     """Masked, and oldest first."""
@@ -27,18 +27,18 @@ class Story:
     """Its records on the queues, which outlast the audit's retention."""
 
 
-def trace(desk: Desk, failure_id: str) -> Story:
+def trace(queues: Queues, failure_id: str) -> Trace:
     """From the index as it is, so catch up with the audit first."""
-    records = desk.fetcher.fetch(desk.index.steps(failure_id))
+    records = queues.fetcher.fetch(queues.index.steps(failure_id))
     places = sorted(records, key=lambda position: (position.partition, position.offset))
     entries = [entry for at in places if (entry := read_entry(records[at].value))]
     entries.sort(key=lambda entry: entry["time"])
-    rows, policy = desk.index.with_id(failure_id), desk.settings.policy
-    results = [*entries, *(held.result for _, held in desk.read_all(rows) if held)]
+    rows, policy = queues.index.with_id(failure_id), queues.settings.policy
+    results = [*entries, *(held.result for _, held in queues.read_all(rows) if held)]
     mask = Mask(name for result in results for name in known(result["failure"], policy)[1].mask)
     for result in results:
         mask.learn_record(result)
-    return Story(mask.text(failure_id), [mask.record(entry) for entry in entries], rows)
+    return Trace(mask.text(failure_id), [mask.record(entry) for entry in entries], rows)
 
 
 def read_entry(value: bytes | None) -> AuditEntry | None:
