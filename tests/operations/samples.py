@@ -62,7 +62,7 @@ def held(failure, headers=(), key=b"k", catalogue=None, **policy):
 
 
 def plan(record, action, *, limits=NO_LIMITS, now=NOW + 60, redrives=0, folder=None, **request):
-    planner = Planner(FolderCatalogue(folder), limits, "v", Settings().topics.actual)
+    planner = Planner(FolderCatalogue(folder), Publisher(limits, "v"), Settings().topics.actual)
     return planner.plan(record, ActionRequest(action, "ada", **request), now, "r1", redrives)
 
 

@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 
 from mendgate.console import bulk, overview, queues, records, sign_in
 from mendgate.console.access import CSRF_COOKIE, is_own_form
-from mendgate.console.context import Site, Context, link
+from mendgate.console.context import Context, Site, link
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
 

@@ -98,7 +98,12 @@ class Context:
 
     def plain_page(self, template: str, status: int, **values: Any) -> HTMLResponse:
         """It asks nothing of the index, which may be what has failed."""
-        shared = {"context": self, "refresher": self.site.refresher, "now": time.time(), "counts": {}}
+        shared = {
+            "context": self,
+            "refresher": self.site.refresher,
+            "now": time.time(),
+            "counts": {},
+        }
         return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
 
 

@@ -13,7 +13,9 @@ from mendgate.operations.wording import Tally
 
 
 class BulkJob:
-    def __init__(self, queues: Queues, rows: Sequence[Row], request: ActionRequest, rate: float | None):
+    def __init__(
+        self, queues: Queues, rows: Sequence[Row], request: ActionRequest, rate: float | None
+    ):
         self.id, self.request = secrets.token_hex(8), request
         self.queue, self.total = rows[0].queue, len(rows)
         self.tally, self.stop = Tally(), threading.Event()

@@ -4,7 +4,7 @@ import base64
 import hashlib
 from typing import Any
 
-from mendgate.gate.decide import Decided
+from mendgate.gate.decide import Decided, Subject
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Position
 from mendgate.records.failure import Failure
@@ -15,39 +15,45 @@ from mendgate.values.times import iso_time
 _RAW_IN_AUDIT = 100_000
 
 
-def audit_fields(decided: Decided, policy_version: str) -> dict[str, Any]:
+def decision_fields(decided: Decided, policy_version: str) -> dict[str, Any]:
     subject = decided.subject
-    record, failure, position = subject.record, subject.failure, subject.record.position
-    received: dict[str, Any] = {
-        "headers": _read_by_the_gate(record.headers) if record.headers else [],
-        "attempts": failure and failure.attempts,
-        "attempts_allowed": failure and failure.attempts_allowed,
-        "value_sha256": hashlib.sha256(record.value or b"").hexdigest(),
-    }
+    record, failure = subject.record, subject.failure
+    fields = audit_fields(subject, decided.ruling.rule, policy_version)
+    received = fields["received"]
+    if record.headers:
+        received["headers"] = _read_by_the_gate(record.headers)
     if not subject.document and record.value and len(record.value) <= _RAW_IN_AUDIT:
         received["value_base64"] = base64.b64encode(record.value).decode()
-    source = None
-    if isinstance(position, Position):
-        source = {
-            "topic": position.topic,
-            "partition": position.partition,
-            "offset": position.offset,
-        }
-    fields: dict[str, Any] = {
-        "source": source,
-        "time": iso_time(subject.now),
-        "rule": decided.ruling.rule,
-        "versions": versions(failure, policy_version, subject.schema_version),
-        "received": received,
-    }
-    if failure and failure.history and failure.history[-1].usage:
-        fields["usage"] = failure.history[-1].usage
+    if failure:
+        received["attempts"] = failure.attempts
+        received["attempts_allowed"] = failure.attempts_allowed
+        if failure.history and failure.history[-1].usage:
+            fields["usage"] = failure.history[-1].usage
     if decided.opinion:
         fields["judge"] = decided.opinion
     return fields
 
 
-def versions(failure: Failure | None, policy: str, schema: str | None) -> dict[str, str | None]:
+def audit_fields(subject: Subject, rule: str, policy_version: str) -> dict[str, Any]:
+    """The fields of every entry, whether the gate or a person decided."""
+    record, at, source = subject.record, subject.record.position, None
+    if isinstance(at, Position):
+        source = {"topic": at.topic, "partition": at.partition, "offset": at.offset}
+    return {
+        "source": source,
+        "time": iso_time(subject.now),
+        "rule": rule,
+        "versions": _versions(subject.failure, policy_version, subject.schema_version),
+        "received": {
+            "headers": [],
+            "attempts": None,
+            "attempts_allowed": None,
+            "value_sha256": hashlib.sha256(record.value or b"").hexdigest(),
+        },
+    }
+
+
+def _versions(failure: Failure | None, policy: str, schema: str | None) -> dict[str, str | None]:
     found = {
         "mendgate": RELEASE,
         "policy": policy,

@@ -25,11 +25,6 @@ _WORDLESS: dict[str, Any] = {
 }
 
 
-def redacted_entry(entry: Record, terms: Terms) -> Record:
-    """An audit entry as the policy allows it."""
-    return entry if terms.payload_in_audit else without_payload(entry)
-
-
 def without_payload(entry: Record) -> Record:
     """An audit entry that keeps the decision, and a digest of each thing that it leaves out."""
     omitted = [name for name in (*_PAYLOAD, *_EMPTY) if name in entry]

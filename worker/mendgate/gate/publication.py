@@ -1,17 +1,18 @@
-"""The Kafka records that carry a decision: its outcome and its audit entry."""
+"""The Kafka records that carry a decision or a person's action: its outcome and its audit entry."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from mendgate.gate.audit import audit_fields
-from mendgate.gate.decide import Decided
+from mendgate.gate.audit import audit_fields, decision_fields
+from mendgate.gate.decide import Decided, Subject
 from mendgate.gate.privacy import redacted_result, without_payload
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing
 from mendgate.records.names import Reason, Route
+from mendgate.records.resolution import PERSON_RULE
 from mendgate.records.result import Result, explanation
 from mendgate.records.topology import AUDIT, DELAYS, JUDGE, REPAIR, delay_topic
-from mendgate.values.exact import dumps
+from mendgate.values.exact import Json, dumps
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
@@ -35,12 +36,19 @@ class Publisher:
         """The records to write, and the decision that they carry, which size can change."""
         if not decided.intact:
             written, marks = dumps(decided.result), labels(decided.result)
-            outcome = _outcome(decided, written, marks)
+            outcome = _outcome(decided.subject, decided.result, written, marks, decided.ruling.wait)
             if (obstacle := self._obstacle(decided, outcome)) is None:
-                return decided, [outcome, self._audit(decided, written, marks)]
+                return decided, [outcome, self._decision_entry(decided, written, marks)]
             decided = decided.unusable(Reason.TOO_LARGE, obstacle)
-        entry = self._audit(decided, dumps(decided.result), labels(decided.result))
+        entry = self._decision_entry(decided, dumps(decided.result), labels(decided.result))
         return decided, [*self._intact(decided), entry]
+
+    def action(self, subject: Subject, result: Result) -> tuple[Outgoing, Outgoing]:
+        """The outcome and the audit entry of a result that a person has settled."""
+        written, marks = dumps(result), labels(result)
+        extra = audit_fields(subject, PERSON_RULE, self.policy_version)
+        entry = self._entry(subject, result, written, marks, extra)
+        return _outcome(subject, result, written, marks), entry
 
     def referral(self, record: Incoming) -> Outgoing | None:
         """The record on its way to the judge, unless it is too large to go."""
@@ -86,28 +94,33 @@ class Publisher:
             part = headers.replace(carried, {headers.PART: f"{number}/{len(starts)}"})
             yield Outgoing(Route.DEAD_LETTER, value[start : start + room], part, record.key, 0)
 
-    def _audit(self, decided: Decided, result: bytes, marks: Headers) -> Outgoing:
-        record = decided.subject.record
+    def _decision_entry(self, decided: Decided, written: bytes, marks: Headers) -> Outgoing:
+        extra = decision_fields(decided, self.policy_version)
+        return self._entry(decided.subject, decided.result, written, marks, extra)
+
+    def _entry(
+        self, subject: Subject, result: Result, written: bytes, marks: Headers, extra: Json
+    ) -> Outgoing:
+        record = subject.record
         if record.headers:
             marks = [*headers.trace_context(record.headers), *marks]
-        extra = audit_fields(decided, self.policy_version)
-        if decided.subject.terms.payload_in_audit:
+        if subject.terms.payload_in_audit:
             # An entry is its result with more fields, so the result need not be written twice.
-            whole = Outgoing(AUDIT, b"%s,%s" % (result[:-1], dumps(extra)[1:]), marks, record.key)
+            whole = Outgoing(AUDIT, b"%s,%s" % (written[:-1], dumps(extra)[1:]), marks, record.key)
             if whole.size <= self.limits[AUDIT]:
                 return whole
         # The outcome holds all that this leaves out.
-        return Outgoing(
-            AUDIT, dumps(without_payload({**decided.result, **extra})), marks, record.key
-        )
+        return Outgoing(AUDIT, dumps(without_payload({**result, **extra})), marks, record.key)
 
 
 def outcome_record(decided: Decided) -> Outgoing:
-    return _outcome(decided, dumps(decided.result), labels(decided.result))
+    result = decided.result
+    return _outcome(decided.subject, result, dumps(result), labels(result), decided.ruling.wait)
 
 
-def _outcome(decided: Decided, written: bytes, marks: Headers) -> Outgoing:
-    result, subject, wait = decided.result, decided.subject, decided.ruling.wait
+def _outcome(
+    subject: Subject, result: Result, written: bytes, marks: Headers, wait: float = 0
+) -> Outgoing:
     topic: str = result["route"]
     carried = [
         *_passed_on(subject.record.headers, _REPLACED_ON_RESULTS),

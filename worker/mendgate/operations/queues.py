@@ -11,6 +11,7 @@ from typing import Literal, Self
 from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError
 from mendgate.gate.decide import Catalogue, decide
+from mendgate.gate.publication import Publisher
 from mendgate.kafka.cluster import Cluster
 from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.actions.planner import Plan, Planner
@@ -200,12 +201,12 @@ class Queues:
     def _planner(self) -> Planner:
         written = topology.written_by("operator")
         self.cluster.require(written)
-        limits, version = self.cluster.limits(written), self.settings.policy.version
-        return Planner(self.catalogue, limits, version, self.cluster.names)
+        publisher = Publisher(self.cluster.limits(written), self.settings.policy.version)
+        return Planner(self.catalogue, publisher, self.cluster.names)
 
     @cached_property
     def _state_lock(self) -> StateLock:
-        return StateLock(self.cluster, min(self._planner.limits.values()))
+        return StateLock(self.cluster, min(self._planner.publisher.limits.values()))
 
     def __enter__(self) -> Self:
         return self

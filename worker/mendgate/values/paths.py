@@ -1,11 +1,11 @@
 """Places in a JSON value: tuples in the code, JSON Pointers (RFC 6901) on the wire."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import Final, TypeAlias
 
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, same
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -51,6 +51,22 @@ def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
             yield from leaves(item, (*path, index))
     else:
         yield path, value
+
+
+def differences(
+    before: Json, after: Json, path: Path = (), *, in_lists: bool
+) -> Iterator[tuple[Path, Json, Json]]:
+    """Each place where two values differ, with what each has there, which may be ABSENT."""
+    steps: Iterable[str | int] = ()
+    if isinstance(before, dict) and isinstance(after, dict):
+        steps = {**before, **after}
+    elif in_lists and isinstance(before, list) and isinstance(after, list):
+        steps = range(max(len(before), len(after)))
+    elif not same(before, after):
+        yield path, before, after
+    for step in steps:
+        sides = value_at(before, (step,)), value_at(after, (step,))
+        yield from differences(*sides, (*path, step), in_lists=in_lists)
 
 
 def path_in(value: Json, written: str | Sequence[str | int]) -> Path:

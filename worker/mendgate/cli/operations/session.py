@@ -18,7 +18,7 @@ from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.queries import causes_of
 from mendgate.operations.index.summary import DONE, Row
-from mendgate.operations.queues import Queues, Handled
+from mendgate.operations.queues import Handled, Queues
 from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue
 from mendgate.records.topology import REPAIR

@@ -14,8 +14,8 @@ from mendgate.records.failure import Attempt, ToolFailure
 from mendgate.records.names import Action, Category, Reason
 from mendgate.records.result import EditEntry, PreservedContext, ToolDecision
 from mendgate.schema import Schema
-from mendgate.values.exact import Json, same
-from mendgate.values.paths import ABSENT, Path, pointer
+from mendgate.values.exact import Json
+from mendgate.values.paths import ABSENT, differences, pointer
 from mendgate.values.text import quote, shorten
 
 
@@ -45,7 +45,7 @@ def decide_call(
         else None,
     }
 
-    edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments, ()))
+    edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments))
     fields = ruling.fields = {"decision": decision, "edits": edits}
     if ruling.action is Action.ACCEPT and isinstance(outcome, Attempt):
         fields["value"] = outcome.result
@@ -119,13 +119,10 @@ def _next_steps(case: CallCase, ruling: Ruling, tool: str) -> list[str]:
     return steps
 
 
-def _changes(before: Json, after: Json, path: Path) -> Iterator[EditEntry]:
+def _changes(before: Json, after: Json) -> Iterator[EditEntry]:
     """How the latest arguments differ from the first."""
-    if isinstance(before, dict) and isinstance(after, dict):
-        for key in {**before, **after}:
-            yield from _changes(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
-    elif not same(before, after):
-        was, now = ("" if value is ABSENT else quote(value, 1000) for value in (before, after))
+    for path, *sides in differences(before, after, in_lists=False):
+        was, now = ("" if value is ABSENT else quote(value, 1000) for value in sides)
         yield EditEntry(
             kind="argument_changed", path=pointer(path), before=was, after=now, confidence=0.5
         )

@@ -12,7 +12,7 @@ from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, Result, Supplied
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, dumps, same
-from mendgate.values.paths import ABSENT, Path, leaves, pointer, value_at
+from mendgate.values.paths import ABSENT, differences, leaves, pointer, value_at
 from mendgate.values.text import quote
 
 _HELD_ONLY = ("proposal", "salvage", "incomplete", "retry_log", "resolution")
@@ -59,7 +59,7 @@ def edited(held: Held, request: ActionRequest, draft: Draft) -> Result:
     standing = {pointer(path) for path, _ in leaves(value)} - set(map(pointer, theirs))
     supplied = [entry for entry in held.result["supplied"] if entry["path"] in standing]
     supplied += [Supplied(path=pointer(path), source="person", by=request.by) for path in theirs]
-    edits = [*held.result["edits"], *_changes(draft.value, value, ())]
+    edits = [*held.result["edits"], *_changes(draft.value, value)]
     result = _accepted(held, value, f"{request.by} edited the value.")
     return {**result, "supplied": supplied, "edits": edits}
 
@@ -108,15 +108,9 @@ def _result(held: Held, action: Action, reason: Reason, why: str, fields: dict[s
     return cast(Result, kept | changes | fields)
 
 
-def _changes(before: Json, after: Json, path: Path) -> Iterator[EditEntry]:
-    if isinstance(before, dict) and isinstance(after, dict):
-        for key in {**before, **after}:
-            yield from _changes(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
-    elif isinstance(before, list) and isinstance(after, list):
-        for n in range(max(len(before), len(after))):
-            yield from _changes(value_at(before, (n,)), value_at(after, (n,)), (*path, n))
-    elif not same(before, after):
-        was, now = ("" if v is ABSENT or v == HOLE else quote(v, 1000) for v in (before, after))
+def _changes(before: Json, after: Json) -> Iterator[EditEntry]:
+    for path, *sides in differences(before, after, in_lists=True):
+        was, now = ("" if v is ABSENT or v == HOLE else quote(v, 1000) for v in sides)
         if was or now:
             yield EditEntry(
                 kind="edited_by_person", path=pointer(path), before=was, after=now, confidence=1.0

@@ -1,14 +1,10 @@
 """From a held record and a person's request to the records that carry it out."""
 
-import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from mendgate.gate.audit import versions
-from mendgate.gate.decide import Catalogue
-from mendgate.gate.privacy import redacted_entry, redacted_result, without_payload
-from mendgate.gate.publication import labels
+from mendgate.gate.decide import Catalogue, Subject
+from mendgate.gate.publication import Publisher
 from mendgate.operations.actions import approvals
 from mendgate.operations.actions.drafts import Draft, RefusedError, schema_for
 from mendgate.operations.actions.request import VERBS, ActionRequest
@@ -17,9 +13,9 @@ from mendgate.operations.actions.state_lock import STATE_PARTITION
 from mendgate.operations.held import Held
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
-from mendgate.records.resolution import PERSON_RULE, Resolution, state_key
+from mendgate.records.resolution import Resolution, state_key
 from mendgate.records.result import VERSION, Result
-from mendgate.records.topology import AUDIT, STATE
+from mendgate.records.topology import STATE
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
 
@@ -35,8 +31,7 @@ class Plan:
 @dataclass(frozen=True, slots=True)
 class Planner:
     catalogue: Catalogue
-    limits: Mapping[str, int]
-    policy_version: str
+    publisher: Publisher
     names: Mapping[str, str]
     """Each topic's name on the cluster, by its default name."""
 
@@ -62,16 +57,19 @@ class Planner:
             "note": request.note,
             "receipt": receipt,
         }
-        told: Result = {**(result or held.result), "resolution": resolution}
-        output = _outcome(held, told) if result else output
-        if output and output.size > self.limits[output.topic]:
+        source = replace(held.position, topic=self.names[held.queue])
+        subject = Subject(replace(held.record, position=source), held.terms, now)
+        subject.failure, subject.schema_version = held.failure, schema_version
+        settled: Result = {**(result or held.result), "resolution": resolution}
+        outcome, audit = self.publisher.action(subject, settled)
+        output = outcome if result else output
+        if output and output.size > self.publisher.limits[output.topic]:
             raise RefusedError(
                 f'It needs {output.size:,} bytes on "{self.names[output.topic]}", which takes '
-                f"{self.limits[output.topic]:,}. Raise that topic's max.message.bytes."
+                f"{self.publisher.limits[output.topic]:,}. Raise that topic's max.message.bytes."
             )
         marks = headers.replace((), {headers.ID: resolution["id"]})
         state = Outgoing(STATE, dumps(resolution), marks, state_key(resolution), STATE_PARTITION)
-        audit = self._audit(held, told, schema_version)
         return Plan(resolution, output, [*filter(None, [output]), audit, state])
 
     def _effect(
@@ -94,36 +92,3 @@ class Planner:
             back = restarted(held, request, now, redrives, draft.checked(request.edited))
             return None, back, draft.schema_version
         return approvals.edited(held, request, draft), None, draft.schema_version
-
-    def _audit(self, held: Held, told: Result, schema_version: str | None) -> Outgoing:
-        record, position, failure = held.record, held.position, held.failure
-        entry: dict[str, Any] = {
-            **told,
-            "source": {
-                "topic": self.names[position.topic],
-                "partition": position.partition,
-                "offset": position.offset,
-            },
-            "time": told["resolution"]["time"],
-            "rule": PERSON_RULE,
-            "versions": versions(failure, self.policy_version, schema_version),
-            "received": {
-                "headers": [],
-                "attempts": None,
-                "attempts_allowed": None,
-                "value_sha256": hashlib.sha256(record.value or b"").hexdigest(),
-            },
-        }
-        marks = [*headers.trace_context(record.headers), *labels(told)]
-        whole = Outgoing(AUDIT, dumps(redacted_entry(entry, held.terms)), marks, record.key)
-        if whole.size <= self.limits[AUDIT]:
-            return whole
-        return Outgoing(AUDIT, dumps(without_payload(entry)), marks, record.key)
-
-
-def _outcome(held: Held, result: Result) -> Outgoing:
-    counters = {headers.ATTEMPTS: result["attempts"], headers.BUDGET: result["budget"]}
-    marks = {name: text.decode() for name, text in labels(result)}
-    carried = headers.next_hop(held.record.headers, {**marks, **counters})
-    value = dumps(redacted_result(result, held.terms))
-    return Outgoing(result["route"], value, carried, held.record.key)
