@@ -1,22 +1,28 @@
 PYTHON ?= python3
 PORT ?= 9092
+WORKERS ?= 2
 BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 PIP := $(BIN)/pip install -q --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-model chaos bench lint format broker generate eval pin
+.PHONY: demo test test-slow test-model chaos bench lint format broker generate eval pin
 
 demo: $(RUNNABLE)
 	@$(BIN)/mendgate demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) -m "not slow" $(ARGS)
+
+# The trials that wait out timeouts and restart brokers.
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -n $(WORKERS) -m slow $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .

@@ -1,4 +1,7 @@
 import os
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.model import ModelServer
 from tests.support.stack import Stack
 from tools.broker.jars import NoBrokerError
+from tools.broker.node import QUICK_START
 from tools.harness.kafka import real_kafka
 
 settings.register_profile(
@@ -24,11 +28,22 @@ def _no_outside_settings(monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config):
+    """Start one broker for all the workers, which inherit its address."""
+    until_the_end = ExitStack()
+    config.add_cleanup(until_the_end.close)
+    folder = Path(until_the_end.enter_context(tempfile.TemporaryDirectory(prefix="mendgate-")))
+    with suppress(NoBrokerError):  # `bootstrap` then skips the tests that need one.
+        kafka = real_kafka(folder, java_options=QUICK_START)
+        os.environ["KAFKA_BOOTSTRAP"] = until_the_end.enter_context(kafka)
+
+
 @pytest.fixture(scope="session")
 def bootstrap(tmp_path_factory):
     """The address of real Apache Kafka."""
     try:
-        with real_kafka(tmp_path_factory.mktemp("broker")) as address:
+        with real_kafka(tmp_path_factory.mktemp("broker"), java_options=QUICK_START) as address:
             yield address
     except NoBrokerError as error:
         pytest.skip(str(error))

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from mendgate.kafka import cluster
 from mendgate.records.names import Route
 from tests.support.commands import json_lines, mendgate
 from tests.support.records import BAD_ENUM, MENDABLE, VALUE, call, output
@@ -56,6 +57,7 @@ def test_the_demo_reaches_every_route_and_says_that_nothing_is_kept():
     assert "human-review RETRY_BUDGET_EXHAUSTED" in shown
 
 
+@pytest.mark.slow
 def test_the_demo_takes_a_file_larger_than_the_embedded_broker_keeps(tmp_path):
     file = tmp_path / "mes échecs.jsonl"
     file.write_text(lines(*(output(id=str(n), meta=str(7**n)[:999] * 30) for n in range(1200))))
@@ -73,14 +75,16 @@ def test_the_demo_takes_a_file_larger_than_the_embedded_broker_keeps(tmp_path):
     ],
 )
 def test_a_mistake_is_one_message(arguments, message):
-    (line,) = mendgate(*arguments, status=1).stderr.splitlines()
+    (line,) = mendgate(*arguments, status=1, process=True).stderr.splitlines()
     assert message in line
 
 
-def test_an_unreachable_broker_is_one_message():
+def test_an_unreachable_broker_is_one_message(monkeypatch, capfd):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{closed.getsockname()[1]}"
         (line,) = mendgate("run", "--bootstrap", address, status=1).stderr.splitlines()
     assert line.startswith(f"Cannot reach Kafka at {address}")
     assert "Connection refused" in line
+    assert capfd.readouterr().err == "", "librdkafka wrote too"

@@ -31,7 +31,8 @@ def stack(node, tmp_path):
 
 def refusal(stack, changes, *arguments):
     """What a command says when it cannot get in."""
-    done = stack.command(*arguments or ("run", "--metrics-port", 0), env=changes, status=1)
+    arguments = arguments or ("run", "--metrics-port", 0)
+    done = stack.command(*arguments, env=changes, status=1, process=True)
     said = done.stdout + done.stderr
     assert PASSWORD not in said
     assert WRONG not in said
@@ -41,7 +42,7 @@ def refusal(stack, changes, *arguments):
 def test_the_whole_flow_works_with_the_right_credentials(stack):
     stack.command("topics", "apply", "--partitions", 1)
     stack.command("submit", "-", stdin=encode(output()))
-    log = stack.drain(env={"MENDGATE_LOG_LEVEL": "debug"}).stderr
+    log = stack.drain(env={"MENDGATE_LOG_LEVEL": "debug"}, process=True).stderr
     report = stack.command("doctor").stdout
 
     assert [record.json["value"] for record in stack.read("repaired")] == [VALUE]

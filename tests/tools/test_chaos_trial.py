@@ -14,7 +14,7 @@ from tools.chaos.ledger import TOPICS, Ledger
 from tools.chaos.stories import stories
 from tools.chaos.trial import Plan, Trial
 
-pytestmark = pytest.mark.kafka
+pytestmark = [pytest.mark.kafka, pytest.mark.slow]
 
 
 @pytest.mark.timeout(400)

@@ -76,7 +76,7 @@ def test_a_missing_topic_is_one_message(stack):
     stack.admin.delete_topics([name])[name].result()
     eventually(lambda: name not in stack.admin.list_topics().topics)
 
-    assert stack.drain(status=1).stderr == (
+    assert stack.drain(status=1, process=True).stderr == (
         f'Topic "{name}" does not exist on {stack.bootstrap}. '
         f"Create it with: mendgate topics apply --prefix {stack.prefix}\n"
     )
@@ -84,6 +84,7 @@ def test_a_missing_topic_is_one_message(stack):
 
 def test_a_metrics_port_in_use_is_one_message(stack):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = stack.apply().command("run", "--metrics-port", taken.getsockname()[1], status=1)
+        port = taken.getsockname()[1]
+        done = stack.apply(1).command("run", "--metrics-port", port, status=1, process=True)
     (line,) = done.stderr.splitlines()
     assert "--metrics-port" in line

@@ -18,10 +18,14 @@ def free_port():
         return probe.getsockname()[1]
 
 
+QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+"""Java's options for a node that lives too briefly to repay the optimising compiler."""
+
+
 class Node:
     """A broker that is its own controller, unless `properties` say otherwise."""
 
-    def __init__(self, folder, port=None, properties=None):
+    def __init__(self, folder, port=None, properties=None, java_options=()):
         self.folder = folder
         self.bootstrap = f"127.0.0.1:{port or free_port()}"
         controller = f"127.0.0.1:{free_port()}"
@@ -49,7 +53,7 @@ class Node:
             "log.index.size.max.bytes": 1 << 20,
             **(properties or {}),
         }
-        self.java_options = []
+        self.java_options = java_options
         self.process = None
 
     def launch(self, *format_options):

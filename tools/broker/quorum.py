@@ -3,7 +3,7 @@
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-from tools.broker.node import Node, free_port
+from tools.broker.node import QUICK_START, Node, free_port
 from tools.harness.commands import eventually
 
 
@@ -32,9 +32,7 @@ class Quorum:
         for number, (port, controller) in places.items():
             listeners = f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}"
             own = {"node.id": number, "listeners": listeners}
-            self.nodes.append(Node(folder / f"kafka-{number}", port, shared | own))
-            # A node lives for a minute or two: too short to repay the optimising compiler.
-            self.nodes[-1].java_options.append("-XX:TieredStopAtLevel=1")
+            self.nodes.append(Node(folder / f"kafka-{number}", port, shared | own, QUICK_START))
         self.bootstrap = ",".join(node.bootstrap for node in self.nodes)
 
     def whole(self):

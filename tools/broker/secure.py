@@ -13,7 +13,7 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
-from tools.broker.node import Node, free_port
+from tools.broker.node import QUICK_START, Node, free_port
 from tools.harness.commands import eventually
 
 _STORE_PASSWORD = "only-for-tests"
@@ -35,7 +35,7 @@ class SecureNode(Node):
     """`bootstrap` stays open to all, for a test's own clients. Users connect to `secure`."""
 
     def __init__(self, folder, super_users=()):
-        super().__init__(folder)
+        super().__init__(folder, java_options=QUICK_START)
         self.secure = f"127.0.0.1:{free_port()}"
         store, self.ca = certificate(folder, "broker")
         login = "org.apache.kafka.common.security.scram.ScramLoginModule required;"

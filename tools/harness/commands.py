@@ -21,6 +21,10 @@ def mendgate(*arguments, stdin=None, env=None, cwd=None, status=0, timeout=120):
         timeout=timeout,
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return as_expected(done, status)
+
+
+def as_expected(done, status):
     assert "Traceback" not in done.stderr, done.stderr
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done

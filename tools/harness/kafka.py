@@ -7,9 +7,9 @@ from tools.broker.node import Node
 
 
 @contextmanager
-def real_kafka(folder):
+def real_kafka(folder, **options):
     if "KAFKA_BOOTSTRAP" in os.environ:
         yield os.environ["KAFKA_BOOTSTRAP"]
     else:
-        with Node(folder / "kafka") as node:
+        with Node(folder / "kafka", **options) as node:
             yield node.bootstrap
