@@ -1,3 +1,4 @@
+import compileall
 import os
 import tempfile
 from contextlib import ExitStack, suppress
@@ -26,6 +27,11 @@ settings.load_profile("seeded")
 def _no_outside_settings(monkeypatch):
     for name in [name for name in os.environ if name.startswith("MENDGATE_")]:
         monkeypatch.delenv(name)
+
+
+def pytest_sessionstart(session):
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package."""
+    compileall.compile_dir(session.config.rootpath / "worker", quiet=1)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -74,9 +74,10 @@ def test_the_demo_takes_a_file_larger_than_the_embedded_broker_keeps(tmp_path):
         (("run", "-X", "sasl.usrname=a"), 'Did you mean "sasl.username"?'),
     ],
 )
-def test_a_mistake_is_one_message(arguments, message):
-    (line,) = mendgate(*arguments, status=1, process=True).stderr.splitlines()
+def test_a_mistake_is_one_message(arguments, message, capfd):
+    (line,) = mendgate(*arguments, status=1).stderr.splitlines()
     assert message in line
+    assert capfd.readouterr().err == "", "librdkafka wrote too"
 
 
 def test_an_unreachable_broker_is_one_message(monkeypatch, capfd):

@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.deploy.files import DEPLOY, ROOT, run
 from tests.support.records import encode, exact, output
 
@@ -16,6 +18,7 @@ def stages():
     return [re.findall(r"(?m)^([A-Z]+) (.*)", stage) for stage in text.split("FROM ")[1:]]
 
 
+@pytest.mark.slow
 def test_the_install_steps_give_a_command_that_needs_no_source(tmp_path):
     source, target = tmp_path / "src", tmp_path / "opt"
     source.mkdir()

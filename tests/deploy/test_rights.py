@@ -13,7 +13,7 @@ from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, call, encode, output
 from tests.support.stack import Stack
 from tools.broker.secure import SecureNode, variables
 
-pytestmark = pytest.mark.kafka
+pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("rights")]
 
 TOPOLOGY = json.loads((ROOT / "topics/topology.json").read_text())
 USERS = {

@@ -9,6 +9,7 @@ from confluent_kafka.admin import NewTopic
 
 from mendgate.records import topology
 from mendgate.records.reading import MAX_RECORD_BYTES
+from mendgate.worker import loop
 from tests.support.raw import produce_with_header_name
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode, output
 
@@ -49,7 +50,7 @@ def test_binary_keys_and_foreign_headers_are_kept_on_every_route(stack):
     stack.apply(1)
     delayed = call(status=429)
     stack.produce(*ONE_FOR_EACH_ROUTE.values(), delayed, b"junk", key=b"\x80\0", headers=FOREIGN)
-    stack.drain(idle=2)
+    stack.drain(until=lambda: len(stack.read("repair-retry")) == 2)
 
     outcomes = stack.outcomes()
     expected = [*ONE_FOR_EACH_ROUTE, "repair-retry", "dead-letter"]
@@ -63,7 +64,7 @@ def test_a_header_name_that_is_not_utf8_does_not_stop_the_partition(stack):
     stack.apply(1).produce(output())
     produce_with_header_name(stack.admin, stack.prefix + "repair", encode(output()), b"\xff")
     stack.produce(output())
-    stack.drain()
+    stack.run_until_idle(process=True)
 
     (dead,) = stack.read("dead-letter")
     assert dead.value == encode(output())
@@ -147,6 +148,7 @@ def test_odd_budget_headers_give_no_extra_budget(stack):
     assert all(int(r.header(attempts)) >= int(r.header(budget)) for r in outcomes)
 
 
+@pytest.mark.slow
 def test_a_budget_of_300_stops_at_exactly_300_with_bounded_headers(stack):
     stack.apply(1).configure("[policy]\nbudget = 300\nmax_budget = 300\nbackoff = 0")
     stack.worker()
@@ -190,7 +192,8 @@ def test_an_old_record_leaves_with_a_fresh_timestamp(stack):
 
 
 @pytest.mark.parametrize("delivery", ["exactly-once", "at-least-once"])
-def test_the_offset_stays_while_dead_letter_is_unwritable(stack, delivery):
+def test_the_offset_stays_while_dead_letter_is_unwritable(stack, delivery, monkeypatch):
+    monkeypatch.setattr(loop, "MAX_ABORTS", 3)  # The pauses between eight take seven seconds.
     stack.apply(1).alter("dead-letter", "cleanup.policy", "compact")  # It now refuses null keys.
     stack.produce(b"junk")
 

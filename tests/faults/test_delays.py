@@ -39,6 +39,7 @@ def test_a_due_time_or_timestamp_years_ahead_freezes_no_partition(stack):
     assert [record.json["id"] for record in stack.wait_for(1, "human-review")] == ["asks"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["classic", "consumer"])
 def test_paused_partitions_that_are_revoked_and_come_back_release_each_record_once(stack, protocol):
     stack.apply(2).configure(f'[kafka]\n"group.protocol" = "{protocol}"')

@@ -56,6 +56,7 @@ def freeze_within_a_transaction(stack, worker):
     pytest.fail("the worker was never caught within a transaction")
 
 
+@pytest.mark.slow
 @PROTOCOLS
 def test_a_worker_killed_midway_loses_and_repeats_nothing(stack, protocol):
     prepare(stack, protocol)
@@ -70,6 +71,7 @@ def test_a_worker_killed_midway_loses_and_repeats_nothing(stack, protocol):
     assert_once_each(stack, 6000)
 
 
+@pytest.mark.slow
 @PROTOCOLS
 def test_a_worker_frozen_past_its_transaction_timeout_then_thawed(stack, protocol):
     prepare(stack, protocol)
@@ -92,18 +94,20 @@ def test_a_worker_frozen_past_its_transaction_timeout_then_thawed(stack, protoco
 
 def test_a_restart_under_the_same_instance_fences_its_predecessor(stack):
     stack.apply(4).configure(
-        'batch = 20\n[kafka]\n"transaction.timeout.ms" = 600000\n"session.timeout.ms" = 3000'
+        'batch = 2\n[kafka]\n"transaction.timeout.ms" = 600000\n"session.timeout.ms" = 3000'
     )
-    fill(stack, 3000)
+    fill(stack, 800)
     first = stack.worker("--instance", "one")
     eventually(lambda: first.metric(DECIDED))
     freeze_within_a_transaction(stack, first)
     first.kill()
 
-    stack.drain("--instance", "one")  # Unfenced, readers would wait the ten minutes.
-    assert_once_each(stack, 3000)
+    # Unfenced, readers would wait the ten minutes.
+    stack.drain("--instance", "one", env={"MENDGATE_BATCH": "1000"})
+    assert_once_each(stack, 800)
 
 
+@pytest.mark.slow
 @PROTOCOLS
 def test_workers_that_join_and_stop_cleanly_repeat_nothing(stack, protocol):
     prepare(stack, protocol)
@@ -120,6 +124,7 @@ def test_workers_that_join_and_stop_cleanly_repeat_nothing(stack, protocol):
     assert_once_each(stack, 8000)
 
 
+@pytest.mark.slow
 @PROTOCOLS
 def test_a_rebalance_while_a_dead_workers_offsets_are_pending_rewinds_nothing(stack, protocol):
     """Left to itself, librdkafka starts the partitions that it keeps from their beginning."""

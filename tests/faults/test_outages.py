@@ -17,23 +17,20 @@ from mendgate.records.envelope import Outgoing
 from mendgate.records.topology import RESULT_BYTES
 from mendgate.worker import runner as runner_module
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.roles.base import Finished, Role
 from mendgate.worker.runner import Runner
 from tests.support.commands import eventually
 from tests.support.kafka import skip_without_kafka
 from tests.support.stack import Stack
-from tools.broker.node import Node
+from tools.broker.node import QUICK_START, Node
 
-pytestmark = pytest.mark.kafka
+pytestmark = [pytest.mark.kafka, pytest.mark.xdist_group("outages")]
 
 
-class Copier(Role, Job):
+class Copier(Role):
     name, reads, writes = "gate", ("repair",), ("repaired",)
 
-    def begin(self, record):
-        return self
-
-    def outcome(self):
+    def finish(self, job):
         return Finished([Outgoing("repaired", b"copy", [], None)])
 
     def has_room(self, in_partition, in_all):
@@ -43,12 +40,18 @@ class Copier(Role, Job):
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
     skip_without_kafka()
-    with Node(tmp_path_factory.mktemp("outages")) as node:
+    with Node(tmp_path_factory.mktemp("outages"), java_options=QUICK_START) as node:
         yield node
 
 
 @pytest.fixture
-def stack(node, tmp_path):
+def stack(request, tmp_path):
+    """On the shared broker, unless the test asks for a `node` to stop."""
+    if "node" not in request.fixturenames:
+        with Stack(request.getfixturevalue("bootstrap"), tmp_path) as stack:
+            yield stack.apply(1)
+        return
+    node = request.getfixturevalue("node")
     with Stack(node.bootstrap, tmp_path) as stack:
         try:
             yield stack.apply(1)
@@ -71,6 +74,7 @@ def running(stack):
             stop.set()
 
 
+@pytest.mark.slow
 def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack, monkeypatch):
     cluster = Cluster(stack.settings())
     assert cluster.limits(["repaired"]) == {"repaired": RESULT_BYTES}
@@ -82,6 +86,7 @@ def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack,
         cluster.limits(["repaired"])
 
 
+@pytest.mark.slow
 def test_transactions_that_time_out_are_not_blamed_on_a_twin(stack, running, monkeypatch):
     _, ended = running
     monkeypatch.setattr(runner_module, "_MOST_FENCINGS", 1)
@@ -109,6 +114,7 @@ def test_a_twin_is_named(stack, running, monkeypatch):
     assert "its own --instance" in str(running[1].exception(60))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stopped", [False, True])
 def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, stopped):
     stop, ended = running
@@ -138,6 +144,7 @@ def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, st
     assert len(stack.read("repaired")) == (not stopped)
 
 
+@pytest.mark.slow
 def test_work_goes_on_after_the_only_broker_restarts(node, stack, running):
     """The producer still knows the coordinator by a connection that librdkafka has retired."""
     stop, ended = running

@@ -4,6 +4,8 @@ import threading
 import time
 from collections import Counter
 
+import pytest
+
 from tests.support.commands import eventually, json_lines
 from tests.support.model import Http
 from tests.support.records import BAD_ENUM, VALUE, call, output
@@ -39,6 +41,7 @@ def test_many_calls_fly_on_one_partition_and_never_hold_up_the_gate(stack, model
     assert worker.metric('mendgate_model_tokens_total{type="prompt"}') == 700 * 70
 
 
+@pytest.mark.slow
 def test_killing_a_repairer_mid_flight_loses_and_duplicates_no_outcome(stack, model):
     model.script = lambda _: time.sleep(0.3) or {"currency": "EUR"}
     stack.apply(2).configure(
@@ -54,7 +57,7 @@ def test_killing_a_repairer_mid_flight_loses_and_duplicates_no_outcome(stack, mo
     assert len(stack.read("repaired")) < 600
 
     stack.wait_for(600, "repaired")
-    stack.drain(env=model.env)
+    stack.run_until_idle(env=model.env)
     repaired = stack.read("repaired")
     assert Counter(r.json["id"] for r in repaired) == Counter(str(n) for n in range(600))
     assert {(r.json["attempts"], len(r.json["failure"]["history"])) for r in repaired} == {(1, 1)}

@@ -66,6 +66,7 @@ def java():
     return ["java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", jars]
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_dead_letters_are_mended_and_keep_their_origin(stack, java, system):

@@ -7,7 +7,7 @@ from tests.support.records import VALUE, encode, output
 from tests.support.stack import Stack
 from tools.broker.secure import SecureNode, certificate, variables
 
-pytestmark = pytest.mark.kafka
+pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("security")]
 
 PASSWORD = "right horse=battery,staple"
 WRONG = "wrong-horse-battery"
@@ -42,7 +42,7 @@ def refusal(stack, changes, *arguments):
 def test_the_whole_flow_works_with_the_right_credentials(stack):
     stack.command("topics", "apply", "--partitions", 1)
     stack.command("submit", "-", stdin=encode(output()))
-    log = stack.drain(env={"MENDGATE_LOG_LEVEL": "debug"}, process=True).stderr
+    log = stack.run_until_idle(env={"MENDGATE_LOG_LEVEL": "debug"}, process=True).stderr
     report = stack.command("doctor").stdout
 
     assert [record.json["value"] for record in stack.read("repaired")] == [VALUE]

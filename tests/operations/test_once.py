@@ -32,6 +32,7 @@ def waiting(queues, queue="human-review"):
     return queues.index.rows(queue, Filter())
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_ten_thousand_dead_letters_are_each_repaired_once_though_the_redrive_is_killed(stack):
     ids = [f"f{number}" for number in range(10_000)]

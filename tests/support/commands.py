@@ -61,7 +61,8 @@ def _exit_status():
 def surroundings(env=None, cwd=None):
     """A command's variables and folder. What it sets for its whole process is undone after."""
     with ExitStack() as undo:
-        undo.enter_context(mock.patch.dict(os.environ, env or {}))
+        variables = {name: os.fspath(value) for name, value in (env or {}).items()}
+        undo.enter_context(mock.patch.dict(os.environ, variables))
         undo.enter_context(chdir(cwd or "."))
         undo.enter_context(mock.patch.object(sys, "path", [*sys.path]))
         undo.enter_context(mock.patch.object(logging.getLogger("librdkafka"), "handlers", []))

@@ -48,7 +48,7 @@ def test_the_brake_pauses_and_lets_go_once_the_schema_is_there(stack):
     stack.apply(1).configure('schemas = "schemas"\n[brake]\nshare = 0.2\nwindow = 50')
     stack.produce(*[output(schema_ref="invoice")] * 100)
 
-    left = stack.drain(status=1)
+    left = stack.run_until_idle(status=1)
     assert "the brake is on, for UNKNOWN_SCHEMA" in left.stderr.splitlines()[-1]
     assert len(stack.read("dead-letter")) == stack.committed() == 10
 
@@ -76,7 +76,7 @@ def test_a_missing_topic_is_one_message(stack):
     stack.admin.delete_topics([name])[name].result()
     eventually(lambda: name not in stack.admin.list_topics().topics)
 
-    assert stack.drain(status=1, process=True).stderr == (
+    assert stack.run_until_idle(status=1, process=True).stderr == (
         f'Topic "{name}" does not exist on {stack.bootstrap}. '
         f"Create it with: mendgate topics apply --prefix {stack.prefix}\n"
     )

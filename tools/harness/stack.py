@@ -142,10 +142,6 @@ class Stack:
         process.url = f"http://127.0.0.1:{port}"
         return process
 
-    def drain(self, *flags, idle=0.5, **options):
-        """Run one worker until it has nothing left to do."""
-        return self.command("run", "--exit-when-idle", idle, "--metrics-port", 0, *flags, **options)
-
     def produce(self, *values, topic="repair", headers=(), **options):
         errors = []
         producer = Producer({**self.client, "message.max.bytes": 64 << 20, "batch.size": 200_000})
