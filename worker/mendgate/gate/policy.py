@@ -6,10 +6,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from mendgate.records import headers
-from mendgate.records.failure import AnyCaseRisk, Failure, ToolFailure
+from mendgate.records.failure import AnyCaseRisk, Failure, OutputFailure, ToolFailure
 from mendgate.records.framing import is_by_id
 from mendgate.records.names import INTACT_REASONS, Reason, Risk
 from mendgate.values.exact import digest
+from mendgate.values.locales import Conventions, conventions
 
 SURE = 0.9
 """The least confidence that passes at HIGH risk."""
@@ -29,6 +30,12 @@ class Terms(BaseModel):
     min_confidence: float = Field(0.0, ge=0, le=1)
     recipient: str | None = None
     fallback_model: str | None = None
+    second_reading: bool | None = None
+    second_model: str | None = None
+    derived: tuple[str, ...] = ()
+    locale: str | None = None
+    aliases: dict[str, tuple[str, ...]] = {}
+    normalisers: dict[str, str] = {}
     backoff: int = Field(1, ge=0)
     max_backoff: int = Field(300, ge=0)
     routes: dict[Reason, Literal["human-review", "dead-letter"]] = {}
@@ -37,10 +44,22 @@ class Terms(BaseModel):
     send_to_model: bool = True
     mask: tuple[str, ...] = ()
 
-    @field_validator("mask", mode="before")
+    @field_validator("mask", "derived", mode="before")
     @classmethod
     def _listed(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("aliases", mode="before")
+    @classmethod
+    def _one_or_many(cls, aliases: object) -> object:
+        if not isinstance(aliases, dict):
+            return aliases
+        return {name: [more] if isinstance(more, str) else more for name, more in aliases.items()}
+
+    @field_validator("locale")
+    @classmethod
+    def _known_locale(cls, name: str | None) -> str | None:
+        return conventions(name).name if name else None
 
     @field_validator("routes", mode="before")
     @classmethod
@@ -61,6 +80,14 @@ class Terms(BaseModel):
         if own and floor:
             return max(own, floor, key=_RISK_ORDER.index)
         return own or floor or Risk.MEDIUM
+
+    def locale_of(self, failure: OutputFailure) -> Conventions | None:
+        """A record that states an unknown locale has none: the policy's may not be its own."""
+        name = failure.locale or self.locale
+        try:
+            return conventions(str(name)) if name else None
+        except ValueError:
+            return None
 
     def least_confidence(self, risk: Risk) -> float:
         return max(self.min_confidence, SURE if risk is Risk.HIGH else 0)
@@ -127,4 +154,6 @@ class Policy(Terms):
             name: getattr(override if name in override.model_fields_set else self, name)
             for name in Terms.model_fields
         }
-        return Terms(**{**values, "routes": {**self.routes, **override.routes}})
+        for table in ("routes", "aliases", "normalisers"):
+            values[table] = getattr(self, table) | getattr(override, table)
+        return Terms(**values)

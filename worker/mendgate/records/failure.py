@@ -81,6 +81,11 @@ class Attempt(CallOutcome):
     model: str | None = None
     prompt_version: str | None = Field(None, description="Of the repairer's prompt.")
     raw_response: Json = Field(None, description="The model's reply, before it was merged.")
+    second_response: Json = Field(
+        None, description="A blind reading of the same fields, made from the source alone."
+    )
+    second_finish_reason: Json = None
+    second_model: Json = None
     usage: Json = Field(None, description="`prompt_tokens` and `completion_tokens`.")
     result: Json = Field(None, description="The tool's result. With no error, null counts too.")
     restart: Restart | None = None
@@ -161,6 +166,10 @@ class OutputFailure(_Failure):
         None, description="What the producer found wrong with the last answer that it had."
     )
     partial_allowed: bool | None = None
+    locale: Json = Field(None, description="The source's, such as `de-DE`. Overrides the policy.")
+    attachments_left_out: Json = Field(
+        None, description="How many of the prompt's images and documents this record lacks."
+    )
 
     @model_validator(mode="after")
     def _has_a_schema(self) -> Self:

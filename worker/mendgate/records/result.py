@@ -37,6 +37,17 @@ class ToolDecision(TypedDict):
     repair_instructions: str | None
 
 
+class Evidence(TypedDict):
+    """Why a value that an attempt supplied is believed, or is not."""
+
+    row: str
+    score: float
+    quote: NotRequired[str]
+    found_in: NotRequired[Literal["prompt", "context", "output"]]
+    first_reading: NotRequired[str]
+    second_reading: NotRequired[str]
+
+
 class Supplied(TypedDict):
     """A value that the first output did not hold."""
 
@@ -44,6 +55,7 @@ class Supplied(TypedDict):
     source: Literal["attempt", "context", "schema", "person"]
     attempt: NotRequired[int]
     grounded: NotRequired[bool]
+    evidence: NotRequired[Evidence]
     by: NotRequired[str]
 
 

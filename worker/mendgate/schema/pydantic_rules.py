@@ -33,7 +33,7 @@ def model_faults(model: "type[BaseModel]", value: Json) -> list[Fault]:
         rule = clip(reason.removeprefix("Value error, "), 200)
         message = f"found {show(value_at(value, path))}: {rule}"
         allowed = f"a value that passes this check: {rule}"
-        faults.setdefault(path, Fault(FaultKind.INVALID, path, message, allowed))
+        faults.setdefault(path, Fault(FaultKind.INVALID, path, message, allowed, by_validator=True))
     return list(faults.values())
 
 

@@ -105,6 +105,8 @@ class Settings(Section):
     model_body: dict[str, Any] = {}
     model_requests_per_minute: int | None = Field(None, ge=1)
     model_tokens_per_hour: int | None = Field(None, ge=1)
+    second_reading: bool = True
+    second_model: str | None = None
     prompts: Path | None = None
     judge: bool = False
     judge_model: str | None = None

@@ -33,3 +33,5 @@ class Fault:
     """What was found and why it will not do, without the path: 'found "euros"'."""
     wanted: str
     """What is allowed there, as a noun phrase: 'one of "EUR", "USD"'."""
+    by_validator: bool = False
+    """The user's own code refused a value that fits the JSON Schema."""

@@ -92,3 +92,15 @@ def _steps(value: Json, written: str) -> list[str]:
     if written.startswith(("/", "#/")):
         return [s.replace("~1", "/").replace("~0", "~") for s in written.split("/")[1:] if s]
     return [step.strip("'\"") for step in re.findall(r"[^.\[\]]+", written.removeprefix("$"))]
+
+
+def selects(selector: str, path: Path) -> bool:
+    """Whether the policy means this place: by its field's name, or by a pointer like `/a/*/b`."""
+    if not selector.startswith("/"):
+        name = next((step for step in reversed(path) if isinstance(step, str)), "")
+        return name.casefold() == selector.casefold()
+    steps = selector.casefold().split("/")[1:]
+    actual = pointer(path).casefold().split("/")[1:]
+    return len(steps) == len(actual) and all(
+        step in ("*", here) for step, here in zip(steps, actual, strict=True)
+    )
