@@ -1,4 +1,4 @@
-"""A console process, and Chromium to use it."""
+"""Chromium, and the tokens that its users sign in with."""
 
 import shutil
 from contextlib import contextmanager
@@ -20,7 +20,3 @@ def find_chromium():
 def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
-
-
-def serve(stack, *command, env=None):
-    return stack.console(*command, env=env)

@@ -5,6 +5,7 @@ from tests.console.browser import chromium, find_chromium
 
 @pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright is open, no other test could run an event loop."""
     if not find_chromium():
         pytest.skip("No Chromium. Install it, for example with: apt-get install chromium")
     with chromium() as browser:

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, serve
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN
 from tests.operations.samples import DRIFTED, hold
 from tests.support.commands import mendgate
 
@@ -34,7 +34,7 @@ def test_it_will_not_listen_beyond_loopback_without_authentication(tmp_path):
 
 def test_other_sites_can_neither_read_nor_act(stack):
     hold(stack.apply(), DRIFTED)
-    client = visitor(serve(stack))
+    client = visitor(stack.console())
 
     assert client.get(RECORD, headers={"Host": "elsewhere.example"}).status_code == 421
     assert post(client, csrf="guessed") == 403
@@ -48,7 +48,7 @@ def test_other_sites_can_neither_read_nor_act(stack):
 def test_only_an_operators_token_acts(stack):
     hold(stack.apply(), DRIFTED)
     stack.configure(TOKENS)
-    client = visitor(serve(stack))
+    client = visitor(stack.console())
 
     assert post(client, "/sign-in", token="w" * 20) >= 400
     for path in ("/", RECORD, "/human-review/export.csv", "/trace?id=human-review-0-0"):
@@ -70,7 +70,7 @@ def test_only_an_operators_token_acts(stack):
 def test_a_user_header_is_believed_only_from_the_proxy(stack, proxy, statuses, resolved):
     hold(stack.apply(), DRIFTED)
     stack.configure(PROXY.format(proxy))
-    client = visitor(serve(stack))
+    client = visitor(stack.console())
 
     names = [{}, {"X-User": "cy"}, {"X-User": "bo"}]
     assert [post(client, headers=name) for name in names] == statuses
@@ -78,7 +78,7 @@ def test_a_user_header_is_believed_only_from_the_proxy(stack, proxy, statuses, r
 
 
 def test_an_address_that_names_nothing_gets_a_message(stack):
-    client = visitor(serve(stack.apply()))
+    client = visitor(stack.apply().console())
 
     for path, status, message in [
         ("/nowhere", 404, "no such page"),

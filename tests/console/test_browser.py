@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, serve
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN
 from tests.operations.samples import (
     CARD,
     DRIFTED,
@@ -37,7 +37,7 @@ def press(page, *keys):
 
 def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
     hold(stack.apply(), *named(DRIFTED, "first", "second"), {**HELD_CALL, "id": "third"})
-    open_record(page, serve(stack), "first")
+    open_record(page, stack.console(), "first")
     expect(page.locator(".lead")).to_contain_text("/total")
     expect(page.locator("#raw del")).to_contain_text(["euros", "418.65"])
     expect(page.locator("#proposal ins")).to_contain_text(["EUR", "481.65"])
@@ -61,7 +61,7 @@ def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
 
 def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page):
     hold(stack.apply(), {**INCOMPLETE, "id": "short"})
-    open_record(page, serve(stack), "short")
+    open_record(page, stack.console(), "short")
 
     press(page, "e", *'"many"')
     expect(page.locator("#findings")).to_contain_text("/total")
@@ -85,7 +85,7 @@ def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     stack.apply().produce(*named(UNKNOWN, *ids), output(schema_ref="other", id="other"))
     stack.drain()
     (stack.folder / "invoice.json").write_text(json.dumps(INVOICE))
-    console = serve(stack, "console", "--schemas", ".")
+    console = stack.console("console", "--schemas", ".")
     assert console.metric('mendgate_open_records{queue="dead-letter"}') == 61
     assert console.metric('mendgate_oldest_open_record_age_seconds{queue="dead-letter"}') > 0
 
@@ -107,8 +107,10 @@ def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
 
 def test_a_reviewer_who_comes_second_is_told(stack, page):
     hold(stack.apply(), {**DRIFTED, "id": "both"})
-    open_record(page, serve(stack), "both")
-    stack.command("review", "reject", "both", "--by", "bo", env={"XDG_CACHE_HOME": stack.folder})
+    open_record(page, stack.console(), "both")
+    stack.command(
+        "review", "reject", "both", "--by", "bo", env={"XDG_CACHE_HOME": str(stack.folder)}
+    )
 
     page.get_by_role("button", name="Approve the proposal").click()
 
@@ -121,7 +123,7 @@ def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
     text = json.dumps({"invoice_id": markup, "currency": "EUR"})
     hold(stack.apply(), output(text, id=markup, prompt=markup), {**PRIVATE, "id": "private"})
     stack.configure(MASKING)
-    console = serve(stack)
+    console = stack.console()
 
     open_record(page, console, markup)
     expect(page.locator("#raw")).to_have_text(text)
@@ -138,7 +140,7 @@ def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
 def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
     hold(stack.apply(), {**DRIFTED, "id": "held"})
     stack.configure(TOKENS)
-    console = serve(stack)
+    console = stack.console()
 
     for token, buttons in ((VIEWER_TOKEN, 0), (TOKEN, 1)):
         page.goto(f"{console.url}/human-review/0/0")
@@ -155,7 +157,7 @@ def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
 
 
 def test_the_demo_opens_the_console_on_its_records(stack, page):
-    page.goto(serve(stack, "demo", "--console").url + "/human-review")
+    page.goto(stack.console("demo", "--console").url + "/human-review")
     page.locator("a[data-row]").first.click()
     page.get_by_role("button", name="Reject").click()
 
