@@ -33,6 +33,11 @@ def classpath(pom=POM, name="kafka", versions=VERSIONS):
         command += [f"-Dkafka.version={version}", f"-DoutputDirectory={partial}"]
         done = subprocess.run([*command, "-DincludeScope=runtime"], capture_output=True, text=True)
         if done.returncode == 0:
-            partial.rename(folder)
+            try:
+                partial.rename(folder)
+            except OSError:
+                if not folder.exists():
+                    raise
+                shutil.rmtree(partial)  # Another test process fetched them meanwhile.
             return f"{folder}/*"
     raise RuntimeError(f"Maven fetched none of Kafka {', '.join(versions)}:\n{done.stdout[-2000:]}")
