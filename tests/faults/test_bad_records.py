@@ -61,7 +61,7 @@ def test_binary_keys_and_foreign_headers_are_kept_on_every_route(stack):
 
 
 def test_a_header_name_that_is_not_utf8_does_not_stop_the_partition(stack):
-    stack.apply(1).produce(output())
+    stack.apply(1).produce(*[output()] * 200)  # Enough for Python to specialise the reading code.
     produce_with_header_name(stack.admin, stack.prefix + "repair", encode(output()), b"\xff")
     stack.produce(output())
     stack.run_until_idle(process=True)
@@ -69,7 +69,7 @@ def test_a_header_name_that_is_not_utf8_does_not_stop_the_partition(stack):
     (dead,) = stack.read("dead-letter")
     assert dead.value == encode(output())
     assert "header's name is not UTF-8" in dead.header("mendgate-detail")
-    assert len(stack.read("repaired")) == 2
+    assert len(stack.read("repaired")) == 201
 
 
 def test_a_record_just_under_the_limit_of_our_own_topics_stays_whole(stack):

@@ -1,5 +1,6 @@
 """Between confluent-kafka's messages and the core's plain records."""
 
+import operator
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,7 +15,9 @@ def incoming(message: Any) -> Incoming:
     position = Position(message.topic(), message.partition(), message.offset())
     headers, defect = (), None
     try:
-        headers = message.headers() or ()
+        # It can return with an exception set. Python stops checking a direct call for that once
+        # the line has run often, and the exception would then surface somewhere else.
+        headers = operator.call(message.headers) or ()
     except (UnicodeDecodeError, SystemError):
         defect = f"A header's name is not UTF-8, so the headers stay behind at {position}."
     seconds = message.timestamp()[1] / 1000
