@@ -46,9 +46,9 @@ def test_elsewhere_the_mark_means_nothing(failure):
 def test_a_change_between_them_is_no_drift_and_is_marked():
     result = result_of(output(OTHER_TOTAL, own(MENDABLE), prompt=PROMPT))
     assert result["value"] == VALUE
-    assert result["supplied"] == [
-        {"path": "/currency", "source": "attempt", "attempt": 1, "grounded": False},
-        {"path": "/total", "source": "attempt", "attempt": 1, "grounded": True},
+    assert [(s["path"], s["attempt"], s["evidence"]["row"]) for s in result["supplied"]] == [
+        ("/currency", 1, "one_reading"),
+        ("/total", 1, "tied"),
     ]
 
 

@@ -13,8 +13,9 @@ import mendgate
 from mendgate import Client, MendgateError
 from mendgate.adapters.exchange import Exchange
 from mendgate.adapters.responses import Response
-from mendgate.client.failures import Options, output_fields
+from mendgate.client.failures import Options
 from mendgate.client.outcomes import Status
+from mendgate.client.outputs import answer_fields
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, PROMPT, VALUE, outcome
@@ -118,7 +119,7 @@ def test_the_current_span_becomes_the_traceparent(client):
 
 
 def test_of_very_many_attempts_the_first_and_the_last_ones_are_kept():
-    fields = output_fields(Exchange([Response(str(n)) for n in range(50)], library="x"), None)
+    fields = answer_fields(Exchange([Response(str(n)) for n in range(50)], library="x"), None)
     assert (fields["output"], fields["history"][-1]["model_response"]) == ("0", "49")
     assert len(fields["history"]) == MAX_LIBRARY_ATTEMPTS
 

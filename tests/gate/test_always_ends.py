@@ -21,7 +21,7 @@ firsts = st.sampled_from(
         output(BAD_ENUM),
         output("", prompt=PROMPT),
         output(NO_TOTAL, prompt=PROMPT),
-        output("", *[{"model_response": BAD_ENUM, "library": "instructor"}] * 4),
+        output("", *[{"model_response": BAD_ENUM, "library": "instructor"}] * 4, prompt=PROMPT),
         call(status=503),
     ]
 )

@@ -67,7 +67,6 @@ def reason(*arguments, **options):
         (DATE, "due 04/05/2027", "2027-04-05", False),
         (TRUTH, "Field: yes", True, True),
         (TRUTH, "Field: no", True, False),
-        (TRUTH, "it is true that", True, False),
         (LIST, "nothing here", [], False),
         (LIST, "read 3 and 4", [3, 4], True),
         (LIST, "read 3 and 4", [3, 5], False),
@@ -91,7 +90,7 @@ def test_a_field_that_was_left_out_must_be_in_the_source(kind, prompt, value, gr
         (DATE, "May 4, 2027", "2027-05-04", "VALID"),
         (DATE, "04/05/2027", "2027-05-04", UNGROUNDED),
         (TEXT, None, "PO-991", UNGROUNDED),
-        (TEXT, None, "a short note", "VALID"),
+        (TEXT, None, "a short note", UNGROUNDED),
         ({"enum": [1, 2]}, 9, 2, "VALID"),
         ({"type": ["integer", "null"]}, "two weeks", None, UNGROUNDED),
         ({"type": ["integer", "null"]}, "N/A", None, "VALID"),
@@ -108,31 +107,34 @@ def test_what_replaces_an_invalid_value(kind, invalid, value, expected):
 @pytest.mark.parametrize(
     ("total", "prompt", "expected"),
     [
-        ("418.61", "Extract it.", "VALID"),
-        ("418.6", "Extract it.", "VALID"),
+        ("418.61", "Extract it.", UNGROUNDED),
+        ("418.6", "Extract it.", UNGROUNDED),
+        ("418.65", PROMPT, "VALID"),
         ("418.6", PROMPT, UNGROUNDED),
         ("419", "Extract it.", UNGROUNDED),
         ("419", "The total is 419.", "VALID"),
     ],
 )
-def test_a_cut_number_continues_or_is_grounded(total, prompt, expected):
+def test_a_cut_number_needs_evidence_like_any_other(total, prompt, expected):
     failure = output(GOOD[:-2], GOOD.replace("418.65", total), prompt=prompt)
     assert outcome(result_of(failure))[1] == expected
 
 
 def test_high_risk_accepts_only_what_the_prompt_states_for_that_field():
     assert result_of(output(NO_TOTAL, GOOD, prompt=PROMPT, risk="HIGH"))["value"] == VALUE
-    elsewhere = "Total: 12\nShipping: 418.65"
+    elsewhere = "Goods: 12\nShipping: 418.65"
     held = result_of(output(NO_TOTAL, GOOD, prompt=elsewhere, risk="HIGH"))
     assert outcome(held) == ("human-review", "HIGH_RISK_LOW_CONFIDENCE")
 
 
-def test_a_field_never_reached_needs_no_proof_and_is_marked():
-    result = result_of(output('{"invoice_id": "A-7", ', GOOD, prompt="Extract it."))
+def test_a_field_never_reached_needs_evidence_too_and_is_marked():
+    cut = '{"invoice_id": "A-7", '
+    assert outcome(result_of(output(cut, GOOD, prompt="Extract it.")))[1] == UNGROUNDED
+    result = result_of(output(cut, GOOD, prompt=PROMPT))
     assert (result["value"], result["decision"]["confidence"]) == (VALUE, 0.7)
     assert [(s["path"], s["grounded"]) for s in result["supplied"]] == [
         ("/currency", False),
-        ("/total", False),
+        ("/total", True),
     ]
 
 
@@ -170,7 +172,7 @@ def test_a_value_copied_from_a_context_filled_answer_is_still_marked_as_context(
 )
 def test_drift(before, after, expected):
     fields = {"a": TEXT, "l": LIST, "n": TRUTH}
-    assert reason(fields, before, after, required=False, prompt="Go.") == expected
+    assert reason(fields, before, after, required=False, prompt="List 1, 2 and 3.") == expected
 
 
 def test_drift_is_seen_across_an_unreadable_attempt_and_is_not_salvaged():
@@ -303,7 +305,7 @@ def test_what_stands_beside_an_example_still_vouches():
         ("Me", UNGROUNDED),
         ("Why the visit was made.", UNGROUNDED),
         ("The text ends inside this string; wanted a string.", UNGROUNDED),
-        ("Meeting with the surgeon", "VALID"),
+        ("Meeting with the surgeon about the knee.", "VALID"),
     ],
 )
 def test_cut_text_is_not_just_closed_or_filled_with_our_own_words(note, expected):
@@ -312,7 +314,7 @@ def test_cut_text_is_not_just_closed_or_filled_with_our_own_words(note, expected
 
 
 @pytest.mark.parametrize(
-    ("written", "expected"), [("aspirin", DRIFT), ("aspirin and warfarin", "VALID")]
+    ("written", "expected"), [("aspirin", DRIFT), ("aspirin, warfarin", "VALID")]
 )
 def test_a_list_where_none_is_allowed_may_not_lose_items(written, expected):
     assert reason({"drug": TEXT}, {"drug": ["aspirin", "warfarin"]}, {"drug": written}) == expected

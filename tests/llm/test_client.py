@@ -9,12 +9,13 @@ import pytest
 
 from mendgate.errors import StoppedError
 from mendgate.llm.caps import Cap
+from mendgate.llm.chat import ChatRequest, LlmError, chat_messages
 from mendgate.llm.client import LlmClient
-from mendgate.llm.endpoint import ChatRequest, Endpoint, LlmError
+from mendgate.llm.endpoint import Endpoint
 from tests.support.commands import eventually
 from tests.support.model import Http
 
-REQUEST = ChatRequest("small", "system", "{}", {"type": "object"})
+REQUEST = ChatRequest("small", chat_messages("system", "{}"), {"type": "object"})
 
 
 @pytest.mark.parametrize(

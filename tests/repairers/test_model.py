@@ -52,10 +52,12 @@ def test_an_honest_model_is_asked_only_for_the_field_at_fault(model):
     )
 
     assert verdict.result["value"] == VALUE
+    evidence = {"row": "tied", "score": 0.9, "quote": "Total: 418.65", "found_in": "prompt"}
     assert verdict.result["supplied"] == [
         {"path": "/total", "source": "attempt", "attempt": 1, "grounded": True}
+        | {"evidence": evidence}
     ]
-    (asked,) = model.asked
+    asked, _ = model.asked
     assert (asked.headers["Authorization"], asked.body["seed"]) == ("Bearer k", 1)
     assert list(asked.body["response_format"]["json_schema"]["schema"]["properties"]) == ["total"]
     assert (asked.data["original_prompt"], asked.data["schema"]) == (PROMPT, output()["schema"])
@@ -66,8 +68,8 @@ def test_an_honest_model_is_asked_only_for_the_field_at_fault(model):
     assert attempt["raw_response"] == '{"total": 418.65}'
     assert attempt["recovery_prompt_used"].endswith(asked.body["messages"][1]["content"])
     audit = audit_entry(verdict)
-    assert audit["usage"] == {"prompt_tokens": 70, "completion_tokens": 5}
-    assert audit["versions"]["repair_prompt"].startswith("repair@1+")
+    assert audit["usage"] == {"prompt_tokens": 140, "completion_tokens": 10}
+    assert audit["versions"]["repair_prompt"].startswith("repair@2+")
     assert audit["versions"]["model"] == "small"
 
 

@@ -28,7 +28,12 @@ class Asked:
 
     @property
     def data(self):
-        return json.loads(self.body["messages"][-1]["content"])
+        content = self.body["messages"][-1]["content"]
+        return json.loads(content if isinstance(content, str) else content[0]["text"])
+
+    @property
+    def is_blind(self):
+        return not (self.is_probe or self.is_for_judge or "failed_answer" in self.data)
 
     @property
     def is_for_judge(self):

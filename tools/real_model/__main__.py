@@ -1,7 +1,8 @@
 """`make test-model`: repair failures with a real model, served by llama.cpp on loopback.
 
-It fails if the protocol does, or a promise: a value that moved, or a budget overrun. Whether an
-accepted value is right is for a person to read, so each is printed beside what it replaced.
+It fails if the protocol does, or a promise: a value that moved, or a budget overrun. Each accepted
+value is printed beside what it replaced, and is marked right or wrong if its failure has the true
+answer as `meta.truth`.
 """
 
 import argparse
@@ -15,7 +16,9 @@ from pathlib import Path
 
 import httpx
 
+from mendgate.gate.evidence.words import same_words
 from mendgate.values.exact import same
+from mendgate.values.paths import ABSENT, leaves, value_at
 from mendgate.values.text import quote
 from tools.broker.jars import CACHE
 from tools.broker.node import free_port
@@ -23,6 +26,7 @@ from tools.harness.commands import eventually, json_lines, mendgate
 from tools.harness.samples import BAD_ENUM, GOOD, NO_TOTAL, PROMPT, encode, output
 from tools.real_model.weights import smollm
 
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 OWN = [output(text, prompt=PROMPT) for text in (BAD_ENUM, NO_TOTAL, GOOD[:-3], "I cannot say.")]
 
 
@@ -68,19 +72,30 @@ def check(lines, env=None):
     )
 
 
+def mark(result, field):
+    """Letter case, spacing and punctuation in a text do not count."""
+    truth = value_at(result["failure"], ("meta", "truth"))
+    if truth is ABSENT or field not in result:
+        return ""
+    pairs = [(true, value_at(result[field], path)) for path, true in leaves(truth)]
+    right = all(same(a, b) or (type(a) is type(b) is str and same_words(a, b)) for a, b in pairs)
+    return f"({field} {'right' if right else 'wrong'})"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="failures, as JSON Lines")
     parser.add_argument("--count", type=int, default=30, help="how many repairs to take, evenly")
     parser.add_argument("--longest", type=int, default=3000, help="bytes in a failure, at most")
-    parser.add_argument("--gguf", help="weights to use in place of SmolLM2-135M-Instruct")
+    parser.add_argument("--model", default=MODEL, help="a SmolLM2 model on Hugging Face")
+    parser.add_argument("--gguf", help="weights to use in its place")
     options = parser.parse_args()
 
     lines = [line for file in options.files for line in file.read_bytes().splitlines()]
     lines = [x for x in lines or map(encode, OWN) if x.strip() and len(x) <= options.longest]
     due = [(x, r) for x, r in zip(lines, check(lines), strict=True) if r["route"] == "repair-retry"]
     due = due[:: max(len(due) // options.count, 1)][: options.count]
-    with serving(options.gguf or smollm("HuggingFaceTB/SmolLM2-135M-Instruct")) as url:
+    with serving(options.gguf or smollm(options.model)) as url:
         env = {
             "MENDGATE_MODEL_URL": url,
             "MENDGATE_MODEL": "local",
@@ -95,11 +110,14 @@ def main():
         if last["route"] == "repaired":
             kept = first.get("salvage", {})
             assert all(same(last["value"][name], kept[name]) for name in kept), last["id"]
-            print(f"{last['id']}, confidence {last['decision']['confidence']}")
+            print(
+                f"{last['id']}, confidence {last['decision']['confidence']} {mark(last, 'value')}"
+            )
             print(f"  was: {quote(last['failure']['output'], 1000)}")
             print(f"  now: {quote(last['value'], 1000)}")
     for (route, reason), count in Counter(
-        (r["route"], r["decision"]["reason_code"]) for r in results
+        (r["route"], f"{r['decision']['reason_code']} {mark(r, 'value') or mark(r, 'proposal')}")
+        for r in results
     ).most_common():
         print(f"{count:4} {route} {reason}")
     attempts = [attempt for result in results for attempt in result["failure"]["history"]]

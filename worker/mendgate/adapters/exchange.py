@@ -13,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 
 from mendgate.adapters.foreign import causes, is_a
 from mendgate.adapters.objections import objections, refusal
-from mendgate.adapters.responses import Response, read_prompt, read_response
+from mendgate.adapters.prompts import read_prompt
+from mendgate.adapters.responses import Response, read_response
 from mendgate.adapters.runs import read_run
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError

@@ -1,4 +1,4 @@
-"""The raw text and the finish reason in a provider's response, and the words of its prompt."""
+"""The raw text and the finish reason in a provider's response."""
 
 import math
 import sys
@@ -17,7 +17,6 @@ from mendgate.values.paths import leaves, value_at
 
 _LANGCHAIN_REASONS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 _CHOICE = {"message", "delta"}
-_ROLES = {"human": "user", "ai": "assistant"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,32 +66,6 @@ def words(content: Any) -> str:
         return content or ""
     parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
     return "".join(part for part in parts if isinstance(part, str))
-
-
-def read_prompt(prompt: Any) -> Json:
-    """Text as it is, and chat messages as their roles and words."""
-    if is_a(prompt, "langchain_core", "PromptValue"):
-        prompt = prompt.to_messages()
-    return [*map(_message, prompt)] if isinstance(prompt, list | tuple) else prompt
-
-
-def _message(message: Any) -> Json:
-    if isinstance(message, tuple) and len(message) == 2:
-        message = {"role": message[0], "content": message[1]}
-    fields = message.model_dump(warnings=False) if isinstance(message, BaseModel) else message
-    if not isinstance(fields, Mapping) or "content" not in fields:
-        return fields
-    role, content = fields.get("role") or fields.get("type"), fields["content"]
-    if isinstance(content, list):
-        # Blocks are apart in a prompt, where two numbers must not run together.
-        texts = (words([block]) or _tool_result(block) for block in content)
-        content = "\n".join(filter(None, texts))
-    return {"role": _ROLES.get(role or "", role), "content": content or ""}
-
-
-def _tool_result(block: Any) -> str:
-    is_result = isinstance(block, Mapping) and block.get("type") == "tool_result"
-    return words(block.get("content")) if is_result else ""
 
 
 def _chat_completion(body: dict[str, Any]) -> Response:

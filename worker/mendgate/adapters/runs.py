@@ -4,9 +4,11 @@ from typing import Any
 
 from mendgate.adapters.foreign import is_a
 from mendgate.adapters.objections import from_details, objections, refusal
+from mendgate.adapters.prompts import read_prompt
 from mendgate.adapters.responses import Response, from_parts
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
+from mendgate.records.attachments import UNSENDABLE
 from mendgate.values.exact import Json
 
 _ROLES = {"system-prompt": "system", "user-prompt": "user", "tool-return": "tool"}
@@ -81,15 +83,25 @@ def _prompt(messages: list[Any], asked: int) -> Json:
     for number, message in enumerate(messages):
         roles = _ROLES | ({"text": "assistant"} if number < asked else {})
         prompt += [
-            {"role": roles[part.part_kind], "content": _words(part)}
+            {"role": roles[part.part_kind], "content": _content(part)}
             for part in message.parts
             if part.part_kind in roles and not _is_retry(part)
         ]
-    return prompt
+    return read_prompt(prompt)
 
 
-def _words(part: Any) -> str:
+def _content(part: Any) -> Json:
     if part.part_kind == "tool-return":
         return str(part.model_response_str())
-    pieces = [part.content] if isinstance(part.content, str) else part.content
-    return "\n".join(piece for piece in pieces if isinstance(piece, str))
+    return part.content if isinstance(part.content, str) else [*map(_piece, part.content)]
+
+
+def _piece(piece: Any) -> Json:
+    kind = getattr(piece, "kind", "")
+    if kind == "binary":
+        return {"type": "file", "data": piece.data, "media_type": piece.media_type}
+    if kind.endswith("-url"):
+        return {"type": kind.removesuffix("-url"), "url": piece.url}
+    if kind == "text-content":
+        return piece.content
+    return piece if isinstance(piece, str) else None if kind == "cache-point" else UNSENDABLE

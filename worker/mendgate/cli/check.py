@@ -21,8 +21,8 @@ def check(
 ) -> None:
     """Decide a file of failures, without Kafka.
 
-    Results come in input order. The exit status is 0 whatever the routes. With a model set, each
-    failed output is followed through its repairs to the end.
+    Results come in input order. The exit status is 0 whatever the routes. With a model or a
+    repairer set, each failed output is followed through its repairs to the end. No tool is called.
     """
     from mendgate.catalogue import open_catalogue
     from mendgate.cli.source import failures_in
@@ -34,7 +34,7 @@ def check(
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     records = failures_in(file, "Deciding", progress=not streams_to_terminal)
     decisions: Iterator[Decided]
-    if settings.model:
+    if settings.model or settings.repairer:
         from mendgate.repairers.local_loop import follow
 
         decisions = follow(records, settings, catalogue)

@@ -12,7 +12,7 @@ from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
 from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
 from mendgate.records.names import Route
-from mendgate.records.result import EditEntry, Result, explanation
+from mendgate.records.result import EditEntry, Result, evidence_lines, explanation
 from mendgate.values.exact import as_text
 from mendgate.values.text import count, printable, quote, shorten
 
@@ -70,6 +70,8 @@ def explain(result: Result, rule: str) -> None:
     for entry in result["supplied"]:
         origin = entry.get("by") or f"{entry['source']} {entry.get('attempt', '')}".strip()
         _field("supplied", f"{entry['path'] or 'the whole value'} by {origin}")
+        for label, said in evidence_lines(entry):
+            _field("", f"{label}: {said}")
     for error in result["errors"]:
         _field("error", text(f"{error['path'] or 'the whole value'}: {error['message']}", "red"))
     for name, value in result.items():

@@ -7,11 +7,10 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, Unpack
 
-from mendgate.adapters.exchange import read_exchange
-from mendgate.adapters.responses import read_prompt
 from mendgate.adapters.tool_errors import read_tool_error
-from mendgate.client.failures import Options, as_key, build_report, json_schema, output_fields
+from mendgate.client.failures import Options, as_key, build_report, json_schema
 from mendgate.client.outcomes import T
+from mendgate.client.outputs import output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
 from mendgate.client.sending import Sender
 from mendgate.client.tickets import Ticket, Watcher
@@ -35,7 +34,8 @@ class Client:
     """Reports failures and reads their outcomes. Make one for a process, and share it.
 
     What is not given here comes from `MENDGATE_*` variables and `mendgate.toml`, as it does for
-    the commands. `timeout` is the seconds that Kafka has to confirm a report.
+    the commands. `timeout` is the seconds that Kafka has to confirm a report. With
+    `keep_attachments`, a prompt's images and documents go into the record, if they fit.
     """
 
     def __init__(
@@ -46,6 +46,7 @@ class Client:
         kafka: Mapping[str, Any] | None = None,
         config: str | Path | None = None,
         timeout: float = 30,
+        keep_attachments: bool = False,
     ) -> None:
         settings = load_settings(
             Path(config) if config else None,
@@ -53,7 +54,7 @@ class Client:
             topics=None if prefix is None else {"prefix": prefix},
             kafka=dict(kafka) if kafka else None,
         )
-        self._cluster = Cluster(settings)
+        self._cluster, self._keep_attachments = Cluster(settings), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
 
     def report_output(
@@ -68,26 +69,32 @@ class Client:
         context: Mapping[str, Any] | None = None,
         partial_allowed: bool | None = None,
         schema_ref: str | None = None,
+        locale: str | None = None,
+        keep_attachments: bool | None = None,
         **options: Unpack[Options],
     ) -> Ticket[T]:
         """Report a model's output that failed, and return once Kafka has it.
 
         `schema` is a pydantic model, a JSON Schema or a name in the worker's catalogue. `output`
         is the raw text, the provider's response, or the exception that a library raised.
+        `locale` says how the source writes numbers and dates.
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
-        exchange = read_exchange(output, error)
-        reference = schema if isinstance(schema, str) else schema_ref
-        fields = {
-            **output_fields(exchange, finish_reason),
-            **({"schema_ref": reference} if reference else {"schema": json_schema(schema)}),
-            "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
-            "errors": [*exchange.errors, *([errors] if isinstance(errors, str) else errors)]
-            or None,
-            "context": dict(context) if context else None,
-            "partial_allowed": partial_allowed,
-        }
+        fields = output_fields(
+            schema,
+            output,
+            prompt=prompt,
+            error=error,
+            finish_reason=finish_reason,
+            errors=errors,
+            context=context,
+            partial_allowed=partial_allowed,
+            schema_ref=schema_ref,
+            locale=locale,
+        )
+        keep = self._keep_attachments if keep_attachments is None else keep_attachments
+        fields = with_attachments_that_fit(fields, keep=keep)
         return self._report(Kind.OUTPUT, fields, options, schema)
 
     def report_call(

@@ -3,18 +3,14 @@
 import sys
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
-from mendgate.adapters.exchange import Exchange
-from mendgate.adapters.foreign import plain, writable
-from mendgate.adapters.responses import Response
+from mendgate.adapters.foreign import plain
 from mendgate.errors import MendgateError
-from mendgate.mending import is_cut_off
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Outgoing
-from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from mendgate.records.names import Kind, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.topology import REPAIR
@@ -49,30 +45,6 @@ class Report:
     record: Outgoing
 
 
-def output_fields(exchange: Exchange, finish_reason: str | None) -> dict[str, Json]:
-    """The caller's `finish_reason` is of the last answer, and cannot undo a cut."""
-    *earlier, last = exchange.responses
-    if finish_reason and not is_cut_off(last.finish_reason):
-        last = replace(last, finish_reason=finish_reason)
-    first, *later = *earlier, last
-    history = [
-        _given(
-            attempt_number=number,
-            library=exchange.library,
-            model_response=_text(response),
-            finish_reason=response.finish_reason,
-            model=response.model,
-        )
-        for number, response in enumerate(later, 1)
-    ]
-    return {
-        "output": _text(first),
-        "finish_reason": first.finish_reason,
-        "model": first.model,
-        "history": history[-MAX_LIBRARY_ATTEMPTS:] or None,
-    }
-
-
 def json_schema(schema: Any) -> Json:
     """A model's JSON Schema, or the JSON Schema itself once it has proved usable."""
     try:
@@ -88,10 +60,10 @@ def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Repor
     token = uuid.uuid4().hex
     own = options.get("id")
     failure_id = token if own in (None, "") else str(own)
-    chosen = _given(**{name: options.get(name) for name in _FIELDS})
+    chosen = given(**{name: options.get(name) for name in _FIELDS})
     if isinstance(expires := chosen.get("expires_at"), datetime):
         chosen["expires_at"] = expires.astimezone()  # In Python a time with no zone is local.
-    value = _encode({"kind": kind, "id": failure_id, **_given(**fields), **chosen})
+    value = encode({"kind": kind, "id": failure_id, **given(**fields), **chosen})
     try:
         validate(parse(value))
     except UnusableError as error:
@@ -112,15 +84,11 @@ def as_key(key: str | bytes | None) -> bytes | None:
     return key if key is None or isinstance(key, bytes) else str(key).encode()
 
 
-def _text(response: Response) -> Json:
-    return writable(response.text) if isinstance(response.text, str) else response.text
-
-
-def _given(**fields: Json) -> dict[str, Json]:
+def given(**fields: Json) -> dict[str, Json]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _encode(document: dict[str, Json]) -> bytes:
+def encode(document: dict[str, Json]) -> bytes:
     try:
         return dumps(plain(document))
     except _NOT_JSON:

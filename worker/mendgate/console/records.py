@@ -19,7 +19,7 @@ from mendgate.operations.reports.export import exported
 from mendgate.operations.reports.trace import latest_attempt, said, trace
 from mendgate.operations.wording import advice
 from mendgate.records.envelope import Position
-from mendgate.records.result import explanation
+from mendgate.records.result import evidence_lines, explanation, in_need_of_review
 from mendgate.values.exact import Json
 from mendgate.values.paths import ABSENT
 
@@ -53,6 +53,7 @@ def record(context: Context, status: int = 200, problem: str | None = None) -> R
         why=explanation(held.shown),
         advice=advice(held),
         text=text,
+        evidence=[(e["path"], evidence_lines(e)) for e in in_need_of_review(shown["supplied"])],
         sides=None if value is ABSENT else compare(text, value, shown["errors"]),
         # Escaped here, since the pages' own way of showing odd characters is not JSON's.
         editor=None if typed is None else escape(typed),

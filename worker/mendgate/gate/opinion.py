@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from mendgate.gate.decide import Decided, conclude
-from mendgate.gate.evidence.source import prompt_text
 from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.mending import mend
 from mendgate.records.failure import OutputFailure, ToolFailure
 from mendgate.records.names import Action, Reason
+from mendgate.records.prompt import text_of, turns_of
 from mendgate.records.result import Opinion, Overruled
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
@@ -101,7 +101,7 @@ def question(decided: Decided) -> dict[str, Json]:
     budget = subject.budget
     if isinstance(failure, OutputFailure):
         facts = {
-            "prompt": prompt_text(failure.prompt),
+            "prompt": text_of(turns_of(failure.prompt)),
             "output": failure.output,
             "schema": subject.schema and subject.schema.document,
             "errors": decided.result["errors"],

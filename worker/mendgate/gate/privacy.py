@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from mendgate.gate.policy import Terms
 from mendgate.records.names import Route
+from mendgate.records.result import QUOTING
 from mendgate.values.exact import digest
 
 Record = TypeVar("Record", bound=Mapping[str, Any])
@@ -46,7 +47,13 @@ def redacted_result(result: Record, terms: Terms) -> Record:
     # An edit quotes what it took away, such as reasoning that repeats the prompt.
     edits = [{**edit, "before": "", "after": ""} for edit in result["edits"]]
     changes = {"failure": None, "edits": edits, "decision": _wordless(result["decision"])}
-    return cast(Record, {**result, **changes})
+    return cast(Record, {**result, **changes, "supplied": [*map(_unquoted, result["supplied"])]})
+
+
+def _unquoted(supplied: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "evidence" not in supplied:
+        return supplied
+    return {**supplied, "evidence": _except(supplied["evidence"], *QUOTING)}
 
 
 def _wordless(decision: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from mendgate.gate.decide import Decided
 from mendgate.gate.opinion import may_be_judged, question, with_opinion
+from mendgate.llm.chat import ChatRequest, LlmError, chat_messages
 from mendgate.llm.client import LlmClient
-from mendgate.llm.endpoint import ChatRequest, LlmError
 from mendgate.llm.prompts import load_prompt
 from mendgate.records.failure import ToolFailure
 from mendgate.records.result import Opinion
@@ -23,9 +23,8 @@ class Judge:
         is_call = isinstance(decided.subject.failure, ToolFailure)
         prompt, asked = self._for_calls if is_call else self._for_outputs, question(decided)
         opinion: Opinion = {"model": self._model, "prompt_version": prompt.version}
-        request = ChatRequest(
-            self._model, prompt.text, dumps(asked).decode(), asked["reply_schema"]
-        )
+        messages = chat_messages(prompt.text, dumps(asked).decode())
+        request = ChatRequest(self._model, messages, asked["reply_schema"])
         try:
             completion = self.client.ask(request)
         except LlmError as error:

@@ -21,14 +21,14 @@ from tenacity import (
 
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.llm.caps import Cap, Use
-from mendgate.llm.endpoint import ChatRequest, Completion, Endpoint, LlmError, Trouble
+from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, chat_messages
+from mendgate.llm.endpoint import Endpoint
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
 
 TRIES = 4
 STRIKES = 3
 _LONGEST_PROBE_WAIT = 15
-_CHARS_PER_TOKEN = 3
 
 Observer = Callable[[str, Usage | None], None]
 SpanMaker = Callable[[str, str], AbstractContextManager[dict[str, Any]]]
@@ -87,7 +87,7 @@ class LlmClient:
 
     def probe(self, model: str) -> None:
         """Raises LlmError unless the model answers."""
-        self._once(ChatRequest(model, "Reply with the word OK.", "OK?"))
+        self._once(ChatRequest(model, chat_messages("Reply with the word OK.", "OK?")))
 
     def describe(self, error: LlmError) -> str:
         return f"the model at {self._url} is unavailable: {error.summary}"
@@ -131,7 +131,7 @@ class LlmClient:
                 return was_out is None
 
     def _once(self, request: ChatRequest) -> Completion:
-        use = self._within_caps((len(request.system) + len(request.user)) // _CHARS_PER_TOKEN)
+        use = self._within_caps(request.estimated_tokens)
         with self._span(f"chat {request.model}", "CLIENT") as span:
             span |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": request.model}
             try:

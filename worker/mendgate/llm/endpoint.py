@@ -1,11 +1,11 @@
 """One chat completion over HTTP, and whose fault it is when there is none."""
 
 import time
-from dataclasses import dataclass
-from enum import StrEnum
 
 import httpx
 
+from mendgate.llm.chat import ChatRequest, Completion, Trouble
+from mendgate.llm.chat import LlmError as LlmError
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads
@@ -23,46 +23,6 @@ _RECORD_WORDS = (
     "content_filter",
     "content_policy",
 )
-
-
-class Trouble(StrEnum):
-    THROTTLED = "throttled"
-    """Rate-limited or overloaded. Never the record's fault."""
-    DOWN = "down"
-    """A timeout, a broken connection or a server error. Now and then one record causes it."""
-    DENIED = "denied"
-    """A bad key, a spent quota, or a wrong address or model name."""
-    BAD_REQUEST = "bad_request"
-    """Either the record or the settings."""
-    REJECTED = "rejected"
-    """This record alone: too long, refused or filtered."""
-
-
-class LlmError(Exception):
-    """`summary` is safe to log. `detail` is the server's text, which may quote the record."""
-
-    def __init__(
-        self, trouble: Trouble, summary: str, detail: str = "", retry_after: float = 0
-    ) -> None:
-        super().__init__(summary)
-        self.trouble, self.summary, self.detail = trouble, summary, detail
-        self.retry_after = retry_after
-
-
-@dataclass(frozen=True, slots=True)
-class ChatRequest:
-    model: str
-    system: str
-    user: str
-    schema: Json = None
-
-
-@dataclass(frozen=True, slots=True)
-class Completion:
-    text: str
-    finish_reason: str | None
-    usage: Usage
-    refusal: str | None = None
 
 
 class Endpoint:
@@ -97,11 +57,8 @@ class Endpoint:
             raise LlmError(Trouble.DOWN, "its answer is no chat completion") from None
 
     def _body(self, request: ChatRequest) -> Json:
-        messages = [
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": request.user},
-        ]
-        body = {**self._extra, "model": request.model, "messages": messages, "stream": False}
+        asked = {"model": request.model, "messages": request.messages, "stream": False}
+        body = {**self._extra, **asked}
         if isinstance(request.schema, dict) and self._format != "none":
             described = {"json_schema": {"name": "answer", "schema": request.schema}}
             extra = described if self._format == "json_schema" else {}

@@ -46,6 +46,11 @@ class Evidence(TypedDict):
     found_in: NotRequired[Literal["prompt", "context", "output"]]
     first_reading: NotRequired[str]
     second_reading: NotRequired[str]
+    second_quote: NotRequired[str]
+
+
+QUOTING = ("quote", "first_reading", "second_reading", "second_quote")
+"""The fields of Evidence that hold users' text."""
 
 
 class Supplied(TypedDict):
@@ -160,3 +165,24 @@ def explanation(result: Result) -> str:
     """The decision's own sentence on why, whichever gate made it."""
     decision: Any = result["decision"]
     return str(decision.get("rationale") or decision.get("failure_summary"))
+
+
+def in_need_of_review(supplied: list[Supplied], most: int = 50) -> list[Supplied]:
+    """The values that attempts supplied, those with the least evidence first."""
+    weighed = (entry for entry in supplied if "evidence" in entry)
+    return sorted(weighed, key=lambda entry: entry["evidence"]["score"])[:most]
+
+
+def evidence_lines(entry: Supplied) -> list[tuple[str, str]]:
+    """What a reviewer needs to know of a supplied value, each with its label."""
+    evidence = entry.get("evidence")
+    if not evidence:
+        return []
+    lines = {
+        "evidence": f"{evidence['row'].replace('_', ' ')} ({evidence['score']})",
+        "first reading": evidence.get("first_reading"),
+        "second reading": evidence.get("second_reading"),
+        f"the {evidence.get('found_in')} says": evidence.get("quote"),
+        "of the second reading, the source says": evidence.get("second_quote"),
+    }
+    return [(label, text) for label, text in lines.items() if text is not None]

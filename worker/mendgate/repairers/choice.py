@@ -21,3 +21,12 @@ def choose_repairers(
         kinds = [kind for kind in Kind if settings.repairer_kind in (None, "both", kind)]
         chosen = dict.fromkeys(kinds, function) | chosen
     return chosen
+
+
+def output_repairer(
+    settings: Settings, catalogue: Catalogue, client: LlmClient | None
+) -> Repairer | None:
+    """A function that only calls tools is not even imported."""
+    if settings.repairer_kind == "tool_call" or (client and settings.repairer_kind is None):
+        settings = settings.model_copy(update={"repairer": None})
+    return choose_repairers(settings, catalogue, client).get(Kind.OUTPUT)

@@ -1,14 +1,10 @@
 """Merge a model's reply into the answer that failed. Only the places at fault can change."""
 
-import re
-
-from mendgate.gate.outputs.answers import Answer
+from mendgate.gate.outputs.answers import Answer, declines
 from mendgate.mending import Gap, Mended
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, Path, leaves, value_at
-
-NOT_IN_SOURCE = "NOT_IN_SOURCE"
 
 
 class UnfinishedError(Exception):
@@ -34,6 +30,8 @@ class Merge:
         """`trusted` is False where the reply's list items may not be the answer's."""
         if path not in self._leads_to_fault:
             return old
+        if path in self._answer.refused and isinstance(old, dict) and trusted:
+            return self._revised(old, path)
         if isinstance(old, Gap) or self._answer.blames(path):
             new = self._offered(path) if trusted else ABSENT
             if new is not ABSENT:
@@ -48,6 +46,12 @@ class Merge:
         if isinstance(old, dict):
             return self._object(old, new if isinstance(new, dict) else None, path)
         return self._list(old, new, path) if isinstance(old, list) else old
+
+    def _revised(self, old: dict[str, Json], path: Path) -> Json:
+        """Any member of an object that a validator refused may change, and none may go."""
+        new = value_at(self._reply.draft, path)
+        offered = {key: self._offered((*path, key)) for key in (new if type(new) is dict else ())}
+        return old | {key: value for key, value in offered.items() if value is not ABSENT}
 
     def _object(self, old: dict[str, Json], new: dict[str, Json] | None, path: Path) -> Json:
         faults = self._answer.faults_at
@@ -102,8 +106,3 @@ class Merge:
             return ABSENT
         invalid_null = value is None and any(fault.path == path for fault in self._reply.errors)
         return ABSENT if invalid_null else value
-
-
-def declines(text: Json) -> bool:
-    """The model's word that the source does not say, however it is spelled."""
-    return isinstance(text, str) and NOT_IN_SOURCE in re.sub("[ -]", "_", text.upper())

@@ -1,37 +1,40 @@
-"""What the model is asked: the failure as data, and a schema of only the fields at fault."""
+"""What the model is asked: the failure as data, and a schema of only the fields that are wanted."""
 
-from mendgate.gate.evidence.source import prompt_text
-from mendgate.gate.outputs.answers import Answer
-from mendgate.records.failure import OutputFailure
+from collections.abc import Sequence
+
+from mendgate.gate.evidence.source import Source
+from mendgate.gate.outputs.answers import NOT_IN_SOURCE, Answer
+from mendgate.records.prompt import text_of
 from mendgate.repairers.due import Due
-from mendgate.repairers.merge import NOT_IN_SOURCE
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, dumps
 from mendgate.values.faults import FaultKind
 
 
-def reply_schema(schema: Schema, answer: Answer | None) -> Json:
-    """The whole schema where the answer has no fields to keep, or the schema no one shape."""
+def reply_schema(schema: Schema, wanted: Sequence[str] | None) -> Json:
+    """Of these fields, or of all. The whole schema where that has no one shape."""
     shapes = [branch for branch in schema.branches_at(()) if "properties" in branch]
     if len(shapes) != 1:
         return schema.document
     fields = shapes[0]["properties"]
-    wanted = _at_fault(answer, list(fields))
-    if any(name not in fields for name in wanted):
+    names = list(fields if wanted is None else wanted)
+    if any(name not in fields for name in names):
         return schema.document
     document = schema.document
     return {
         "type": "object",
-        "properties": {n: {"anyOf": [fields[n], {"const": NOT_IN_SOURCE}]} for n in wanted},
-        "required": wanted,
+        "properties": {n: {"anyOf": [fields[n], {"const": NOT_IN_SOURCE}]} for n in names},
+        "required": names,
         "additionalProperties": False,
         **{key: document[key] for key in ("$defs", "definitions") if key in document},
     }
 
 
-def _at_fault(answer: Answer | None, declared: list[str]) -> list[str]:
+def fields_at_fault(schema: Schema, answer: Answer | None) -> list[str] | None:
+    """None for all, where the answer has no fields to keep."""
     if answer is None or not isinstance(answer.draft, dict) or answer.blames(()):
-        return declared
+        return None
+    declared = [name for branch in schema.branches_at(()) for name in branch.get("properties", ())]
     stray = {f.path for f in answer.faults if f.kind is FaultKind.UNEXPECTED and len(f.path) == 1}
     names = [str(f.path[0]) for f in answer.faults if f.path and f.path not in stray]
     # A stray key may be a misnamed field, and a cut-off answer may not have reached one.
@@ -40,15 +43,34 @@ def _at_fault(answer: Answer | None, declared: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def user_message(due: Due, failure: OutputFailure, schema: Schema, text: Json, reply: Json) -> str:
-    """One JSON document, so that nothing in the failed text can pass for an instruction."""
-    data = {
-        "original_prompt": prompt_text(failure.prompt) or None,
-        "context": failure.context,
-        "failed_answer": as_text(text),
-        "schema": schema.document,
-        "errors": due.result["errors"],
-        "instructions": due.instructions,
-        "reply_schema": reply,
+def repair_message(source: Source, due: Due, text: Json, reply: Json) -> str:
+    examples = [turn.text or as_text(turn.calls) for turn in source.examples]
+    return _as_data(
+        examples=examples or None,
+        **_to_read(source),
+        failed_answer=as_text(text),
+        errors=due.result["errors"],
+        instructions=due.instructions,
+        reply_schema=reply,
+    )
+
+
+def reading_message(source: Source, reply: Json) -> str:
+    """Blind: it has neither the failed text, nor the errors that quote it, nor the first reply."""
+    return _as_data(**_to_read(source), reply_schema=reply)
+
+
+def _to_read(source: Source) -> dict[str, Json]:
+    locale = source.terms.locale_of(source.failure)
+    return {
+        "original_prompt": text_of(source.turns) or None,
+        "context": source.failure.context,
+        "locale": locale and locale.name,
+        "schema": source.schema.document,
+        "derived": source.terms.derived or None,
     }
-    return dumps({name: part for name, part in data.items() if part is not None}).decode()
+
+
+def _as_data(**parts: Json) -> str:
+    """One JSON document, so that nothing in the failed text can pass for an instruction."""
+    return dumps({name: part for name, part in parts.items() if part is not None}).decode()

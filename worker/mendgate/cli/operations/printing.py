@@ -17,7 +17,7 @@ from mendgate.operations.index.summary import DONE, Row
 from mendgate.operations.reports.export import exported
 from mendgate.operations.reports.trace import Trace, latest_attempt, said
 from mendgate.operations.wording import advice, age
-from mendgate.records.result import explanation
+from mendgate.records.result import evidence_lines, explanation, in_need_of_review
 from mendgate.values.exact import Json, as_text
 from mendgate.values.text import count, shorten
 
@@ -83,6 +83,9 @@ def print_held(row: Row, held: Held) -> None:
     for number, attempt in enumerate(failure.get("history") or (), 1):
         restart = attempt.get("restart")
         _field(f"attempt {number}", f"restarted by {restart['by']}" if restart else said(attempt))
+    for entry in in_need_of_review(shown["supplied"]):
+        facts = (f"{label}: {fact}" for label, fact in evidence_lines(entry))
+        _field("supplied", "\n".join([entry["path"] or "the whole value", *facts]))
     for error in shown["errors"]:
         _field("error", f"{error['path'] or 'the whole value'}: {error['message']}", "red")
     for name in ("proposal", "salvage", "incomplete"):

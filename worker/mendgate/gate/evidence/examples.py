@@ -1,20 +1,109 @@
 """Tell a prompt's examples from the rest. Weak models copy them, and they vouch for nothing."""
 
 import re
+from contextlib import suppress
 
+from mendgate.mending import mend
+from mendgate.records.prompt import Turn
+from mendgate.schema import Schema
+from mendgate.values.exact import Json
+from mendgate.values.limits import TooLargeError
+
+_LONGEST = 8000
+_FOR_EXAMPLE = (
+    r"e\.g\b\.?|for (?:example|instance)\b|z\. ?B\.|zum Beispiel|par exemple|p\. ?ex\.|por ejemplo"
+    r"|p\. ?ej\.|ad esempio|por exemplo|bijvoorbeeld|bijv\.|например"
+)
+_EXAMPLE = r"(?:ex[ae]mples?|beispiele?|e[jx]emplos?|esempio?|voorbeeld|пример|示?例)"
 _FENCED = r"```(?s:(?!```).){0,4000}+"
 _BRACKETED = r"[{\[][ \t\r]*+\n(?s:(?!\n[}\]\r\n]).){0,4000}+"
 _SENTENCE = r"(?:[^\n.;)]|\.(?!\s)){0,500}+"
-_EXAMPLE = re.compile(
-    r"\b(?:e\.g\b\.?|for (?:example|instance)\b|examples?(?: [a-z]{1,12})?:)"
+_IN_PASSING = re.compile(
+    rf"\b(?:{_FOR_EXAMPLE}|{_EXAMPLE}(?: [a-z]{{1,12}}| ?\d{{1,2}})? ?:)"
     rf"[ ,:]{{0,3}}+\s{{0,4}}+(?:{_FENCED}|{_BRACKETED}|{_SENTENCE})",
     re.IGNORECASE,
 )
+_TAG = re.compile(r"<(/?)(?:examples?|few[_-]?shots?|samples?)(?:[ _][^<>\n]{0,60})?>", re.I)
+
+# A worked example is an input under one of these, and then an answer to the schema.
+_HEADING = re.compile(
+    rf"^.{{0,40}}?(?<![^\W\d_]){_EXAMPLE}(?![^\W\d_]).{{0,40}}$", re.IGNORECASE | re.MULTILINE
+)
+_INPUT = re.compile(r"^[#* ]*(?:input|text|document|user|human|q|question)[* \d]*:", re.I | re.M)
+_OUTPUT = re.compile(
+    r"(?:\b(?:output|answer|assistant|a|json|result|response)[* \d]*:|[-=]>|→)"
+    r"[\s*`]*(?:json\s*)?\Z",
+    re.IGNORECASE,
+)
+_OBJECT_START = re.compile(r"""\{\s*["']([^"'\n]{1,100})["']\s*:""")
+_BRACE = re.compile(r"[{}]")
 
 
-def without_examples(text: str) -> str:
-    return _EXAMPLE.sub("\n", text)
+def split_turns(turns: list[Turn], schema: Schema) -> tuple[list[Turn], list[Turn]]:
+    """The source's turns, and the examples: each answer to this schema, and what it answers.
+
+    An answer after the user's last turn is a failed one. What it answers is still the source.
+    """
+    last_asked = max((n for n, turn in enumerate(turns) if turn.role == "user"), default=0)
+    examples: set[int] = set()
+    unanswered: list[int] = []
+    for number, turn in enumerate(turns):
+        if turn.role == "assistant" and any(_answers(t, schema) for t in (turn.text, *turn.calls)):
+            examples.update([number, *(unanswered if number < last_asked else [])])
+        if turn.role != "system":
+            unanswered = [] if turn.role == "assistant" else [*unanswered[-8:], number]
+    return (
+        [turn for number, turn in enumerate(turns) if number not in examples],
+        [turn for number, turn in enumerate(turns) if number in examples],
+    )
 
 
-def only_examples(text: str) -> str:
-    return "\n".join(_EXAMPLE.findall(text))
+def without_examples(text: str, schema: Schema) -> str:
+    return _IN_PASSING.sub("\n", _without_worked(_without_tagged(text), schema))
+
+
+def _answers(text: Json, schema: Schema) -> bool:
+    with suppress(TooLargeError):
+        read = mend(text, schema)
+        known = schema.root.declared.intersection(read.draft if type(read.draft) is dict else ())
+        return bool(text) and (read.ok or bool(known and 2 * len(known) >= len(read.draft)))
+    return False
+
+
+def _without_tagged(text: str) -> str:
+    kept, start, depth = [], 0, 0
+    for tag in _TAG.finditer(text):
+        if not depth:
+            kept.append(text[start : tag.start()])
+        depth = max(depth - 1, 0) if tag[1] else depth + 1
+        start = tag.end()
+    return "\n".join([*kept, text[start:]])
+
+
+def _without_worked(text: str, schema: Schema) -> str:
+    kept, start, searched = [], 0, 0
+    items = [branch.child(0).declared for branch in schema.root.admitting("array")]
+    names = schema.root.declared.union(*items)
+    for answer in _OBJECT_START.finditer(text):
+        if answer[1] not in names or answer.start() < searched:
+            continue
+        earliest, searched = max(searched, answer.start() - _LONGEST), _end(text, answer.start())
+        before = text[earliest : answer.start()].rstrip("[ \n")
+        is_answer = bool(_OUTPUT.search(before[-40:]))
+        follows_one = start == earliest > 0 and (is_answer or len(before) < 4)
+        openings = [*_HEADING.finditer(before)][-1:]
+        if is_answer and not openings:
+            openings = [*_INPUT.finditer(before)][-1:]
+        if openings or follows_one:
+            kept.append(text[start : earliest + (openings[0].start() if openings else 0)])
+            start = searched
+    return "\n".join([*kept, text[start:]])
+
+
+def _end(text: str, start: int) -> int:
+    depth = 0
+    for brace in _BRACE.finditer(text, start, start + _LONGEST):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.end()
+    return min(start + _LONGEST, len(text))

@@ -1,5 +1,7 @@
 """Each answer that a failure has had since its latest restart, as mending reads it."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,8 +11,12 @@ from mendgate.records.failure import Attempt, OutputFailure, ProducerError
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import Fault, FaultKind
-from mendgate.values.paths import ABSENT, Path, path_in, value_at
+from mendgate.values.limits import TooLargeError
+from mendgate.values.paths import ABSENT, Path, leaves, path_in, value_at
 from mendgate.values.text import shorten
+
+NOT_IN_SOURCE = "NOT_IN_SOURCE"
+"""What a repair model gives for a field that the source does not hold."""
 
 # These say that a container stops early, not that what it holds so far is wrong.
 _STOPS = (FaultKind.CUT_OFF, FaultKind.SYNTAX)
@@ -31,6 +37,9 @@ class Answer:
     """The repairer's own error, where it got no text."""
     by_library: bool = False
     """The producer's library asked for it, before the failure was reported."""
+    reply: Json = None
+    """What the model said, if a repairer merged that into `text`."""
+    read_second: Callable[[], Mended] | None = None
 
     @property
     def draft(self) -> Json:
@@ -44,6 +53,33 @@ class Answer:
     def valid_fields(self) -> dict[str, Json]:
         whole = self.mended.ok and isinstance(self.draft, dict)
         return self.draft if whole else self.mended.salvage
+
+    @property
+    def was_read_twice(self) -> bool:
+        return self.read_second is not None
+
+    @lazy
+    def second(self) -> Json:
+        """The draft of its second reading, or ABSENT."""
+        return _draft_by(self.read_second) if self.read_second else ABSENT
+
+    @lazy
+    def declined(self) -> set[Path]:
+        """The places of which the model said that the source lacks them."""
+        said = self.text if self.reply is None else self.reply
+        if not (self.number and declines(as_text(said))):
+            return set()
+        draft = _draft_by(lambda: mend(said, True))
+        return {path for path, value in leaves(draft) if draft is ABSENT or declines(value)}
+
+    @lazy
+    def refused(self) -> set[Path]:
+        """The objects and lists that a validator refused for what they hold together."""
+        return {
+            fault.path
+            for fault in self.faults
+            if fault.by_validator and isinstance(value_at(self.draft, fault.path), dict | list)
+        }
 
     @lazy
     def faults_at(self) -> dict[Path, Fault]:
@@ -87,8 +123,8 @@ class Reader:
         if restart is None or self._is_the_producers(restart.model_response):
             start = self._producers  # A text is as cut off as it was, so keep its finish_reason.
         else:
-            start = [self._attempt(restart, number)]
-        return [*start, *(self._attempt(a, n) for n, a in enumerate(attempts, number + 1))]
+            start = [self.attempted(restart, number)]
+        return [*start, *(self.attempted(a, n) for n, a in enumerate(attempts, number + 1))]
 
     def unplaced_errors(self) -> list[str]:
         """The producer's errors without a path, unless the form of its text can explain them."""
@@ -109,7 +145,7 @@ class Reader:
         if not (attempts := failure.library_attempts):
             return answers
         answers += [
-            replace(self._attempt(attempt, number), by_library=True)
+            replace(self.attempted(attempt, number), by_library=True)
             for number, attempt in enumerate(attempts, 1)
         ]
         kept = max((answer.number for answer in answers if answer.readable), default=0)
@@ -120,12 +156,23 @@ class Reader:
         failure = self._failure
         return text is None or same(text, failure.output) or same(text, failure.reported_output)
 
-    def _attempt(self, attempt: Attempt, number: int) -> Answer:
+    def attempted(self, attempt: Attempt, number: int) -> Answer:
         if attempt.model_response is not None:
-            return self._read(attempt.model_response, attempt.finish_reason, number)
-        note = shorten(attempt.error_message or attempt.error_type or "no cause given", 200)
-        fault = Fault(FaultKind.UNREADABLE, (), f"the attempt gave no text ({note})", "an answer")
-        return Answer("", Mended(errors=(fault,)), (fault,), number, note)
+            answer = self._read(attempt.model_response, attempt.finish_reason, number)
+        else:
+            note = shorten(attempt.error_message or attempt.error_type or "no cause given", 200)
+            gave = f"the attempt gave no text ({note})"
+            fault = Fault(FaultKind.UNREADABLE, (), gave, "an answer")
+            answer = Answer("", Mended(errors=(fault,)), (fault,), number, note)
+        answer.reply = attempt.raw_response
+        if attempt.second_response is not None:
+            ending = attempt.second_finish_reason and as_text(attempt.second_finish_reason)
+            answer.read_second = lambda: self.mend_reply(attempt.second_response, ending)
+        return answer
+
+    def mend_reply(self, text: Json, finish_reason: str | None) -> Mended:
+        """A reply for some of the fields, so nothing is filled in."""
+        return mend(text, self._schema, finish_reason=finish_reason)
 
     def _read(self, text: Json, finish_reason: str | None, number: int) -> Answer:
         mended = self._mend(text, finish_reason)
@@ -142,7 +189,13 @@ class Reader:
         """The producer's errors whose value is still the one that the producer saw."""
         known = {fault.path for fault in mended.errors}
         return [
-            Fault(FaultKind.REPORTED, path, f"the producer says: {message}", "a value it accepts")
+            Fault(
+                FaultKind.REPORTED,
+                path,
+                f"the producer says: {message}",
+                "a value it accepts",
+                by_validator=True,
+            )
             for path, message, from_validator in self._reported
             if path
             and path not in known
@@ -186,6 +239,18 @@ def fails_alike(a: Answer, b: Answer) -> bool:
     if not (a.readable and b.readable):
         return as_text(a.text).split() == as_text(b.text).split() and a.note == b.note
     return all(same(value_at(a.draft, f.path), value_at(b.draft, f.path)) for f in a.faults)
+
+
+def declines(text: Json) -> bool:
+    """The model's word that the source does not say, however it is spelled."""
+    return isinstance(text, str) and NOT_IN_SOURCE in re.sub("[ -]", "_", text.upper())
+
+
+def _draft_by(read: Callable[[], Mended]) -> Json:
+    try:
+        return read().draft
+    except TooLargeError:
+        return ABSENT
 
 
 def is_whole(value: Json) -> bool:

@@ -1,12 +1,14 @@
 """The facts about a failed output that the rules ask for."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from mendgate.gate.budget import Budget
-from mendgate.gate.evidence.grounding import UNPROVEN, Grounds
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, Reader, fails_alike
-from mendgate.gate.outputs.drift import Change, changes
+from mendgate.gate.outputs.drift import DROPPED, Change, changes
+from mendgate.gate.outputs.supplies import Supply, by_person, filled, origins, settles
 from mendgate.gate.policy import SURE, Terms
 from mendgate.mending import Edit, Stage
 from mendgate.records.failure import OutputFailure
@@ -15,6 +17,10 @@ from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import ABSENT, Path, pointer, value_at
+
+# Most failures mend and need no evidence, so gate/evidence is imported where it is first used.
+if TYPE_CHECKING:
+    from mendgate.gate.evidence.source import Source
 
 REPAIR_CONFIDENCE = {
     Reason.SYNTACTIC_ONLY: 0.9,
@@ -28,8 +34,8 @@ class OutputCase:
     def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget):
         self.failure, self.schema, self.terms, self.budget = failure, schema, terms, budget
         self.risk = terms.risk_of(failure)
-        self.grounds = Grounds(failure, schema)
         reader = Reader(failure, schema)
+        self._first = reader.first
         self.answers = reader.round()
         self.unverifiable = reader.unplaced_errors()
         self.latest = self.answers[-1]
@@ -38,10 +44,10 @@ class OutputCase:
             read.pop()
         self.best = read[-1] if read else self.latest
         """The latest answer that has a reading. An attempt that gives none undoes nothing."""
-        self.supplies = list(self.grounds.supplies(read, reader.first)) if read else []
+        self.supplies = list(self._supplies(read)) if read else []
         self.changes: list[Change] = []
         self.drifted: list[Change] = []
-        self.ungrounded: list[Path] = []
+        self.ungrounded: list[Supply] = []
         if self.supplies or len(read) > 1:
             self._compare(read[:-1])
         self.faults = self._faults(self.latest)
@@ -50,7 +56,7 @@ class OutputCase:
 
     @property
     def looping(self) -> bool:
-        if len(self.answers) < 2 or not self.faults:
+        if len(self.answers) < 2 or not self.faults or self.declined:
             return False
         before, latest = (replace(a, faults=self._faults(a)) for a in self.answers[-2:])
         return fails_alike(before, latest)
@@ -82,6 +88,26 @@ class OutputCase:
         return [fault.path for fault in self.best.faults if self._beyond_reach(fault)]
 
     @lazy
+    def declined(self) -> list[Path]:
+        """The places still at fault that, the latest attempt says, the source lacks."""
+        said = self.latest.declined
+        faulty = (fault.path for fault in self.best.faults) if said else ()
+        return [p for p in faulty if not p or any(p[:n] in said for n in range(len(p) + 1))]
+
+    @lazy
+    def source_is_gone(self) -> bool:
+        """The repair needs the source, and may need a part of it that the record lacks."""
+        if not self.faults or self.need is Reason.SYNTACTIC_ONLY or self.failure.retry_requested:
+            return False
+        if not (self.failure.attachments_left_out or isinstance(self.failure.prompt, list)):
+            return False
+        from mendgate.gate.evidence.inference import labels_a_value
+
+        return self._source.is_incomplete and not all(
+            fault.path and labels_a_value(self._source, fault.path) for fault in self.best.faults
+        )
+
+    @lazy
     def confidence(self) -> float:
         """Of the value if it is whole and valid, else of the repair that it needs."""
         if self.faults:
@@ -90,7 +116,7 @@ class OutputCase:
         scores = [answer.mended.confidence for answer in self.answers if answer.readable]
         if self.supplies or self.changes:
             scores += [supply.confidence for supply in self.supplies]
-            scores += [0 if change.drift else UNPROVEN for change in self.changes]
+            scores += [0 if change.drift else DROPPED for change in self.changes]
         return min(scores)
 
     @property
@@ -131,12 +157,39 @@ class OutputCase:
             *([()] if self.unverifiable else []),
         ]
 
+    @lazy
+    def _source(self) -> "Source":
+        from mendgate.gate.evidence.source import Source
+
+        return Source(self.failure, self.schema, self.terms, self._first)
+
+    def _supplies(self, answers: list[Answer]) -> Iterator[Supply]:
+        """The values of the last of `answers` that the first output did not give."""
+        first, latest = self._first, answers[-1]
+        if latest is first:
+            yield from filter(None, (filled(first, path) for path in first.filled))
+            return
+        attempted = []
+        for origin in origins(answers):
+            path, value, index = origin
+            if supply := filled(answers[index], path):
+                yield supply
+            elif index:
+                attempted.append(origin)
+            elif answers[0] is not first and not settles(first, path, value):
+                yield by_person(path, self.failure.restarts[-1].by)
+        if attempted:
+            from mendgate.gate.evidence.weighing import weigh
+
+            yield from weigh(self._source, answers, attempted)
+
     def _compare(self, before: list[Answer]) -> None:
-        found = (change for earlier in before for change in changes(earlier, self.best))
+        refused = {path for earlier in before for path in earlier.refused}
+        found = (change for earlier in before for change in changes(earlier, self.best, refused))
         self.changes = list({(c.path, c.drift): c for c in found}.values())
         self.drifted = [change for change in self.changes if change.drift]
         moved = {change.path for change in self.drifted}
-        self.ungrounded = [s.path for s in self.supplies if not (s.confidence or s.path in moved)]
+        self.ungrounded = [s for s in self.supplies if not (s.confidence or s.path in moved)]
 
     def _faults(self, answer: Answer) -> tuple[Fault, ...]:
         if self.terms.mend:
@@ -156,7 +209,24 @@ class OutputCase:
             return False
         if path[:-1] in best.mended.unclosed:
             return best.has(FaultKind.CUT_OFF) and not self.failure.prompt
-        return not self.grounds.prompt.states_some_value(path, self.schema.branches_at(path))
+        return not self._inferable(path)
+
+    def _inferable(self, path: Path) -> bool:
+        """Asking is safe, since the answer needs evidence. So where it is next, little will do."""
+        partial = self.terms.allows_partial(self.failure.partial_allowed) and self.salvage
+        would_ask = self.budget.remains and self.risk is not Risk.HIGH and not partial
+        if would_ask and path[:-1] in self._with_stray_keys:
+            return True
+        if not self.failure.prompt:
+            return False
+        from mendgate.gate.evidence.inference import could_fill, labels_a_value
+
+        return (would_ask and could_fill(self._source, path)) or labels_a_value(self._source, path)
+
+    @lazy
+    def _with_stray_keys(self) -> set[Path]:
+        """The objects with a key that the schema forbids, which may be a field misnamed."""
+        return {f.path[:-1] for f in self.best.faults if f.kind is FaultKind.UNEXPECTED}
 
     def _known(self, path: Path) -> bool:
         """The context, the schema or an earlier answer has the value."""

@@ -1,9 +1,9 @@
 """Decide an output, and put the ruling into words and fields."""
 
 from mendgate.gate.budget import Budget
-from mendgate.gate.evidence.grounding import UNPROVEN
 from mendgate.gate.instructions import fault_lines
 from mendgate.gate.outputs.case import OutputCase
+from mendgate.gate.outputs.drift import DROPPED
 from mendgate.gate.outputs.rules import RULES
 from mendgate.gate.policy import Terms
 from mendgate.gate.routing import UNUSABLE_RULE
@@ -94,7 +94,7 @@ def _edits(case: OutputCase) -> list[EditEntry]:
             path=pointer(change.path),
             before=change.before,
             after="",
-            confidence=UNPROVEN,
+            confidence=DROPPED,
         )
         for change in case.changes
         if not change.drift
@@ -103,9 +103,7 @@ def _edits(case: OutputCase) -> list[EditEntry]:
 
 def _errors(case: OutputCase) -> list[ErrorEntry]:
     found = [(c.path, f"was {c.before}, and became {c.after or 'nothing'}") for c in case.drifted]
-    found += [
-        (path, "not in the prompt, the context or the first output") for path in case.ungrounded
-    ]
+    found += [(supply.path, supply.objection) for supply in case.ungrounded]
     found += [((), f"the producer says: {message}") for message in case.unverifiable]
     return [
         *map(error_entry, case.faults),

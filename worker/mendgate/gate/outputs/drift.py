@@ -10,6 +10,9 @@ from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, Path, leaves
 from mendgate.values.text import quote
 
+DROPPED = 0.7
+"""The score of an answer that leaves out an invalid optional field."""
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -20,46 +23,60 @@ class Change:
     """False where what vanished was invalid, so that dropping it is a way to repair it."""
 
 
-def changes(earlier: Answer, later: Answer) -> Iterator[Change]:
-    """What `later` changed or dropped of what `earlier` had settled."""
+def changes(earlier: Answer, later: Answer, refused: set[Path]) -> Iterator[Change]:
+    """What `later` changed or dropped of what `earlier` had settled.
+
+    Under a place that a validator `refused`, any member may be the culprit. There values may
+    change and lists may grow, and each new value needs evidence instead.
+    """
     if earlier.readable and later.readable:
-        yield from _compare(earlier, later, earlier.draft, later.draft, ())
+        yield from _Comparison(earlier, later, refused).at((), earlier.draft, later.draft)
 
 
-def _compare(earlier: Answer, later: Answer, old: Json, new: Json, path: Path) -> Iterator[Change]:
-    if isinstance(new, Gap) or (new is ABSENT and path[:-1] in later.mended.unclosed):
-        return  # Not there yet. The answer has a fault of its own for that.
-    settled = is_whole(old) and not earlier.blames(path)
-    if new is ABSENT:
-        if path not in later.faults_at or settled:
-            yield Change(path, _shown(old), "", drift=settled)
-    elif isinstance(old, dict | list) and type(new) is type(old):
-        yield from _compare_members(earlier, later, old, new, path)
-    elif isinstance(old, list) and len(old) > 1 and not _holds_all(new, old):
-        yield Change(path, f"{len(old)} items", _shown(new), drift=True)
-    elif settled and not same(old, new):
-        yield Change(path, _shown(old), _shown(new), drift=True)
+@dataclass(frozen=True, slots=True)
+class _Comparison:
+    earlier: Answer
+    later: Answer
+    refused: set[Path]
 
+    def at(self, path: Path, old: Json, new: Json) -> Iterator[Change]:
+        if isinstance(new, Gap) or (new is ABSENT and path[:-1] in self.later.mended.unclosed):
+            return  # Not there yet. The answer has a fault of its own for that.
+        settled = is_whole(old) and not self.earlier.blames(path)
+        if new is ABSENT:
+            if path not in self.later.faults_at or settled:
+                yield Change(path, _shown(old), "", drift=settled)
+        elif isinstance(old, dict | list) and type(new) is type(old):
+            yield from self._members(path, old, new)
+        elif isinstance(old, list) and len(old) > 1 and not _holds_all(new, old):
+            yield Change(path, f"{len(old)} items", _shown(new), drift=True)
+        elif settled and not same(old, new) and not self._is_open(path):
+            yield Change(path, _shown(old), _shown(new), drift=True)
 
-def _compare_members(
-    earlier: Answer, later: Answer, old: Json, new: Json, path: Path
-) -> Iterator[Change]:
-    if isinstance(old, list):
-        written = sum(not isinstance(item, Gap) or bool(item.written) for item in old)
-        lost = len(new) < written and path not in later.mended.unclosed
-        may_grow = path in earlier.mended.unclosed or path in earlier.faults_at
-        if lost or (len(new) > len(old) and not may_grow):
-            yield Change(path, f"{written} items", f"{len(new)} items", drift=True)
-            return
-    fault = earlier.faults_at.get(path)
-    if fault and fault.kind in (FaultKind.REPORTED, FaultKind.UNEXPECTED):
-        return  # Any member may be the culprit. What replaces it must be grounded instead.
-    if isinstance(old, list):
-        members = [(index, *pair) for index, pair in enumerate(zip(old, new, strict=False))]
-    else:
-        members = [(key, item, new.get(key, ABSENT)) for key, item in old.items()]
-    for step, was, now in members:
-        yield from _compare(earlier, later, was, now, (*path, step))
+    def _members(self, path: Path, old: Json, new: Json) -> Iterator[Change]:
+        earlier = self.earlier
+        if isinstance(old, list):
+            written = sum(not isinstance(item, Gap) or bool(item.written) for item in old)
+            lost = len(new) < written and path not in self.later.mended.unclosed
+            may_grow = path in earlier.mended.unclosed or path in earlier.faults_at
+            if lost or (len(new) > len(old) and not (may_grow or self._is_open(path))):
+                yield Change(path, f"{written} items", f"{len(new)} items", drift=True)
+                return
+            if len(new) > len(old) and self._is_open(path):
+                return  # A line that was skipped moves those after it.
+        fault = earlier.faults_at.get(path)
+        given_up = fault and fault.kind is FaultKind.REPORTED and not fault.by_validator
+        if given_up or (fault and fault.kind is FaultKind.UNEXPECTED):
+            return  # Nothing of it was settled. What replaces it needs evidence instead.
+        if isinstance(old, list):
+            members = [(index, *pair) for index, pair in enumerate(zip(old, new, strict=False))]
+        else:
+            members = [(key, item, new.get(key, ABSENT)) for key, item in old.items()]
+        for step, was, now in members:
+            yield from self.at((*path, step), was, now)
+
+    def _is_open(self, path: Path) -> bool:
+        return any(path[:n] in self.refused for n in range(len(path) + 1))
 
 
 def _holds_all(new: Json, items: list[Json]) -> bool:

@@ -49,6 +49,15 @@ def _syntax_only(case: OutputCase) -> Ruling | None:
 
 
 def _missing(case: OutputCase) -> Ruling | None:
+    if case.declined:
+        why = f"An attempt says that the source lacks {places(case.declined)}."
+        return _escalate(Reason.MISSING_REQUIRED_DATA, why)
+    if case.source_is_gone:
+        why = (
+            f"Repairing {summary(case.faults)} needs the prompt's images or documents, which the "
+            "record lacks. The client keeps them with keep_attachments=True, if they fit."
+        )
+        return _escalate(Reason.MISSING_REQUIRED_DATA, why)
     if case.missing:
         cut = " The text was cut off." if case.best.has(FaultKind.CUT_OFF) else ""
         why = f"Required data is missing at {places(case.missing)}, and nothing states it.{cut}"
@@ -62,8 +71,10 @@ def _untrustworthy(case: OutputCase) -> Ruling | None:
         why = f"An attempt changed {place(first.path)} from {first.before} to "
         return _escalate(Reason.SEMANTIC_DRIFT, f"{why}{first.after or 'nothing'}.")
     if case.ungrounded:
-        why = f"An attempt supplied {places(case.ungrounded)}, which is not in the prompt, "
-        return _escalate(Reason.EVIDENCE_NOT_GROUNDED, f"{why}the context or the first output.")
+        paths, first_of = [supply.path for supply in case.ungrounded], case.ungrounded[0]
+        at = f"At {place(first_of.path)}, " if len(paths) > 1 else "There, "
+        why = f"An attempt supplied {places(paths)} without evidence. {at}{first_of.objection}."
+        return _escalate(Reason.EVIDENCE_NOT_GROUNDED, why)
     if case.unverifiable:
         why = f"The output fits its schema, but the producer says: {case.unverifiable[0]}"
         return _escalate(Reason.UNVERIFIABLE_ERROR, why)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from mendgate.mending import Gap, mend
 from mendgate.operations.masking.spans import MASK, after_names, covered, folded, occurrences
 from mendgate.records.failure import Attempt, OutputFailure, ToolFailure
+from mendgate.records.result import QUOTING
 from mendgate.values.exact import Json, as_text
 from mendgate.values.limits import TooLargeError, in_range
 from mendgate.values.paths import ABSENT, leaves
@@ -156,6 +157,7 @@ def _each_part(record: Mapping[str, Any], change: Change) -> dict[str, Any]:
         edit | {side: change(edit[side], edit["path"]) for side in ("before", "after")}
         for edit in record["edits"]
     ]
+    new["supplied"] = [_supplied(entry, change) for entry in record["supplied"]]
     new["failure"] = _failure(record["failure"], change)
     if "incomplete" in record:
         new["incomplete"] = {at: change(items, at) for at, items in record["incomplete"].items()}
@@ -172,6 +174,13 @@ def _each_part(record: Mapping[str, Any], change: Change) -> dict[str, Any]:
 
 def _fields(table: Mapping[str, Any], names: Iterable[str], change: Change) -> dict[str, Any]:
     return {**table, **{name: change(table[name], "") for name in names if name in table}}
+
+
+def _supplied(entry: Mapping[str, Any], change: Change) -> Mapping[str, Any]:
+    """A masked field's quote may spell its value in a way that nothing else would recognise."""
+    evidence = entry.get("evidence") or {}
+    texts = {name: change(evidence[name], entry["path"]) for name in QUOTING if name in evidence}
+    return {**entry, "evidence": evidence | texts} if texts else entry
 
 
 def _failure(failure: Json, change: Change) -> Json:

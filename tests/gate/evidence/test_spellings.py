@@ -1,0 +1,141 @@
+"""What counts as being in the source. Each text has values that it spells, and near misses."""
+
+from decimal import Decimal
+
+import pytest
+
+from tests.support.evidence import DATE, MOMENT, NUMBER, TEXT, row
+
+SURE, DOUBTFUL, ABSENT = "one_reading", "ambiguous", "not_in_source"
+
+
+def rows(text, kind, values, **options):
+    return {
+        value: row(text, kind, kind_of(kind)(value), second=None, **options) for value in values
+    }
+
+
+def kind_of(kind):
+    return Decimal if kind is NUMBER else str
+
+
+def expected(sure, doubtful, absent):
+    groups = {SURE: sure, DOUBTFUL: doubtful, ABSENT: absent}
+    return {value: name for name, values in groups.items() for value in values}
+
+
+@pytest.mark.parametrize(
+    ("text", "sure", "doubtful", "absent"),
+    [
+        ("Summe 1.234,50 €", "1234.5", "", "1.234 234.5 50 123450"),
+        ("CHF 12'450.00, oder 1’200.–", "12450 1200", "", "12 450"),
+        ("Montant 2\u202f400,00 €", "2400", "400", "240000"),
+        ("Razem 12 000 zł", "12000", "", "12"),
+        ("Bolt 2 100.00", "", "2 100 2100", ""),
+        ("Rs. 12,34,567.00 only", "1234567", "", "34567"),
+        ("R$ 1.050.000,75", "1050000.75", "", "1050"),
+        ("Paid RM35.80, NETT12.40", "35.8 12.4", "", "80"),
+        ("合計１３２，０００円 税12,000円 単価9.50", "132000 12000", "", "132"),
+        ("売上 3.5万円 △500", "35000 -500", "", "3.5 500"),
+        ("المبلغ ١٬٢٣٤٫٥٠", "1234.5", "", "234.5"),
+        ("Credit ($250.00)\nRefund 31.10-\nFee -$5", "-250 -31.1 -5", "", "250 31.1 5"),
+        ("Net (1,250.00) | EUR (7.00)", "-1250 -7", "", "1250 7"),
+        ("the deposit ($500) is due", "", "500 -500", ""),
+        ("Balance 80.00 CR", "", "80 -80", ""),
+        ("see note (3) - 12", "3 12", "", "-3 -12"),
+        ("Weight 1.250", "", "1.25 1250", ""),
+        ("Weight 1.250, price 9,90", "1250", "", "1.25"),
+        ("Weight 1,250, price 9.90", "1250", "", "1.25"),
+        ("It costs $1,250", "1250", "", "1.25"),
+        ("give .5 ml, No.7", "0.5 7", "", "5 0.7"),
+        ("Toner,2,45.00,90.00", "2 45 90", "", "245"),
+        ("2x43.00", "2 43", "", ""),
+        ("raised $2.5M, then 7 million", "2500000 7000000", "", "2.5 7"),
+        ("twenty-five days, two hundred pages", "25", "", "20 5 2 100"),
+        ("1½ tablets, 2 1/2 cups, 10² cells", "", "", "1 2 10 102 11"),
+        ("5-10 mg, <0.3, KV-12, 14.03.2027 10:30", "", "", "5 10 0.3 12 14.03 2027 30"),
+    ],
+)
+def test_numbers(text, sure, doubtful, absent):
+    wanted = expected(sure.split(), doubtful.split(), absent.split())
+    assert rows(text, NUMBER, wanted) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "sure", "doubtful", "absent"),
+    [
+        ("le 12 février 2027, ou le 1er août 2027", "2027-02-12 2027-08-01", "", "2027-12-02"),
+        ("am 3. März 2027", "2027-03-03", "", ""),
+        ("5 de marzo de 2027; 9 de outubro de 2027", "2027-03-05 2027-10-09", "", ""),
+        ("15 października 2027 r., 7 мая 2027 г.", "2027-10-15 2027-05-07", "", ""),
+        ("2027年3月14日, 2027년 4월 2일", "2027-03-14 2027-04-02", "", ""),
+        ("01-NOV-17 and 02Dec2027", "2017-11-01 2027-12-02", "1917-11-01", ""),
+        ("the 3rd day of June, 2027", "2027-06-03", "", ""),
+        ("04/05/2027", "", "2027-04-05 2027-05-04", "2027-04-04"),
+        ("04/05/2027 to 05/20/2027", "2027-04-05", "", "2027-05-04"),
+        ("04.05.2027, 880,00 €", "2027-05-04", "", "2027-04-05"),
+        ("04/05/2027, 05/20/2027, 21/05/2027", "2027-05-21", "2027-04-05 2027-05-04", ""),
+        ("2027-01-17T08:30:00Z", "2027-01-17", "", ""),
+        ("3 separate 2027 models", "", "", "2027-09-03"),
+    ],
+)
+def test_dates(text, sure, doubtful, absent):
+    wanted = expected(sure.split(), doubtful.split(), absent.split())
+    assert rows(text, DATE, wanted) == wanted
+
+
+def test_a_moment_needs_its_time_of_day():
+    right, wrong = ["2027-03-03T14:30:00Z"], ["2027-03-03T02:30:00Z", "2027-03-03T00:00:00Z"]
+    wanted = expected(right, [], wrong)
+    assert rows("on 3 March 2027 at 2:30 pm", MOMENT, wanted) == wanted
+    assert row("2027-03-03T14:30:00+02:00", MOMENT, right[0]) == ABSENT
+
+
+@pytest.mark.parametrize(
+    ("text", "spelt", "absent"),
+    [
+        ("IBAN DE89 3704 0044 0532 0130 00.", ["DE89370400440532013000"], ["DE8937040044053201"]),
+        (
+            "NO.5, JALAN 3\n40150 SHAH ALAM,\nSELANGOR",
+            ["No 5 Jalan 3, 40150 Shah Alam Selangor"],
+            [],
+        ),
+        ("Tel +49 (30) 1234-567", ["+49301234567"], ["+49301234"]),
+        ("take 1.5 mg, or 5-10 ml, or 1/2 tab", ["1.5mg"], ["15 mg", "5 mg", "510 ml", "12 tab"]),
+        ("paid 12345.60 EUR", ["12345.60 eur"], ["1234560 EUR"]),
+        ("group A- and CRP <5 mg", ["A-", "<5 mg"], ["A+", ">5 mg", "5 mg"]),
+        ("ann.lee@example.com", ["Ann.Lee@example.com"], ["lee@example.com", "ann.lee@example"]),
+        ("ACME Supply Inc.", ["acme supply, inc"], ["ACME Su", "ACME Supply Ltd"]),
+        ("請求元株式会社サクラ御中", ["株式会社サクラ"], ["株式会社モミジ"]),
+        ("STRASSE 7, Oﬃce", ["Straße 7, Office"], []),
+        ("नाम: राम कुमार", ["राम कुमार"], ["रमा कुमार"]),
+    ],
+)
+def test_text(text, spelt, absent):
+    wanted = expected(spelt, [], absent)
+    assert rows(text, TEXT, wanted) == wanted
+
+
+@pytest.mark.parametrize("where", ["policy", "record"])
+def test_a_locale_settles_a_spelling_unless_the_source_goes_against_it(where):
+    options = {"locale": "de-DE"}
+    options = options if where == "policy" else {"record": options, "locale": "en-US"}
+    assert rows("1.250", NUMBER, ["1250", "1.25"], **options) == {"1250": SURE, "1.25": ABSENT}
+    assert row("04/05/2027", DATE, "2027-05-04", second=None, **options) == SURE
+    assert row("04/05/2027 05/20/2027", DATE, "2027-05-04", second=None, **options) == DOUBTFUL
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "text", "value", "found"),
+    [
+        ("dose_mg", NUMBER, "give 1 g", 1, False),
+        ("dose_mg", NUMBER, "give 50 mcg", 50, False),
+        ("dose_mg", NUMBER, "give 5 ml", 5, False),
+        ("dose_mg", NUMBER, "give 500 milligrams", 500, True),
+        ("mass", NUMBER | {"description": "The load, in kg."}, "load 80 lbs", 80, False),
+        ("amount_cents", NUMBER, "pay $12", 12, False),
+        ("times_per_day", NUMBER, "every 8 hours", 8, True),
+    ],
+)
+def test_a_number_in_another_unit_is_not_the_fields(name, kind, text, value, found):
+    assert (row(text, kind, value, name=name) != ABSENT) == found

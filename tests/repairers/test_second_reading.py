@@ -1,0 +1,130 @@
+"""The built-in repairer's blind second request, and what `check` does with a user's repairer."""
+
+import json
+import threading
+
+import pytest
+
+from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.errors import StoppedError
+from mendgate.llm.client import LlmClient
+from mendgate.records.envelope import Incoming
+from mendgate.repairers.llm import LlmRepairer
+from mendgate.repairers.local_loop import LocalLoop
+from tests.support.commands import eventually, json_lines, mendgate
+from tests.support.model import Http, completion, followed
+from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode, outcome, output
+
+SOURCE = "Invoice A-7\nTax 18.65\nPayable 418.65"
+FAILURE = output(NO_TOTAL, prompt=SOURCE)
+
+
+def test_it_has_the_source_and_neither_the_failed_text_nor_the_first_reply(model):
+    model.says({"total": 418.65})
+    failed = GOOD.replace("418.65", '"about what Zebedee said"')
+    result = followed(model, output(failed, prompt=SOURCE, context={"shop": "Leeds"})).result
+    assert (result["value"], result["attempts"]) == (VALUE, 1)
+    assert result["decision"]["confidence"] == 0.85
+    _, second = model.asked
+    assert second.data.keys() == {"original_prompt", "context", "schema", "reply_schema"}
+    assert list(second.data["reply_schema"]["properties"]) == ["total"]
+    assert "Zebedee" not in json.dumps(second.body)
+    assert result["failure"]["history"][0]["second_response"] == '{"total": 418.65}'
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        {"total": 418.65},
+        {"total": "NOT_IN_SOURCE"},
+        completion(None, refusal="No."),
+        completion('{"total": 18.65}', "length"),
+        Http(413),
+    ],
+)
+def test_a_pick_that_it_does_not_confirm_is_held(model, second):
+    model.says({"total": 18.65}, second)
+    assert outcome(followed(model, FAILURE).result) == ("human-review", "EVIDENCE_NOT_GROUNDED")
+
+
+@pytest.mark.parametrize(
+    ("settings", "models"),
+    [
+        ({"second_model": "other"}, ["small", "other"]),
+        ({"second_model": "other", "policy": {"second_model": "own"}}, ["small", "own"]),
+        ({"policy": {"fallback_model": "large", "budget": 1}}, ["large", "large"]),
+        ({"second_reading": False}, ["small"]),
+        ({"policy": {"schemas": {"invoice": {"second_reading": False}}}}, ["small"]),
+    ],
+)
+def test_which_model_makes_it(model, settings, models):
+    model.says({"total": 418.65})
+    assert followed(model, FAILURE, **settings).result["value"] == VALUE
+    assert [asked.body["model"] for asked in model.asked] == models
+
+
+def test_none_is_made_without_a_new_value_or_without_a_source(model):
+    model.says({"total": "NOT_IN_SOURCE"})
+    assert outcome(followed(model, FAILURE).result)[1] == "MISSING_REQUIRED_DATA"
+    model.says({"currency": "EUR"})
+    assert followed(model, output(BAD_ENUM)).result["value"] == VALUE
+    assert [asked.is_blind for asked in model.asked] == [False, False]
+
+
+def looping(settings):
+    client, catalogue = LlmClient(settings), FolderCatalogue(None)
+    loop = LocalLoop(settings.policy, catalogue, LlmRepairer(settings, catalogue, client))
+    return client, loop
+
+
+def test_an_outage_between_the_two_requests_costs_neither_budget_nor_the_first_reply(model):
+    def answer_then_fail(asked):
+        model.outage = None if asked.is_blind else Http(503)
+        return {"total": 418.65}
+
+    def recover():
+        eventually(lambda: client.paused)
+        model.outage = None
+
+    model.script = answer_then_fail
+    client, loop = looping(model.settings())
+    threading.Thread(target=recover, daemon=True).start()
+    result = loop.to_the_end(Incoming(encode(FAILURE))).result
+    assert (result["value"], result["attempts"]) == (VALUE, 1)
+    assert [asked.is_blind for asked in model.asked] == [False, True]
+
+
+def test_it_waits_for_room_under_the_caps(model):
+    model.says({"total": 418.65})
+    client, loop = looping(model.settings(model_tokens_per_hour=100))
+
+    def stop():
+        eventually(lambda: client.paused)
+        client.stop()
+
+    threading.Thread(target=stop, daemon=True).start()
+    with pytest.raises(StoppedError):
+        loop.to_the_end(Incoming(encode(FAILURE)))
+    assert len(model.asked) == 1
+
+
+def test_check_follows_a_function_for_outputs_and_never_for_a_tool_call(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import mendgate\n"
+        "def repair(task):\n"
+        "    assert task.kind == 'output' or open('called', 'w')\n"
+        f"    return {GOOD!r}\n"
+    )
+    stdin = "\n".join(map(json.dumps, [FAILURE, call(status=503)]))
+    env = {"MENDGATE_REPAIRER": "mine:repair"}
+    results = json_lines(mendgate("check", "-", "--json", stdin=stdin, env=env, cwd=tmp_path))
+    assert [result["route"] for result in results] == ["repaired", "repair-retry"]
+    assert not (tmp_path / "called").exists()
+
+
+def test_check_explains_both_readings_and_quotes_the_source():
+    attempt = {"model_response": GOOD, "second_response": '{"total": 18.65}'}
+    stdin = json.dumps(output(NO_TOTAL, attempt, prompt=SOURCE))
+    shown = mendgate("check", "-", "--explain", stdin=stdin).stdout
+    for part in ("first reading: 418.65", "second reading: 18.65", "Payable 418.65", "Tax 18.65"):
+        assert part in shown

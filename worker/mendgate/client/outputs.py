@@ -1,0 +1,90 @@
+"""The fields of a failed output's record, from what its producer holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mendgate.adapters.exchange import Exchange, read_exchange
+from mendgate.adapters.foreign import writable
+from mendgate.adapters.prompts import read_prompt, without_attachments
+from mendgate.adapters.responses import Response
+from mendgate.client.failures import encode, given, json_schema
+from mendgate.errors import MendgateError
+from mendgate.mending import is_cut_off
+from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
+from mendgate.records.reading import MAX_RECORD_BYTES
+from mendgate.values.exact import Json
+from mendgate.values.locales import conventions
+
+_ROOM_FOR_ATTEMPTS = 1 << 20
+
+
+def output_fields(
+    schema: Any,
+    output: Any,
+    *,
+    prompt: Any = None,
+    error: BaseException | None = None,
+    finish_reason: str | None = None,
+    errors: Sequence[str | Mapping[str, Any]] = (),
+    context: Mapping[str, Any] | None = None,
+    partial_allowed: bool | None = None,
+    schema_ref: str | None = None,
+    locale: str | None = None,
+) -> dict[str, Json]:
+    """With all the prompt's attachments. Raises MendgateError."""
+    exchange = read_exchange(output, error)
+    reference = schema if isinstance(schema, str) else schema_ref
+    return {
+        **answer_fields(exchange, finish_reason),
+        **({"schema_ref": reference} if reference else {"schema": json_schema(schema)}),
+        "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
+        "errors": [*exchange.errors, *([errors] if isinstance(errors, str) else errors)] or None,
+        "context": dict(context) if context else None,
+        "partial_allowed": partial_allowed,
+        "locale": locale and _known(locale),
+    }
+
+
+def with_attachments_that_fit(fields: dict[str, Json], *, keep: bool) -> dict[str, Json]:
+    """All or none, since a model that is shown half of a document may not notice."""
+    prompt, lost = without_attachments(fields["prompt"], keep_sendable=keep)
+    if keep and len(encode({**fields, "prompt": prompt})) > MAX_RECORD_BYTES - _ROOM_FOR_ATTEMPTS:
+        prompt, lost = without_attachments(fields["prompt"])
+    return {**fields, "prompt": prompt, "attachments_left_out": lost or None}
+
+
+def _known(locale: str) -> str:
+    try:
+        conventions(locale)
+    except ValueError as error:
+        raise MendgateError(f"The failure cannot be reported: {error}.") from None
+    return locale
+
+
+def answer_fields(exchange: Exchange, finish_reason: str | None) -> dict[str, Json]:
+    """The caller's `finish_reason` is of the last answer, and cannot undo a cut."""
+    *earlier, last = exchange.responses
+    if finish_reason and not is_cut_off(last.finish_reason):
+        last = replace(last, finish_reason=finish_reason)
+    first, *later = *earlier, last
+    history = [
+        given(
+            attempt_number=number,
+            library=exchange.library,
+            model_response=_text(response),
+            finish_reason=response.finish_reason,
+            model=response.model,
+        )
+        for number, response in enumerate(later, 1)
+    ]
+    return {
+        "output": _text(first),
+        "finish_reason": first.finish_reason,
+        "model": first.model,
+        "history": history[-MAX_LIBRARY_ATTEMPTS:] or None,
+    }
+
+
+def _text(response: Response) -> Json:
+    return writable(response.text) if isinstance(response.text, str) else response.text

@@ -1,0 +1,98 @@
+"""The dates that a text mentions, in digits or with a month's name in any of many languages."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+
+from mendgate.gate.evidence.mentions import Mention
+from mendgate.values.locales import month_names
+
+_ENGLISH = "january february march april may june july august september october november december"
+_MONTHS = {form: n for n, name in enumerate(_ENGLISH.split(), 1) for form in (name, name[:3])}
+_MONTHS["sept"] = 9
+_LANGUAGES = "de fr es it pt nl sv da nb fi pl cs ro hu tr id ms ru uk el de_AT"
+
+_MONTH = r"(?P<m>[^\W\d_]{3,12})\.?"
+_DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th|er|\.?[ºo°]|\.)?"
+_YEAR_FIRST = re.compile(
+    r"(?<![\d./-])(?P<y>\d{4}) ?[-/.年년] ?(?P<m>\d{1,2}) ?[-/.月월] ?(?P<d>\d{1,2})(?!\d)[日일]?"
+)
+_NAMED = [
+    re.compile(rf"(?<![^\W_]){pattern}(?![\d:]|[.,]\d)", re.IGNORECASE)
+    for pattern in (
+        rf"{_DAY}(?: day of | of | de |[\s/-])?{_MONTH}(?: del? |,?[\s/-]|,)?(?P<y>\d{{4}})",
+        rf"{_DAY}(?P<gap>[ /-]?){_MONTH}(?P=gap)(?P<y>\d\d)",  # 01-NOV-17
+        rf"{_MONTH}[\s/-]{_DAY}(?:,?\s|[,/-])(?P<y>\d{{4}})",
+        rf"(?P<y>\d{{4}})\.?[ /-]{_MONTH}[ /-]{_DAY}",
+    )
+]
+_EITHER_ORDER = re.compile(
+    r"(?<![\d./-])(?P<a>\d{1,2})(?P<gap>[-/]|\. ?)(?P<b>\d{1,2})(?P=gap)(?P<y>\d{4}|\d\d)"
+    r"(?!\d|[./]\d)"
+)
+_CLOCK = re.compile(
+    r"(?<![\d:+])(?P<h>\d{1,2})(?:[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)?|(?= ?[ap]\.?m\b))"
+    r" ?(?:(?P<half>[ap])\.?m\b)?(?P<zone>Z\b|[+-]\d\d:?\d\d)?",
+    re.IGNORECASE,
+)
+
+
+def date_order_in(text: str) -> str | None:
+    """`dmy` or `mdy`, if every date that can show its order shows the same."""
+    pairs = [(int(match["a"]), int(match["b"])) for match in _EITHER_ORDER.finditer(text)]
+    orders = {"dmy" if a > b else "mdy" for a, b in pairs if min(a, b) <= 12 < max(a, b) <= 31}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def dates_in(text: str, order: str | None, locale: str | None) -> list[Mention]:
+    """In the text's order. `order` settles a spelling such as 04/05/2027."""
+    found: list[Mention] = []
+    for match in _YEAR_FIRST.finditer(text):
+        found += _mentions(match, {(int(match["m"]), int(match["d"]))})
+    for pattern in _NAMED:
+        for match in pattern.finditer(text):
+            months = _months_called(match["m"].casefold(), locale, len(match["y"]) == 4)
+            found += _mentions(match, {(month, int(match["d"])) for month in months})
+    for match in _EITHER_ORDER.finditer(text):
+        a, b = int(match["a"]), int(match["b"])
+        ways = {name: way for name, way in {"dmy": (b, a), "mdy": (a, b)}.items() if way[0] <= 12}
+        found += _mentions(match, {ways[order]} if order in ways else set(ways.values()))
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def tells_time(text: str, day: Mention, moment: datetime) -> bool:
+    """The time of day stands beside the date, with no other offset. No time at all is midnight."""
+    beside = f"{text[max(day.start - 25, 0) : day.start]} | {text[day.end : day.end + 40]}"
+    clocks = list(_CLOCK.finditer(beside))
+    if not clocks:
+        return (moment.hour, moment.minute, moment.second) == (0, 0, 0)
+    return any(_shows(clock, moment) for clock in clocks)
+
+
+def _shows(clock: re.Match[str], moment: datetime) -> bool:
+    hour, half = int(clock["h"]), (clock["half"] or "").lower()
+    hour = hour % 12 + 12 * (half == "p") if half else hour
+    zone = (clock["zone"] or "").upper().replace("Z", "+0000").replace(":", "")
+    told = (hour, int(clock["m"] or 0), int(clock["s"] or 0))
+    return told == (moment.hour, moment.minute, moment.second) and zone in ("", f"{moment:%z}")
+
+
+def _mentions(match: re.Match[str], ways: set[tuple[int, int]]) -> Iterator[Mention]:
+    year = int(match["y"])
+    centuries = [0] if len(match["y"]) == 4 else [2000, 1900]
+    for century in centuries:
+        sure = len(ways) == 1 and (not century or (century == 2000 and year < 50))
+        for month, day in sorted(ways):
+            with suppress(ValueError):
+                yield Mention(*match.span(), date(century + year, month, day), sure)
+
+
+@lru_cache(maxsize=4096)
+def _months_called(name: str, locale: str | None, in_any_language: bool) -> frozenset[int]:
+    if name in _MONTHS:
+        return frozenset([_MONTHS[name]])
+    languages = [*([locale] if locale else []), *(_LANGUAGES.split() if in_any_language else [])]
+    known = (month_names(language).get(name) for language in languages)
+    return next(filter(None, known), frozenset())

@@ -1,0 +1,82 @@
+"""What the schema and the policy say of the field that a value is supplied for."""
+
+import re
+from dataclasses import dataclass
+
+from mendgate.gate.evidence.units import unit_named
+from mendgate.gate.policy import Terms
+from mendgate.mending.names import fold, words
+from mendgate.schema import Schema
+from mendgate.values.exact import Json, same
+from mendgate.values.paths import Path, selects
+
+_STATED_UNIT = re.compile(r"(?:\bin |\()([^\W\d_]{1,12}|%)(?=[).,;]|\Z)")
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    name: str = ""
+    labels: tuple[str, ...] = ()
+    """Its name, its title and its aliases."""
+    types: frozenset[str] = frozenset()
+    """Empty if any will do."""
+    choices: tuple[Json, ...] = ()
+    unit: str = ""
+    takes_dates: bool = False
+    has_shape: bool = False
+    """A format or a pattern says that it is no prose."""
+    descriptions: tuple[str, ...] = ()
+    inner: tuple[str, ...] = ()
+    """The fields that it requires, if it is an object."""
+    derived: bool = False
+
+    @property
+    def takes_numbers(self) -> bool:
+        return not self.types.isdisjoint(("number", "integer"))
+
+    def offers(self, value: Json) -> bool:
+        """The value is a choice among a few, so that no source need spell it."""
+        return isinstance(value, bool) or any(same(value, choice) for choice in self.choices)
+
+
+def field_at(path: Path, schema: Schema, terms: Terms) -> Field:
+    branches = schema.branches_at(path)
+    name = next((step for step in reversed(path) if isinstance(step, str)), "")[:_LONGEST_NAME]
+    titles, descriptions = (_texts(branches, key) for key in ("title", "description"))
+    aliases = other_spellings(name, terms)
+    types = [branch.get("type", []) for branch in branches]
+    return Field(
+        name=name,
+        labels=tuple(filter(None, dict.fromkeys([name, *titles, *aliases]))),
+        types=frozenset(t for some in types for t in ([some] if isinstance(some, str) else some)),
+        choices=tuple(c for b in branches for c in b.get("enum", _constant(b))),
+        unit=_unit(name, [*titles, *descriptions]),
+        takes_dates=not {"date", "date-time"}.isdisjoint(_texts(branches, "format")),
+        has_shape=any("format" in branch or "pattern" in branch for branch in branches),
+        descriptions=tuple(descriptions),
+        inner=tuple(key for branch in branches for key in branch.get("required", ())),
+        derived=any(selects(s, path[:n]) for s in terms.derived for n in range(1, len(path) + 1)),
+    )
+
+
+def other_spellings(name: str, terms: Terms) -> list[str]:
+    groups = ((main, *others) for main, others in terms.aliases.items())
+    return [other for group in groups if fold(name) in map(fold, group) for other in group]
+
+
+def _texts(branches: list[dict[str, Json]], keyword: str) -> list[str]:
+    return [branch[keyword] for branch in branches if isinstance(branch.get(keyword), str)]
+
+
+def _constant(branch: dict[str, Json]) -> list[Json]:
+    return [branch["const"]] if "const" in branch else []
+
+
+def _unit(name: str, descriptions: list[str]) -> str:
+    """As in dose_mg, or "The dose in mg". In times_per_day, the day is no unit of the value."""
+    parts = words(name)
+    named = [] if "per" in parts or "of" in parts else [parts[-1]]
+    named = [word for word in named if len(parts) > 1 or word.endswith("s")]
+    stated = [unit for text in descriptions for unit in _STATED_UNIT.findall(text)]
+    return next((word for word in (*named, *stated) if unit_named(word)), "")

@@ -1,0 +1,58 @@
+"""Whether a source could fill a field that is missing, so that asking again is worth a call."""
+
+import re
+
+from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.source import Source
+from mendgate.mending.names import words
+from mendgate.values.paths import Path
+
+_LIST_NUMBER = re.compile(r"(?:\A|(?<=\n))[ \t]*\d{1,2}[.)] ")
+_SENTENCE = re.compile(r"\n|(?<=[.?!:]) ")
+_INSTRUCTION = re.compile(
+    r"[\W\d]*(?:please|you|answer|reply|respond|return|give|provide|output|extract|use|write|fill"
+    r"|produce|generate|classify|summari[sz]e|include|be|do|don't|never|always|only|json)\b",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W_]+")
+_ABOUT_A_SCHEMA = "a an the or and of one string number integer boolean true false null json"
+_SURELY_A_DOCUMENT = 2000
+
+
+def labels_a_value(source: Source, path: Path) -> bool:
+    field = source.field(path)
+    if source.labels(field).give_a_value:
+        return True
+    inner = (source.labels(source.field((*path, name))) for name in field.inner)
+    return bool(field.inner) and all(labels.give_a_value for labels in inner)
+
+
+def could_fill(source: Source, path: Path) -> bool:
+    """It has a number for a number, a date for a date, or a document for anything else."""
+    field, prompt = source.field(path), source.prompt
+    if source.attachments or (field.derived and _is_a_document(source, field)):
+        return True
+    if field.takes_dates:
+        return bool(prompt.dates)
+    if field.takes_numbers and not field.choices:
+        numbering = {match.end() - 2 for match in _LIST_NUMBER.finditer(prompt.text)}
+        return any(mention.end not in numbering for mention in prompt.numbers)
+    return _is_a_document(source, field)
+
+
+def _is_a_document(source: Source, field: Field) -> bool:
+    """The prompt has words beyond its instructions and the schema's own."""
+    text = source.prompt.text
+    if len(text) > _SURELY_A_DOCUMENT:
+        return True
+    names = [*source.schema.root.declared, *field.labels, *map(str, field.choices)]
+    ours = {*_ABOUT_A_SCHEMA.split(), *(word for name in names for word in words(name))}
+    told = (sentence for sentence in _SENTENCE.split(text) if not _is_instruction(sentence))
+    theirs = [word for word in _WORD.findall(" ".join(told).lower()) if word not in ours]
+    return len("".join(theirs)) >= 6
+
+
+def _is_instruction(sentence: str) -> bool:
+    """A long one, or one with a figure in it, may hold the document too."""
+    is_plain = len(sentence) < 120 and not re.search(r"[^\W\d].*\d", sentence)
+    return (is_plain and bool(_INSTRUCTION.match(sentence))) or "<your" in sentence

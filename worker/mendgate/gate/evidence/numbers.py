@@ -1,0 +1,162 @@
+"""The numbers that a text mentions, in the spellings of any locale."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from mendgate.gate.evidence.mentions import Mention
+
+CURRENCY = (
+    r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₱]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SGD|HKD|MYR|SEK|NOK"
+    r"|DKK|PLN|CZK|BRL|MXN|ZAR|AED|RM|Rs\.?|Rp\.?|Fr\.|kr\.?|zł|円|元)"
+)
+_LONGEST = 60
+
+_NUMERAL = re.compile(
+    r"""
+      (?P<spaced> [1-9]\d{0,2} (?:[ ]\d{3}(?!\d)){1,6} (?:[.,]\d+)?+ ) (?![-/:.,]\d)  # 2 400,00
+    | \d++ (?:[.,'’]\d++)*+                                                          # 12'450.00
+    """,
+    re.VERBOSE,
+)
+_BEFORE = re.compile(
+    rf"""
+    (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])>) =?[ ]? )?            # <0.3 states no number
+    (?P<bracket> \( )?
+    (?P<minus> (?<![^\W_])[-−–] | [△▲] )?
+    (?P<currency> (?<![A-Za-z]){CURRENCY}[ ]? )?
+    (?P<inner> (?<![^\W\d_A-Z])[-−(] )?                         # $-5, EUR (5.00)
+    (?P<point> (?<![\w.)])\. )?                                 # .50
+    \Z""",
+    re.VERBOSE,
+)
+_AFTER = re.compile(
+    rf"""
+    (?:[.,][-–]{{1,2}})?                                        # 120,-
+    (?P<scale> (?:[kKM]|bn|Mio|Mrd)\b | [ ]?[万億亿]
+        | [ ](?i:thousand|millions?|billions?|lakhs?|crores?|mio|mrd|millionen)\b )?
+    (?P<currency> [ ]?{CURRENCY}(?![A-Za-z]) )?
+    (?P<bracket> \) )?
+    (?P<minus> -(?![^\s|]) )?                                   # 250.00-
+    (?P<credit> [ ]?CR\b )?
+    (?=[ ]?(?P<unit> %|[^\W\d_]{{1,12}} ))?
+    """,
+    re.VERBOSE,
+)
+# A numeral that is part of an identifier, a date, a time, a range or a fraction.
+_JOINED_BEFORE = re.compile(r"(?:[A-Za-z\d][-/]|\d[:–]|[_^])\Z")
+_JOINED_AFTER = re.compile(r"[-–/:]\d|(?![xX]\d)[A-Za-z]{1,8}\d| ?[¼-¾⅐-⅞]|[²³¹⁰-⁹^]| \d/\d\b")
+_GLUED_TO_A_WORD = re.compile(r"(?:[A-WYZa-wyz]|[A-Za-z][xX])\Z")
+_PROSE_GOES_ON = re.compile(r"[.,;]| [a-z]")
+_SCALES = {"k": 3, "thousand": 3, "万": 4, "lakh": 5, "crore": 7, "億": 8, "亿": 8}
+_SCALES |= dict.fromkeys(("m", "mio", "million", "millionen"), 6)
+_SCALES |= dict.fromkeys(("bn", "mrd", "billion"), 9)
+
+# Each numeral's shape, by its decimal mark. Groups of two are India's.
+_SHAPES = {
+    ".": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:(?:,\d\d)*|(?:[,'’ ]\d{3})*)[,'’ ]\d{3})(?:\.\d+)?"),
+    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?"),
+}
+_AMOUNT = re.compile(r"[.,]\d\d\Z")
+_SHOWS_MARK = re.compile(r"(?<![\d.,/-])\d[\d.,']{0,30}?([.,])\d\d(?![\d/-]|[.,]\d)")
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())}
+_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+_NUMBER_WORD = "|".join([*_WORDS, "hundred", "thousand", "million", "billion"])
+_IN_WORDS = re.compile(
+    rf"\b(?:{_NUMBER_WORD})\b(?:(?:[ -]| and )(?:{_NUMBER_WORD}|half|a half)\b)*+(?=[ -](\w+)|)",
+    re.IGNORECASE,
+)
+
+
+def decimal_mark_in(text: str) -> str | None:
+    """The mark that all the text's amounts use, if they agree."""
+    marks = set(_SHOWS_MARK.findall(text))
+    return marks.pop() if len(marks) == 1 else None
+
+
+def numbers_in(text: str, decimal_mark: str | None) -> list[Mention]:
+    """In the text's order. `decimal_mark` settles a spelling such as 1.250."""
+    found = [m for match in _NUMERAL.finditer(text) for m in _read(text, match, decimal_mark)]
+    found += _in_words(text)
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention]:
+    numeral, (start, end) = match[0], match.span()
+    if _JOINED_AFTER.match(text, end):
+        return
+    before = _BEFORE.search(text, max(start - 10, 0), start)
+    after = _AFTER.match(text, end)
+    assert before and after  # Both match the empty string.
+    lead = text[max(start - 2, 0) : start]
+    glued = _GLUED_TO_A_WORD.search(lead) and not _AMOUNT.search(numeral)
+    if before["bound"] or (not before["currency"] and (glued or _JOINED_BEFORE.search(lead))):
+        return
+    values = _values("0." + numeral if before["point"] and numeral.isdigit() else numeral, mark)
+    is_money = bool(before["currency"] or after["currency"])
+    if len(values) > 1 and "," in numeral and (before["currency"] or "")[-1:] in ("$", "£", "¥"):
+        values = _values(numeral, ".")
+    # Columns of a table can look like groups of digits: 2 100.00, or Toner,2,450 in CSV.
+    is_spaced = bool(match["spaced"]) and " 0" not in numeral
+    if is_spaced or ("," in numeral and (not values or lead.endswith(","))):
+        yield from _parts(numeral, start, " " if is_spaced else ",", mark, sure=not values)
+    sure = len(values) == 1 and not (is_spaced and not is_money and "," not in numeral)
+    scale = _SCALES.get((after["scale"] or "").strip().lower().removesuffix("s"), 0)
+    signs = _signs(text, before, after, is_amount=is_money or not numeral.isdigit())
+    sure = sure and len(signs) == 1
+    unit = "$" if is_money else after["unit"] or ""
+    for value in values:
+        for negative in signs:
+            exact = Decimal(f"{'-' * negative}{value}E{scale}")
+            yield Mention(before.start(), after.end(), exact, sure, unit)
+
+
+def _values(numeral: str, mark: str | None) -> list[str]:
+    """Its plain spelling under each decimal mark that fits."""
+    if len(numeral) > _LONGEST:
+        return []
+    if numeral.isdigit():
+        return [numeral]
+    plain = {
+        point: re.sub(f"[^\\d{point}]", "", numeral).replace(",", ".")
+        for point, shape in _SHAPES.items()
+        if shape.fullmatch(numeral)
+    }
+    return [plain[mark]] if mark in plain else list(dict.fromkeys(plain.values()))
+
+
+def _signs(text: str, before: re.Match[str], after: re.Match[str], is_amount: bool) -> list[bool]:
+    """For each reading, whether it is negative. Accountants put a loss in brackets."""
+    if before["minus"] or before["inner"] in ("-", "−") or (after["minus"] and is_amount):
+        return [True]
+    if after["credit"]:
+        return [True, False]
+    if not (after["bracket"] and is_amount and (before["bracket"] or before["inner"])):
+        return [False]
+    return [True, False] if _PROSE_GOES_ON.match(text, after.end()) else [True]
+
+
+def _parts(
+    numeral: str, start: int, separator: str, mark: str | None, *, sure: bool
+) -> Iterator[Mention]:
+    for piece in numeral.split(separator):
+        values = _values(piece, mark)
+        for value in values:
+            alone = sure and len(values) == 1
+            yield Mention(start, start + len(piece), Decimal(value), alone, part=True)
+        start += len(piece) + 1
+
+
+def _in_words(text: str) -> Iterator[Mention]:
+    """English, up to ninety-nine. No part of a longer number counts."""
+    for match in _IN_WORDS.finditer(text):
+        terms = [_WORDS.get(word, -1) for word in re.split("[ -]", match[0].lower())]
+        is_compound = len(terms) == 2 and terms[0] >= 20 and 0 < terms[1] < 10
+        if is_compound or (len(terms) == 1 and terms[0] >= 0):
+            yield Mention(*match.span(), Decimal(sum(terms)), unit=match[1] or "")

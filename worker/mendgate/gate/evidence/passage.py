@@ -1,0 +1,128 @@
+"""One text of the source, indexed on first use for the kind of value that is sought."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+
+from mendgate.gate.evidence.dates import date_order_in, dates_in, tells_time
+from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.mentions import Mention
+from mendgate.gate.evidence.numbers import decimal_mark_in, numbers_in
+from mendgate.gate.evidence.units import converted
+from mendgate.gate.evidence.words import Words, plain
+from mendgate.gate.lazy import lazy
+from mendgate.values.exact import Json
+from mendgate.values.locales import Conventions
+
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
+_QUOTE_MARGIN = 50
+_LONGEST_QUOTED = 200
+
+
+def meaning(value: Json, field: Field) -> Decimal | date | None:
+    """The number, date or moment that a value is, also where JSON holds it as a string."""
+    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+        return Decimal(value)
+    if not isinstance(value, str):
+        return None
+    if _PLAIN_NUMBER.fullmatch(value) and (field.takes_numbers or "." in value):
+        return Decimal(value)
+    if written := _ISO_DATE.fullmatch(value):
+        with suppress(ValueError):
+            return (datetime if written["time"] else date).fromisoformat(value.upper())
+    return None
+
+
+@dataclass
+class Habits:
+    """How a source writes numbers and dates, by its locale or else by its own example."""
+
+    text: str
+    locale: Conventions | None
+
+    @lazy
+    def decimal_mark(self) -> str | None:
+        declared = self.locale.decimal_mark if self.locale else None
+        return _unless_contradicted(declared, decimal_mark_in(self.text))
+
+    @lazy
+    def date_order(self) -> str | None:
+        shown = date_order_in(self.text)
+        # No country writes a decimal comma and puts the month first.
+        implied = "dmy" if not shown and self.decimal_mark == "," else shown
+        return _unless_contradicted(self.locale.date_order if self.locale else None, implied)
+
+
+def _unless_contradicted(declared: str | None, shown: str | None) -> str | None:
+    return None if declared and shown and declared != shown else declared or shown
+
+
+class Passage:
+    def __init__(self, text: str, habits: Habits) -> None:
+        self.text, self._habits = plain(text), habits
+
+    @lazy
+    def numbers(self) -> list[Mention]:
+        return numbers_in(self.text, self._habits.decimal_mark)
+
+    @lazy
+    def dates(self) -> list[Mention]:
+        locale = self._habits.locale
+        return dates_in(self.text, self._habits.date_order, locale.name if locale else None)
+
+    def find(self, value: Json, field: Field) -> Iterator[Mention]:
+        """Each place that spells the value. Truth values and nothings are never spelt."""
+        meant = meaning(value, field)
+        if isinstance(meant, Decimal):
+            found = self._by_number.get(meant, ())
+            yield from (m for m in found if converted(meant, m.unit, field.unit) == meant)
+        elif isinstance(meant, datetime):
+            days = self._by_date.get(meant.date(), ())
+            yield from (day for day in days if tells_time(self.text, day, meant))
+        elif meant:
+            yield from self._by_date.get(meant, ())
+        if isinstance(value, str) and not (isinstance(meant, Decimal) and field.takes_numbers):
+            yield from self._words.find(value)
+
+    def holds(self, value: Json, field: Field) -> bool:
+        return any(self.find(value, field))
+
+    def mentions_like(self, mention: Mention) -> bool:
+        """It has the number or the date that another text mentions."""
+        index = self._by_date if isinstance(mention.value, date) else self._by_number
+        return mention.value in index
+
+    def quote(self, mention: Mention) -> str:
+        """The place, with what stands near it on its line."""
+        start, end = mention.start, min(mention.end, mention.start + _LONGEST_QUOTED)
+        before = self.text[max(start - _QUOTE_MARGIN, 0) : start]
+        after = self.text[end : end + _QUOTE_MARGIN]
+        # A value alone on its line has its label on the line above.
+        lines = before.split("\n")
+        before = lines[-1] if lines[-1].strip() or after[:1].strip() else "\n".join(lines[-2:])
+        return " ".join((before + self.text[start:end] + after.partition("\n")[0]).split())
+
+    @lazy
+    def _words(self) -> Words:
+        return Words(self.text)
+
+    @lazy
+    def _by_number(self) -> dict[object, list[Mention]]:
+        return _by_value(self.numbers)
+
+    @lazy
+    def _by_date(self) -> dict[object, list[Mention]]:
+        return _by_value(self.dates)
+
+
+def _by_value(mentions: Iterable[Mention]) -> dict[object, list[Mention]]:
+    """Those with one reading come first."""
+    index: dict[object, list[Mention]] = defaultdict(list)
+    for mention in sorted(mentions, key=lambda mention: not mention.sure):
+        index[mention.value].append(mention)
+    return index

@@ -1,0 +1,120 @@
+"""Find text in a text as whole tokens, whatever its letter case, spacing and punctuation."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from mendgate.gate.evidence.mentions import Mention
+
+# Scripts that put no space between words: Thai to Myanmar, Khmer, kana, Han, Hangul.
+UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u09e3\u0b82-\u0bcd"
+_TOKEN = re.compile(rf"\d+|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[{_MARKS}])+")
+# Unicode's plain forms would make 102 of 10², and 11/2 of 1½.
+_HAS_A_PLAIN_FORM = re.compile("[^²³¹¼-¾⁰-₉⅐-⅞]+")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_ARABIC_MARKS = str.maketrans("٫٬", ".,")
+# Punctuation that is part of the meaning: <5, 5%, A+, -5, O-.
+_SIGN = re.compile(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)|(?<=\b[A-Z])-(?!\S)|(?<=\bAB)-(?!\S)")
+_DIGIT_GROUPS = re.compile(r"\d+(?:[\W_]{1,3}\d+)*")
+_FRACTION = re.compile(r"[.,]\d{1,2}\Z")
+_IDENTIFIER = re.compile(r"(?=.*[\d@])\S+")
+_SHORTEST_CODE = 7
+_LONGEST_KEY = 32
+_MOST_MENTIONS = 50
+
+
+def plain(text: str) -> str:
+    """Without full-width forms, ligatures, special spaces and other scripts' digits."""
+    text = text.replace("\r\n", "\n")
+    if text.isascii():
+        return text
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_ARABIC_MARKS))
+    return _HAS_A_PLAIN_FORM.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+
+
+def folded(text: str) -> str:
+    return "".join(_TOKEN.findall(text)).casefold()
+
+
+def same_words(a: str, b: str) -> bool:
+    a, b = plain(a), plain(b)
+    if not folded(a):
+        return a.strip() == b.strip()
+    return folded(a) == folded(b) and _signs(a) == _signs(b) and _same_digits(a, b)
+
+
+class Words:
+    """An index of a plain text. It takes linear time to make, and very little to search."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        tokens = list(_TOKEN.finditer(text))
+        pieces = [token[0].casefold() for token in tokens]
+        offsets = list(accumulate(map(len, pieces), initial=0))
+        self._folded = "".join(pieces)
+        self._starts = dict(zip(offsets, (token.start() for token in tokens), strict=False))
+        self._ends = dict(zip(offsets[1:], (token.end() for token in tokens), strict=True))
+        self._by_opening: dict[int, dict[str, list[int]]] = {}
+
+    def find(self, value: str) -> Iterator[Mention]:
+        value = plain(value).strip()
+        if not (sought := folded(value)):
+            return
+        tried = 0
+        for offset in self._opening_like(sought):
+            end = self._ends.get(offset + len(sought))
+            if end is None or not self._folded.startswith(sought, offset):
+                continue
+            if self._spells(value, self._starts[offset], end):
+                yield Mention(self._starts[offset], end, value)
+            if (tried := tried + 1) == _MOST_MENTIONS:
+                return
+
+    def _opening_like(self, sought: str) -> list[int]:
+        size = min(1 << (len(sought).bit_length() - 1), _LONGEST_KEY)
+        if size not in self._by_opening:
+            index = self._by_opening[size] = defaultdict(list)
+            for offset in self._starts:
+                index[self._folded[offset : offset + size]].append(offset)
+        return self._by_opening[size].get(sought[:size], [])
+
+    def _spells(self, value: str, start: int, end: int) -> bool:
+        text = self._text
+        before, found, after = text[max(start - 2, 0) : start], text[start:end], text[end : end + 2]
+        is_code = bool(_IDENTIFIER.fullmatch(value))
+        if _joins(found[0], before[::-1], is_code) or _joins(found[-1], after, is_code):
+            return False
+        signs = set(_signs(value))
+        # A sign before a number belongs to it. One before a word is a bullet or markup.
+        own = _signs(before[-1:] + found) if found[0].isdigit() else []
+        unsigned = signs.isdisjoint("<≤≥-") and not set(own).isdisjoint("<≤≥-")
+        if unsigned and not before[:1].isalnum():
+            return False
+        return signs <= set(_signs(before + found + after)) and _same_digits(value, found)
+
+
+def _signs(text: str) -> list[str]:
+    return [sign.replace("−", "-") for sign in _SIGN.findall(text)]
+
+
+def _joins(edge: str, beyond: str, is_code: bool) -> bool:
+    """What lies beyond a match goes on with its token, as -A does with KV-12 and .5 with 12."""
+    if edge.isdigit() and beyond[1:].isdigit() and beyond[0] in "-/.,:":
+        return True
+    onward = beyond[1:] if beyond[:1] in ("-", "_", "/", "@") else beyond[:1]
+    onward = beyond[1:] if beyond[:1] == "." and beyond[1:].islower() else onward
+    return is_code and onward.isascii() and onward.isalnum()
+
+
+def _same_digits(a: str, b: str) -> bool:
+    """1.5 is not 15, nor 5-10 510. Only a code as long as a phone number may be regrouped."""
+    for one, other in zip(_DIGIT_GROUPS.findall(a), _DIGIT_GROUPS.findall(b), strict=False):
+        groups = [re.findall(r"\d+", digits) for digits in (one, other)]
+        is_code = len("".join(groups[0])) >= _SHORTEST_CODE
+        has_fraction = _FRACTION.search(one) or _FRACTION.search(other)
+        if groups[0] != groups[1] and (has_fraction or not is_code):
+            return False
+    return True

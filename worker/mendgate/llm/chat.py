@@ -1,0 +1,82 @@
+"""What it means to ask a model: chat messages and a schema go in, and a text comes out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from mendgate.records.result import Usage
+from mendgate.values.exact import Json
+
+_CHARS_PER_TOKEN = 3
+_TOKENS_PER_ATTACHMENT = 1500
+
+
+class Trouble(StrEnum):
+    THROTTLED = "throttled"
+    """Rate-limited or overloaded. Never the record's fault."""
+    DOWN = "down"
+    """A timeout, a broken connection or a server error. Now and then one record causes it."""
+    DENIED = "denied"
+    """A bad key, a spent quota, or a wrong address or model name."""
+    BAD_REQUEST = "bad_request"
+    """Either the record or the settings."""
+    REJECTED = "rejected"
+    """This record alone: too long, refused or filtered."""
+
+
+class LlmError(Exception):
+    """`summary` is safe to log. `detail` is the server's text, which may quote the record."""
+
+    def __init__(
+        self, trouble: Trouble, summary: str, detail: str = "", retry_after: float = 0
+    ) -> None:
+        super().__init__(summary)
+        self.trouble, self.summary, self.detail = trouble, summary, detail
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True, slots=True)
+class ChatRequest:
+    model: str
+    messages: list[dict[str, Json]]
+    """In the shape of OpenAI's chat completions."""
+    schema: Json = None
+    """Of the reply. The messages hold it too, so a model that cannot enforce it may ignore it."""
+
+    @property
+    def estimated_tokens(self) -> int:
+        contents = (message["content"] for message in self.messages)
+        parts = (p for c in contents for p in ([{"text": c}] if isinstance(c, str) else c))
+        return sum(
+            len(part["text"]) // _CHARS_PER_TOKEN if "text" in part else _TOKENS_PER_ATTACHMENT
+            for part in parts
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    finish_reason: str | None
+    usage: Usage
+    refusal: str | None = None
+
+
+class Chat(Protocol):
+    """All that a repairer needs of a model."""
+
+    def ask(self, request: ChatRequest) -> Completion:
+        """Raises LlmError if the model rejects this one record, which costs an attempt."""
+
+    @property
+    def paused(self) -> str | None:
+        """Why requests are waiting, if they are."""
+
+    def stop(self) -> None: ...
+
+
+def chat_messages(
+    system: str, user: str, attachments: Sequence[Json] = ()
+) -> list[dict[str, Json]]:
+    content = [{"type": "text", "text": user}, *attachments] if attachments else user
+    return [{"role": "system", "content": system}, {"role": "user", "content": content}]

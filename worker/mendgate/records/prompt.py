@@ -1,0 +1,85 @@
+"""A failure's prompt, whether text or chat messages, as turns of words and attachments."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from mendgate.records.attachments import attachment, from_base64
+from mendgate.values.exact import Json
+
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
+_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
+_WORDLESS_PARTS = ("thinking", "redacted_thinking", "reasoning")
+_NO_WORDS = frozenset(
+    {"role", "type", "id", "tool_use_id", "tool_call_id", "call_id", "cache_control", "signature"}
+)
+
+
+@dataclass(slots=True)
+class Turn:
+    role: str = "user"
+    texts: list[str] = field(default_factory=list)
+    attachments: list[Json] = field(default_factory=list)
+    calls: list[Json] = field(default_factory=list)
+    """The arguments of each tool that the model called."""
+
+    @property
+    def text(self) -> str:
+        """Parts stay apart, so that two numbers cannot run together."""
+        return "\n".join(filter(None, self.texts))
+
+    def take(self, content: Json) -> None:
+        if isinstance(content, str):
+            for media_type, data in _DATA_URL.findall(content):
+                self._attach(from_base64(data, media_type))
+            self.texts.append(_DATA_URL.sub("", content))
+        elif isinstance(content, list | tuple):
+            for part in content:
+                self.take(part)
+        elif isinstance(content, Mapping):
+            self._take_part(content)
+        elif isinstance(content, int | float | Decimal):
+            self.texts.append(str(content))
+
+    def _take_part(self, part: Mapping[str, Json]) -> None:
+        kind = part.get("type")
+        if (attached := attachment(part)) is not None:
+            self._attach(attached)
+        elif kind in ("tool_use", "tool_call", "function_call", "function"):
+            call = part["function"] if isinstance(part.get("function"), Mapping) else part
+            self.calls += [call[name] for name in ("arguments", "input", "args") if name in call]
+        elif isinstance(part.get("text"), str):
+            self.take(part["text"])
+        elif kind not in _WORDLESS_PARTS:
+            self.take([item for name, item in part.items() if name not in _NO_WORDS])
+
+    def _attach(self, attached: Json) -> None:
+        if isinstance(attached, dict):
+            self.attachments.append(attached)
+        else:
+            self.take(attached)
+
+
+def turns_of(prompt: Json) -> list[Turn]:
+    return [_turn(message) for message in (prompt if isinstance(prompt, list) else [prompt])]
+
+
+def text_of(turns: Iterable[Turn]) -> str:
+    return "\n".join(filter(None, (turn.text for turn in turns)))
+
+
+def _turn(message: Json) -> Turn:
+    turn = Turn()
+    if not isinstance(message, Mapping) or message.keys().isdisjoint(("role", "content")):
+        turn.take(message)
+        turn.role = "assistant" if turn.calls else "user"
+        return turn
+    # OpenAI's older way to give examples is a system message named example_user.
+    name = str(message.get("name"))
+    role = name[8:] if name.startswith("example_") else message.get("role") or message.get("type")
+    turn.role = _ROLES.get(str(role), str(role or "user"))
+    turn.take([message.get(key) for key in ("content", "parts", "tool_calls")])
+    if isinstance(images := message.get("images"), list):  # Ollama
+        turn.attachments += [from_base64(image) for image in images if isinstance(image, str)]
+    return turn
