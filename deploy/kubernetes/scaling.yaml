@@ -45,7 +45,7 @@ spec:
         query: |
           max(
             sum by (role) (
-              mendgate_lag{job="mendgate", role=~".+-repairer|judge"}
+              mendgate_lag{job="mendgate", role=~".+-repairer|judge|lookup"}
               * on (instance, role) group_left () (1 - mendgate_paused{job="mendgate"})
             )
           )

@@ -109,12 +109,30 @@ spec:
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaTopic
+metadata: {name: mendgate-repair-lookup}
+spec:
+  topicName: repair-lookup
+  partitions: 12
+  replicas: 3
+  config: {cleanup.policy: delete, retention.ms: '1209600000', max.message.bytes: '4194304', min.insync.replicas: '2'}
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaTopic
 metadata: {name: mendgate-repair-audit}
 spec:
   topicName: repair-audit
   partitions: 12
   replicas: 3
   config: {cleanup.policy: delete, retention.ms: '7776000000', max.message.bytes: '16777216', min.insync.replicas: '2'}
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaTopic
+metadata: {name: mendgate-repair-claims}
+spec:
+  topicName: repair-claims
+  partitions: 12
+  replicas: 3
+  config: {cleanup.policy: delete, retention.ms: '3888000000', max.message.bytes: '16777216', min.insync.replicas: '2'}
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaTopic

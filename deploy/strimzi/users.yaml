@@ -13,6 +13,8 @@ spec:
       operations: [Read]
     - resource: {type: group, name: mendgate-judge, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-lookup, patternType: literal}
+      operations: [Read]
     - resource: {type: group, name: mendgate-output-repairer, patternType: literal}
       operations: [Read]
     - resource: {type: group, name: mendgate-tool-repairer, patternType: literal}
@@ -26,7 +28,9 @@ spec:
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-audit, patternType: literal}
-      operations: [DescribeConfigs, Write]
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10s, patternType: literal}
@@ -36,6 +40,8 @@ spec:
     - resource: {type: topic, name: repair-delay-1s, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-judge, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-lookup, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
@@ -48,6 +54,8 @@ spec:
     - resource: {type: transactionalId, name: mendgate-gate-, patternType: prefix}
       operations: [Write]
     - resource: {type: transactionalId, name: mendgate-judge-, patternType: prefix}
+      operations: [Write]
+    - resource: {type: transactionalId, name: mendgate-lookup-, patternType: prefix}
       operations: [Write]
     - resource: {type: transactionalId, name: mendgate-output-repairer-, patternType: prefix}
       operations: [Write]
@@ -73,7 +81,7 @@ spec:
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [DescribeConfigs, Read]
     - resource: {type: topic, name: repair-audit, patternType: literal}
-      operations: [DescribeConfigs, Write]
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-delay-10s, patternType: literal}
@@ -83,6 +91,8 @@ spec:
     - resource: {type: topic, name: repair-delay-1s, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-judge, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-lookup, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Write]
@@ -102,6 +112,8 @@ spec:
     type: simple
     acls:
     - resource: {type: group, name: mendgate-delay, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair-audit, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
@@ -130,6 +142,10 @@ spec:
       operations: [Read]
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-audit, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [Read]
     - resource: {type: transactionalId, name: mendgate-output-repairer-, patternType: prefix}
@@ -156,7 +172,7 @@ spec:
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [DescribeConfigs]
     - resource: {type: topic, name: repair-audit, patternType: literal}
-      operations: [DescribeConfigs, Write]
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-delay-10s, patternType: literal}
@@ -174,6 +190,45 @@ spec:
     - resource: {type: topic, name: tool-fallback, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: transactionalId, name: mendgate-judge-, patternType: prefix}
+      operations: [Write]
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaUser
+metadata: {name: mendgate-lookup}
+spec:
+  authentication: {type: scram-sha-512}
+  authorization:
+    type: simple
+    acls:
+    - resource: {type: group, name: mendgate-lookup, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: dead-letter, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: human-review, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: partial-salvage, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair, patternType: literal}
+      operations: [DescribeConfigs]
+    - resource: {type: topic, name: repair-audit, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-delay-10m, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-delay-10s, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-delay-1m, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-delay-1s, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-lookup, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair-retry, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repaired, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: tool-fallback, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: transactionalId, name: mendgate-lookup-, patternType: prefix}
       operations: [Write]
 ---
 apiVersion: kafka.strimzi.io/v1
@@ -196,6 +251,8 @@ spec:
       operations: [Describe, DescribeConfigs, Write]
     - resource: {type: topic, name: repair-audit, patternType: literal}
       operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
       operations: [Describe, DescribeConfigs]
     - resource: {type: topic, name: repair-delay-10s, patternType: literal}
@@ -205,6 +262,8 @@ spec:
     - resource: {type: topic, name: repair-delay-1s, patternType: literal}
       operations: [Describe, DescribeConfigs]
     - resource: {type: topic, name: repair-judge, patternType: literal}
+      operations: [Describe, DescribeConfigs]
+    - resource: {type: topic, name: repair-lookup, patternType: literal}
       operations: [Describe, DescribeConfigs]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [Describe, DescribeConfigs, Write]
@@ -229,6 +288,8 @@ spec:
     acls:
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
+      operations: [DescribeConfigs, Write]
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaUser
@@ -245,6 +306,8 @@ spec:
     - resource: {type: topic, name: human-review, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: partial-salvage, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: repair-state, patternType: literal}
       operations: [Read]

@@ -11,7 +11,7 @@ from decimal import Decimal
 import pytest
 from pydantic import BaseModel
 
-from mendgate import Client, MendgateError
+from mendgate import AttemptError, Client, MendgateError
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, NO_TOTAL, VALUE
 
@@ -130,3 +130,12 @@ def test_the_fixture_as_the_manual_shows_it(request, tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "--strict-markers"]
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert "2 passed" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.mendgate(repairer="builtins:repr", policy={"backoff": 0})
+def test_a_cancel_says_whether_it_came_in_time(mendgate_client):
+    waiting = mendgate_client.report_call("pay", AttemptError("busy", status=429, retry_after=600))
+    assert waiting.cancel() is True
+    for idempotent in (True, False):
+        done = mendgate_client.report_call("pay", ConnectionRefusedError(), idempotent=idempotent)
+        assert (done.outcome().status, done.cancel()) == ("repaired", False)

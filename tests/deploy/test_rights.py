@@ -22,7 +22,7 @@ USERS = {
 }
 ROLES = {
     "repairer": {"output-repairer", "tool-repairer"},
-    "worker": {"gate", "delay", "output-repairer", "tool-repairer", "judge"},
+    "worker": {"gate", "delay", "output-repairer", "tool-repairer", "judge", "lookup"},
 }
 _KINDS = {
     "topic": ResourceType.TOPIC,

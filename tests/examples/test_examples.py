@@ -11,14 +11,16 @@ import pytest
 
 from tests.client.invoices import called, said
 from tests.support.records import GOOD, NO_TOTAL, exact
+from tools.harness.gateway import Gateway
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
 def run(model, mendgate_client):
-    def run(name):
-        command = ["sh" if name.endswith(".sh") else sys.executable, EXAMPLES / name, "small"]
+    def run(name, *arguments):
+        command = ["sh" if name.endswith(".sh") else sys.executable, EXAMPLES / name]
+        command += arguments or ["small"]
         env = {**os.environ, "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "none"}
         done = subprocess.run(command, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -50,3 +52,17 @@ def test_kcat(run, mendgate_client):
     assert '"value":{"invoice_id":"A-7","total":418.60}' in result
     (outcome,) = mendgate_client.outcomes(id=key)
     assert outcome.value["total"] == Decimal("418.60")
+
+
+@pytest.mark.mendgate(
+    repairer="examples.pay_with_stripe:charge_again",
+    policy={"backoff": 0, "pinned": ["amount"], "lookup": "examples.pay_with_stripe:find_charge"},
+)
+def test_pay_with_stripe(run, monkeypatch):
+    events = ["throttle", "fail", "charge and hang up"]
+    with Gateway(lambda _, number: events[number - 1]) as gateway:
+        monkeypatch.setenv("STRIPE_API_BASE", gateway.url)
+        monkeypatch.setenv("STRIPE_API_KEY", "sk_test_none")
+        done = run("pay_with_stripe.py", "17", "ada", "pm_card", "4850")
+    assert (done.stdout, len(gateway.charges["ada"])) == ("paid pi_ada_1\n", 1)
+    assert gateway.keys == ["order-17"] * 3

@@ -19,7 +19,7 @@ ONE_FOR_EACH_ROUTE = {
     "partial-salvage": output(BAD_ENUM, partial_allowed=True),
     "repair-retry": output(BAD_ENUM),
     "human-review": output(NO_TOTAL),
-    "tool-fallback": call(alternatives=[{"tool": "other"}], attempts=3),
+    "tool-fallback": call(alternatives=[{"tool": "other"}], attempts=3, idempotent=True),
     "dead-letter": output(schema_ref="nowhere"),
 }
 

@@ -20,7 +20,9 @@ from tests.support.records import (
 OTHER = BAD_ENUM.replace("euros", "coins")
 TRIED = output(BAD_ENUM, OTHER, prompt=PROMPT, risk="LOW")
 SPENT = output(BAD_ENUM, OTHER, attempts=3)
-SPENT_CALL = call(attempts=3, intent="Find it", partial_results=[1], alternatives=[{"tool": "b"}])
+SPENT_CALL = call(
+    idempotent=True, attempts=3, intent="Find it", partial_results=[1], alternatives=[{"tool": "b"}]
+)
 REPAIR = {"decision": "REPAIR", "reason_code": "SCHEMA_VIOLATION", "rationale": "Close."}
 REPAIR |= {"repair_instructions": "Use the ISO code."}
 ESCALATE = {

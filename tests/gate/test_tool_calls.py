@@ -28,7 +28,7 @@ LIMIT = {"type": "object", "properties": {"limit": {"type": "integer", "maximum"
         ({"error_type": "PermissionError"}, "PERMANENT", PERMANENT),
         ({"error_message": "socket hang up", "category": "TRANSIENT"}, "TRANSIENT", UNKNOWN),
         ({"error_message": "HTTP 502 from upstream"}, "TRANSIENT", UNKNOWN),
-        ({"error_message": "price is 404, but paid 403"}, "UNKNOWN", RETRY),
+        ({"error_message": "price is 404, but paid 403"}, "UNKNOWN", UNKNOWN),
         ({"error_message": "Invalid API key"}, "PERMANENT", PERMANENT),
         ({"error_message": "End date not provided."}, "TRANSIENT", ARGUMENTS),
         ({"arguments": {"limit": 900}, "parameters": LIMIT}, "UNKNOWN", ARGUMENTS),

@@ -73,7 +73,13 @@ def test_the_id_is_derived_once_and_then_kept():
 
 def test_the_deepest_record_that_is_read_gives_a_result_that_can_be_read():
     def nested(depth):
-        return encode(call())[:-1] + b',"partial_results":' + b"[" * depth + b"]" * depth + b"}"
+        return (
+            encode(call(status=503))[:-1]
+            + b',"partial_results":'
+            + b"[" * depth
+            + b"]" * depth
+            + b"}"
+        )
 
     _, records = PUBLISHER.records(verdict_on(nested(189)))
     assert [loads(record.value)["route"] for record in records] == ["repair-retry"] * 2

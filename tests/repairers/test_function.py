@@ -84,8 +84,8 @@ def http_error(status, **headers):
 @pytest.mark.parametrize(
     ("error", "reason"),
     [
-        (RuntimeError("boom"), "RETRYABLE_ERROR"),
-        (SystemExit(), "RETRYABLE_ERROR"),
+        (RuntimeError("boom"), "OUTCOME_UNKNOWN"),
+        (SystemExit(), "OUTCOME_UNKNOWN"),
         (TimeoutError(), "OUTCOME_UNKNOWN"),
         (http_error(403), "PERMANENT_ERROR"),
         (http_error(429, **{"Retry-After": "999999"}), "RETRY_BUDGET_EXHAUSTED"),
@@ -117,11 +117,11 @@ def test_a_call_that_expired_while_it_waited_is_not_made(after):
     assert (calls, outcome(result)[1]) == ([], "RETRY_BUDGET_EXHAUSTED")
 
 
-def test_the_idempotency_key_is_stable_for_an_attempt_and_differs_between_attempts(after):
+def test_the_attempt_key_is_stable_for_an_attempt_and_differs_between_attempts(after):
     keys = []
 
     def repair(task):
-        keys.append(task.idempotency_key)
+        keys.append(task.attempt_key)
         raise AttemptError("busy", status=503)
 
     first = after(BUSY, repair)

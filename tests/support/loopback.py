@@ -7,13 +7,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def serving(answer):
-    """Its address. `answer(path, body, headers)` gives the status and the bytes of a response."""
+    """Its address. `answer(path, body, headers)` gives a response's status, its bytes and
+    any headers, or None to hang up."""
 
     class Handler(BaseHTTPRequestHandler):
+        wbufsize = -1
+
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, data = answer(self.path, body, self.headers)
+            if (response := answer(self.path, body, self.headers)) is None:
+                return
+            status, data, *headers = response
             self.send_response(status)
+            for header in dict(*headers).items():
+                self.send_header(*header)
             self.send_header("Content-Length", str(len(data)))
             self.end_headers()
             self.wfile.write(data)

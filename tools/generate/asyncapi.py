@@ -44,6 +44,7 @@ _MESSAGES = {
     ),
     "audit": ("A decision or a person's action, with all that led to it.", _LABELS),
     "resolution": ("A person's word that a held record is settled.", (headers.ID,)),
+    "claims": ("A claim on a call, its answer, a heartbeat or a cancel.", ()),
     "intact": (
         f"The original bytes of a record that ended in {' or '.join(sorted(INTACT_REASONS))}.",
         (*_LABELS, *_MARKS),
@@ -120,7 +121,7 @@ def _message(name: str) -> Json:
         "name": name,
         "summary": summary,
         "headers": {"type": "object", "properties": described},
-        "correlationId": {"location": f"$message.header#/{headers.ID}"},
+        **({"correlationId": {"location": f"$message.header#/{headers.ID}"}} if names else {}),
         **content,
     }
 

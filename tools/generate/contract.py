@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from mendgate.demo.flow import SCHEMAS
 from mendgate.records import topology
+from mendgate.records.claims import ClaimsRecord
 from mendgate.records.failure import Failure
 from mendgate.records.resolution import Resolution
 from mendgate.records.result import AuditEntry, Result
@@ -24,6 +25,7 @@ def generated_files() -> dict[str, bytes]:
         "result": _schema("mendgate result", Result),
         "audit": _schema("mendgate audit entry", AuditEntry),
         "resolution": _schema("mendgate resolution", Resolution),
+        "claims": _schema("mendgate claims record", ClaimsRecord),
     }
     documents = {
         **{f"schemas/{name}.schema.json": schema for name, schema in schemas.items()},

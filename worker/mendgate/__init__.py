@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from mendgate.client.outcomes import Outcome
     from mendgate.client.sending import DeliveryError
     from mendgate.client.tickets import Ticket
-    from mendgate.errors import AttemptError, MendgateError
+    from mendgate.errors import AttemptError, MendgateError, PinnedArgumentError
     from mendgate.mending import Edit, Mended, mend
+    from mendgate.repairers.lookup import Lookup
     from mendgate.repairers.task import RepairTask, Reply
     from mendgate.schema import InvalidSchemaError
     from mendgate.values.faults import Fault
@@ -28,9 +29,11 @@ __all__ = [
     "Edit",
     "Fault",
     "InvalidSchemaError",
+    "Lookup",
     "Mended",
     "MendgateError",
     "Outcome",
+    "PinnedArgumentError",
     "RepairTask",
     "Reply",
     "Ticket",
@@ -46,6 +49,8 @@ _HOMES = {
     "Outcome": "client.outcomes",
     "Ticket": "client.tickets",
     "AttemptError": "errors",
+    "PinnedArgumentError": "errors",
+    "Lookup": "repairers.lookup",
     "RepairTask": "repairers.task",
     "Reply": "repairers.task",
     "Edit": "mending",

@@ -35,3 +35,7 @@ class AttemptError(Exception):
         super().__init__(message)
         self.status, self.category = status, category
         self.retry_after, self.partial_results = retry_after, partial_results
+
+
+class PinnedArgumentError(Exception):
+    """A repairer tried to change an argument that the policy pins. The change was not made."""

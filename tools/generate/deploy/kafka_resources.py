@@ -12,13 +12,14 @@ Right: TypeAlias = tuple[str, str, str, str]
 """A resource's type, its name, how that name matches, and an operation."""
 
 _REPAIRERS = ("output-repairer", "tool-repairer")
-_WORKER_ROLES = ("gate", "delay", *_REPAIRERS, "judge")
+_WORKER_ROLES = ("gate", "delay", *_REPAIRERS, "judge", "lookup")
 USERS = {
     "worker": _WORKER_ROLES,
     "gate": ("gate",),
     "delay": ("delay",),
     "repairer": _REPAIRERS,
     "judge": ("judge",),
+    "lookup": ("lookup",),
     "operator": ("operator",),
     "producer": ("producer",),
     "application": ("application",),
@@ -72,7 +73,7 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
             yield from (("topic", name, "literal", o) for o in ("Write", "DescribeConfigs"))
         if role == "operator":  # For `doctor`.
             yield from (("topic", name, "literal", o) for o in ("Describe", "DescribeConfigs"))
-    if role in ("gate", "judge"):
+    if role in ("gate", "judge", "lookup"):
         # A repair is only asked for if it will fit on its way back.
         yield "topic", names["repair"], "literal", "DescribeConfigs"
     for foreign in settings.policy.bare:

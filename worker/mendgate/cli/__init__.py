@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mendgate.cli import check, demo, doctor, operations, run, submit, topics
+from mendgate.cli import cancel, check, demo, doctor, operations, run, submit, topics
 from mendgate.errors import MendgateError
 from mendgate.records.release import RELEASE
 
@@ -23,6 +23,7 @@ app.command()(demo.demo)
 app.command()(check.check)
 app.command()(run.run)
 app.command()(submit.submit)
+app.command()(cancel.cancel)
 app.command()(doctor.doctor)
 app.add_typer(topics.app, name="topics")
 operations.register(app)

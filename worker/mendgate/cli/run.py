@@ -22,7 +22,7 @@ def run(
         typer.Option(
             "--role",
             metavar="ROLE",
-            help="Run only gate, delay, repairer or judge. Repeatable. Default: all.",
+            help="Run only gate, delay, repairer, judge or lookup. Repeatable. Default: all.",
         ),
     ] = None,
     repairer: Annotated[
@@ -45,6 +45,12 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", help="Exit after this long with nothing to do."),
     ] = None,
+    replay: Annotated[
+        bool,
+        typer.Option(
+            "--replay", help="Where the group has no offsets, handle again what is already done."
+        ),
+    ] = False,
     metrics_port: Annotated[
         int | None,
         typer.Option(
@@ -73,6 +79,7 @@ def run(
         concurrency=concurrency,
         instance=instance,
         exit_when_idle=exit_when_idle,
+        replay=replay or None,
         metrics_port=metrics_port,
         schemas=schemas,
         prefix=prefix,

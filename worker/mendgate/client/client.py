@@ -103,7 +103,8 @@ class Client:
         error: Any,
         *,
         arguments: Any = None,
-        idempotent: bool = False,
+        idempotent: bool | None = None,
+        idempotency_key: str | None = None,
         intent: str | None = None,
         parameters: type | dict[str, Any] | None = None,
         alternatives: Mapping[str, str | None] | None = None,
@@ -116,6 +117,8 @@ class Client:
 
         `error` is an exception, an HTTP response, an MCP result with `isError`, or a message.
         `alternatives` maps other tools to what they offer. `returns` is the result's model.
+        `idempotent` defaults to the worker's policy for the tool. `idempotency_key` is the key that
+        the call was sent with, and that each retry is to use.
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
@@ -125,6 +128,7 @@ class Client:
             "arguments": arguments,
             **read_tool_error(error),
             "idempotent": idempotent,
+            "idempotency_key": idempotency_key,
             "intent": intent,
             "parameters": None if parameters is None else json_schema(parameters),
             "alternatives": others or None,

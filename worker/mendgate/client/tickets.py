@@ -12,13 +12,15 @@ from weakref import WeakSet, WeakValueDictionary
 
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
-from mendgate.client.scan import POLL_SECONDS, TOPICS, place_of
+from mendgate.client.scan import POLL_SECONDS, TOPICS, Outcomes, place_of
 from mendgate.errors import MendgateError
+from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
+from mendgate.records.names import Kind
 
 CLOCK_SKEW = 120
 """Seconds that a worker's clock may be behind this one. Reading starts that far back."""
@@ -34,6 +36,7 @@ class Ticket(Generic[T]):
         self.id = report.id
         self._watcher, self._schema = watcher, schema
         self._story = watcher.expect(report)
+        self._is_call = headers.last(report.record.headers, headers.KIND) == Kind.TOOL_CALL
 
     def __repr__(self) -> str:
         return f"Ticket(id={self.id!r})"
@@ -52,6 +55,25 @@ class Ticket(Generic[T]):
         with self._waiting(timeout, final) as future:
             outcome = await asyncio.wait_for(asyncio.wrap_future(future), timeout)
         return typed(outcome, self._schema)
+
+    def cancel(self) -> bool:
+        """Stop further calls of the tool, for good. False if it came too late: a repairer's call
+        has taken effect, or may have.
+
+        Raises MendgateError, after which it may be called again.
+        """
+        if not self._is_call:
+            raise MendgateError(f'Failure "{self.id}" is an output, so it has no call to cancel.')
+        cluster = self._watcher.cluster
+        if not cancel_calls(cluster, self.id):
+            return False
+        # An idempotent call leaves no claim, and nor does a lookup.
+        outcomes = Outcomes[Any](cluster, None, self.id, None, self._story.began - CLOCK_SKEW, 0)
+        return all(outcome.status not in ("repaired", "fallback") for outcome in outcomes)
+
+    async def acancel(self) -> bool:
+        """`cancel`, for asyncio."""
+        return await asyncio.to_thread(self.cancel)
 
     @contextmanager
     def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:
@@ -107,7 +129,7 @@ class Watcher:
     """Reads nothing until a ticket is waited on, and stops a while after the last has gone."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+        self.cluster = cluster
         self._stories: WeakValueDictionary[str, WeakSet[Tracker]] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -162,8 +184,8 @@ class Watcher:
         with self._lock:
             needed = time.time()
             began = min((s.began for s in self._all() if not s.end), default=needed)
-        start = offsets_since(self._cluster, TOPICS, began - CLOCK_SKEW)
-        with Tail(self._cluster, TOPICS, start) as tail:
+        start = offsets_since(self.cluster, TOPICS, began - CLOCK_SKEW)
+        with Tail(self.cluster, TOPICS, start) as tail:
             for earlier in tail.to_end():
                 self._take(earlier)
             with self._lock:
@@ -185,7 +207,7 @@ class Watcher:
             return
         with self._lock:
             for story in self._stories.get(headers.last(record.headers, headers.ID) or "", ()):
-                story.take(place_of(record, self._cluster), record)
+                story.take(place_of(record, self.cluster), record)
                 self._tell(story)
 
     def _tell(self, story: Tracker) -> None:

@@ -5,10 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import SecretStr
 
 from mendgate.errors import MendgateError
+from mendgate.gate.policy import Policy
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.embedded import embedded_broker
 from mendgate.kafka.reading import Tail
@@ -33,7 +35,7 @@ _BYTES_AT_ONCE = 500_000
 def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
     """The user's policy, schemas and model, on a broker that lasts as long as the block.
 
-    The user's own repairer is left out, so that a demo never calls a real tool.
+    The user's own repairer and lookups are left out, so that a demo never calls a real tool.
     """
     with embedded_broker() as address:
         fresh = Settings()
@@ -42,7 +44,7 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
                 "bootstrap": address,
                 "kafka": {"group.protocol": SecretStr("consumer")},
                 "schemas": SCHEMAS if scripted else own.schemas or SCHEMAS,
-                "policy": fresh.policy if scripted else own.policy,
+                "policy": fresh.policy if scripted else _without_lookups(own),
                 "repairer": "mendgate.demo.script:repair" if scripted else None,
                 "repairer_kind": None,
                 "roles": (),
@@ -52,6 +54,12 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
                 "topics": fresh.topics,
             }
         )
+
+
+def _without_lookups(own: Settings) -> Policy:
+    left_out: Any = {"lookup": True, "tools": {"__all__": {"lookup"}}}
+    kept = own.policy.model_dump(exclude_unset=True, exclude=left_out)
+    return Policy.model_validate(kept).signed_with(own.signing_key)
 
 
 @contextmanager

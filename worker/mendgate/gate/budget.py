@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mendgate.gate.policy import Terms
 from mendgate.records import headers
 from mendgate.records.envelope import Headers
-from mendgate.records.failure import Failure
+from mendgate.records.failure import Attempt, Failure
 
 _COUNT = re.compile(r"\s*([0-9]{1,100})\s*")
 _HIGHEST = 1_000_000_000
@@ -40,7 +40,7 @@ def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -
     budgets, counts = _counts(incoming, headers.BUDGET), _counts(incoming, headers.ATTEMPTS)
     if failure.attempts_allowed is not None:
         budgets.append(failure.attempts_allowed)
-    counts += [failure.attempts or 0, len(failure.round[1])]
+    counts += [failure.attempts or 0, _attempts_in(failure.round[1])]
 
     asked = min((n for n in budgets if n >= 0), default=terms.budget) if budgets else terms.budget
     allowed = min(asked, terms.max_budget)
@@ -52,6 +52,12 @@ def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -
     if failure.history and len(failure.restarts) > terms.max_restarts:
         return Budget(allowed, spent, f"it was restarted more than {terms.max_restarts} times")
     return Budget(allowed, spent)
+
+
+def _attempts_in(entries: list[Attempt]) -> int:
+    """One lookup for each call is free."""
+    free = (e.lookup and not (n and entries[n - 1].lookup) for n, e in enumerate(entries))
+    return len(entries) - sum(map(bool, free)) if entries else 0
 
 
 def _counts(incoming: Headers, name: str) -> list[int]:

@@ -22,6 +22,7 @@ from mendgate.records.framing import is_by_id
 from mendgate.records.names import INTACT_REASONS, Action, Reason, Route, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.result import VERSION, Opinion, Result
+from mendgate.records.signing import require_signed
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
@@ -135,7 +136,10 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
     if subject.record.defect:
         raise UnusableError(Reason.MALFORMED_RECORD, subject.record.defect)
     subject.document = bound_texts(parse(subject.record.value))
-    failure = subject.failure = validate(subject.document)
+    failure = validate(subject.document)
+    if failure.history:
+        require_signed(policy.signing_key, failure)
+    subject.failure = failure
     if isinstance(failure, OutputFailure) and is_by_id(failure.schema_ref or ""):
         # The policy goes by name, so the record takes the name that the id stands for.
         subject.document["schema_ref"] = catalogue.find(failure.schema_ref or "")[0]

@@ -1,9 +1,9 @@
 """The operator's terms: defaults, and overrides for each schema and each tool."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from mendgate.records import headers
 from mendgate.records.failure import AnyCaseRisk, Failure, OutputFailure, ToolFailure
@@ -36,6 +36,9 @@ class Terms(BaseModel):
     locale: str | None = None
     aliases: dict[str, tuple[str, ...]] = {}
     normalisers: dict[str, str] = {}
+    idempotent: bool = False
+    pinned: tuple[str, ...] = ()
+    lookup: str | None = None
     backoff: int = Field(1, ge=0)
     max_backoff: int = Field(300, ge=0)
     routes: dict[Reason, Literal["human-review", "dead-letter"]] = {}
@@ -44,7 +47,7 @@ class Terms(BaseModel):
     send_to_model: bool = True
     mask: tuple[str, ...] = ()
 
-    @field_validator("mask", "derived", mode="before")
+    @field_validator("mask", "derived", "pinned", mode="before")
     @classmethod
     def _listed(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
@@ -89,6 +92,9 @@ class Terms(BaseModel):
         except ValueError:
             return None
 
+    def is_idempotent(self, failure: ToolFailure) -> bool:
+        return self.idempotent if failure.idempotent is None else failure.idempotent
+
     def least_confidence(self, risk: Risk) -> float:
         return max(self.min_confidence, SURE if risk is Risk.HIGH else 0)
 
@@ -111,6 +117,24 @@ class Policy(Terms):
     schemas: dict[str, Terms] = {}
     tools: dict[str, Terms] = {}
     bare: dict[str, BareTopic] = {}
+
+    _signing_key: SecretStr | None = None
+
+    @property
+    def signing_key(self) -> str | None:
+        """It is a setting of its own, and so no part of the policy's version."""
+        return self._signing_key.get_secret_value() if self._signing_key else None
+
+    def signed_with(self, key: SecretStr | None) -> Self:
+        """This policy under `key`, unless it has a key already."""
+        signed = self.model_copy()
+        signed._signing_key = self._signing_key or key
+        return signed
+
+    @property
+    def lookups(self) -> list[str]:
+        named = (terms.lookup for terms in (self, *self._tool_terms.values()))
+        return list(dict.fromkeys(filter(None, named)))
 
     def terms_for(self, failure: Failure) -> Terms:
         if isinstance(failure, ToolFailure):

@@ -50,11 +50,11 @@ class Publisher:
         entry = self._entry(subject, result, written, marks, extra)
         return _outcome(subject, result, written, marks), entry
 
-    def referral(self, record: Incoming) -> Outgoing | None:
-        """The record on its way to the judge, unless it is too large to go."""
+    def referral(self, record: Incoming, topic: str = JUDGE) -> Outgoing | None:
+        """The record on its way to the judge or a lookup, unless it is too large to go."""
         carried = headers.next_hop(record.headers, {headers.SOURCE: record.position})
-        referred = Outgoing(JUDGE, record.value, carried, record.key)
-        return referred if referred.size <= self.limits[JUDGE] else None
+        referred = Outgoing(topic, record.value, carried, record.key)
+        return referred if referred.size <= self.limits[topic] else None
 
     def _obstacle(self, decided: Decided, outcome: Outgoing) -> str | None:
         """A repair must fit each topic on its way, and `repair` again with one more attempt."""

@@ -27,7 +27,7 @@ def route(ruling: Ruling, failure: Failure | None, terms: Terms) -> Route:
     if failure is None or ruling.rule == UNUSABLE_RULE:
         return Route(terms.routes.get(reason, Route.DEAD_LETTER))
     risk = terms.risk_of(failure)
-    if risk is Risk.HIGH and _needs_a_person(action, failure):
+    if risk is Risk.HIGH and _needs_a_person(action, failure, terms):
         return Route.HUMAN_REVIEW
     if action not in (Action.ESCALATE, Action.ABANDON):
         return ROUTES[action]
@@ -41,8 +41,8 @@ def route(ruling: Ruling, failure: Failure | None, terms: Terms) -> Route:
     return ROUTES[action]
 
 
-def _needs_a_person(action: Action, failure: Failure) -> bool:
+def _needs_a_person(action: Action, failure: Failure, terms: Terms) -> bool:
     if action is Action.REPAIR:
-        unsafe = isinstance(failure, ToolFailure) and not failure.idempotent
+        unsafe = isinstance(failure, ToolFailure) and not terms.is_idempotent(failure)
         return unsafe and not failure.retry_requested
     return action is not Action.ACCEPT

@@ -16,7 +16,7 @@ from tenacity import (
     wait_fixed,
 )
 
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.producer import Producer
 from mendgate.settings import Settings
 from mendgate.settings.spelling import did_you_mean
@@ -106,7 +106,7 @@ class Cluster:
         try:
             return patiently(self._ask_metadata)
         except KafkaException as error:
-            raise MendgateError(self._unreachable(self._trouble or error.args[0])) from None
+            raise UnavailableError(self._unreachable(self._trouble or error.args[0])) from None
 
     def answers(self) -> bool:
         try:
@@ -130,6 +130,13 @@ class Cluster:
                 f"Create {'it' if len(missing) == 1 else 'them'} with: mendgate topics apply"
                 + (f" --prefix {prefix}" if prefix else "")
             )
+
+    def has(self, topic: str) -> bool:
+        """Whether a topic that a deployment may lack is there, for this client to see."""
+        metadata = self.metadata()
+        if is_embedded(metadata):
+            self.require([topic])
+        return is_embedded(metadata) or self.names[topic] in metadata.topics
 
     def touch(self, topics: Iterable[str]) -> None:
         """The embedded broker has no topic administration. Asking after a topic creates it."""

@@ -11,7 +11,7 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import OffsetSpec
+from confluent_kafka.admin import AclOperation, OffsetSpec
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from mendgate.errors import UnavailableError
@@ -26,6 +26,7 @@ _BETWEEN_LEADERS = (
     KafkaError.OFFSET_NOT_AVAILABLE,
     KafkaError.UNKNOWN_TOPIC_OR_PART,
 )
+_UNSEEN = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.UNKNOWN_TOPIC_OR_PART)
 
 
 def offsets(
@@ -51,6 +52,24 @@ def offsets_since(cluster: Cluster, topics: Iterable[str], moment: float) -> dic
     spec = OffsetSpec.for_timestamp(max(int(moment * 1000), 0))
     firsts = _ask(cluster, partitions, spec, IsolationLevel.READ_COMMITTED)
     return ends | {partition: offset for partition, offset in firsts.items() if offset >= 0}
+
+
+def has_records(cluster: Cluster, name: str) -> bool:
+    """`name` is the topic's name on the cluster."""
+    partitions = [(name, number) for number in cluster.metadata().topics[name].partitions]
+    return offsets(cluster, partitions, "first") != offsets(cluster, partitions, "stable")
+
+
+def may_read(cluster: Cluster, topic: str) -> bool:
+    name = cluster.names[topic]
+    asked = cluster.admin.describe_topics(
+        TopicCollection([name]), include_authorized_operations=True, request_timeout=REQUEST_SECONDS
+    )
+    with answered(cluster):
+        if (error := asked[name].exception()) and error.args[0].code() in _UNSEEN:
+            return False
+        allowed = asked[name].result().authorized_operations
+    return allowed is None or AclOperation.READ in allowed
 
 
 def incarnations(cluster: Cluster, topics: Iterable[str]) -> dict[str, tuple[str, int]]:

@@ -10,7 +10,7 @@ from confluent_kafka import (
     TopicPartition,
 )
 
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.wire import incoming
 from mendgate.records.envelope import Incoming
@@ -26,14 +26,15 @@ class Tail:
     def __init__(
         self, cluster: Cluster, topics: Iterable[str], start: Mapping[Partition, int] | None = None
     ) -> None:
+        """A topic goes by its default name, and another system's by its own."""
         topics = list(topics)
-        cluster.require(topics)
+        cluster.require(topic for topic in topics if topic in cluster.names)
         known = cluster.metadata().topics
         self._bootstrap = cluster.settings.bootstrap
         self._consumer = cluster.consumer(f"{cluster.settings.group}-reader")
         self.positions: dict[Partition, int] = {
             (name, number): (start or {}).get((name, number), OFFSET_BEGINNING)
-            for name in map(cluster.names.__getitem__, topics)
+            for name in (cluster.names.get(topic, topic) for topic in topics)
             for number in known[name].partitions
         }
         """The next offset to read in each partition."""
@@ -64,10 +65,16 @@ class Tail:
                     yield record
                 progress, seen = time.monotonic(), len(self._at_end)
             elif time.monotonic() - progress > _STALL_SECONDS:
-                raise MendgateError(f"Kafka at {self._bootstrap} has stopped answering.")
+                raise UnavailableError(f"Kafka at {self._bootstrap} has stopped answering.")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._consumer.close()
+
+
+def records_in(cluster: Cluster, names: Iterable[str]) -> Iterator[Incoming]:
+    """All that these topics hold now. They go by their names on the cluster."""
+    with Tail(cluster, (cluster.settings.topics.default.get(n, n) for n in names)) as tail:
+        yield from tail.to_end()

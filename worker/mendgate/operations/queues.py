@@ -202,7 +202,9 @@ class Queues:
         written = topology.written_by("operator")
         self.cluster.require(written)
         publisher = Publisher(self.cluster.limits(written), self.settings.policy.version)
-        return Planner(self.catalogue, publisher, self.cluster.names)
+        return Planner(
+            self.catalogue, publisher, self.cluster.names, self.settings.policy.signing_key
+        )
 
     @cached_property
     def _state_lock(self) -> StateLock:

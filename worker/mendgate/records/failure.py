@@ -12,6 +12,9 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
 
@@ -21,6 +24,10 @@ from mendgate.values.exact import Json
 MAX_ID_CHARS = 512
 UNRECORDABLE = "Unrecordable"
 """The `error_type` of an attempt that was made, but that no record can hold."""
+UNANSWERED = "Unanswered"
+"""The `error_type` of an attempt whose call may have been made, or may yet be."""
+CANCELLED = "FailureCancelled"
+PINNED = "PinnedArgumentError"
 MAX_LIBRARY_ATTEMPTS = 20
 """Entries past these spend the budget whatever they claim, so the claim cannot go on forever."""
 
@@ -38,8 +45,17 @@ def _with_zone(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _if_ours(value: object, read: ValidatorFunctionWrapHandler) -> object:
+    """A producer may have a field of its own by the same name, which is only carried."""
+    try:
+        return read(value)
+    except ValidationError:
+        return None
+
+
 AnyCaseRisk: TypeAlias = Annotated[Risk, _any_case(Risk)]
 AnyCaseCategory: TypeAlias = Annotated[Category, _any_case(Category)]
+Finding: TypeAlias = Literal["happened", "did_not_happen", "cannot_tell"]
 
 
 class _Open(BaseModel):
@@ -57,6 +73,7 @@ class Restart(_Open):
     )
     at: str | None = None
     note: str | None = None
+    signature: str | None = Field(None, description="Required once the workers have a key.")
 
 
 class CallOutcome(_Open):
@@ -69,6 +86,7 @@ class CallOutcome(_Open):
     category: AnyCaseCategory | None = None
     retry_after: float | None = Field(None, allow_inf_nan=False, description="Seconds.")
     partial_results: Json = None
+    idempotency_key: str | None = Field(None, description="The key that it was sent with.")
 
 
 class Attempt(CallOutcome):
@@ -89,6 +107,12 @@ class Attempt(CallOutcome):
     usage: Json = Field(None, description="`prompt_tokens` and `completion_tokens`.")
     result: Json = Field(None, description="The tool's result. With no error, null counts too.")
     restart: Restart | None = None
+    claim: Annotated[int | None, WrapValidator(_if_ours)] = Field(
+        None, description="Which of the failure's claimed calls this was."
+    )
+    lookup: Annotated[Finding | None, WrapValidator(_if_ours)] = Field(
+        None, description="Marks what a lookup found of the call before. It is no attempt."
+    )
     library: str | None = Field(
         None,
         description="The producer's library, if it made this attempt before the failure was "

@@ -1,8 +1,9 @@
 """The names of mendgate's headers, and how they are read and replaced."""
 
+import dataclasses
 from collections.abc import Mapping
 
-from mendgate.records.envelope import Headers
+from mendgate.records.envelope import Headers, Incoming, Position
 
 BUDGET = "mendgate-budget"
 ATTEMPTS = "mendgate-attempts"
@@ -48,3 +49,9 @@ def replace(headers: Headers, changes: Mapping[str, object]) -> Headers:
 def next_hop(headers: Headers, changes: Mapping[str, object]) -> Headers:
     """As `replace`, and without what described only the hop before."""
     return replace([header for header in headers if header[0] not in _ONE_HOP], changes)
+
+
+def as_first_read(record: Incoming) -> Incoming:
+    """A record that the gate has handed on, with its place on `repair`."""
+    source = Position.parse(last(record.headers, SOURCE) or "")
+    return dataclasses.replace(record, position=source or record.position)

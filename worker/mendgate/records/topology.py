@@ -12,7 +12,9 @@ from mendgate.records.reading import MAX_RECORD_BYTES
 REPAIR = "repair"
 AUDIT = "repair-audit"
 JUDGE = "repair-judge"
+LOOKUP = "repair-lookup"
 STATE = "repair-state"
+CLAIMS = "repair-claims"
 DELAYS = {
     "repair-delay-1s": 1,
     "repair-delay-10s": 10,
@@ -30,7 +32,7 @@ RESULT_BYTES = 16 << 20
 class Topic:
     name: str
     purpose: str
-    holds: Literal["failure", "result", "audit", "state"]
+    holds: Literal["failure", "result", "audit", "state", "claims"]
     writers: tuple[str, ...]
     readers: tuple[str, ...]
     retention_days: int | None
@@ -46,7 +48,7 @@ class Topic:
         }
 
 
-_DECIDERS = ("gate", "judge")
+_DECIDERS = ("gate", "judge", "lookup")
 _REPAIRERS = ("output-repairer", "tool-repairer")
 
 
@@ -87,7 +89,23 @@ TOPICS = (
     ),
     *(_delay(name, seconds) for name, seconds in DELAYS.items()),
     Topic(JUDGE, "Failures that wait for the judge", "failure", ("gate",), ("judge",), 14),
-    Topic(AUDIT, "Every decision and action", "audit", (*_DECIDERS, "operator"), ("operator",), 90),
+    Topic(LOOKUP, "Calls that wait for a lookup", "failure", ("gate",), ("lookup",), 14),
+    Topic(
+        AUDIT,
+        "Every decision and action",
+        "audit",
+        (*_DECIDERS, "operator"),
+        ("operator", *_DECIDERS, "delay", *_REPAIRERS),  # A role that has lost its offsets looks.
+        90,
+    ),
+    Topic(
+        CLAIMS,
+        "Claims on calls, their answers, and cancels",
+        "claims",
+        ("tool-repairer", "operator", "producer"),
+        ("tool-repairer", "operator", "application"),
+        45,  # A failure can wait 14 days each on repair, a delay topic and repair-retry.
+    ),
     Topic(
         STATE,
         "What people have resolved",
@@ -106,8 +124,10 @@ def delay_topic(seconds: float) -> str:
 
 
 def read_by(role: str) -> tuple[str, ...]:
-    return tuple(topic.name for topic in TOPICS if role in topic.readers)
+    """The topics that a role's group consumes."""
+    return tuple(t.name for t in TOPICS if role in t.readers and t.holds in ("failure", "result"))
 
 
 def written_by(role: str) -> tuple[str, ...]:
-    return tuple(topic.name for topic in TOPICS if role in topic.writers)
+    """The topics that a role's transactions write to."""
+    return tuple(t.name for t in TOPICS if role in t.writers and t.name != CLAIMS)

@@ -17,7 +17,7 @@ def choose_repairers(
     if client and settings.repairer_kind not in ("output", "both"):
         chosen[Kind.OUTPUT] = LlmRepairer(settings, catalogue, client)
     if settings.repairer:
-        function = FunctionRepairer(settings.repairer, settings.repairer_timeout)
+        function = FunctionRepairer(settings.repairer, settings.repairer_timeout, settings.policy)
         kinds = [kind for kind in Kind if settings.repairer_kind in (None, "both", kind)]
         chosen = dict.fromkeys(kinds, function) | chosen
     return chosen

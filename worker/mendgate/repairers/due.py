@@ -65,14 +65,29 @@ def returned(record: Incoming, due: Due | None, entry: Entry, limit: int) -> Out
     carried = headers.next_hop(record.headers, {})
     if due is None:
         return Outgoing(REPAIR, record.value, carried, record.key)
-    history = due.document.get("history") or []
-    number = {"attempt_number": sum(not earlier.get("restart") for earlier in history) + 1}
+    room = limit - Outgoing(REPAIR, None, carried, record.key).size
+    return Outgoing(REPAIR, with_entry(due.document, entry, room), carried, record.key)
+
+
+def with_entry(document: dict[str, Json], entry: Entry, room: int) -> bytes | None:
+    """The failure with as much of a new entry as the gate can read and `room` bytes hold."""
+    return _fitted(document, entry, room)[1]
+
+
+def recordable(due: Due, entry: Entry, room: int) -> Entry:
+    """The form in which `with_entry` would keep an entry."""
+    return _fitted(due.document, entry, room)[0]
+
+
+def _fitted(document: dict[str, Json], entry: Entry, room: int) -> tuple[Entry, bytes | None]:
+    history = document.get("history") or []
+    made = sum(not (earlier.get("restart") or earlier.get("lookup")) for earlier in history)
+    number = {} if "lookup" in entry else {"attempt_number": made + 1}
     for form in _forms(entry):
-        value = _readable({**due.document, "history": [*history, number | form]})
-        back = Outgoing(REPAIR, value, carried, record.key)
-        if value and back.size <= min(limit, MAX_RECORD_BYTES):
+        value = _readable({**document, "history": [*history, number | form]})
+        if value and len(value) <= min(room, MAX_RECORD_BYTES):
             break
-    return back
+    return form, value
 
 
 def _forms(entry: Entry) -> Iterator[Entry]:
@@ -81,6 +96,8 @@ def _forms(entry: Entry) -> Iterator[Entry]:
     yield {name: value for name, value in entry.items() if name not in _EXTRAS}
     what = "The call succeeded, but its result" if "result" in entry else "The attempt"
     yield {
+        **({"claim": entry["claim"]} if "claim" in entry else {}),
+        **({"lookup": "cannot_tell"} if "lookup" in entry else {}),
         "error_type": UNRECORDABLE,
         "error_message": f"{what} cannot be recorded: it is too large, is nested deeper than "
         f"{MAX_RECORD_DEPTH} levels, or is not JSON.",

@@ -15,14 +15,16 @@ class RepairTask:
     """From 1, since the latest restart."""
     budget: int
     idempotency_key: str
-    """The same whenever this attempt is repeated, as it is after a crash."""
+    """For a tool call: the producer's key, or else one that changes only with the arguments."""
+    attempt_key: str = ""
+    """Differs for each attempt, and is the same when one is delivered again."""
     instructions: str
     errors: list[dict[str, str]]
     failure: dict[str, Any]
     """The whole failure record, history included."""
     tool: str | None = None
     arguments: Any = None
-    """The arguments to call with. If you call with others, put them here, so they are recorded."""
+    """The arguments to call with. To call with others, put them here before you read the key."""
     output: Any = None
     """The latest text of a failed output."""
 

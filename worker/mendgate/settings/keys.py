@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import AnyHttpUrl, Field, SecretStr, field_validator, model_validator
+from pydantic import AnyHttpUrl, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 from mendgate.gate.policy import Policy
 from mendgate.records import topology
@@ -85,17 +85,20 @@ class Settings(Section):
     delivery: Literal["exactly-once", "at-least-once"] = "exactly-once"
     batch: int = Field(1000, ge=1)
     exit_when_idle: float | None = Field(None, ge=0)
+    replay: bool = False
+    signing_key: SecretStr | None = Field(None, min_length=1)
     metrics_port: int = Field(9464, ge=0, le=65535)
     metrics_host: str = "0.0.0.0"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["auto", "json", "text"] = "auto"
     schemas: Path | None = None
     schema_models: dict[str, str] = {}
-    roles: tuple[Literal["gate", "delay", "repairer", "judge"], ...] = ()
+    roles: tuple[Literal["gate", "delay", "repairer", "judge", "lookup"], ...] = ()
     concurrency: int = Field(32, ge=1, le=1024)
     repairer: str | None = None
     repairer_kind: Literal["output", "tool_call", "both"] | None = None
     repairer_timeout: float = Field(300, gt=0, le=86_400)
+    lookup_timeout: float = Field(30, gt=0, le=86_400)
     model: str | None = None
     model_url: AnyHttpUrl | None = None
     model_api_key: SecretStr | None = None
@@ -115,7 +118,7 @@ class Settings(Section):
     registry: dict[str, SecretStr] = {}
     topics: Topics = Topics()
     brake: BrakeSettings = BrakeSettings()
-    policy: Policy = Policy()
+    policy: Policy = Field(default=Policy(), validate_default=True)
     operations: Operations = Operations()
     console: Console = Console()
 
@@ -141,6 +144,12 @@ class Settings(Section):
         if key and not re.fullmatch(r"\s*[!-~]*\s*", key.get_secret_value()):
             raise ValueError("it holds a space or a character that no key has")
         return key
+
+    @field_validator("policy")
+    @classmethod
+    def _under_the_key(cls, policy: Policy, info: ValidationInfo) -> Policy:
+        """Whatever decides under this policy then checks restarts too."""
+        return policy.signed_with(info.data.get("signing_key"))
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -1,7 +1,7 @@
 """JSON that keeps every digit: fractions are Decimal, and nothing passes through a float."""
 
 import hashlib
-from decimal import Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any, TypeAlias
 
 import jiter
@@ -11,6 +11,7 @@ Json: TypeAlias = Any
 
 # Decimal prints 0.0000001 as 1E-7. Down to this many places we print the digits instead.
 _PLAIN_PLACES = 40
+_EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 
 def loads(data: bytes) -> Json:
@@ -38,6 +39,16 @@ def digest(value: Json, length: int = 16) -> str:
     return hashlib.sha256(dumps(value, sort_keys=True)).hexdigest()[:length]
 
 
+def canonical(value: Json) -> bytes:
+    """The same bytes however another program has ordered the keys or spelt the numbers."""
+    return dumps(_one_spelling(value), sort_keys=True)
+
+
+def fingerprint(value: Json) -> str:
+    """128 bits that are equal for values that are the `same`."""
+    return hashlib.sha256(canonical(value)).hexdigest()[:32]
+
+
 def same(a: Json, b: Json) -> bool:
     """Equality that ignores key order and, unlike ==, keeps true apart from 1."""
     if isinstance(a, dict) and isinstance(b, dict):
@@ -63,3 +74,11 @@ def _with_wide_integers(value: Json) -> Json:
     if isinstance(value, list | tuple):
         return [_with_wide_integers(item) for item in value]
     return Decimal(value) if type(value) is int else value
+
+
+def _one_spelling(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _one_spelling(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_one_spelling(item) for item in value]
+    return Decimal(value).normalize(_EXACT) if type(value) in (int, Decimal) else value

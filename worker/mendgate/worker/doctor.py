@@ -1,5 +1,6 @@
 """Check a set-up, and name the fix for each thing that is wrong."""
 
+import math
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from confluent_kafka import KafkaException
 from mendgate.catalogue import open_registry
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
+from mendgate.kafka.claim_topic import without_claims
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.delivery import Transactions
 from mendgate.kafka.topics import require_foreign
@@ -18,6 +20,7 @@ from mendgate.llm.endpoint import LlmError
 from mendgate.records import topology
 from mendgate.records.names import Route
 from mendgate.repairers.function import FunctionRepairer
+from mendgate.repairers.lookup import Lookups
 from mendgate.settings import Settings
 from mendgate.worker.roles.repairer import NAMES
 from mendgate.worker.runner import group_of
@@ -47,14 +50,17 @@ def examine(settings: Settings) -> Iterator[Check]:
         return
     yield Check("broker", "ok", f"{len(metadata.brokers)} at {settings.bootstrap}.")
     yield _transactions(cluster)
+    optional = [topology.CLAIMS, *([] if settings.policy.lookups else [topology.LOOKUP])]
+    topics = [t for t in topology.TOPICS if t.name not in optional or cluster.has(t.name)]
     try:
-        cluster.require(cluster.names)
+        cluster.require(topic.name for topic in topics)
         require_foreign(cluster, settings.policy.bare)
     except MendgateError as error:
         yield Check("topics", "failed", str(error))
         return
-    yield Check("topics", "ok", f"All {len(cluster.names)} exist.")
-    yield from _topic_settings(cluster)
+    yield Check("topics", "ok", f"All {len(topics)} exist.")
+    yield _claims(cluster)
+    yield from _topic_settings(cluster, topics)
     try:
         yield from _consumers(cluster)
     except KafkaException as error:
@@ -92,9 +98,20 @@ def _policy(settings: Settings) -> Iterator[Check]:
         yield Check("brake", "warning", f"It is off. {fix}")
     else:
         yield Check("brake", "ok", f"Stops past {settings.brake.share:.0%} of recent records.")
+    if settings.signing_key is None:
+        risk = "whoever may write to repair can restart a failure in a reviewer's name"
+        yield Check("restarts", "warning", f"They are not signed, so {risk}. Set signing_key.")
+    else:
+        yield Check("restarts", "ok", "They must be signed.")
 
 
 def _repairers(settings: Settings) -> Iterator[Check]:
+    if targets := settings.policy.lookups:
+        try:
+            Lookups(settings.policy, settings.lookup_timeout)
+            yield Check("lookup", "ok", f"{', '.join(targets)} can be imported.")
+        except MendgateError as error:
+            yield Check("lookup", "failed", str(error))
     if settings.repairer:
         try:
             FunctionRepairer(settings.repairer, settings.repairer_timeout)
@@ -126,14 +143,28 @@ def _transactions(cluster: Cluster) -> Check:
     return Check("transactions", "ok", "The broker accepts them.")
 
 
-def _topic_settings(cluster: Cluster) -> Iterator[Check]:
-    configs, limits = cluster.configs(cluster.names), cluster.limits(cluster.names)
+def _claims(cluster: Cluster) -> Check:
+    if not cluster.has(topology.CLAIMS):
+        return Check("claims", "warning", without_claims(cluster))
+    configs = cluster.configs([topology.CLAIMS, topology.REPAIR, Route.REPAIR_RETRY]).values()
+    stated = [int(config.get("retention.ms", -1)) for config in configs]
+    claims, *guarded = (math.inf if ms < 0 else ms for ms in stated)
+    name, needed = cluster.names[topology.CLAIMS], sum(guarded)
+    if claims < needed or next(iter(configs)).get("retention.bytes", "-1") != "-1":
+        fix = f"Set retention.ms={-1 if needed == math.inf else needed} and retention.bytes=-1."
+        return Check("claims", "warning", f'"{name}" forgets calls that can still come back. {fix}')
+    return Check("claims", "ok", f'"{name}" outlasts the records that it guards.')
+
+
+def _topic_settings(cluster: Cluster, topics: list[topology.Topic]) -> Iterator[Check]:
+    names = [topic.name for topic in topics]
+    configs, limits = cluster.configs(names), cluster.limits(names)
     if not all(configs.values()):
         fix = "Grant DescribeConfigs on the topics, or the worker assumes they take 1 MiB."
         yield Check("topic settings", "warning", f"They cannot be read. {fix}")
         return
     found = []
-    for topic in topology.TOPICS:
+    for topic in topics:
         name, config, wanted = cluster.names[topic.name], configs[topic.name], topic.config
         if config["cleanup.policy"] != wanted["cleanup.policy"]:
             found.append((name, "may lose records", "cleanup.policy", wanted))
@@ -157,6 +188,9 @@ def _consumers(cluster: Cluster) -> Iterator[Check]:
     else:
         yield Check("workers", "warning", f'Nothing reads "{repair}". Start: mendgate run')
     policy = cluster.settings.policy
+    if policy.lookups and (lookups := cluster.names[topology.LOOKUP]) not in live:
+        fix = "Start: mendgate run --role lookup"
+        yield Check("lookups", "warning", f'Nothing reads "{lookups}". {fix}')
     own = {group_of(role, cluster.settings.group): kind for kind, role in NAMES.items()}
     if len(live.get(retry, ())) == 1 and live[retry][0] in own:
         only = f'Only kind {own[live[retry][0]]} has a repairer, so the other waits on "{retry}".'

@@ -10,18 +10,21 @@ from threading import Event
 
 import structlog
 from confluent_kafka import Consumer
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
 from mendgate.kafka.wire import Writer, within
 from mendgate.worker.health import Pulse
 from mendgate.worker.loop import Loop
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.resuming import resume
 from mendgate.worker.roles.base import Role
 
 _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120
+_OUTAGE_SECONDS = 600
 
 
 def group_of(role: str, group: str) -> str:
@@ -61,17 +64,32 @@ class Runner:
         cluster, role = self._cluster, self.role
         self.pulse.joined = False
         with ExitStack() as clients:
-            consumer = cluster.consumer(group_of(role.name, cluster.settings.group))
+            consumer = cluster.consumer(group := group_of(role.name, cluster.settings.group))
             clients.callback(consumer.close)
             try:
                 delivery = self._delivery(consumer, clients.callback)
-            except MendgateError:
+                self._resume(group)
+            except (MendgateError, StoppedError):
                 if self._stop.is_set():
                     return  # The wait for Kafka was cut short, which is no error.
                 raise
             self._has_worked = True
             loop = Loop(role, consumer, delivery, cluster.settings.batch, self.pulse, self._aborted)
             loop.run(self._stop)
+
+    def _resume(self, group: str) -> None:
+        def alive() -> None:
+            if self._give_up():
+                raise StoppedError
+
+        Retrying(
+            retry=retry_if_exception(
+                lambda e: isinstance(e, UnavailableError) and not self._give_up()
+            ),
+            stop=stop_after_delay(_OUTAGE_SECONDS),
+            wait=wait_fixed(1),
+            reraise=True,
+        )(resume, self._cluster, self.role, group, alive)
 
     def _delivery(self, consumer: Consumer, at_exit: Callable[..., object]) -> Delivery:
         sized = within(min(self._limits[topic] for topic in self.role.writes))

@@ -7,15 +7,20 @@ from contextlib import ExitStack
 import structlog
 
 from mendgate.errors import MendgateError
+from mendgate.kafka.claim_log import ClaimLog
+from mendgate.kafka.claim_topic import without_claims
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import require_foreign
-from mendgate.records.topology import REPAIR
+from mendgate.records.names import Kind
+from mendgate.records.topology import CLAIMS, REPAIR
+from mendgate.repairers.claimed import Claims
 from mendgate.settings import Settings
 from mendgate.worker.health import serve
 from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.choice import build_roles
+from mendgate.worker.roles.repairer import NAMES
 from mendgate.worker.runner import Runner
 from mendgate.worker.tracing import open_tracer
 
@@ -33,7 +38,10 @@ class Worker:
         self._error: BaseException | None = None
         limits: dict[str, int] = {}
         self._tracer = open_tracer(settings.spans)
-        self.roles, self.unrepaired = build_roles(settings, limits, self.metrics, self._tracer)
+        self._claim_log: ClaimLog | None = None
+        self.roles, self.unrepaired = build_roles(
+            settings, limits, self.metrics, self._tracer, self._open_claims
+        )
         topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
         self._cluster.require(topics)
         require_foreign(self._cluster, [t for role in self.roles for t in role.reads_foreign])
@@ -57,6 +65,10 @@ class Worker:
             forward_client_logs()
             log.info("started", roles=list(self.pulses), delivery=settings.delivery)
             self._announce_repairers()
+            if self._claim_log:
+                stack.enter_context(self._claim_log)
+            elif NAMES[Kind.TOOL_CALL] in self.pulses:
+                log.warning(without_claims(self._cluster))
             for runner in self._runners:
                 self._spawn(runner.run, runner.role.name, stack)
             stack.callback(self._stop.set)
@@ -64,6 +76,12 @@ class Worker:
         if self._error:
             raise self._error
         log.info("stopped")
+
+    def _open_claims(self) -> Claims | None:
+        if not self._cluster.has(CLAIMS):
+            return None
+        self._claim_log = ClaimLog(self._cluster)
+        return Claims(self._claim_log, self.settings.policy, self._cluster.limits([CLAIMS])[CLAIMS])
 
     def _announce_repairers(self) -> None:
         if self.unrepaired and not self.settings.roles:

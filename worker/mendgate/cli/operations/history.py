@@ -61,8 +61,9 @@ def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None
 
     where, (usual, new) = filters.filter(), _both_settings(place)
     changes, examples = Counter[tuple[str, ...]](), dict[tuple[str, ...], str]()
+    policy = new.policy.signed_with(usual.signing_key)
     seen = skipped = 0
-    for one in replay(Cluster(usual), where, new.policy, open_catalogue(usual)):
+    for one in replay(Cluster(usual), where, policy, open_catalogue(usual)):
         seen, skipped = seen + 1, skipped + (one.now is None)
         if as_json:
             print_json(asdict(one) | {"changed": one.changed})

@@ -1,58 +1,23 @@
 """The facts about a failed tool call that the rules ask for."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import pairwise
 
 from mendgate.gate.budget import Budget
 from mendgate.gate.lazy import lazy
 from mendgate.gate.policy import Terms
-from mendgate.gate.tools.diagnosis import Diagnosis, diagnose, is_error_status
-from mendgate.mending import Mended, mend
-from mendgate.records.failure import Attempt, CallOutcome, ToolFailure
+from mendgate.gate.tools.calls import Call, read_calls
+from mendgate.gate.tools.pins import forbidden_changes
+from mendgate.mending import Mended
+from mendgate.records.failure import ToolFailure
+from mendgate.records.names import Risk
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import Fault, FaultKind
 
 MAX_WAIT = 86_400
 """Seconds. A call that asks for a longer wait goes to a person instead."""
-
-
-@dataclass(frozen=True)
-class Call:
-    """One call of the tool, with the arguments that it was made with."""
-
-    outcome: CallOutcome
-    arguments: Json
-    tool: str
-    parameters: Schema | None
-
-    @lazy
-    def checked(self) -> Mended | None:
-        """The arguments against the tool's schema, if the record has both."""
-        if self.parameters is None or self.arguments is None:
-            return None
-        return mend(self.arguments, self.parameters, name=self.tool)
-
-    @lazy
-    def diagnosis(self) -> Diagnosis:
-        checked = self.checked
-        return diagnose(self.outcome, bool(checked and (checked.errors or checked.edits)))
-
-    def repeats(self, earlier: "Call") -> bool:
-        return (
-            self.diagnosis.argument_fault
-            and earlier.diagnosis.argument_fault
-            and same(self.parsed_arguments, earlier.parsed_arguments)
-            and self.outcome.error_message == earlier.outcome.error_message
-        )
-
-    @lazy
-    def parsed_arguments(self) -> Json:
-        """The arguments as a value where they are strict JSON text, else as they are."""
-        if not isinstance(self.arguments, str):
-            return self.arguments
-        read = mend(self.arguments, True)
-        return read.draft if read.ok and not read.edits else self.arguments
 
 
 class CallCase:
@@ -66,15 +31,9 @@ class CallCase:
     ) -> None:
         self.failure, self.terms, self.risk = failure, terms, terms.risk_of(failure)
         self.first = Call(failure, failure.arguments, failure.tool, parameters)
-        self.calls = [self.first]
-        """The last two calls since the latest restart."""
-        self.latest = self.first
+        self._start, self.calls = read_calls(failure, parameters)
+        self.latest = self.calls[-1] if self.calls else self._start
         """The call to judge. After a restart, the one before it, with the arguments to use."""
-        for entry in failure.history or ():
-            arguments = self.latest.arguments if entry.arguments is None else entry.arguments
-            outcome = self.latest.outcome if entry.restart else entry
-            self.latest = Call(outcome, arguments, failure.tool, parameters)
-            self.calls = [] if entry.restart else [*self.calls[-1:], self.latest]
         self.diagnosis = self.latest.diagnosis
         self.wait = self._wait(budget.spent)
         self.budget = self._within_time(budget, now)
@@ -86,14 +45,34 @@ class CallCase:
 
     @property
     def succeeded(self) -> bool:
-        outcome = self.latest.outcome
-        return (
-            isinstance(outcome, Attempt)
-            and "result" in outcome.model_fields_set
-            and not (outcome.error_message or outcome.error_type or outcome.category)
-            and not is_error_status(outcome.status)
-            and not (isinstance(outcome.result, dict) and outcome.result.get("isError") is True)
-        )
+        return not self.restarted and self.latest.answer is not None
+
+    @lazy
+    def in_doubt(self) -> Call | None:
+        """The last call since the latest restart that may have taken effect.
+
+        A lookup that finds nothing also speaks for earlier calls with the same arguments, but not
+        for a call that may yet be made.
+        """
+        absent: list[Json] = []
+        for call in reversed(self.calls):
+            absent += [call.parsed_arguments] * call.found_absent
+            cleared = any(same(call.parsed_arguments, arguments) for arguments in absent)
+            if not (call.refused or (cleared and not (call.may_still_act or call.answer))):
+                return call
+        return None
+
+    @property
+    def unsafe_to_repeat(self) -> bool:
+        return not self.terms.is_idempotent(self.failure) and self.in_doubt is not None
+
+    @lazy
+    def drifted(self) -> list[str]:
+        """The arguments that an attempt changed, and had no leave to."""
+        pinned, high = self.terms.pinned, self.risk is Risk.HIGH
+        steps = pairwise([self._start, *self.calls]) if pinned or high else ()
+        changes = (forbidden_changes(*step, pinned, only_faulted=high) for step in steps)
+        return list(dict.fromkeys(name for names in changes for name in names))
 
     @property
     def mended(self) -> Mended | None:

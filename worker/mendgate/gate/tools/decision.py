@@ -10,7 +10,7 @@ from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
 from mendgate.gate.tools.case import CallCase, partial_results
 from mendgate.gate.tools.diagnosis import Cause
 from mendgate.gate.tools.rules import RULES
-from mendgate.records.failure import Attempt, ToolFailure
+from mendgate.records.failure import CANCELLED, ToolFailure
 from mendgate.records.names import Action, Category, Reason
 from mendgate.records.result import EditEntry, PreservedContext, ToolDecision
 from mendgate.schema import Schema
@@ -47,8 +47,8 @@ def decide_call(
 
     edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments))
     fields = ruling.fields = {"decision": decision, "edits": edits}
-    if ruling.action is Action.ACCEPT and isinstance(outcome, Attempt):
-        fields["value"] = outcome.result
+    if case.succeeded and (answer := case.latest.answer):
+        fields["value" if ruling.action is Action.ACCEPT else "proposal"] = answer.result
         number = len(failure.history or ())
         fields["supplied"] = [{"path": "", "source": "attempt", "attempt": number}]
     else:
@@ -101,7 +101,13 @@ def _next_steps(case: CallCase, ruling: Ruling, tool: str) -> list[str]:
     if ruling.action is Action.REPAIR:
         return [_instructions(case, tool).partition("\n")[0]]
     cause, steps = case.diagnosis.cause, []
-    if case.diagnosis.may_have_acted:
+    if case.latest.outcome.error_type == CANCELLED:
+        return [f"To have {tool} called after all, report it under a new id."]
+    if ruling.reason is Reason.SEMANTIC_DRIFT:
+        steps.append(f"Check the changed arguments against what {tool} was meant to do.")
+        if case.succeeded:
+            return [*steps, f"Check in the system behind {tool} what the call did."]
+    if case.in_doubt:
         steps.append(f"Check in the system behind {tool} whether the call took effect.")
     if case.diagnosis.argument_fault:
         which = f" at {places([fault.path for fault in case.faults])}" if case.faults else ""

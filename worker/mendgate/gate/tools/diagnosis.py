@@ -1,10 +1,16 @@
-"""What kind of error a call met, read from its status, its error type and its message."""
+"""What kind of error a call met, and whether it proves that the call was refused before it acted.
+
+Those are two questions. The category is a best reading of the status, the error type and the
+message. A refusal needs one of a few proofs, and no sign against it.
+"""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from mendgate.records.failure import UNRECORDABLE, CallOutcome
+from mendgate.gate.tools import signs
+from mendgate.records.failure import CANCELLED, UNANSWERED, UNRECORDABLE, CallOutcome
 from mendgate.records.names import Category
 
 
@@ -14,77 +20,49 @@ class Cause(Enum):
     GONE = auto()
     NOT_FOUND = auto()
     """As GONE, but said only in words, which is too little to abandon a call on."""
-    REFUSED = auto()
+    REJECTED = auto()
     ARGUMENTS = auto()
-    BUSY = auto()
-    """Turned away before anything was done."""
+    THROTTLED = auto()
+    UNAVAILABLE = auto()
+    UNREACHED = auto()
+    """No connection was made."""
     BROKEN = auto()
-    """Failed midway, so the call may have taken effect."""
+    """It may pass, but it may have struck midway."""
     TIMED_OUT = auto()
 
 
-_CATEGORIES = {
-    Cause.ARGUMENTS: Category.TRANSIENT,
-    Cause.BUSY: Category.TRANSIENT,
-    Cause.BROKEN: Category.TRANSIENT,
-    Cause.TIMED_OUT: Category.TIMEOUT,
-}
+_PASSING = (Cause.ARGUMENTS, Cause.THROTTLED, Cause.UNAVAILABLE, Cause.UNREACHED, Cause.BROKEN)
+_CATEGORIES = {**dict.fromkeys(_PASSING, Category.TRANSIENT), Cause.TIMED_OUT: Category.TIMEOUT}
+_FINAL = (Cause.DENIED, Cause.GONE, Cause.REJECTED)
 
 # HTTP codes, gRPC codes by number and by name, and JSON-RPC codes. Their ranges do not overlap.
 _STATUSES = {
     Cause.DENIED: "401 402 403 407 7 16 PERMISSION_DENIED UNAUTHENTICATED",
     Cause.GONE: "404 410 5 NOT_FOUND",
-    Cause.REFUSED: "405 406 411 412 413 414 415 451 501 505 -32601 "
+    Cause.REJECTED: "405 406 411 412 413 414 415 451 501 505 -32601 "
     "6 9 12 ALREADY_EXISTS FAILED_PRECONDITION UNIMPLEMENTED",
     Cause.ARGUMENTS: "400 422 -32600 -32602 -32700 3 11 INVALID_ARGUMENT OUT_OF_RANGE",
-    Cause.BUSY: "423 425 429 503 529 8 10 14 RESOURCE_EXHAUSTED ABORTED UNAVAILABLE",
-    Cause.BROKEN: "500 502 520 -32603 1 13 15 CANCELLED INTERNAL DATA_LOSS",
+    Cause.THROTTLED: "423 425 429 529 8 RESOURCE_EXHAUSTED",
+    Cause.UNAVAILABLE: "503 14 UNAVAILABLE",
+    Cause.BROKEN: "500 502 520 -32603 1 10 13 15 CANCELLED ABORTED INTERNAL DATA_LOSS",
     Cause.TIMED_OUT: "408 504 522 524 -32001 4 DEADLINE_EXCEEDED",
 }
 _BY_STATUS = {code: cause for cause, codes in _STATUSES.items() for code in codes.split()}
+_REFUSING = {*_FINAL, Cause.ARGUMENTS, Cause.THROTTLED, Cause.UNAVAILABLE}
 
-_TIMED_OUT = re.compile(r"\btimed? ?out\b|\bdeadline exceeded|\betimedout\b")
-_LOST = re.compile(
-    r"connection (was |has been )?(reset|aborted|lost|closed|dropped|broken|terminated)"
-    r"|(lost|closed) (the )?connection|broken pipe|disconnected|socket (hang up|closed)"
-    r"|\beconn(reset|aborted)\b|\bepipe\b|unexpected eof|incomplete (read|chunked)"
-    r"|remote protocol error|chunked encoding error|^(read|write) error\b|stream (reset|removed)"
-)
-_NO_SUCH_TOOL = re.compile(r"unknown tool|not a valid tool|no such tool|tool \S+ not found")
-_NO_QUOTA = re.compile(r"insufficient quota")
-_STATUS_IN_TEXT = re.compile(
-    r"\b(?:http(?:/[\d.]+)?|status(?: code)?|error(?: code)?)\W{1,3}(-32\d{3}|[45]\d\d)\b"
-    r"|^([45]\d\d) [a-z]"
-)
-# In order. Whatever may have taken effect comes first, since retrying it blindly does harm.
-_WORDS = (
-    (Cause.TIMED_OUT, _TIMED_OUT),
-    (Cause.BROKEN, _LOST),
-    (Cause.BROKEN, re.compile(r"bad gateway|internal (server )?error|^(api )?connection error$")),
-    (Cause.BUSY, re.compile(r"rate ?limit|too many requests|throttl")),
-    (
-        Cause.DENIED,
-        re.compile(
-            r"unauthori[sz]ed|unauthenticated|authentication|forbidden|permission|access denied"
-            r"|api key|credentials|token (has )?expired|(invalid|expired) token|quota"
-        ),
-    ),
-    (
-        Cause.BUSY,
-        re.compile(
-            r"unavailable|overloaded|temporar|try again later|\bbusy\b|connection refused"
-            r"|econnrefused|connect error|name resolution"
-        ),
-    ),
-    (Cause.NOT_FOUND, _NO_SUCH_TOOL),
-    (Cause.NOT_FOUND, re.compile(r"not found|does not exist|no such|is not defined")),
-    (
-        Cause.ARGUMENTS,
-        re.compile(
-            r"\binvalid\b|not valid|validation error|bad request|unprocessable|must be\b"
-            r"|\bmissing\b|not provided|\bno [\w ]{1,40} provided|is required|required field"
-        ),
-    ),
+# In order. None is a reply that could not be used, whose other words say nothing of the call.
+_BY_WORDS = (
+    (Cause.TIMED_OUT, signs.TIMED_OUT),
+    (Cause.BROKEN, signs.LOST),
+    (Cause.BROKEN, signs.BROKE),
+    (None, signs.BAD_REPLY),
+    (Cause.UNREACHED, signs.NO_CONNECTION),
+    (Cause.THROTTLED, signs.RATE_LIMIT),
+    (Cause.DENIED, signs.DENIED),
+    (Cause.UNAVAILABLE, signs.UNAVAILABLE),
+    (Cause.BROKEN, signs.MAY_PASS),
+    (Cause.NOT_FOUND, signs.NOT_FOUND),
+    (Cause.ARGUMENTS, signs.FAULT),
 )
 
 
@@ -93,32 +71,44 @@ class Diagnosis:
     category: Category
     cause: Cause | None
     argument_fault: bool
-    may_have_acted: bool
+    refused: bool
+    """It is known to have had no effect."""
 
 
-def diagnose(call: CallOutcome, arguments_fail_schema: bool) -> Diagnosis:
-    if call.error_type == UNRECORDABLE:  # It may have worked, with arguments that are not on file.
-        return Diagnosis(Category.PERMANENT, None, argument_fault=False, may_have_acted=True)
-    kind, message = _words(call.error_type), _words(call.error_message)
-    by_status = _status_cause(call.status)
-    cause = by_status or _text_cause(kind) or _text_cause(message)
-    if _NO_QUOTA.search(f"{kind} {message}"):
-        cause = Cause.DENIED
-    elif cause is Cause.ARGUMENTS and _NO_SUCH_TOOL.search(message):
-        cause = Cause.NOT_FOUND
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    """What is known of a call's arguments, apart from its error."""
 
+    tool: str
+    names: Collection[str]
+    fail_schema: bool
+    unreadable: bool
+
+
+def diagnose(call: CallOutcome, arguments: Arguments) -> Diagnosis:
+    if call.error_type in (UNRECORDABLE, CANCELLED):
+        return Diagnosis(Category.PERMANENT, None, False, refused=call.error_type == CANCELLED)
+    if call.error_type == UNANSWERED:
+        return Diagnosis(call.category or Category.UNKNOWN, None, False, refused=False)
+    error = _Error(call, arguments)
+    cause = error.cause()
     category = call.category or (
         _CATEGORIES.get(cause, Category.PERMANENT) if cause else Category.UNKNOWN
     )
-    arguments_are_moot = cause in (Cause.DENIED, Cause.GONE, Cause.REFUSED)
-    argument_fault = cause is Cause.ARGUMENTS or (arguments_fail_schema and not arguments_are_moot)
-    may_have_acted = (
-        category is Category.TIMEOUT
-        or cause in (Cause.BROKEN, Cause.TIMED_OUT)
-        or (by_status in (None, Cause.BUSY) and bool(_LOST.search(kind) or _LOST.search(message)))
-        or (by_status is None and bool(_TIMED_OUT.search(message)))
-    )
-    return Diagnosis(category, cause, argument_fault, may_have_acted)
+    argument_fault = cause is Cause.ARGUMENTS or (arguments.fail_schema and cause not in _FINAL)
+    refused = error.has_proof(cause) and not error.has_doubt()
+    return Diagnosis(category, cause, argument_fault, refused)
+
+
+def doubt_in(text: str) -> str | None:
+    """The words of a text that speak against a refusal, if any do."""
+    read = signs.CONNECT_TIMEOUT.sub("", signs.words(text))
+    doubts = (signs.TIMED_OUT, signs.LOST, signs.BROKE, signs.BAD_REPLY, signs.ACTED)
+    return next((found[0] for doubt in doubts if (found := doubt.search(read))), None)
+
+
+def shows_no_connection(error_type: str) -> bool:
+    return bool(signs.NO_CONNECTION_TYPE.fullmatch(signs.words(error_type)))
 
 
 def is_error_status(status: int | str | None) -> bool:
@@ -126,24 +116,86 @@ def is_error_status(status: int | str | None) -> bool:
     return code not in ("", "0", "OK") and not re.fullmatch(r"2\d\d", code)
 
 
+class _Error:
+    def __init__(self, call: CallOutcome, arguments: Arguments) -> None:
+        self._call, self._arguments = call, arguments
+        self._kind = signs.words(call.error_type)
+        self._status = _code(call.status)
+        faulted = _BY_STATUS.get(self._status) is Cause.ARGUMENTS
+        self._message, self._names_one = signs.without_names(
+            call.error_message, arguments.names, faulted
+        )
+        if self._kind.endswith("connection error") and signs.NO_CONNECTION.search(self._message):
+            self._kind = ""  # The type could mean a loss midway, but the message says which it was.
+        self._text = f"{self._kind}; {self._message}"
+        quoted = [one or other for one, other in signs.STATUS.findall(self._message)]
+        self._codes = [*filter(None, [self._status]), *quoted]
+        self._unreached = shows_no_connection(call.error_type or "")
+        # Arguments that are no JSON are the one thing that fails to parse before a call.
+        self._own_bug = bool(signs.OWN_BUG.fullmatch(self._kind)) and not arguments.unreadable
+
+    def cause(self) -> Cause | None:
+        cause, text = _BY_STATUS.get(self._status) or self._cause_in_words(), self._text
+        waits = bool(self._call.retry_after or signs.REFILLS.search(text))
+        refusal = cause in (*_REFUSING, None) and not self.has_doubt()
+        spent = signs.NO_QUOTA.search(text) or (signs.NO_BALANCE.search(text) and not waits)
+        if spent and refusal:
+            return Cause.DENIED
+        throttles = signs.RATE_LIMIT.search(text) or (cause is Cause.DENIED and waits)
+        if self._codes[:1] in (["400"], ["403"]) and throttles:
+            return Cause.THROTTLED
+        if cause is Cause.ARGUMENTS and signs.DENIED_AS_400.search(text):
+            return Cause.DENIED
+        if cause is Cause.ARGUMENTS and signs.NO_SUCH_TOOL.search(text):
+            return Cause.NOT_FOUND
+        return cause
+
+    def has_proof(self, cause: Cause | None) -> bool:
+        stated = self._call.category
+        if stated is Category.UNKNOWN or (stated is Category.TIMEOUT and not self._unreached):
+            return False
+        if self._unreached or self._arguments.fail_schema or stated is Category.TRANSIENT:
+            return True
+        if cause is Cause.ARGUMENTS and not self._codes:
+            return self._faults_the_call()
+        return cause in _REFUSING or cause in (Cause.UNREACHED, Cause.NOT_FOUND)
+
+    def has_doubt(self) -> bool:
+        if self._own_bug or any(_BY_STATUS.get(code) not in _REFUSING for code in self._codes):
+            return True
+        if _BY_STATUS.get(self._status) is Cause.THROTTLED:
+            return bool(signs.REPLY_TOO_LARGE.search(self._message))
+        texts = [self._kind, self._message]
+        if self._unreached:  # It was the connection that was waited for.
+            texts = [signs.TIMED_OUT.sub("", text) for text in texts]
+        return any(map(doubt_in, texts))
+
+    def _faults_the_call(self) -> bool:
+        """Words alone may as well be about a reply that failed validation, or some inner call."""
+        if self._kind == "type error":
+            function = re.split(r"[./]", self._arguments.tool)[-1]
+            return f"{function}()" in (self._call.error_message or "")
+        if self._names_one and "validation error" not in self._text:
+            return True
+        return any(map(signs.ABOUT_ARGUMENTS.search, (self._kind, self._message)))
+
+    def _cause_in_words(self) -> Cause | None:
+        if self._unreached or signs.CONNECT_TIMEOUT.search(self._message):
+            timed_out = "timeout" in self._kind.split()
+            return Cause.TIMED_OUT if timed_out else Cause.UNREACHED
+        quoted = None if self._status else next(map(_BY_STATUS.get, self._codes), None)
+        if quoted:
+            return Cause.NOT_FOUND if quoted is Cause.GONE else quoted
+        if self._own_bug:
+            return None
+        texts = (self._kind, self._message)
+        cause = next((c for text in texts for c, sign in _BY_WORDS if sign.search(text)), None)
+        # After a success or a server's own fault, words cannot show that the call was turned away.
+        ran = re.fullmatch(r"[25]\d\d|0|OK|2|UNKNOWN", self._status)
+        return None if ran and cause not in (Cause.BROKEN, Cause.TIMED_OUT) else cause
+
+
 def _code(status: int | str | None) -> str:
     """503, "503 Service Unavailable" and "StatusCode.UNAVAILABLE" all name a code."""
     text = "" if status is None else str(status).strip()
     return text.partition(" ")[0].rpartition(".")[2].upper()
-
-
-def _status_cause(status: int | str | None) -> Cause | None:
-    return _BY_STATUS.get(_code(status))
-
-
-def _text_cause(text: str) -> Cause | None:
-    named = _STATUS_IN_TEXT.search(text)
-    if named and (cause := _status_cause(named[1] or named[2])):
-        return Cause.NOT_FOUND if cause is Cause.GONE else cause
-    return next((cause for cause, pattern in _WORDS if pattern.search(text)), None)
-
-
-def _words(text: str | None) -> str:
-    """`httpx.ReadTimeout` and `READ_TIMEOUT` both become `read timeout`."""
-    text = re.sub(r"^(\w+\.)+(?=[A-Z]\w+$)", "", (text or "")[:4000])
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", " ", text).lower()

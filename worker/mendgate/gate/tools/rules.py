@@ -3,12 +3,31 @@
 from mendgate.gate.rule import Rule, Ruling
 from mendgate.gate.tools.case import CallCase, partial_results
 from mendgate.gate.tools.diagnosis import Cause
+from mendgate.records.failure import CANCELLED, PINNED
 from mendgate.records.names import Action, Category, Reason, Risk
+from mendgate.values.text import shorten
+
+
+def _drifted(case: CallCase) -> Ruling | None:
+    if case.drifted:
+        why = f"An attempt changed {shorten(', '.join(case.drifted), 200)}, which it may not."
+        return Ruling(Action.ESCALATE, Reason.SEMANTIC_DRIFT, why)
+    if case.latest.outcome.error_type == PINNED and not case.restarted:
+        why = "The repairer tried to change a pinned argument."
+        return Ruling(Action.ESCALATE, Reason.SEMANTIC_DRIFT, why)
+    return None
+
+
+def _cancelled(case: CallCase) -> Ruling | None:
+    if case.latest.outcome.error_type == CANCELLED:
+        return Ruling(Action.ABANDON, Reason.PERMANENT_ERROR, "It was cancelled.")
+    return None
 
 
 def _succeeded(case: CallCase) -> Ruling | None:
     if case.succeeded:
-        return Ruling(Action.ACCEPT, Reason.VALID, "The latest attempt returned a result.")
+        found = "A lookup found its" if case.latest.lookup else "The latest attempt returned a"
+        return Ruling(Action.ACCEPT, Reason.VALID, f"{found} result.")
     return None
 
 
@@ -17,16 +36,20 @@ def _permanent(case: CallCase) -> Ruling | None:
     if case.restarted or diagnosis.category is not Category.PERMANENT or diagnosis.argument_fault:
         return None
     nothing_to_keep = case.risk is Risk.LOW and partial_results(case.failure) is None
-    if diagnosis.cause is Cause.GONE and nothing_to_keep:
+    if diagnosis.cause is Cause.GONE and nothing_to_keep and not case.unsafe_to_repeat:
         return Ruling(Action.ABANDON, Reason.PERMANENT_ERROR, "What it asked for is gone.")
     return Ruling(Action.ESCALATE, Reason.PERMANENT_ERROR, "The error is permanent.")
 
 
 def _may_have_acted(case: CallCase) -> Ruling | None:
-    if case.diagnosis.may_have_acted and not (case.failure.idempotent or case.restarted):
-        why = "The call is not idempotent and may have taken effect."
-        return Ruling(Action.ESCALATE, Reason.OUTCOME_UNKNOWN, why)
-    return None
+    if not case.unsafe_to_repeat:
+        return None
+    which = "it" if case.in_doubt is case.latest else "an earlier call"
+    why = f"The tool is not idempotent, and nothing proves that {which} had no effect."
+    if lookup := case.latest.lookup:
+        still = "It found nothing, but the call may still be under way." * case.latest.may_still_act
+        why += f" A lookup did not settle it. {shorten(lookup.error_message or still, 300)}"
+    return Ruling(Action.ESCALATE, Reason.OUTCOME_UNKNOWN, why.strip())
 
 
 def _loop(case: CallCase) -> Ruling | None:
@@ -59,7 +82,19 @@ def _give_up(case: CallCase) -> Ruling:
 
 
 RULES: tuple[Rule[CallCase], ...] = (
-    Rule("1", "The latest attempt has a `result` and no error", "ACCEPT `VALID`", _succeeded),
+    Rule(
+        "b",
+        "An attempt changed a pinned argument or, at HIGH risk, one that no error faulted",
+        "ESCALATE `SEMANTIC_DRIFT`",
+        _drifted,
+    ),
+    Rule("c", "The failure was cancelled", "ABANDON `PERMANENT_ERROR`", _cancelled),
+    Rule(
+        "1",
+        "The latest attempt, or a lookup, has a `result` and no error",
+        "ACCEPT `VALID`",
+        _succeeded,
+    ),
     Rule(
         "2",
         "The error is PERMANENT, and no argument fault",
@@ -69,7 +104,7 @@ RULES: tuple[Rule[CallCase], ...] = (
     ),
     Rule(
         "3",
-        "The call is not idempotent and may have taken effect",
+        "The call is not idempotent, and nothing proves that it had no effect",
         "ESCALATE `OUTCOME_UNKNOWN`",
         _may_have_acted,
     ),

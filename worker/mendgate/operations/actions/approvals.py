@@ -23,7 +23,7 @@ def approvable(held: Held) -> str | None:
     result = held.result
     if held.is_call:
         releasable = result["decision"]["decision"] in (Action.REPAIR, Action.FALLBACK)
-        return "decision" if releasable else None
+        return "decision" if releasable else "proposal" if "proposal" in result else None
     if "proposal" in result:
         return "proposal"
     return "salvage" if result.get("salvage") and held.terms.partial_allowed != "never" else None
@@ -34,6 +34,8 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     if held.is_call:
         if what is None:
             raise RefusedError("No decision waits to be released. Retry, edit or reject the call.")
+        if what == "proposal":
+            return _accepted(held, result["proposal"], f"{request.by} approved the call's result.")
         return _released(held, now)
     if what == "proposal" and not request.salvage:
         value = result["proposal"]

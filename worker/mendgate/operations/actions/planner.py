@@ -1,7 +1,7 @@
 """From a held record and a person's request to the records that carry it out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
@@ -34,6 +34,7 @@ class Planner:
     publisher: Publisher
     names: Mapping[str, str]
     """Each topic's name on the cluster, by its default name."""
+    signing_key: str | None = field(default=None, repr=False)
 
     def plan(
         self, held: Held, request: ActionRequest, now: float, receipt: str, redrives: int
@@ -79,7 +80,7 @@ class Planner:
         if request.action in ("reject", "discard"):
             return None, None, None
         if request.action in ("retry", "redrive"):
-            return None, restarted(held, request, now, redrives), None
+            return None, restarted(held, request, now, redrives, self.signing_key), None
         if held.intact:
             raise RefusedError("The record holds no result, so it can only be retried or rejected.")
         if request.action == "approve":
@@ -89,6 +90,8 @@ class Planner:
             return approvals.reported(held, request), None, None
         draft = Draft(held, self.catalogue)
         if held.is_call:
-            back = restarted(held, request, now, redrives, draft.checked(request.edited))
+            back = restarted(
+                held, request, now, redrives, self.signing_key, draft.checked(request.edited)
+            )
             return None, back, draft.schema_version
         return approvals.edited(held, request, draft), None, draft.schema_version

@@ -10,6 +10,7 @@ from mendgate.records.envelope import Outgoing
 from mendgate.records.failure import Failure
 from mendgate.records.names import UnusableError
 from mendgate.records.reading import parse, validate
+from mendgate.records.signing import signature
 from mendgate.records.topology import REPAIR
 from mendgate.values.exact import Json, dumps, same
 from mendgate.values.paths import ABSENT
@@ -21,7 +22,12 @@ _FIXED = ("id", "kind", "history", *_STARTS)
 
 
 def restarted(
-    held: Held, request: ActionRequest, now: float, redrives: int, arguments: Json = ABSENT
+    held: Held,
+    request: ActionRequest,
+    now: float,
+    redrives: int,
+    signing_key: str | None,
+    arguments: Json = ABSENT,
 ) -> Outgoing:
     """`redrives` is the count on the state topic, for a record that has no history to count."""
     record, most = held.record, held.terms.max_restarts
@@ -44,6 +50,8 @@ def restarted(
     history = [*(document.get("history") or ()), {"restart": restart, **start}]
     fresh = {name: value for name, value in document.items() if name not in _COUNTERS}
     fresh |= {"id": held.result["id"], "attempts": 0, "history": history}
+    if signing_key:
+        restart["signature"] = signature(signing_key, _failure(fresh))
     return Outgoing(REPAIR, dumps(fresh), carried, record.key)
 
 

@@ -37,6 +37,10 @@ class Role(ABC):
     reads_foreign: Sequence[str] = ()
     """Other systems' topics, by their names on the cluster."""
 
+    def passes_over(self, record: Incoming) -> bool:
+        """The record is another role's, which reads the same topic."""
+        return False
+
     def start(self, job: Job) -> None:  # noqa: B027
         """Begin whatever need not wait for the job's turn."""
 

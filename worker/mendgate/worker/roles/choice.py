@@ -1,11 +1,15 @@
 """Which roles a worker runs."""
 
+from collections.abc import Callable
+
 from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError
 from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.choice import choose_repairers
+from mendgate.repairers.claimed import Claims
+from mendgate.repairers.lookup import Lookups
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Role
@@ -13,17 +17,23 @@ from mendgate.worker.roles.decider import Decider
 from mendgate.worker.roles.delay import DelayRole
 from mendgate.worker.roles.gate import GateRole
 from mendgate.worker.roles.judge import JudgeRole
+from mendgate.worker.roles.lookup import LookupRole
 from mendgate.worker.roles.repairer import RepairerRole
 from mendgate.worker.tracing import Tracer
 
 _NEEDS = {
     "repairer": "a model (MENDGATE_MODEL_URL and MENDGATE_MODEL) or --repairer",
     "judge": "judge = true",
+    "lookup": "a tool whose policy names a lookup",
 }
 
 
 def build_roles(
-    settings: Settings, limits: dict[str, int], metrics: Metrics, tracer: Tracer
+    settings: Settings,
+    limits: dict[str, int],
+    metrics: Metrics,
+    tracer: Tracer,
+    open_claims: Callable[[], Claims | None],
 ) -> tuple[list[Role], list[Kind]]:
     """The roles, and the kinds of failure that the settings give no repairer."""
     catalogue = open_catalogue(settings)
@@ -32,15 +42,23 @@ def build_roles(
         LlmClient(settings, metrics.observe_model, span=tracer.span) if settings.model else None
     )
     repairers = choose_repairers(settings, catalogue, client)
+    calls_tools = Kind.TOOL_CALL in repairers and "repairer" in (settings.roles or ["repairer"])
+    claims = {Kind.TOOL_CALL: open_claims()} if calls_tools else {}
     offered: dict[str, list[Role]] = {
         "gate": [GateRole(settings, decider)],
         "delay": [DelayRole(settings.topics.default, metrics.released.inc)],
         "repairer": [
-            RepairerRole(kind, repairer, settings.concurrency, limits, metrics, tracer)
+            RepairerRole(
+                kind, repairer, settings.concurrency, limits, metrics, tracer, claims.get(kind)
+            )
             for kind, repairer in repairers.items()
         ],
         "judge": [],
+        "lookup": [],
     }
+    if settings.policy.lookups and "lookup" in (settings.roles or offered):
+        lookups = Lookups(settings.policy, settings.lookup_timeout)
+        offered["lookup"].append(LookupRole(decider, lookups, settings.concurrency))
     if client and settings.judge:
         offered["judge"].append(JudgeRole(decider, Judge(settings, client), settings.concurrency))
     for name in settings.roles:

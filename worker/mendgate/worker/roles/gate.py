@@ -8,6 +8,7 @@ from mendgate.records import topology
 from mendgate.records.bare import enveloped
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.result import explanation
+from mendgate.repairers.lookup import wants_lookup
 from mendgate.settings import Settings
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.brake import Brake, blames_set_up
@@ -21,11 +22,8 @@ class GateRole(Role):
     reads = topology.read_by(name)
 
     def __init__(self, settings: Settings, decider: Decider) -> None:
-        self.writes = [
-            topic
-            for topic in topology.written_by(self.name)
-            if settings.judge or topic != topology.JUDGE
-        ]
+        used = {topology.JUDGE: settings.judge, topology.LOOKUP: bool(settings.policy.lookups)}
+        self.writes = [topic for topic in topology.written_by(self.name) if used.get(topic, True)]
         self._decider, self._batch, self._has_judge = decider, settings.batch, settings.judge
         self._bare = settings.policy.bare
         self.reads_foreign = list(self._bare)
@@ -61,10 +59,12 @@ class GateRole(Role):
             self._hold(record, f"the brake is on, for {reason} at {record.position}: {why}")
             return None
         self.drop(job)
-        if self._has_judge and may_be_judged(decided):
+        referral = None
+        if wants_lookup(decided):
+            referral = self._decider.publisher.referral(record, topology.LOOKUP)
+        elif self._has_judge and may_be_judged(decided):
             referral = self._decider.publisher.referral(record)
-            return Finished([referral]) if referral else outcome
-        return outcome
+        return Finished([referral]) if referral else outcome
 
     def drop(self, job: Job) -> None:
         if self._held and self._held[0] is job.record:

@@ -4,14 +4,13 @@ The detour keeps slow model calls off `repair`. The gate writes nothing else for
 it still has one outcome and one audit entry, which names its place on `repair`.
 """
 
-from dataclasses import replace
 from functools import partial
 
 from mendgate.errors import StoppedError
 from mendgate.gate.decide import Decided, describe_bug
 from mendgate.judge import Judge
 from mendgate.records import headers, topology
-from mendgate.records.envelope import Incoming, Position
+from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.decider import Decider
@@ -27,10 +26,7 @@ class JudgeRole(Role):
         self._decider, self._judge, self._pool = decider, judge, Pool(concurrency)
 
     def start(self, job: Job) -> None:
-        record = job.record
-        source = Position.parse(headers.last(record.headers, headers.SOURCE) or "")
-        original = replace(record, position=source or record.position)
-        job.call = self._pool.submit(partial(self._weigh, original))
+        job.call = self._pool.submit(partial(self._weigh, headers.as_first_read(job.record)))
 
     def finish(self, job: Job) -> Finished | None:
         return when_done(job.call) if job.call else None

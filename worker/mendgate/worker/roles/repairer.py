@@ -10,7 +10,8 @@ from mendgate.gate.decide import describe_bug
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
-from mendgate.repairers.due import Due, Repairer, make_attempt, read_due, returned
+from mendgate.repairers.claimed import Claims
+from mendgate.repairers.due import Due, Entry, Repairer, make_attempt, read_due, returned
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.pool import Pool, when_done
@@ -30,19 +31,20 @@ class RepairerRole(Role):
         limits: dict[str, int],
         metrics: Metrics,
         tracer: Tracer,
+        claims: Claims | None = None,
     ) -> None:
+        self._claims = claims
         self.name = NAMES[kind]
         self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
         self._kind, self._repairer, self._pool = kind, repairer, Pool(concurrency)
         self._limits, self._metrics, self._tracer = limits, metrics, tracer
 
+    def passes_over(self, record: Incoming) -> bool:
+        return _kind_of(record, read_due(record.value)) != self._kind
+
     def start(self, job: Job) -> None:
-        record = job.record
-        is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
-        due = read_due(record.value)
-        kind = (due.failure.kind if due else Kind.TOOL_CALL if is_call else None) or Kind.OUTPUT
-        if kind == self._kind:
-            job.call = self._pool.submit(partial(self._traced, record, due))
+        if _kind_of(job.record, due := read_due(job.record.value)) == self._kind:
+            job.call = self._pool.submit(partial(self._traced, job.record, due))
 
     def finish(self, job: Job) -> Finished | None:
         return when_done(job.call) if job.call else Finished([])
@@ -52,7 +54,8 @@ class RepairerRole(Role):
 
     @property
     def paused(self) -> str | None:
-        return self._repairer.paused or self._pool.paused
+        unclaimable = self._claims.log.trouble if self._claims else None
+        return self._repairer.paused or self._pool.paused or unclaimable
 
     @property
     def busy(self) -> bool:
@@ -61,6 +64,8 @@ class RepairerRole(Role):
     def stop(self) -> None:
         self._pool.stop()
         self._repairer.stop()
+        if self._claims:
+            self._claims.log.stop()
 
     def _traced(self, record: Incoming, due: Due | None) -> Finished:
         with self._tracer.hop("attempt", record) as (record, span):
@@ -74,7 +79,7 @@ class RepairerRole(Role):
     def _repair(self, record: Incoming, due: Due | None) -> Finished:
         started = time.monotonic()
         try:
-            entry = make_attempt(self._repairer, due, time.time()) if due else {}
+            entry = self._attempt(due) if due else {}
         except (StoppedError, UnavailableError):
             raise
         except Exception as error:
@@ -86,3 +91,14 @@ class RepairerRole(Role):
         answered = "result" in entry or "model_response" in entry
         counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
         return Finished([back], counter.inc)
+
+    def _attempt(self, due: Due) -> Entry:
+        def call() -> Entry:
+            return make_attempt(self._repairer, due, time.time())
+
+        return self._claims.attempt(due, call) if self._claims else call()
+
+
+def _kind_of(record: Incoming, due: Due | None) -> Kind:
+    is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
+    return (due.failure.kind if due else Kind.TOOL_CALL if is_call else None) or Kind.OUTPUT

@@ -1,0 +1,145 @@
+"""What the clients of real services raise against a server on loopback."""
+
+import asyncio
+import json
+import socket
+import time
+from urllib.request import ProxyHandler, build_opener
+
+import aiohttp
+import botocore.config
+import botocore.session
+import github
+import pytest
+import requests
+import stripe
+from google.api_core.exceptions import from_http_response
+
+from tests.support.loopback import serving
+from tests.support.records import outcome
+
+RETRY, UNKNOWN, PERMANENT = "RETRYABLE_ERROR", "OUTCOME_UNKNOWN", "PERMANENT_ERROR"
+
+
+def with_stripe(url):
+    client = stripe.StripeClient("sk_test_none", base_addresses={"api": url}, max_network_retries=0)
+    client.v1.payment_intents.create({"amount": 5, "currency": "eur"})
+
+
+def with_botocore(url):
+    once = botocore.config.Config(retries={"total_max_attempts": 1}, proxies={})
+    keys = {"aws_access_key_id": "none", "aws_secret_access_key": "none"}
+    session = botocore.session.Session()
+    client = session.create_client("kinesis", "eu-west-1", endpoint_url=url, config=once, **keys)
+    client.put_record(StreamName="s", Data=b"1", PartitionKey="k")
+
+
+def with_github(url):
+    github.Github(base_url=url, retry=None, seconds_between_requests=None).get_repo(
+        "a/b"
+    ).complete()
+
+
+def with_google(url):
+    raise from_http_response(requests.post(url, timeout=10))
+
+
+def with_urllib(url):
+    build_opener(ProxyHandler({})).open(url, b"1", timeout=10)
+
+
+def with_aiohttp(url):
+    async def post():
+        async with aiohttp.ClientSession(raise_for_status=True) as session:
+            await session.post(url)
+
+    asyncio.run(post())
+
+
+@pytest.fixture
+def report(client, monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+    def report(library, url):
+        with pytest.raises(Exception) as caught:
+            library(url)
+        client.report_call("pay", caught.value, arguments={"amount": 5})
+        return outcome(client.result)[1]
+
+    return report
+
+
+def of_stripe(kind, message, code=None):
+    return {"error": {"type": kind, "message": message, "code": code}}
+
+
+def of_google(message, **details):
+    wait = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", **details}] if details else []
+    return {"error": {"status": "RESOURCE_EXHAUSTED", "message": message, "details": wait}}
+
+
+AGAIN, NEVER = {"Stripe-Should-Retry": "true"}, {"Stripe-Should-Retry": "false"}
+BROKEN = of_stripe("api_error", "Something went wrong on our end.")
+LOCKED = of_stripe("invalid_request_error", "The object is in use.", "lock_timeout")
+QUOTA = "You exceeded your current quota, please check your plan and billing details."
+WAIT = {"Retry-After": "30"}
+
+
+@pytest.mark.parametrize(
+    ("library", "status", "body", "headers", "expected", "wait"),
+    [
+        (with_stripe, 402, of_stripe("card_error", "Try again.", "declined"), {}, PERMANENT, None),
+        (with_stripe, 500, BROKEN, AGAIN, UNKNOWN, None),
+        (with_stripe, 500, BROKEN, NEVER, UNKNOWN, None),
+        (with_stripe, 503, BROKEN, NEVER, UNKNOWN, None),
+        (with_stripe, 429, LOCKED, AGAIN | WAIT, RETRY, 30),
+        (with_stripe, 429, LOCKED, NEVER, PERMANENT, None),
+        (with_stripe, 409, of_stripe("idempotency_error", "In use."), AGAIN, UNKNOWN, None),
+        (with_stripe, 400, of_stripe("idempotency_error", "Used before."), {}, UNKNOWN, None),
+        (with_stripe, 400, of_stripe("invalid_request_error", "No"), {}, "INVALID_ARGUMENTS", None),
+        (with_stripe, 200, "<html>", {}, UNKNOWN, None),
+        (with_botocore, 400, {"__type": "ThrottlingException", "message": "No"}, {}, RETRY, None),
+        (with_botocore, 400, {"__type": "ProvisionedThroughputExceededException"}, {}, RETRY, None),
+        (with_botocore, 400, {"__type": "ValidationException"}, {}, "INVALID_ARGUMENTS", None),
+        (with_botocore, 400, {"__type": "AccessDeniedException"}, {}, PERMANENT, None),
+        (with_botocore, 500, {"__type": "InternalFailure"}, {}, UNKNOWN, None),
+        (
+            with_github,
+            403,
+            {"message": "You hit a secondary rate limit"},
+            WAIT,
+            RETRY,
+            30,
+        ),
+        (with_github, 403, {"message": "Resource not accessible"}, {}, PERMANENT, None),
+        (with_google, 429, of_google(QUOTA, retryDelay="37.2s"), {}, RETRY, 38),
+        (with_google, 429, of_google(QUOTA), {}, PERMANENT, None),
+        (with_urllib, 429, "", WAIT, RETRY, 30),
+        (with_urllib, 503, "upstream reset before headers", {}, UNKNOWN, None),
+        (with_urllib, 503, "x" * 2000 + " connection was reset", {}, UNKNOWN, None),
+        (with_aiohttp, 503, "", WAIT, RETRY, 30),
+        (with_aiohttp, 507, "", {}, UNKNOWN, None),
+    ],
+    ids=lambda value: getattr(value, "__name__", str(value)[:20]),
+)
+def test_an_answer(client, report, library, status, body, headers, expected, wait):
+    data = (body if isinstance(body, str) else json.dumps(body)).encode()
+    with serving(lambda *_: (status, data, headers)) as url:
+        assert report(library, url) == expected
+    assert (client.failure["status"], client.failure.get("retry_after")) == (status, wait)
+
+
+def test_githubs_hourly_limit_is_waited_out(client, report):
+    limits = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 600)}
+    with serving(lambda *_: (403, b'{"message": "API rate limit exceeded"}', limits)) as url:
+        assert report(with_github, url) == RETRY
+    assert 500 < client.failure["retry_after"] <= 600
+
+
+@pytest.mark.parametrize("library", [with_stripe, with_botocore, with_urllib, with_aiohttp])
+def test_a_refused_connection_is_retried_and_a_lost_one_is_not(report, library):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert report(library, f"http://127.0.0.1:{closed.getsockname()[1]}") == RETRY
+    with serving(lambda *_: None) as url:
+        assert report(library, url) == UNKNOWN

@@ -1,0 +1,166 @@
+"""Which errors let a call that is not idempotent be made again. All are model-written."""
+
+import pytest
+
+from tests.support.records import call, outcome, result_of
+
+PAYMENT = {"card": "c_1", "amount": 20, "timeout": 5}
+WHOLE = {"type": "object", "properties": {"amount": {"type": "integer", "maximum": 10}}}
+
+
+def reason(error_type, message, status=None, **fields):
+    said = {"error_type": error_type, "error_message": message, "status": status}
+    return outcome(result_of(call(**{"arguments": PAYMENT, **said, **fields})))[1]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        ("ValidationError", "amount: Input should be a valid integer"),
+        (None, "1 validation error for Receipt\namount\n  Field required"),
+        ("ValueError", "invalid literal for int() with base 10: 'OK'"),
+        ("TypeError", "'NoneType' object is not subscriptable"),
+        ("TypeError", "Receipt.__init__() missing 1 required positional argument: 'id'"),
+        ("TypeError", "int() argument must be a string or a real number, not 'NoneType'"),
+        ("KeyError", "'permission'"),
+        ("AttributeError", "'dict' object has no attribute 'rate_limit'"),
+        ("UnicodeDecodeError", "'utf-8' codec can't decode byte 0x8b: invalid start byte"),
+        ("SyntaxError", "Unexpected token '<', \"<html>\" is not valid JSON"),
+        (None, "invalid character '<' looking for beginning of value"),
+        (None, "Invalid response from the gateway: amount is missing"),
+        (None, "receipt not found in the reply"),
+        (None, "The charge was created, but the card is invalid for refunds"),
+        (None, "Temporarily unable to finish. Try again later."),
+        (None, "Connection timed out"),
+        ("ConnectionError", "Connection error."),
+        ("SSLError", "EOF occurred in violation of protocol"),
+        ("SSLError", "decryption failed or bad record mac"),
+        ("ConnectionTimeoutException", "no answer"),
+        ("RateLimitError", "too many requests", 200),
+        (None, "connection refused by the ledger", 500),
+        (None, "HTTP 500: database connection refused"),
+        (None, "quota file is corrupt", 507),
+        (None, "Loop Detected", 508),
+        (None, "Conflict", 409),
+        (None, "Client Closed Request", 499),
+        (None, "See Other", 303),
+        (None, "upstream request timeout", 503),
+        (None, "upstream prematurely closed connection", 503),
+        (None, "Backend fetch failed", 503),
+        (None, "upstream returned HTTP 502", 503),
+        (None, "Socket closed", "UNAVAILABLE"),
+        (None, "transport is closing", 14),
+        (None, "keepalive ping failed to receive ACK", "UNAVAILABLE"),
+        (None, "Received message larger than max (5000000 vs. 4194304)", "RESOURCE_EXHAUSTED"),
+        (None, "Exception calling application: invalid amount", "UNKNOWN"),
+        (None, "transaction aborted", "ABORTED"),
+        (None, "Server error", -32000),
+        ("IdempotencyError", "This key was first used with other parameters.", 400),
+        (None, "This order has already been paid.", 422),
+    ],
+    ids=str,
+)
+def test_what_proves_nothing_is_held(error):
+    assert reason(*error) == "OUTCOME_UNKNOWN"
+    assert reason(*error, idempotent=True) != "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        ("httpx.ConnectTimeout", "timed out"),
+        ("ConnectError", "All connection attempts failed"),
+        ("socket.gaierror", "[Errno -2] Name or service not known"),
+        ("SSLCertVerificationError", "certificate has expired"),
+        ("Error", "connect ECONNREFUSED 10.0.0.7:443"),
+        ("requests.exceptions.ConnectionError", "[Errno 111] Connection refused"),
+        ("Error", "getaddrinfo ENOTFOUND pay.example"),
+        ("Error", "connect ETIMEDOUT 10.0.0.7:443"),
+        (None, "dial tcp 10.0.0.7:443: i/o timeout"),
+        (None, "dial tcp: lookup pay.example: no such host"),
+        ("java.net.ConnectException", "Connection refused"),
+        ("ConnectionError", "Connection to pay.example timed out. (connect timeout=5)"),
+        (None, "failed to connect to all addresses", "UNAVAILABLE"),
+        (None, "Locked: a transfer is already in progress", 423),
+        (None, "Maintenance in progress", 503),
+        (None, "Too Early", 425),
+        ("RateLimitError", "lock_timeout: another request holds this object", 429),
+        (None, "Rate limit reached. No response will be given for 20 s.", 429),
+        (None, "Overloaded", 529),
+        (None, "503 Service Unavailable"),
+        ("ClientError", "RequestLimitExceeded: Request limit exceeded.", 400),
+        ("ProvisionedThroughputExceededException", "The table's level was exceeded", 400),
+        (None, "userRateLimitExceeded", 403),
+        (None, "API rate limit exceeded for installation 7", 403),
+        (None, "Quota exceeded for 'Queries per minute'", 403),
+    ],
+    ids=str,
+)
+def test_a_refusal_is_retried(error):
+    assert reason(*error) == "RETRYABLE_ERROR"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        (None, "timeout must be at most 3"),
+        ("ValueError", "Invalid value for timeout: 5"),
+        ("TypeError", "search() got an unexpected keyword argument 'timeout'"),
+        (None, "timeout is too large", 400),
+        (None, "Missing required argument: 'permission'"),
+        (None, "Invalid arguments: quota must be a number"),
+        (None, "rate_limit must be an integer", 400),
+        (None, "Unknown parameter 'forbidden_words'"),
+        (None, "'credit_balance' is required", 422),
+    ],
+    ids=str,
+)
+def test_an_arguments_name_sets_no_category(error):
+    assert reason(*error) == "INVALID_ARGUMENTS"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        (None, "Your credit balance is too low to access the API.", 400),
+        ("RateLimitError", "Insufficient balance. Please recharge.", 429),
+        (None, "You have run out of credits.", 429),
+        (None, "Monthly spend limit reached", 429),
+        (None, "Authentication is required"),
+        (None, "Admin permission is required to refund"),
+    ],
+    ids=str,
+)
+def test_what_waiting_cannot_mend_is_permanent(error):
+    assert reason(*error, idempotent=True) == "PERMANENT_ERROR"
+
+
+def test_a_quota_that_names_a_wait_refills():
+    error = (None, "You exceeded your current quota, please check your plan and billing.", 429)
+    assert (reason(*error), reason(*error, retry_after=7)) == ("PERMANENT_ERROR", "RETRYABLE_ERROR")
+
+
+@pytest.mark.parametrize("proof", [{"category": "TRANSIENT"}, {"parameters": WHOLE}], ids=str)
+def test_a_proof_gives_way_to_any_sign_against_it(proof):
+    assert reason(None, "no luck", **proof) != "OUTCOME_UNKNOWN"
+    for error in [("KeyError", "'id'"), (None, "no luck", 507), (None, "socket hang up")]:
+        assert reason(*error, **proof) == "OUTCOME_UNKNOWN"
+
+
+def test_a_later_refusal_does_not_clear_an_earlier_doubt():
+    refused = {"status": 429, "error_message": "slow down"}
+    assert reason("ReadTimeout", "", history=[refused]) == "OUTCOME_UNKNOWN"
+    restarted = [{"restart": {"by": "ada"}}, refused]
+    assert reason("ReadTimeout", "", history=restarted) == "RETRYABLE_ERROR"
+
+
+def test_an_unknown_outcome_gets_no_fallback():
+    assert reason(None, "odd", attempts=3, alternatives=[{"tool": "wire"}]) == "OUTCOME_UNKNOWN"
+
+
+def test_the_policy_says_what_is_idempotent_unless_the_record_does():
+    def route(**fields):
+        return result_of(call(**fields), tools={"Search": {"idempotent": True}})["route"]
+
+    assert route() == route(risk="HIGH") == "repair-retry"
+    assert route(idempotent=False) == route(tool="pay") == "human-review"

@@ -1,0 +1,146 @@
+"""A call's key, and the arguments that a repairer may not change."""
+
+import copy
+import json
+from decimal import Decimal
+
+import pytest
+
+from mendgate import AttemptError, PinnedArgumentError
+from mendgate.gate.policy import Policy
+from mendgate.gate.publication import outcome_record
+from mendgate.records.envelope import Incoming
+from mendgate.repairers import function
+from mendgate.repairers.due import read_due, returned
+from tests.support.records import call, outcome, result_of, verdict_on
+
+ARGUMENTS = {"amount": Decimal("48.10"), "payee": {"iban": "DE02"}, "lines": [1], "memo": "rent"}
+PAYMENT = call(id="p", status=429, arguments=ARGUMENTS)
+PINNED = {"pinned": ["amount", "payee.iban", "/lines/0", "fee"]}
+DRIFT = ("human-review", "SEMANTIC_DRIFT")
+
+
+@pytest.fixture
+def after(monkeypatch):
+    def after(failure, repair, **policy):
+        monkeypatch.setattr(function, "load", lambda _: repair)
+        retry = outcome_record(verdict_on(failure, **policy))
+        due = read_due(retry.value)
+        entry = function.FunctionRepairer("f", 10, Policy(**policy)).attempt(due)
+        back = returned(Incoming(retry.value, retry.headers), due, entry, 1 << 20)
+        return result_of(back.value, back.headers, **policy)
+
+    return after
+
+
+def keys_over_a_restart(after, failure, change=lambda task: None):
+    keys = []
+
+    def repair(task):
+        change(task)
+        keys.append(task.idempotency_key)
+        raise AttemptError("busy", status=503)
+
+    failure = after(after(failure, repair)["failure"], repair)["failure"]
+    history = [*failure["history"], {"restart": {"by": "ada"}}]
+    after({**failure, "attempts": 0, "history": history}, repair)
+    return keys
+
+
+def test_one_act_has_one_key(after):
+    (key,) = set(keys_over_a_restart(after, PAYMENT))
+    assert key not in keys_over_a_restart(after, {**PAYMENT, "id": "other"})
+    respelt = keys_over_a_restart(after, PAYMENT, lambda task: task.arguments.update(amount=48.1))
+    assert respelt == [key] * 3
+    assert keys_over_a_restart(after, {**PAYMENT, "idempotency_key": "own"}) == ["own"] * 3
+
+
+def test_the_key_changes_with_the_arguments(after):
+    def change(task):
+        if task.failure.get("history"):
+            task.arguments["memo"] = "March"
+
+    first, second, third = keys_over_a_restart(after, PAYMENT, change)
+    assert first != second == third
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda task: task.arguments.__setitem__("amount", 4810),
+        lambda task: task.arguments.update(memo="x", fee=1),
+        lambda task: task.arguments.pop("payee"),
+        lambda task: task.arguments["payee"].update(iban="GB33"),
+        lambda task: task.arguments["lines"].insert(0, 2),
+        lambda task: setattr(task, "arguments", {**task.arguments, "amount": 1}),
+        lambda task: setattr(task, "arguments", '{"amount": 1}'),
+    ],
+)
+def test_changing_a_pinned_argument_raises_before_the_call(after, change):
+    calls = []
+    result = after(PAYMENT, lambda task: (change(task), calls.append(task)), **PINNED)
+    assert (calls, outcome(result)) == ([], DRIFT)
+    (attempt,) = result["failure"]["history"]
+    assert attempt["error_type"] == PinnedArgumentError.__name__
+    assert attempt["arguments"] == ARGUMENTS
+
+
+def test_other_arguments_and_copies_are_free(after):
+    def repair(task):
+        task.arguments["payee"]["name"] = "Ada"
+        task.arguments = {**task.arguments, "memo": "March", "amount": 48.1}
+        copy.deepcopy(task.arguments)["amount"] = 0
+        return json.dumps(task.arguments["payee"])
+
+    assert after(PAYMENT, repair, **PINNED)["value"] == '{"iban": "DE02", "name": "Ada"}'
+
+
+def paid_with(**changes):
+    return {"arguments": {**ARGUMENTS, **changes}, "result": "paid"}
+
+
+def test_a_reported_change_goes_to_a_person_with_its_result():
+    result = result_of({**PAYMENT, "history": [paid_with(amount=1)]}, **PINNED)
+    assert (outcome(result), result["proposal"], "value" in result) == (DRIFT, "paid", False)
+    refused = {"arguments": {**ARGUMENTS, "amount": 1}, "status": 429, "error_message": "no"}
+    assert outcome(result_of({**PAYMENT, "history": [refused, {"result": 1}]}, **PINNED)) == DRIFT
+
+
+def test_at_high_risk_only_what_an_error_faulted_may_change():
+    def route(*history, **fields):
+        failure = {**PAYMENT, "risk": "HIGH", "history": list(history), **fields}
+        return result_of(failure)["route"]
+
+    faulted = {"status": 422, "error_message": "memo is too long"}
+    by_schema = {"parameters": {"properties": {"memo": {"maxLength": 1}}}}
+    for fault in (faulted, by_schema):
+        assert route(paid_with(memo="r"), **fault) == "repaired"
+        assert route(paid_with(memo="r", payee={"iban": "GB33"}), **fault) == "human-review"
+    assert route(paid_with(memo="r")) == "human-review"
+    assert route(paid_with(memo="r"), risk="MEDIUM") == "repaired"
+    edited = {"restart": {"by": "ada"}, "arguments": {**ARGUMENTS, "amount": 1}}
+    assert route(edited, paid_with(amount=1)) == "repaired"
+
+
+def test_mending_a_pinned_argument_is_no_change(after):
+    schema = {"properties": {"amount": {"type": "integer"}}}
+    failure = call(status=400, arguments="{amount: '5'}", parameters=schema)
+    assert after(failure, lambda task: task.arguments, **PINNED)["value"] == {"amount": 5}
+
+
+def test_nothing_that_a_function_does_adds_a_restart(after):
+    restart = {"restart": {"by": "ada"}}
+
+    def mutates(task):
+        task.failure.setdefault("history", []).append(restart)
+        task.kind = "output"
+        return restart
+
+    def raises(task):
+        error = AttemptError("busy", status=503, partial_results=restart)
+        error.restart = restart["restart"]
+        raise error
+
+    for repair in (mutates, raises):
+        (attempt,) = after(PAYMENT, repair)["failure"]["history"]
+        assert "restart" not in attempt

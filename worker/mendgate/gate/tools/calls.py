@@ -1,0 +1,117 @@
+"""The calls that a failure tells of: each with its arguments, its error and what a lookup found."""
+
+import re
+from dataclasses import dataclass
+
+from mendgate.gate.lazy import lazy
+from mendgate.gate.tools.diagnosis import Arguments, Diagnosis, diagnose, is_error_status
+from mendgate.mending import Mended, mend
+from mendgate.records.failure import UNANSWERED, Attempt, CallOutcome, ToolFailure
+from mendgate.schema import Schema
+from mendgate.values.exact import Json, same
+from mendgate.values.paths import Path, leaves
+
+
+@dataclass
+class Call:
+    """One call of the tool, with the arguments that it was made with."""
+
+    outcome: CallOutcome
+    arguments: Json
+    tool: str
+    parameters: Schema | None
+    lookup: Attempt | None = None
+    """What the tool's lookup said of this call."""
+
+    @lazy
+    def checked(self) -> Mended | None:
+        """The arguments against the tool's schema, if the record has both."""
+        if self.parameters is None or self.arguments is None:
+            return None
+        return mend(self.arguments, self.parameters, name=self.tool)
+
+    @lazy
+    def parsed_arguments(self) -> Json:
+        """The arguments as a value where they are strict JSON text, else as they are."""
+        if not isinstance(self.arguments, str):
+            return self.arguments
+        read = mend(self.arguments, True)
+        return read.draft if read.ok and not read.edits else self.arguments
+
+    @lazy
+    def diagnosis(self) -> Diagnosis:
+        parsed = self.parsed_arguments
+        paths = [*(path for path, _ in leaves(parsed)), *self._failing]
+        names = {step for path in paths for step in path if isinstance(step, str)}
+        known = Arguments(self.tool, names, bool(self._failing), unreadable=isinstance(parsed, str))
+        return diagnose(self.outcome, known)
+
+    @property
+    def answer(self) -> Attempt | None:
+        """The entry that holds its result, if it worked."""
+        entries = (e for e in (self.lookup, self.outcome) if isinstance(e, Attempt))
+        return next(filter(has_result, entries), None)
+
+    @property
+    def refused(self) -> bool:
+        return self.answer is None and self.diagnosis.refused
+
+    @property
+    def found_absent(self) -> bool:
+        return self.lookup is not None and self.lookup.lookup == "did_not_happen"
+
+    @property
+    def may_still_act(self) -> bool:
+        """Its worker may be frozen, or its function still running."""
+        return self.outcome.error_type == UNANSWERED
+
+    def faults(self, path: Path) -> bool:
+        """Whether the schema or the error found fault with the argument at this place."""
+        if any(place and path[: len(place)] == place for place in self._failing):
+            return True
+        if not (path and self.diagnosis.argument_fault):
+            return False
+        name = re.escape(str(path[-1])).replace("_", "[_ ]")
+        return bool(re.search(rf"(?i)\b{name}\b", self.outcome.error_message or ""))
+
+    def repeats(self, earlier: "Call") -> bool:
+        return (
+            self.diagnosis.argument_fault
+            and earlier.diagnosis.argument_fault
+            and same(self.parsed_arguments, earlier.parsed_arguments)
+            and self.outcome.error_message == earlier.outcome.error_message
+        )
+
+    @property
+    def _failing(self) -> list[Path]:
+        checked = self.checked
+        return [f.path for f in checked.errors] + [e.path for e in checked.edits] if checked else []
+
+
+def read_calls(failure: ToolFailure, parameters: Schema | None) -> tuple[Call, list[Call]]:
+    """The call that the latest round starts from, and the calls of that round.
+
+    The first round starts from its own first call. A restart starts from the error before it, with
+    the arguments that the person chose, and has made no call yet.
+    """
+    start = latest = Call(failure, failure.arguments, failure.tool, parameters)
+    calls = [start]
+    for entry in failure.history or ():
+        arguments = latest.arguments if entry.arguments is None else entry.arguments
+        if entry.restart:
+            start = latest = Call(latest.outcome, arguments, failure.tool, parameters)
+            calls = []
+        elif entry.lookup:
+            latest.lookup = entry
+        else:
+            calls.append(latest := Call(entry, arguments, failure.tool, parameters))
+    return start, calls
+
+
+def has_result(outcome: Attempt) -> bool:
+    return (
+        "result" in outcome.model_fields_set
+        and not (outcome.error_message or outcome.error_type or outcome.category)
+        and not is_error_status(outcome.status)
+        and not (isinstance(outcome.result, dict) and outcome.result.get("isError") is True)
+    )

@@ -1,0 +1,154 @@
+"""The phrases by which an error's type and message are read. `diagnosis` weighs them.
+
+Each pattern reads a text that `words` has prepared. The proofs are short on purpose: a phrase that
+they lack costs a person a look, and one too many could cost a second payment. The doubts only ever
+take a proof away, so they may be generous.
+"""
+
+import re
+from collections.abc import Collection
+
+_MOST_READ = 4000
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases))
+
+
+# Proofs that a call was refused before it acted.
+
+NO_CONNECTION_TYPE = re.compile(
+    r"""(connection\ refused | gaierror | name\ resolution | unknown\ host | new\ connection
+    | (http\ )?connect(\ timeout)? | pool\ timeout | endpoint\ connection
+    | client\ connector(\ \w+)? | ssl\ cert\ verification | ssl\ handshake)
+    (\ error|\ exception)?""",
+    re.VERBOSE,
+)
+"""For the whole type: httpx's ConnectError and ConnectTimeout, aiohttp's ClientConnectorError."""
+CONNECT_TIMEOUT = _any_of(
+    r"timed out\. \(connect timeout",
+    r"\bconnect:? (timed? ?out|etimedout)",
+    r"\b(tls|ssl) handshake (timed? ?out)",
+    r"\bdial tcp [^ ]+ (i/o timeout|connect: connection timed out)",
+    r"\btimed? ?out (while |when )?(connecting|trying to connect|establishing)",
+)
+NO_CONNECTION = _any_of(
+    r"connection (was )?refused|\beconnrefused\b|actively refused",
+    r"name resolution|getaddrinfo|\benotfound\b|\beai again\b|no such host|dns (lookup|resolution)",
+    r"name or service not known|nodename nor servname|could not resolve host",
+    r"certificate verif(y|ication) failed|(tls|ssl) handshake fail|\bx509: certificate",
+    r"failed to establish a new connection|\b(failed to|could not|cannot|unable to) connect to",
+    CONNECT_TIMEOUT.pattern,
+)
+RATE_LIMIT = _any_of(
+    r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
+    r"(request|throughput|bandwidth) (limit )?exceeded|\brequests per (second|minute|hour)",
+)
+UNAVAILABLE = _any_of(r"\bservice (is )?(temporarily )?unavailable", r"^overloaded( error)?$")
+ABOUT_ARGUMENTS = _any_of(
+    r"\b(arguments?|param(eter)?s?)\b(?! of type)|bad request|unprocessable",
+    r"\bnot provided|please (provide|choose)|^(error: )?\w+ is required\.?$",
+)
+"""It proves nothing alone: it shows that a FAULT is about the call, and not about its reply."""
+
+# Signs that a call may have taken effect.
+
+TIMED_OUT = _any_of(r"\btimed? ?out\b|\bdeadline exceeded|\be(socket)?timedout\b")
+LOST = _any_of(
+    r"(connection|socket|stream|transport|channel) (\w+ ){0,3}"
+    r"(reset|abort|lost|clos|drop|broke|terminat|interrupt|ended|removed)",
+    r"(lost|closed|closing|dropped|reset|aborted|terminated) (the |a |its )?(connection|stream)",
+    r"\breset (by|before|reason)|\bwas reset|\brst stream|\bgoaway\b|disconnect|broken pipe",
+    r"\b(hang|hung) up|\beconn(reset|aborted)\b|\bepipe\b|\beof\b|end of (file|stream)|premature",
+    r"incomplete (read|chunked|message)|protocol error|chunked encoding|^(read|write) error\b",
+    r"\b(error|failed|while) (reading|receiving|writing)|\b(no|empty) (response|reply)",
+    r"without (sending )?(a )?response|backend fetch failed|keepalive|\bmid-?(way|request|stream)",
+)
+BROKE = _any_of(r"bad gateway|internal (server )?error|^(api )?connection error$")
+BAD_REPLY = _any_of(
+    r"\b(invalid|malformed|unexpected|bad|unreadable|incomplete|truncated) (\w+ )?"
+    r"(response|reply|result|output)",
+    r"\b(in|from|for|pars\w+|decod\w+|read\w*|validat\w+) (the |its )?(\w+ ){0,2}"
+    r"(response|reply|result|output)\b",
+    r"\b(response|reply|result|output)( \w+)? (is|was|lacks|has no|does|did|failed|validation)\b",
+)
+REPLY_TOO_LARGE = _any_of(r"received message larger")
+"""A gRPC client's own RESOURCE_EXHAUSTED, after the server has done its work."""
+OWN_BUG = re.compile(
+    r"(key|index|attribute|lookup|assertion|null pointer|\w* ?(decode|decoding|parse))"
+    r" (error|exception)"
+)
+"""For the whole type. A tool raises these as easily after its request as before it."""
+ACTED = _any_of(
+    r"\balready\b|\bduplicate|idempoten|\bpartial(ly)?\b|\b(may|might) have",
+    r"\b(was|were|been) (charged|created|sent|paid|applied|committed|processed|captured)",
+    r"\bsucceeded\b|\bafter (the |it )?(charg|pay|send|commit|captur|writ)",
+    r"\b(outcome|state|status) (is )?unknown",
+)
+
+# The rest only choose a category.
+
+NO_QUOTA = _any_of(r"insufficient quota")
+NO_BALANCE = _any_of(
+    r"\b(balance|credits?|funds)\b[\w ]{0,30}"
+    r"\b(used up|too low|exhausted|depleted|empty|spent|not enough|insufficient|run out|zero)",
+    r"\b(insufficient|not enough|out of|no|exhausted|used (up )?all)( \w+){0,2}"
+    r" (balance|credits?|funds)\b",
+    r"\btop[ -]up\b|\brecharge\b|payment required|\b(billing|spend(ing)?) (hard )?(limit|cap)",
+    r"\bmonthly (\w+ )?(quota|limit|budget|allowance)|exceeded your current quota",
+)
+REFILLS = _any_of(r"\bper[ -](second|sec|minute|min|hour)\b|\bretry in \d")
+DENIED_AS_400 = _any_of(r"access denied|expired token|unrecognized client|api key not valid")
+DENIED = _any_of(
+    r"unauthori[sz]ed|unauthenticated|authentication|forbidden|permission|access denied",
+    r"api key|credentials|token (has )?expired|(invalid|expired) token|quota",
+)
+MAY_PASS = _any_of(r"unavailable|overloaded|temporar|try again later|\bbusy\b")
+NO_SUCH_TOOL = _any_of(r"unknown tool|not a valid tool|no such tool|tool \S+ not found")
+NOT_FOUND = _any_of(NO_SUCH_TOOL.pattern, r"not found|does not exist|no such|is not defined")
+FAULT = _any_of(
+    r"\binvalid\b|not (a )?valid|validation error|bad request|unprocessable|\b(must|should) be\b",
+    r"\bmissing\b|not provided|\bno [\w ]{1,40} provided|is required|required field",
+    r"field required|out of range|(unknown|unexpected|unrecogni[sz]ed) (keyword )?(arg|param)",
+)
+STATUS = _any_of(
+    r"\b(?:http(?:/[\d.]+)?|status(?: code)?|error(?: code)?)\W{1,3}(-32\d{3}|[2-5]\d\d)\b",
+    r"^([45]\d\d) [a-z]",
+)
+
+_NAMED_BY_GRAMMAR = re.compile(
+    r"""
+    # Missing required argument: 'timeout'
+    \b(?:argument|param(?:eter)?|field|property|option|value\ (?:for|of))s?:?\ ['"`]?(\w+)
+    # "quota" must be a number. permission is required.
+    | (?:^|[:;.]\ )(?:the\ )?['"`]?(?!authenticat|authori[sz]at|credential)(\w+)['"`]?
+      (?::|\ argument|\ parameter|\ field)?
+      \ (?:must|should\ be|field\ required|is\ (?:missing|invalid|not\ valid|required(?!\ to)))
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_GRAMMAR = frozenset(("is", "are", "for", "must", "should", "not", "required", "missing"))
+_KINDS = frozenset(("response", "reply", "result", "output", "argument", "parameter", "field"))
+
+
+def words(text: str | None) -> str:
+    """`httpx.ReadTimeout` and `READ_TIMEOUT` both become `read timeout`."""
+    text = re.sub(r"^(\w+\.)+(?=[A-Za-z]\w+$)", "", (text or "")[:_MOST_READ])
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", " ", text).lower()
+
+
+def without_names(message: str | None, known: Collection[str], faulted: bool) -> tuple[str, bool]:
+    """A message's words, and whether it finds fault with one of the `known` arguments.
+
+    The names of arguments at fault are left out, since one may be `timeout` or `permission`.
+    `faulted` says that the status has blamed the arguments already.
+    """
+    text = (message or "")[:_MOST_READ]
+    if not (faulted or FAULT.search(words(text))):
+        return words(text), False
+    said = {token.lower() for token in re.findall(r"\w+", text)}
+    named = said & {name.lower() for name in known}
+    names = named | {(m[1] or m[2]).lower() for m in _NAMED_BY_GRAMMAR.finditer(text)}
+    names -= _GRAMMAR | _KINDS
+    nameless = re.sub(r"\w+", lambda token: "x" if token[0].lower() in names else token[0], text)
+    return words(nameless), bool(named)

@@ -1,0 +1,126 @@
+"""Append to `repair-claims`, and read it. No transaction or consumer group is involved."""
+
+import threading
+from concurrent.futures import Future
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
+
+from mendgate.errors import UnavailableError
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.records.claims import PARTITION, ClaimsRecord, read_claims_record
+from mendgate.records.topology import CLAIMS
+from mendgate.values.exact import dumps
+
+_PATIENCE = {"message.timeout.ms": 20_000}
+_POLL_SECONDS = 0.01
+_ONE_AT_A_TIME = {
+    "queued.min.messages": 1,
+    "max.partition.fetch.bytes": 16_384,
+    "fetch.wait.max.ms": 10,
+}
+
+
+class ClaimTopic:
+    """Any number of threads may append at once, and their records then share a batch."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.name, self._cluster = cluster.names[CLAIMS], cluster
+        self._producer = cluster.producer(**_PATIENCE)
+        self._fetcher: Consumer | None = None
+        self._fetching = threading.Lock()
+
+    def append(self, failure: bytes | None, record: ClaimsRecord) -> None:
+        """Returns once Kafka has it. After UnavailableError it may have arrived, or may yet."""
+        producer, report = self._producer, Future[KafkaError | None]()
+        try:
+            self.send(failure, record, report)
+            while not report.done():
+                producer.poll(_POLL_SECONDS)
+            if error := report.result():
+                raise KafkaException(error)
+        except KafkaException as failed:
+            error = failed.args[0]
+            if error.fatal() or error.code() == KafkaError._FATAL:
+                self._producer = self._cluster.producer(**_PATIENCE)
+            raise self.unavailable("write to", error) from None
+
+    def send(
+        self,
+        failure: bytes | None,
+        record: ClaimsRecord,
+        report: Future[KafkaError | None] | None = None,
+    ) -> None:
+        """Without waiting. Raises KafkaException."""
+        outcome = report or Future()
+        try:
+            self._producer.produce(
+                self.name,
+                dumps(record),
+                failure,
+                PARTITION,
+                on_delivery=lambda error, _: outcome.set_result(error),
+            )
+        except BufferError:
+            raise KafkaException(KafkaError(KafkaError._QUEUE_FULL)) from None
+
+    def reader(self) -> Consumer:
+        """From the topic's first record on. The caller closes it."""
+        consumer = self._consumer()
+        consumer.assign([TopicPartition(self.name, PARTITION, OFFSET_BEGINNING)])
+        return consumer
+
+    def first_offset(self, reader: Consumer) -> int:
+        """As the reader last heard."""
+        known = reader.get_watermark_offsets(TopicPartition(self.name, PARTITION), cached=True)
+        return known[0] if known else 0
+
+    def fetch(self, offset: int) -> ClaimsRecord | None:
+        """The record at this offset, or another if that one is gone. Raises UnavailableError."""
+        with self._fetching:
+            fetcher = self._fetcher = self._fetcher or self._consumer(**_ONE_AT_A_TIME)
+            fetcher.assign([TopicPartition(self.name, PARTITION, offset)])
+            message = fetcher.poll(REQUEST_SECONDS)
+            fetcher.unassign()
+        if message is None:
+            raise self.unavailable("read", KafkaError(KafkaError._TIMED_OUT))
+        return self.record_in(message)
+
+    def record_in(self, message: Message) -> ClaimsRecord | None:
+        """None at the end, and for what mendgate did not write. Raises UnavailableError."""
+        if (error := message.error()) is None:
+            return read_claims_record(message.value())
+        if error.code() != KafkaError._PARTITION_EOF:
+            raise self.unavailable("read", error)
+        return None
+
+    def unavailable(self, verb: str, error: KafkaError) -> UnavailableError:
+        return UnavailableError(
+            f'Cannot {verb} topic "{self.name}": {error.str().rstrip(".")}. '
+            "Check the brokers, and the rights that docs/deploy.md lists."
+        )
+
+    def close(self) -> None:
+        with self._fetching:
+            if self._fetcher:
+                self._fetcher.close()
+            self._fetcher = None
+
+    def _consumer(self, **properties: int) -> Consumer:
+        return self._cluster.consumer(f"{self._cluster.settings.group}-reader", **properties)
+
+
+def without_claims(cluster: Cluster) -> str:
+    prefix = cluster.settings.topics.prefix
+    return (
+        f'Topic "{cluster.names[CLAIMS]}" does not exist, or this user may not see it, so a '
+        "crash or a duplicate can repeat a call that is not idempotent. Run mendgate topics apply"
+        f"{f' --prefix {prefix}' if prefix else ''}, grant the rights that docs/deploy.md lists, "
+        "and restart the workers."
+    )

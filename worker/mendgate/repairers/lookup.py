@@ -1,0 +1,100 @@
+"""Ask a tool's `lookup` whether a call whose outcome is unknown took effect."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+from mendgate.adapters.foreign import plain, writable
+from mendgate.adapters.tool_errors import is_error_result, read_tool_error
+from mendgate.gate.decide import Decided
+from mendgate.gate.policy import Policy
+from mendgate.gate.tools.calls import read_calls
+from mendgate.records.failure import Finding, ToolFailure
+from mendgate.records.names import Reason
+from mendgate.repairers.call_task import key_for
+from mendgate.repairers.due import Entry
+from mendgate.repairers.task import RepairTask
+from mendgate.repairers.user_code import UserFunction
+from mendgate.settings.plugins import load
+from mendgate.values.exact import digest
+from mendgate.values.text import shorten
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What a `lookup` function returns. Make one with a method below."""
+
+    finding: Finding
+    result: Any = None
+    why: str = ""
+
+    @classmethod
+    def happened(cls, result: Any) -> Self:
+        """The call took effect, and this is what it would have returned."""
+        return cls("happened", result)
+
+    @classmethod
+    def did_not_happen(cls) -> Self:
+        """The call took no effect, and no longer can."""
+        return cls("did_not_happen")
+
+    @classmethod
+    def cannot_tell(cls, why: str = "") -> Self:
+        return cls("cannot_tell", why=why)
+
+
+def wants_lookup(decided: Decided) -> bool:
+    """Each call is looked up once."""
+    failure, reason = decided.subject.failure, decided.result["decision"]["reason_code"]
+    if reason is not Reason.OUTCOME_UNKNOWN or not (failure and decided.subject.terms.lookup):
+        return False
+    return not (failure.history and failure.history[-1].lookup)
+
+
+class Lookups:
+    def __init__(self, policy: Policy, timeout: float) -> None:
+        """Raises MendgateError."""
+        self._functions = {t: UserFunction(load(t), f'lookup "{t}"') for t in policy.lookups}
+        self._timeout = timeout
+
+    def ask(self, decided: Decided) -> Entry:
+        """The entry for the history. Whatever goes wrong, it says that it cannot tell."""
+        future = self._functions[decided.subject.terms.lookup or ""].start(_task(decided))
+        try:
+            error = future.exception(self._timeout)
+        except TimeoutError:
+            return _cannot_tell(f"The lookup did not return within {self._timeout:g} s.")
+        if error:
+            said = read_tool_error(error)
+            return _cannot_tell(f"The lookup raised {said['error_type']}: {said['error_message']}")
+        found = future.result()
+        if not isinstance(found, Lookup):
+            return _cannot_tell(f"The lookup returned {type(found).__name__}, not mendgate.Lookup.")
+        if found.finding == "happened" and not is_error_result(found.result):
+            return {"lookup": found.finding, "result": plain(found.result)}
+        if found.finding == "did_not_happen":
+            return {"lookup": found.finding}
+        return _cannot_tell(f"The lookup cannot tell. {found.why}".strip())
+
+
+def _cannot_tell(why: str) -> Entry:
+    return {"lookup": "cannot_tell", "error_message": writable(shorten(why, 1000))}
+
+
+def _task(decided: Decided) -> RepairTask:
+    result, failure = copy.deepcopy(decided.result), decided.subject.failure
+    assert isinstance(failure, ToolFailure)
+    arguments = read_calls(failure, None)[1][-1].parsed_arguments
+    return RepairTask(
+        id=result["id"],
+        kind=failure.kind,
+        attempt=result["attempts"],
+        budget=result["budget"],
+        idempotency_key=key_for(result["id"], failure, arguments),
+        attempt_key=f"mendgate-{digest(result['failure'], 32)}",
+        instructions="",
+        errors=[],
+        failure=result["failure"] or {},
+        tool=failure.tool,
+        arguments=copy.deepcopy(arguments),
+    )

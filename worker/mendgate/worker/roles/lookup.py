@@ -1,0 +1,55 @@
+"""The role that decides again, after asking a tool's `lookup`, what the gate handed on.
+
+As with the judge, the detour keeps slow calls off `repair`, and the record still has one outcome
+and one audit entry. It never touches `repair-retry`, where a repairer could take it for a call.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from mendgate.gate.decide import describe_bug
+from mendgate.records import headers, topology
+from mendgate.records.envelope import Incoming
+from mendgate.records.reading import MAX_RECORD_BYTES
+from mendgate.repairers.due import with_entry
+from mendgate.repairers.lookup import Lookups, wants_lookup
+from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.roles.decider import Decider
+from mendgate.worker.roles.pool import Pool, when_done
+
+
+class LookupRole(Role):
+    name = "lookup"
+    reads = topology.read_by(name)
+    writes = topology.written_by(name)
+
+    def __init__(self, decider: Decider, lookups: Lookups, concurrency: int) -> None:
+        self._decider, self._lookups, self._pool = decider, lookups, Pool(concurrency)
+
+    def start(self, job: Job) -> None:
+        job.call = self._pool.submit(partial(self._look_up, headers.as_first_read(job.record)))
+
+    def finish(self, job: Job) -> Finished | None:
+        return when_done(job.call) if job.call else None
+
+    def has_room(self, in_partition: int, in_all: int) -> bool:
+        return self._pool.has_room(in_all)
+
+    @property
+    def busy(self) -> bool:
+        return self._pool.busy
+
+    def stop(self) -> None:
+        self._pool.stop()
+
+    def _look_up(self, record: Incoming) -> Finished:
+        decided = self._decider.decide(record)
+        if wants_lookup(decided):
+            try:
+                entry = self._lookups.ask(decided)
+            except Exception as error:
+                entry = {"lookup": "cannot_tell", "error_message": describe_bug(error)}
+            value = with_entry(decided.subject.document or {}, entry, MAX_RECORD_BYTES)
+            decided = self._decider.decide(replace(record, value=value)) if value else decided
+            decided.subject.record = record  # The audit names the bytes that were on `repair`.
+        return self._decider.outcome(decided)[1]
