@@ -8,6 +8,7 @@ import pytest
 
 from tools.chaos.checker import check
 from tools.chaos.ledger import Entry, Ledger
+from tools.chaos.orders import check_books
 from tools.chaos.stories import RETRY, stories
 
 STORIES = stories(200, seed=1, longest_wait=1)
@@ -93,3 +94,15 @@ def test_the_checker_shares_no_code_with_mendgate(name):
     imported = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     imported |= {a.name for node in nodes if isinstance(node, ast.Import) for a in node.names}
     assert {m for m in imported if m.startswith(("mendgate", "tools"))} <= {"tools.chaos.stories"}
+
+
+def test_the_payment_books_show_each_way_to_be_wrong():
+    charges = {"o0": [{"id": "a"}], "o1": [{"id": "b"}, {"id": "c"}]}
+    results = [
+        {"id": "o0", "route": "repaired", "value": "a"},
+        {"id": "o1", "route": "human-review"},
+        {"id": "o3", "route": "dead-letter"},
+        {"id": "o4", "route": "repaired", "value": "a"},
+    ]
+    found = {"paid twice": ["o1"], "lost": ["o2"], "misrouted": ["o3"], "unfounded": ["o4"]}
+    assert check_books(5, charges, results) == found

@@ -11,9 +11,12 @@ from pathlib import Path
 
 from tools.broker.jars import NoBrokerError
 from tools.broker.quorum import Quorum
+from tools.chaos.payments import PaymentTrial
 from tools.chaos.trial import Plan, Trial
 
-TRIALS = ("classic", "consumer", "at-least-once")
+TRIALS = ("classic", "consumer", "at-least-once", "payments", "payments-without-claims")
+CONTROLS = {"at-least-once": "duplicated", "payments-without-claims": "paid twice"}
+"""Trials that show that the checker can fail, and what it must find in each."""
 
 
 def positive(text):
@@ -24,32 +27,42 @@ def positive(text):
 
 def plan_of(name, options):
     plan = Plan(options.seed + TRIALS.index(name), name, records=options.records)
+    if name.startswith("payments"):
+        sizes = {"records": options.payments, "faults": min(options.faults, 12), "gap": 4}
+        return Plan(options.seed, "classic", **sizes)
     if name != "at-least-once":
         return replace(plan, faults=options.faults)
     small = {"records": -(-options.records // 5), "faults": min(options.faults, 6)}
     return replace(plan, protocol="classic", delivery=name, **small)
 
 
-def run(plan, options):
+def run(name, options):
     """Whether the trial showed what it should."""
     folder, started = Path(tempfile.mkdtemp(prefix="mendgate-chaos-")), time.monotonic()
+    plan = plan_of(name, options)
 
     def say(text):
         print(f"  {time.monotonic() - started:4.0f} s  {text}", flush=True)
 
-    print(f"\n{plan.delivery}, {plan.protocol} protocol, seed {plan.seed}, logs in {folder}")
+    print(f"\n{name}: {plan.delivery}, {plan.protocol}, seed {plan.seed}, logs in {folder}")
     with Quorum(folder, options.nodes) as kafka:
-        report = Trial(plan, kafka, folder, say).run()
-    struck = ", ".join(f"{name} {count}" for name, count in sorted(report.struck.items()))
+        if name.startswith("payments"):
+            report = PaymentTrial(plan, kafka, folder, say, claims=name == "payments").run()
+            say(f"{plan.records:,} payments were published {report.published:,} times")
+            say(f"{report.accepted:,} are accepted, and {report.held:,} held")
+        else:
+            report = Trial(plan, kafka, folder, say).run()
+            say(f"{report.decisions:,} decisions and {report.redrives:,} redrives are committed")
+            say(f"{report.rolled_back:,} more were rolled back; {report.fencings} fencings")
+    struck = ", ".join(f"{fault} {count}" for fault, count in sorted(report.struck.items()))
     say(f"{report.struck.total()} faults: {struck}")
-    say(f"{report.decisions:,} decisions and {report.redrives:,} redrives are committed")
-    say(f"{report.rolled_back:,} more were rolled back; {report.fencings} times a role was fenced")
-    for name, keys in {**report.found, "crashed": [log.name for log in report.crashes]}.items():
-        print(f"  {name:12} {len(keys):7,}  {' '.join(keys[:5])}".rstrip())
-    passed = report.clean
-    if plan.delivery == "at-least-once":
-        passed = report.found["duplicated"] and not (report.found["lost"] or report.crashes)
-        print("  This mode may lose nothing, and the checker must find its duplicates.")
+    found = {**report.found, "crashed": [log.name for log in report.crashes]}
+    for way, keys in found.items():
+        print(f"  {way:12} {len(keys):7,}  {' '.join(keys[:5])}".rstrip())
+    passed = not any(found.values())
+    if control := CONTROLS.get(name):
+        passed = found[control] and not (found["lost"] or found["crashed"])
+        print(f'  This mode may lose nothing, and the checker must find some "{control}".')
     print("  PASSED" if passed else f"  FAILED. The logs and Kafka's data stay in {folder}")
     if passed and not options.keep:
         shutil.rmtree(folder)
@@ -57,9 +70,10 @@ def run(plan, options):
 
 
 parser = argparse.ArgumentParser(prog="python -m tools.chaos", description=__doc__)
-parser.add_argument("--only", choices=TRIALS, action="append", help="default: all three trials")
+parser.add_argument("--only", choices=TRIALS, action="append", help="default: all trials")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--records", type=positive, default=Plan.records, help="in each trial")
+parser.add_argument("--payments", type=positive, default=2000, help="in each payment trial")
 parser.add_argument("--faults", type=positive, default=Plan.faults, help="in each trial")
 parser.add_argument("--nodes", type=int, choices=(1, 3), default=3)
 parser.add_argument("--keep", action="store_true", help="keep the logs of trials that pass, too")
@@ -67,7 +81,7 @@ options = parser.parse_args()
 
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 try:
-    results = [run(plan_of(name, options), options) for name in options.only or TRIALS]
+    results = [run(name, options) for name in options.only or TRIALS]
 except NoBrokerError as error:
     sys.exit(str(error))
 except KeyboardInterrupt:

@@ -16,7 +16,8 @@ def _found_no_kafka(worker):
 
 
 class Fleet:
-    def __init__(self, folder, env):
+    def __init__(self, folder, env, repairer="tools.chaos.repairer:repair"):
+        self._repairer = repairer
         own = {k: v for k, v in os.environ.items() if not k.startswith("MENDGATE_")}
         paths = [*filter(None, [own.get("PYTHONPATH")]), str(Path(__file__).parents[2])]
         self._folder, self._env = folder, own | env | {"PYTHONPATH": os.pathsep.join(paths)}
@@ -38,7 +39,7 @@ class Fleet:
         """Every other worker has a stable transactional id. The rest get a new one each time."""
         name = name or f"{('stable', 'random')[(n := next(self._numbers)) % 2]}-{n}"
         instance = ("--instance", name) if name.startswith("stable") else ()
-        repairer = ("--repairer", "tools.chaos.repairer:repair")
+        repairer = ("--repairer", self._repairer)
         self.working[name] = self.spawn(name, "run", *repairer, *instance, *flags)
         return name
 

@@ -15,7 +15,7 @@ from tools.chaos.stories import stories
 
 WORKERS = 3
 SHIPPED_TIMEOUT = 15
-_PATIENCE = 180
+PATIENCE = 180
 _SHARES_AHEAD = 5
 
 
@@ -97,7 +97,7 @@ class Trial:
         for _ in range(WORKERS):
             fleet.start_worker()
         self._until(lambda: all("partitions assigned" in w.log for w in fleet.working.values()))
-        faults = deal(self.plan.faults, self.chance)
+        faults = self._deal()
         for number, fault in enumerate(faults, 1):
             self._strike(fault, self.plan.records * number // len(faults))
         self._until(lambda: not self._lasting and self.kafka.whole())
@@ -105,14 +105,20 @@ class Trial:
         self._catch_up(0)
         self._say(f"{feed.sent - feed.on_their_way:,} failures have ended")
 
+    def _deal(self):
+        return deal(self.plan.faults, self.chance)
+
+    def _can_strike(self, fault):
+        return can_strike(fault, self)
+
     def _strike(self, fault, up_to):
         """Send this fault's share of the failures at an even pace, and strike midway."""
         feed, half = self._feed, self.plan.gap / 2
         # On a slow machine the faults would otherwise be over before most of the work began.
         self._catch_up(_SHARES_AHEAD * (up_to - feed.sent))
-        self._until(lambda: can_strike(fault, self))
+        self._until(lambda: self._can_strike(fault))
         self._send((feed.sent + up_to) // 2, half)
-        self._until(lambda: can_strike(fault, self))
+        self._until(lambda: self._can_strike(fault))
         name = fault.__name__.replace("_", " ")
         self._say(f"{name}, with {feed.sent:,} sent and {feed.on_their_way:,} on their way")
         self._struck[name] += 1
@@ -134,24 +140,27 @@ class Trial:
                 except StopIteration:
                     del self._lasting[fault]
         self.fleet.supervise()
+        self._keep_redriving()
+        self._feed.watch()
+
+    def _keep_redriving(self):
         if self.fleet.redriving is None:
             # Slower than dead letters come, so that a fault finds it at work.
             rate = max(round(self.plan.records / self.plan.faults / self.plan.gap / 50), 1)
             over = self._feed.sent == self.plan.records and not self._lasting
             self.fleet.start_redrive(*() if over else ("--rate", rate))
-        self._feed.watch()
 
     def _until(self, condition):
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + PATIENCE
         while not condition():
-            assert time.monotonic() < deadline, f"still not so after {_PATIENCE} s"
+            assert time.monotonic() < deadline, f"still not so after {PATIENCE} s"
             for _ in range(10):
                 self._tick()
 
     def _catch_up(self, most):
         """Until so few are on their way, or none has ended for long: the checker will say why."""
         left, progress = self._feed.on_their_way, time.monotonic()
-        while left > most and time.monotonic() - progress < _PATIENCE:
+        while left > most and time.monotonic() - progress < PATIENCE:
             self._tick()
             if self._feed.on_their_way < left:
                 left, progress = self._feed.on_their_way, time.monotonic()
@@ -159,14 +168,18 @@ class Trial:
     def _look_for_leftovers(self):
         """A result without its offset, or a redrive without its resolution, is done again now."""
         fleet = self.fleet
-        for name in list(fleet.working):
-            fleet.stop_worker(name)
-        for process in filter(None, [*fleet.leaving, fleet.redriving]):
-            process.popen.wait(_PATIENCE)
-        fleet.supervise()
+        self._stop_workers()
         fleet.start_redrive()
         self._run_to_end(fleet.redriving)
         self._run_to_end(fleet.working.pop(fleet.start_worker("last", "--exit-when-idle", 2)))
 
+    def _stop_workers(self):
+        fleet = self.fleet
+        for name in list(fleet.working):
+            fleet.stop_worker(name)
+        for process in filter(None, [*fleet.leaving, fleet.redriving]):
+            process.popen.wait(PATIENCE)
+        fleet.supervise()
+
     def _run_to_end(self, process):
-        assert process.popen.wait(_PATIENCE) == 0, process.log
+        assert process.popen.wait(PATIENCE) == 0, process.log
