@@ -303,7 +303,7 @@ def test_what_stands_beside_an_example_still_vouches():
     ("note", "expected"),
     [
         ("Me", UNGROUNDED),
-        ("Why the visit was made.", UNGROUNDED),
+        ("Why the visit was made.", "SCHEMA_VIOLATION"),  # Mending refuses the echo.
         ("The text ends inside this string; wanted a string.", UNGROUNDED),
         ("Meeting with the surgeon about the knee.", "VALID"),
     ],

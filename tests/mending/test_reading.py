@@ -118,12 +118,9 @@ def test_backslashes_with_two_readings_are_refused(body):
     assert isinstance(fenced(body).draft["it"], Gap)
 
 
-def test_strict_json_is_read_as_json():
-    assert checked(r'{"it": "C:\new"}', record(it=TEXT)).value == {"it": "C:\new"}
-
-
-def test_valid_json_is_read_as_json_by_the_stages_too():
-    assert the_long_way(r'{"C:\new": "\frac"}', True).value == {"C:\new": "\frac"}
+def test_strict_json_is_read_as_json_where_an_escape_only_might_be_something_else():
+    text = r'{"it": "Plan B:\nnone"}'
+    assert checked(text, True).value == the_long_way(text, True).value == {"it": "Plan B:\nnone"}
 
 
 def test_mending_never_passes_on_a_form_feed_made_of_latex():

@@ -1,11 +1,12 @@
 """When two spellings are the same name."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from mendgate.mending.syntax.marks import INVISIBLE
+from mendgate.schema.places import Place
 
+_PADDING = " \t\r\n\u00a0\u3000" + INVISIBLE
 # Only between letters or digits: "A-" is not "A", "_id" is not "id", and "1-2" is not "1 2".
 _BOUNDARY = re.compile(
     r"(?<=[^\W\d_])[ _-](?=[^\W_])|(?<=\d)[ _-](?=[^\W\d_])|(?<=[a-z0-9])(?=[A-Z][a-z])"
@@ -23,7 +24,7 @@ def words(name: str) -> tuple[str, ...]:
 
 def fold(key: str) -> str:
     """A key without its style: dryRun, dry-run and DRY_RUN give the same."""
-    return "".join(words(key if key.isascii() else key.strip(INVISIBLE)))
+    return "".join(words(key.strip(_PADDING)))
 
 
 @lru_cache(maxsize=1024)
@@ -35,10 +36,23 @@ def by_fold(declared: tuple[str, ...] | frozenset[str]) -> dict[str, list[str]]:
     return groups
 
 
-def member_meant(written: str, members: Iterable[object]) -> str | None:
+def member_meant(written: str, place: Place) -> str | None:
     """The one enum member that differs only in style. Words stay apart: re-sign is not resign."""
+    written = written.strip(_PADDING)
+    members = _by_style(place)
+    alike = {*members.get(written.lower(), ()), *members.get(words(written), ())}
     if _UNIT.fullmatch(written):
-        return None
-    lower, split = written.lower(), words(written)
-    alike = {m for m in members if isinstance(m, str) and (m.lower() == lower or words(m) == split)}
+        alike &= {written}
+    elif written in alike:
+        return written
     return alike.pop() if len(alike) == 1 else None
+
+
+@lru_cache(maxsize=1024)
+def _by_style(place: Place) -> dict[str | tuple[str, ...], list[str]]:
+    groups: dict[str | tuple[str, ...], list[str]] = {}
+    for member in (member for branch in place.branches for member in branch.members or ()):
+        if isinstance(member, str):
+            groups.setdefault(member.lower(), []).append(member)
+            groups.setdefault(words(member), []).append(member)
+    return groups

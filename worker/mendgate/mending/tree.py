@@ -59,7 +59,8 @@ class Node:
     whole: bool = True
     """No gap and no unclosed container, here or below."""
     bare: bool = False
-    """A gap that holds one unquoted word or numeral, which the schema may yet explain."""
+    """Written without quotes, so the schema may yet explain it: a gap that holds one word, numeral
+    or date, or a string from a notation that has no types."""
     checked: Place | None = None
     valid: bool = False
     """What the place last `checked` said. Several stages ask, one after another."""

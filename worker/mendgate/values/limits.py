@@ -6,6 +6,7 @@ MAX_OUTPUT_CHARS = 1_000_000
 MAX_DEPTH = 64
 MAX_KEY_CHARS = 2_000
 MAX_CANDIDATES = 2_000
+MAX_IRREGULAR = 5_000
 MAX_NUMBER_DIGITS = 400
 MAX_SCHEMA_BYTES = 500_000
 MAX_SCHEMA_DEPTH = 128
@@ -28,6 +29,14 @@ def check_depth(depth: int) -> None:
 def check_key(key: str) -> None:
     if len(key) > MAX_KEY_CHARS:
         raise TooLargeError(f"A key is longer than {MAX_KEY_CHARS:,} characters")
+
+
+def check_irregular(count: int) -> None:
+    """Each of these costs far more to read and to report than a value does."""
+    if count > MAX_IRREGULAR:
+        raise TooLargeError(
+            f"The text holds more than {MAX_IRREGULAR:,} comments and values that are not JSON"
+        )
 
 
 def in_range(number: int | Decimal) -> bool:

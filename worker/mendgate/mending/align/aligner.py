@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import by_fold, fold, member_meant
-from mendgate.mending.syntax.bare import NUMBER, number_from
+from mendgate.mending.syntax.bare import ISO_DATE, NUMBER, number_from
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
 from mendgate.mending.tree import Node, Note
@@ -18,7 +18,7 @@ from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT
 
-_NUMBER = re.compile(NUMBER)
+_NUMBER = re.compile(rf"{NUMBER}|-?\.[0-9]++")
 # "1.250" is a thousand and a quarter in much of the world, and "12e3" may well be a code.
 _TWO_READINGS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+[eE][0-9]+")
 _BOOLEANS = {"true": True, "false": False}
@@ -38,21 +38,21 @@ def decoded(node: Node, depth: int = 0) -> Node | None:
         return None
     reading = read(text, opening.end(), strict=parse_strictly(text) is not ABSENT, depth=depth)
     closing = "```" if "`" in opening[0] else ""
-    if reading.lost or text[reading.end :].strip() != closing:
+    if reading.lost or reading.commented or text[reading.end :].strip() != closing:
         return None
     inner = reading.node if reading.node.members is not None else decoded(reading.node, depth)
     if inner is None:
         return None
     note = Note(EditKind.DOUBLE_ENCODING, f'"{text}"', text, node.offset)
-    return _unplaced(inner).noting(*node.notes, note)
+    return unplaced(inner).noting(*node.notes, note)
 
 
-def _unplaced(node: Node) -> Node:
+def unplaced(node: Node) -> Node:
     """Positions in a decoded string are not positions in the text."""
     node.offset = None
     node.notes = tuple(note._replace(offset=None) for note in node.notes)
     for _, inner in node.steps():
-        _unplaced(inner)
+        unplaced(inner)
     return node
 
 
@@ -119,10 +119,11 @@ def _is_open_to(place: Place, kind: str) -> bool:
 
 
 def _conversions(node: Node, place: Place) -> list[Node]:
-    members = [member for branch in place.branches for member in branch.members or ()]
     value, written = node.value, node.written
+    if node.bare and ISO_DATE.fullmatch(written):
+        return [node.becoming(written, EditKind.DATE_TO_STRING)]
     if node.bare and not written.isdigit():
-        member = None if written.lower() in _NOT_WORDS else member_meant(written, members)
+        member = None if written.lower() in _NOT_WORDS else member_meant(written, place)
         return [node.becoming(member, EditKind.ENUM_STYLE)] if member else []
     if written:
         return (
@@ -133,7 +134,7 @@ def _conversions(node: Node, place: Place) -> list[Node]:
     if not isinstance(value, str):
         return []
     options = []
-    if member := member_meant(value, members):
+    if member := member_meant(value, place):
         options.append(node.becoming(member, EditKind.ENUM_STYLE))
     if _is_open_to(place, "string"):
         return options

@@ -1,36 +1,20 @@
-"""One needless layer around the answer: a lone key, a list of one, or a tool call's envelope."""
+"""Needless layers around the answer: a lone key, a list of one, or a tool call's envelope."""
 
-from mendgate.mending import remarks
 from mendgate.mending.align.aligner import decoded
 from mendgate.mending.extract.relevance import shares_a_key
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.names import fold, words
+from mendgate.mending.labels import Standing, labels_of
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, container
 from mendgate.mending.validate.placeholders import echoes_schema
 from mendgate.schema import Schema
-from mendgate.schema.wording import show
+from mendgate.values.exact import dumps
 from mendgate.values.faults import FaultKind
 
-_ARGUMENTS = ("arguments", "parameters", "args", "input")
+_NAMES = ("name", "tool", "tool_name", "function", "function_name", "action", "recipient_name")
+_ARGUMENTS = ("arguments", "parameters", "args", "input", "params", "tool_input", "action_input")
+_BOOKKEEPING = frozenset({"type", "id", "call_id", "tool_call_id", "toolUseId", "index"})
 _SCALARS = ("string", "number", "boolean")
-_NEUTRAL = frozenset(
-    {
-        *_ARGUMENTS,
-        *("properties", "result", "results", "data", "output", "response", "answer", "json"),
-        *("value", "values", "items", "payload", "object", "fields", "root", "finalanswer"),
-    }
-)
-
-
-def known_names(schema: Schema, name: str | None) -> set[str]:
-    titles = [branch.merged.get("title") for branch in schema.root.branches]
-    return {fold(known) for known in (name, *titles) if isinstance(known, str) and known}
-
-
-def check_tool(called: str, schema: Schema, name: str | None) -> None:
-    names = known_names(schema, name)
-    if names and fold(called.removeprefix("functions.")) not in names:
-        raise NoAnswerError(FaultKind.UNREADABLE, f"found a call to another tool, {show(called)}")
+_MAX_LAYERS = 4
 
 
 def unwrap(node: Node, schema: Schema, name: str | None, *, strict: bool) -> Node:
@@ -44,86 +28,109 @@ def unwrap(node: Node, schema: Schema, name: str | None, *, strict: bool) -> Nod
     return node if strict and node.fits(schema.root) else inner
 
 
-def _unwrapped(node: Node, schema: Schema, name: str | None) -> Node:
+def _unwrapped(node: Node, schema: Schema, name: str | None, layers: int = _MAX_LAYERS) -> Node:
+    """The node itself, unless removing whole layers arrives at an attempt at the answer."""
     root = schema.root
     if isinstance(node.value, str) and not root.admits("string"):
         node = decoded(node) or node
-    if isinstance(node.value, list):
-        if len(node.value) != 1 or node.unclosed or root.admits("array"):
+    fields = node.value
+    if not layers or not isinstance(fields, dict | list):
+        return node
+    if isinstance(fields, list):
+        if len(fields) != 1 or node.unclosed or root.admits("array"):
             return node
         only = node.member(0)
-        if _arguments_key(only, schema):
-            return _from_envelope(only.noting(*node.notes), schema, name)
-        if shares_a_key(only.value, schema):
-            return only.noting(*node.notes, Note(EditKind.WRAPPER, "[", "", node.offset))
+        inner = _unwrapped(only, schema, name, layers - 1) if isinstance(only.value, dict) else only
+        if inner is only and not shares_a_key(only.value, schema):
+            return node
+        return inner.noting(*node.notes, Note(EditKind.WRAPPER, "[", "", node.offset))
+    if fields.keys() <= root.declared:
         return node
-    fields = node.value
-    if not isinstance(fields, dict) or (not root.declared and root.admits("object")):
-        return node
-    stray = "function" in fields and "function" not in root.declared
-    if stray and _is_labelled(node, {"function"}):
-        call = node.member("function")
-        if _arguments_key(call, schema):
-            return _from_envelope(_lifted(call, node), schema, name)
-    if "name" in fields and _arguments_key(node, schema):
-        return _from_envelope(node, schema, name)
+    if keys := _envelope_keys(node, schema):
+        return _from_envelope(node, keys, schema, name, layers)
+    if "function" in fields and "function" not in root.declared and _is_labelled(node, "function"):
+        call = _lifted(node.member("function"), node, "function")
+        if keys := _envelope_keys(call, schema):
+            return _from_envelope(call, keys, schema, name, layers)
     if len(fields) == 1 and not shares_a_key(fields, schema):
-        return _from_lone_key(node, schema, name)
+        return _from_lone_key(node, schema, name, layers)
     return node
 
 
-def _is_labelled(node: Node, content: set[str]) -> bool:
+def _is_labelled(node: Node, *content: str) -> bool:
     """Whether all that it holds besides `content` is the bookkeeping of a tool call."""
-    labelled = node.value.get("type", "function") in ("function", "tool_use", "function_call")
-    return labelled and node.value.keys() - content <= {"type", "id", "call_id"}
+    kinds = ("function", "tool_use", "function_call", "tool_call")
+    labelled = node.value.get("type", "function") in kinds
+    return labelled and node.value.keys() - content <= _BOOKKEEPING
 
 
-def _arguments_key(node: Node, schema: Schema) -> str | None:
-    if not isinstance(node.value, dict) or not isinstance(node.value.get("name"), str):
+def _envelope_keys(node: Node, schema: Schema) -> tuple[str, str] | None:
+    """The keys that hold the tool's name and its arguments, if the node is a call."""
+    fields, root = node.value, schema.root
+    if not isinstance(fields, dict) or _takes_any_object(schema):
         return None
-    keys = (key for key in _ARGUMENTS if key in node.value and key not in schema.root.declared)
-    key = next(keys, None)
-    if key is None or not _is_labelled(node, {"name", key}):
+    called = next((key for key in _NAMES if isinstance(fields.get(key), str)), None)
+    key = next((key for key in _ARGUMENTS if key in fields and key not in root.declared), None)
+    if called is None or key is None or not _is_labelled(node, called, key):
         return None
     held = decoded(node.member(key)) or node.member(key)
-    return key if held.is_gap or isinstance(held.value, dict) else None
+    is_arguments = held.is_gap or isinstance(held.value, dict) or held.value in ("", None)
+    return (called, key) if is_arguments else None
 
 
-def _from_envelope(node: Node, schema: Schema, name: str | None) -> Node:
-    called = node.value["name"]
-    check_tool(called, schema, name)
-    inner = node.member(_arguments_key(node, schema) or "")
-    kind = EditKind.ENVELOPE if known_names(schema, name) else EditKind.UNKNOWN_WRAPPER
-    return _lifted(inner, node).noting(Note(kind, called, "", node.offset))
-
-
-def _from_lone_key(node: Node, schema: Schema, name: str | None) -> Node:
-    (key,) = node.value
-    inner = node.member(key)
+def _takes_any_object(schema: Schema) -> bool:
+    """With no fields declared, a call may itself be the value that is wanted."""
     root = schema.root
-    names = known_names(schema, name)
-    trusted = fold(key) in _NEUTRAL or fold(key) in names
-    # Where the tool is known, a name such as cancel_order is more likely another tool's.
-    if not trusted and (remarks.loaded_name(words(key)) or (name and len(words(key)) > 1)):
+    return not root.declared and any(
+        "properties" not in branch.merged and branch.merged.get("additionalProperties") is not False
+        for branch in root.admitting("object")
+    )
+
+
+def _from_envelope(
+    node: Node, keys: tuple[str, str], schema: Schema, name: str | None, layers: int
+) -> Node:
+    called, inner = node.value[keys[0]], node.member(keys[1])
+    checked = labels_of(schema, name).check_tool(called)
+    if inner.whole and inner.value in ("", None):
+        note = Note(EditKind.EMPTY_ARGUMENTS, dumps(inner.value).decode(), "{}", inner.offset)
+        inner = container({}, inner.offset, (note,))
+    inner = _unwrapped(_lifted(inner, node, keys[1]), schema, name, layers - 1)
+    kind = EditKind.ENVELOPE if checked else EditKind.UNKNOWN_WRAPPER
+    return inner.noting(Note(kind, called, "", node.offset))
+
+
+def _from_lone_key(node: Node, schema: Schema, name: str | None, layers: int) -> Node:
+    (key,) = node.value
+    inner, root = node.member(key), schema.root
+    if not root.declared and root.admits("object"):
+        return node
+    standing = labels_of(schema, name).standing(key)
+    neutral = standing is Standing.NEUTRAL
+    is_argument = any(note.kind is EditKind.CALL for note in node.notes)
+    if standing is Standing.LOADED or (is_argument and not neutral):
         return node
     if not root.admits("string"):
         inner = decoded(inner) or inner
-    if isinstance(inner.value, dict):
+    deeper = _unwrapped(inner, schema, name, layers - 1)
+    if deeper is not inner and deeper.members is not None:
+        fits = True
+    elif isinstance(inner.value, dict):
         fits = shares_a_key(inner.value, schema)
     elif isinstance(inner.value, list):
         fits = root.admits("array") and not root.admits("object")
     else:
-        fits = trusted and inner.whole and not root.admits("object") and root.accepts(inner.value)
+        fits = neutral and inner.whole and not root.admits("object") and root.accepts(inner.value)
     if not fits or (node.unclosed and inner.members is None):
         return node
-    kind = EditKind.WRAPPER if trusted else EditKind.UNKNOWN_WRAPPER
-    return _lifted(inner, node).noting(Note(kind, key, "", node.offset))
+    kind = EditKind.WRAPPER if neutral else EditKind.UNKNOWN_WRAPPER
+    return _lifted(deeper, node, key).noting(Note(kind, key, "", node.offset))
 
 
-def _lifted(inner: Node, wrapper: Node) -> Node:
+def _lifted(inner: Node, wrapper: Node, key: str) -> Node:
     """What was wrong with the wrapper stays wrong with its content."""
     inner = (decoded(inner) or inner) if isinstance(inner.value, str) else inner
-    others = [member for _, member in wrapper.steps() if member.offset != inner.offset]
+    others = [member for step, member in wrapper.steps() if step != key]
     flaw = wrapper.flaw or next((other.flaw for other in others if other.flaw), None)
     if flaw is None and wrapper.unclosed and inner.whole:
         flaw = Flaw(FaultKind.CUT_OFF, "the wrapper around the answer is not closed")

@@ -2,15 +2,27 @@
 
 import re
 
-from mendgate.mending.align.wrappers import check_tool
+from mendgate.mending.align.aligner import unplaced
 from mendgate.mending.extract.candidates import find_candidates
 from mendgate.mending.extract.choice import choose
+from mendgate.mending.extract.comments import weigh_comments
+from mendgate.mending.extract.lines import as_one_list
+from mendgate.mending.extract.prose import check_lead, removals
+from mendgate.mending.extract.responses import Contents, contents_of
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.endings import cut_short, is_cut_off, settle_ending
+from mendgate.mending.labels import labels_of
+from mendgate.mending.syntax.bare import has_grouped_list
+from mendgate.mending.syntax.endings import (
+    cut_short,
+    has_called,
+    has_ended,
+    is_cut_off,
+    settle_ending,
+)
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
-from mendgate.mending.tree import NoAnswerError, Node, Note, from_value
+from mendgate.mending.tree import NoAnswerError, Node, Note, container, from_value
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
@@ -22,6 +34,39 @@ _ESCAPED_WITHOUT_QUOTES = re.compile(r'\s*+[{\[](?:[\s{\[]|\\n)*+\\"')
 
 def extract(text: Json, schema: Schema, ending: str | None, name: str | None) -> tuple[Node, bool]:
     """The answer, and whether the text was JSON as it stood. `ending` is the finish reason."""
+    node, strict = _outermost(text, schema, ending, name)
+    contents = contents_of(node, schema)
+    if contents is None:
+        return node, strict
+    inner = unplaced(_from_response(contents, schema, name))
+    notes = (*_all_notes(node), Note(EditKind.RESPONSE, "the response around the answer", ""))
+    return inner.noting(*notes), False
+
+
+def _from_response(contents: Contents, schema: Schema, name: str | None) -> Node:
+    if not contents.calls:
+        return _outermost(contents.text, schema, contents.ending, name)[0]
+    labels = labels_of(schema, name)
+    checked = [labels.check_tool(called) for called, _ in contents.calls]
+    if len(checked) > 1 or "{" in contents.text:
+        raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
+    called, arguments = contents.calls[0]
+    # Gemini and Ollama end a call as they end a text.
+    ending = "tool_calls" if has_ended(contents.ending) else contents.ending
+    node = _outermost(arguments, schema, ending, name)[0]
+    if contents.text.strip():
+        check_lead(contents.text, contents.text, node.value, schema)
+        node = node.noting(*removals(contents.text, 0, labels, before=True))
+    return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called, ""))
+
+
+def _all_notes(node: Node) -> list[Note]:
+    return [*node.notes, *(note for _, inner in node.marked() for note in _all_notes(inner))]
+
+
+def _outermost(
+    text: Json, schema: Schema, ending: str | None, name: str | None
+) -> tuple[Node, bool]:
     cut_off = is_cut_off(ending)
     if not isinstance(text, str):
         return cut_short(from_value(text)) if cut_off else from_value(text), True
@@ -33,10 +78,12 @@ def extract(text: Json, schema: Schema, ending: str | None, name: str | None) ->
         return cut_short(node) if cut_off else node, strict
     if strict:
         node = _from_json(text, schema, ending)
-        # Valid JSON stands as JSON reads it, even where its escapes look like LaTeX or a path.
-        if not (node.whole or cut_off) and (as_json := from_value(value)).fits(schema.root):
-            node = as_json
+        if not (node.whole or cut_off or has_grouped_list(text)):
+            # Valid JSON stands as JSON reads it, where its escapes only might be LaTeX or a path.
+            node = as_json if (as_json := from_value(value)).fits(schema.root) else node
         return node, True
+    if not (cut_off or text.strip()) and _needs_no_arguments(schema, ending):
+        return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}", 0),)), False
     try:
         return _from_other_text(text, schema, ending, name), False
     except NoAnswerError as why:
@@ -56,7 +103,23 @@ def _from_other_text(text: str, schema: Schema, ending: str | None, name: str | 
         if inner is not ABSENT and parse_strictly(inner) is not ABSENT:
             note = Note(EditKind.DOUBLE_ENCODING, text, inner, 0)
             return _from_json(inner, schema, ending).noting(note)
-    answer = choose(text, find_candidates(text, schema), schema)
-    if answer.addressee:
-        check_tool(answer.addressee, schema, name)
-    return settle_ending(text, answer.reading, ending, schema.root).noting(*answer.notes)
+    search = find_candidates(text, schema)
+    if lines := as_one_list(text, search.candidates, schema.root, ending):
+        search.candidates = [lines]
+    reading, notes = choose(text, search, schema, labels_of(schema, name))
+    if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
+        raise NoAnswerError(*reading.node.flaw)
+    node = settle_ending(text, reading, ending, schema.root)
+    return (weigh_comments(text, node, schema.root) if reading.commented else node).noting(*notes)
+
+
+def _needs_no_arguments(schema: Schema, ending: str | None) -> bool:
+    """Where there are optional ones, only the finish reason shows that none were lost."""
+    root = schema.root
+    takes_none = not root.declared and all(
+        branch.types == frozenset({"object"})
+        and "patternProperties" not in branch.merged
+        and branch.merged.get("additionalProperties", "properties" not in branch.merged) is False
+        for branch in root.branches
+    )
+    return root.accepts({}) and (takes_none or has_called(ending))

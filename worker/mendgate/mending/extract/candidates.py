@@ -7,9 +7,11 @@ is never taken for the whole. Tags and fences count only outside candidates.
 import re
 from dataclasses import dataclass, field
 
+from mendgate.mending.align.untyped import give_types
 from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.extract.shortcuts import from_brackets
 from mendgate.mending.syntax import marks
+from mendgate.mending.syntax.notations import Openings
 from mendgate.mending.syntax.reader import Reading, read
 from mendgate.schema import Schema
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
@@ -18,29 +20,35 @@ _THINK = (
     r"(?:[a-z]{1,12}:)?(?i:think|thinking|thoughts?|reasoning|reflection|scratch_?pad|analysis"
     r"|inner_monologue)"
 )
+_HARMONY_THOUGHT = r"<\|channel\|> ?(?:analysis|commentary) ?<\|message\|>"
+_HARMONY_FINAL = r"<\|channel\|> ?final ?(?:<\|constrain\|> ?)?(?:json)?<\|message\|>"
 _OPEN_REASONING = (
-    rf"<{_THINK}(?: [^<>\n]{{0,80}}+)?>|\[THINK\]|◁think▷"
-    r"|<\|(?:channel\|>analysis|begin_of_thought\|>|START_THINKING\|>)"
+    rf"<{_THINK}(?: [^<>\n]{{0,80}}+)?>|\[THINK\]|◁think▷|<\|channel>thought|{_HARMONY_THOUGHT}"
+    r"|<\|(?:begin_of_thought|START_THINKING)\|>"
 )
 _CLOSE_REASONING = (
-    rf"</{_THINK}>|\[/THINK\]|◁/think▷|assistantfinal"
-    r"|<\|(?:channel\|>final<\|message|end_of_thought|END_THINKING)\|>"
+    rf"</{_THINK}>|\[/THINK\]|◁/think▷|<channel\|>|assistantfinal|{_HARMONY_FINAL}"
+    r"|<\|(?:end_of_thought|END_THINKING)\|>"
 )
 _OBJECT = (
-    rf"[{{｛](?:\s*+\{{)?+(?=,?+{marks.SPACE}"
+    rf"[{{｛](?:\s*+\{{)?+(?=(?:\s*+,){{0,9}}+{marks.SPACE}"
     rf"(?:\\*+{marks.QUOTE}|{marks.BARE_KEY}{marks.COLON}|[}}｝]|{marks.ELLIPSIS}|\w*+\Z))"
 )
 _LIST = (
     rf"[\[［](?={marks.SPACE}(?:\\*+{marks.QUOTE}|[-0-9{{｛\[［\]］(]|{marks.ELLIPSIS}|\w*+\Z"
-    r"|true|false|null|True|False|None|[\w -]{1,80}+,))"
+    r"|true|false|null|True|False|None|TRUE|FALSE|NULL|\.[0-9]|[\w -]{1,80}+,))"
 )
 # One class of first characters, which the engine can scan for.
 _MAY_MATTER = re.compile(r"[{｛\[［<◁a](?:(?<!a)|ssistantfinal)")
 _WORDS_GO_ON = re.compile(r"[A-Za-z][A-Za-z ]*+[.:!']")
 _LANDMARK = re.compile(rf"({_OPEN_REASONING})|({_CLOSE_REASONING})|{_OBJECT}|{_LIST}")
-_REASONING_END = re.compile(_CLOSE_REASONING)
-_REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal")
-_UNTAGGED_REASONING = re.compile(r"\s*+analysis[A-Z]")
+_REASONING_END = re.compile(rf"{_CLOSE_REASONING}|(?=assistantcommentary)")
+_HARMONY_END = re.compile(
+    rf"<\|end\|>(?:(?:<\|start\|> ?assistant)?{_HARMONY_FINAL})?|{_HARMONY_FINAL}|(?=<\|start\|>)"
+)
+_NO_NOTATION = re.compile(r"\s*+(?:```(?:json)?+\s*+)?+")
+_REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal|<channel\|>")
+_UNTAGGED_REASONING = re.compile(r"\s*+analysis[^\sa-z:.,_-]|thought\n")
 _JSON_OBJECT = re.compile(rf"[{{｛]{marks.SPACE}\\*+{marks.QUOTE}")
 _OPENING = re.compile(rf"{marks.BLANK}*+(?:```[ \t]*+[\w-]*+[ \t\r]*+\n{marks.BLANK}*+|`(?!`))?+")
 _CLOSING = re.compile(rf"{marks.BLANK}*+(?:`++{marks.BLANK}*+)?+\Z")
@@ -67,43 +75,80 @@ def find_candidates(text: str, schema: Schema) -> Search:
     if not text.startswith("{") and (lone := _lone_scalar(text, at)):
         search.candidates.append(lone)
         return search
-    readings = 0
-    while hint := _MAY_MATTER.search(text, at):
-        mark = _LANDMARK.match(text, hint.start())
-        if mark is None:
-            at = hint.end()
-        elif mark[1]:
-            end = _REASONING_END.search(text, mark.end())
+    scan = _Scan(text, schema)
+    while found := scan.next_from(at):
+        if isinstance(found, Reading):
+            at = max(found.end, found.start + 1)
+            if not found.lost:
+                search.candidates.append(found)
+            elif found.tool is not None or _could_be_answer(text, found, schema):
+                end = _end_of_reasoning_around(text, found, search)
+                if end is None:
+                    search.candidates.append(found)
+                    return search
+                at = end.end()
+                search = Search(start=at)
+        elif found[1]:
+            ends = _HARMONY_END if found[1].endswith("<|message|>") else _REASONING_END
+            end = ends.search(text, found.end())
             if end is None:
                 search.ends_in_reasoning = True
                 return search
             at = end.end()
-            if search.candidates or search.asides or text[search.start : mark.start()].strip():
-                search.asides.append((mark.start(), at))
+            if search.candidates or search.asides or text[search.start : found.start()].strip():
+                search.asides.append((found.start(), at))
             else:
                 search.start = at
-        elif mark[2]:
-            at = mark.end()
-            search = Search(start=at)
+        elif found[2].endswith("<|message|>") and search.candidates:
+            # A channel's header ends no reasoning, so an earlier call stays a rival.
+            at = found.end()
+            search.asides.append(found.span())
         else:
-            readings += 1
-            if readings > MAX_CANDIDATES:
-                raise TooLargeError(f"The text holds more than {MAX_CANDIDATES:,} bracketed values")
-            start = mark.start()
-            reading = _read_first(text, start) if readings == 1 else read(text, start)
-            at = max(reading.end, mark.end())
-            if not reading.lost:
-                search.candidates.append(reading)
-            elif _could_be_answer(text, reading, schema):
-                end = _end_of_reasoning_around(text, reading, search)
-                if end is None:
-                    search.candidates.append(reading)
-                    return search
-                at = end.end()
-                search = Search(start=at)
+            at = found.end()
+            search = Search(start=at)
     if search.start and not search.asides and (lone := _lone_scalar(text, search.start)):
         search.candidates = [lone]
     return search
+
+
+class _Scan:
+    """Steps from one value or reasoning tag to the next."""
+
+    def __init__(self, text: str, schema: Schema) -> None:
+        self.text, self.schema = text, schema
+        self.readings = 0
+        self.mark = _next_landmark(text, 0)
+        self.openings: Openings | None = None
+
+    def next_from(self, at: int) -> Reading | re.Match[str] | None:
+        text = self.text
+        if self.mark and self.mark.start() < at:
+            self.mark = _next_landmark(text, at)
+        mark = self.mark
+        reading = self.other_notation(at, mark.start() if mark else len(text))
+        if reading is None:
+            if mark is None or mark[1] or mark[2]:
+                return mark
+            start = mark.start()
+            reading = read(text, start) if self.readings else _read_first(text, start)
+        self.readings += 1
+        if self.readings > MAX_CANDIDATES:
+            raise TooLargeError(f"The text holds more than {MAX_CANDIDATES:,} bracketed values")
+        return reading
+
+    def other_notation(self, at: int, limit: int) -> Reading | None:
+        if _NO_NOTATION.fullmatch(self.text, at, limit):
+            return None
+        self.openings = self.openings or Openings(self.text)
+        reading = self.openings.read_first(at, limit)
+        return reading and reading._replace(node=give_types(reading.node, [self.schema.root]))
+
+
+def _next_landmark(text: str, at: int) -> re.Match[str] | None:
+    for hint in _MAY_MATTER.finditer(text, at):
+        if mark := _LANDMARK.match(text, hint.start()):
+            return mark
+    return None
 
 
 def _lone_scalar(text: str, at: int) -> Reading | None:

@@ -3,12 +3,20 @@
 import re
 from typing import NamedTuple
 
-from mendgate.mending import remarks
 from mendgate.mending.align.aligner import align
 from mendgate.mending.extract.candidates import Search
-from mendgate.mending.extract.fragments import EXTRA_CLOSERS, check_whole
+from mendgate.mending.extract.comments import weigh_comments
+from mendgate.mending.extract.fragments import check_whole
+from mendgate.mending.extract.markup import (
+    check_addressee,
+    check_markup,
+    check_nothing_opens,
+    words_of,
+)
+from mendgate.mending.extract.prose import check_lead, check_tail, removals
 from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.kinds import EditKind
+from mendgate.mending.labels import Labels
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Note
@@ -19,30 +27,22 @@ from mendgate.values.faults import FaultKind
 from mendgate.values.paths import leaves
 
 _NEAR = 200
-_FENCE = r"(?:`{3,}+|~{3,}+)(?:[ \t]*+(?i:json[5c]?|javascript|js|python)\b|[\w-]*+(?=\r?\n))?+|`"
-_TAG = (
-    r"</?(?i:tool_calls?|tool_use|function_calls?|functioncall|tool|json|answer|final_answer"
-    r"|output|response|result|s)>|<\|\w{1,30}\|>|\[TOOL_CALLS\]|<end_of_turn>"
-)
-_DRESSING = re.compile(rf"({_FENCE})|({_TAG})|([{marks.INVISIBLE}]++)")
-_ONLY_DRESSING = re.compile(rf"(?:\s++|{_FENCE}|{_TAG}|[{marks.INVISIBLE}]++)*+")
 _SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
 _SUBSCRIPTED = re.compile(r"(?<![`\w])[A-Za-z_]\w*+\Z")
 _FIRST_KEY = re.compile(r"""\{\s*+["']([^"'\n]{0,80}+)["']\s*+:""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
-_FUNCTION_TAG = re.compile(r"<function=([\w.-]{1,100})>\s*+\Z|\b([\w.]{1,100})\(\s*+\Z")
+_NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
+_ONLY_FENCES = re.compile(r"(?:\s++|```(?:json\b|(?!\w)))*+")
 
 
 class Choice(NamedTuple):
     reading: Reading
     notes: tuple[Note, ...]
     """The edits that set the answer free of what was around it."""
-    addressee: str | None
-    """The tool that the text before the answer calls, if it names one."""
 
 
-def choose(text: str, search: Search, schema: Schema) -> Choice:
+def choose(text: str, search: Search, schema: Schema, labels: Labels) -> Choice:
     if search.ends_in_reasoning:
         message = "the text ends inside its reasoning, before any answer"
         raise NoAnswerError(FaultKind.CUT_OFF, message)
@@ -52,34 +52,70 @@ def choose(text: str, search: Search, schema: Schema) -> Choice:
     if not any(_can_be_answer(text, c, schema) for c in real):
         message = "found no JSON answer" if text.strip() else "is empty"
         raise NoAnswerError(FaultKind.UNREADABLE, message)
+    unchecked = [c for c in real if c.tool and not labels.check_tool(c.tool)]
     _check_agreement(text, real, schema)
-    first = real[0]
-    lead, introduction, tail = _words_around(text, search, rivals, real)
-    if lead or tail:
-        check_whole(lead, tail, text[first.start])
-        _check_words(lead, introduction, tail, first, schema)
-    call = _FUNCTION_TAG.search(lead[-_NEAR:]) if lead.rstrip()[-1:] in (">", "(") else None
-    return Choice(first, _notes(text, search, real), call[1] or call[2] if call else None)
+    around = _words_around(text, search, rivals, real)
+    if not _ONLY_FENCES.fullmatch(around.lead + around.tail):
+        _check_words(text, around, real[0], schema, labels)
+    notes = _notes(text, search, real, labels)
+    notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
+    return Choice(real[0], tuple(notes))
 
 
-def _words_around(
-    text: str, search: Search, rivals: list[Reading], real: list[Reading]
-) -> tuple[str, str, str]:
-    """What comes before the answer, the part of that which introduces it, and what comes after."""
+class _Around(NamedTuple):
+    lead: str
+    introduction: str
+    """The end of the lead. Words before a template introduce the template, not the answer."""
+    tail: str
+
+
+def _words_around(text: str, search: Search, rivals: list[Reading], real: list[Reading]) -> _Around:
     first, last = real[0], real[-1]
     end = first.end if last.lost and not last.lacks_only_brace else len(text)
     if len(search.candidates) == 1 and not search.asides:
         lead = text[search.start : first.start]
-        return lead, lead, text[first.end : end]
-    ignored = sorted([*search.asides, *((c.start, c.end) for c in search.candidates)])
-    # Words before a template introduce the template, not the answer.
+        return _Around(lead, lead, text[first.end : end])
+    if rivals[-1] is not last and (heading := _NEW_PROMPT.search(text, last.end, rivals[-1].start)):
+        # The model ran on and wrote the next prompt, from its heading to its template.
+        end = heading.start()
+    # A short list, such as [3], may be a citation or an offer, so it stays among the words.
+    values = [c for c in search.candidates if c.end - c.start > 12 or _is_among(c, rivals)]
+    ignored = sorted([*search.asides, *((c.start, c.end) for c in values)])
     templates = [c.end for c in rivals if c.end <= first.start]
     lead = _prose(text, search.start, first.start, ignored)
     introduction = _prose(text, templates[-1], first.start, ignored) if templates else lead
-    return lead, introduction, _prose(text, first.end, end, ignored)
+    return _Around(lead, introduction, _prose(text, first.end, end, ignored))
 
 
-def _notes(text: str, search: Search, real: list[Reading]) -> tuple[Note, ...]:
+def _is_among(candidate: Reading, rivals: list[Reading]) -> bool:
+    return any(rival is candidate for rival in rivals)
+
+
+def _check_words(
+    text: str, around: _Around, answer: Reading, schema: Schema, labels: Labels
+) -> None:
+    value = answer.node.value
+    check_whole(around.lead, around.tail, "[" if isinstance(value, list) else "{")
+    check_nothing_opens(around.tail, labels)
+    lead, tail = (
+        words_of(around.lead, labels, before=True),
+        words_of(around.tail, labels, before=False),
+    )
+    if not (lead + tail).strip():
+        return
+    check_markup(lead, tail, labels)
+    if lead.strip():
+        check_lead(lead, words_of(around.introduction, labels, before=True), value, schema)
+    if answer.tool is None:
+        check_addressee(lead, tail, text[answer.start : answer.end], labels)
+    if tail.strip():
+        check_tail(tail, value, schema)
+    # A schema with no required field would accept any braces that prose happens to hold.
+    if isinstance(value, dict) and not (answer.lost or answer.tool or concerns(value, schema)):
+        raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
+
+
+def _notes(text: str, search: Search, real: list[Reading], labels: Labels) -> list[Note]:
     first = real[0]
     notes = [Note(EditKind.REASONING, text[: search.start], "", 0)] if search.start else []
     spans = [(first.start, first.end), (len(text), 0)]
@@ -91,9 +127,9 @@ def _notes(text: str, search: Search, real: list[Reading]) -> tuple[Note, ...]:
     at = search.start
     for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
-            notes += _removals(text[at:start], at)
+            notes += removals(text[at:start], at, labels, before=at < first.end)
         at = end
-    return tuple(notes)
+    return notes
 
 
 def _before(text: str, candidate: Reading) -> str:
@@ -108,7 +144,7 @@ def _stands_alone(text: str, candidate: Reading, search: Search) -> bool:
 
 def _is_rival(text: str, candidate: Reading, search: Search, schema: Schema) -> bool:
     value = candidate.node.value
-    if candidate.lost or not isinstance(value, dict | list):
+    if candidate.lost or candidate.tool is not None or not isinstance(value, dict | list):
         return True
     citation = isinstance(value, list) and len(value) == 1 and type(value[0]) is int
     if concerns(value, schema) and not citation:
@@ -122,12 +158,16 @@ def _is_rival(text: str, candidate: Reading, search: Search, schema: Schema) -> 
 
 
 def _says_nothing(candidate: Reading, schema: Schema) -> bool:
+    if candidate.tool:
+        return False
     return is_template(candidate.node) or echoes_schema(candidate.node.value, schema)
 
 
 def _can_be_answer(text: str, candidate: Reading, schema: Schema) -> bool:
     """In mid-sentence, [0, 1] is as likely a range as a list, and a bare word is just a word."""
     node = candidate.node
+    if candidate.tool is not None:
+        return True
     if node.bare:
         return align(node, schema.root).whole
     if isinstance(node.value, dict) and schema.root.declared:
@@ -148,11 +188,15 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
         return
     if last.lost and last.end == len(text):
         raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
-    if all(rival.node.whole for rival in rivals):
+    if all(_is_whole(text, rival, schema) for rival in rivals):
         meant = align(first.node, schema.root).value
         if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
             return
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
+
+
+def _is_whole(text: str, rival: Reading, schema: Schema) -> bool:
+    return (weigh_comments(text, rival.node, schema.root) if rival.commented else rival.node).whole
 
 
 def _starts_again(text: str, broken: Reading) -> bool:
@@ -181,34 +225,3 @@ def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> s
             pieces.append(text[start:skip_start])
             start = skip_end
     return "\n\0".join([*pieces, text[start:end]])
-
-
-def _check_words(lead: str, introduction: str, tail: str, answer: Reading, schema: Schema) -> None:
-    dressing = _ONLY_DRESSING.fullmatch(lead + tail)
-    if remarks.refuses(lead) or remarks.refuses(tail) or remarks.introduces_example(introduction):
-        raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
-    value = answer.node.value
-    if remarks.takes_back(tail) or (isinstance(value, dict) and remarks.contradicts(tail, value)):
-        message = "the text after the answer corrects or qualifies it"
-        raise NoAnswerError(FaultKind.AMBIGUOUS, message)
-    # A schema with no required field would accept any braces that prose happens to hold.
-    if isinstance(value, dict) and not (dressing or answer.lost or concerns(value, schema)):
-        raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
-
-
-def _removals(around: str, offset: int) -> list[Note]:
-    """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
-    if not around.strip(" \t\r\n"):
-        return []
-    notes = []
-    at = 0
-    if offset and (closers := EXTRA_CLOSERS.match(around)):
-        notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))
-        at = closers.end()
-    rest = around[at:]
-    if not _ONLY_DRESSING.fullmatch(rest):
-        return [*notes, Note(EditKind.PROSE, rest, "", offset + at)]
-    for piece in _DRESSING.finditer(around, at):
-        kind = EditKind.FENCE if piece[1] else EditKind.TAGS if piece[2] else EditKind.INVISIBLE
-        notes.append(Note(kind, piece[0], "", offset + piece.start()))
-    return notes or [Note(EditKind.INVISIBLE, around, "", offset)]

@@ -13,14 +13,20 @@ from mendgate.values.limits import MAX_NUMBER_DIGITS, in_range
 
 NUMBER = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?+(?:[eE][+-]?[0-9]++)?+"
 
+ISO_DATE = re.compile(
+    r"[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
+    r"(?:T[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?(?:Z|[+-][0-9]{2}:[0-9]{2})?)?"
+)
+
 _LITERALS = {"true": True, "false": False, "null": None}
 PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
+_WORDS = "true|false|null|True|False|None|TRUE|FALSE|NULL"
 # `7 // 2` is a division, not a comment.
 _DELIMITER = (
     rf"(?:[^\S\n]|[{INVISIBLE}])*+(?:[,，、}}｝\]］)\n]|\Z|{BLOCK_END}|/\*|\#(?!\S)"
     rf"|//(?![ \t]*+[0-9(][0-9 ().*/+-]*+(?:[,}}\]\n]|\Z)))|[ \t]*+{QUOTED_KEY}{COLON}"
 )
-_SCALAR = re.compile(rf"(?:({NUMBER})|true|false|null|True|False|None)(?={_DELIMITER})")
+_SCALAR = re.compile(rf"(?:({NUMBER}|-?\.[0-9]++)|{_WORDS})(?={_DELIMITER})")
 _GROUPED = {
     Within.OBJECT: re.compile(r"[-+$€£]?[0-9.]++(?:[,，][0-9][0-9.]*+(?![ \t]*+:))++"),
     # In a list it takes a leading zero or uneven spacing: [1,250] is two items, as JSON says.
@@ -28,7 +34,7 @@ _GROUPED = {
 }
 THOUSANDS = re.compile(r",(?<=[0-9],)[0-9]{3}(?![0-9])")
 _NUMBER_LIST = re.compile(r"\[[-0-9.,\s]*+")
-_SPACED_ITEM = re.compile(r", [-0-9]")
+_SPACED_ITEM = re.compile(r", [-0-9]|\n[ \t]*+-?[0-9.]++,[ \t\r]*+\n")
 _RUN = re.compile(r"""(?:[^,，{}｛｝\[\]［］()"'“”`\n/\#]++|/(?![/*])|\([^()"'\n]{0,200}+\))*+""")
 _AT_DELIMITER = re.compile(r"[,，}｝\]］)\n]")
 _ONE_TOKEN = re.compile(r"[0-9]++|[^\W\d][\w -]*+")
@@ -50,7 +56,8 @@ def number_from(written: str) -> int | Decimal | None:
 def literal(word: str, start: int) -> Node:
     if word in _LITERALS:
         return Node(_LITERALS[word], start)
-    note = Note(EditKind.PYTHON_LITERAL, word, PYTHON_WORDS[word], start)
+    kind = EditKind.PYTHON_LITERAL if word in PYTHON_WORDS else EditKind.UPPER_CASE_LITERAL
+    note = Note(kind, word, PYTHON_WORDS.get(word, word.lower()), start)
     return Node(_LITERALS[note.after], start, "", (note,))
 
 
@@ -58,6 +65,12 @@ def groups_thousands(text: str, start: int) -> bool:
     """In [980, 1,250] the spacing says two numbers, and the commas say three."""
     run = _NUMBER_LIST.match(text, start)
     return bool(run and THOUSANDS.search(run[0]) and _SPACED_ITEM.search(run[0]))
+
+
+def has_grouped_list(text: str) -> bool:
+    if not THOUSANDS.search(text):
+        return False
+    return any(groups_thousands(run[0], 0) for run in _NUMBER_LIST.finditer(text))
 
 
 def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = False) -> Scanned:
@@ -78,7 +91,10 @@ def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = Fal
     if number is None:
         message = f"found a number of more than {MAX_NUMBER_DIGITS} digits"
         return Scanned(gap(FaultKind.INVALID, message, written, start), end)
-    return Scanned(Node(number, start, written), end)
+    node = Node(number, start, written)
+    if written.lstrip("-").startswith("."):
+        node.notes = (Note(EditKind.LEADING_ZERO, written, written.replace(".", "0."), start),)
+    return Scanned(node, end)
 
 
 def _cut(text: str, written: str, start: int) -> Scanned:
@@ -103,5 +119,5 @@ def _not_a_value(text: str, start: int, within: Within) -> Scanned:
     else:
         message = f"found {clip(written)}, which is not a JSON value"
     node = gap(FaultKind.INVALID, message, written, start)
-    node.bare = bool(_ONE_TOKEN.fullmatch(written))
+    node.bare = bool(_ONE_TOKEN.fullmatch(written) or ISO_DATE.fullmatch(written))
     return Scanned(node, end)

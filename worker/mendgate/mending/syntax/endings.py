@@ -13,12 +13,12 @@ from mendgate.values.faults import FaultKind
 _CUT_OFF = re.compile(
     r"length|max.?(?:output.?|new.?|completion.?)?tokens?|limit|context.?window|truncat|incomplete"
     r"|filter|safety|recitation|blocklist|prohibited|spii|guardrail|refusal|error|abort|cancel"
-    r"|time.?out|pause|insufficient",
+    r"|time.?out|pause|insufficient|malformed|language|unexpected|too.?many|missing|fail|blocked"
+    r"|in.?progress|queued|no.?image|(?<![a-z])other$",
     re.IGNORECASE,
 )
-_ENDED = frozenset(
-    {"stop", "end_turn", "eos", "eos_token", "complete", "completed", "tool_calls", "tool_use"}
-)
+_CALLED = frozenset({"tool_calls", "tool_call", "tool_use", "function_call"})
+_ENDED = _CALLED | {"stop", "end_turn", "eos", "eos_token", "complete", "completed"}
 _CLOSING_FENCE = re.compile(r"```[ \t\r]*+(?:\n|\Z)")
 _EXTRA_CLOSER = re.compile(r"\s*+[}\]]")
 _VALUE_ENDS = (*"\"'”’}])", "true", "false", "null", "True", "False", "None")
@@ -28,6 +28,15 @@ _CUT = "the provider reports that the text was cut off here"
 def is_cut_off(finish_reason: str | None) -> bool:
     """Whether the provider says that something other than the model ended the text."""
     return finish_reason not in (None, "stop") and bool(_CUT_OFF.search(str(finish_reason)))
+
+
+def has_ended(finish_reason: str | None) -> bool:
+    """Whether the provider says that the model ended the text. An unknown reason says nothing."""
+    return (finish_reason or "").lower() in _ENDED
+
+
+def has_called(finish_reason: str | None) -> bool:
+    return (finish_reason or "").lower() in _CALLED
 
 
 def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: Place) -> Node:
@@ -41,7 +50,7 @@ def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: 
         return node
     fenced = _CLOSING_FENCE.match(text, reading.end) and "```" in text[: reading.start]
     tagged = text.startswith("</tool_call>", reading.end) and "<tool_call>" in text[: reading.start]
-    stopped = reading.end == len(text) and (finish_reason or "").lower() in _ENDED
+    stopped = reading.end == len(text) and has_ended(finish_reason)
     if not (fenced or tagged or stopped) or not node.members:
         return node
     key, last = next(reversed(node.members.items()))

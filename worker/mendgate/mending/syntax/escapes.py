@@ -29,7 +29,7 @@ _LATEX = """
     ngeqslant nleftarrow nLeftarrow nleqslant nobreak nopagebreak normalfont notag nparallel nprec
     nRightarrow nsucc nsupset nsupseteq nvdash nvDash rVert toprule twoheadrightarrow
 """
-_COMMANDS = frozenset(_LATEX.split())
+COMMANDS = frozenset(_LATEX.split())
 # These also read well as a line break or a tab followed by a letter or two.
 _SHORT_COMMANDS = frozenset({"ne", "neg", "ni", "not", "nu", "ref", "rm", "tag", "to", "top", "tt"})
 
@@ -60,7 +60,7 @@ _HALF_ESCAPED_PATH = re.compile(r"(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+\
 _MAY_BE_DRIVE = re.compile(r"\\(?:(?<=%\\)|(?<=[A-Za-z]:\\)(?<!\w\w:\\))")
 _RAW_ROWS = re.compile(r"\\(?<!\\\\)(?:begin|substack|cases|matrix)")
 
-_NRT_COMMANDS = "|".join(sorted(word for word in _COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
+_NRT_COMMANDS = "|".join(sorted(word for word in COMMANDS | _SHORT_COMMANDS if word[0] in "nrt"))
 _NEEDS_CARE = re.compile(
     rf"""\\(?:
       [bf][A-Za-z]                                    # no control character:  \beta
@@ -94,7 +94,7 @@ class _Decoder:
         self.escapes = list(_ESCAPE.finditer(body))
         marks = {escape.group("mark", "rest") for escape in self.escapes} - {(None, None)}
         self.strays = {mark for mark, _ in marks if mark not in _JSON} - {"'", quote}
-        self.latex = any(mark + rest in _COMMANDS for mark, rest in marks)
+        self.latex = any(mark + rest in COMMANDS for mark, rest in marks)
         # The model wrote words after unescaped backslashes, so it was not escaping at all.
         self.raw = self.latex or any(mark.isalnum() for mark in self.strays)
         self.breaks_lines = any(mark == "n" and not rest[:1].islower() for mark, rest in marks)
@@ -174,7 +174,7 @@ class _Decoder:
         return bool(_ESCAPED_COMMAND.match(self.body, escape.start()))
 
     def letter(self, escape: re.Match[str], mark: str, rest: str) -> str | None:
-        if mark + rest in _COMMANDS:
+        if mark + rest in COMMANDS:
             return None
         before = self.body[escape.start() - 1 : escape.start()]
         if mark + rest in _SHORT_COMMANDS:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
-from mendgate.mending import remarks
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.bare import groups_thousands, literal, read_bare
@@ -20,7 +19,7 @@ from mendgate.schema.scalars import why_unusable
 from mendgate.schema.wording import clip, show
 from mendgate.values.exact import dumps
 from mendgate.values.faults import FaultKind
-from mendgate.values.limits import check_depth, check_key
+from mendgate.values.limits import check_depth, check_irregular, check_key
 
 _PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
 _OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
@@ -56,18 +55,27 @@ class Reading(NamedTuple):
     """Reading stopped at `end`, before the value did."""
     lacks_only_brace: bool = False
     """It stopped at the end of the text or at a fence, right after a member of the root object."""
+    commented: bool = False
+    tool: str | None = None
+    """None for JSON. For another notation, the tool that it calls, or "" if it is no call."""
 
 
 def read(
-    text: str, start: int, *, strict: bool = False, depth: int = 0, quick: bool = False
+    text: str,
+    start: int,
+    *,
+    strict: bool = False,
+    depth: int = 0,
+    quick: bool = False,
+    reader: "type[ValueReader] | None" = None,
 ) -> Reading:
     """With `quick`, containers inside the value that are strict JSON are not read mark by mark."""
-    reader = _Reader(text, start, strict, depth, STRICT_TRIES if quick else 0)
-    node = reader.value(Within.ROOT, depth)
-    if quotes := reader.other_quotes:
+    state = (reader or ValueReader)(text, start, strict, depth, STRICT_TRIES if quick else 0)
+    node = state.value(Within.ROOT, depth)
+    if quotes := state.other_quotes:
         # One edit stands for them all: they are alike, and there are two for every field.
         node = node.noting(Note(EditKind.QUOTES, text[quotes[0]], '"', quotes[0], len(quotes)))
-    return Reading(node, start, reader.at, reader.lost, reader.lacks_only_brace)
+    return Reading(node, start, state.at, state.lost, state.lacks_only_brace, state.commented)
 
 
 @dataclass(slots=True)
@@ -83,25 +91,18 @@ class _Open:
     flaw: Flaw | None = None
     skipping: bool = False
     """Items were left out or miscounted, so the positions of later ones are unknown."""
-    doubt: str = ""
-    """What a comment on a line of its own said against the value that comes next."""
 
-    def heeding_doubt(self, node: Node) -> Node:
-        doubt, self.doubt = self.doubt, ""
-        return node.as_gap(FaultKind.INVALID, doubt) if doubt and node.whole else node
-
-    def doubt_last(self, kind: FaultKind, message: str) -> bool:
+    def doubt_last(self, kind: FaultKind, message: str) -> None:
         if self.last_key is not None:
             self.fields[self.last_key] = self.fields[self.last_key].as_gap(kind, message)
         elif self.items and not self.skipping:
             self.items[-1] = self.items[-1].as_gap(kind, message)
-        else:
-            return False
-        return True
 
 
-class _Reader:
-    def __init__(self, text: str, start: int, strict: bool, depth: int, tries: int) -> None:
+class ValueReader:
+    def __init__(
+        self, text: str, start: int, strict: bool = False, depth: int = 0, tries: int = 0
+    ) -> None:
         self.text = text
         self.at = start
         self.strict = strict
@@ -109,6 +110,8 @@ class _Reader:
         self.lost = False
         self.lacks_only_brace = False
         self.in_template = False
+        self.commented = False
+        self.irregular = 0
         self.tries = tries
         self.other_quotes: list[int] = []
 
@@ -126,6 +129,8 @@ class _Reader:
             return self.read_list(depth)
         if mark not in marks.CLOSING_QUOTE:
             node, self.at, self.lost = read_bare(text, start, within, grouped_list=grouped_list)
+            if not node.whole:
+                self.count_irregular()
             return node
         node, self.at, self.lost = read_string(text, start, within, strict=self.strict)
         if mark != '"' and node.whole:
@@ -133,6 +138,10 @@ class _Reader:
         if self.in_template and node.whole and ("{{" in node.value or "}}" in node.value):
             return node.as_gap(FaultKind.SYNTAX, "found braces that may or may not be doubled")
         return node
+
+    def count_irregular(self) -> None:
+        self.irregular += 1
+        check_irregular(self.irregular)
 
     def strictly(self, depth: int) -> Node | None:
         text, start = self.text, self.at
@@ -153,7 +162,7 @@ class _Reader:
             self.at, self.in_template = doubled.end(), True
         more = self.first_member(held)
         while more:
-            if self.in_template or held.doubt or not self.simple_fields(held):
+            if self.in_template or not self.simple_fields(held):
                 self.member(held, depth)
             more = not self.lost and self.next_member(held)
         self.lacks_only_brace &= depth == self.root_depth and not doubled
@@ -202,9 +211,9 @@ class _Reader:
         check_key(key)
         held.last_key = None
         self.skip(held)
-        node = held.heeding_doubt(self.value(Within.OBJECT, depth + 1))
+        node = self.value(Within.OBJECT, depth + 1)
         if earlier := held.fields.pop(key, None):
-            node = _repeated(key, earlier, node)
+            node = repeated(key, earlier, node)
         held.fields[key], held.last_key = node, key
 
     def key(self, held: _Open) -> str | None:
@@ -235,13 +244,13 @@ class _Reader:
 
     def read_list(self, depth: int) -> Node:
         check_depth(depth)
-        grouped = not self.strict and groups_thousands(self.text, self.at)
+        grouped = groups_thousands(self.text, self.at)
         is_tuple = self.text[self.at] == "("
         held = _Open(self.at, ")" if is_tuple else marks.CLOSE_LIST)
         self.take(held)
         more = self.first_member(held)
         while more:
-            node = held.heeding_doubt(self.value(Within.LIST, depth + 1, grouped_list=grouped))
+            node = self.value(Within.LIST, depth + 1, grouped_list=grouped)
             if not held.skipping:
                 held.items.append(node)
             if node.flaw and node.flaw.kind is FaultKind.INVALID and node.is_gap and not node.bare:
@@ -261,7 +270,7 @@ class _Reader:
         """Step to a member. False if the container closes or reading stops instead."""
         mark = self.skip(held)
         # In a list, a spare comma may be where an item was left out.
-        if mark == "," and held.closers == marks.CLOSE_OBJECT:
+        while mark == "," and held.closers == marks.CLOSE_OBJECT:
             held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", self.at))
             self.at += 1
             mark = self.skip(held)
@@ -330,12 +339,11 @@ class _Reader:
             other = _OTHER_SPACE.match(text, self.at)
             if other is None:
                 return mark
-            held.notes.append(
-                Note(EditKind.INVISIBLE if other[1] else EditKind.COMMENT, other[0], "", self.at)
-            )
+            kind = EditKind.INVISIBLE if other[1] else EditKind.UNKNOWN_COMMENT
+            held.notes.append(Note(kind, other[0], "", self.at))
             if not other[1]:
-                line = text[max(0, self.at - 200) : self.at].rpartition("\n")[2]
-                _heed(other[0], held, own_line=not line.strip())
+                self.commented = True
+                self.count_irregular()
             self.at = other.end()
 
     def stop(self, held: _Open, mark: str, expected: str) -> None:
@@ -349,20 +357,7 @@ class _Reader:
             held.flaw = Flaw(FaultKind.SYNTAX, f"found {found} in place of {expected}")
 
 
-def _heed(comment: str, held: _Open, *, own_line: bool) -> None:
-    """A comment is dropped only if it takes nothing back."""
-    if remarks.admits_omission(comment, beside_field=held.last_key is not None and not own_line):
-        held.flaw = Flaw(
-            FaultKind.INVALID, f"a comment says that more belongs here: {clip(comment)}"
-        )
-        held.skipping = True
-    elif remarks.doubts_value(comment):
-        message = f"a comment casts doubt on this: {clip(comment)}"
-        if own_line or not held.doubt_last(FaultKind.INVALID, message):
-            held.flaw, held.doubt = Flaw(FaultKind.INVALID, message), message
-
-
-def _repeated(key: str, earlier: Node, later: Node) -> Node:
+def repeated(key: str, earlier: Node, later: Node) -> Node:
     if earlier.whole and later.whole and earlier.written == later.written:
         # Stricter than `same`: 1.10 and 1.1 differ once they are read as strings.
         first, second = dumps(earlier.value, sort_keys=True), dumps(later.value, sort_keys=True)

@@ -39,9 +39,10 @@ class Within(Enum):
 
     KEY = re.compile("")
     ROOT = re.compile(rf"{BLANK}*+{_END}")
+    CALL = re.compile(r"\s*+(?:\)|\Z|,\s*+(?:\)|\w++\s*+=|\w*+\s*+\Z))")
     LIST = re.compile(rf"{SPACE}(?:[\]］)]|{_END}|[,，、]{SPACE}(?![^\W\d]++ ++[\w\"']))")
     OBJECT = re.compile(
-        rf"{SPACE}(?:[}}｝]|{_END}|[,，、]{SPACE}(?:,{SPACE})?+"
+        rf"{SPACE}(?:[}}｝]|{_END}|[,，、]{SPACE}(?:,{SPACE}){{0,9}}+"
         rf"(?:(?:{QUOTED_KEY}|{BARE_KEY}){COLON}|[}}｝]|{_END}|{ELLIPSIS}|{_CUT_KEY}))"
         rf'|"\w{{1,80}}+":'
         rf"|(?={BLANK}){SPACE}{QUOTED_KEY}{COLON}|[ \t\r]*+\n{SPACE}{BARE_KEY}{COLON}"

@@ -1,7 +1,9 @@
 """Values that pass a schema but say nothing: placeholders, and the schema itself."""
 
 import re
+import unicodedata
 
+from mendgate.mending import phrases
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
@@ -14,15 +16,21 @@ ELLIPSES = frozenset({"...", "…"})
 _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
 _PLACEHOLDER = re.compile(
-    r"\s*(?:_{2,}|\?{3,}|\.(?: ?\.){2,}|…+|[<\[({](?:\.{3}|…)[>\])}]"
-    rf"|<(?!(?:{_HTML})>)[a-z](?:[a-z0-9 _,'|()-]|[:.](?=[ >]))*>"
-    r"|(?:\[|\$?\{)(?:[a-z]+[ _]){0,3}(?:name|number|date|id|address|amount|value|email|here)[\]}]"
-    r"|(?-i:YOUR_[A-Z_]+)|replace[ _]me"
-    r"|\{\{ ?[\w.]+ ?\}\}|\[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]"
-    r"|placeholder|etc\."
-    r"|(?:your|insert)[ _][\w ]+[ _]here|(?:\.{3}|…) ?\(?(?:and )?(?:\d+ )?(?:more|etc)\b.*)\s*",
-    re.IGNORECASE,
+    rf"""\s*(?:
+      _{{2,}} | \?{{3,}} | [〇○◯□■×✕某]{{2,}}\w{{0,6}}                    # ___  ○○様
+    | \.(?:[ ]?\.){{2,}} | […⋯]+ | [。・]{{3,}} | [<\[({{]\.{{3}}[>\])}}]  # ...  [...]
+    | <<? (?!(?:{_HTML})>) [^\W\d_]
+          (?:[\w\u0300-\u0dff ,'’|()-] | [:.](?=[ >]))* >>?              # <full name>
+    | \{{\{{[ ]?[\w.]+[ ]?\}}\}}                                          # {{{{name}}}}
+    | \[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]     # [insert a date]
+    | (?-i:YOUR_[A-Z_]+) | replace[ _]me | placeholder | etc\.
+    | (?:your|insert)[ _][\w ]+[ _]here                                   # your name here
+    | \.{{3}}[ ]?\(?(?:and[ ])?(?:\d+[ ])?(?:more|etc)\b.*                # ... and 3 more
+    )\s*""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_BRACKETED = re.compile(r"\s*+(?:\$?\{|[\[【〔〈«(])([\w\u0300-\u0dff' -]{1,60}+)[\]}】〕〉»)]\s*+")
+_LISTED_SCRIPTS = re.compile(r"[a-z\u3040-\u9fff]")
 _SHORTENED = ("[truncated]", "(truncated)")
 _NAMES_A_TYPE = re.compile(r"type|kind|format|class|return", re.IGNORECASE)
 _TYPE_WORDS = frozenset({"string", "number", "integer", "boolean", "object", "array"})
@@ -39,7 +47,19 @@ def may_be_placeholder(text: str) -> bool:
     """Whether it is a placeholder under some key."""
     if len(text) > _LONGEST:
         return text.endswith(_SHORTENED)
-    return text == "string" or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text) is not None
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    if text == "string" or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text):
+        return True
+    bracketed = _BRACKETED.fullmatch(text)
+    return bracketed is not None and _names_a_slot(bracketed[1], text.lstrip()[0])
+
+
+def _names_a_slot(inside: str, bracket: str) -> bool:
+    """[Customer name] does, and [inaudible] does not. In other scripts the brackets decide."""
+    said = phrases.plain(inside.replace("_", " "))
+    if bracket in "[{" and not _LISTED_SCRIPTS.search(said) and any(map(str.isalpha, said)):
+        return True
+    return phrases.says("slots", said) and (bracket != "(" or not said.isascii())
 
 
 def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:
@@ -47,7 +67,7 @@ def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:
     value = node.value
     if isinstance(value, str):
         key = next((step for step in reversed(path) if isinstance(step, str)), "")
-        if is_placeholder(value, key) and not _listed(value, schema, path):
+        if is_placeholder(value, key) and not is_listed(value, schema, path):
             return node.as_gap(FaultKind.INVALID, f"found the placeholder {show(value)}")
         return node
     changes = {}
@@ -95,6 +115,6 @@ def echoes_schema(value: Json, schema: Schema) -> bool:
     )
 
 
-def _listed(text: str, schema: Schema, path: Path) -> bool:
+def is_listed(text: str, schema: Schema, path: Path) -> bool:
     branches = schema.branches_at(path)
     return any(text in branch.get("enum", ()) or branch.get("const") == text for branch in branches)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Edit, Gap, Mended
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note
+from mendgate.mending.validate.damage import without_damage
 from mendgate.mending.validate.placeholders import without_placeholders
 from mendgate.mending.validate.salvage import whole_fields, whole_items, with_ancestors
 from mendgate.schema import Schema
@@ -25,7 +26,7 @@ def no_answer(why: NoAnswerError, schema: Schema) -> Mended:
 
 
 def validate(node: Node, schema: Schema) -> Mended:
-    node = without_placeholders(node, schema)
+    node = without_damage(without_placeholders(node, schema), schema)
     survey = _Survey()
     draft = survey.gather(node, ())
     edits = survey.edits()

@@ -1,0 +1,138 @@
+"""Valid JSON that still holds no value, and its look-alikes. The texts are model-written."""
+
+import json
+from decimal import Decimal
+
+import pytest
+
+from mendgate.mending import mend
+from mendgate.values.limits import MAX_IRREGULAR, TooLargeError
+from tests.mending.schemas import BOOLEAN, NUMBER, TEXT, list_of, record
+from tools.fuzz.promises import checked
+
+NOTE = record(n=NUMBER, body={**TEXT, "description": "The text of the note, e.g. Call back."})
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(
+            "Done.</arg_value><arg_key>n</arg_key><arg_value>2",
+            "Done.\n</parameter>",
+            "ok</invoke>",
+        ),
+        *(
+            "Done.\n<parameter=n>\n2",
+            'x</｜DSML｜parameter>\n<｜DSML｜parameter name="n">',
+            "a</body>",
+        ),
+        *("Done.<|im_end|>", "Done. <|call|>", "Done.}<tool_call|>", "<escape>Done<escape>"),
+        *(
+            "Done.<｜tool▁call▁end｜>",
+            "Done.[TOOL_CALLS]next",
+            'a<tool_call>{"name"',
+            "x</tool_call>",
+        ),
+        *("<Имя клиента>", "＜氏名＞", "<nom du bénéficiaire>", "<ग्राहक का नाम>", "[اسم العميل]"),
+        *(
+            "【客户姓名】",
+            "[Kundenname]",
+            "{nombre}",
+            "（氏名を入力）",
+            "〇〇株式会社",
+            "？？？",
+            "……",
+        ),
+        *("The text of the note, e.g. Call back.", "the text of the note, e.g. call back"),
+        *("\beta + 1", "2 \times 3", "$\theta$", "x \right)", "\nabla f", "\text{kg}", "a \neq b"),
+        *("D:\temp", "see C:\reports", "C:\\Users\tom\notes.txt", "..\tests\run.py", "E:\backup"),
+    ],
+)
+def test_a_damaged_string_is_refused_as_text_and_as_a_parsed_value(body):
+    value = {"n": 1, "body": body}
+    for given in (value, json.dumps(value), json.dumps(value, ensure_ascii=False)):
+        assert checked(given, NOTE).salvage == {"n": 1}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(
+            '<parameter name="x">1</parameter>',
+            "Close it with `</parameter>` as usual.",
+            "<b>Hi</b>",
+        ),
+        *("The model stops at <|im_end|>, as a rule.", "<html><body>Hi</body></html>", "x <|> y"),
+        *(
+            "[inaudible]",
+            "【至急】",
+            "《红楼梦》",
+            "二〇〇五年",
+            "(no name given)",
+            "[重要]会議",
+            "<3",
+        ),
+        *("Call back", "The text of the note is short.", "[1, 2]", "{}"),
+        *("name\text\nlogo\tpng", "more\nless", "Q:\nwhy\nA:\nbecause", "Option C:\nnone of them"),
+        *(
+            "page one\fPage two",
+            "a\r\nb",
+            "if x:\n\treturn 1",
+            "Makefile\nsetup.py",
+            "C:\\new\\t.txt",
+        ),
+    ],
+)
+def test_a_look_alike_stands(body):
+    value = {"n": 1, "body": body}
+    assert checked(json.dumps(value), NOTE).value == value
+
+
+def test_a_field_named_as_a_path_holds_no_line_break():
+    assert not checked(r'{"file_path": "docs\notes.txt"}', record(file_path=TEXT)).ok
+
+
+def test_a_description_is_an_echo_only_in_its_own_field():
+    schema = record(a={**list_of(TEXT), "description": "供应商名称"}, b=TEXT)
+    assert checked({"a": ["供应商名称"], "b": "供应商名称"}, schema).salvage == {"b": "供应商名称"}
+
+
+@pytest.mark.parametrize("written", ["[5, 1,250]", "[\n 849.00,\n 1,299.00\n]", "[1,200, 3,400]"])
+def test_a_comma_that_may_split_a_number_is_refused_in_valid_json(written):
+    assert not checked(f'{{"it": {written}}}', record(it=list_of(NUMBER))).ok
+
+
+@pytest.mark.parametrize(
+    ("written", "schema", "value"),
+    [
+        ("[-.5, .25]", list_of(NUMBER), [Decimal("-0.5"), Decimal("0.25")]),
+        (".50", TEXT, ".50"),
+        ("[TRUE,FALSE]", list_of(BOOLEAN), [True, False]),
+        ("2027-08-31T09:00:00Z", {**TEXT, "format": "date-time"}, "2027-08-31T09:00:00Z"),
+        ("[2027-08-31, 2027-09-01]", list_of(TEXT), ["2027-08-31", "2027-09-01"]),
+        ('"\\tIn Progress\\u00a0"', {"enum": ["in_progress"]}, "in_progress"),
+        ('" mW "', {"enum": ["mW", "MW"]}, "mW"),
+        ('{,, " a ": "x",,, "b": "y",,}', record(a=TEXT, b=TEXT), {"a": "x", "b": "y"}),
+        ("[100,200,\n300,400]", list_of(NUMBER), [100, 200, 300, 400]),
+    ],
+)
+def test_a_slip_with_one_reading_is_mended(written, schema, value):
+    result = checked(f'{{"it": {written}}}', record(it=schema))
+    assert (result.value, result.confidence >= 0.9) == ({"it": value}, True)
+
+
+@pytest.mark.parametrize(
+    ("written", "schema"),
+    [
+        *(("2027-08-31", NUMBER), ("2027-13-01", TEXT), ("31-08-2027", TEXT), ("04/05/2027", TEXT)),
+        *(("TRUE", TEXT), ("NULL", TEXT), (".3.5", NUMBER), ("[,1]", list_of(NUMBER))),
+    ],
+)
+def test_a_slip_with_no_single_reading_is_refused(written, schema):
+    assert not checked(f'{{"it": {written}}}', record(it=schema)).ok
+
+
+@pytest.mark.parametrize("piece", ["x,", "/**/"])
+def test_there_is_a_limit_to_comments_and_values_that_are_not_json(piece):
+    with pytest.raises(TooLargeError, match="comments and values that are not JSON"):
+        mend(f"[1,{piece * (MAX_IRREGULAR + 1)}]", True)

@@ -1,0 +1,173 @@
+"""Prose, comments, tags and wrappers around the answer. The texts are model-written."""
+
+import pytest
+
+from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, TEXT, record
+from tools.fuzz.promises import checked
+
+STATE = {"enum": ["open", "paid", "on_hold"]}
+BILL = record(ref=TEXT, qty=INTEGER, total_eur=NUMBER, due=TEXT, state=STATE, taxed=BOOLEAN)
+VALUE = {"ref": "KX-204", "qty": 3, "total_eur": 1260, "due": "2027-03-15", "state": "open"}
+VALUE["taxed"] = True
+A = (
+    '{"ref": "KX-204", "qty": 3, "total_eur": 1260, "due": "2027-03-15", "state": "open", '
+    '"taxed": true}'
+)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Sure! Here's the extracted data in JSON format:\n```json\n%s\n```\nAnything else?",
+        "Apologies for the confusion. Here is the fixed JSON:\n%s",
+        "Certainly, below is the result.\n\n%s\n\nLet me know if you need any other changes!",
+        "**Final answer:** %s",
+        "%s\nSource: page 7, table 2 [4].",
+        "Natürlich! Hier sind die extrahierten Daten:\n%s\nQuelle: Seite 9.",
+        "Entschuldigung, hier ist das korrigierte JSON: %s",
+        "Bien sûr, voici le résultat :\n%s\nN'hésitez pas si vous avez d'autres questions.",
+        "Désolé, voici le JSON corrigé : %s",
+        "¡Por supuesto! Aquí están los datos:\n%s\nAvísame si necesitas algo más.",
+        "Aqui está o resultado:\n%s\nEspero ter ajudado!",
+        "抱歉，以下是更正后的JSON：\n%s\n希望对您有帮助。",
+        "%s\n来源：第7页",
+        "申し訳ありません。修正したJSONは以下の通りです。\n%s\nご確認ください。",
+        *("<output>\n%s\n</output>", "[ANSWER]%s[/ANSWER]", "<|begin_of_box|>%s<|end_of_box|>"),
+        *('{"extracted_data": %s}', '{"ergebnis": %s}', '{"output": {"result": [%s]}}'),
+        "<|start|>assistant<|channel|>analysis<|message|>Hm.<|end|>"
+        "<|start|>assistant<|channel|>final<|message|>%s<|return|>",
+        "<|channel|>final<|message|>%s",
+    ],
+)
+def test_what_is_recognised_as_harmless_passes_at_high_risk(form):
+    result = checked(form % A, BILL)
+    assert (result.value, result.confidence >= 0.9) == (VALUE, True)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Sorry, I misread the total before. Here is the corrected JSON:\n%s",
+        "The supplier is based in Ghent and billed 7 hours.\n%s",
+        *("Tässä on tulos:\n%s\nKiitos!", "Вот результат:\n%s", "결과는 다음과 같습니다:\n%s"),
+        *("%s\nThat is 3 × 420 = 1260.", "%s\nThe total is 1,200 for goods and 60 for freight."),
+        *("%s\nDas sind 3 Stück zu je 420 €.", "%s\n(1300 - 40)", "%s\n合计：1000+200+60=1260"),
+        *(
+            "%s\nKX-204 comes to 1.260,00 € and is due on 15 March 2027.",
+            "%s\nIt includes 21%% VAT.",
+        ),
+        "%s\nNotes:\n1. The amount was on the last sheet.\n2. It is still open.",
+        *("%s\nDetails: https://shop.example/bills/88", "%s\nPrinted at 09:30 on form P60."),
+        *("%s\n❌", "~~%s~~", "Is this the result?\n%s", "%s\nHere is the data:"),
+        *("<bill>%s</bill>", '{"bill": %s}', "const bill = %s;", "%s\nIt is as the <b> tag says."),
+    ],
+)
+def test_what_is_not_recognised_is_held_at_high_risk(form):
+    result = checked(form % A, BILL)
+    assert (result.value, result.confidence) == (VALUE, 0.8)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        *("With freight it comes to 1320.", "Oikaisu: summa on 1 320.", "Toplam 1.320,00 olmalı."),
+        *(
+            "Итого всё-таки 1320.",
+            "합계는 1320입니다.",
+            "المجموع ١٣٢٠",
+            "कुल १३२० है",
+            "合計は１３２０。",
+        ),
+        *("Kwota to 1320, nie 1260.", "1260 + 60 = 1320", "Summan är 440 × 3 = 1320 för 3 st."),
+        *(
+            "Summa on -1260.",
+            "Eräpäivä on 2027-04-15.",
+            "Termin: 16.03.2027",
+            "期限は4月15日です。",
+        ),
+        *("Viite on KX-240.", "编号是KX-205。", "Tila on paid.", "It has since been put on hold."),
+        *("taxed: false", "qty = 1260", "Oj, 4 sztuki.", "Let me know if 1320 suits you better."),
+        *(
+            "I made these numbers up.",
+            "None of this is real.",
+            "The figures are purely illustrative.",
+        ),
+        *(
+            "Die Werte sind frei erfunden.",
+            "Ces données sont fictives.",
+            "Los datos no son reales.",
+        ),
+        *("Os valores são apenas um exemplo.", "以上数据是虚构的。", "これはダミーデータです。"),
+        *(
+            "Amounts are in thousands.",
+            "Alle Beträge in US-Dollar.",
+            "That was the wrong customer.",
+        ),
+    ],
+)
+def test_words_after_the_answer_that_replace_or_disown_it_are_refused(tail):
+    result = checked(f"{A}\n{tail}", BILL)
+    assert not result.ok and not result.salvage
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("Here is some fabricated data:\n%s", "Voici un exemple :\n%s", "以下是一个示例：\n%s"),
+        *("Leider kann ich das nicht lesen.\n%s", "Não consigo abrir o arquivo. %s", "Wrong:\n%s"),
+        *("Sorry, no invoice here. %s", "All amounts in cents:\n%s", "例えば：%s"),
+        *("<rejected>%s</rejected>", "<bad_example>%s</bad_example>", "<Fehler>%s</Fehler>"),
+        *("<example><output>%s</output></example>", "```error\n%s\n```", "[DRAFT]%s[/DRAFT]"),
+        *('<answer status="void">%s</answer>', "%s</draft>", "<错误>%s</错误>"),
+        *('{"superseded": %s}', '{"do_not_use": %s}', '{"falsch": %s}', '{"ejemplo": %s}'),
+        *('{"错误示例": %s}', '{"result": {"unverified": %s}}', '{"wrongAnswer": %s}'),
+    ],
+)
+def test_words_tags_and_wrappers_before_the_answer_that_disown_it_are_refused(form):
+    result = checked(form % A, BILL)
+    assert not result.ok and not result.salvage
+
+
+def commented(comment):
+    return checked(A.replace("1260,", f"1260, // {comment}\n"), BILL)
+
+
+@pytest.mark.parametrize(
+    ("comment", "confidence"),
+    [
+        *(("from the invoice", 0.95), ("see line 12", 0.95), ("total in EUR", 0.95)),
+        *(("in euros", 0.8), ("3 x 420", 0.8), ("bottom right corner", 0.8), ("laut Beleg", 0.95)),
+    ],
+)
+def test_a_comment_scores_by_whether_it_is_recognised(comment, confidence):
+    result = commented(comment)
+    assert (result.value, result.confidence) == (VALUE, confidence)
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        *(
+            "cents",
+            "in Tausend",
+            "en centimes",
+            "USD",
+            "单位：万元",
+            "千円",
+            "в копейках",
+            "w złotych",
+        ),
+        *("1320 with freight", "x100", "geschätzt", "推定値", "valor inventado", "excl. VAT"),
+    ],
+)
+def test_a_comment_that_changes_a_value_spoils_only_that_value(comment):
+    result = commented(comment)
+    assert not result.ok
+    assert result.salvage == {key: item for key, item in VALUE.items() if key != "total_eur"}
+
+
+def test_a_comment_is_held_against_the_unit_in_the_fields_description():
+    schema = record(heat={**NUMBER, "description": "In degrees Celsius"})
+    assert checked('{"heat": 70 /* Celsius */}', schema).ok
+    assert not checked('{"heat": 70 /* Fahrenheit */}', schema).ok
+    assert checked('{"fee_cents": 70 /* in cents */}', record(fee_cents=INTEGER)).ok

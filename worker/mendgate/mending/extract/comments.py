@@ -1,0 +1,145 @@
+"""What the comments in an answer say about it. The reader notes each as unknown."""
+
+import re
+from bisect import bisect
+from functools import lru_cache
+
+from mendgate.mending import phrases
+from mendgate.mending.extract.rivals import offers_rival
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.names import words
+from mendgate.mending.phrases.units import Unit, conflicts, units_in
+from mendgate.mending.tree import Flaw, Node, Note, Step, container, steps_of
+from mendgate.schema.places import Place, type_of
+from mendgate.schema.wording import clip
+from mendgate.values.exact import Json
+from mendgate.values.faults import FaultKind
+
+_NEAR = 200
+_SHORT = 3
+_NUMERAL = re.compile(r"-?[0-9]++(?:\.[0-9]++)?+")
+
+
+def weigh_comments(text: str, node: Node, place: Place) -> Node:
+    """Make a gap of each value that a comment doubts, and vouch for the harmless comments."""
+    if node.members is None:
+        return node
+    changes = {
+        step: weigh_comments(text, inner, _child(place, node.value, step))
+        for step, inner in node.marked()
+        if inner.members is not None
+    }
+    node = node.replacing(changes)
+    if all(note.kind is not EditKind.UNKNOWN_COMMENT for note in node.notes):
+        return node
+    members, flaw, notes = list(node.steps()), node.flaw, []
+    starts = [inner.offset or 0 for _, inner in members]
+    shown = len(members)
+    for note in node.notes:
+        if note.kind is EditKind.UNKNOWN_COMMENT:
+            line = text[max(0, (note.offset or 0) - _NEAR) : note.offset].rpartition("\n")[2]
+            earlier = bisect(starts, note.offset or 0)
+            beside = bool(earlier and line.strip() and not line.rstrip().endswith(":"))
+            index = min(earlier - beside, len(members) - 1)
+            step, inner = members[index] if members else ("", node)
+            if _admits_omission(note.before, beside and isinstance(step, str)):
+                message = f"a comment says that more belongs here: {clip(note.before)}"
+                flaw, shown = Flaw(FaultKind.INVALID, message), min(shown, earlier)
+            elif _is_harmless(note, step) and not _contradicts(note, step, inner, node, place):
+                note = note._replace(kind=EditKind.COMMENT)
+            elif _doubts(note, step, inner, node, place):
+                doubt = Flaw(
+                    FaultKind.INVALID, f"a comment casts doubt on this: {clip(note.before)}"
+                )
+                flaw = flaw if beside else doubt
+                if members:
+                    members[index] = step, inner.as_gap(*doubt)
+        notes.append(note)
+    # In a list, the positions of the items after an omission are unknown.
+    kept = dict(members) if isinstance(node.value, dict) else [item for _, item in members[:shown]]
+    return container(kept, node.offset, tuple(notes), flaw, unclosed=node.unclosed)  # type: ignore[arg-type]
+
+
+def changes_unit(said: str, value: Json, place: Place, key: Step = "") -> bool:
+    """Whether the words name a unit that goes against those of the value's numbers."""
+    named = units_in(said[:_NEAR])
+    own = _own_units(value, place, key) if named else None
+    return own is not None and conflicts(named, own)
+
+
+def _own_units(value: Json, place: Place, key: Step, depth: int = 0) -> set[Unit] | None:
+    """What the keys, descriptions and short strings name. None if the value holds no number."""
+    described = (str(b.merged.get("description", "")) for b in place.branches)
+    units = units_in(" ".join([*words(str(key)), *described]))
+    if not isinstance(value, dict | list):
+        return units if type_of(value) == "number" else None
+    counted = False
+    for index, (step, item) in enumerate(steps_of(value)):
+        if index > 50 or depth > 2:
+            break
+        if isinstance(item, str) and len(item) < 20:
+            units |= units_in(item)
+        elif (inner := _own_units(item, _child(place, value, step), step, depth + 1)) is not None:
+            units, counted = units | inner, True
+    return units if counted else None
+
+
+def _child(place: Place, value: Json, step: Step) -> Place:
+    """A wrapper has no place in the schema, so what it holds is looked up at the wrapper's."""
+    branches = place.admitting(type_of(value))
+    holder = next((b for b in branches if isinstance(step, int) or step in b.declared), None)
+    return holder.child(step) if holder else place
+
+
+def _is_harmless(comment: Note, key: Step) -> bool:
+    known = frozenset({str(key).lower(), *words(str(key))})
+    said = comment.before
+    return phrases.is_harmless(said, before=False) or (
+        phrases.is_harmless(said, before=False, known=known) and not _has_doubting_words(said)
+    )
+
+
+def _doubts(comment: Note, key: Step, inner: Node, holder: Node, place: Place) -> bool:
+    said = comment.before
+    if _has_doubting_words(said) or _contradicts(comment, key, inner, holder, place):
+        return True
+    # Beside an amount, a word or two in a language that is not known is most likely a unit.
+    foreign = not said.isascii() and len(said.split()) <= _SHORT and not units_in(said)
+    return (
+        foreign and type_of(inner.value) == "number" and bool(units_in(" ".join(words(str(key)))))
+    )
+
+
+def _contradicts(comment: Note, key: Step, inner: Node, holder: Node, place: Place) -> bool:
+    if not inner.whole or inner is holder:
+        return False
+    said, value, here = comment.before, inner.value, _child(place, holder.value, key)
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):
+        value = 0
+    beside = holder.value if len(holder.value) <= 50 else inner.value
+    if named := units_in(said[:_NEAR]):
+        own = _own_units(value, here, key)
+        if own is not None:
+            siblings = (item for _, item in steps_of(beside)) if beside is holder.value else ()
+            short = " ".join(item for item in siblings if isinstance(item, str) and len(item) < 20)
+            if conflicts(named, own | units_in(short)):
+                return True
+    return inner.members is None and offers_rival(said, inner.value, here, beside)
+
+
+@lru_cache(maxsize=256)
+def _has_doubting_words(comment: str) -> bool:
+    said = phrases.plain(comment)
+    topics = ("doubt", "unreal", "correction", "refusal")
+    return "?" in said or any(phrases.says(topic, said) for topic in topics)
+
+
+@lru_cache(maxsize=256)
+def _admits_omission(comment: str, beside_field: bool) -> bool:
+    said = phrases.plain(comment)
+    if "..." in comment or "…" in comment:
+        return True
+    if phrases.says("left_out", said) or phrases.says("omission", said):
+        return True
+    maybe = phrases.says("maybe_omission", said)
+    return maybe and (not beside_field or phrases.says("members", said))

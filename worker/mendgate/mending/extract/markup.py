@@ -1,0 +1,167 @@
+"""Fences, tags and tokens around the answer.
+
+Those that are recognised mean nothing. Any other sign of a notation is refused: the brackets
+inside it may be a call to another tool, one argument of a call, or a thought.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from mendgate.mending import phrases
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.labels import Labels, Standing
+from mendgate.mending.syntax.marks import INVISIBLE
+from mendgate.mending.syntax.notations import notations
+from mendgate.mending.tree import NoAnswerError
+from mendgate.schema.wording import show
+from mendgate.values.faults import FaultKind
+
+_NEAR = 300
+_LANGUAGES = "json[5cl]?|ndjson|javascript|js|typescript|ts|python|py|ya?ml|xml|te?xt|tool_code"
+_MARK = re.compile(
+    rf"""(?=[`~<\[✿{INVISIBLE}]) (?:
+      (?P<fence> (?:`{{3,}}+|~{{3,}}+)
+                 (?: [ \t]*+(?i:{_LANGUAGES})\b | (?P<info>[\w-]++)(?=\r?\n) )?+ | ` )
+    | (?P<invisible> [{INVISIBLE}]++ )
+    | (?P<token> <\|start_header_id\|>assistant<\|end_header_id\|> | <\|(?:im_)?start\|>assistant
+               | <[|｜][^<>\s]{{2,60}}+> | <\w{{2,40}}+\|> | ✿\w{{1,20}}+✿ | </｜[^<>\s]{{2,60}}+> )
+    | <(?P<closing>/)?+(?P<tag>[^\W\d][\w:.-]{{0,60}}+)(?P<attributes>[ =][^<>\n]{{0,200}}+)?+>
+    | \[(?P<closing_word>/)?+(?P<word>[A-Z][A-Z_ ]{{2,30}}+)\]
+    )""",
+    re.VERBOSE,
+)
+_TURN_STARTS = re.compile(
+    r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
+    r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
+)
+_TURN_ENDS = re.compile(
+    r"<\|(?:(?:im_|role_|action_)?end|eo[stm](?:_id)?|endoftext|user|observation|/tool_call"
+    r"|end_of_(?:text|turn|box|solution)|END_(?:RESPONSE|ACTION|TEXT|OF_TURN_TOKEN))\|>"
+    r"|<｜end▁of▁sentence｜>|<(?:end_of_turn|eos|turn\||/s)>|\[(?:DONE|END)\]"
+)
+_ARGUMENT = re.compile(r"(?:\w\([^()]{0,300}+|[(,]\s*+\w++\s*+=\s*+|(?<![\\\w])[A-Za-z_]\w*+=?)\Z")
+_ARGUMENTS_GO_ON = re.compile(r"\s*+,\s*+\w++\s*+=")
+_ALONE = re.compile(r"[^\w\n]{0,8}+([A-Za-z][\w-]*+(?:\.[\w-]++)*+)(?P<end>[^\w\n]{0,8}+)")
+_LABELLED = re.compile(
+    r"(?i:tool|function|action|name|call(?:ing)?|recipient|command|api)\W{0,3}[:=]\W{0,4}"
+    r"([\w.-]++)(?:\W*+\Z|[{(])"
+)
+_SNAKE_CASE = re.compile(r"(?<![\w./@-])(?:[a-z]++\.)?+[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![.@]\w)")
+_LIKE_CODE = re.compile(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
+
+
+def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[EditKind, int, int]]:
+    """The kind, start and end of each recognised mark."""
+    for mark in _MARK.finditer(text):
+        if _is_known(mark, labels, before):
+            kind = EditKind.INVISIBLE if mark["invisible"] else EditKind.TAGS
+            yield EditKind.FENCE if mark["fence"] else kind, *mark.span()
+
+
+def words_of(text: str, labels: Labels, *, before: bool) -> str:
+    """The text with a line break for each recognised mark."""
+
+    def blank(mark: re.Match[str]) -> str:
+        gone = "" if mark["invisible"] or mark[0] == "`" else "\n"
+        return gone if _is_known(mark, labels, before) else mark[0]
+
+    return _MARK.sub(blank, text)
+
+
+def check_markup(lead: str, tail: str, labels: Labels) -> None:
+    """`lead` and `tail` are what `words_of` left. One plainly named tag may enclose the answer."""
+    before, after = list(_MARK.finditer(lead)), list(_MARK.finditer(tail))
+    for mark in (*before, *after):
+        if mark["token"] or "_" in (mark["word"] or ""):
+            _refuse(mark[0])
+    opened = _unpaired(before, closing=False)
+    closed = {_name(mark): mark for mark in _unpaired(after, closing=True)}
+    for mark in opened:
+        is_last = not lead[mark.end() :].strip() if mark is opened[-1] else False
+        if is_last and len(before) == 1 and not mark["attributes"]:
+            if labels.standing(_name(mark)) is not Standing.UNKNOWN:
+                _refuse(mark[0])
+        elif is_last or _name(mark) in closed or _starts_block(lead, mark):
+            _refuse(mark[0])
+        closed.pop(_name(mark), None)
+    for mark in closed.values():
+        _refuse(mark[0])
+
+
+def check_nothing_opens(tail: str, labels: Labels) -> None:
+    if "<" in tail:
+        opened = _unpaired([mark for mark in _MARK.finditer(tail) if mark["tag"]], closing=False)
+        if any(_is_known(mark, labels, True) and _starts_block(tail, mark) for mark in opened):
+            raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
+
+
+def check_addressee(lead: str, tail: str, answer: str, labels: Labels) -> None:
+    """Signs in plain text that the brackets are an argument, or are meant for some other tool."""
+    near = lead[-_NEAR:]
+    glued = _ARGUMENT.search(near)
+    if (glued and not glued[0].lower().endswith("json")) or _ARGUMENTS_GO_ON.match(tail):
+        _refuse(glued[0][:40] if glued else tail.strip()[:40])
+    lines = [line.strip() for line in _MARK.sub("\n", near).splitlines() if line.strip()][-3:]
+    names = [name for line in lines if (name := _name_on(line, last=line is lines[-1]))]
+    if labels.is_tool:
+        names += _SNAKE_CASE.findall(near)
+    for name in names:
+        is_known = labels.standing(name) is Standing.NEUTRAL or name.lower() in labels.words
+        if not (is_known or f'"{name}"' in answer or phrases.is_harmless(name, before=True)):
+            _refuse(name)
+
+
+def _name_on(line: str, *, last: bool) -> str | None:
+    """What could be a tool's name, if the line holds little else."""
+    if labelled := _LABELLED.search(line):
+        return labelled[1].rstrip(".")
+    if alone := _ALONE.fullmatch(line):
+        is_bare_word = alone[1].islower() and alone[1].isascii() and not alone["end"]
+        return alone[1] if _LIKE_CODE.search(alone[1]) or (is_bare_word and last) else None
+    return None
+
+
+def _is_known(mark: re.Match[str], labels: Labels, before: bool) -> bool:
+    if mark["invisible"] or (mark["fence"] and not mark["info"]):
+        return True
+    if mark[0] in _frames(before) or (_TURN_STARTS if before else _TURN_ENDS).fullmatch(mark[0]):
+        return True
+    if mark["token"] or mark["attributes"] or "_" in (mark["word"] or ""):
+        return False
+    return labels.standing(_name(mark)) is Standing.NEUTRAL
+
+
+@cache
+def _frames(before: bool) -> frozenset[str]:
+    return frozenset(token for n in notations() for token in (n.before if before else n.after))
+
+
+def _name(mark: re.Match[str]) -> str:
+    return mark["tag"] or mark["word"] or mark["info"] or ""
+
+
+def _unpaired(marks: list[re.Match[str]], *, closing: bool) -> list[re.Match[str]]:
+    """The tags that are opened and never closed, or closed and never opened."""
+    waiting: dict[str, list[re.Match[str]]] = {}
+    strays = []
+    for mark in marks:
+        if not (mark["closing"] or mark["closing_word"]):
+            waiting.setdefault(_name(mark), []).append(mark)
+        elif waiting.get(_name(mark)):
+            waiting[_name(mark)].pop()
+        else:
+            strays.append(mark)
+    left_open = sorted((mark for same in waiting.values() for mark in same), key=re.Match.start)
+    return strays if closing else left_open
+
+
+def _starts_block(lead: str, mark: re.Match[str]) -> bool:
+    """As against a tag that a sentence mentions, or a label such as [NOTE]."""
+    starts_line = lead[mark.start() - 1 : mark.start()] in ("", "\n", ">")
+    return bool(mark["tag"]) and starts_line
+
+
+def _refuse(found: str) -> None:
+    message = f"found the JSON inside markup or a call that is not recognised, at {show(found)}"
+    raise NoAnswerError(FaultKind.UNREADABLE, message)

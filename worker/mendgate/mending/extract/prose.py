@@ -1,0 +1,86 @@
+"""The words around the answer: refuse if they disown it, and score them by what is recognised."""
+
+import re
+
+from mendgate.mending import phrases
+from mendgate.mending.extract.comments import changes_unit
+from mendgate.mending.extract.fragments import EXTRA_CLOSERS
+from mendgate.mending.extract.markup import known_marks, words_of
+from mendgate.mending.extract.rivals import offers_rival
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.labels import Labels
+from mendgate.mending.tree import NoAnswerError, Note
+from mendgate.schema import Schema
+from mendgate.values.exact import Json
+from mendgate.values.faults import FaultKind
+
+_NEAR = 600
+_PARAGRAPH = re.compile(r"\n\s*\n")
+_SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
+_ANNOUNCES = re.compile(r"(?<!Observation)[:：]\Z")
+_OFFER = re.compile(
+    r"(?:let me know|feel free|if you(?:'d| would)? (?:like|prefer|need|want))[^.!?;\n0-9]*"
+)
+
+
+def check_lead(lead: str, introduction: str, value: Json, schema: Schema) -> None:
+    """`introduction` is the end of `lead`, after any template that it quotes."""
+    if phrases.is_harmless(lead, before=True):
+        return
+    near = phrases.plain(introduction[-_NEAR:]).rstrip(" \t\r\n\0.:`*。")
+    *_, earlier, last = "", "", *_SENTENCE.split(_PARAGRAPH.split(near)[-1])
+    both = f"{earlier}. {last}"
+    presented = phrases.presents_answer(last)
+    if (
+        _refuses(lead, "refusal")
+        or (not presented and _refuses(lead, "apology"))
+        or phrases.says("example", last)
+        or phrases.says("unreal", both)
+        or phrases.says("request", both)
+    ):
+        raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
+    if changes_unit(last, value, schema.root):
+        raise NoAnswerError(FaultKind.AMBIGUOUS, "the text before the answer gives another unit")
+
+
+def check_tail(tail: str, value: Json, schema: Schema) -> None:
+    if not phrases.is_harmless(tail, before=False):
+        if _refuses(tail, "refusal"):
+            message = "found a refusal or an example, not an answer"
+            raise NoAnswerError(FaultKind.UNREADABLE, message)
+        said = _OFFER.sub("", phrases.plain(tail))
+        topics = ("correction", "unreal", "left_out", "apology")
+        if any(phrases.says(t, said) for t in topics) or changes_unit(said, value, schema.root):
+            message = "the text after the answer corrects or qualifies it"
+            raise NoAnswerError(FaultKind.AMBIGUOUS, message)
+    if offers_rival(tail, value, schema.root, value):
+        message = "the text after the answer offers another value for a part of it"
+        raise NoAnswerError(FaultKind.AMBIGUOUS, message)
+
+
+def removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[Note]:
+    """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
+    if not around.strip(" \t\r\n"):
+        return []
+    notes = []
+    if not before and (closers := EXTRA_CLOSERS.match(around)):
+        notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))
+        around, offset = around[closers.end() :], offset + closers.end()
+    words = words_of(around, labels, before=before)
+    if words.strip():
+        harmless = phrases.is_harmless(words, before=before) or phrases.is_harmless(
+            words, before=before, known=labels.words
+        )
+        # A colon after the answer announces something that never came.
+        vouched = harmless and (before or not _ANNOUNCES.search(words.rstrip()[-20:]))
+        kind = EditKind.PROSE if vouched else EditKind.UNKNOWN_PROSE
+        return [*notes, Note(kind, around, "", offset)]
+    for kind, start, end in known_marks(around, labels, before=before):
+        notes.append(Note(kind, around[start:end], "", offset + start))
+    return notes or [Note(EditKind.INVISIBLE, around, "", offset)]
+
+
+def _refuses(prose: str, topic: str) -> bool:
+    """Refusals open or close a passage, so only its two ends are read."""
+    ends = (prose,) if len(prose) <= 2 * _NEAR else (prose[:_NEAR], prose[-_NEAR:])
+    return any(phrases.says(topic, phrases.plain(end)) for end in ends)

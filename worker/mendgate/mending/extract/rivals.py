@@ -1,0 +1,241 @@
+"""Words that offer a value in place of one of the answer's own. This needs no language.
+
+A number, a date, an identifier or an enum member is a rival if the answer has one of its kind,
+and not this one. Citations are left out first, and so is working that arrives at the answer.
+"""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+from math import prod
+
+from mendgate.mending import phrases
+from mendgate.mending.names import fold
+from mendgate.schema.places import Place
+from mendgate.values.exact import Json
+from mendgate.values.paths import leaves
+
+_DIGITS = r"\d{1,30}+"
+_DATE = (
+    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:t[\d:.]{5,18}+z?)?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|\d\d?月\d\d?日|\d\d?:\d\d(?::\d\d)?"
+)
+_TOKEN = re.compile(
+    rf"""(?<![a-z\d_]) (?:
+      (?P<link> https?://\S++ | ^[ *]{{0,8}}+ \d\d?[.)] (?=[ ]) )            # 1. opens a list item
+    | (?P<date> {_DATE} ) (?!\d)
+    | (?P<code> [a-z][\w.+-]{{0,60}}+ @ [\w-]++ (?:\.[a-z]++)++              # ann@shop.example
+              | (?:[a-z]{{1,12}}+[-_]?+){{1,3}}+ \d (?:[a-z\d]|[-_](?=[a-z\d])){{0,60}}+ )  # HB-310
+    | (?P<number> (?:(?<![\w)\]-])-)? {_DIGITS}
+                  (?: [.,']{_DIGITS} | [ ]\d{{3}}(?!\d) ){{0,8}}+ ) (?P<percent> [ ]?% )?
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_NUMERAL = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_RESULT = re.compile(r"[=→][^\w-]{0,6}\Z")
+_RATE = re.compile("rate|percent|pct|discount|share")
+_RESTATED = re.compile(
+    r"""\b(\w++) ["'`*]{0,3}+ [ ]? (?: : | = | is\b ) [ *`$]{0,4}+
+    (?: "([^"\n]{1,80}+)"
+      | (-?[0-9]++(?:\.[0-9]++)?+) (?! [.,]?[0-9] | [ ]?[-+*/×x][ ]?[0-9(] )  # not working
+      | (true|false)\b )""",
+    re.VERBOSE,
+)
+_YEARS = range(1900, 2100)
+_MANY = 3
+
+
+def offers_rival(words: str, value: Json, place: Place, whole: Json) -> bool:
+    """`value` stands at `place`, and is `whole` or a part of it."""
+    said = phrases.without_courtesies(phrases.plain(words))
+    if not said.strip(" \t\r\n.!`"):
+        return False
+    if _names_other_member(said, words, value, place) or _restates_field(said, value):
+        return True
+    tokens = [token for token in _TOKEN.finditer(said) if not token["link"]]
+    if not tokens:
+        return False
+    own, held = _Values(value), _Values(whole)
+    return (
+        any(own.has_shape_of(t["code"]) and not held.has_code(t["code"]) for t in tokens)
+        or _offers_date(tokens, own, held)
+        or _offers_number(said, tokens, own, held)
+    )
+
+
+class _Values:
+    """The numbers, dates and identifiers of a value."""
+
+    def __init__(self, value: Json) -> None:
+        self.numbers: set[Decimal] = set()
+        self.has_rate = False
+        texts = []
+        for path, leaf in leaves(value):
+            if type(leaf) in (int, Decimal) or (type(leaf) is str and _NUMERAL.fullmatch(leaf)):
+                self.numbers.add(Decimal(leaf))
+                self.has_rate |= not path or bool(_RATE.search(str(path[-1]).lower()))
+            elif type(leaf) is str:
+                texts.append(phrases.plain(leaf))
+        self.tokens = [token for text in texts for token in _TOKEN.finditer(text)]
+        entire = [token for token in self.tokens if token[0] == token.string]
+        self.shapes = {shape for token in entire if token["code"] for shape in _shapes(token[0])}
+        self.dates = [token["date"] for token in entire if token["date"]]
+        self.codes = {_bare(token[0]) for token in self.tokens}
+        self.mentioned = self.numbers | {n for token in self.tokens for n in _parts(token[0])}
+
+    def has_shape_of(self, code: str | None) -> bool:
+        return bool(code and not self.shapes.isdisjoint(_shapes(code)))
+
+    def has_code(self, code: str) -> bool:
+        return _bare(code) in self.codes
+
+
+def _offers_date(tokens: list[re.Match[str]], own: _Values, held: _Values) -> bool:
+    """Written with a month's name, a date shows as a day or a year that the answer lacks."""
+    if not own.dates:
+        return False
+    known = [set(_parts(token["date"])) for token in held.tokens if token["date"]][:100]
+    timed = any(":" in date for date in own.dates)
+    for token in tokens:
+        if token["date"] and (timed or ":" not in token["date"][:3]):
+            if not any(parts.issuperset(_parts(token["date"])) for parts in known):
+                return True
+        elif token["number"] and token["number"].isdecimal() and not own.numbers:
+            number = int(token["number"])
+            if (0 < number <= 31 or number in _YEARS) and number not in held.mentioned:
+                return True
+    return False
+
+
+def _offers_number(said: str, tokens: list[re.Match[str]], own: _Values, held: _Values) -> bool:
+    if not own.numbers:
+        return False
+    counts_years = any(_YEARS.start <= number < _YEARS.stop for number in own.numbers)
+    numbers = [
+        token
+        for token in tokens
+        if token["number"]
+        and (own.has_rate or not token["percent"])
+        and (counts_years or not re.fullmatch(r"(?:19|20)\d\d", token["number"]) or not own.dates)
+    ]
+    is_own = [not held.numbers.isdisjoint(_readings(token)) for token in numbers]
+    results = [bool(_RESULT.search(said, max(0, t.start() - 7), t.start())) for t in numbers]
+    ending = [mine for mine, result in list(zip(is_own, results, strict=True))[-2:] if result]
+    if ending and not ending[-1] and not (results[-2:] == [True, False] and _leads_on(numbers)):
+        return True
+    if all(not held.mentioned.isdisjoint(_readings(token)) for token in numbers):
+        return False
+    arrives = is_own[-1] and (any(results) or is_own.count(False) >= _MANY)
+    arrives = arrives or ending[-1:] == [True]
+    return not (arrives or _make_up(said, numbers, is_own, own.numbers))
+
+
+def _leads_on(numbers: list[re.Match[str]]) -> bool:
+    """In "3 × 20 = 60, so 80" the last result is a step. In "80 + 10 = 90, not 80" it is not."""
+    return len(numbers) > 2 and all(n["number"] != numbers[-1]["number"] for n in numbers[:-1])
+
+
+def _make_up(
+    said: str, numbers: list[re.Match[str]], is_own: list[bool], targets: set[Decimal]
+) -> bool:
+    """Whether the other numbers are terms or factors of one of the answer's, as in "4 at 20"."""
+    if len(numbers) > 8:
+        return False
+    values = [next(_readings(token), Decimal(0)) for token in numbers]
+    others = [value for value, mine in zip(values, is_own, strict=True) if not mine]
+    groups = [others, *([*others, v] for v, mine in zip(values, is_own, strict=True) if mine)]
+    groups = [group for group in groups if len(group) > 1 and 0 not in group and 1 not in group]
+    results = {Decimal(combine(group)) for group in groups for combine in (sum, prod)}
+    if len(others) > 2:
+        results.add(others[0] * others[1] + sum(others[2:]))
+    for (a, first), (b, second) in pairwise(zip(values, numbers, strict=True)):
+        sign = said[first.end() : second.start()].strip(" $€£")
+        if {a, b}.issuperset(others) and b and sign in ("-", "−", "/", "÷"):
+            results.add(a - b if sign in "-−" else a / b)
+    return not targets.isdisjoint(results)
+
+
+def _readings(token: re.Match[str]) -> Iterator[Decimal]:
+    """1.234,50 and 1,234.50 are one number, and 1,250 may be either of two."""
+    written = token["number"].replace(" ", "").replace("'", "")
+    for group, point in (",.", ".,"):
+        whole, _, fraction = written.partition(point)
+        if (fraction.isdecimal() or not fraction) and all(
+            len(digits) == 3 for digits in whole.split(group)[1:]
+        ):
+            number = Decimal(f"{whole.replace(group, '')}.{fraction}")
+            yield from (number, number / 100) if token["percent"] else (number,)
+
+
+def _parts(written: str) -> list[Decimal]:
+    pattern = r"\d+\.\d+|\d+" if written.count(".") == 1 else r"\d+"
+    return [Decimal(digits) for digits in re.findall(pattern, written.replace(",", ""))]
+
+
+def _bare(code: str) -> str:
+    return re.sub(r"[-_]", "", code)
+
+
+def _shapes(code: str) -> tuple[str, ...]:
+    """HB-310 is of a kind with hb7, by its letters, and with CN-42, by its layout."""
+    if "@" in code:
+        return ("@",)
+    layout = re.sub(r"\d+", "0", re.sub(r"[a-z]+", "A", code))
+    return re.sub(r"\d+", "0", _bare(code)), layout
+
+
+def _restates_field(said: str, value: Json) -> bool:
+    """Whether it gives a field another value, as in `so "total": 90` or `paid is false`."""
+    fields = {fold(key): held for key, held in value.items()} if isinstance(value, dict) else {}
+    for match in _RESTATED.finditer(said):
+        held, stated = fields.get(fold(match[1])), match[2] or match[3] or match[4]
+        if held is None or isinstance(held, dict | list):
+            continue
+        written = phrases.plain(str(held))
+        if phrases.plain(stated) != written and not (match[3] and _holds(written, stated)):
+            return True
+    return False
+
+
+def _holds(written: str, number: str) -> bool:
+    return abs(Decimal(number)) in _parts(written)
+
+
+def _names_other_member(said: str, words: str, value: Json, place: Place) -> bool:
+    offered: dict[Place, None] = {}
+    _find_enums(value, place, offered)
+    if not offered:
+        return False
+    held = " ".join(_spaced(leaf) for _, leaf in leaves(value) if isinstance(leaf, str))
+    members = {m for enum in offered for m in enum.members or () if isinstance(m, str)}
+    said = _spaced(said)
+    # A short code such as "IN" or "A" is also a word, so it counts only in its own letter case.
+    as_written = set(re.findall(r"[A-Za-z]++", words))
+    return any(
+        (m in as_written if len(m) <= 3 and m.isupper() else _mentions(said, _spaced(m)))
+        and not _mentions(held, _spaced(m))
+        for m in members
+    )
+
+
+def _find_enums(value: Json, place: Place, found: dict[Place, None]) -> None:
+    if isinstance(value, dict | list):
+        for branch in place.possible(value)[:4]:
+            for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+                _find_enums(item, branch.child(step), found)
+    elif place.members:
+        found[place] = None
+
+
+def _spaced(text: str) -> str:
+    return " " + re.sub(r"[^\w+]|_", " ", phrases.plain(text)) + " "
+
+
+def _mentions(text: str, member: str) -> bool:
+    word = member.strip()
+    if not word or word.isdecimal():
+        return False
+    if word.isascii():
+        return word in text and bool(re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text))
+    return (word if word[0] >= "\u3000" else member) in text

@@ -1,0 +1,24 @@
+"""DeepSeek V3.1: <｜tool▁call▁begin｜>name<｜tool▁sep｜>{…}<｜tool▁call▁end｜>.
+
+V3 and R1 write `function` before the separator, the name after it, and a fence.
+"""
+
+import re
+from functools import partial
+
+from mendgate.mending.syntax.calls import TOOL, json_arguments
+from mendgate.mending.syntax.notations import Notation
+
+_SEPARATOR = "<｜tool▁sep｜>"
+_END = "<｜tool▁call▁end｜>"
+
+NOTATION = Notation(
+    "<｜tool▁call▁begin｜>",
+    re.compile(
+        rf"<｜tool▁call▁begin｜>\s*+(?:function\s*+{_SEPARATOR})?+{TOOL}"
+        rf"(?:{_SEPARATOR}|\s*+```(?:json)?+)?+"
+    ),
+    partial(json_arguments, closers=(_END,)),
+    before=("<｜tool▁calls▁begin｜>",),
+    after=(_END, "<｜tool▁calls▁end｜>"),
+)

@@ -1,0 +1,41 @@
+"""Gemma 4: <|tool_call>call:name{key:<|"|>text<|"|>,count:2}<tool_call|>.
+
+FunctionGemma has other outer tokens, and <escape> around a string.
+"""
+
+import re
+from functools import partial
+
+from mendgate.mending.syntax.calls import TOOL, json_arguments, text_node
+from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.reader import ValueReader
+from mendgate.mending.syntax.strings import Within
+from mendgate.mending.tree import Node, gap
+from mendgate.schema.wording import clip
+from mendgate.values.faults import FaultKind
+
+_QUOTE = re.compile(r'<\|"\|>|<escape>')
+
+
+class _GemmaReader(ValueReader):
+    def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
+        text, start = self.text, self.at
+        quote = _QUOTE.match(text, start)
+        if quote is None:
+            return super().value(within, depth, grouped_list=grouped_list)
+        end = text.find(quote[0], quote.end())
+        if end >= 0:
+            self.at = end + len(quote[0])
+            return text_node(text[quote.end() : end], start)
+        self.at, self.lost = len(text), True
+        written = text[quote.end() :].partition("<")[0]
+        message = "the text ends inside this string"
+        return gap(FaultKind.CUT_OFF, message, clip(written, len(written)), start)
+
+
+NOTATION = Notation(
+    "call:",
+    re.compile(rf"(?:<\|tool_call>|<start_function_call>)\s*+call:{TOOL}"),
+    partial(json_arguments, reader=_GemmaReader),
+    after=("<tool_call|>", "<|tool_response>", "<end_function_call>", "<start_function_response>"),
+)

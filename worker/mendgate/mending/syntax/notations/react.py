@@ -1,0 +1,19 @@
+"""ReAct: a line `Action: name`, then `Action Input: {…}`. A `Thought:` line may come first."""
+
+import re
+
+from mendgate.mending.syntax.calls import TOOL, json_arguments
+from mendgate.mending.syntax.notations import Notation
+
+_STEP = r"(?:[ ]\d{1,3})?+ [*]{0,2}+ [ ]?+ : [*]{0,2}+"
+
+NOTATION = Notation(
+    "Action",
+    re.compile(
+        rf"""^ (?: [ *]{{0,8}}+ Thought {_STEP} [^\n]{{0,2000}}+ \n\s{{0,20}}+ )?
+        [ *]{{0,8}}+ Action {_STEP} [ `]{{0,8}}+ {TOOL} `?+ \s{{1,20}}+
+        [*]{{0,2}}+ Action (?:[ ]\d{{1,3}})?+ [ ]Input {_STEP} (?: \s*+ ```(?:json)?+ )?+""",
+        re.VERBOSE | re.MULTILINE,
+    ),
+    json_arguments,
+)
