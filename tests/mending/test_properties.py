@@ -1,8 +1,10 @@
 """Seeded property tests over any value, any mix of harmless faults, and any text."""
 
 import json
+import random
 from decimal import Decimal
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +15,7 @@ from mendgate.values.paths import leaves, value_at
 from tests.mending.schemas import record
 from tools.fuzz import target
 from tools.fuzz.promises import alike, checked, the_long_way
+from tools.fuzz.writers import WRITERS
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 
@@ -128,9 +131,40 @@ def test_the_fast_paths_agree_with_the_stages(value, wrapping, ascii_only):
 
 
 @settings(seeded, max_examples=500)
-@given(st.integers(0, 14), st.lists(st.sampled_from([*SHARP, '"a":', '"e":', '{"a": "x"}'])))
+@given(st.integers(0, 17), st.lists(st.sampled_from([*SHARP, '"a":', '"e":', '{"a": "x"}'])))
 def test_no_text_raises_or_breaks_a_promise(choice, pieces):
     target.run(bytes([choice]) + "".join(pieces).encode())
+
+
+CALL = {"id": "a, b)", "qty": 120, "due": "2027-01-02", "free": False, "lines": [{"n": 10}, "x"]}
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+@settings(seeded, max_examples=15)
+@given(arguments=documents)
+def test_any_call_in_any_notation_is_read_back_or_refused(write, arguments):
+    result = checked(write("book", arguments), schema_of(arguments), name="book")
+    assert same(result.value if result.ok else arguments, arguments)
+    assert all(same(field, arguments[key]) for key, field in result.salvage.items())
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_no_prefix_of_a_call_gives_another_value(write):
+    text, schema = write("book", CALL), schema_of(CALL) | {"required": []}
+    assert checked(text, schema, name="book").value == CALL
+    for length in range(len(text)):
+        result = checked(text[:length], schema, name="book")
+        assert not result.ok or same(result.value, CALL), text[:length]
+        assert all(same(field, CALL[key]) for key, field in result.salvage.items())
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_no_damage_to_a_call_raises_or_breaks_a_promise(write):
+    text, rng = write("book", {"a": "x", "b": 2, "e": [1, {"a": "y"}]}), random.Random(1)
+    for _ in range(60):
+        start, end = sorted(rng.choices(range(len(text)), k=2))
+        piece = rng.choice([*SHARP, "", text[start:end] * 2])
+        target.run(bytes([rng.randrange(18)]) + (text[:start] + piece + text[end:]).encode())
 
 
 def test_a_message_stays_short_where_its_values_are_all_escapes():

@@ -14,6 +14,7 @@ from mendgate.values.limits import TooLargeError
 
 RECORD = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 STRINGS = {"type": "array", "items": {"type": "string"}}
+CODES = {"type": "array", "items": {"enum": [f"code_{n}" for n in range(2000)]}}
 TREE = {"anyOf": [{"type": "array", "items": {"$ref": "#"}, "maxItems": n} for n in (10**6, 10**7)]}
 
 
@@ -51,6 +52,21 @@ SHAPES = {
     ),
     "nested unions": ("[" * 40, "[], ", "1" + "]" * 40, TREE),
     "nested quantifier": ('{"a": "', "a", '!"}', patterned("^(a+)+$")),
+    "enum in the wrong case": ("[", '"CODE_1999", ', '"code_1"]', CODES),
+    "tagged arguments": ("<function=f>", "<parameter=a>x</parameter>", "</function>", RECORD),
+    "unclosed arguments": ("<tool_call>f", "<arg_key>a</arg_key><arg_value>", "", RECORD),
+    "invoke openings": ("", '<invoke name="f', "", RECORD),
+    "named arguments": ("f", '(a="""x', ")", RECORD),
+    "many named arguments": ("fn(", 'a="x", ', ")", RECORD),
+    "Gemma strings": ("<|tool_call>call:f{a:[", '<|"|>x<|"|>,', "]}", RECORD),
+    "call tokens": ("", "to=f [TOOL_CALLS] <|tool_call_begin|>\nThought: Action", "", RECORD),
+    "thought channels": ("x", "<|channel|>analysis<|message|><|end|>", '{"a": "x"}', RECORD),
+    "YAML items": ("```yaml\n", "- x\n", "```", STRINGS),
+    "YAML nesting": ("```yaml\na: ", "[", "\n```", RECORD),
+    "content blocks": ("[", '{"type": "text", "text": "x"}, ', "{}]", RECORD),
+    "tags around": ("", "<b>x <answer>", '{"a": "x"}', RECORD),
+    "numbers after": ('{"a": "1"} ', "2 + 3,4 = A-5 2027-01-02 ", "1", RECORD),
+    "markup in a string": ('{"a": "', "see <parameter=a> or C:\\tab ", '"}', RECORD),
     "look-ahead": ('{"a": "', "a", '"}', patterned("(?=.*x)a")),
 }
 

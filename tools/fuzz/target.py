@@ -23,6 +23,7 @@ SCHEMAS = [
         {**RECORD, "required": ["a"], "additionalProperties": False},
         {"type": "array", "items": {"type": "string"}},
         {"type": ["number", "boolean"]},
+        {"type": "array", "items": {"type": "object"}},
     )
 ]
 FINISH_REASONS = [None, "stop", "length"]
