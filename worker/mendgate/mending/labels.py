@@ -28,7 +28,7 @@ class Labels:
         titles = [branch.merged.get("title") for branch in schema.root.branches]
         given = [known for known in (name, *titles) if isinstance(known, str) and known]
         self.own = frozenset(map(fold, given))
-        self.is_tool = any("_" in known for known in given)
+        self.is_tool = any("_" in known or known[0].islower() for known in given)
         self._subjects = {words(known)[-1] for known in given}
         self.words = frozenset(map(str.lower, (*given, *self._subjects, *schema.root.declared)))
         """Single words that prose may use for the answer and its fields."""
@@ -42,13 +42,27 @@ class Labels:
             raise NoAnswerError(FaultKind.UNREADABLE, message)
         return bool(self.own)
 
-    def standing(self, label: str) -> Standing:
+    def of_wrapper(self, key: str) -> Standing:
+        return self._standing(key, "argument_names")
+
+    def of_tag(self, name: str) -> Standing:
+        """An unknown tag may belong to a notation, so it must at least be an everyday noun."""
+        standing = self._standing(name)
+        if standing is Standing.UNKNOWN:
+            is_noun = phrases.is_harmless(" ".join(words(name)), before=False, known=self.words)
+            of_a_call = not phrases.neutral_names("call_names").isdisjoint(words(name))
+            return standing if is_noun and not of_a_call else Standing.LOADED
+        return standing
+
+    def _standing(self, label: str, *also_neutral: str) -> Standing:
         parts = words(label)
-        if fold(label) in self.own or phrases.neutral_names().issuperset(parts):
+        # Apart, since a tool's call is an answer and a tool's result is not.
+        neutral = [phrases.neutral_names(topic, *also_neutral) for topic in ("names", "call_names")]
+        if fold(label) in self.own or any(names.issuperset(parts) for names in neutral):
             return Standing.NEUTRAL
         if phrases.says("names", phrases.plain(" ".join(parts))):
             return Standing.LOADED
-        if all(part in self._subjects or part in phrases.neutral_names() for part in parts):
+        if all(part in self._subjects or part in neutral[0] for part in parts):
             return Standing.UNKNOWN
         may_be_tool = self.is_tool or (len(parts) > 1 and bool(self.own))
         return Standing.LOADED if may_be_tool else Standing.UNKNOWN

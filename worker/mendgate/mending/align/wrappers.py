@@ -105,7 +105,7 @@ def _from_lone_key(node: Node, schema: Schema, name: str | None, layers: int) ->
     inner, root = node.member(key), schema.root
     if not root.declared and root.admits("object"):
         return node
-    standing = labels_of(schema, name).standing(key)
+    standing = labels_of(schema, name).of_wrapper(key)
     neutral = standing is Standing.NEUTRAL
     is_argument = any(note.kind is EditKind.CALL for note in node.notes)
     if standing is Standing.LOADED or (is_argument and not neutral):

@@ -55,7 +55,7 @@ def _from_response(contents: Contents, schema: Schema, name: str | None) -> Node
     ending = "tool_calls" if has_ended(contents.ending) else contents.ending
     node = _outermost(arguments, schema, ending, name)[0]
     if contents.text.strip():
-        check_lead(contents.text, contents.text, node.value, schema)
+        check_lead(contents.text, contents.text, node.value, schema, call=True)
         node = node.noting(*removals(contents.text, 0, labels, before=True))
     return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called, ""))
 

@@ -14,7 +14,7 @@ from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.notations import Openings
 from mendgate.mending.syntax.reader import Reading, read
 from mendgate.schema import Schema
-from mendgate.values.limits import MAX_CANDIDATES, TooLargeError
+from mendgate.values.limits import MAX_CANDIDATES, TooLargeError, check_irregular
 
 _THINK = (
     r"(?:[a-z]{1,12}:)?(?i:think|thinking|thoughts?|reasoning|reflection|scratch_?pad|analysis"
@@ -116,7 +116,7 @@ class _Scan:
 
     def __init__(self, text: str, schema: Schema) -> None:
         self.text, self.schema = text, schema
-        self.readings = 0
+        self.readings = self.irregular = 0
         self.mark = _next_landmark(text, 0)
         self.openings: Openings | None = None
 
@@ -132,6 +132,8 @@ class _Scan:
             start = mark.start()
             reading = read(text, start) if self.readings else _read_first(text, start)
         self.readings += 1
+        self.irregular += reading.irregular
+        check_irregular(self.irregular)
         if self.readings > MAX_CANDIDATES:
             raise TooLargeError(f"The text holds more than {MAX_CANDIDATES:,} bracketed values")
         return reading

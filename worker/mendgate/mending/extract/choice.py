@@ -105,7 +105,8 @@ def _check_words(
         return
     check_markup(lead, tail, labels)
     if lead.strip():
-        check_lead(lead, words_of(around.introduction, labels, before=True), value, schema)
+        introduction = words_of(around.introduction, labels, before=True)
+        check_lead(lead, introduction, value, schema, call=bool(answer.tool))
     if answer.tool is None:
         check_addressee(lead, tail, text[answer.start : answer.end], labels)
     if tail.strip():

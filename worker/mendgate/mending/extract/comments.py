@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from functools import lru_cache
+from itertools import islice
 
 from mendgate.mending import phrases
 from mendgate.mending.extract.rivals import offers_rival
@@ -14,9 +15,12 @@ from mendgate.schema.places import Place, type_of
 from mendgate.schema.wording import clip
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
+from mendgate.values.paths import leaves, value_at
 
 _NEAR = 200
 _SHORT = 3
+_FEW = 50
+_OTHER_LETTERS = re.compile(r"[\u0100-\u1fff\uac00-\ud7af]")
 _NUMERAL = re.compile(r"-?[0-9]++(?:\.[0-9]++)?+")
 
 
@@ -60,28 +64,24 @@ def weigh_comments(text: str, node: Node, place: Place) -> Node:
     return container(kept, node.offset, tuple(notes), flaw, unclosed=node.unclosed)  # type: ignore[arg-type]
 
 
-def changes_unit(said: str, value: Json, place: Place, key: Step = "") -> bool:
+def changes_unit(said: str, value: Json, place: Place) -> bool:
     """Whether the words name a unit that goes against those of the value's numbers."""
     named = units_in(said[:_NEAR])
-    own = _own_units(value, place, key) if named else None
-    return own is not None and conflicts(named, own)
-
-
-def _own_units(value: Json, place: Place, key: Step, depth: int = 0) -> set[Unit] | None:
-    """What the keys, descriptions and short strings name. None if the value holds no number."""
-    described = (str(b.merged.get("description", "")) for b in place.branches)
-    units = units_in(" ".join([*words(str(key)), *described]))
-    if not isinstance(value, dict | list):
-        return units if type_of(value) == "number" else None
-    counted = False
-    for index, (step, item) in enumerate(steps_of(value)):
-        if index > 50 or depth > 2:
-            break
-        if isinstance(item, str) and len(item) < 20:
-            units |= units_in(item)
-        elif (inner := _own_units(item, _child(place, value, step), step, depth + 1)) is not None:
-            units, counted = units | inner, True
-    return units if counted else None
+    if not named:
+        return False
+    own: set[Unit] = set()
+    has_numbers = False
+    for path, leaf in islice(leaves(value), _FEW):
+        if type_of(leaf) == "number":
+            here = place
+            for depth, step in enumerate(path):
+                here = _child(here, value_at(value, path[:depth]), step)
+            described = (str(branch.merged.get("description", "")) for branch in here.branches)
+            keys = (word for step in path for word in words(str(step)))
+            own, has_numbers = own | units_in(" ".join([*keys, *described])), True
+        elif isinstance(leaf, str) and len(leaf) < 20:
+            own |= units_in(leaf)
+    return has_numbers and conflicts(named, own)
 
 
 def _child(place: Place, value: Json, step: Step) -> Place:
@@ -104,27 +104,33 @@ def _doubts(comment: Note, key: Step, inner: Node, holder: Node, place: Place) -
     if _has_doubting_words(said) or _contradicts(comment, key, inner, holder, place):
         return True
     # Beside an amount, a word or two in a language that is not known is most likely a unit.
-    foreign = not said.isascii() and len(said.split()) <= _SHORT and not units_in(said)
+    foreign = (
+        _OTHER_LETTERS.search(said) is not None
+        and len(said.split()) <= _SHORT
+        and not units_in(said)
+    )
     return (
         foreign and type_of(inner.value) == "number" and bool(units_in(" ".join(words(str(key)))))
     )
 
 
 def _contradicts(comment: Note, key: Step, inner: Node, holder: Node, place: Place) -> bool:
-    if not inner.whole or inner is holder:
+    """Whether it gives the value another unit, or offers a rival to it."""
+    said, value = comment.before, inner.value
+    if not inner.whole or inner is holder or (isinstance(value, str) and len(value) > _NEAR):
         return False
-    said, value, here = comment.before, inner.value, _child(place, holder.value, key)
-    if isinstance(value, str) and _NUMERAL.fullmatch(value):
-        value = 0
-    beside = holder.value if len(holder.value) <= 50 else inner.value
-    if named := units_in(said[:_NEAR]):
-        own = _own_units(value, here, key)
-        if own is not None:
-            siblings = (item for _, item in steps_of(beside)) if beside is holder.value else ()
-            short = " ".join(item for item in siblings if isinstance(item, str) and len(item) < 20)
-            if conflicts(named, own | units_in(short)):
-                return True
-    return inner.members is None and offers_rival(said, inner.value, here, beside)
+    beside = {
+        step: item
+        for step, item in islice(steps_of(holder.value), _FEW)
+        if not isinstance(item, dict | list) and len(str(item)) < 20
+    }
+    # A string beside it may name the unit, as "currency": "EUR" does.
+    field = {step: item for step, item in beside.items() if isinstance(item, str)}
+    field[key] = 0 if isinstance(value, str) and _NUMERAL.fullmatch(value) else value
+    if changes_unit(said, field, place if isinstance(key, str) else _child(place, [], key)):
+        return True
+    here = _child(place, holder.value, key)
+    return inner.members is None and offers_rival(said, value, here, beside | {key: value})
 
 
 @lru_cache(maxsize=256)

@@ -48,6 +48,9 @@ _LABELLED = re.compile(
     r"([\w.-]++)(?:\W*+\Z|[{(])"
 )
 _SNAKE_CASE = re.compile(r"(?<![\w./@-])(?:[a-z]++\.)?+[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![.@]\w)")
+_CALLED_TOOL = re.compile(r"(?:\bfunctions\.|\bthe `?(?=[\w.-]++`? (?:tool|function)\b))([\w.-]++)")
+_LONE_WORD = re.compile(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
+_COMMENTED_OUT = re.compile(r"(?:^[ \t]*+//|/\*|<!--)[ \t]*+\Z", re.MULTILINE)
 _LIKE_CODE = re.compile(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 
 
@@ -80,7 +83,7 @@ def check_markup(lead: str, tail: str, labels: Labels) -> None:
     for mark in opened:
         is_last = not lead[mark.end() :].strip() if mark is opened[-1] else False
         if is_last and len(before) == 1 and not mark["attributes"]:
-            if labels.standing(_name(mark)) is not Standing.UNKNOWN:
+            if labels.of_tag(_name(mark)) is not Standing.UNKNOWN:
                 _refuse(mark[0])
         elif is_last or _name(mark) in closed or _starts_block(lead, mark):
             _refuse(mark[0])
@@ -99,15 +102,16 @@ def check_nothing_opens(tail: str, labels: Labels) -> None:
 def check_addressee(lead: str, tail: str, answer: str, labels: Labels) -> None:
     """Signs in plain text that the brackets are an argument, or are meant for some other tool."""
     near = lead[-_NEAR:]
-    glued = _ARGUMENT.search(near)
+    glued = _ARGUMENT.search(near) or _COMMENTED_OUT.search(near)
     if (glued and not glued[0].lower().endswith("json")) or _ARGUMENTS_GO_ON.match(tail):
         _refuse(glued[0][:40] if glued else tail.strip()[:40])
     lines = [line.strip() for line in _MARK.sub("\n", near).splitlines() if line.strip()][-3:]
     names = [name for line in lines if (name := _name_on(line, last=line is lines[-1]))]
     if labels.is_tool:
-        names += _SNAKE_CASE.findall(near)
+        names += _SNAKE_CASE.findall(near) + _CALLED_TOOL.findall(near)
+        names += [word[1] for line in lines if (word := _LONE_WORD.fullmatch(line))]
     for name in names:
-        is_known = labels.standing(name) is Standing.NEUTRAL or name.lower() in labels.words
+        is_known = labels.of_wrapper(name) is Standing.NEUTRAL or name.lower() in labels.words
         if not (is_known or f'"{name}"' in answer or phrases.is_harmless(name, before=True)):
             _refuse(name)
 
@@ -129,7 +133,7 @@ def _is_known(mark: re.Match[str], labels: Labels, before: bool) -> bool:
         return True
     if mark["token"] or mark["attributes"] or "_" in (mark["word"] or ""):
         return False
-    return labels.standing(_name(mark)) is Standing.NEUTRAL
+    return labels.of_tag(_name(mark)) is Standing.NEUTRAL
 
 
 @cache

@@ -18,22 +18,23 @@ _NEAR = 600
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
 _ANNOUNCES = re.compile(r"(?<!Observation)[:：]\Z")
-_OFFER = re.compile(
-    r"(?:let me know|feel free|if you(?:'d| would)? (?:like|prefer|need|want))[^.!?;\n0-9]*"
-)
 
 
-def check_lead(lead: str, introduction: str, value: Json, schema: Schema) -> None:
-    """`introduction` is the end of `lead`, after any template that it quotes."""
+def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, call: bool) -> None:
+    """`introduction` is the end of `lead`, after any template that it quotes.
+
+    Before a `call`, "I don't know" is the reason for calling, and no refusal.
+    """
     if phrases.is_harmless(lead, before=True):
         return
-    near = phrases.plain(introduction[-_NEAR:]).rstrip(" \t\r\n\0.:`*。")
+    near = phrases.without_reassurances(phrases.plain(introduction[-_NEAR:]))
+    near = near.rstrip(" \t\r\n\0.:`*。")
     *_, earlier, last = "", "", *_SENTENCE.split(_PARAGRAPH.split(near)[-1])
     both = f"{earlier}. {last}"
     presented = phrases.presents_answer(last)
     if (
-        _refuses(lead, "refusal")
-        or (not presented and _refuses(lead, "apology"))
+        (not call and _refuses(lead, "refusal"))
+        or (not (call or presented) and _refuses(lead, "apology"))
         or phrases.says("example", last)
         or phrases.says("unreal", both)
         or phrases.says("request", both)
@@ -48,7 +49,7 @@ def check_tail(tail: str, value: Json, schema: Schema) -> None:
         if _refuses(tail, "refusal"):
             message = "found a refusal or an example, not an answer"
             raise NoAnswerError(FaultKind.UNREADABLE, message)
-        said = _OFFER.sub("", phrases.plain(tail))
+        said = phrases.without_reassurances(phrases.plain(tail))
         topics = ("correction", "unreal", "left_out", "apology")
         if any(phrases.says(t, said) for t in topics) or changes_unit(said, value, schema.root):
             message = "the text after the answer corrects or qualifies it"

@@ -7,6 +7,7 @@ and not this one. Citations are left out first, and so is working that arrives a
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache, lru_cache
 from itertools import pairwise
 from math import prod
 
@@ -14,6 +15,7 @@ from mendgate.mending import phrases
 from mendgate.mending.names import fold
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
+from mendgate.values.locales import month_names
 from mendgate.values.paths import leaves
 
 _DIGITS = r"\d{1,30}+"
@@ -42,6 +44,9 @@ _RESTATED = re.compile(
       | (true|false)\b )""",
     re.VERBOSE,
 )
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]++\+*+")
+_LONGEST_RESTATED = 200
+_LETTERS = re.compile(r"[^\W\d]++")
 _YEARS = range(1900, 2100)
 _MANY = 3
 
@@ -92,32 +97,58 @@ class _Values:
 
 
 def _offers_date(tokens: list[re.Match[str]], own: _Values, held: _Values) -> bool:
-    """Written with a month's name, a date shows as a day or a year that the answer lacks."""
     if not own.dates:
         return False
-    known = [set(_parts(token["date"])) for token in held.tokens if token["date"]][:100]
+    dates = [token["date"] for token in held.tokens if token["date"]][:100]
     timed = any(":" in date for date in own.dates)
     for token in tokens:
         if token["date"] and (timed or ":" not in token["date"][:3]):
-            if not any(parts.issuperset(_parts(token["date"])) for parts in known):
+            if not any(_may_be_same_date(token["date"], date) for date in dates):
                 return True
-        elif token["number"] and token["number"].isdecimal() and not own.numbers:
-            number = int(token["number"])
-            if (0 < number <= 31 or number in _YEARS) and number not in held.mentioned:
-                return True
+        elif token["number"] and token["number"].isdecimal() and _is_other_date(token, own, held):
+            return True
     return False
+
+
+def _may_be_same_date(written: str, date: str) -> bool:
+    """Only with the year first is the order of the day and the month known."""
+    parts, own = _parts(written), _parts(date)
+    if written[:4].isdecimal() and date[:4].isdecimal():
+        return parts[:3] == own[:3]
+    return set(own).issuperset(parts)
+
+
+def _is_other_date(token: re.Match[str], own: _Values, held: _Values) -> bool:
+    """Written with a month's name, a date shows as a day, a month or a year that is new."""
+    number = int(token["number"])
+    if number not in held.mentioned:
+        return number in _YEARS or (0 < number <= 31 and not own.numbers)
+    said = token.string
+    beside = said[max(0, token.start() - 12) : token.start()].split()[-1:]
+    beside += _LETTERS.findall(said[token.end() : token.end() + 20])[:2]
+    months = {month for word in beside for month in _months().get(word, ())}
+    return bool(months) and all(months.isdisjoint(_parts(date)[:3]) for date in own.dates[:100])
+
+
+@cache
+def _months() -> dict[str, frozenset[int]]:
+    """Whole names only: "mar" and "set" are also words."""
+    languages = ("en", "de", "fr", "es", "pt", "it", "nl")
+    names = (item for language in languages for item in month_names(language).items())
+    return {name: months for name, months in names if len(name) > 3}
 
 
 def _offers_number(said: str, tokens: list[re.Match[str]], own: _Values, held: _Values) -> bool:
     if not own.numbers:
         return False
-    counts_years = any(_YEARS.start <= number < _YEARS.stop for number in own.numbers)
+    # Unless the answer has a number of that size, 2026 is a year.
+    counts_years = any(200 <= number <= 20_000 for number in own.numbers)
     numbers = [
         token
         for token in tokens
         if token["number"]
         and (own.has_rate or not token["percent"])
-        and (counts_years or not re.fullmatch(r"(?:19|20)\d\d", token["number"]) or not own.dates)
+        and (counts_years or not re.fullmatch(r"(?:19|20)\d\d", token["number"]))
     ]
     is_own = [not held.numbers.isdisjoint(_readings(token)) for token in numbers]
     results = [bool(_RESULT.search(said, max(0, t.start() - 7), t.start())) for t in numbers]
@@ -190,7 +221,7 @@ def _restates_field(said: str, value: Json) -> bool:
     fields = {fold(key): held for key, held in value.items()} if isinstance(value, dict) else {}
     for match in _RESTATED.finditer(said):
         held, stated = fields.get(fold(match[1])), match[2] or match[3] or match[4]
-        if held is None or isinstance(held, dict | list):
+        if held is None or isinstance(held, dict | list) or len(str(held)) > _LONGEST_RESTATED:
             continue
         written = phrases.plain(str(held))
         if phrases.plain(stated) != written and not (match[3] and _holds(written, stated)):
@@ -203,20 +234,34 @@ def _holds(written: str, number: str) -> bool:
 
 
 def _names_other_member(said: str, words: str, value: Json, place: Place) -> bool:
-    offered: dict[Place, None] = {}
-    _find_enums(value, place, offered)
-    if not offered:
+    enums: dict[Place, None] = {}
+    _find_enums(value, place, enums)
+    if not enums:
         return False
-    held = " ".join(_spaced(leaf) for _, leaf in leaves(value) if isinstance(leaf, str))
-    members = {m for enum in offered for m in enum.members or () if isinstance(m, str)}
     said = _spaced(said)
+    starts = set(said.split())
     # A short code such as "IN" or "A" is also a word, so it counts only in its own letter case.
     as_written = set(re.findall(r"[A-Za-z]++", words))
-    return any(
-        (m in as_written if len(m) <= 3 and m.isupper() else _mentions(said, _spaced(m)))
-        and not _mentions(held, _spaced(m))
-        for m in members
-    )
+    named = {
+        spaced
+        for enum in enums
+        for start in starts & _members(enum).keys()
+        for member, spaced in _members(enum)[start]
+        if (member in as_written if len(member) <= 3 and member.isupper() else spaced in said)
+    }
+    held = "".join(_spaced(leaf) for _, leaf in leaves(value) if named and isinstance(leaf, str))
+    return any(member not in held for member in named)
+
+
+@lru_cache(maxsize=1024)
+def _members(enum: Place) -> dict[str, list[tuple[str, str]]]:
+    """Each member as written and as `_spaced`, by its first word."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for member in enum.members or ():
+        if isinstance(member, str) and any(map(str.isalpha, _spaced(member))):
+            spaced = _spaced(member)
+            found.setdefault(spaced.split()[0], []).append((member, spaced))
+    return found
 
 
 def _find_enums(value: Json, place: Place, found: dict[Place, None]) -> None:
@@ -229,13 +274,5 @@ def _find_enums(value: Json, place: Place, found: dict[Place, None]) -> None:
 
 
 def _spaced(text: str) -> str:
-    return " " + re.sub(r"[^\w+]|_", " ", phrases.plain(text)) + " "
-
-
-def _mentions(text: str, member: str) -> bool:
-    word = member.strip()
-    if not word or word.isdecimal():
-        return False
-    if word.isascii():
-        return word in text and bool(re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text))
-    return (word if word[0] >= "\u3000" else member) in text
+    """One space around each word, and around each character of a script that has no spaces."""
+    return f" {' '.join(_WORD.findall(phrases.plain(text)))} "

@@ -22,7 +22,7 @@ _PUNCTUATION = re.compile(r"""[\s\0.,:;!¡()*#_/>`'"“”«»、。「」–—
 
 
 class _Language(NamedTuple):
-    words: frozenset[str]
+    words_after: frozenset[str]
     words_before: frozenset[str]
     spaced: bool
 
@@ -61,15 +61,20 @@ def without_courtesies(text: str) -> str:
     return _pattern("vouching", "courtesies", text.isascii()).sub(" ", text)
 
 
+def without_reassurances(text: str) -> str:
+    """`plain` text less what only sounds like an objection, such as "nothing was guessed"."""
+    return _pattern("disowning", "no_objection", text.isascii()).sub(" ", text)
+
+
 @cache
-def neutral_names() -> frozenset[str]:
+def neutral_names(*topics: str) -> frozenset[str]:
     """The words of a wrapper's or a tag's name that say nothing about its content."""
-    files = (_file("vouching", code) for code in _codes("vouching"))
-    return frozenset(word for file in files for word in file.get("names", "").split())
+    lists = (_file("vouching", code).get(t, "") for code in _codes("vouching") for t in topics)
+    return frozenset(word for listed in lists for word in listed.split())
 
 
 def _is_all_known(sentence: str, language: _Language, before: bool, known: frozenset[str]) -> bool:
-    words = language.words_before if before else language.words
+    words = language.words_before if before else language.words_after
     rest = _PUNCTUATION.sub(" ", _WORD.sub(lambda w: "" if w[0] in words else w[0], sentence))
     if not language.spaced:
         rest = _run_of(words).sub(" ", rest)
@@ -85,7 +90,8 @@ def _run_of(words: frozenset[str]) -> re.Pattern[str]:
 def _language(code: str) -> _Language:
     file = _file("vouching", code)
     words = frozenset(file["words"].split())
-    return _Language(words, words.union(file["words_before"].split()), file.get("spaced", True))
+    after, before = (words.union(file.get(k, "").split()) for k in ("words_after", "words_before"))
+    return _Language(after, before, file.get("spaced", True))
 
 
 def _found(kind: str, topic: str, text: str) -> bool:

@@ -34,7 +34,7 @@ def json_arguments(
     if text.startswith("{", at):
         inner = read(text, at, reader=reader)
         call = as_call(opening, inner.node, inner.end, lost=inner.lost)
-        return call._replace(lacks_only_brace=inner.lacks_only_brace, commented=inner.commented)
+        return inner._replace(node=call.node, start=call.start, tool=call.tool)
     if text.startswith(closers, at):
         return as_call(opening, container({}, at), at)
     flaw = stopped_at(text, at, "the call's arguments")

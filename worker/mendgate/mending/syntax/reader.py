@@ -56,6 +56,8 @@ class Reading(NamedTuple):
     lacks_only_brace: bool = False
     """It stopped at the end of the text or at a fence, right after a member of the root object."""
     commented: bool = False
+    irregular: int = 0
+    """How many comments and values that are not JSON it holds."""
     tool: str | None = None
     """None for JSON. For another notation, the tool that it calls, or "" if it is no call."""
 
@@ -75,11 +77,13 @@ def read(
     if quotes := state.other_quotes:
         # One edit stands for them all: they are alike, and there are two for every field.
         node = node.noting(Note(EditKind.QUOTES, text[quotes[0]], '"', quotes[0], len(quotes)))
-    return Reading(node, start, state.at, state.lost, state.lacks_only_brace, state.commented)
+    return Reading(
+        node, start, state.at, state.lost, state.lacks_only_brace, state.commented, state.irregular
+    )
 
 
 @dataclass(slots=True)
-class _Open:
+class OpenContainer:
     """A container that is being read."""
 
     start: int
@@ -155,7 +159,7 @@ class ValueReader:
 
     def read_object(self, depth: int) -> Node:
         check_depth(depth)
-        held = _Open(self.at, marks.CLOSE_OBJECT)
+        held = OpenContainer(self.at, marks.CLOSE_OBJECT)
         self.take(held)
         if doubled := _SECOND_OPEN.match(self.text, self.at):
             held.notes.append(Note(EditKind.DOUBLED_BRACES, "{{", "{", held.start))
@@ -173,7 +177,7 @@ class ValueReader:
                 self.stop(held, self.skip(held), "the second of two closing braces")
         return container(held.fields, held.start, tuple(held.notes), held.flaw, unclosed=self.lost)
 
-    def simple_fields(self, held: _Open) -> bool:
+    def simple_fields(self, held: OpenContainer) -> bool:
         """Read a run of fields that raise no question. True if the object ends with them."""
         text, fields = self.text, held.fields
         while match := _SIMPLE_FIELD.match(text, self.at):
@@ -200,7 +204,7 @@ class ValueReader:
                 return True
         return False
 
-    def member(self, held: _Open, depth: int) -> None:
+    def member(self, held: OpenContainer, depth: int) -> None:
         if ellipsis := _ELLIPSIS.match(self.text, self.at):
             held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
             self.at, held.last_key = ellipsis.end(), None
@@ -216,7 +220,7 @@ class ValueReader:
             node = repeated(key, earlier, node)
         held.fields[key], held.last_key = node, key
 
-    def key(self, held: _Open) -> str | None:
+    def key(self, held: OpenContainer) -> str | None:
         """Read a key and its colon, or stop."""
         text, start = self.text, self.at
         if (plain := _PLAIN_KEY.match(text, start)) and not why_unusable(plain[1]):
@@ -246,7 +250,7 @@ class ValueReader:
         check_depth(depth)
         grouped = groups_thousands(self.text, self.at)
         is_tuple = self.text[self.at] == "("
-        held = _Open(self.at, ")" if is_tuple else marks.CLOSE_LIST)
+        held = OpenContainer(self.at, ")" if is_tuple else marks.CLOSE_LIST)
         self.take(held)
         more = self.first_member(held)
         while more:
@@ -266,7 +270,7 @@ class ValueReader:
         unclosed = self.lost or held.skipping
         return container(held.items, held.start, tuple(held.notes), held.flaw, unclosed=unclosed)
 
-    def first_member(self, held: _Open) -> bool:
+    def first_member(self, held: OpenContainer) -> bool:
         """Step to a member. False if the container closes or reading stops instead."""
         mark = self.skip(held)
         # In a list, a spare comma may be where an item was left out.
@@ -282,7 +286,7 @@ class ValueReader:
             return True
         return False
 
-    def next_member(self, held: _Open) -> bool:
+    def next_member(self, held: OpenContainer) -> bool:
         """Step over what separates two members. False if there is no second one."""
         value_end = self.at
         if comma_only := _SIMPLE_COMMA.match(self.text, value_end):
@@ -310,7 +314,7 @@ class ValueReader:
         self.stop(held, mark, "a comma or a closing bracket")
         return False
 
-    def only_comma_is_missing(self, held: _Open, value_end: int) -> bool:
+    def only_comma_is_missing(self, held: OpenContainer, value_end: int) -> bool:
         """Not between two strings, which Python would join, nor in `1 200` or `[1][0]`."""
         if held.closers == marks.CLOSE_OBJECT:
             return bool(_NEXT_KEY.match(self.text, self.at))
@@ -319,14 +323,14 @@ class ValueReader:
             return True
         return before.isdigit() and after.isdigit() and "\n" in self.text[value_end : self.at]
 
-    def take(self, held: _Open) -> None:
+    def take(self, held: OpenContainer) -> None:
         """Step over one mark of punctuation."""
         mark = self.text[self.at]
         if mark > "~":
             held.notes.append(Note(EditKind.FULL_WIDTH, mark, mark.translate(_ASCII), self.at))
         self.at += 1
 
-    def skip(self, held: _Open) -> str:
+    def skip(self, held: OpenContainer) -> str:
         """Step over space and comments. Gives the next character, or "" at the end."""
         text = self.text
         while True:
@@ -346,7 +350,7 @@ class ValueReader:
                 self.count_irregular()
             self.at = other.end()
 
-    def stop(self, held: _Open, mark: str, expected: str) -> None:
+    def stop(self, held: OpenContainer, mark: str, expected: str) -> None:
         self.lost = True
         if not mark:
             held.flaw = Flaw(FaultKind.CUT_OFF, "the text ends before this is closed")

@@ -65,7 +65,7 @@ def is_plain(value: Json, depth: int = 0) -> bool:
     for item in items:
         kind = type(item)
         if kind is str:
-            if item and (item[0] not in _SAFE or item[-1] in "])") and may_be_placeholder(item):
+            if item and (item[0] not in _SAFE or item[-1] in "])xX") and may_be_placeholder(item):
                 return False
         elif kind is dict or kind is list:
             if not is_plain(item, depth + 1):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from mendgate.mending import phrases
+from mendgate.mending.names import fold
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
@@ -17,10 +18,11 @@ _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
 _PLACEHOLDER = re.compile(
     rf"""\s*(?:
-      _{{2,}} | \?{{3,}} | [〇○◯□■×✕某]{{2,}}\w{{0,6}}                    # ___  ○○様
+      _{{2,}} | -{{4,}} | x{{4,}}
+    | \?{{3,}} | [〇○◯□■×✕某]{{2,}}\w{{0,6}}                    # ___  ○○様
     | \.(?:[ ]?\.){{2,}} | […⋯]+ | [。・]{{3,}} | [<\[({{]\.{{3}}[>\])}}]  # ...  [...]
-    | <<? (?!(?:{_HTML})>) [^\W\d_]
-          (?:[\w\u0300-\u0dff ,'’|()-] | [:.](?=[ >]))* >>?              # <full name>
+    | [<‹]<? (?!(?:{_HTML})>) [^\W\d_]
+          (?:[\w\u0300-\u0dff ,'’|()-] | [:.](?=[ >]))* [>›]>?              # <full name>
     | \{{\{{[ ]?[\w.]+[ ]?\}}\}}                                          # {{{{name}}}}
     | \[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]     # [insert a date]
     | (?-i:YOUR_[A-Z_]+) | replace[ _]me | placeholder | etc\.
@@ -40,26 +42,37 @@ _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "c
 def is_placeholder(text: str, key: str | int = "") -> bool:
     if text == "string":
         return isinstance(key, str) and not _NAMES_A_TYPE.search(key)
-    return may_be_placeholder(text)
+    return may_be_placeholder(text) and (
+        not _BRACKETED.fullmatch(text := _usual(text)) or _names_a_slot(text.strip(), str(key))
+    )
 
 
 def may_be_placeholder(text: str) -> bool:
     """Whether it is a placeholder under some key."""
     if len(text) > _LONGEST:
         return text.endswith(_SHORTENED)
-    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
-    if text == "string" or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text):
+    text = _usual(text)
+    if text == "string" or text.endswith(_SHORTENED):
         return True
-    bracketed = _BRACKETED.fullmatch(text)
-    return bracketed is not None and _names_a_slot(bracketed[1], text.lstrip()[0])
+    return bool(_PLACEHOLDER.fullmatch(text) or _BRACKETED.fullmatch(text))
 
 
-def _names_a_slot(inside: str, bracket: str) -> bool:
+def _usual(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
+def _names_a_slot(bracketed: str, key: str) -> bool:
     """[Customer name] does, and [inaudible] does not. In other scripts the brackets decide."""
+    bracket, inside = bracketed[0], bracketed.lstrip("$")[1:-1]
     said = phrases.plain(inside.replace("_", " "))
-    if bracket in "[{" and not _LISTED_SCRIPTS.search(said) and any(map(str.isalpha, said)):
+    if bracketed.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(bracketed):
         return True
-    return phrases.says("slots", said) and (bracket != "(" or not said.isascii())
+    if not any(map(str.isalpha, said)) or (bracket == "(" and said.isascii()):
+        return False
+    unlisted = not _LISTED_SCRIPTS.search(said) if bracket == "[" else not said.isascii()
+    return (
+        fold(inside) == fold(key) or (bracket in "[{" and unlisted) or phrases.says("slots", said)
+    )
 
 
 def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:

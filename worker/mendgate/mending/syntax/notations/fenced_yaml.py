@@ -19,7 +19,6 @@ from mendgate.values.faults import FaultKind
 from mendgate.values.limits import check_depth, check_irregular
 from mendgate.values.paths import ABSENT
 
-_CLOSING = re.compile(r"^```[ \t\r]*+$", re.MULTILINE)
 _COMMENT = re.compile(r"#[^\n]*+")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -31,7 +30,11 @@ class _RefusedError(Exception):
 def _read(text: str, opening: re.Match[str]) -> Reading:
     import yaml  # Slow to import, and few outputs need it.
 
-    start, closing = opening.start(), _CLOSING.search(text, opening.end())
+    start = opening.start()
+    # A fence that is indented further than the opening one is part of a block scalar.
+    line = text[max(0, start - 8) : start].rpartition("\n")[2]
+    fence = re.compile(rf"^ {{0,{len(line) * line.isspace()}}}```[ \t\r]*+$", re.MULTILINE)
+    closing = fence.search(text, opening.end())
     if closing is None:
         node = gap(FaultKind.CUT_OFF, "the text ends before the YAML's fence is closed")
         return Reading(node, start, len(text), lost=True, tool="")
@@ -115,5 +118,5 @@ class _Builder:
 
 
 NOTATION = Notation(
-    "```y", re.compile(r"```ya?ml[ \t\r]*+\n(?!\s*+(?:\{\s*+\"|\[\s*+[{\"]))"), _read
+    "```", re.compile(r"```(?i:ya?ml)[ \t\r]*+\n(?!\s*+(?:\{\s*+\"|\[\s*+[{\"]))"), _read
 )

@@ -8,13 +8,14 @@ from functools import partial
 
 from mendgate.mending.syntax.calls import TOOL, json_arguments, text_node
 from mendgate.mending.syntax.notations import Notation
-from mendgate.mending.syntax.reader import ValueReader
+from mendgate.mending.syntax.reader import OpenContainer, ValueReader
 from mendgate.mending.syntax.strings import Within
 from mendgate.mending.tree import Node, gap
 from mendgate.schema.wording import clip
 from mendgate.values.faults import FaultKind
 
 _QUOTE = re.compile(r'<\|"\|>|<escape>')
+_QUOTED_KEY = re.compile(r'<\|"\|>([\w .-]{1,200}+)<\|"\|>:')
 
 
 class _GemmaReader(ValueReader):
@@ -31,6 +32,12 @@ class _GemmaReader(ValueReader):
         written = text[quote.end() :].partition("<")[0]
         message = "the text ends inside this string"
         return gap(FaultKind.CUT_OFF, message, clip(written, len(written)), start)
+
+    def key(self, held: OpenContainer) -> str | None:
+        if quoted := _QUOTED_KEY.match(self.text, self.at):
+            self.at = quoted.end()
+            return quoted[1]
+        return super().key(held)
 
 
 NOTATION = Notation(

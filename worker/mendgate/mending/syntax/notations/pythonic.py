@@ -19,7 +19,8 @@ _ENDS_LINE = re.compile(r"[ \t\r;]*+(?:\Z|[\n<`])")
 
 def _read(text: str, opening: re.Match[str]) -> Reading:
     reader = ValueReader(text, after_space(text, opening.end()), depth=0)
-    if text.startswith("{", reader.at):
+    if text.startswith(("{", "**{"), reader.at):
+        reader.at = text.index("{", reader.at)
         node = reader.value(Within.CALL, 0)
     else:
         node = _named_arguments(reader)
@@ -31,7 +32,7 @@ def _read(text: str, opening: re.Match[str]) -> Reading:
     if not reader.lost and not _ENDS_LINE.match(text, reader.at):
         return _spoiled(opening, node, stopped_at(text, reader.at, "a line break"), reader.at)
     call = as_call(opening, node, reader.at, lost=reader.lost)
-    return call._replace(commented=reader.commented)
+    return call._replace(commented=reader.commented, irregular=reader.irregular)
 
 
 def _named_arguments(reader: ValueReader) -> Node:
@@ -64,9 +65,10 @@ def _spoiled(opening: re.Match[str], node: Node, flaw: Flaw, at: int) -> Reading
 NOTATION = Notation(
     "(",
     re.compile(
-        r"""(?: ^[ \t]{0,40}+`?+ | (?<=[>\]])(?<![-=]>) )
+        r"""(?: ^[ \t]{0,40}+`?+ | (?<=[>\]])(?<![-=]>) | (?<=[ ])(?=\[) )
         (?P<listed> \[\s{0,40}+ )?+ (?P<printed> print\( )?+
-        (?P<tool> [A-Za-z_][\w.-]{1,100}+ ) \( (?= \s*+ (?: [^\W\d]\w*+\s*+=(?!=) | [{)] ) )""",
+        (?P<tool> [A-Za-z_][\w.-]{1,100}+ ) \(
+        (?= \s*+ (?: [^\W\d]\w*+\s*+=(?!=) | [{)] | \*\*\{ ) )""",
         re.VERBOSE | re.MULTILINE,
     ),
     _read,
