@@ -15,6 +15,8 @@ import requests
 import stripe
 from google.api_core.exceptions import from_http_response
 
+from mendgate.adapters.foreign import plain
+from mendgate.values.exact import dumps
 from tests.support.loopback import serving
 from tests.support.records import outcome
 
@@ -143,3 +145,8 @@ def test_a_refused_connection_is_retried_and_a_lost_one_is_not(report, library):
         assert report(library, f"http://127.0.0.1:{closed.getsockname()[1]}") == RETRY
     with serving(lambda *_: None) as url:
         assert report(library, url) == UNKNOWN
+
+
+def test_what_stripe_returns_can_be_a_result():
+    fields = {"id": "pi_1", "metadata": {"order": "17"}, "charges": [{"amount": 5}]}
+    assert dumps(plain(stripe.PaymentIntent.construct_from(fields, "none"))) == dumps(fields)

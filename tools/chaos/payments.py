@@ -33,7 +33,8 @@ class Books:
 
 def add_partitions(trial):
     topics = [NewPartitions(t, trial.plan.partitions + 2) for t in ("repair", "repair-retry")]
-    for future in trial.admin.create_partitions(topics).values():
+    admin = trial.connect()
+    for future in admin.create_partitions(topics).values():
         future.result()
     yield 0
 
@@ -47,6 +48,8 @@ def lose_offsets(trial, *flags):
         yield 0.5
     for _ in range(WORKERS):
         fleet.start_worker(None, *flags)
+    while not all("partitions assigned" in worker.log for worker in fleet.working.values()):
+        yield 0.5
 
 
 def lose_offsets_and_replay(trial):
@@ -61,14 +64,14 @@ class PaymentTrial(Trial):
         self._claims, self._gateway = claims, Gateway(script(plan.seed))
         env = {"MENDGATE_BOOTSTRAP": kafka.bootstrap, "GATEWAY": self._gateway.url}
         self.fleet = Fleet(folder, env, repairer="tools.chaos.payer:charge")
-        self.admin = AdminClient({"bootstrap.servers": kafka.bootstrap, "log_level": 0})
 
     def run(self):
         plan, bootstrap = self.plan, self.kafka.bootstrap
         with self._gateway as gateway, self.fleet as fleet:
             self._run_to_end(fleet.spawn("topics", "topics", "apply"))
             if not self._claims:
-                self.admin.delete_topics(["repair-claims"])["repair-claims"].result()
+                admin = self.connect()
+                admin.delete_topics(["repair-claims"])["repair-claims"].result()
             with Orders(bootstrap, gateway, plan.records, plan.seed) as self._feed:
                 self._suffer()
                 self._stop_workers()
@@ -83,10 +86,15 @@ class PaymentTrial(Trial):
         counts = (self._feed.published, len(accepted), len(held))
         return Books(found, fleet.crashes, self._struck, *counts)
 
+    def connect(self):
+        """One that has outlived a broker can wait minutes for a group's coordinator."""
+        return AdminClient({"bootstrap.servers": self.kafka.bootstrap, "log_level": 0})
+
     def delete_groups(self):
-        listed = self.admin.list_consumer_groups().result(PATIENCE).valid
+        admin = self.connect()
+        listed = admin.list_consumer_groups().result(PATIENCE).valid
         own = [group.group_id for group in listed if group.group_id.startswith("mendgate")]
-        asked = self.admin.delete_consumer_groups(own) if own else {}
+        asked = admin.delete_consumer_groups(own, request_timeout=5) if own else {}
         return not any(future.exception() for future in asked.values())
 
     def _deal(self):

@@ -40,6 +40,8 @@ def plain(value: Any) -> Json:
         return value.model_dump(mode="json", by_alias=True, warnings=False) if sound else ...
     if is_dataclass(value) and not isinstance(value, type):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "to_dict") and is_a(value, "stripe", "StripeObject"):
+        return plain(value.to_dict())
     if isinstance(value, dict):
         return {str(k) if type(k) is int else k: plain(item) for k, item in value.items()}
     if isinstance(value, list | tuple):

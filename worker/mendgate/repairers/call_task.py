@@ -37,12 +37,14 @@ class CallTask(RepairTask):
 
     @property
     def idempotency_key(self) -> str:
-        self.last_key = key_for(self.id, self._call, _as_recorded(self._arguments))
+        self.last_key = self._chosen_key or key_for(
+            self.id, self._call, _as_recorded(self._arguments)
+        )
         return self.last_key
 
     @idempotency_key.setter
-    def idempotency_key(self, _: str) -> None:
-        """It is worked out when it is read."""
+    def idempotency_key(self, key: str) -> None:
+        self._chosen_key = key
 
     @property
     def arguments(self) -> Any:

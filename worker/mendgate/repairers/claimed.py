@@ -79,7 +79,11 @@ class Claims:
     def _recorded(self, holder: Holder) -> Entry:
         found = None if holder.other_key else self.log.answer(holder.token)
         why = _OTHER_KEY if holder.other_key else _GONE
-        return found or {"error_type": UNANSWERED, "error_message": why}
+        return found or {
+            "error_type": UNANSWERED,
+            "error_message": why,
+            "category": Category.TIMEOUT,
+        }
 
     def _record(self, due: Due, token: str, entry: Entry) -> None:
         """If this fails the attempt still goes to the gate, and only a copy of it is held."""

@@ -137,12 +137,9 @@ class _Error:
     def cause(self) -> Cause | None:
         cause, text = _BY_STATUS.get(self._status) or self._cause_in_words(), self._text
         waits = bool(self._call.retry_after or signs.REFILLS.search(text))
-        refusal = cause in (*_REFUSING, None) and not self.has_doubt()
-        spent = signs.NO_QUOTA.search(text) or (signs.NO_BALANCE.search(text) and not waits)
-        if spent and refusal:
+        if cause in (*_REFUSING, None) and self._is_spent(cause, waits) and not self.has_doubt():
             return Cause.DENIED
-        throttles = signs.RATE_LIMIT.search(text) or (cause is Cause.DENIED and waits)
-        if self._codes[:1] in (["400"], ["403"]) and throttles:
+        if self._is_throttled(refills=cause is Cause.DENIED and waits):
             return Cause.THROTTLED
         if cause is Cause.ARGUMENTS and signs.DENIED_AS_400.search(text):
             return Cause.DENIED
@@ -165,17 +162,35 @@ class _Error:
             return True
         if _BY_STATUS.get(self._status) is Cause.THROTTLED:
             return bool(signs.REPLY_TOO_LARGE.search(self._message))
+        if Cause.UNAVAILABLE in map(_BY_STATUS.get, self._codes) and signs.CUT.search(self._text):
+            return True
         texts = [self._kind, self._message]
         if self._unreached:  # It was the connection that was waited for.
             texts = [signs.TIMED_OUT.sub("", text) for text in texts]
         return any(map(doubt_in, texts))
+
+    def _is_spent(self, cause: Cause | None, waits: bool) -> bool:
+        """No wait refills the account."""
+        unexplained = cause is Cause.THROTTLED and not signs.RATE_LIMIT.search(self._message)
+        hinted = signs.NO_QUOTA.search(self._text) or (
+            unexplained and signs.MONEY.search(self._text)
+        )
+        return bool(signs.NO_BALANCE.search(self._text) or (hinted and not waits))
+
+    def _is_throttled(self, *, refills: bool) -> bool:
+        """Some services send a rate limit as 400 or 403, or call it a quota."""
+        if not self._codes:
+            return refills and "quota" in self._text
+        limited = signs.RATE_LIMIT.search(self._text) and signs.LIMIT_MET.search(self._text)
+        return self._codes[0] in ("400", "403") and bool(limited or refills)
 
     def _faults_the_call(self) -> bool:
         """Words alone may as well be about a reply that failed validation, or some inner call."""
         if self._kind == "type error":
             function = re.split(r"[./]", self._arguments.tool)[-1]
             return f"{function}()" in (self._call.error_message or "")
-        if self._names_one and "validation error" not in self._text:
+        plain = signs.PLAIN_TYPE.fullmatch(self._kind) and "validation error" not in self._message
+        if plain and self._names_one:
             return True
         return any(map(signs.ABOUT_ARGUMENTS.search, (self._kind, self._message)))
 

@@ -44,10 +44,14 @@ RATE_LIMIT = _any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
     r"(request|throughput|bandwidth) (limit )?exceeded|\brequests per (second|minute|hour)",
 )
-UNAVAILABLE = _any_of(r"\bservice (is )?(temporarily )?unavailable", r"^overloaded( error)?$")
+LIMIT_MET = _any_of(r"exceed|\bhit\b|reached|too many|throttl|slow ?down|abuse|limited|limit error")
+"""Beside RATE_LIMIT, it tells a 400 or 403 that meets a limit from one that only names it."""
+UNAVAILABLE = _any_of(r"^(service unavailable|overloaded)( error| exception)?\W*$")
+PLAIN_TYPE = re.compile(r"|(value |tool )?(error|exception)|model retry")
+"""For the whole type: what a tool's own check of its arguments raises."""
 ABOUT_ARGUMENTS = _any_of(
-    r"\b(arguments?|param(eter)?s?)\b(?! of type)|bad request|unprocessable",
-    r"\bnot provided|please (provide|choose)|^(error: )?\w+ is required\.?$",
+    r"\b(arguments?|param(eter)?s?)\b|bad request|unprocessable",
+    r"\bnot provided|please (provide|choose)",
 )
 """It proves nothing alone: it shows that a FAULT is about the call, and not about its reply."""
 
@@ -64,6 +68,11 @@ LOST = _any_of(
     r"\b(error|failed|while) (reading|receiving|writing)|\b(no|empty) (response|reply)",
     r"without (sending )?(a )?response|backend fetch failed|keepalive|\bmid-?(way|request|stream)",
 )
+CUT = _any_of(
+    r"\b(reset|closed|closing|lost|terminat|dropp|abort|interrupt|broke|died|crash|cancell?ed)",
+    r"(went|gone) away|\bi/?o (error|exception)|recvmsg|sendmsg",
+)
+"""In a 503 or UNAVAILABLE, any of these is taken to be about the connection."""
 BROKE = _any_of(r"bad gateway|internal (server )?error|^(api )?connection error$")
 BAD_REPLY = _any_of(
     r"\b(invalid|malformed|unexpected|bad|unreadable|incomplete|truncated) (\w+ )?"
@@ -71,6 +80,7 @@ BAD_REPLY = _any_of(
     r"\b(in|from|for|pars\w+|decod\w+|read\w*|validat\w+) (the |its )?(\w+ ){0,2}"
     r"(response|reply|result|output)\b",
     r"\b(response|reply|result|output)( \w+)? (is|was|lacks|has no|does|did|failed|validation)\b",
+    r"\bat line \d+,? column|unmarshal|deseriali[sz]",
 )
 REPLY_TOO_LARGE = _any_of(r"received message larger")
 """A gRPC client's own RESOURCE_EXHAUSTED, after the server has done its work."""
@@ -88,15 +98,20 @@ ACTED = _any_of(
 
 # The rest only choose a category.
 
-NO_QUOTA = _any_of(r"insufficient quota")
 NO_BALANCE = _any_of(
+    r"insufficient quota",
     r"\b(balance|credits?|funds)\b[\w ]{0,30}"
     r"\b(used up|too low|exhausted|depleted|empty|spent|not enough|insufficient|run out|zero)",
-    r"\b(insufficient|not enough|out of|no|exhausted|used (up )?all)( \w+){0,2}"
+    r"\b(insufficient|not enough|out of|no|exhausted|used (up )?all)( \w+){0,3}"
     r" (balance|credits?|funds)\b",
-    r"\btop[ -]up\b|\brecharge\b|payment required|\b(billing|spend(ing)?) (hard )?(limit|cap)",
-    r"\bmonthly (\w+ )?(quota|limit|budget|allowance)|exceeded your current quota",
+    r"payment required|\b(billing|spend(ing)?) (hard )?(limit|cap)",
 )
+NO_QUOTA = _any_of(
+    r"\b(no|out of) quota|quota (\w+ ){0,2}(exhausted|used up|spent)|exceeded your current quota",
+    r"\bmonthly (\w+ )?(quota|limit|budget|allowance)|\b(per|this) month|billing (period|cycle)",
+)
+"""Unless a wait is named: Google words a limit for each minute as OpenAI does a spent quota."""
+MONEY = _any_of(r"\b(balance|credits?|funds|prepaid|billing|top[ -]up|recharge|arrears)\b")
 REFILLS = _any_of(r"\bper[ -](second|sec|minute|min|hour)\b|\bretry in \d")
 DENIED_AS_400 = _any_of(r"access denied|expired token|unrecognized client|api key not valid")
 DENIED = _any_of(
@@ -109,6 +124,8 @@ NOT_FOUND = _any_of(NO_SUCH_TOOL.pattern, r"not found|does not exist|no such|is 
 FAULT = _any_of(
     r"\binvalid\b|not (a )?valid|validation error|bad request|unprocessable|\b(must|should) be\b",
     r"\bmissing\b|not provided|\bno [\w ]{1,40} provided|is required|required field",
+    r"\bmust (not|have)\b|cannot be (empty|negative|null)|\bexpected [\w ]{1,30},? (got|received)",
+    r"\bis not an? (integer|number|string|boolean|list|array|object)",
     r"field required|out of range|(unknown|unexpected|unrecogni[sz]ed) (keyword )?(arg|param)",
 )
 STATUS = _any_of(
@@ -123,7 +140,8 @@ _NAMED_BY_GRAMMAR = re.compile(
     # "quota" must be a number. permission is required.
     | (?:^|[:;.]\ )(?:the\ )?['"`]?(?!authenticat|authori[sz]at|credential)(\w+)['"`]?
       (?::|\ argument|\ parameter|\ field)?
-      \ (?:must|should\ be|field\ required|is\ (?:missing|invalid|not\ valid|required(?!\ to)))
+      \ (?:must|should\ be|cannot\ be|expected|field\ required
+          | is\ (?:missing|invalid|not\ (?:valid|an?\b)|required(?!\ to)))
     """,
     re.VERBOSE | re.IGNORECASE,
 )
