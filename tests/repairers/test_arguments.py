@@ -102,6 +102,7 @@ def paid_with(**changes):
 def test_a_reported_change_goes_to_a_person_with_its_result():
     result = result_of({**PAYMENT, "history": [paid_with(amount=1)]}, **PINNED)
     assert (outcome(result), result["proposal"], "value" in result) == (DRIFT, "paid", False)
+    assert "/amount from 48.10 to 1" in result["decision"]["recommended_next_steps"][0]
     refused = {"arguments": {**ARGUMENTS, "amount": 1}, "status": 429, "error_message": "no"}
     assert outcome(result_of({**PAYMENT, "history": [refused, {"result": 1}]}, **PINNED)) == DRIFT
 

@@ -20,11 +20,13 @@ from mendgate.values.exact import dumps
 
 _PATIENCE = {"message.timeout.ms": 20_000}
 _POLL_SECONDS = 0.01
-_ONE_AT_A_TIME = {
+_ONE_FETCH = {
     "queued.min.messages": 1,
-    "max.partition.fetch.bytes": 16_384,
+    "max.partition.fetch.bytes": 256 << 10,
     "fetch.wait.max.ms": 10,
 }
+_KEPT_BYTES = 4 << 20
+_BYTES_AROUND_A_VALUE = 150
 
 
 class ClaimTopic:
@@ -35,6 +37,8 @@ class ClaimTopic:
         self._producer = cluster.producer(**_PATIENCE)
         self._fetcher: Consumer | None = None
         self._fetching = threading.Lock()
+        self._fetched: dict[int, bytes] = {}
+        """The latest fetches by offset, since a replay asks for their neighbours next."""
 
     def append(self, failure: bytes | None, record: ClaimsRecord) -> None:
         """Returns once Kafka has it. After UnavailableError it may have arrived, or may yet."""
@@ -82,15 +86,26 @@ class ClaimTopic:
         return known[0] if known else 0
 
     def fetch(self, offset: int) -> ClaimsRecord | None:
-        """The record at this offset, or another if that one is gone. Raises UnavailableError."""
+        """None if there is no such record any more. Raises UnavailableError."""
         with self._fetching:
-            fetcher = self._fetcher = self._fetcher or self._consumer(**_ONE_AT_A_TIME)
-            fetcher.assign([TopicPartition(self.name, PARTITION, offset)])
-            message = fetcher.poll(REQUEST_SECONDS)
-            fetcher.unassign()
-        if message is None:
+            if offset not in self._fetched:
+                self._fetch_from(offset)
+            return read_claims_record(self._fetched.get(offset))
+
+    def _fetch_from(self, offset: int) -> None:
+        fetcher = self._fetcher = self._fetcher or self._consumer(**_ONE_FETCH)
+        fetcher.assign([TopicPartition(self.name, PARTITION, offset)])
+        first, rest = fetcher.poll(REQUEST_SECONDS), fetcher.consume(1000, 0)
+        fetcher.unassign()
+        if first is None:
             raise self.unavailable("read", KafkaError(KafkaError._TIMED_OUT))
-        return self.record_in(message)
+        self.record_in(first)
+        fresh = {m.offset() or 0: m.value() or b"" for m in (first, *rest) if not m.error()}
+        kept, size = {}, 0
+        for place, value in [*fresh.items(), *self._fetched.items()]:
+            if size < _KEPT_BYTES:
+                kept[place], size = value, size + len(value) + _BYTES_AROUND_A_VALUE
+        self._fetched = kept
 
     def record_in(self, message: Message) -> ClaimsRecord | None:
         """None at the end, and for what mendgate did not write. Raises UnavailableError."""

@@ -104,7 +104,12 @@ def _next_steps(case: CallCase, ruling: Ruling, tool: str) -> list[str]:
     if case.latest.outcome.error_type == CANCELLED:
         return [f"To have {tool} called after all, report it under a new id."]
     if ruling.reason is Reason.SEMANTIC_DRIFT:
-        steps.append(f"Check the changed arguments against what {tool} was meant to do.")
+        changes = _changes(case.first.parsed_arguments, case.latest.parsed_arguments)
+        said = [
+            f"{e['path']} from {e['before'] or 'none'} to {e['after'] or 'none'}" for e in changes
+        ]
+        which = f" ({shorten('; '.join(said), 600)})" if said else ""
+        steps.append(f"Check the change of arguments{which} against what {tool} was meant to do.")
         if case.succeeded:
             return [*steps, f"Check in the system behind {tool} what the call did."]
     if case.in_doubt:
