@@ -125,7 +125,7 @@ def _contradicts(comment: Note, key: Step, inner: Node, holder: Node, place: Pla
         if not isinstance(item, dict | list) and len(str(item)) < 20
     }
     # A string beside it may name the unit, as "currency": "EUR" does.
-    field = {step: item for step, item in beside.items() if isinstance(item, str)}
+    field: Json = {step: item for step, item in beside.items() if isinstance(item, str)}
     field[key] = 0 if isinstance(value, str) and _NUMERAL.fullmatch(value) else value
     if changes_unit(said, field, place if isinstance(key, str) else _child(place, [], key)):
         return True
