@@ -43,6 +43,7 @@ NOTE = record(n=NUMBER, body={**TEXT, "description": "The text of the note, e.g.
             "？？？",
             "……",
         ),
+        *("XXXXX", "－－－－", "[body]", "｛患者名｝", "‹nom›"),
         *("The text of the note, e.g. Call back.", "the text of the note, e.g. call back"),
         *("\beta + 1", "2 \times 3", "$\theta$", "x \right)", "\nabla f", "\text{kg}", "a \neq b"),
         *("D:\temp", "see C:\reports", "C:\\Users\tom\notes.txt", "..\tests\run.py", "E:\backup"),

@@ -63,6 +63,8 @@ CALLS = [
     f'<|python_tag|>{{"name": "TOOL", "parameters": {ARGS}}}<|eom_id|>',
     f'<|START_ACTION|>[{{"tool_call_id": "0", "tool_name": "TOOL", "parameters": {ARGS}}}]'
     "<|END_ACTION|>",
+    f"Here you go. [TOOL(**{ARGS})]",
+    '<|tool_call>call:TOOL{<|"|>to<|"|>:<|"|>Oslo<|"|>, kg: 12}<tool_call|>',
     f'{{"action": "TOOL", "action_input": {ARGS}}}',
     f'{{"tool_call": {{"name": "TOOL", "arguments": {{"arguments": {ARGS}}}}}}}',
     f'{{"functionCall": {{"name": "TOOL", "args": {ARGS}}}}}',
@@ -99,6 +101,7 @@ def test_each_notation_has_a_writer_for_the_property_tests():
         "<use_mcp_tool>\n<tool_name>burn</tool_name>\n<arguments>\n%s\n</arguments>\n</use_mcp_tool>",
         *("<|action|>ship_box<|args|>%s", "<|tool▁x|>%s", "%s<|inner_suffix|>", "[CALL_TOOL]%s"),
         '<|open|>call tool="ship_box"<|sep|><|open|>argument key="box"<|sep|>%s<|close|>',
+        *("burn: %s", "工具：burn\n参数：%s", "I use the burn tool: %s", '{"burn": %s}'),
         *("I'll call burn_box with %s", "Calling `burn_box`:\n%s", "So I run burn(%s) now."),
         *('ship_box("Bern", %s)', "ship_box(box=%s)", "ship_box(to=home, box=%s)"),
         *('Then ship_box(note="a (b)", box=%s)', "x.y(1,\n%s)", "%s, rush=True)"),
@@ -249,6 +252,10 @@ def test_yaml_keeps_its_scalars_as_written(body, schema, value):
 )
 def test_yaml_with_more_than_one_reading_is_refused(body, schema):
     assert not yaml(body, record(it=schema)).ok
+
+
+def test_a_yaml_fence_may_be_indented():
+    assert checked("1. Done:\n   ```YML\n   it: x\n   ```", record(it=TEXT)).value == {"it": "x"}
 
 
 def test_yaml_is_imported_only_when_it_is_needed():

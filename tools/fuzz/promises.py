@@ -7,6 +7,7 @@ from unittest import mock
 from mendgate.mending import Gap, Stage, mend
 from mendgate.mending.extract import answer, candidates
 from mendgate.mending.syntax import reader
+from mendgate.mending.validate import report
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
 from mendgate.values.faults import FaultKind
@@ -40,6 +41,7 @@ def the_long_way(text, schema, **options):
     with (
         mock.patch.multiple(answer, from_strict=_nothing, from_fence=_nothing),
         mock.patch.object(answer, "may_be_strict", return_value=True),
+        mock.patch.multiple(report, as_it_stands=_nothing),
         mock.patch.multiple(candidates, from_brackets=_nothing),
         mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):

@@ -55,7 +55,7 @@ def choose(text: str, search: Search, schema: Schema, labels: Labels) -> Choice:
     unchecked = [c for c in real if c.tool and not labels.check_tool(c.tool)]
     _check_agreement(text, real, schema)
     around = _words_around(text, search, rivals, real)
-    if not _ONLY_FENCES.fullmatch(around.lead + around.tail):
+    if (around.lead or around.tail) and not _ONLY_FENCES.fullmatch(around.lead + around.tail):
         _check_words(text, around, real[0], schema, labels)
     notes = _notes(text, search, real, labels)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]

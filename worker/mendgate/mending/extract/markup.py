@@ -20,7 +20,7 @@ from mendgate.values.faults import FaultKind
 _NEAR = 300
 _LANGUAGES = "json[5cl]?|ndjson|javascript|js|typescript|ts|python|py|ya?ml|xml|te?xt|tool_code"
 _MARK = re.compile(
-    rf"""(?=[`~<\[✿{INVISIBLE}]) (?:
+    rf"""(?:
       (?P<fence> (?:`{{3,}}+|~{{3,}}+)
                  (?: [ \t]*+(?i:{_LANGUAGES})\b | (?P<info>[\w-]++)(?=\r?\n) )?+ | ` )
     | (?P<invisible> [{INVISIBLE}]++ )
@@ -31,6 +31,7 @@ _MARK = re.compile(
     )""",
     re.VERBOSE,
 )
+_MARK_STARTS = re.compile(rf"[`~<\[✿{INVISIBLE}]")
 _TURN_STARTS = re.compile(
     r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
     r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
@@ -56,7 +57,7 @@ _LIKE_CODE = re.compile(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 
 def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[EditKind, int, int]]:
     """The kind, start and end of each recognised mark."""
-    for mark in _MARK.finditer(text):
+    for mark in _marks(text):
         if _is_known(mark, labels, before):
             kind = EditKind.INVISIBLE if mark["invisible"] else EditKind.TAGS
             yield EditKind.FENCE if mark["fence"] else kind, *mark.span()
@@ -64,17 +65,17 @@ def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[Ed
 
 def words_of(text: str, labels: Labels, *, before: bool) -> str:
     """The text with a line break for each recognised mark."""
-
-    def blank(mark: re.Match[str]) -> str:
-        gone = "" if mark["invisible"] or mark[0] == "`" else "\n"
-        return gone if _is_known(mark, labels, before) else mark[0]
-
-    return _MARK.sub(blank, text)
+    pieces, at = [], 0
+    for kind, start, end in known_marks(text, labels, before=before):
+        inline = kind is EditKind.INVISIBLE or text[start:end] == "`"
+        pieces += text[at:start], "" if inline else "\n"
+        at = end
+    return "".join(pieces) + text[at:]
 
 
 def check_markup(lead: str, tail: str, labels: Labels) -> None:
     """`lead` and `tail` are what `words_of` left. One plainly named tag may enclose the answer."""
-    before, after = list(_MARK.finditer(lead)), list(_MARK.finditer(tail))
+    before, after = list(_marks(lead)), list(_marks(tail))
     for mark in (*before, *after):
         if mark["token"] or "_" in (mark["word"] or ""):
             _refuse(mark[0])
@@ -94,7 +95,7 @@ def check_markup(lead: str, tail: str, labels: Labels) -> None:
 
 def check_nothing_opens(tail: str, labels: Labels) -> None:
     if "<" in tail:
-        opened = _unpaired([mark for mark in _MARK.finditer(tail) if mark["tag"]], closing=False)
+        opened = _unpaired([mark for mark in _marks(tail) if mark["tag"]], closing=False)
         if any(_is_known(mark, labels, True) and _starts_block(tail, mark) for mark in opened):
             raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
 
@@ -114,6 +115,15 @@ def check_addressee(lead: str, tail: str, answer: str, labels: Labels) -> None:
         is_known = labels.of_wrapper(name) is Standing.NEUTRAL or name.lower() in labels.words
         if not (is_known or f'"{name}"' in answer or phrases.is_harmless(name, before=True)):
             _refuse(name)
+
+
+def _marks(text: str) -> Iterator[re.Match[str]]:
+    at = 0
+    while start := _MARK_STARTS.search(text, at):
+        mark = _MARK.match(text, start.start())
+        at = (mark or start).end()
+        if mark:
+            yield mark
 
 
 def _name_on(line: str, *, last: bool) -> str | None:

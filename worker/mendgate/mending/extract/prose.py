@@ -17,6 +17,7 @@ from mendgate.values.faults import FaultKind
 _NEAR = 600
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
+_ONE_FENCE = re.compile(r"[ \n]*+(```(?:json)?+)[ \n]*+")
 _ANNOUNCES = re.compile(r"(?<!Observation)[:：]\Z")
 
 
@@ -63,6 +64,8 @@ def removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[
     """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
     if not around.strip(" \t\r\n"):
         return []
+    if fence := _ONE_FENCE.fullmatch(around):
+        return [Note(EditKind.FENCE, fence[1], "", offset + fence.start(1))]
     notes = []
     if not before and (closers := EXTRA_CLOSERS.match(around)):
         notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))

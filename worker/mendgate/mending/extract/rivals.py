@@ -7,7 +7,7 @@ and not this one. Citations are left out first, and so is working that arrives a
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from math import prod
 
@@ -61,7 +61,8 @@ def offers_rival(words: str, value: Json, place: Place, whole: Json) -> bool:
     tokens = [token for token in _TOKEN.finditer(said) if not token["link"]]
     if not tokens:
         return False
-    own, held = _Values(value), _Values(whole)
+    own = _Values(value)
+    held = own if whole is value else _Values(whole)
     return (
         any(own.has_shape_of(t["code"]) and not held.has_code(t["code"]) for t in tokens)
         or _offers_date(tokens, own, held)
@@ -75,19 +76,29 @@ class _Values:
     def __init__(self, value: Json) -> None:
         self.numbers: set[Decimal] = set()
         self.has_rate = False
-        texts = []
+        self.texts: list[str] = []
         for path, leaf in leaves(value):
             if type(leaf) in (int, Decimal) or (type(leaf) is str and _NUMERAL.fullmatch(leaf)):
                 self.numbers.add(Decimal(leaf))
                 self.has_rate |= not path or bool(_RATE.search(str(path[-1]).lower()))
             elif type(leaf) is str:
-                texts.append(phrases.plain(leaf))
-        self.tokens = [token for text in texts for token in _TOKEN.finditer(text)]
-        entire = [token for token in self.tokens if token[0] == token.string]
+                self.texts.append(leaf)
+        short = (phrases.plain(text) for text in self.texts if len(text) < _LONGEST_RESTATED)
+        entire = [token for text in short if (token := _TOKEN.fullmatch(text))]
         self.shapes = {shape for token in entire if token["code"] for shape in _shapes(token[0])}
         self.dates = [token["date"] for token in entire if token["date"]]
-        self.codes = {_bare(token[0]) for token in self.tokens}
-        self.mentioned = self.numbers | {n for token in self.tokens for n in _parts(token[0])}
+
+    @cached_property
+    def tokens(self) -> list[re.Match[str]]:
+        return [token for text in self.texts for token in _TOKEN.finditer(phrases.plain(text))]
+
+    @cached_property
+    def codes(self) -> set[str]:
+        return {_bare(token[0]) for token in self.tokens}
+
+    @cached_property
+    def mentioned(self) -> set[Decimal]:
+        return self.numbers | {number for token in self.tokens for number in _parts(token[0])}
 
     def has_shape_of(self, code: str | None) -> bool:
         return bool(code and not self.shapes.isdisjoint(_shapes(code)))
@@ -155,11 +166,11 @@ def _offers_number(said: str, tokens: list[re.Match[str]], own: _Values, held: _
     ending = [mine for mine, result in list(zip(is_own, results, strict=True))[-2:] if result]
     if ending and not ending[-1] and not (results[-2:] == [True, False] and _leads_on(numbers)):
         return True
-    if all(not held.mentioned.isdisjoint(_readings(token)) for token in numbers):
+    arrives = all(is_own) or ending[-1:] == [True]
+    if arrives or (is_own[-1] and (any(results) or is_own.count(False) >= _MANY)):
         return False
-    arrives = is_own[-1] and (any(results) or is_own.count(False) >= _MANY)
-    arrives = arrives or ending[-1:] == [True]
-    return not (arrives or _make_up(said, numbers, is_own, own.numbers))
+    mentioned = all(not held.mentioned.isdisjoint(_readings(token)) for token in numbers)
+    return not (mentioned or _make_up(said, numbers, is_own, own.numbers))
 
 
 def _leads_on(numbers: list[re.Match[str]]) -> bool:

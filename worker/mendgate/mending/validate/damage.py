@@ -31,7 +31,7 @@ _CONTROLS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _ALSO_WORDS = re.compile(
     r"n(?!abla|otin|ew|onumber|oindent)|t(?:an|au|ext|iny|anh|binom|frac)$|bf|bm"
 )
-_AFTER_CONTROL = re.compile(r"([\x08\f\n\r\t])([A-Za-z]++)")
+_AFTER_CONTROL = re.compile(r"([\x08\f\n\r\t])((?<=\x08)[A-Za-z]++|[a-z][A-Za-z]*+)")
 _TORN = {_CONTROLS[name[0]] + name[1:]: name for name in COMMANDS if name[0] in _CONTROLS}
 _IN_MATHS = re.compile(r"[{^]|_[{\w]|[^$\n]{0,80}+(?:\$(?![0-9{(])|\\[a-z)\]])")
 _STEP = r"[\x08\f\n\r\t][a-z][\w-]*+"
@@ -44,6 +44,7 @@ _TORN_PATH = re.compile(
     """,
     re.VERBOSE,
 )
+_DRIVE_END = re.compile(r":(?<!\w\w:)[\x08\f\n\r\t\\]")
 _RELATIVE_PATH = re.compile(rf"[\w.-]++(?:{_STEP})++(?:\.\w{{1,4}}+)?+")
 _NAMES_A_PATH = re.compile(r"(?:path|file|filename|dir|directory|folder)$", re.IGNORECASE)
 
@@ -153,7 +154,10 @@ def _torn(text: str, key: str) -> str | None:
         name = _TORN.get(match[0])
         if match[1] == "\b" or (name and (not _ALSO_WORDS.match(name) or _in_maths(match))):
             return "a LaTeX command or a path"
-    if _TORN_PATH.search(text) or (_NAMES_A_PATH.search(key) and _RELATIVE_PATH.fullmatch(text)):
+    may_be_path = text[0] in ".~\\%" or _DRIVE_END.search(text)
+    if (may_be_path and _TORN_PATH.search(text)) or (
+        _NAMES_A_PATH.search(key) and _RELATIVE_PATH.fullmatch(text)
+    ):
         return "a path"
     return None
 

@@ -27,6 +27,8 @@ def no_answer(why: NoAnswerError, schema: Schema) -> Mended:
 
 def validate(node: Node, schema: Schema) -> Mended:
     node = without_damage(without_placeholders(node, schema), schema)
+    if (mended := as_it_stands(node, schema)) is not None:
+        return mended
     survey = _Survey()
     draft = survey.gather(node, ())
     edits = survey.edits()
@@ -61,6 +63,13 @@ def validate(node: Node, schema: Schema) -> Mended:
         {} if () in rejected else whole_fields(node.value, schema, spoiled),
         whole_items(node.value, spoiled, rejected),
     )
+
+
+def as_it_stands(node: Node, schema: Schema) -> Mended | None:
+    """What `validate` would give for a valid value with no edit below its root, or None."""
+    if node.marked() or not node.fits(schema.root) or len(node.notes) > 2 or schema.model:
+        return None
+    return Mended(node.value, tuple([_edit((), note) for note in node.notes]))
 
 
 class _Survey:

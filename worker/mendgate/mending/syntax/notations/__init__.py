@@ -14,14 +14,14 @@ from mendgate.mending.syntax.reader import Reading
 
 
 class Notation(NamedTuple):
-    hint: str
-    """Every opening holds this, so a text without it need not be searched."""
     opening: re.Pattern[str]
     """Where it starts. In a call, the group `tool` is the tool's name."""
     read: Callable[[str, re.Match[str]], Reading]
     before: tuple[str, ...] = ()
     """Tokens that may stand before it and mean nothing."""
     after: tuple[str, ...] = ()
+    hint: re.Pattern[str] | None = None
+    """A part of every opening that is quick to find, if the opening starts with no fixed text."""
 
 
 @cache
@@ -35,17 +35,18 @@ class Openings:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._next = {n: n.opening.search(text) for n in notations() if n.hint in text}
+        likely = (n for n in notations() if n.hint is None or n.hint.search(text))
+        self._next = [(n, opening) for n in likely if (opening := n.opening.search(text))]
 
     def read_first(self, start: int, limit: int) -> Reading | None:
         """Read the first that opens from `start` to `limit`, if any does."""
-        first = None
-        for notation, opening in self._next.items():
-            if opening and opening.start() < start:
-                opening = self._next[notation] = notation.opening.search(self._text, start)
-            if opening and opening.start() <= limit:
-                first, limit = (notation, opening), opening.start() - 1
-        if first is None:
+        found = (
+            (notation, old if old.start() >= start else notation.opening.search(self._text, start))
+            for notation, old in self._next
+        )
+        self._next = [(notation, opening) for notation, opening in found if opening]
+        first = min(self._next, key=lambda pair: pair[1].start(), default=None)
+        if first is None or first[1].start() > limit:
             return None
         notation, opening = first
         return notation.read(self._text, opening)

@@ -13,7 +13,6 @@ _SEPARATOR = "<｜tool▁sep｜>"
 _END = "<｜tool▁call▁end｜>"
 
 NOTATION = Notation(
-    "<｜tool▁call▁begin｜>",
     re.compile(
         rf"<｜tool▁call▁begin｜>\s*+(?:function\s*+{_SEPARATOR})?+{TOOL}"
         rf"(?:{_SEPARATOR}|\s*+```(?:json)?+)?+"

@@ -117,6 +117,4 @@ class _Builder:
         return text_node(event.value, place, bare=plain)
 
 
-NOTATION = Notation(
-    "```", re.compile(r"```(?i:ya?ml)[ \t\r]*+\n(?!\s*+(?:\{\s*+\"|\[\s*+[{\"]))"), _read
-)
+NOTATION = Notation(re.compile(r"```(?i:ya?ml)[ \t\r]*+\n(?!\s*+(?:\{\s*+\"|\[\s*+[{\"]))"), _read)

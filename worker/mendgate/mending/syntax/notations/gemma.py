@@ -41,7 +41,6 @@ class _GemmaReader(ValueReader):
 
 
 NOTATION = Notation(
-    "call:",
     re.compile(rf"(?:<\|tool_call>|<start_function_call>)\s*+call:{TOOL}"),
     partial(json_arguments, reader=_GemmaReader),
     after=("<tool_call|>", "<|tool_response>", "<end_function_call>", "<start_function_response>"),

@@ -7,7 +7,6 @@ from mendgate.mending.syntax.calls import KEY, TOOL, tagged_arguments, untyped
 from mendgate.mending.syntax.notations import Notation
 
 NOTATION = Notation(
-    "<tool_call>",
     re.compile(rf"<tool_call>\s*+{TOOL}(?=\s*+(?:<arg_key>|</tool_call>))"),
     partial(
         tagged_arguments,

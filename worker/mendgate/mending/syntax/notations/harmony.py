@@ -14,7 +14,6 @@ _ROLE = r"(?:<\|start\|> ?)?assistant"
 _FORMAT = r"(?: *+<\|constrain\|>)?+(?: *+json)?+"
 
 NOTATION = Notation(
-    "to=",
     re.compile(
         rf"(?:{_ROLE}(?:{_CHANNEL})?|{_CHANNEL}|\A) ?to={TOOL}"
         rf"(?: ?{_CHANNEL})?+{_FORMAT}(?: ?<\|message\|>)?+"
@@ -22,4 +21,5 @@ NOTATION = Notation(
     partial(json_arguments, closers=("<|call|>",)),
     before=("<|start|>assistant", "<|start|>"),
     after=("<|call|>", "<|return|>"),
+    hint=re.compile("to="),
 )

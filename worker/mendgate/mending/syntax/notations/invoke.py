@@ -29,7 +29,6 @@ def _value(written: str, tag: re.Match[str]) -> Node:
 
 
 NOTATION = Notation(
-    "invoke name=",
     re.compile(rf"""<{_PREFIX}invoke name=["']?{TOOL}["']?>"""),
     partial(
         tagged_arguments,

@@ -7,7 +7,6 @@ from mendgate.mending.syntax.calls import TOOL, json_arguments
 from mendgate.mending.syntax.notations import Notation
 
 NOTATION = Notation(
-    "<|tool_call_begin|>",
     re.compile(
         rf"<\|tool_call_begin\|>\s*+{TOOL}(?::\w{{1,40}}+)?+\s*+<\|tool_call_argument_begin\|>"
     ),

@@ -6,7 +6,6 @@ from mendgate.mending.syntax.calls import TOOL, json_arguments
 from mendgate.mending.syntax.notations import Notation
 
 NOTATION = Notation(
-    "[TOOL_CALLS]",
     re.compile(rf"\[TOOL_CALLS\]\s*+{TOOL}(?:\[CALL_ID\]\w{{1,40}}+)?+(?:\s*+\[ARGS\])?+"),
     json_arguments,
     before=("[TOOL_CALLS]",),

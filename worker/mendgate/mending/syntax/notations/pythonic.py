@@ -63,7 +63,6 @@ def _spoiled(opening: re.Match[str], node: Node, flaw: Flaw, at: int) -> Reading
 
 
 NOTATION = Notation(
-    "(",
     re.compile(
         r"""(?: ^[ \t]{0,40}+`?+ | (?<=[>\]])(?<![-=]>) | (?<=[ ])(?=\[) )
         (?P<listed> \[\s{0,40}+ )?+ (?P<printed> print\( )?+
@@ -74,4 +73,5 @@ NOTATION = Notation(
     _read,
     before=("<|python_tag|>", "<|python_start|>", "<|tool_call_start|>"),
     after=("<|python_end|>", "<|tool_call_end|>"),
+    hint=re.compile(r"\((?=\s*+(?:\w++\s*+=|[{)*]))"),
 )

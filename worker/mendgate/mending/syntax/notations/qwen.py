@@ -38,7 +38,6 @@ def _value(written: str, tag: re.Match[str]) -> Node:
 
 
 NOTATION = Notation(
-    "<function=",
     re.compile(rf"<function={TOOL}>"),
     _read,
     before=("<seed:tool_call>",),

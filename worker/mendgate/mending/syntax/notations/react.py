@@ -8,7 +8,6 @@ from mendgate.mending.syntax.notations import Notation
 _STEP = r"(?:[ ]\d{1,3})?+ [*]{0,2}+ [ ]?+ : [*]{0,2}+"
 
 NOTATION = Notation(
-    "Action",
     re.compile(
         rf"""^ (?: [ *]{{0,8}}+ Thought {_STEP} [^\n]{{0,2000}}+ \n\s{{0,20}}+ )?
         [ *]{{0,8}}+ Action {_STEP} [ `]{{0,8}}+ {TOOL} `?+ \s{{1,20}}+
@@ -16,4 +15,5 @@ NOTATION = Notation(
         re.VERBOSE | re.MULTILINE,
     ),
     json_arguments,
+    hint=re.compile("Input"),
 )
