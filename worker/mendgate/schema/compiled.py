@@ -121,8 +121,10 @@ def _from_json(encoded: bytes) -> Schema:
 def _from_model(model: "type[BaseModel]") -> Schema:
     from pydantic import PydanticUserError  # Slow to import, and a JSON Schema does not need it.
 
+    from mendgate.schema.pydantic_export import json_schema_of
+
     try:
-        document = model.model_json_schema()
+        document = json_schema_of(model)
     except PydanticUserError as error:
         raise InvalidSchemaError(f"{model.__name__} has no JSON Schema: {error.message}") from None
     return Schema(_encode(document), model)

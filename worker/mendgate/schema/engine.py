@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 import jsonschema_rs
 
+from mendgate.schema.pydantic_types import FORMATS, KEYWORD, CoreType
 from mendgate.values.exact import Json
 from mendgate.values.limits import MAX_BACKTRACKING_CHARS, TooLargeError
 
@@ -28,6 +29,7 @@ _VALIDATORS: dict[int, Any] = {
 _OPTIONS: dict[str, Any] = {
     "offline": True,
     "validate_formats": True,
+    "formats": FORMATS,
     "pattern_options": jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000),
 }
 _BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|>|P=|\()|\\[1-9k]|[*+?}]\+")
@@ -44,7 +46,7 @@ def build(
     schema: Json, draft: int, *, guarded: bool, registry: jsonschema_rs.Registry | None = None
 ) -> Check:
     """Compile a check. `guarded` is for schemas in which some pattern backtracks."""
-    keywords = {"pattern": _BoundedPattern} if guarded else None
+    keywords = {KEYWORD: CoreType, **({"pattern": _BoundedPattern} if guarded else {})}
     validator = _VALIDATORS[draft](schema, registry=registry, keywords=keywords, **_OPTIONS)
     is_valid: Check = validator.is_valid
     if not guarded:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from mendgate.schema.places import Branch, Place
+from mendgate.schema.pydantic_types import DECIMAL, KEYWORD
 from mendgate.values.exact import Json, dumps
 from mendgate.values.text import shorten
 
@@ -102,9 +103,13 @@ def _describe(branch: Branch) -> str:
         exclusive = "exclusive" + bound.capitalize()
         if isinstance(keywords.get(exclusive), bool) and keywords.pop(exclusive):
             keywords[exclusive] = keywords.pop(bound)
+    if keywords.get("pattern") == DECIMAL:
+        return 'a string that holds a plain number, such as "1234.50"'
     details = [phrase.format(keywords[key]) for key, phrase in _BOUNDS.items() if key in keywords]
     if name := keywords.get("format"):
         details.append(f"format {name}" + (f", {_FORMATS[name]}" if name in _FORMATS else ""))
+    if KEYWORD in keywords:
+        details.append(f"valid for pydantic as {dumps(keywords[KEYWORD]).decode()}")
     if keywords.get("uniqueItems"):
         details.append("no item twice")
     if isinstance(keywords.get("items"), dict) and "prefixItems" not in keywords:
