@@ -8,13 +8,17 @@ from mendgate.errors import MendgateError
 from mendgate.gate.decide import Catalogue
 from mendgate.schema import Schema
 from mendgate.settings import Settings
+from mendgate.settings.plugins import load
 
 if TYPE_CHECKING:
     from mendgate.catalogue.registry import RegistryCatalogue
 
 
 def open_catalogue(settings: Settings) -> Catalogue:
-    """Raises MendgateError."""
+    """Raises MendgateError, also if a normaliser that goes with a schema cannot be imported."""
+    for target in {t for terms in settings.policy.all_terms for t in terms.normalisers.values()}:
+        if not callable(load(target)):
+            raise MendgateError(f'The normaliser "{target}" must be a function of one value.')
     own = FolderCatalogue(settings.schemas, settings.schema_models)
     return _Layered(own, open_registry(settings)) if settings.registry else own
 

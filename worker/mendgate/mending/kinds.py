@@ -52,6 +52,9 @@ class EditKind(Enum):
     DATE_TO_STRING = Stage.SCHEMA, 0.95, "Put quotes around an ISO date"
     CONTEXT = Stage.CONTEXT, 0.95, "Filled a required field from the producer's context"
     CONST = Stage.CONST, 1.0, "Filled a required field that the schema fixes"
+    LOCALE = Stage.SCHEMA, 0.95, "Read a number or a date as the policy's locale writes it"
+    ALIAS = Stage.SCHEMA, 0.95, "Replaced a key or an enum member by the policy's alias"
+    NORMALISER = Stage.SCHEMA, 0.95, "Replaced an invalid value by the policy's normaliser"
 
     __hash__ = object.__hash__  # Enum's own is written in Python, and each edit is hashed.
 

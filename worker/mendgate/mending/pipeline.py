@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mendgate.mending.align.aligner import align
 from mendgate.mending.align.fill import fill
+from mendgate.mending.align.taught import Lessons, Teaching
 from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.answer import extract
 from mendgate.mending.outcome import Mended
@@ -20,12 +21,14 @@ def mend(
     finish_reason: str | None = None,
     context: Mapping[str, Json] | None = None,
     name: str | None = None,
+    lessons: Lessons | None = None,
 ) -> Mended:
     """Mend a model's output where it has one possible meaning, and say what is wrong where not.
 
     `text` is the raw output, or a value that is already parsed. `schema` is a JSON Schema or a
     pydantic model. `finish_reason` is the provider's. `context` holds values for required fields
     that the model left out. `name` is the tool's or the schema's, to check an envelope against.
+    `lessons` are what a policy teaches.
 
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
@@ -36,6 +39,9 @@ def mend(
     except NoAnswerError as why:
         return no_answer(why, compiled)
     node = align(node, compiled.root)
+    if teaching := lessons and Teaching(lessons):
+        node = align(teaching.applied(node, compiled.root), compiled.root)
     if context or compiled.has_const:
         node = fill(node, compiled.root, context)
-    return validate(node, compiled)
+    mended = validate(node, compiled)
+    return teaching.with_failures_named(mended) if teaching else mended

@@ -48,7 +48,7 @@ class LlmRepairer:
             _, schema = schema_of(failure, self._catalogue)
         except UnusableError as error:
             return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
-        reader = Reader(failure, schema)
+        reader = Reader(failure, schema, terms)
         source, answers = Source(failure, schema, terms, reader.first), reader.round()
         entry = self._first_reading(due, source, reader, answers)
         if self._reads_twice(source) and (supplied := _supplied(entry, reader, answers)):

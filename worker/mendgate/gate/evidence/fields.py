@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from mendgate.gate.evidence.units import unit_named
 from mendgate.gate.policy import Terms
-from mendgate.mending.names import fold, words
+from mendgate.mending.align.taught import Lessons
+from mendgate.mending.names import words
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, selects
@@ -44,25 +45,21 @@ def field_at(path: Path, schema: Schema, terms: Terms) -> Field:
     branches = schema.branches_at(path)
     name = next((step for step in reversed(path) if isinstance(step, str)), "")[:_LONGEST_NAME]
     titles, descriptions = (_texts(branches, key) for key in ("title", "description"))
-    aliases = other_spellings(name, terms)
+    aliases = Lessons(aliases=terms.aliases).spellings_of(name)
     types = [branch.get("type", []) for branch in branches]
+    up_to_one = any(branch.get("maximum") == 1 for branch in branches)
     return Field(
         name=name,
         labels=tuple(filter(None, dict.fromkeys([name, *titles, *aliases]))),
         types=frozenset(t for some in types for t in ([some] if isinstance(some, str) else some)),
         choices=tuple(c for b in branches for c in b.get("enum", _constant(b))),
-        unit=_unit(name, [*titles, *descriptions]),
+        unit=_unit(name, [*titles, *descriptions]) or ("ratio" if up_to_one else ""),
         takes_dates=not {"date", "date-time"}.isdisjoint(_texts(branches, "format")),
         has_shape=any("format" in branch or "pattern" in branch for branch in branches),
         descriptions=tuple(descriptions),
         inner=tuple(key for branch in branches for key in branch.get("required", ())),
         derived=any(selects(s, path[:n]) for s in terms.derived for n in range(1, len(path) + 1)),
     )
-
-
-def other_spellings(name: str, terms: Terms) -> list[str]:
-    groups = ((main, *others) for main, others in terms.aliases.items())
-    return [other for group in groups if fold(name) in map(fold, group) for other in group]
 
 
 def _texts(branches: list[dict[str, Json]], keyword: str) -> list[str]:

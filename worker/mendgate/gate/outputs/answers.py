@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mendgate.gate.lazy import lazy
+from mendgate.gate.policy import Terms
 from mendgate.mending import Edit, Gap, Mended, Stage, mend
+from mendgate.mending.align.taught import Lessons
 from mendgate.records.failure import Attempt, OutputFailure, ProducerError
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
@@ -109,8 +111,8 @@ class _Reported(NamedTuple):
 class Reader:
     """Reads the answers of one failure."""
 
-    def __init__(self, failure: OutputFailure, schema: Schema) -> None:
-        self._failure, self._schema = failure, schema
+    def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms) -> None:
+        self._failure, self._schema, self._lessons = failure, schema, _lessons(failure, terms)
         self._producers = self._read_producers()
         self.first = self._producers[0]
 
@@ -172,7 +174,7 @@ class Reader:
 
     def mend_reply(self, text: Json, finish_reason: str | None) -> Mended:
         """A reply for some of the fields, so nothing is filled in."""
-        return mend(text, self._schema, finish_reason=finish_reason)
+        return mend(text, self._schema, finish_reason=finish_reason, lessons=self._lessons)
 
     def _read(self, text: Json, finish_reason: str | None, number: int) -> Answer:
         mended = self._mend(text, finish_reason)
@@ -183,7 +185,14 @@ class Reader:
 
     def _mend(self, text: Json, finish_reason: str | None) -> Mended:
         context, name = self._failure.context, self._failure.name
-        return mend(text, self._schema, finish_reason=finish_reason, context=context, name=name)
+        return mend(
+            text,
+            self._schema,
+            finish_reason=finish_reason,
+            context=context,
+            name=name,
+            lessons=self._lessons,
+        )
 
     def _standing(self, mended: Mended) -> list[Fault]:
         """The producer's errors whose value is still the one that the producer saw."""
@@ -228,6 +237,12 @@ class Reader:
     def _placed(self, error: ProducerError) -> _Reported:
         path = path_in(self._as_written, error.path or "")
         return _Reported(path, shorten(error.message or "invalid", 500), error.from_validator)
+
+
+def _lessons(failure: OutputFailure, terms: Terms) -> Lessons | None:
+    if not (terms.locale or failure.locale or terms.aliases or terms.normalisers):
+        return None
+    return Lessons(terms.locale_of(failure), terms.aliases, terms.normalisers)
 
 
 def fails_alike(a: Answer, b: Answer) -> bool:

@@ -34,7 +34,7 @@ class OutputCase:
     def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget):
         self.failure, self.schema, self.terms, self.budget = failure, schema, terms, budget
         self.risk = terms.risk_of(failure)
-        reader = Reader(failure, schema)
+        reader = Reader(failure, schema, terms)
         self._first = reader.first
         self.answers = reader.round()
         self.unverifiable = reader.unplaced_errors()

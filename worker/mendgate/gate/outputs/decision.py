@@ -13,6 +13,7 @@ from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
 from mendgate.schema import Schema
 from mendgate.values.paths import pointer
+from mendgate.values.text import quote
 
 _OPENINGS = {
     Reason.SYNTACTIC_ONLY: "Write the same values again as strict JSON.",
@@ -105,6 +106,8 @@ def _errors(case: OutputCase) -> list[ErrorEntry]:
     found = [(c.path, f"was {c.before}, and became {c.after or 'nothing'}") for c in case.drifted]
     found += [(supply.path, supply.objection) for supply in case.ungrounded]
     found += [((), f"the producer says: {message}") for message in case.unverifiable]
+    if (stated := case.failure.locale) and not case.terms.locale_of(case.failure):
+        found.append(((), f'the locale {quote(stated)} is unknown, so none is used. Try "de-DE"'))
     return [
         *map(error_entry, case.faults),
         *(ErrorEntry(path=pointer(path), message=message) for path, message in found),
