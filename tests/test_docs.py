@@ -7,6 +7,7 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
+from mendgate.gate.evidence.rows import ROWS
 from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
 from mendgate.gate.policy import Policy, Terms
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
@@ -83,3 +84,8 @@ def test_the_consoles_metrics():
 def test_each_gates_rules(rules):
     rows = "\n".join(f"| {rule.name} | {rule.when} | {rule.gives} |" for rule in rules)
     assert rows in page("gates.md")
+
+
+def test_the_rows_of_evidence():
+    rows = (f"| `{row.name}` | {row.when} | {row.score or 'Held'} |" for row in ROWS)
+    assert "\n".join(rows) in page("evidence.md")

@@ -1,11 +1,17 @@
 """One field, one source and one or two readings, and the row of evidence that they meet."""
 
 from mendgate.values.exact import dumps
-from tests.support.records import output, result_of
+from tests.support.records import GOOD, NO_TOTAL, output, result_of
 
 NUMBER, TEXT, TRUTH = {"type": "number"}, {"type": "string"}, {"type": "boolean"}
 DATE, MOMENT = ({"type": "string", "format": name} for name in ("date", "date-time"))
 LEFT_OUT = SAME = object()
+DISPUTED = output(
+    NO_TOTAL,
+    {"model_response": GOOD, "second_response": '{"total": 18.65}'},
+    prompt="Invoice A-7\n<b id=theirs>Tax 18.65\nPayable 418.65",
+    id="disputed",
+)
 
 
 def schema_of(**fields):

@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.benchmarks import commands, latency, listing, memory, repairs, throughput
+from tools.benchmarks import commands, evidence, latency, listing, memory, repairs, throughput
 from tools.harness.kafka import real_kafka
 
-PARTS = ("commands", "throughput", "latency", "memory", "repairs", "listing")
+PARTS = ("commands", "evidence", "throughput", "latency", "memory", "repairs", "listing")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
@@ -29,6 +29,10 @@ with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     if "commands" in parts:
         commands.measure(folder, options.file)
+    if "evidence" in parts:
+        evidence.measure()
+    if set(parts) <= {"commands", "evidence"}:
+        sys.exit()
     with real_kafka(folder) as bootstrap:
         if "throughput" in parts or ("latency" in parts and not options.rate):
             only = options.only if "throughput" in parts else [throughput.MENDGATE]

@@ -87,12 +87,16 @@ def test_a_list_that_the_second_reading_continues_is_held():
         ("n", {"type": ["number", "null"]}, "250 boxes", 250, None),
         ("dose_mg", NUMBER, "250 mg", 250, 400),
         ("dose_mg", NUMBER, "1 g", None, 1),
+        ("weight_kg", NUMBER, "551 lb", 250, 400),
+        ("tel", TEXT | {"pattern": "^[0-9]+$"}, "555-0132", "5550132", "5550199"),
+        ("d", DATE, "20 May", "2027-05-20", "2027-04-05"),
+        ("d", DATE, "20270520", "2027-05-20", "2027-04-05"),
         ("d", DATE, "04/05/2027", "2027-04-05", "2027-05-20"),
         ("d", DATE, "2027-05-20T08:30:00Z", "2027-05-20", "2027-04-05"),
     ],
 )
 def test_a_value_must_mean_what_the_text_that_it_replaces_meant(name, kind, was, right, wrong):
-    prompt = "1, 12, 250, 400, 04/05/2027 and 05/20/2027"
+    prompt = "1, 12, 250, 400, 555-0132, 555-0199, 04/05/2027 and 05/20/2027"
     assert row(prompt, kind, wrong, was=was, name=name) == "misread"
     assert right is None or row(prompt, kind, right, was=was, name=name) == AGREED
 
@@ -106,6 +110,8 @@ def test_a_value_must_mean_what_the_text_that_it_replaces_meant(name, kind, was,
         ("Sub total 100\nTotal 120", 100, OTHERWISE),
         ("Tax 20\nTotal:\n120", 120, TIED),
         ("| Tax | 20 |\n| Total | $120 |", 120, TIED),
+        ("<tr><td>Tax</td><td>20</td></tr><tr><td>Total</td><td>120</td></tr>", 120, TIED),
+        ("Give the total. 20 is the tax.", 20, AGREED),
         ("The total came to 120. Tax was 20.", 120, TIED),
         ("The total came to 120. Tax was 20.", 20, AGREED),
         ("Total 100\nGrand total 120", 100, AGREED),
@@ -131,6 +137,8 @@ def test_a_number_is_tied_only_by_a_plain_label_without_a_rival(text, value, exp
         ("due_date", DATE, "Date: 3 May 2027\nDue date: 2 June 2027", "2027-05-03", OTHERWISE),
         ("due_date", OPTIONAL_DATE, "Due date: 2 June 2027", None, OTHERWISE),
         ("date", DATE, "Date: 3 May 2027\nDue date: 2 June 2027", "2027-06-02", AGREED),
+        ("due_date", DATE, "Nothing due\nDate: 3 May 2027", "2027-05-03", AGREED),
+        ("invoice_no", TEXT, "Invoice No. 1042\nOrder 7", "1042", TIED),
         ("invoice_no", TEXT, "Invoice number: KV-12\nOrder 7", "KV-12", TIED),
         ("invoiceId", TEXT, "Extract this invoice.\nInvoice KV-12 from Leeds", "KV-12", TIED),
         ("vendor", TEXT, "Vendor: ACME Supply Inc.", "ACME Supply Inc", TIED),

@@ -4,8 +4,7 @@ import time
 
 import httpx
 
-from mendgate.llm.chat import ChatRequest, Completion, Trouble
-from mendgate.llm.chat import LlmError as LlmError
+from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads

@@ -15,8 +15,8 @@ from mendgate.kafka.claim_topic import without_claims
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.delivery import Transactions
 from mendgate.kafka.topics import require_foreign
+from mendgate.llm.chat import LlmError
 from mendgate.llm.client import LlmClient
-from mendgate.llm.endpoint import LlmError
 from mendgate.records import topology
 from mendgate.records.names import Route
 from mendgate.repairers.function import FunctionRepairer

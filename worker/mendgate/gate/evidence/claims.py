@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
 from mendgate.gate.evidence.fields import Field
@@ -33,6 +34,13 @@ class Whole:
     @lazy
     def names(self) -> Counter[str]:
         return Counter(self.source.field(path).name for path, _ in leaves(self.draft))
+
+    @lazy
+    def garbled_output(self) -> str:
+        """The first output without its layout, if it had no single reading."""
+        first = self.source.first
+        garbled = first.has(FaultKind.SYNTAX) or first.has(FaultKind.AMBIGUOUS)
+        return "".join(as_text(first.text).lower().replace("'", '"').split()) if garbled else ""
 
     @lazy
     def is_from_attachments(self) -> bool:
@@ -83,11 +91,18 @@ class Claim:
     @lazy
     def fit(self) -> Fit:
         """How it stands to what was written in its place."""
+        return self._fit(self.field)
+
+    @property
+    def would_fit_if_derived(self) -> bool:
+        return self._fit(replace(self.field, derived=True)) is not Fit.MISREADS
+
+    def _fit(self, field: Field) -> Fit:
         olds = self._replaced
         if is_nothing(self.value) and any(not isinstance(old, str) for old in olds):
             return Fit.MISREADS
         texts = (self._source.passage(old) for old in olds if isinstance(old, str))
-        fits = [fit(self.value, text, self.field) for text in texts]
+        fits = [fit(self.value, text, field) for text in texts]
         return max(fits, key=lambda found: found.value, default=Fit.FITS)
 
     @property
@@ -172,7 +187,7 @@ class Claim:
     @lazy
     def _is_prose(self) -> bool:
         """A sentence, for a field that the model did not simply leave out."""
-        field: Field = self.field
+        field = self.field
         if not isinstance(self.value, str) or field.has_shape or field.choices:
             return False
         left_out = any(_leaves_out(answer, self.path) for answer in self._before)
@@ -198,16 +213,13 @@ class Claim:
         old = old.written if isinstance(old, Gap) and not old.cut else old
         if is_nothing(self.value) and first.blames(self.path) and says_nothing(old):
             return Found("output", as_text(old))
-        garbled = first.has(FaultKind.SYNTAX) or first.has(FaultKind.AMBIGUOUS)
-        written = "".join(as_text(first.text).lower().replace("'", '"').split())
         spellings = (as_text([self.value])[1:-1], str(self.value).lower() or '""')
-        key = self.field.name.lower()
+        key, written = self.field.name.lower(), self._whole.garbled_output
         spelt = any(f"{key}{end}:{text}" in written for text in spellings for end in ('"', ""))
-        return Found("output", spellings[0]) if garbled and spelt else None
+        return Found("output", spellings[0]) if spelt else None
 
 
 def _refuses(answer: Answer, path: Path) -> bool:
-    """It has a fault here, or in an object that is invalid as a whole."""
     if answer.blames(path):
         return True
     old = value_at(answer.draft, path)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 
-from mendgate.gate.evidence.mentions import Mention
+from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
 from mendgate.values.locales import month_names
 
 _ENGLISH = "january february march april may june july august september october november december"
@@ -14,11 +14,14 @@ _MONTHS = {form: n for n, name in enumerate(_ENGLISH.split(), 1) for form in (na
 _MONTHS["sept"] = 9
 _LANGUAGES = "de fr es it pt nl sv da nb fi pl cs ro hu tr id ms ru uk el de_AT"
 
+_MAY_BE_A_DATE = re.compile(r"\d(?:\d{3}|[-/.年] ?\d|[ /-]?[^\W\d_]{3,12}\.?[ /-]?\d)")
 _MONTH = r"(?P<m>[^\W\d_]{3,12})\.?"
 _DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th|er|\.?[ºo°]|\.)?"
 _YEAR_FIRST = re.compile(
     r"(?<![\d./-])(?P<y>\d{4}) ?[-/.年년] ?(?P<m>\d{1,2}) ?[-/.月월] ?(?P<d>\d{1,2})(?!\d)[日일]?"
 )
+_ERA = re.compile(r"(?P<era>令和|平成|昭和) ?(?P<y>\d\d?|元)年 ?(?P<m>\d\d?)月 ?(?P<d>\d\d?)日")
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _NAMED = [
     re.compile(rf"(?<![^\W_]){pattern}(?![\d:]|[.,]\d)", re.IGNORECASE)
     for pattern in (
@@ -49,13 +52,18 @@ def date_order_in(text: str) -> str | None:
 def dates_in(text: str, order: str | None, locale: str | None) -> list[Mention]:
     """In the text's order. `order` settles a spelling such as 04/05/2027."""
     found: list[Mention] = []
-    for match in _YEAR_FIRST.finditer(text):
+    near = stretches_around(_MAY_BE_A_DATE, text)
+    for match in matches_in(_YEAR_FIRST, text, near):
         found += _mentions(match, {(int(match["m"]), int(match["d"]))})
+    for match in _ERA.finditer(text):
+        year = _ERAS[match["era"]] + int(match["y"].replace("元", "1"))
+        with suppress(ValueError):
+            found.append(Mention(*match.span(), date(year, int(match["m"]), int(match["d"]))))
     for pattern in _NAMED:
-        for match in pattern.finditer(text):
+        for match in matches_in(pattern, text, near):
             months = _months_called(match["m"].casefold(), locale, len(match["y"]) == 4)
             found += _mentions(match, {(month, int(match["d"])) for month in months})
-    for match in _EITHER_ORDER.finditer(text):
+    for match in matches_in(_EITHER_ORDER, text, near):
         a, b = int(match["a"]), int(match["b"])
         ways = {name: way for name, way in {"dmy": (b, a), "mdy": (a, b)}.items() if way[0] <= 12}
         found += _mentions(match, {ways[order]} if order in ways else set(ways.values()))
@@ -71,12 +79,22 @@ def tells_time(text: str, day: Mention, moment: datetime) -> bool:
     return any(_shows(clock, moment) for clock in clocks)
 
 
+def times_in(text: str) -> Iterator[Mention]:
+    for clock in _CLOCK.finditer(text):
+        with suppress(ValueError):
+            yield Mention(*clock.span(), time(*_told(clock)))
+
+
 def _shows(clock: re.Match[str], moment: datetime) -> bool:
+    zone = (clock["zone"] or "").upper().replace("Z", "+0000").replace(":", "")
+    same_zone = zone in ("", f"{moment:%z}")
+    return same_zone and _told(clock) == (moment.hour, moment.minute, moment.second)
+
+
+def _told(clock: re.Match[str]) -> tuple[int, int, int]:
     hour, half = int(clock["h"]), (clock["half"] or "").lower()
     hour = hour % 12 + 12 * (half == "p") if half else hour
-    zone = (clock["zone"] or "").upper().replace("Z", "+0000").replace(":", "")
-    told = (hour, int(clock["m"] or 0), int(clock["s"] or 0))
-    return told == (moment.hour, moment.minute, moment.second) and zone in ("", f"{moment:%z}")
+    return hour, int(clock["m"] or 0), int(clock["s"] or 0)
 
 
 def _mentions(match: re.Match[str], ways: set[tuple[int, int]]) -> Iterator[Mention]:

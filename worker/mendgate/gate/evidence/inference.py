@@ -3,11 +3,12 @@
 import re
 
 from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.source import Source
 from mendgate.mending.names import words
 from mendgate.values.paths import Path
 
-_LIST_NUMBER = re.compile(r"(?:\A|(?<=\n))[ \t]*\d{1,2}[.)] ")
+_LIST_NUMBER = re.compile(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
 _SENTENCE = re.compile(r"\n|(?<=[.?!:]) ")
 _INSTRUCTION = re.compile(
     r"[\W\d]*(?:please|you|answer|reply|respond|return|give|provide|output|extract|use|write|fill"
@@ -35,9 +36,12 @@ def could_fill(source: Source, path: Path) -> bool:
     if field.takes_dates:
         return bool(prompt.dates)
     if field.takes_numbers and not field.choices:
-        numbering = {match.end() - 2 for match in _LIST_NUMBER.finditer(prompt.text)}
-        return any(mention.end not in numbering for mention in prompt.numbers)
+        return not all(_numbers_a_list(prompt.text, mention) for mention in prompt.numbers)
     return _is_a_document(source, field)
+
+
+def _numbers_a_list(text: str, mention: Mention) -> bool:
+    return bool(_LIST_NUMBER.search(text, max(mention.start - 8, 0), mention.end + 2))
 
 
 def _is_a_document(source: Source, field: Field) -> bool:

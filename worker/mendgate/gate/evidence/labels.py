@@ -1,48 +1,27 @@
-"""Which values a text labels with a field's name, its title or an alias.
-
-A label is exact when nothing qualifies it: "Total: 120". It is loose when other words do, as in
-"Total before tax 100". A loose label ties nothing, but it does keep another value from being tied.
-"""
+"""Which values a text labels with a field's name, its title or an alias."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import islice
 
 from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.label_places import Label, Labelled, labels_in
 from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.numbers import CURRENCY
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.units import converted, unit_named
-from mendgate.gate.evidence.words import UNSPACED, folded, plain, same_words
+from mendgate.gate.evidence.words import folded, plain, same_words
 from mendgate.gate.lazy import lazy
-from mendgate.mending.names import words
 from mendgate.values.exact import Json, same
 
 _NEAR = 60
-_MOST_LABELS = 200
-_LETTER = rf"[^\W\d_{UNSPACED}]"
-_WEAK_WORDS = frozenset({"id", "no", "nr", "num", "number", "is", "has", "at", "on"})
-_WEAK_ENDING = r"(?: ?(?:id|no|nr|number)\b\.?)?"
-
-_OPENS_A_CELL = re.compile(r"(?:\A|[\n|\t]|  |[.;] )[ *#>•\"'-]*\Z")
-_OPENS_A_PHRASE = re.compile(r"(?:[,:({]|\b(?:the|an?|its|your|our|and))[ *\"']*\Z", re.IGNORECASE)
-_ANOTHER_WORD = re.compile(r"\bsub[ -]?\Z", re.IGNORECASE)
-_LINK = re.compile(
-    rf"""[*"']* (?:[ ]?\((?:{CURRENCY}|\w{{1,3}})\))?                 # Total (EUR)
-    (?: [ \t.*]* (?P<mark>[:=|\#]|-[ ])
-      | (?P<verb>[ ](?:is|was|are|of|on|came[ ]to|comes[ ]to)\b) )?
-    (?:[ \t*"'|]|\.\.+)* (?P<below>\n[ \t]*)?
-    """,
-    re.VERBOSE,
-)
-_NEXT_COLUMN = re.compile(rf"[ \t|]+(?:{CURRENCY} ?)?[-(]?\d")
+_NEXT_COLUMN = re.compile(rf"(?:[ \t|]|</?td[^<>]*>){{1,80}}(?:{CURRENCY} ?)?[-(]?\d")
 _NEXT_ROW = re.compile(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\Z)|[ \t]+\S")
-_CELL = re.compile(r"[^\n|\t;]*?(?=[\n|\t;]|  |\. [A-Z]|\Z)")
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_CELL = re.compile(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |\. [A-Z]|\Z)")
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
 _NO_VALUE = re.compile(
     r"[\W_]*\Z|[\"'\[ ]*(?:<|\{|_{2,}|\.{3}|…|(?:(?:an?|the|one|your|its) )?"
     r"(?:str|string|text|number|integer|boolean|list|array|object|required|optional|unknown"
@@ -50,27 +29,6 @@ _NO_VALUE = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile(r"[\w./-]*[\d@][\w./@-]*(?<![./-])")
-
-
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    readings: list[Mention]
-    exact: bool
-    in_a_form: bool
-    """It is exact, and opens a line or a cell. In prose a name may be used for anything."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Label:
-    end: int
-    value_start: int
-    opens_a_cell: bool
-    opens_a_phrase: bool
-    link: re.Match[str]
-
-    def giving(self, readings: list[Mention], *, directly: bool) -> Labelled:
-        in_a_form = directly and self.opens_a_cell and not self.link["verb"]
-        return Labelled(readings, directly and self.opens_a_phrase, in_a_form)
 
 
 class Labels:
@@ -152,7 +110,7 @@ class Labels:
             stop = max(m.end for m in near if m.start <= near[0].start + 1)
             readings = sorted((m for m in near if m.end <= stop), key=lambda m: m.part)
             in_a_table = _NEXT_COLUMN.match(self._text, stop) and isinstance(near[0].value, Decimal)
-            stacked = label.link["below"] and _NEXT_ROW.match(self._text, stop)
+            stacked = label.is_above and _NEXT_ROW.match(self._text, stop)
             is_rate = near[0].unit == skip != ""
             directly = near[0].start <= label.value_start and not (in_a_table or stacked or is_rate)
             yield label.giving(readings, directly=directly)
@@ -161,7 +119,7 @@ class Labels:
     def _texts(self) -> list[Labelled]:
         found = []
         for label in self._labels:
-            start, marked = label.value_start, label.link["mark"] or label.link["verb"]
+            start, marked = label.value_start, label.is_marked
             rest = self._text[start : start + 500]
             cell = (_CELL if marked else _CODE).match(rest)
             directly = bool(cell)
@@ -186,30 +144,5 @@ class Labels:
         return found
 
     @lazy
-    def _labels(self) -> list[_Label]:
-        names = sorted(filter(None, map(self._pattern, self._field.labels)), key=len, reverse=True)
-        pattern = rf"(?:{'|'.join(names)})(?!{_LETTER})" if names else "(?!)"
-        found = []
-        for match in islice(re.finditer(pattern, self._text, re.IGNORECASE), _MOST_LABELS + 1):
-            before = self._text[max(match.start() - 20, 0) : match.start()]
-            link = _LINK.match(self._text, match.end())
-            assert link  # It matches the empty string.
-            if re.match(_LETTER, before[-1:]) or _ANOTHER_WORD.search(before):
-                continue
-            cell = bool(_OPENS_A_CELL.search(before if match.start() <= 20 else "x" + before))
-            alone = not before.rpartition("\n")[2].strip(" *#")
-            if link["below"] and not (link["mark"] == ":" or alone):
-                continue  # The head of a table's last column, or the end of a sentence.
-            phrase = cell or bool(_OPENS_A_PHRASE.search(before))
-            found.append(_Label(match.end(), link.end(), cell, phrase, link))
-        return found if len(found) <= _MOST_LABELS else []
-
-    def _pattern(self, label: str) -> str:
-        """invoice_no is "Invoice" or "Invoice number" too, and dose_mg is "Dose"."""
-        parts = [part for word in words(plain(label[:100])) for part in word.split()]
-        strong = [part for part in parts if part not in _WEAK_WORDS] or parts
-        unit = strong.pop() if len(strong) > 1 and strong[-1] == self._field.unit else ""
-        name = "[ _-]?".join(map(re.escape, strong))
-        ending = _WEAK_ENDING if not _WEAK_WORDS.isdisjoint(parts) else ""
-        whole = "[ _-]?".join(map(re.escape, parts))
-        return name and (f"{whole}|{name}{ending}" if unit or ending else name)
+    def _labels(self) -> list[Label]:
+        return labels_in(self._passage, self._field)

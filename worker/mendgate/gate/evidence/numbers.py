@@ -1,10 +1,12 @@
 """The numbers that a text mentions, in the spellings of any locale."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
-from mendgate.gate.evidence.mentions import Mention
+from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
+from mendgate.gate.evidence.number_words import numbers_in_words
 
 CURRENCY = (
     r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₱]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SGD|HKD|MYR|SEK|NOK"
@@ -30,6 +32,8 @@ _BEFORE = re.compile(
     \Z""",
     re.VERBOSE,
 )
+_BARE = re.compile(r"(?:[\n\t|]|[\d|:,a-oqt-z ] )\Z")
+"""No sign or currency can end so, which spares most numerals a search for one."""
 _AFTER = re.compile(
     rf"""
     (?:[.,][-–]{{1,2}})?                                        # 120,-
@@ -60,18 +64,12 @@ _SHAPES = {
 _AMOUNT = re.compile(r"[.,]\d\d\Z")
 _SHOWS_MARK = re.compile(r"(?<![\d.,/-])\d[\d.,']{0,30}?([.,])\d\d(?![\d/-]|[.,]\d)")
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
+_MAY_BE_OTHER = re.compile(r"[\d¼-¾⅛-⅞](?:(?<!\d)|/\d|[eE][+-]?\d)")
+_RATIO = re.compile(r"(?<![\w./-])(\d{1,3})/(\d{2,3})(?![\d/-]|[.,]\d)")
+_FRACTION = re.compile(
+    r"(?<![\w./-])(?:(\d{1,3}) ?)?(?:([¼-¾⅛-⅞])|(?<!\d)([1357])/([248])(?![\d/-]|[.,]\d))"
 )
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(_SMALL.split())}
-_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_NUMBER_WORD = "|".join([*_WORDS, "hundred", "thousand", "million", "billion"])
-_IN_WORDS = re.compile(
-    rf"\b(?:{_NUMBER_WORD})\b(?:(?:[ -]| and )(?:{_NUMBER_WORD}|half|a half)\b)*+(?=[ -](\w+)|)",
-    re.IGNORECASE,
-)
+_EXPONENT = re.compile(r"(?<![\w.-])(?:-?\d\.\d{1,20}[eE][+-]?\d\d?|\de-\d\d?)\b")
 
 
 def decimal_mark_in(text: str) -> str | None:
@@ -83,7 +81,7 @@ def decimal_mark_in(text: str) -> str | None:
 def numbers_in(text: str, decimal_mark: str | None) -> list[Mention]:
     """In the text's order. `decimal_mark` settles a spelling such as 1.250."""
     found = [m for match in _NUMERAL.finditer(text) for m in _read(text, match, decimal_mark)]
-    found += _in_words(text)
+    found += [*_in_other_notations(text), *numbers_in_words(text)]
     return sorted(found, key=lambda mention: mention.start)
 
 
@@ -91,10 +89,10 @@ def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention
     numeral, (start, end) = match[0], match.span()
     if _JOINED_AFTER.match(text, end):
         return
-    before = _BEFORE.search(text, max(start - 10, 0), start)
+    lead = text[max(start - 2, 0) : start]
+    before = _BEFORE.search(text, start if _BARE.search(lead) else max(start - 10, 0), start)
     after = _AFTER.match(text, end)
     assert before and after  # Both match the empty string.
-    lead = text[max(start - 2, 0) : start]
     glued = _GLUED_TO_A_WORD.search(lead) and not _AMOUNT.search(numeral)
     if before["bound"] or (not before["currency"] and (glued or _JOINED_BEFORE.search(lead))):
         return
@@ -153,10 +151,13 @@ def _parts(
         start += len(piece) + 1
 
 
-def _in_words(text: str) -> Iterator[Mention]:
-    """English, up to ninety-nine. No part of a longer number counts."""
-    for match in _IN_WORDS.finditer(text):
-        terms = [_WORDS.get(word, -1) for word in re.split("[ -]", match[0].lower())]
-        is_compound = len(terms) == 2 and terms[0] >= 20 and 0 < terms[1] < 10
-        if is_compound or (len(terms) == 1 and terms[0] >= 0):
-            yield Mention(*match.span(), Decimal(sum(terms)), unit=match[1] or "")
+def _in_other_notations(text: str) -> Iterator[Mention]:
+    """1½ and 4.5e3 are one number. 120/80 is two, unless it is a fraction or a date."""
+    near = stretches_around(_MAY_BE_OTHER, text)
+    for match in matches_in(_FRACTION, text, near):
+        part = unicodedata.numeric(match[2]) if match[2] else int(match[3]) / int(match[4])
+        yield Mention(*match.span(), int(match[1] or 0) + Decimal(part), sure=bool(match[2]))
+    for match in matches_in(_EXPONENT, text, near):
+        yield Mention(*match.span(), Decimal(match[0]))
+    for match in matches_in(_RATIO, text, near):
+        yield from (Mention(*match.span(n), Decimal(match[n]), sure=False) for n in (1, 2))

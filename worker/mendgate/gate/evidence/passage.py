@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
-from mendgate.gate.evidence.dates import date_order_in, dates_in, tells_time
+from mendgate.gate.evidence.dates import date_order_in, dates_in, tells_time, times_in
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.numbers import decimal_mark_in, numbers_in
@@ -20,6 +20,7 @@ from mendgate.values.locales import Conventions
 
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
+_TIME_OF_DAY = re.compile(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?(?=Z?\Z)")
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
 
@@ -86,8 +87,11 @@ class Passage:
             yield from (day for day in days if tells_time(self.text, day, meant))
         elif meant:
             yield from self._by_date.get(meant, ())
+        elif isinstance(value, str) and (clock := _TIME_OF_DAY.match(value)):
+            yield from self._by_time.get(time.fromisoformat(clock[0]), ())
+            return  # As text, 02:30 would be found in "02:30 pm".
         if isinstance(value, str) and not (isinstance(meant, Decimal) and field.takes_numbers):
-            yield from self._words.find(value)
+            yield from self.words.find(value)
 
     def holds(self, value: Json, field: Field) -> bool:
         return any(self.find(value, field))
@@ -108,7 +112,7 @@ class Passage:
         return " ".join((before + self.text[start:end] + after.partition("\n")[0]).split())
 
     @lazy
-    def _words(self) -> Words:
+    def words(self) -> Words:
         return Words(self.text)
 
     @lazy
@@ -118,6 +122,10 @@ class Passage:
     @lazy
     def _by_date(self) -> dict[object, list[Mention]]:
         return _by_value(self.dates)
+
+    @lazy
+    def _by_time(self) -> dict[object, list[Mention]]:
+        return _by_value(times_in(self.text))
 
 
 def _by_value(mentions: Iterable[Mention]) -> dict[object, list[Mention]]:

@@ -26,14 +26,10 @@ def is_sentence(text: str) -> bool:
 def facts_are_in(source: Source, text: str) -> bool:
     """Each number, date and identifier of the text is in the source."""
     own = source.passage(text)
-    read = [*own.dates, *own.numbers]
-    known = [m for m in read if not m.part and source.mentions_like(m)]
-    covered = {place for mention in known for place in range(mention.start, mention.end)}
-    unknown_dates = {m.start for m in own.dates} - {m.start for m in known if m in own.dates}
-    return not unknown_dates and all(
-        all(
-            n in covered for n in range(*fact.span()) if own.text[n].isdigit() or own.text[n] == "@"
-        )
-        or source.find(fact[0], Field())
-        for fact in _HARD_FACT.finditer(own.text)
-    )
+    dates = [mention for mention in own.dates if source.mentions_like(mention)]
+    if {mention.start for mention in dates} != {mention.start for mention in own.dates}:
+        return False
+    rest = list(own.text)
+    for mention in [*dates, *(m for m in own.numbers if not m.part and source.mentions_like(m))]:
+        rest[mention.start : mention.end] = " " * (mention.end - mention.start)
+    return all(source.find(fact, Field()) for fact in _HARD_FACT.findall("".join(rest)))

@@ -1,24 +1,23 @@
 """Units of measure, so that "1 g" is never taken for 1 in a field of milligrams."""
 
 from decimal import Decimal
+from functools import lru_cache
 
-# Each line is one unit: its size in the smallest of its kind, then its names.
+from mendgate.mending.phrases.units import units_in
+
+# Each unit's size in the smallest of its kind, then its symbols. units.toml has its longer names.
 _TABLE = {
-    "mass": """1 ng nanogram; 1E3 μg mcg ug microgram; 1E6 mg milligram; 1E9 g gm gram gramm gramme;
-        1E12 kg kilo kilogram; 1E15 t tonne; 28349523125 oz ounce; 453592370000 lb pound""",
-    "volume": """1 μl ul; 1E3 ml cc millilitre milliliter; 1E4 cl; 1E5 dl; 1E6 l litre liter;
-        3785411.784 gal gallon""",
-    "length": """1 nm; 1E3 μm um micron; 1E6 mm millimetre millimeter; 1E7 cm centimetre centimeter;
-        1E9 m metre meter; 1E12 km kilometre kilometer; 25400000 inch inches;
-        304800000 ft foot feet; 1609344000000 mi mile""",
-    "time": """1 ms millisecond; 1E3 s sec second; 6E4 min minute; 36E5 h hr hour; 864E5 d day;
-        6048E5 wk week""",
+    "mass": "1 ng; 1E3 mcg; 1E6 mg; 1E9 g gm; 1E12 kg; 1E15 tonne; 28349523125 oz; 453592370E3 lb",
+    "volume": "1 μl ul; 1E3 ml cc; 1E4 cl; 1E5 dl; 1E6 l litre; 3785411.784 gal gallon",
+    "length": """1 nm; 1E3 μm; 1E6 mm; 1E7 cm; 1E9 m; 1E12 km; 254E5 inch; 3048E5 ft;
+        1609344E6 mi""",
+    "time": "1 ms; 1E3 s sec; 6E4 min; 36E5 h hr; 864E5 d day; 6048E5 wk week",
     "calendar": "1 mo month; 12 yr year",
     "data": "1 byte; 1E3 kb; 1E6 mb; 1E9 gb; 1E12 tb",
     "power": "1 w watt; 1E3 kw",
     "energy": "1 wh; 1E3 kwh; 1E6 mwh",
-    "money": "1 cent ct pence; 100 $ dollar euro eur usd gbp",
-    "share": "1 bps; 100 % percent pct",
+    "money": "1 cent ct; 100 $ eur usd gbp",
+    "share": "1 bps; 100 % percent pct; 1E4 ratio fraction",
 }
 _UNITS = {
     name: (kind, Decimal(size))
@@ -28,15 +27,17 @@ _UNITS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def unit_named(word: str) -> tuple[str, Decimal] | None:
     """Its kind and its size."""
-    word = word.casefold()
-    return _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
+    names = [word.casefold(), *sorted(name for _, name in units_in(word))] if word else []
+    known = (_UNITS.get(name) or _UNITS.get(name.removesuffix("s")) for name in names)
+    return next(filter(None, known), None)
 
 
 def converted(number: Decimal, written: str, wanted: str) -> Decimal | None:
     """The number in the wanted unit: itself if either is unknown, and None across kinds."""
-    have, want = unit_named(written), unit_named(wanted)
+    have, want = unit_named(written) if wanted else None, unit_named(wanted)
     if not have or not want or have == want:
         return number
     return number * have[1] / want[1] if have[0] == want[0] else None

@@ -15,6 +15,7 @@ from mendgate.values.paths import ABSENT, Path, pointer, value_at
 from mendgate.values.text import count, quote
 
 _LONGEST_READING = 200
+_IF_COMPUTED = "If this field is computed, list it under `derived` in the policy"
 
 
 def weigh(source: Source, answers: Sequence[Answer], origins: list[Origin]) -> Iterator[Supply]:
@@ -58,7 +59,8 @@ def _objection(row: Row, claim: Claim) -> str:
         other = "none" if claim.second_value is ABSENT else quote(claim.second_value)
         return f"the first reading gives {value}, and the second gives {other}"
     if row.name == "misread":
-        return f"{value} is not what {quote(claim.replaced)} says"
+        hint = f". {_IF_COMPUTED}" if claim.would_fit_if_derived else ""
+        return f"{value} is not what {quote(claim.replaced)} says{hint}"
     if row.name == "labelled_otherwise":
         return f"the source labels another value than {value} with this field's name"
     if row.name == "ambiguous":
@@ -67,10 +69,7 @@ def _objection(row: Row, claim: Claim) -> str:
         )
     if is_nothing(claim.value) or claim.cannot_be_looked_up:
         return f"{value} cannot be looked up in the source, and no second reading confirms it"
-    return (
-        f"{value} is not in the prompt, the context or the first output. "
-        "If this field is computed, list it under `derived` in the policy"
-    )
+    return f"{value} is not in the prompt, the context or the first output. {_IF_COMPUTED}"
 
 
 def _if_items_were_skipped(path: Path, before: Answer, origin: Answer) -> Iterator[Supply]:

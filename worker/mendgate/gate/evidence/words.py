@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from mendgate.gate.evidence.mentions import Mention
 
@@ -23,7 +23,7 @@ _FRACTION = re.compile(r"[.,]\d{1,2}\Z")
 _IDENTIFIER = re.compile(r"(?=.*[\d@])\S+")
 _SHORTEST_CODE = 7
 _LONGEST_KEY = 32
-_MOST_MENTIONS = 50
+_MOST_MENTIONS = 200
 
 
 def plain(text: str) -> str:
@@ -61,17 +61,16 @@ class Words:
 
     def find(self, value: str) -> Iterator[Mention]:
         value = plain(value).strip()
-        if not (sought := folded(value)):
-            return
-        tried = 0
-        for offset in self._opening_like(sought):
+        spans = islice(self.spans_of(value), _MOST_MENTIONS)
+        return (Mention(*span, value) for span in spans if self._spells(value, *span))
+
+    def spans_of(self, text: str) -> Iterator[tuple[int, int]]:
+        """Each run of tokens with the same letters and digits."""
+        sought = folded(text)
+        for offset in self._opening_like(sought) if sought else ():
             end = self._ends.get(offset + len(sought))
-            if end is None or not self._folded.startswith(sought, offset):
-                continue
-            if self._spells(value, self._starts[offset], end):
-                yield Mention(self._starts[offset], end, value)
-            if (tried := tried + 1) == _MOST_MENTIONS:
-                return
+            if end is not None and self._folded.startswith(sought, offset):
+                yield self._starts[offset], end
 
     def _opening_like(self, sought: str) -> list[int]:
         size = min(1 << (len(sought).bit_length() - 1), _LONGEST_KEY)

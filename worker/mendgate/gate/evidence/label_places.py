@@ -1,0 +1,95 @@
+"""Where a text uses a field's name, its title or an alias as a label.
+
+A label is exact when nothing qualifies it: "Total: 120". It is loose when other words do, as in
+"Total before tax 100". A loose label ties nothing, but it does keep another value from being tied.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.mentions import Mention
+from mendgate.gate.evidence.numbers import CURRENCY
+from mendgate.gate.evidence.passage import Passage
+from mendgate.gate.evidence.words import plain
+from mendgate.mending.names import words
+
+_MOST_LABELS = 200
+_LOOK_BACK = 20
+_NUMBERING = ("id", "no", "nr", "num", "number")
+_WEAK_WORDS = frozenset({*_NUMBERING, "is", "has", "at", "on"})
+
+_ONE_PHRASE = re.compile(r"\w+(?:[ ./'-]\w+)*")
+_OPENS_A_CELL = re.compile(r"""(?:[\n|\t]|  |[.;] |<(?:t[dh]|p|li|div|br)>)(?:[ *#•"'-]|<b>)*\Z""")
+_OPENS_A_PHRASE = re.compile(r"""(?:[,:({]|\b(?:the|an?|its|your|our|and))[ *"']*\Z""", re.I)
+_ANOTHER_WORD = re.compile(r"\bsub[ -]?\Z", re.IGNORECASE)
+_LINK = re.compile(
+    rf"""[*"']{{0,3}} (?:[ ]?\((?:{CURRENCY}|\w{{1,3}})\))?           # Total (EUR)
+    (?: [ \t.*]{{0,80}}+ (?P<mark>[:=|\#]|[-–—][ ]|(?:</b>)?</t[dh]>)
+      | (?P<verb>[ ](?:is|was|are|of|on|came[ ]to|comes[ ]to)\b) )?
+    (?:[ \t*"'|]|\.\.+|\.(?=[ ])|</?(?:b|t[dh])>){{0,200}}+
+    (?P<below>\n[ \t]{{0,80}})?
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    readings: list[Mention]
+    exact: bool
+    in_a_form: bool
+    """It is exact, and opens a line or a cell. In prose a name may be used for anything."""
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    end: int
+    value_start: int
+    is_unqualified: bool
+    is_in_a_form: bool
+    is_marked: bool
+    """A colon, a cell's edge or a verb leads to the value."""
+    is_above: bool
+
+    def giving(self, readings: list[Mention], *, directly: bool) -> Labelled:
+        return Labelled(readings, directly and self.is_unqualified, directly and self.is_in_a_form)
+
+
+def labels_in(passage: Passage, field: Field) -> list[Label]:
+    """None at all if there are too many to rule out a rival."""
+    names = {name for label in field.labels for name in _forms(label, field.unit)}
+    spans = [s for name in names for s in islice(passage.words.spans_of(name), _MOST_LABELS + 1)]
+    longest = dict(sorted(s for s in spans if _ONE_PHRASE.fullmatch(passage.text, *s)))
+    if len(spans) > _MOST_LABELS:
+        return []
+    return [label for span in longest.items() if (label := _label(passage.text, *span))]
+
+
+def _label(text: str, start: int, end: int) -> Label | None:
+    before = text[start - _LOOK_BACK : start] if start >= _LOOK_BACK else "\n" + text[:start]
+    link = _LINK.match(text, end)
+    assert link  # It matches the empty string.
+    alone = not before.rpartition("\n")[2].strip(" *#")
+    if _ANOTHER_WORD.search(before) or (link["below"] and not (link["mark"] == ":" or alone)):
+        return None  # Or the head of a table's last column, or the end of a sentence.
+    opens_a_cell = bool(_OPENS_A_CELL.search(before))
+    ends_a_sentence = link[0].startswith(". ") and not link["mark"] and end - start > 3
+    unqualified = opens_a_cell or bool(_OPENS_A_PHRASE.search(before))
+    return Label(
+        end,
+        link.end(),
+        is_unqualified=unqualified and not (ends_a_sentence and not opens_a_cell),
+        is_in_a_form=opens_a_cell and not link["verb"],
+        is_marked=bool(link["mark"] or link["verb"]),
+        is_above=bool(link["below"]),
+    )
+
+
+def _forms(label: str, unit: str) -> list[str]:
+    """invoice_no is "Invoice" or "Invoice number" too, and dose_mg is "Dose"."""
+    parts = [part for word in words(plain(label[:100])) for part in word.split()]
+    strong = " ".join(part for part in parts if part not in _WEAK_WORDS and part != unit)
+    endings = ("", *_NUMBERING) if parts and parts[-1] in _NUMBERING else ("",)
+    return [label, *(f"{strong} {ending}".strip() for ending in endings if strong)]
