@@ -4,10 +4,8 @@ import re
 
 from mendgate.mending.align.aligner import unplaced
 from mendgate.mending.extract.candidates import find_candidates
-from mendgate.mending.extract.choice import choose
-from mendgate.mending.extract.comments import weigh_comments
+from mendgate.mending.extract.choice import choose, with_comments
 from mendgate.mending.extract.lines import as_one_list
-from mendgate.mending.extract.prose import check_lead, removals
 from mendgate.mending.extract.responses import Contents, contents_of
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
@@ -55,6 +53,8 @@ def _from_response(contents: Contents, schema: Schema, name: str | None) -> Node
     ending = "tool_calls" if has_ended(contents.ending) else contents.ending
     node = _outermost(arguments, schema, ending, name)[0]
     if contents.text.strip():
+        from mendgate.mending.extract.prose import check_lead, removals  # Slow to import.
+
         check_lead(contents.text, contents.text, node.value, schema, call=True)
         node = node.noting(*removals(contents.text, 0, labels, before=True))
     return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called, ""))
@@ -110,7 +110,7 @@ def _from_other_text(text: str, schema: Schema, ending: str | None, name: str | 
     if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
         raise NoAnswerError(*reading.node.flaw)
     node = settle_ending(text, reading, ending, schema.root)
-    return (weigh_comments(text, node, schema.root) if reading.commented else node).noting(*notes)
+    return with_comments(text, reading, node, schema).noting(*notes)
 
 
 def _needs_no_arguments(schema: Schema, ending: str | None) -> bool:

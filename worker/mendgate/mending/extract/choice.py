@@ -1,25 +1,19 @@
-"""Choose the one answer among the candidates, or say why there is none."""
+"""Choose the one answer among the candidates, or say why there is none.
+
+The modules that weigh words are slow to import, so they load with the first text that has any.
+"""
 
 import re
 from typing import NamedTuple
 
 from mendgate.mending.align.aligner import align
 from mendgate.mending.extract.candidates import Search
-from mendgate.mending.extract.comments import weigh_comments
-from mendgate.mending.extract.fragments import check_whole
-from mendgate.mending.extract.markup import (
-    check_addressee,
-    check_markup,
-    check_nothing_opens,
-    words_of,
-)
-from mendgate.mending.extract.prose import check_lead, check_tail, removals
 from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import Labels
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.reader import Reading
-from mendgate.mending.tree import NoAnswerError, Note
+from mendgate.mending.tree import NoAnswerError, Node, Note
 from mendgate.mending.validate.placeholders import echoes_schema, is_template
 from mendgate.schema import Schema
 from mendgate.values.exact import same
@@ -33,6 +27,7 @@ _FIRST_KEY = re.compile(r"""\{\s*+["']([^"'\n]{0,80}+)["']\s*+:""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
+_ONE_FENCE = re.compile(r"[ \n]*+(```(?:json)?+)[ \n]*+")
 _ONLY_FENCES = re.compile(r"(?:\s++|```(?:json\b|(?!\w)))*+")
 
 
@@ -54,27 +49,25 @@ def choose(text: str, search: Search, schema: Schema, labels: Labels) -> Choice:
         raise NoAnswerError(FaultKind.UNREADABLE, message)
     unchecked = [c for c in real if c.tool and not labels.check_tool(c.tool)]
     _check_agreement(text, real, schema)
-    around = _words_around(text, search, rivals, real)
-    if (around.lead or around.tail) and not _ONLY_FENCES.fullmatch(around.lead + around.tail):
-        _check_words(text, around, real[0], schema, labels)
+    lead, introduction, tail = _words_around(text, search, rivals, real)
+    if (lead or tail) and not _ONLY_FENCES.fullmatch(lead + tail):
+        from mendgate.mending.extract.prose import Around, check_around
+
+        check_around(text, Around(lead, introduction, tail), real[0], schema, labels)
     notes = _notes(text, search, real, labels)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
     return Choice(real[0], tuple(notes))
 
 
-class _Around(NamedTuple):
-    lead: str
-    introduction: str
-    """The end of the lead. Words before a template introduce the template, not the answer."""
-    tail: str
-
-
-def _words_around(text: str, search: Search, rivals: list[Reading], real: list[Reading]) -> _Around:
+def _words_around(
+    text: str, search: Search, rivals: list[Reading], real: list[Reading]
+) -> tuple[str, str, str]:
+    """What comes before the answer, the end of that which introduces it, and what comes after."""
     first, last = real[0], real[-1]
     end = first.end if last.lost and not last.lacks_only_brace else len(text)
     if len(search.candidates) == 1 and not search.asides:
         lead = text[search.start : first.start]
-        return _Around(lead, lead, text[first.end : end])
+        return lead, lead, text[first.end : end]
     if rivals[-1] is not last and (heading := _NEW_PROMPT.search(text, last.end, rivals[-1].start)):
         # The model ran on and wrote the next prompt, from its heading to its template.
         end = heading.start()
@@ -84,36 +77,11 @@ def _words_around(text: str, search: Search, rivals: list[Reading], real: list[R
     templates = [c.end for c in rivals if c.end <= first.start]
     lead = _prose(text, search.start, first.start, ignored)
     introduction = _prose(text, templates[-1], first.start, ignored) if templates else lead
-    return _Around(lead, introduction, _prose(text, first.end, end, ignored))
+    return lead, introduction, _prose(text, first.end, end, ignored)
 
 
 def _is_among(candidate: Reading, rivals: list[Reading]) -> bool:
     return any(rival is candidate for rival in rivals)
-
-
-def _check_words(
-    text: str, around: _Around, answer: Reading, schema: Schema, labels: Labels
-) -> None:
-    value = answer.node.value
-    check_whole(around.lead, around.tail, "[" if isinstance(value, list) else "{")
-    check_nothing_opens(around.tail, labels)
-    lead, tail = (
-        words_of(around.lead, labels, before=True),
-        words_of(around.tail, labels, before=False),
-    )
-    if not (lead + tail).strip():
-        return
-    check_markup(lead, tail, labels)
-    if lead.strip():
-        introduction = words_of(around.introduction, labels, before=True)
-        check_lead(lead, introduction, value, schema, call=bool(answer.tool))
-    if answer.tool is None:
-        check_addressee(lead, tail, text[answer.start : answer.end], labels)
-    if tail.strip():
-        check_tail(tail, value, schema)
-    # A schema with no required field would accept any braces that prose happens to hold.
-    if isinstance(value, dict) and not (answer.lost or answer.tool or concerns(value, schema)):
-        raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
 
 
 def _notes(text: str, search: Search, real: list[Reading], labels: Labels) -> list[Note]:
@@ -128,9 +96,19 @@ def _notes(text: str, search: Search, real: list[Reading], labels: Labels) -> li
     at = search.start
     for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
-            notes += removals(text[at:start], at, labels, before=at < first.end)
+            notes += _removals(text[at:start], at, labels, before=at < first.end)
         at = end
     return notes
+
+
+def _removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[Note]:
+    if not around.strip(" \t\r\n"):
+        return []
+    if fence := _ONE_FENCE.fullmatch(around):
+        return [Note(EditKind.FENCE, fence[1], "", offset + fence.start(1))]
+    from mendgate.mending.extract.prose import removals
+
+    return removals(around, offset, labels, before=before)
 
 
 def _before(text: str, candidate: Reading) -> str:
@@ -189,15 +167,20 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
         return
     if last.lost and last.end == len(text):
         raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
-    if all(_is_whole(text, rival, schema) for rival in rivals):
+    if all(with_comments(text, rival, rival.node, schema).whole for rival in rivals):
         meant = align(first.node, schema.root).value
         if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
             return
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
 
 
-def _is_whole(text: str, rival: Reading, schema: Schema) -> bool:
-    return (weigh_comments(text, rival.node, schema.root) if rival.commented else rival.node).whole
+def with_comments(text: str, reading: Reading, node: Node, schema: Schema) -> Node:
+    """The reading's node, once its comments are weighed."""
+    if not reading.commented:
+        return node
+    from mendgate.mending.extract.comments import weigh_comments
+
+    return weigh_comments(text, node, schema.root)
 
 
 def _starts_again(text: str, broken: Reading) -> bool:

@@ -65,7 +65,8 @@ def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[Ed
 
 def words_of(text: str, labels: Labels, *, before: bool) -> str:
     """The text with a line break for each recognised mark."""
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for kind, start, end in known_marks(text, labels, before=before):
         inline = kind is EditKind.INVISIBLE or text[start:end] == "`"
         pieces += text[at:start], "" if inline else "\n"

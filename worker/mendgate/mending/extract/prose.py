@@ -1,14 +1,23 @@
 """The words around the answer: refuse if they disown it, and score them by what is recognised."""
 
 import re
+from typing import NamedTuple
 
 from mendgate.mending import phrases
 from mendgate.mending.extract.comments import changes_unit
-from mendgate.mending.extract.fragments import EXTRA_CLOSERS
-from mendgate.mending.extract.markup import known_marks, words_of
+from mendgate.mending.extract.fragments import EXTRA_CLOSERS, check_whole
+from mendgate.mending.extract.markup import (
+    check_addressee,
+    check_markup,
+    check_nothing_opens,
+    known_marks,
+    words_of,
+)
+from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.extract.rivals import offers_rival
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import Labels
+from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Note
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
@@ -17,8 +26,39 @@ from mendgate.values.faults import FaultKind
 _NEAR = 600
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
-_ONE_FENCE = re.compile(r"[ \n]*+(```(?:json)?+)[ \n]*+")
 _ANNOUNCES = re.compile(r"(?<!Observation)[:：]\Z")
+
+
+class Around(NamedTuple):
+    lead: str
+    introduction: str
+    """The end of the lead. Words before a template introduce the template, not the answer."""
+    tail: str
+
+
+def check_around(
+    text: str, around: Around, answer: Reading, schema: Schema, labels: Labels
+) -> None:
+    value = answer.node.value
+    check_whole(around.lead, around.tail, "[" if isinstance(value, list) else "{")
+    check_nothing_opens(around.tail, labels)
+    lead, tail = (
+        words_of(around.lead, labels, before=True),
+        words_of(around.tail, labels, before=False),
+    )
+    if not (lead + tail).strip():
+        return
+    check_markup(lead, tail, labels)
+    if lead.strip():
+        introduction = words_of(around.introduction, labels, before=True)
+        check_lead(lead, introduction, value, schema, call=bool(answer.tool))
+    if answer.tool is None:
+        check_addressee(lead, tail, text[answer.start : answer.end], labels)
+    if tail.strip():
+        _check_tail(tail, value, schema)
+    # A schema with no required field would accept any braces that prose happens to hold.
+    if isinstance(value, dict) and not (answer.lost or answer.tool or concerns(value, schema)):
+        raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
 
 
 def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, call: bool) -> None:
@@ -45,7 +85,7 @@ def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, cal
         raise NoAnswerError(FaultKind.AMBIGUOUS, "the text before the answer gives another unit")
 
 
-def check_tail(tail: str, value: Json, schema: Schema) -> None:
+def _check_tail(tail: str, value: Json, schema: Schema) -> None:
     if not phrases.is_harmless(tail, before=False):
         if _refuses(tail, "refusal"):
             message = "found a refusal or an example, not an answer"
@@ -62,10 +102,6 @@ def check_tail(tail: str, value: Json, schema: Schema) -> None:
 
 def removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[Note]:
     """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
-    if not around.strip(" \t\r\n"):
-        return []
-    if fence := _ONE_FENCE.fullmatch(around):
-        return [Note(EditKind.FENCE, fence[1], "", offset + fence.start(1))]
     notes = []
     if not before and (closers := EXTRA_CLOSERS.match(around)):
         notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))

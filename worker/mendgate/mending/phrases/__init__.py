@@ -6,13 +6,12 @@ docs/mending.md describes the files. They are read when first needed.
 """
 
 import re
-import tomllib
 import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FOLDER = Path(__file__).parent
+_FOLDER = Path(__file__).parent
 _LONGEST_HARMLESS = 600
 _BEFORE_WORDS = " \t\r\n\0/*#`_>(-.,;:"
 _SENTENCE_END = re.compile(r"(?<=[.!:;。\n\0])(?![0-9])")
@@ -112,10 +111,16 @@ def _pattern(kind: str, topic: str, only_ascii: bool) -> re.Pattern[str]:
 
 @cache
 def _codes(kind: str) -> list[str]:
-    codes = (path.stem for path in (FOLDER / kind).glob("*.toml"))
+    codes = (path.stem for path in (_FOLDER / kind).glob("*.toml"))
     return sorted(codes, key=lambda code: (code != "en", code))
 
 
 @cache
 def _file(kind: str, code: str) -> dict[str, Any]:
-    return tomllib.loads((FOLDER / kind / f"{code}.toml").read_text(encoding="utf-8"))
+    return load(f"{kind}/{code}")
+
+
+def load(name: str) -> dict[str, Any]:
+    import tomllib  # Most outputs need no phrases.
+
+    return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))

@@ -1,10 +1,9 @@
 """Whether words give a number another unit than its field has."""
 
 import re
-import tomllib
 from functools import cache
 
-from mendgate.mending.phrases import FOLDER, plain
+from mendgate.mending.phrases import load, plain
 
 _TOKEN = re.compile(r"°?[a-zµμà-ÿа-я]++|[$€£¥₹%]")
 Unit = tuple[str, str]
@@ -27,10 +26,9 @@ def conflicts(said: set[Unit], own: set[Unit]) -> bool:
 
 @cache
 def _spellings() -> dict[str, Unit]:
-    table = tomllib.loads((FOLDER / "units.toml").read_text(encoding="utf-8"))
     return {
         word: (measure, unit.split()[0])
-        for measure, units in table.items()
+        for measure, units in load("units").items()
         for unit in units
         for word in unit.split()
     }
