@@ -5,12 +5,14 @@ import threading
 
 import pytest
 
+from mendgate import Reply
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import StoppedError
 from mendgate.llm.client import LlmClient
 from mendgate.records.envelope import Incoming
 from mendgate.repairers.llm import LlmRepairer
-from mendgate.repairers.local_loop import LocalLoop
+from mendgate.repairers.local_loop import LocalLoop, follow
+from mendgate.settings import Settings
 from tests.support.commands import eventually, json_lines, mendgate
 from tests.support.model import Http, completion, followed
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode, outcome, output
@@ -120,6 +122,29 @@ def test_check_follows_a_function_for_outputs_and_never_for_a_tool_call(tmp_path
     results = json_lines(mendgate("check", "-", "--json", stdin=stdin, env=env, cwd=tmp_path))
     assert [result["route"] for result in results] == ["repaired", "repair-retry"]
     assert not (tmp_path / "called").exists()
+
+
+SECOND_READINGS = {
+    '{"total": 418.65}': "repaired",
+    "a value": "repaired",
+    "cut off": "human-review",
+    '{"total": 18.65}': "human-review",
+}
+
+
+def read_twice(task):
+    name = task.failure["meta"]
+    special = {"a value": {"total": 418.65}, "cut off": Reply('{"total": 418.65}', "length")}
+    return Reply(GOOD, second_response=special.get(name, name))
+
+
+@pytest.mark.parametrize(("name", "route"), SECOND_READINGS.items())
+def test_a_users_repairer_gives_one_through_reply(name, route):
+    records = [Incoming(encode({**FAILURE, "meta": name}))]
+    settings = Settings(repairer=f"{__name__}:read_twice")
+    (decided,) = follow(records, settings, FolderCatalogue(None))
+    assert decided.result["route"] == route
+    assert decided.result["decision"]["confidence"] == (0.85 if route == "repaired" else 0)
 
 
 def test_check_explains_both_readings_and_quotes_the_source():

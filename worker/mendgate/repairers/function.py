@@ -94,7 +94,14 @@ def _succeeded(kind: str, returned: Any) -> Entry:
         return read_tool_error(returned) if failed else {"result": plain(returned)}
     if isinstance(returned, Reply):
         said = {"finish_reason": returned.finish_reason, "model": returned.model}
-        return {"model_response": returned.text, **said}
+        return {"model_response": returned.text, **said, **_second(returned.second_response)}
     if returned is None:
         return {"error_type": "NoAnswer", "error_message": "The repairer returned None."}
     return {"model_response": plain(returned)}
+
+
+def _second(reading: Any) -> Entry:
+    if isinstance(reading, Reply):
+        said = {"second_finish_reason": reading.finish_reason, "second_model": reading.model}
+        return {"second_response": reading.text or "", **said}
+    return {} if reading is None else {"second_response": plain(reading)}

@@ -36,3 +36,5 @@ class Reply:
     text: str
     finish_reason: str | None = None
     model: str | None = None
+    second_response: Any = None
+    """A blind reading of the same fields from the source alone: text, a value or a Reply."""
