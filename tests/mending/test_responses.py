@@ -135,3 +135,14 @@ def test_an_answer_with_keys_like_a_responses_is_left_alone():
     assert checked(json.dumps(value | {"qty": "2"}), ALL_OPTIONAL).value == value
     bugs = [{"type": "bug"}]
     assert checked({"output": bugs}, list_of(record(type=TEXT))).value == bugs
+
+
+def test_a_float_in_a_parsed_response_is_not_made_a_string():
+    response = anthropic(use("order") | {"input": {"id": 3.10, "qty": 2}})
+    assert checked(response, ORDER).salvage == {"qty": 2}
+    assert checked(json.dumps(response).replace("3.1", "3.10"), ORDER).value["id"] == "3.10"
+
+
+def test_a_declared_action_is_not_a_tools_name():
+    value = {"action": "stop", "args": {"now": True}}
+    assert checked(value, {"title": "command", "properties": {"action": TEXT}}).value == value

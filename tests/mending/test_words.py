@@ -59,6 +59,7 @@ def test_what_is_recognised_as_harmless_passes_at_high_risk(form):
         "%s\nNotes:\n1. The amount was on the last sheet.\n2. It is still open.",
         *("%s\nDetails: https://shop.example/bills/88", "%s\nPrinted at 09:30 on form P60."),
         *("%s\nNothing was guessed.", "Following your example, it is:\n%s", "Your request:\n%s"),
+        *("%s\n1050 net, and 20%% VAT.", "%s\nJ'ai lu les 6 champs.", "%s\n如有错误，请指正。"),
         *("%s\n❌", "~~%s~~", "Is this the result?\n%s", "%s\nHere is the data:"),
         *("<bill>%s</bill>", '{"bill": %s}', "const bill = %s;", "%s\nIt is as the <b> tag says."),
     ],

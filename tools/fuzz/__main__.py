@@ -39,6 +39,9 @@ def main():
     ]
     texts += [write("book", ARGUMENTS) for write in WRITERS.values()]
     texts.append(json.dumps(ARGUMENTS) + "\nSo 1 + 1 = 2, for AB-1.")
+    call = {"type": "tool_use", "name": "book", "input": ARGUMENTS}
+    texts.append(json.dumps({"role": "assistant", "content": [{"text": "Here:"}, call]}))
+    texts.append('Well <b>then</b>:\n{"b": 2, // in cents\n"c_d": "1" /* 3 */}\nin progress')
     for number, text in enumerate(texts):
         for choice in (0, 1):
             (corpus / f"case-{number}-{choice}").write_bytes(bytes([choice]) + text.encode())

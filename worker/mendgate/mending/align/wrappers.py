@@ -73,6 +73,8 @@ def _envelope_keys(node: Node, schema: Schema) -> tuple[str, str] | None:
     key = next((key for key in _ARGUMENTS if key in fields and key not in root.declared), None)
     if called is None or key is None or not _is_labelled(node, called, key):
         return None
+    if called in root.declared and (called != "name" or key == "params"):
+        return None
     held = decoded(node.member(key)) or node.member(key)
     is_arguments = held.is_gap or isinstance(held.value, dict) or held.value in ("", None)
     return (called, key) if is_arguments else None

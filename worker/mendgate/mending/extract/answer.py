@@ -20,7 +20,7 @@ from mendgate.mending.syntax.endings import (
 )
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
-from mendgate.mending.tree import NoAnswerError, Node, Note, container, from_value
+from mendgate.mending.tree import NoAnswerError, Node, Note, container, from_value, steps_of
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
@@ -36,28 +36,40 @@ def extract(text: Json, schema: Schema, ending: str | None, name: str | None) ->
     contents = contents_of(node, schema)
     if contents is None:
         return node, strict
-    inner = unplaced(_from_response(contents, schema, name))
+    inner = unplaced(_from_response(node, contents, schema, name))
     notes = (*_all_notes(node), Note(EditKind.RESPONSE, "the response around the answer", ""))
     return inner.noting(*notes), False
 
 
-def _from_response(contents: Contents, schema: Schema, name: str | None) -> Node:
+def _from_response(response: Node, contents: Contents, schema: Schema, name: str | None) -> Node:
+    words = "".join(contents.texts)
     if not contents.calls:
-        return _outermost(contents.text, schema, contents.ending, name)[0]
+        return _outermost(words, schema, contents.ending, name)[0]
     labels = labels_of(schema, name)
     checked = [labels.check_tool(called) for called, _ in contents.calls]
-    if len(checked) > 1 or "{" in contents.text:
+    if len(checked) > 1 or "{" in words:
         raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
     called, arguments = contents.calls[0]
     # Gemini and Ollama end a call as they end a text.
     ending = "tool_calls" if has_ended(contents.ending) else contents.ending
-    node = _outermost(arguments, schema, ending, name)[0]
-    if contents.text.strip():
+    if isinstance(arguments, dict) and (parsed := _node_of(arguments, response)):
+        node = cut_short(parsed) if is_cut_off(ending) else parsed
+    else:
+        node = _outermost(arguments, schema, ending, name)[0]
+    if words.strip():
         from mendgate.mending.extract.prose import check_lead, removals  # Slow to import.
 
-        check_lead(contents.text, contents.text, node.value, schema, call=True)
-        node = node.noting(*removals(contents.text, 0, labels, before=True))
+        check_lead(words, words, node.value, schema, call=True)
+        node = node.noting(*removals(words, 0, labels, before=True))
     return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called, ""))
+
+
+def _node_of(part: Json, whole: Node) -> Node | None:
+    """The node knows how each number was written, which its value does not."""
+    if whole.value is part:
+        return whole
+    holders = (step for step, item in steps_of(whole.value) if isinstance(item, dict | list))
+    return next(filter(None, (_node_of(part, whole.member(step)) for step in holders)), None)
 
 
 def _all_notes(node: Node) -> list[Note]:

@@ -49,7 +49,7 @@ _ENDINGS = ("finish_reason", "finishReason", "stopReason", "stop_reason")
 @dataclass(slots=True)
 class Contents:
     ending: str | None
-    text: str = ""
+    texts: list[str] = field(default_factory=list)
     calls: list[tuple[str, Json]] = field(default_factory=list)
     """The name and the arguments of each."""
 
@@ -116,7 +116,7 @@ def _ending(response: dict[str, Json], path: Path) -> str | None:
 def _gathered(held: Json, contents: Contents) -> Contents:
     """Reasoning is left out. A block of any kind that is not known is refused."""
     if isinstance(held, str):
-        contents.text += held
+        contents.texts.append(held)
     elif isinstance(held, list):
         for block in held:
             _gathered(block, contents)
@@ -139,7 +139,7 @@ def _gather_block(block: dict[str, Json], contents: Contents) -> None:
         legacy = block.get("function_call") and {"function": block["function_call"]}
         _gathered([block.get("content"), block.get("tool_calls"), legacy or None], contents)
     elif kind in (None, *_TEXTS) and isinstance(block.get("text"), str):
-        contents.text += block["text"]
+        contents.texts.append(block["text"])
     elif kind in (None, "function", "function_call", "tool_use"):
         call = next((block[key] for key in _CALLS if isinstance(block.get(key), dict)), block)
         if not isinstance(call.get("name"), str):

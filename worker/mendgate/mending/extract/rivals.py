@@ -170,7 +170,8 @@ def _offers_number(said: str, tokens: list[re.Match[str]], own: _Values, held: _
     if arrives or (is_own[-1] and (any(results) or is_own.count(False) >= _MANY)):
         return False
     mentioned = all(not held.mentioned.isdisjoint(_readings(token)) for token in numbers)
-    return not (mentioned or _make_up(said, numbers, is_own, own.numbers))
+    rates = [max(_readings(t), default=Decimal(0)) / 100 for t in tokens[:9] if t["percent"]]
+    return not (mentioned or _make_up(said, numbers, is_own, own.numbers, rates))
 
 
 def _leads_on(numbers: list[re.Match[str]]) -> bool:
@@ -179,7 +180,11 @@ def _leads_on(numbers: list[re.Match[str]]) -> bool:
 
 
 def _make_up(
-    said: str, numbers: list[re.Match[str]], is_own: list[bool], targets: set[Decimal]
+    said: str,
+    numbers: list[re.Match[str]],
+    is_own: list[bool],
+    targets: set[Decimal],
+    rates: list[Decimal],
 ) -> bool:
     """Whether the other numbers are terms or factors of one of the answer's, as in "4 at 20"."""
     if len(numbers) > 8:
@@ -189,6 +194,8 @@ def _make_up(
     groups = [others, *([*others, v] for v, mine in zip(values, is_own, strict=True) if mine)]
     groups = [group for group in groups if len(group) > 1 and 0 not in group and 1 not in group]
     results = {Decimal(combine(group)) for group in groups for combine in (sum, prod)}
+    if len(others) == 1:
+        results |= {others[0] * (1 + sign * rate) for rate in rates for sign in (1, -1)}
     if len(others) > 2:
         results.add(others[0] * others[1] + sum(others[2:]))
     for (a, first), (b, second) in pairwise(zip(values, numbers, strict=True)):
