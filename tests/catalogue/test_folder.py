@@ -70,3 +70,9 @@ def test_a_wrong_folder_or_model_is_refused_at_start(tmp_path):
         FolderCatalogue(tmp_path / "none")
     with pytest.raises(MendgateError, match="Cannot import"):
         FolderCatalogue(None, {"a": "no.such:Model"})
+
+
+def test_an_empty_folder_is_not_taken_for_no_catalogue(tmp_path):
+    result = result_of(output(schema_ref="invoice"), catalogue=FolderCatalogue(tmp_path))
+
+    assert "the schema folder has no .json files" in result["decision"]["rationale"]

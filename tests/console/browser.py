@@ -3,12 +3,17 @@
 import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.commands import eventually
 
 TOKEN, VIEWER_TOKEN = "a" * 20, "v" * 20
 TOKENS = f'[console]\ntokens = {{bo = "{TOKEN}"}}\nviewer_tokens = {{cy = "{VIEWER_TOKEN}"}}\n'
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+expect.set_options(timeout=30_000)
 
 
 def find_chromium():
@@ -20,3 +25,38 @@ def find_chromium():
 def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def open_record(page, console, name, queue="human-review"):
+    """It waits for the index to have the record."""
+    eventually(lambda: page.goto(f"{console.url}/{queue}") and link(page, name).count())
+    link(page, name).click()
+    expect(page.locator("h1")).to_contain_text(name)
+    page.wait_for_load_state()
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def press(page, *keys):
+    page.wait_for_load_state()
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def click(page, name):
+    """From elsewhere, as a hand would, so that it is not taken for half of a double click."""
+    page.wait_for_load_state()
+    page.mouse.move(0, 0)
+    button(page, name).click()
+
+
+def sign_in(page, token=TOKEN):
+    page.get_by_label("Your token").fill(token)
+    press(page, "Enter")
+    expect(button(page, "Sign out")).to_be_visible()

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, click, open_record, press
 from tests.operations.samples import (
     CARD,
     DRIFTED,
@@ -19,21 +19,6 @@ from tests.operations.samples import (
 )
 from tests.support.records import GOOD, INVOICE, VALUE, output
 
-expect.set_options(timeout=30_000)
-
-
-def open_record(page, console, name, queue="human-review"):
-    page.goto(f"{console.url}/{queue}")
-    page.get_by_role("link", name=name, exact=True).click()
-    expect(page.locator("h1")).to_contain_text(name)
-    page.wait_for_load_state()
-
-
-def press(page, *keys):
-    page.wait_for_load_state()
-    for key in keys:
-        page.keyboard.press(key)
-
 
 def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
     hold(stack.apply(), *named(DRIFTED, "first", "second"), {**HELD_CALL, "id": "third"})
@@ -46,7 +31,7 @@ def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
     expect(page.get_by_role("status")).to_contain_text("first was approved by ada")
     press(page, "n", *"spam", "Escape", "x", "Enter")
     expect(page.get_by_role("status")).to_contain_text("second was rejected by ada")
-    page.get_by_role("button", name="Release the call").click()
+    click(page, "Release the call")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
 
     (approved,) = stack.read("repaired")
@@ -93,10 +78,10 @@ def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     page.get_by_role("row").filter(has_text="invoice").get_by_role("link").first.click()
     page.get_by_role("link", name="Next").click()
     expect(page.get_by_text("51 to 60 of 60")).to_be_visible()
-    page.get_by_role("button", name="Redrive all 60").click()
+    click(page, "Redrive all 60")
     expect(page.locator(".outcomes")).to_contain_text("60 would go to repaired")
     assert stack.read("repair-state") == []
-    page.get_by_role("button", name="Redrive 60 records").click()
+    click(page, "Redrive 60 records")
     expect(page.get_by_role("status")).to_have_text("Finished: 60 of 60")
 
     stack.drain("--schemas", ".")
@@ -112,7 +97,7 @@ def test_a_reviewer_who_comes_second_is_told(stack, page):
         "review", "reject", "both", "--by", "bo", env={"XDG_CACHE_HOME": str(stack.folder)}
     )
 
-    page.get_by_role("button", name="Approve the proposal").click()
+    click(page, "Approve the proposal")
 
     expect(page.get_by_role("alert")).to_contain_text("already rejected by bo")
     assert stack.read("repaired") == []
@@ -121,7 +106,12 @@ def test_a_reviewer_who_comes_second_is_told(stack, page):
 def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
     markup = "</textarea></pre><img src=/x onerror=alert(1)><b id=theirs>"
     text = json.dumps({"invoice_id": markup, "currency": "EUR"})
-    hold(stack.apply(), output(text, id=markup, prompt=markup), {**PRIVATE, "id": "private"})
+    hold(
+        stack.apply(),
+        output(text, id=markup, prompt=markup),
+        {**PRIVATE, "id": "private"},
+        budget=0,
+    )
     stack.configure(MASKING)
     console = stack.console()
 
@@ -133,6 +123,7 @@ def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
         assert page.locator("main img, #theirs").count() == 0
 
     open_record(page, console, "private")
+    click(page, "Show the text")
     expect(page.locator("#raw")).to_contain_text("card_number")
     assert CARD[-9:] not in page.content().replace("-", " ")
 
@@ -149,9 +140,9 @@ def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
         expect(page.locator("h1")).to_contain_text("held")
         assert page.get_by_role("button", name="Reject").count() == buttons
         if not buttons:
-            page.get_by_role("button", name="Sign out").click()
+            click(page, "Sign out")
             expect(page.get_by_label("Your token")).to_be_visible()
-    page.get_by_role("button", name="Reject").click()
+    click(page, "Reject")
 
     expect(page.get_by_role("status")).to_contain_text("rejected by bo")
 
@@ -159,6 +150,6 @@ def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
 def test_the_demo_opens_the_console_on_its_records(stack, page):
     page.goto(stack.console("demo", "--console").url + "/human-review")
     page.locator("a[data-row]").first.click()
-    page.get_by_role("button", name="Reject").click()
+    click(page, "Reject")
 
     expect(page.get_by_role("status")).to_contain_text("was rejected")

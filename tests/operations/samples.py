@@ -29,6 +29,7 @@ INCOMPLETE = output(NO_TOTAL)
 SPENT = output(BAD_ENUM, prompt=PROMPT, risk="LOW", attempts=3)
 UNKNOWN = output(schema_ref="invoice")
 HELD_CALL = call(status=429, risk="HIGH")
+GONE_CALL = call(status=404, risk="LOW", idempotent=True)
 TIMED_OUT = call(error_message="Read timed out")
 
 CARD = "4111 1111 1111 1234"
@@ -70,11 +71,11 @@ def named(failure, *ids):
     return [{**failure, "id": name} for name in ids]
 
 
-def hold(stack, *failures, **policy):
+def hold(stack, *failures, timestamp=0, **policy):
     """Put on the queues and in the audit what the gate would, with no worker to wait for."""
     producer = Producer(stack.client)
     for failure in failures:
         for record in published(failure, **policy):
             topic, headers = stack.prefix + record.topic, list(record.headers)
-            producer.produce(topic, record.value, partition=0, headers=headers)
+            producer.produce(topic, record.value, partition=0, headers=headers, timestamp=timestamp)
     assert producer.flush(60) == 0

@@ -9,13 +9,14 @@ import pytest
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
-from mendgate.operations.actions.drafts import HOLE, Draft, RefusedError, read_edit, with_setting
+from mendgate.operations.actions.drafts import HOLE, Draft, RefusedError
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.actions.restarts import editable
+from mendgate.operations.actions.typed import read_edit, with_setting
 from mendgate.repairers.due import read_due
-from mendgate.schema import compile_schema
 from tests.operations.samples import (
     DRIFTED,
+    GONE_CALL,
     HELD_CALL,
     INCOMPLETE,
     NO_LIMITS,
@@ -78,7 +79,7 @@ def test_a_resolution_keeps_its_wire_format():
         (INCOMPLETE, "edit", {"edited": VALUE}),
         (HELD_CALL, "approve", {}),
         (TIMED_OUT, "edit", {"edited": {"paid": True}, "as_result": True}),
-        (TIMED_OUT, "retry", {}),
+        (TIMED_OUT, "retry", {"checked": True}),
         (b"\xff", "discard", {}),
     ],
 )
@@ -192,18 +193,96 @@ def test_a_setting_changes_one_place():
             with_setting(value, wrong)
 
 
-def test_a_setting_adds_only_a_field_that_the_schema_names():
-    schema = compile_schema({"properties": {"lines": {"items": {"properties": {"amount": {}}}}}})
+def test_an_edit_adds_only_a_field_that_the_schema_names_unless_that_is_meant():
+    line = {"properties": {"amount": {}, "tags": {"additionalProperties": {"type": "string"}}}}
+    schema = {"properties": {"lines": {"items": line}}, "required": ["n"]}
+    record = held(output({"lines": [{"own": 1, "tags": {"a": "b"}}]}, schema=schema))
+    fine = {"lines": [{"amount": 1, "tags": {"any": "x"}}, {"own": 2}], "n": 1}
+    misspelt = {"lines": [{"amuont": 1}], "n": 1}
 
-    assert with_setting({"lines": [{}]}, "/lines/0/amount=1", schema) == {"lines": [{"amount": 1}]}
-    with pytest.raises(RefusedError, match=r'no field "amuont".*amount'):
-        with_setting({"lines": [{}]}, "/lines/0/amuont=1", schema)
+    assert sent(plan(record, "edit", edited=fine))["value"] == fine
+    with pytest.raises(RefusedError, match=r'no field "amuont" in /lines/0.*"amount"'):
+        plan(record, "edit", edited=misspelt)
+    assert sent(plan(record, "edit", edited=misspelt, new_fields=True))["value"] == misspelt
+
+
+@pytest.mark.parametrize(
+    ("failure", "action", "edited", "message"),
+    [
+        (HELD_CALL, "edit", None, "must be a JSON object"),
+        (HELD_CALL, "edit", "late", "must be a JSON object"),
+        (HELD_CALL, "edit", {"qeury": "late"}, 'no field "qeury".*"query"'),
+        (GONE_CALL, "redrive", {**GONE_CALL, "arguments": None}, "must be a JSON object"),
+        (SPENT, "redrive", {**SPENT, "output": None}, "null"),
+        (UNKNOWN, "redrive", {**UNKNOWN, "promt": "x"}, 'no field "promt".*"prompt"'),
+    ],
+)
+def test_an_edit_that_would_not_do_what_it_seems_to_is_refused(failure, action, edited, message):
+    with pytest.raises(RefusedError, match=message):
+        plan(held(failure), action, edited=edited)
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        (" \n", "The edit is empty"),
+        ('{\n"a": 1,\n}', "line 3, the comma before the closing bracket must go"),
+        ('{\n"a": "b\n}', "line 2, a text lacks its closing double quote"),
+        ('{"a": “b”}', "line 1, a value must be text in straight double quotes"),
+        ('{"a": 1,50}', "a number may have no comma"),
+        ('{"a": 1', "a closing bracket or a value is missing"),
+    ],
+)
+def test_a_syntax_error_is_told_in_plain_words(typed, message):
+    with pytest.raises(RefusedError, match=message):
+        read_edit(typed)
+
+
+@pytest.mark.parametrize(
+    ("failure", "routes", "action", "request_"),
+    [
+        (TIMED_OUT, {}, "retry", {}),
+        (TIMED_OUT, {}, "edit", {"edited": {"query": "early"}}),
+        (TIMED_OUT, {"OUTCOME_UNKNOWN": "dead-letter"}, "redrive", {}),
+        ({**TIMED_OUT, "parameters": {"type": 7}}, {}, "redrive", {}),
+        ({**TIMED_OUT, "kind": "tool"}, {}, "redrive", {"edited": TIMED_OUT}),
+    ],
+)
+def test_every_way_to_repeat_a_call_of_unknown_outcome_needs_a_check(
+    failure, routes, action, request_
+):
+    record = held(failure, routes=routes)
+
+    with pytest.raises(RefusedError, match="I checked"):
+        plan(record, action, **request_)
+    assert plan(record, action, checked=True, **request_).resolution["checked"] is True
+
+
+def test_a_call_that_was_refused_or_is_idempotent_needs_no_check():
+    for failure in (HELD_CALL, {**TIMED_OUT, "idempotent": True, "attempts": 3}):
+        assert "checked" not in plan(held(failure), "retry").resolution
+
+
+@pytest.mark.parametrize(
+    ("failure", "action"), [(HELD_CALL, "retry"), (GONE_CALL, "redrive"), (DRIFTED, "retry")]
+)
+def test_what_has_expired_is_not_retried(failure, action):
+    with pytest.raises(RefusedError, match="expired"):
+        plan(held({**failure, "expires_at": NOW + 30}), action)
+
+
+@pytest.mark.parametrize("name", ["علی\u200cرضا", "山田\u3000太郎", "דנה\u200f"])
+def test_a_name_may_have_the_joiners_and_spaces_of_its_script(name):
+    assert ActionRequest("reject", name).by == name
+    for unprintable in ("\u200c", f"{name}\n", f"\u202e{name}"):
+        with pytest.raises(MendgateError, match="name"):
+            ActionRequest("reject", unprintable)
 
 
 def test_a_calls_edited_arguments_are_checked_and_are_what_it_is_called_with():
     parameters = {"properties": {"query": {"type": "string"}}}
     record = held({**TIMED_OUT, "parameters": parameters})
-    result = decided_again(plan(record, "edit", edited={"query": "early"}))
+    result = decided_again(plan(record, "edit", edited={"query": "early"}, checked=True))
 
     assert (result["route"], result["arguments"]) == ("repair-retry", {"query": "early"})
     with pytest.raises(RefusedError, match="/query"):
@@ -214,7 +293,7 @@ def test_a_calls_edited_arguments_are_checked_and_are_what_it_is_called_with():
     ("failure", "action"), [(SPENT, "redrive"), (DRIFTED, "retry"), (TIMED_OUT, "retry")]
 )
 def test_a_restart_earns_a_real_attempt_with_a_fresh_budget(failure, action):
-    result = decided_again(plan(held(failure, {"mendgate-budget": "1"}), action))
+    result = decided_again(plan(held(failure, {"mendgate-budget": "1"}), action, checked=True))
 
     assert (result["route"], result["attempts"], result["budget"]) == ("repair-retry", 1, 3)
     assert result["failure"]["history"][-1]["restart"]["by"] == "ada"

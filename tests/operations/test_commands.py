@@ -138,7 +138,7 @@ def test_exports_and_traces_are_masked_and_what_is_published_is_not(stack):
 
     for command in ("review export --all", "review export --all --csv", "trace p --json"):
         shown = stack.command(*command.split()).stdout
-        assert "[masked]" in shown
+        assert "[masked]" in shown or "[withheld]" in shown
         assert CARD not in shown and CARD.replace(" ", "-") not in shown
     assert stack.read("repaired")[0].json["value"]["payer"] == {"card_number": CARD}
 

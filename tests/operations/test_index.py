@@ -1,5 +1,6 @@
 """The index follows the topics, and can be lost at any time."""
 
+import json
 import time
 
 import pytest
@@ -65,6 +66,18 @@ def test_filters_ask_the_same_of_the_index_and_of_a_record_in_hand(stack):
             ]
 
 
+def test_a_search_finds_words_in_any_script(stack):
+    texts = ["İSTANBUL ılık", "株式会社東京商事", json.dumps("大阪支店"), "Ｓtraße café", "مُحَمَّد"]
+    hold(stack.apply(), *(output(text, schema_ref="x", id=str(n)) for n, text in enumerate(texts)))
+    searches = ["İstanbul|istanbul|ILIK", "東京商事|会社", "支店", "STRASSE cafe", "محمد"]
+
+    with Queues(stack.settings()) as queues:
+        for number, words in enumerate(searches):
+            for text in words.split("|"):
+                assert ids(queues, DEAD, text=text) == [str(number)], text
+        assert ids(queues, DEAD, text="京東") == []
+
+
 def test_filters_are_read_as_people_type_them():
     assert constant(" unknown-schema") == "UNKNOWN_SCHEMA"
     assert moment("1.5H", NOW) == NOW - 5400
@@ -110,7 +123,8 @@ def test_an_index_made_without_a_mask_does_not_serve_a_policy_with_one(stack):
     hold(stack.apply(), *named(PRIVATE, "p"))
     masking = stack.settings(policy=Policy(schemas={"payment": {"mask": ["card_number"]}}))
     with Queues(stack.settings()) as bare, Queues(masking) as queues:
-        assert ids(bare, REVIEW, text="1234") == ids(queues, REVIEW, text="Lyon") == ["p"]
+        assert ids(bare, REVIEW, text="1234") == ids(queues, REVIEW, text="memo") == ["p"]
+        assert ids(queues, REVIEW, text="Lyon") == []
         assert ids(queues, REVIEW, text="1234") == ids(queues, REVIEW, text="411") == []
         assert b"1111 1234" not in queues.index.database.path.read_bytes()
 

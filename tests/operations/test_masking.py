@@ -1,5 +1,7 @@
 """A masked value is not shown, not searched, and never written back as its mask."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,8 +23,17 @@ STRICT = {
 
 
 def everything(record):
+    """All that is shown of it, even to an operator who asks."""
+    return shown_to_anyone(record) + shown_to_anyone(revealed(record))
+
+
+def shown_to_anyone(record):
     summary = summarize("", record.shown, record.failure, record.terms)
     return dumps(record.shown).decode() + searched_text(record.shown) + repr(summary)
+
+
+def revealed(record):
+    return replace(record, revealed=True)
 
 
 def masked(failure, *names):
@@ -74,6 +85,72 @@ def test_a_value_is_hidden_wherever_it_stands(fields):
     assert "1234" not in masked({**output("{}"), **fields}, "card_number")
 
 
+NAMED = {"properties": {"patient_name": {"type": "string"}, "dose": {"type": "number"}}}
+NAMED["required"] = ["patient_name", "dose", "unit"]
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        output('{"patient_name": "Vance", "Ramona", "dose": 5', schema=NAMED),
+        output('{"patient": "Ramona", "dose": "for Ramona"}', schema=NAMED),
+        output("| patient_name | dose |\n|---|---|\n| Ramona Vance | 5 |", schema=NAMED),
+        output("patient_name:\n  - Vance\n  - Ramona\ndose: 5", schema=NAMED),
+        output("{}", schema=NAMED, prompt="Mrs Ramona Vance takes 5 mg."),
+        output("{}", schema={**NAMED, "description": "For Ramona"}),
+        output("{}", schema=NAMED, errors=["no Ramona here"], meta={"Ramona": 1}, later="Ramona"),
+        output("{}", {"second_response": "Ramona", "raw_response": "Ramona"}, schema=NAMED),
+        output("{}", {"restart": {"by": "bo", "note": "it is Ramona"}}, schema=NAMED),
+        call(error_message="GET /p?n=Ramona%20Vance", status=403, intent="find Ramona"),
+        call(arguments={"url": "/p?n=Ramona%20Vance"}, status=403, partial_results=["Ramona"]),
+        call(arguments="Ramona", status=403),
+        b'{"output": "Ramona',
+    ],
+)
+def test_free_text_is_withheld_however_it_spells_a_value(failure):
+    options = {"headers": [("who", "Ramona")], "key": b"Ramona", "budget": 0}
+    record = held(failure, mask=["patient_name"], **options)
+
+    assert "ramona" not in shown_to_anyone(record).lower()
+    assert "Ramona" not in dumps([editable(record), draft_of(record).shown]).decode()
+    assert "Ramona" in shown_to_anyone(held(failure, **options))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"errors": ["GET /p?name=Ren%C3%A9e%20Ramona%2C%20Vance failed"]},
+        {"prompt": "Vance, Ramona takes 5 mg"},
+        {"output": "{}", "prompt": "Patient name: Vance, Ramona\nDose: 5"},
+        {"output": "patient_name: |\n  Ramona Vance\ndose: 5"},
+        {"errors": ["Bad [type=x, input_value='Renée Ra...ona Vance', input_type=str]"]},
+        {
+            "output": "{}",
+            "prompt": "for Ramona Vance",
+            "schema": {
+                "properties": {"patient_name": {"const": "Ramona Vance"}},
+                "required": ["a"],
+            },
+        },
+    ],
+)
+def test_known_values_stay_hidden_from_an_operator_who_asks(fields):
+    failure = output({"patient_name": "Renée Ramona Vance"}, schema=NAMED) | fields
+    shown = masked(failure, "patient_name").lower()
+
+    assert not [part for part in ("ramona", "vance", "ren%c3", "renée") if part in shown]
+
+
+def test_short_values_of_other_fields_stay_readable_and_searchable():
+    schema = {**NAMED, "properties": {**NAMED["properties"], "drug": {"type": "string"}}}
+    text = '{"patient_name": "Ramona", "drug": "Amoxicillin 500 mg", "dose": 5}'
+    record = held(output(text, schema=schema), mask=["patient_name"])
+
+    assert draft_of(record).shown["drug"] == record.shown["salvage"]["drug"] == "Amoxicillin 500 mg"
+    assert "amoxicillin" in searched_text(record.shown)
+    assert record.shown["decision"]["rationale"].startswith("Missing required data at /unit.")
+
+
 def test_a_calls_arguments_are_hidden_in_its_errors():
     failure = call(
         arguments={"name": "Zoë O'Neil"}, error_message="no Zo\\u00eb O'NEIL", status=403
@@ -110,7 +187,7 @@ def test_the_rest_stays_readable():
     mask.learn({"age": 7, "prompt": 'Use {"age": {"type": "integer"}}'})
 
     assert mask.text("7 of 17, page: 3, an integer") == "[masked] of 17, page: 3, an integer"
-    assert held(PRIVATE, mask=["card_number"]).shown["failure"]["prompt"] == (
+    assert revealed(held(PRIVATE, mask=["card_number"])).shown["failure"]["prompt"] == (
         "Extract the payment. It was made with [masked] in Lyon."
     )
 
@@ -118,7 +195,7 @@ def test_the_rest_stays_readable():
 def test_a_mask_named_like_a_field_of_the_record_leaves_its_shape_alone():
     names = ["decision", "failure", "errors", "message", "path", "value", "id", "history", "output"]
 
-    assert held(DRIFTED, mask=names).shown == held(DRIFTED).shown
+    assert revealed(held(DRIFTED, mask=names)).shown == held(DRIFTED).shown
 
 
 @settings(max_examples=60)
@@ -160,6 +237,7 @@ def test_a_masked_value_stays_with_its_item_when_another_is_removed():
         {"memo": "[masked]"},
         {"memo": "[masked /payer/card_number]"},
         {"memo": "paid by [masked /memo] yesterday"},
+        {"memo": "[withheld]"},
         {"payer": {"card_number": "[MASKED]"}},
         {"[masked]": 1},
     ],
@@ -181,17 +259,21 @@ def test_the_editors_errors_do_not_quote_a_masked_value():
 
 def test_a_corrected_record_gets_its_real_fields_back_or_is_refused():
     record = held({**PRIVATE, "schema": None, "schema_ref": "typo"}, mask=["card_number"])
-    shown = editable(record)
+    shown = editable(revealed(record))
     back = exact(plan(record, "redrive", edited={**shown, "schema_ref": "pay"}).output.value)
 
     assert (back["output"], back["prompt"]) == (PRIVATE["output"], PRIVATE["prompt"])
     assert "masked" not in dumps(back).decode()
+    withheld = {**editable(record), "schema_ref": "pay"}
+    assert exact(plan(record, "redrive", edited=withheld).output.value) == back
     with pytest.raises(RefusedError, match='"output" was changed'):
         plan(record, "redrive", edited={**shown, "output": shown["output"] + " "})
 
 
-@pytest.mark.parametrize("text", ["=1+1", " +A1", "-2+3", "@SUM(A1)", "\t=1", "＝1"])
-def test_a_cell_is_never_a_formula(text):
+@pytest.mark.parametrize(
+    "text", ["=1+1", " +A1", "-2+3", "@SUM(A1)", "\t=1", "＝1", "007", "1" * 20, "12e3", "3-4"]
+)
+def test_a_cell_is_never_a_formula_or_a_number(text):
     assert cell(text) == f"'{text}"
 
 

@@ -74,7 +74,7 @@ def test_operators_sign_and_the_worker_check_and_replay_verify(stack):
     worker = stack.worker("--role", "gate")
     (dead,) = stack.wait_for(1, "dead-letter")
     assert "not signed" in dead.header("mendgate-detail")
-    stack.command("review", "retry", "held")
+    stack.command("review", "retry", "held", "--checked")
     assert [record.json["id"] for record in stack.wait_for(1, "repair-retry")] == ["held"]
     worker.stop()
 

@@ -49,9 +49,10 @@ class FolderCatalogue:
         name, _, version = reference.partition("@")
         versions = entries.get(name)
         if versions is None:
-            where = (
-                "is not in the catalogue" if self._entries else "is unknown: no catalogue is set"
-            )
+            where = "is not in the catalogue"
+            if not entries:
+                empty = "the schema folder has no .json files"
+                where = f"is unknown: {empty if self._folder else 'no catalogue is set'}"
             raise UnusableError(Reason.UNKNOWN_SCHEMA, f"The schema {quote(name)} {where}.")
         version = version or max(versions, key=_version_order)
         entry = versions.get(version)

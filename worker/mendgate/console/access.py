@@ -2,31 +2,44 @@
 
 import hmac
 import ipaddress
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
+from mendgate.console.sign_outs import SignOuts
+from mendgate.errors import UnavailableError
 from mendgate.settings.operations import Console
+from mendgate.values.exact import digest
 
 SESSION_COOKIE = "mendgate_session"
 CSRF_COOKIE = "mendgate_csrf"
 SESSION_SECONDS = 12 * 3600
+_STARTING_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """A sign-in by token."""
+
+    id: str
+    ends: int
 
 
 @dataclass(frozen=True, slots=True)
 class Person:
     name: str
     may_act: bool
-    signed_in: bool = False
-    """By a token, so they can sign out."""
+    session: Session | None = None
 
 
 class Access:
-    def __init__(self, settings: Console, local_user: str) -> None:
+    def __init__(self, settings: Console, local_user: str, sign_outs: SignOuts) -> None:
         self._settings, self._local = settings, Person(local_user or "operator", True)
+        self._sign_outs, self._issued = sign_outs, set[str]()
         self._tokens = [
-            (token.get_secret_value().strip().encode(), Person(name, may_act, True))
+            (token.get_secret_value().strip().encode(), Person(name, may_act))
             for table, may_act in ((settings.tokens, True), (settings.viewer_tokens, False))
             for name, token in table.items()
         ]
@@ -46,18 +59,31 @@ class Access:
             return self._local
         return self._from_proxy(request) or self._from_session(request, now)
 
-    def session(self, token: str, now: float) -> str | None:
-        """A cookie signed with the token itself: any replica can check it, and it ends with it."""
+    def cookie_for(self, token: str, now: float) -> str | None:
+        """It is signed with the token itself: any replica can check it, and it ends with it."""
         given = token.strip().encode()
         known = [secret for secret, _ in self._tokens if hmac.compare_digest(secret, given)]
-        return _signed(known[0], str(int(now) + SESSION_SECONDS)) if known else None
+        if not known:
+            return None
+        cookie = _signed(known[0], f"{int(now) + SESSION_SECONDS}.{secrets.token_hex(8)}")
+        if not self._sign_outs.read.is_set():
+            self._issued.add(cookie)
+        return cookie
 
     def _from_session(self, request: Request, now: float) -> Person | None:
+        """Raises UnavailableError while it cannot tell whether the session was signed out."""
         cookie = request.cookies.get(SESSION_COOKIE, "")
-        ends = cookie.partition(".")[0][:12]
+        claim = cookie.rpartition(".")[0]
         for secret, person in self._tokens:
-            if hmac.compare_digest(_signed(secret, ends).encode(), cookie.encode()):
-                return person if int(ends) > now else None
+            if hmac.compare_digest(_signed(secret, claim).encode(), cookie.encode()):
+                session = Session(digest(cookie, 32), int(claim.partition(".")[0]))
+                if not (cookie in self._issued or self._sign_outs.read.wait(_STARTING_SECONDS)):
+                    raise UnavailableError(
+                        "The console has just started, and has not yet read from Kafka who has "
+                        "signed out. Try again soon."
+                    )
+                ended = session.ends <= now or session.id in self._sign_outs
+                return None if ended else replace(person, session=session)
         return None
 
     def _from_proxy(self, request: Request) -> Person | None:
@@ -103,5 +129,5 @@ def is_loopback(name: str) -> bool:
         return name == "localhost"
 
 
-def _signed(secret: bytes, ends: str) -> str:
-    return f"{ends}.{hmac.new(secret, f'session {ends}'.encode(), 'sha256').hexdigest()}"
+def _signed(secret: bytes, claim: str) -> str:
+    return f"{claim}.{hmac.new(secret, f'session {claim}'.encode(), 'sha256').hexdigest()}"

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -16,9 +17,10 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from mendgate.console import bulk, overview, queues, records, sign_in
+from mendgate.console import actions, bulk, overview, queues, records, sign_in, traces
 from mendgate.console.access import CSRF_COOKIE, is_own_form
-from mendgate.console.context import Context, Site, link
+from mendgate.console.context import Context, Site
+from mendgate.console.rendering import link
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
 
@@ -34,7 +36,8 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", "/sign-in", sign_in.form, "anyone"),
     ("POST", "/sign-in", sign_in.sign_in, "anyone"),
     ("POST", "/sign-out", sign_in.sign_out, "viewers"),
-    ("GET", "/trace", records.trace_page, "viewers"),
+    ("GET", "/trace", traces.page, "viewers"),
+    ("POST", "/trace", traces.page, "operators"),
     ("GET", "/jobs/{job}", bulk.progress, "viewers"),
     ("POST", "/jobs/{job}", bulk.stop, "operators"),
     ("GET", "/{queue}", queues.listing, "viewers"),
@@ -42,8 +45,8 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", "/{queue}/bulk", bulk.preview, "operators"),
     ("POST", "/{queue}/bulk", bulk.start, "operators"),
     ("GET", _RECORD, records.record, "viewers"),
-    ("POST", _RECORD, records.act, "operators"),
-    ("POST", _RECORD + "/check", records.check, "operators"),
+    ("POST", _RECORD, actions.act, "operators"),
+    ("POST", _RECORD + "/check", actions.check, "operators"),
     ("GET", "/{rest:path}", sign_in.nowhere, "viewers"),
 ]
 _HEADERS = {
@@ -90,12 +93,13 @@ def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaita
         if not site.access.knows_host(request):
             return PlainTextResponse(_UNKNOWN_HOST, 421, _HEADERS)
         csrf = request.cookies.get(CSRF_COOKIE)
-        person = site.access.person(request, time.time())
-        context = Context(site, request, csrf or secrets.token_hex(16), person)
+        context = Context(site, request, csrf or secrets.token_hex(16))
         try:
-            if person is None and audience != "anyone" and site.access.takes_tokens:
-                back = f"{request.url.path}?{request.url.query}" if request.method == "GET" else ""
-                return context.go(link("/sign-in", next=back.rstrip("?")))
+            with suppress(*[UnavailableError] * (audience == "anyone")):
+                context.person = await run_in_threadpool(site.access.person, request, time.time())
+            if context.person is None and audience != "anyone" and site.access.takes_tokens:
+                back = None if page in (sign_in.sign_out, actions.check) else context.address
+                return context.go(link("/sign-in", next=back))
             await _admit(context, audience)
             response = await run_in_threadpool(page, context)
         except Exception as error:
@@ -120,9 +124,10 @@ async def _admit(context: Context, audience: Audience) -> None:
     if not length.isdecimal() or int(length) > (most if person else _MAX_SIGN_IN_BYTES):
         raise HTTPException(413, "The form is too large, or does not state its length.")
     form = await request.form(max_files=0, max_fields=20, max_part_size=most)
-    context.form = {name: value for name, value in form.items() if isinstance(value, str)}
-    if not is_own_form(request, context.form.get("csrf", "")):
+    fields = {name: value for name, value in form.items() if isinstance(value, str)}
+    if not is_own_form(request, fields.get("csrf", "")):
         raise HTTPException(403, "That did not come from this console's page. Load the page again.")
+    context.form = fields
 
 
 def _problem(context: Context, error: Exception) -> Response:

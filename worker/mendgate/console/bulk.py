@@ -6,61 +6,66 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from mendgate.console.context import Context
-from mendgate.console.jobs import BulkJob
+from mendgate.console.jobs import ActionJob
+from mendgate.errors import UnavailableError
 from mendgate.operations.actions.request import ActionRequest
-from mendgate.operations.index.queries import causes_of
+from mendgate.operations.index.queries import causes_of, remembered
 from mendgate.operations.index.summary import Row
 from mendgate.operations.wording import Tally, warnings
 
-_FORESEEN = 100
-_JOBS_KEPT = 100
+_MOST_TRIED = 1_000
+_MOST_NAMED = 50
 _MOST_RATE = 1_000_000
 
 
 def preview(context: Context) -> Response:
-    request, rows = _request(context), _rows(context)
+    request, rows, ticked = _request(context), _rows(context), context.ticked
+    tried = context.ask(lambda: Tally().add(context.queues.dry_run(_sample(rows), request)))
     return context.page(
         "bulk.html",
         queue=context.queue,
         action=request.action,
+        dry_run=context.site.jobs.offer(_purpose(context, request), remembered(rows)),
         total=len(rows),
+        named=rows if ticked else rows[:_MOST_NAMED],
+        gone=len(ticked) - len(rows) if ticked else 0,
         newest=max((row.time for row in rows), default=0),
         causes=causes_of(rows),
         warnings=warnings(rows, request.action),
-        foreseen=Tally().add(context.queues.dry_run(rows[:_FORESEEN], request)),
+        tried=tried,
     )
 
 
 def start(context: Context) -> Response:
-    """It covers the records that the preview counted, and none that came since."""
-    request, form = _request(context), context.form
-    try:
-        newest, shown = float(form["newest"]), int(form["total"])
-        rate = float(form["rate"]) if form.get("rate", "").strip() else None
-    except (KeyError, ValueError):
-        raise HTTPException(400, "The rate must be a number of records a second.") from None
-    if rate is not None and not 0.001 <= rate <= _MOST_RATE:
-        raise HTTPException(400, f"The rate must be from 0.001 to {_MOST_RATE:,} a second.")
-    rows = [row for row in _rows(context) if row.time <= newest]
-    if len(rows) > shown:
-        raise HTTPException(409, "More records match than you were shown. Look again, then act.")
-    if not rows:
-        raise HTTPException(409, "None of those records is open any more.")
-    jobs, job = context.site.jobs, BulkJob(context.queues, rows, request, rate)
-    for old in [old for old in list(jobs.values()) if not old.running][:-_JOBS_KEPT]:
-        jobs.pop(old.id, None)
-    jobs[job.id] = job
-    return context.go(f"/jobs/{job.id}")
+    """It covers the very records of the dry run. One that was resolved since is left alone."""
+    request, rate, site = _request(context), _rate(context), context.site
+    purpose = _purpose(context, request)
+    job_id = context.form.get("dry_run") or site.jobs.offer(purpose, _counted(context))
+
+    def job(records: bytes) -> ActionJob:
+        if site.watch.silent:
+            raise UnavailableError(f"{site.watch.silence} Nothing was applied.")
+        if not (rows := context.queues.index.again(context.queue, records)):
+            raise HTTPException(409, "None of those records is there any more.")
+        return ActionJob(context.queues, rows, request, job_id, rate)
+
+    if not site.jobs.confirm(job_id, purpose, job):
+        raise HTTPException(409, "That dry run is too old. Nothing was applied. Look again.")
+    return context.go(f"/jobs/{job_id}")
 
 
-def progress(context: Context) -> Response:
-    job = _job(context)
-    return context.page("job.html", job=job, running=job.running, queue=job.queue)
+def progress(context: Context, job: ActionJob | None = None, status: int = 200) -> Response:
+    job = job or _job(context)
+    running = job.running
+    waiting = running and bool(job.error or job.run.stop.is_set() or context.site.watch.silent)
+    unconfirmed = len(job.run.unconfirmed) if waiting or not running else 0
+    values = {"running": running, "unconfirmed": unconfirmed, "queue": job.first.queue}
+    return context.page("job.html", status, job=job, **values)
 
 
 def stop(context: Context) -> Response:
     job = _job(context)
-    job.stop.set()
+    job.run.stop.set()
     return context.go(f"/jobs/{job.id}")
 
 
@@ -69,15 +74,49 @@ def _request(context: Context) -> ActionRequest:
     return context.asked("" if action == "edit" else action)
 
 
+def _purpose(context: Context, request: ActionRequest) -> str:
+    return f"{request.action} on {context.queue} by {request.by}"
+
+
 def _rows(context: Context) -> list[Row]:
     """The ticked records, or with none ticked all that match."""
-    if ticked := dict.fromkeys(context.request.query_params.getlist("at")):
-        found = filter(None, map(context.queues.at, ticked))
-        return [row for row in found if row.queue == context.queue and not row.resolution]
+    if context.ticked:
+        return [row for row in context.ticked_rows() if not row.resolution]
     return context.queues.index.rows(context.queue, replace(context.filter(), state="open"))
 
 
-def _job(context: Context) -> BulkJob:
+def _sample(rows: list[Row]) -> list[Row]:
+    """All of them if they are few. Else one of each cause, and others spread evenly."""
+    if len(rows) <= _MOST_TRIED:
+        return rows
+    kinds = list({row.summary.cause_id: row for row in rows}.values())[: _MOST_TRIED // 2]
+    room = _MOST_TRIED - len(kinds)
+    return [*kinds, *(rows[number * len(rows) // room] for number in range(room))]
+
+
+def _counted(context: Context) -> bytes:
+    """A form that names no dry run only counts its records, so the count must still hold."""
+    try:
+        newest, total = float(context.form["newest"]), int(context.form["total"])
+    except (KeyError, ValueError):
+        raise HTTPException(400, "The form names no dry run. Look first, then act.") from None
+    rows = [row for row in _rows(context) if row.time <= newest]
+    if len(rows) != total:
+        raise HTTPException(409, "Other records match than you were shown. Look again, then act.")
+    return remembered(rows)
+
+
+def _rate(context: Context) -> float | None:
+    try:
+        rate = float(given) if (given := context.form.get("rate", "").strip()) else None
+    except ValueError:
+        rate = 0
+    if rate is not None and not 0.001 <= rate <= _MOST_RATE:
+        raise HTTPException(400, f"The rate must be from 0.001 to {_MOST_RATE:,} records a second.")
+    return rate
+
+
+def _job(context: Context) -> ActionJob:
     if job := context.site.jobs.get(context.request.path_params["job"]):
         return job
     raise HTTPException(404, "This console has no such job. What a job did stays done.")

@@ -1,43 +1,40 @@
 """One request, with all that a page needs to answer it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, cast
-from urllib.parse import urlencode
+from typing import Any, TypeVar, cast
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from mendgate.console.access import Access, Person
-from mendgate.console.jobs import BulkJob
+from mendgate.console.jobs import Jobs
 from mendgate.console.refresher import Refresher
+from mendgate.console.rendering import TEMPLATES, link
+from mendgate.console.sign_outs import SignOuts
+from mendgate.console.watch import KafkaWatch
 from mendgate.operations.actions.request import VERBS, ActionRequest
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.filters import Filter, constant, moment
-from mendgate.operations.index.summary import DONE
+from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
-from mendgate.operations.wording import age
-from mendgate.records.envelope import Position
 from mendgate.records.resolution import Queue
-from mendgate.values.exact import Json, dumps
-from mendgate.values.text import count, printable, shorten
-from mendgate.values.times import iso_time
 
-FILTERS = ("q", "reason", "schema", "tool", "risk", "since", "cause", "state")
-SHOWN_CHARS = 100_000
-TITLES = {"dead-letter": "Dead letters", "human-review": "Reviews"}
+T = TypeVar("T")
+
+FILTERS = ("q", "reason", "schema", "tool", "risk", "since", "cause", "cause_id", "state")
 
 
 @dataclass
 class Site:
     queues: Queues
     refresher: Refresher
+    watch: KafkaWatch
     access: Access
-    jobs: dict[str, BulkJob] = field(default_factory=dict)
+    sign_outs: SignOuts
+    jobs: Jobs = field(default_factory=Jobs)
 
 
 @dataclass
@@ -64,6 +61,24 @@ class Context:
         query = self.request.query_params
         return {name: query[name] for name in FILTERS if query.get(name, "").strip()}
 
+    @property
+    def ticked(self) -> list[str]:
+        return list(dict.fromkeys(self.request.query_params.getlist("at")))
+
+    @property
+    def address(self) -> str:
+        """Each form is posted to the page that it is on, so this is also the way back to it."""
+        return f"{self.request.url.path}?{self.request.url.query}".rstrip("?")
+
+    def ticked_rows(self) -> list[Row]:
+        found = filter(None, map(self.queues.at, self.ticked))
+        rows = (row for row in found if row.queue == self.queue)
+        return sorted(rows, key=lambda row: (row.time, row.position.offset))
+
+    def ask(self, work: Callable[[], T]) -> T:
+        """Whatever reads from Kafka goes through here. Raises UnavailableError soon."""
+        return self.site.watch.ask(work)
+
     def filter(self) -> Filter:
         """Raises MendgateError."""
         given = self.filters
@@ -71,9 +86,10 @@ class Context:
         return Filter(
             reasons=tuple(map(constant, one.get("reason", ()))),
             risks=tuple(map(constant, one.get("risk", ()))),
-            schemas=one.get("schema", ()),
-            tools=one.get("tool", ()),
+            schemas=(given["schema"],) if "schema" in given else (),
+            tools=(given["tool"],) if "tool" in given else (),
             cause=given.get("cause"),
+            cause_id=given.get("cause_id"),
             since=moment(given["since"], time.time()) if "since" in given else None,
             text=given.get("q"),
             state="resolved" if given.get("state") == "resolved" else "open",
@@ -104,45 +120,4 @@ class Context:
             "now": time.time(),
             "counts": {},
         }
-        return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
-
-
-def link(path: str, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
-    return f"{path}?{given}" if given else path
-
-
-def path_of(position: Position) -> str:
-    return f"/{position.topic}/{position.partition}/{position.offset}"
-
-
-def pretty(value: Json) -> str:
-    text = value if isinstance(value, str) else dumps(value, indent=True).decode()
-    return shorten(text, SHOWN_CHARS)
-
-
-def _visible(value: object) -> object:
-    """Marks that hide or reorder text could make a reviewer approve what they did not see."""
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return "\t".join(map(printable, value.replace("\r\n", "\n").split("\t")))
-    return "" if value is None else value
-
-
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=_visible,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.globals |= {"link": link, "path_of": path_of, "TITLES": TITLES, "DONE": DONE}
-_TEMPLATES.filters |= {
-    "age": age,
-    "counted": count,
-    "pretty": pretty,
-    "iso": iso_time,
-    "number": "{:,}".format,
-    "clock": lambda text: f"{text[:10]} {text[11:19]} UTC",
-    "words": lambda code: code.replace("_", " ").capitalize(),
-}
+        return HTMLResponse(TEMPLATES.get_template(template).render(shared | values), status)

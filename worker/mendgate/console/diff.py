@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 from typing import TypeAlias
 
+from mendgate.operations.masking import WITHHELD
 from mendgate.records.result import ErrorEntry
 from mendgate.values.exact import Json, dumps
 from mendgate.values.paths import Path, pointer
@@ -18,7 +19,7 @@ Piece: TypeAlias = tuple[str, bool]
 MOST_LINES = 2_000
 
 _MOST_ALIGNED = 1_500
-_TOKEN = re.compile(r"\[masked[^\]]*\]|<fill in>|-?\w+(?:[.,:/+-]\w+)*")
+_TOKEN = re.compile(r"\[(?:masked|withheld)[^\]]*\]|<fill in>|-?\w+(?:[.,:/+-]\w+)*")
 
 
 @dataclass
@@ -43,6 +44,8 @@ def compare(text: str, value: Json, errors: Sequence[ErrorEntry]) -> Comparison:
     shown = laid[:MOST_LINES]
     ours = [[token[0] for token in _TOKEN.finditer(line)] for _, line in shown]
     gone, new = _differences(_TOKEN.findall(text), [token for line in ours for token in line])
+    if text == WITHHELD:
+        new = [False] * len(new)
     by_path = defaultdict(list)
     for error in errors:
         by_path[error["path"]].append(error["message"])
@@ -66,7 +69,7 @@ def _differences(before: list[str], after: list[str]) -> tuple[list[bool], list[
 def _pieces(text: str, differs: Iterator[bool]) -> list[Piece]:
     spans: list[list[int]] = []
     for token in _TOKEN.finditer(text):
-        if not next(differs) or token[0].startswith("[masked"):
+        if not next(differs) or token[0].startswith("["):
             continue
         if spans and text[spans[-1][1] : token.start()] == " ":
             spans[-1][1] = token.end()

@@ -1,26 +1,39 @@
-"""An action on many records, which goes on after its page has loaded."""
+"""An action that runs in a thread of its own, so that a page can say how far it has come."""
 
 import secrets
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
+from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
 from mendgate.operations.wording import Tally
 
+_JOBS_KEPT = 100
+_DRY_RUNS_KEPT = 30
 
-class BulkJob:
+
+class ActionJob:
+    """After an outage it sends nothing more, but goes on until it knows what it did."""
+
     def __init__(
-        self, queues: Queues, rows: Sequence[Row], request: ActionRequest, rate: float | None
-    ):
-        self.id, self.request = secrets.token_hex(8), request
-        self.queue, self.total = rows[0].queue, len(rows)
-        self.tally, self.stop = Tally(), threading.Event()
-        self.trouble: str | None = None
-        self.thread = threading.Thread(target=self._run, args=(queues, rows, rate), daemon=True)
+        self,
+        queues: Queues,
+        rows: Sequence[Row],
+        request: ActionRequest,
+        receipt: str,
+        rate: float | None = None,
+    ) -> None:
+        self.id, self.request, self.run = receipt, request, ActionRun(receipt)
+        self.first, self.total = rows[0], len(rows)
+        self.tally, self.given_up = Tally(), threading.Event()
+        self.latest: Handled | None = None
+        self.error: MendgateError | None = None
+        self.thread = threading.Thread(target=self._work, args=(queues, rows, rate), daemon=True)
         self.thread.start()
 
     @property
@@ -28,11 +41,72 @@ class BulkJob:
         return self.thread.is_alive()
 
     @property
+    def done(self) -> int:
+        return self.tally.statuses["done"]
+
+    @property
     def handled(self) -> int:
         return self.tally.statuses.copy().total()
 
-    def _run(self, queues: Queues, rows: Sequence[Row], rate: float | None) -> None:
+    def _work(self, queues: Queues, rows: Sequence[Row], rate: float | None) -> None:
         try:
-            self.tally.add(queues.act(rows, self.request, rate, self.stop))
+            self._count(queues.act(rows, self.request, rate, self.run))
+        except MendgateError as error:
+            self.error = error
         except Exception as error:
-            self.trouble = str(error) if isinstance(error, MendgateError) else describe_bug(error)
+            self.error = UnavailableError(describe_bug(error))
+        while self.run.unconfirmed and not self.given_up.is_set():
+            try:
+                self._count(queues.confirm(self.run))
+                self.run.unconfirmed = ()
+            except MendgateError:
+                self.given_up.wait(1)
+
+    def _count(self, outcomes: Iterable[Handled]) -> None:
+        for self.latest in outcomes:
+            self.tally.add([self.latest])
+
+
+@dataclass
+class Jobs:
+    """The recent jobs, and the records of the dry runs that may yet be confirmed."""
+
+    _jobs: dict[str, ActionJob] = field(default_factory=dict)
+    _dry_runs: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def running(self) -> list[ActionJob]:
+        return [job for job in list(self._jobs.values()) if job.running]
+
+    def get(self, job_id: str) -> ActionJob | None:
+        return self._jobs.get(job_id)
+
+    def add(self, job: ActionJob) -> None:
+        for old in [old for old in list(self._jobs.values()) if not old.running][:-_JOBS_KEPT]:
+            self._jobs.pop(old.id, None)
+        self._jobs[job.id] = job
+
+    def offer(self, purpose: str, records: bytes) -> str:
+        """The id under which this dry run can be confirmed."""
+        with self._lock:
+            for old in list(self._dry_runs)[:-_DRY_RUNS_KEPT]:
+                del self._dry_runs[old]
+            self._dry_runs[job_id := secrets.token_hex(16)] = purpose, records
+            return job_id
+
+    def confirm(self, job_id: str, purpose: str, start: Callable[[bytes], ActionJob]) -> bool:
+        """However often it is confirmed, it starts once. False if no such dry run is known."""
+        with self._lock:
+            offered_for, records = self._dry_runs.get(job_id, (None, b""))
+            if offered_for == purpose:
+                self.add(start(records))
+                del self._dry_runs[job_id]
+            return job_id in self._jobs
+
+    def stop(self) -> None:
+        for job in (running := self.running):
+            job.run.stop.set()
+            job.given_up.set()
+        for job in running:
+            job.thread.join()

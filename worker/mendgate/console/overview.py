@@ -23,6 +23,7 @@ _BARS_TO_A_LABEL = 8
 
 @dataclass(frozen=True, slots=True)
 class Bar:
+    number: int
     label: str
     marked: bool
     """Its label stands under the axis."""
@@ -49,7 +50,7 @@ def overview(context: Context) -> Response:
         span=span,
         spans=SPANS,
         routes=list(map(str, Route)),
-        jobs=[job for job in list(context.site.jobs.values()) if job.running],
+        jobs=context.site.jobs.running,
     )
 
 
@@ -57,7 +58,7 @@ def chart(index: Index, minutes: int, bars: int, now: float) -> Chart:
     width = minutes * 60
     starts = [(int(now // width) - back) * width for back in reversed(range(bars))]
     counts = {(start, route): n for start, route, n in index.flow(starts[0], minutes)}
-    drawn, totals = [], Counter[str]()
+    drawn, totals = list[Bar](), Counter[str]()
     for start in starts:
         parts, below = [], 0
         for route in map(str, Route):
@@ -67,7 +68,7 @@ def chart(index: Index, minutes: int, bars: int, now: float) -> Chart:
                 totals[route] += number
         style = "%H:%M" if minutes * bars <= 1440 else "%b %d %H:%M"
         label = datetime.fromtimestamp(start, UTC).strftime(style)
-        drawn.append(Bar(label, start // width % _BARS_TO_A_LABEL == 0, parts))
+        drawn.append(Bar(len(drawn), label, start // width % _BARS_TO_A_LABEL == 0, parts))
     highest = max(sum(number for _, number, _ in bar.parts) for bar in drawn)
     return Chart(drawn, _round_top(highest), totals)
 

@@ -1,5 +1,8 @@
 """A queue's list, and its export."""
 
+import os
+
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
@@ -7,13 +10,12 @@ from mendgate.console.context import Context
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import VERBS
 from mendgate.operations.index.filters import Filter
-from mendgate.operations.reports.export import csv_lines, json_lines
+from mendgate.operations.reports.export import collected, csv_lines, json_lines
 from mendgate.records.names import Risk
 
 PAGE = 50
 
 _FORMATS = {"csv": (csv_lines, "text/csv"), "jsonl": (json_lines, "application/x-ndjson")}
-_MOST_CHOICES = 200
 
 
 def listing(context: Context) -> Response:
@@ -27,11 +29,6 @@ def listing(context: Context) -> Response:
     page = min(max(int(wanted), 1), pages) if wanted.isdecimal() else 1
     resolved = where.state == "resolved"
     rows = index.rows(queue, where, PAGE, (page - 1) * PAGE, newest_first=resolved) if total else []
-    causes = index.causes(queue, Filter(state=where.state))[:_MOST_CHOICES]
-    choices = {
-        name: sorted({getattr(cause, name) for cause in causes} - {None})
-        for name in ("reason", "schema", "tool")
-    }
     return context.page(
         "queue.html",
         400 if problem else 200,
@@ -43,7 +40,7 @@ def listing(context: Context) -> Response:
         first=(page - 1) * PAGE + 1,
         resolved=resolved,
         problem=problem,
-        choices=choices | {"risk": list(map(str, Risk))},
+        choices=index.choices(queue, where.state) | {"risk": list(map(str, Risk))},
         verbs=[verb for verb in VERBS[queue] if verb != "edit"],
         settled=context.queues.at(query.get("settled", "")),
     )
@@ -54,6 +51,12 @@ def export(context: Context) -> Response:
     if kind not in _FORMATS:
         raise HTTPException(404, "An export is csv or jsonl.")
     lines, media_type = _FORMATS[kind]
-    rows = context.queues.index.rows(queue, context.filter())
-    saved = {"Content-Disposition": f'attachment; filename="{queue}.{kind}"'}
-    return StreamingResponse(lines(context.queues, rows), headers=saved, media_type=media_type)
+    index = context.queues.index
+    rows = context.ticked_rows() if context.ticked else index.rows(queue, context.filter())
+    file = context.ask(lambda: collected(lines(context.queues, rows)))
+    headers = {
+        "Content-Disposition": f'attachment; filename="{queue}.{kind}"',
+        "Content-Length": str(os.fstat(file.fileno()).st_size),
+    }
+    chunks = iter(lambda: file.read(1 << 16), b"")
+    return StreamingResponse(chunks, 200, headers, media_type, BackgroundTask(file.close))

@@ -1,47 +1,68 @@
-"""One record's page and its actions, and one failure's trace."""
+"""One record's page."""
 
-from dataclasses import replace
+import secrets
+from dataclasses import dataclass, field, replace
 
 from markupsafe import escape
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
-from mendgate.console.context import Context, path_of, pretty
+from mendgate.console.context import Context
 from mendgate.console.diff import compare
+from mendgate.console.rendering import pretty
 from mendgate.errors import MendgateError
 from mendgate.operations.actions import restarts
 from mendgate.operations.actions.approvals import approvable
-from mendgate.operations.actions.drafts import Draft, RefusedError, for_editing, read_edit
-from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.drafts import Draft
+from mendgate.operations.actions.sending_back import outcome_unknown
+from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import exported
-from mendgate.operations.reports.trace import latest_attempt, said, trace
+from mendgate.operations.reports.steps import action_step, attempt_steps, first_step
+from mendgate.operations.reports.trace import action_on
 from mendgate.operations.wording import advice
 from mendgate.records.envelope import Position
-from mendgate.records.result import evidence_lines, explanation, in_need_of_review
+from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
 from mendgate.values.exact import Json
 from mendgate.values.paths import ABSENT
 
-_BUTTONS: dict[str, tuple[str, dict[str, bool]]] = {
-    "salvage": ("approve", {"salvage": True}),
-    "result": ("edit", {"as_result": True}),
-    "correct": ("redrive", {}),
-}
-"""The buttons that are a variant of an action."""
-_TYPED = {"edit": "edited", "correct": "edited", "result": "result"}
-"""The field that each button sends as its value."""
+
+@dataclass
+class Offer:
+    """What the page gives a person to edit."""
+
+    value: Json = ABSENT
+    """To show beside the text."""
+    texts: list[str] = field(default_factory=list)
+    """For the editor, with this page's first. None of them is a change when it comes back."""
+    obstacle: str | None = None
+    unchecked: bool = False
+
+    def changes(self, typed: str | None) -> bool:
+        lines = [text.strip().splitlines() for text in self.texts]
+        return typed is not None and typed.strip().splitlines() not in lines
 
 
-def record(context: Context, status: int = 200, problem: str | None = None) -> Response:
-    row, queues, where = _row(context), context.queues, replace(context.filter(), state="open")
-    held = queues.read(row)
-    shown = exported(row, held)
+def record(
+    context: Context, status: int = 200, problem: str | None = None, *, reveal: bool = False
+) -> Response:
+    row, queues, where = row_of(context), context.queues, replace(context.filter(), state="open")
+    held, action = context.ask(lambda: _read(context, row, reveal))
+    shown, offered = exported(row, held), offer(context, held)
     failure = shown["failure"] or {}
-    value, editable, unedited = _offer(context, held)
     first = failure.get("arguments" if held.is_call else "output", shown.get("raw"))
     text = "" if first is None else pretty(first)
-    typed = context.form.get("edited", editable)
+    value, errors = offered.value, shown["errors"]
+    if held.is_call and "proposal" in shown:
+        value, errors = shown["proposal"], []
+    if action and action["resolution"]["action"] == "edit":
+        value, errors = action.get("value", action.get("arguments", ABSENT)), []
+    elif row.resolution and row.resolution["action"] == "edit":
+        value = ABSENT
+    changed = offered.changes(context.form.get("edited"))
+    editor = context.form["edited"] if changed else next(iter(offered.texts), None)
+    calls = [replace(first_step(failure), title="First call")] * held.is_call
     return context.page(
         "record.html",
         status,
@@ -54,87 +75,52 @@ def record(context: Context, status: int = 200, problem: str | None = None) -> R
         advice=advice(held),
         text=text,
         evidence=[(e["path"], evidence_lines(e)) for e in in_need_of_review(shown["supplied"])],
-        sides=None if value is ABSENT else compare(text, value, shown["errors"]),
+        sides=None if value is ABSENT else compare(text, value, errors),
         # Escaped here, since the pages' own way of showing odd characters is not JSON's.
-        editor=None if typed is None else escape(typed),
-        changed=typed is not None and typed.replace("\r\n", "\n") != editable,
-        unedited=unedited,
+        editor=None if editor is None else escape(editor),
+        changed=changed,
+        offer=offered,
         approves=approvable(held),
-        said=said,
+        unknown=outcome_unknown(held),
+        attempts=[*calls, *attempt_steps(failure)],
+        action=action and action_step(action),
+        form_id=secrets.token_hex(16),
         problem=problem,
         settled=queues.at(context.request.query_params.get("settled", "")),
         neighbours=[queues.index.next_open(row, where, back=back) for back in (True, False)],
     )
 
 
-def act(context: Context) -> Response:
-    """On success it goes to the next open record, so that a queue can be worked through."""
-    row, queues, where = _row(context), context.queues, replace(context.filter(), state="open")
+def offer(context: Context, held: Held) -> Offer:
+    offered = Offer(held.shown.get("proposal", ABSENT))
+    # A draft is read from the raw text, which a viewer may not see under a mask.
+    is_for_them = (context.person and context.person.may_act) or not held.mask
     try:
-        (outcome,) = queues.act([row], _request(context))
-    except MendgateError as error:
-        return record(context, 422, str(error))
-    if outcome.status != "done":
-        taken = outcome.status == "taken"
-        message = f"{outcome.message}{' Your action was not applied.' * taken}"
-        return record(context, 409 if taken else 422, message)
-    onward = queues.index.next_open(row, where) or queues.index.next_open(row, where, back=True)
-    return context.go(
-        context.link(path_of(onward) if onward else f"/{row.queue}", settled=row.position)
-    )
-
-
-def check(context: Context) -> Response:
-    """What saving the editor's text would meet."""
-    try:
-        context.queues.plan(context.queues.read(_row(context)), _request(context))
-    except RefusedError as error:
-        return JSONResponse({"errors": error.errors or [{"path": "", "message": str(error)}]})
-    return JSONResponse({"errors": []})
-
-
-def trace_page(context: Context) -> Response:
-    """Links name a position, since an id may hold what is masked."""
-    queues, asked = context.queues, context.request.query_params.get("id", "").strip()
-    row = queues.at(asked)
-    if asked and context.site.refresher.audit.caught_up:
-        queues.catch_up_audit()
-    found = trace(queues, row.summary.id if row else asked) if asked else None
-    return context.page(
-        "trace.html",
-        asked=asked,
-        trace=found if found and (found.entries or found.held) else None,
-        latest_attempt=latest_attempt,
-        explanation=explanation,
-        said=said,
-    )
-
-
-def _offer(context: Context, held: Held) -> tuple[Json, str | None, str | None]:
-    """The value to show beside the text, the editor's text, and why there is none."""
-    value, editable, unedited = held.shown.get("proposal", ABSENT), None, None
-    try:
-        if not held.intact:
+        if is_for_them and not held.intact:
             draft = Draft(held, context.queues.catalogue)
-            value, editable = draft.shown, for_editing(draft.shown)
+            offered = Offer(draft.shown, [*map(for_editing, draft.offers)], None, draft.unchecked)
     except MendgateError as error:
-        unedited = held.mask.text(str(error))
+        offered.obstacle = held.mask.text(str(error))
     if held.queue == DEAD_LETTER:
-        found = restarts.editable(held)
-        return value, for_editing(found) if isinstance(found, dict) else found or "", None
-    return value, editable, unedited
+        found = map(restarts.editable, held.views)
+        texts = [for_editing(one) if isinstance(one, dict) else one or "" for one in found]
+        return Offer(offered.value, texts)
+    return offered
 
 
-def _request(context: Context) -> ActionRequest:
-    button = context.form.get("action", "")
-    action, manner = _BUTTONS.get(button, (button, {}))
-    edited = read_edit(context.form.get(_TYPED[button], "")) if button in _TYPED else ABSENT
-    return context.asked(action, edited=edited, **manner)
-
-
-def _row(context: Context) -> Row:
+def row_of(context: Context) -> Row:
     place = context.request.path_params
     written = str(Position(context.queue, place["partition"], place["offset"]))
     if row := context.queues.at(written):
         return row
     raise HTTPException(404, "There is no such record. It may have been purged.")
+
+
+def _read(context: Context, row: Row, reveal: bool) -> tuple[Held, AuditEntry | None]:
+    queues = context.queues
+    held = queues.read(row)
+    if reveal and context.person:
+        held = queues.reveal(held, context.person.name)
+    if row.resolution and context.site.refresher.audit.caught_up:
+        queues.catch_up_audit()
+    return held, action_on(queues, row, held)

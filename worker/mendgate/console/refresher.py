@@ -9,6 +9,7 @@ import structlog
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from mendgate.console.sign_outs import SignOuts
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.gate.decide import describe_bug
 from mendgate.operations.held import QUEUES
@@ -31,10 +32,10 @@ class Freshness:
 class Refresher(Collector):
     """The audit has a thread of its own, since it can be far longer than the queues."""
 
-    def __init__(self, queues: Queues) -> None:
-        self._queues = queues
+    def __init__(self, queues: Queues, sign_outs: SignOuts) -> None:
+        self._queues, self._sign_outs = queues, sign_outs
         self.held, self.audit = Freshness(), Freshness()
-        work = [(self.held, queues.catch_up), (self.audit, queues.catch_up_audit)]
+        work = [(self.held, self._catch_up), (self.audit, queues.catch_up_audit)]
         self._threads = [threading.Thread(target=self._refresh, args=a, daemon=True) for a in work]
 
     def start(self) -> None:
@@ -64,6 +65,10 @@ class Refresher(Collector):
         yield from (counts, ages)
         about = "The time since the open records were last counted from Kafka."
         yield GaugeMetricFamily("mendgate_index_age_seconds", about, now - self.held.caught_up)
+
+    def _catch_up(self, progress: Progress) -> None:
+        self._queues.catch_up(progress)
+        self._sign_outs.refresh()
 
     def _refresh(self, freshness: Freshness, catch_up: Callable[[Progress], None]) -> None:
         def advance(done: int, total: int) -> None:

@@ -12,6 +12,8 @@ from mendgate.console.access import Access, is_loopback
 from mendgate.console.app import create_app
 from mendgate.console.context import Site
 from mendgate.console.refresher import Refresher
+from mendgate.console.sign_outs import SignOuts
+from mendgate.console.watch import KafkaWatch
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import own_name
 from mendgate.operations.queues import Queues
@@ -23,7 +25,9 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """`announce` is given the address, once it listens."""
     with _listen(settings.console) as listener, Queues(settings) as queues:
         queues.catalogue = open_catalogue(settings)
-        site = Site(queues, Refresher(queues), Access(settings.console, own_name(settings)))
+        sign_outs = SignOuts(queues)
+        access = Access(settings.console, own_name(settings), sign_outs)
+        site = Site(queues, Refresher(queues, sign_outs), KafkaWatch(queues), access, sign_outs)
         config = uvicorn.Config(
             create_app(site),
             log_level="error",
@@ -37,14 +41,14 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         # uvicorn raises the signal again once it has stopped, and there is more to close.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         site.refresher.start()
+        site.watch.thread.start()
         with suppress(KeyboardInterrupt):
             host, port = listener.getsockname()[:2]
             announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
             uvicorn.Server(config).run([listener])
-        for job in site.jobs.values():
-            job.stop.set()
-            job.thread.join()
+        site.jobs.stop()
         site.refresher.stop()
+        site.watch.thread.join()
 
 
 def _listen(settings: Console) -> socket.socket:

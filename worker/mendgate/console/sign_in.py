@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mendgate.console.access import SESSION_COOKIE
+from mendgate.console.access import CSRF_COOKIE, SESSION_COOKIE
 from mendgate.console.context import Context
 
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
@@ -20,18 +20,21 @@ def form(context: Context) -> Response:
 
 
 def sign_in(context: Context) -> Response:
-    session = context.site.access.session(context.form.get("token", ""), time.time())
+    session = context.site.access.cookie_for(context.form.get("token", ""), time.time())
     if session is None:
         return context.plain_page("sign-in.html", 401, refused=True)
     wanted = context.request.query_params.get("next", "")
     response = context.go(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
     set_cookie(context.request, response, SESSION_COOKIE, session)
+    set_cookie(context.request, response, CSRF_COOKIE, context.csrf)  # Now known to be Secure.
     return response
 
 
 def sign_out(context: Context) -> Response:
-    response = context.go("/sign-in")
-    response.delete_cookie(SESSION_COOKIE)
+    site, session = context.site, context.person and context.person.session
+    kept = not session or site.watch.wait_for(site.sign_outs.add(session.id, session.ends), 15)
+    response = context.go("/sign-in" if kept else "/sign-in?unconfirmed=1")
+    response.delete_cookie(SESSION_COOKIE, secure=_over_tls(context.request), httponly=True)
     return response
 
 
@@ -41,5 +44,10 @@ def nowhere(_: Context) -> Response:
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
     """Lax, so that a link in an alert opens its page. No GET changes anything."""
-    secure = request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(name, value, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(name, value, httponly=True, samesite="lax", secure=_over_tls(request))
+
+
+def _over_tls(request: Request) -> bool:
+    """Anyone's word will do, since a false one only costs them their own cookie."""
+    said = (request.headers.get(name, "") for name in ("origin", "x-forwarded-proto"))
+    return any(text.lower().startswith("https") for text in said)

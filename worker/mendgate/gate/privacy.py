@@ -33,6 +33,8 @@ def without_payload(entry: Record) -> Record:
     kept["decision"] = _wordless(entry["decision"])
     kept["omitted"] = omitted
     kept["digests"] = {name: digest(entry[name], 64) for name in omitted}
+    history = (entry["failure"] or {}).get("history")
+    kept["history_length"] = len(history) if isinstance(history, list) else 0  # It orders a trace.
     if "received" in entry:
         kept["received"] = _except(entry["received"], "value_base64")
     if "judge" in entry:

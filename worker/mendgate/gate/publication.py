@@ -9,7 +9,7 @@ from mendgate.gate.privacy import redacted_result, without_payload
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing
 from mendgate.records.names import Reason, Route
-from mendgate.records.resolution import PERSON_RULE
+from mendgate.records.resolution import PERSON_RULE, REVEAL_RULE
 from mendgate.records.result import Result, explanation
 from mendgate.records.topology import AUDIT, DELAYS, JUDGE, REPAIR, delay_topic
 from mendgate.values.exact import Json, dumps
@@ -42,6 +42,12 @@ class Publisher:
             decided = decided.unusable(Reason.TOO_LARGE, obstacle)
         entry = self._decision_entry(decided, dumps(decided.result), labels(decided.result))
         return decided, [*self._intact(decided), entry]
+
+    def reveal(self, subject: Subject, result: Result, by: str) -> Outgoing:
+        """The audit entry which says that a person was shown a masked record's free text."""
+        own = {name: value for name, value in result.items() if name in Result.__required_keys__}
+        entry = own | audit_fields(subject, REVEAL_RULE, self.policy_version) | {"revealed_by": by}
+        return Outgoing(AUDIT, dumps(without_payload(entry)), labels(result), subject.record.key)
 
     def action(self, subject: Subject, result: Result) -> tuple[Outgoing, Outgoing]:
         """The outcome and the audit entry of a result that a person has settled."""

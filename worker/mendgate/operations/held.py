@@ -2,7 +2,7 @@
 
 import base64
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, cast
 
@@ -35,6 +35,8 @@ class Held:
     intact: bool
     failure: Failure | None
     terms: Terms
+    revealed: bool = False
+    """Its free text is shown although it is under a mask. Only `Queues.reveal` may decide so."""
 
     @property
     def queue(self) -> Queue:
@@ -51,7 +53,7 @@ class Held:
 
     @cached_property
     def mask(self) -> Mask:
-        mask = Mask(self.terms.mask)
+        mask = Mask(self.terms.mask, revealed=self.revealed)
         if mask:
             mask.learn_record({**self.result, **self._envelope})
             if self.failure is None:
@@ -63,6 +65,11 @@ class Held:
     def shown(self) -> Any:
         """The result as people may see it, with the key, the headers and any raw text."""
         return self.mask.record({**self.result, **self._envelope})
+
+    @property
+    def views(self) -> list["Held"]:
+        """Each way in which it may have been shown to whoever sends an edit back."""
+        return [self, replace(self, revealed=not self.revealed)] if self.terms.mask else [self]
 
     @cached_property
     def _envelope(self) -> dict[str, Json]:

@@ -2,29 +2,32 @@
 
 import threading
 import time
-import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 from mendgate.catalogue import open_catalogue
-from mendgate.errors import MendgateError
-from mendgate.gate.decide import Catalogue, decide
+from mendgate.errors import MendgateError, UnavailableError
+from mendgate.gate.decide import Catalogue, Subject, decide
 from mendgate.gate.publication import Publisher
-from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.offsets import answered
+from mendgate.kafka.wire import Writer
 from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.actions.planner import Plan, Planner
-from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.progress import ActionRun, Handled
+from mendgate.operations.actions.request import ActionRequest, require_name
 from mendgate.operations.actions.state_lock import StateLock
 from mendgate.operations.held import QUEUES, Held, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
 from mendgate.operations.index.queries import Index, milliseconds
-from mendgate.operations.index.summary import DONE, Row
+from mendgate.operations.index.summary import Row
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.resolution import Queue
+from mendgate.records.result import Result
 from mendgate.settings import Settings
 from mendgate.values.text import quote
 
@@ -33,22 +36,11 @@ _BATCH_BYTES = 8 << 20
 _GONE = "It is no longer on its topic."
 
 
-@dataclass(frozen=True, slots=True)
-class Handled:
-    """What came of a request for one record or, in a dry run, what would."""
-
-    row: Row
-    status: Literal["done", "taken", "refused"]
-    """`taken` is resolved by someone else."""
-    sent_to: str | None = None
-    message: str | None = None
-
-
 class Queues:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.cluster = settings, Cluster(settings)
         self.stopping = threading.Event()
-        """Ends an action once the batch in hand is committed."""
+        """Ends a catch-up, and any action that was given no `ActionRun` of its own."""
         self.live = LiveIndex(self.cluster, self.stopping)
         self.fetcher = Fetcher(self.cluster)
         self._writing, self._renewing = threading.Lock(), threading.Lock()
@@ -110,37 +102,67 @@ class Queues:
                 else:
                     yield row, read_held(row.position, record, self.settings.policy)
 
+    def reveal(self, held: Held, by: str) -> Held:
+        """The record with its free text, once the audit has it that this person looked."""
+        if held.mask.withholds:
+            self.record_reveal(self._planner.subject(held, time.time()), held.result, by)
+        return replace(held, revealed=True)
+
+    def record_reveal(self, subject: Subject, result: Result, by: str) -> None:
+        require_name(by)
+        self.publish(self._planner.publisher.reveal(subject, result, by))
+
+    def publish(self, record: Outgoing) -> None:
+        """Write one record that needs no transaction. Raises UnavailableError."""
+        writer = Writer(self.cluster, **{"message.timeout.ms": REQUEST_SECONDS * 1000})
+        with answered(self.cluster):
+            writer.write([record])
+            writer.producer.flush()
+        if writer.rejection:
+            raise UnavailableError(writer.rejection)
+
     def act(
         self,
         rows: Sequence[Row],
         request: ActionRequest,
         rate: float | None = None,
-        stop: threading.Event | None = None,
+        run: ActionRun | None = None,
     ) -> Iterator[Handled]:
-        """Each outcome is yielded once it is committed. `rate` is in records a second."""
+        """Each outcome is yielded once it is committed. `rate` is in records a second.
+
+        If it raises and `run.unconfirmed` is not empty, `confirm` tells what became of those.
+        """
         vars(self).pop("_planner", None)  # A topic's size limit may have been raised since.
         size = min(max(int(rate), 1), BATCH) if rate else BATCH
-        receipt, due = uuid.uuid4().hex, time.monotonic()
+        run, due = run or ActionRun(stop=self.stopping), time.monotonic()
         for start in range(0, len(rows), size):
-            if (stop or self.stopping).wait(max(due - time.monotonic(), 0)):
+            if run.stop.wait(max(due - time.monotonic(), 0)):
                 return
             due = time.monotonic() + (size / rate if rate else 0)
             plans: list[tuple[Row, Plan]] = []
             weight = 0
-            for row, plan in self._plans(rows[start : start + size], request, receipt):
+            for row, plan in self._plans(rows[start : start + size], request, run):
                 if isinstance(plan, Handled):
                     yield plan
                     continue
                 plans.append((row, plan))
                 weight += sum(record.size for record in plan.records)
                 if weight > _BATCH_BYTES:
-                    yield from self._commit(plans)
+                    yield from self._commit(plans, run)
                     plans, weight = [], 0
-            yield from self._commit(plans)
+            yield from self._commit(plans, run)
+
+    def confirm(self, run: ActionRun) -> list[Handled]:
+        """The outcomes of the unconfirmed records that are resolved. The others are open."""
+        live = self._current()
+        with self._writing:
+            self._state_lock.settle(live.state.catch_up)
+        found = ((row, live.index.resolution(row)) for row in run.unconfirmed)
+        return [run.outcome(row, resolution) for row, resolution in found if resolution]
 
     def dry_run(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
         """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
-        for row, plan in self._plans(rows, request, ""):
+        for row, plan in self._plans(rows, request, ActionRun()):
             if self.stopping.is_set():
                 return
             if isinstance(plan, Handled):
@@ -159,36 +181,41 @@ class Queues:
         return self._planner.plan(held, request, time.time(), receipt, redrives)
 
     def _plans(
-        self, rows: Sequence[Row], request: ActionRequest, receipt: str
+        self, rows: Sequence[Row], request: ActionRequest, run: ActionRun
     ) -> Iterator[tuple[Row, Plan | Handled]]:
         for row, held in self.read_all(list({row.position: row for row in rows}.values())):
             try:
                 if row.resolution:
-                    yield row, _taken(row)
+                    yield row, run.outcome(row, row.resolution)
                 elif held is None:
                     raise RefusedError(_GONE)
                 else:
-                    yield row, self.plan(held, request, receipt)
+                    yield row, self.plan(held, request, run.receipt)
             except RefusedError as error:
                 yield row, Handled(row, "refused", message=str(error))
 
-    def _commit(self, plans: list[tuple[Row, Plan]]) -> Iterable[Handled]:
+    def _commit(self, plans: list[tuple[Row, Plan]], run: ActionRun) -> Iterator[Handled]:
         if not plans:
-            return []
+            return
         live, outcomes = self._current(), dict[Position, Handled]()
 
         def unwritten() -> list[Outgoing]:
-            for row, plan in plans:
-                found = live.index.resolution(row)
-                if found and found["receipt"] == plan.resolution["receipt"]:
-                    outcomes[row.position] = Handled(row, "done", found["sent_to"])
-                elif found:
-                    outcomes[row.position] = _taken(Row(row.position, row.time, row.summary, found))
-            return [r for row, plan in plans if row.position not in outcomes for r in plan.records]
+            for row, _ in plans:
+                if found := live.index.resolution(row):
+                    outcomes[row.position] = run.outcome(row, found)
+            left = () if run.stop.is_set() else plans
+            return [r for row, plan in left if row.position not in outcomes for r in plan.records]
+
+        def may_commit() -> bool:
+            # They are listed before the stop is looked at, so whoever stops it cannot miss them.
+            run.unconfirmed = [row for row, _ in plans]
+            return not run.stop.is_set()
 
         with self._writing:
-            self._state_lock.write(live.state.catch_up, unwritten)
-        return [outcomes[row.position] for row, _ in plans]
+            self._state_lock.write(live.state.catch_up, unwritten, may_commit)
+        in_doubt = run.unconfirmed and len(outcomes) < len(plans)
+        yield from self.confirm(run) if in_doubt else outcomes.values()
+        run.unconfirmed = ()
 
     def _current(self) -> LiveIndex:
         with self._renewing:
@@ -221,10 +248,3 @@ class Queues:
         self.live.close()
         self.fetcher.close()
         self.index.database.close()
-
-
-def _taken(row: Row) -> Handled:
-    found = row.resolution
-    assert found is not None
-    message = f"It was already {DONE[found['action']]} by {found['by']} at {found['time']}."
-    return Handled(row, "taken", found["sent_to"], message)

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from mendgate.operations.actions.progress import Handled
 from mendgate.operations.held import Held
 from mendgate.operations.index.summary import Row
-from mendgate.operations.queues import Handled
+from mendgate.operations.masking import WITHHELD
 from mendgate.records.names import Action, Risk
 from mendgate.records.resolution import Verb
 from mendgate.records.result import explanation
@@ -27,7 +28,8 @@ def advice(held: Held) -> list[str]:
     steps = [(decision.get("escalation_message") or "").removeprefix(explanation(held.shown))]
     if decision["decision"] in (Action.REPAIR, Action.FALLBACK, Action.PARTIAL):
         steps.append("The gate would go on, but at HIGH risk a person must release this.")
-    return [step.strip() for step in [*steps, *decision.get("recommended_next_steps", ())] if step]
+    steps += decision.get("recommended_next_steps", ())
+    return [step.strip() for step in steps if step and step != WITHHELD]
 
 
 def warnings(rows: Sequence[Row], action: Verb) -> list[str]:
@@ -36,9 +38,7 @@ def warnings(rows: Sequence[Row], action: Verb) -> list[str]:
     risky = sum(row.summary.risk == Risk.HIGH for row in rows)
     found = []
     if calls and action in ("redrive", "retry", "approve"):
-        found.append(
-            f"Tool calls among them: {calls:,}. Each may be made again, idempotent or not."
-        )
+        found.append(f"Tool calls among them: {calls:,}. Each may be made again.")
     if risky:
         found.append(f"HIGH risk among them: {risky:,}.")
     return found
@@ -60,7 +60,9 @@ class Tally:
             if outcome.status == "done":
                 self.sent[outcome.sent_to, outcome.message] += 1
             else:
-                why = outcome.message or ""
+                # Each resolution has its own time, and so would have a line of its own.
+                taken = outcome.status == "taken"
+                why = f"It was already {outcome.row.state}." if taken else outcome.message or ""
                 number, first = self.left.get(why, (0, outcome.row.summary.label))
                 self.left[why] = (number + 1, first)
         return self

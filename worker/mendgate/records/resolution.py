@@ -19,7 +19,7 @@ result that the action published or, where it published none, the result that wa
 `route` of a reject, discard, retry or redrive is the queue that the record left.
 """
 
-from typing import Literal, TypeAlias
+from typing import Literal, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
 
@@ -27,6 +27,8 @@ Queue: TypeAlias = Literal["dead-letter", "human-review"]
 Verb: TypeAlias = Literal["approve", "edit", "retry", "reject", "redrive", "discard"]
 
 PERSON_RULE = "person"
+REVEAL_RULE = "reveal"
+"""The `rule` of an audit entry which only says that someone was shown text under a mask."""
 
 
 class Resolution(TypedDict):
@@ -45,6 +47,7 @@ class Resolution(TypedDict):
     time: str
     note: str | None
     receipt: str
+    checked: NotRequired[bool]
 
 
 def state_key(resolution: Resolution) -> bytes:

@@ -159,6 +159,8 @@ class AuditEntry(Result):
     judge: NotRequired[Opinion]
     omitted: NotRequired[list[str]]
     digests: NotRequired[dict[str, str]]
+    history_length: NotRequired[int]
+    revealed_by: NotRequired[str]
 
 
 def explanation(result: Result) -> str:

@@ -110,6 +110,8 @@ def _events(cluster: Cluster, role: Role, record: Incoming) -> list[tuple[str, f
     """What an audit entry asks of this role (1), and what it shows to be done (-1)."""
     entry = loads(record.value or b"")
     received, events = entry["received"], []
+    if "revealed_by" in entry:
+        return []
     if AUDIT in role.writes:
         return [
             (_place_mark(cluster, Position(**entry["source"]), received["value_sha256"]), 0, -1)

@@ -30,6 +30,8 @@ def redrive(
             metavar="FILE", allow_dash=True, help="One record, corrected: see show --editable."
         ),
     ] = None,
+    new_fields: flags.NewFields = False,
+    checked: flags.Checked = False,
     yes: flags.Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -39,13 +41,15 @@ def redrive(
     sent twice.
     """
     from mendgate.cli.operations.session import carry_out, chosen, opened
-    from mendgate.operations.actions.drafts import read_edit
+    from mendgate.operations.actions.typed import read_edit
 
     if edited and len(records or ()) != 1:
         raise MendgateError("--edited corrects one record. Name it by its id or position.")
     settings = place.settings()
     correction = {"edited": read_edit(flags.text_of(edited))} if edited else {}
-    request = signature.request("redrive", settings, **correction)
+    request = signature.request(
+        "redrive", settings, checked=checked, new_fields=new_fields, **correction
+    )
     with opened(settings) as queues:
         rows = chosen(queues, "dead-letter", records, filters, limit)
         manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}

@@ -34,6 +34,15 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show where each would go today, and change nothing.")
 ]
+Checked = Annotated[
+    bool,
+    typer.Option(
+        "--checked", help="I checked that the calls of unknown outcome did not take effect."
+    ),
+]
+NewFields = Annotated[
+    bool, typer.Option("--new-fields", help="The fields that I add are meant, and no misspelling.")
+]
 Resolved = Annotated[bool, typer.Option("--all", help="Resolved records too.")]
 
 
@@ -113,6 +122,24 @@ class Signature:
         return ActionRequest(
             action, own_name(settings) if self.by is None else self.by, self.note, **more
         )
+
+
+@dataclass
+class Reveal:
+    """Whether to show a masked record's free text, and to whom."""
+
+    reveal: Annotated[
+        bool, typer.Option("--reveal", help="Show text that a mask withholds. It is audited.")
+    ] = False
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who looks. Default: your login name")
+    ] = None
+
+    def to(self, settings: "Settings") -> str | None:
+        from mendgate.operations.actions.request import own_name
+
+        name = own_name(settings) if self.by is None else self.by
+        return name if self.reveal else None
 
 
 def text_of(file: Path) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mendgate.cli.operations.flags import Connection, Filters, Record, grouped
+from mendgate.cli.operations.flags import Connection, Filters, Record, Reveal, grouped
 from mendgate.cli.options import AsJson
 from mendgate.errors import MendgateError
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @grouped
 def trace(
     record: Record,
+    reveal: Reveal,
     place: Connection,
     explain: Annotated[bool, typer.Option("--explain", help="Show each edit and error.")] = False,
     as_json: AsJson = False,
@@ -32,7 +33,7 @@ def trace(
         with progress("Indexing the audit") as advance:
             queues.catch_up_audit(advance)
         row = queues.at(record)
-        found = trace(queues, row.summary.id if row else record)
+        found = trace(queues, row.summary.id if row else record, reveal.to(queues.settings))
     if not (found.entries or found.held):
         raise MendgateError(
             f"No decision on {quote(record)} is in the audit. It may still wait on repair, "

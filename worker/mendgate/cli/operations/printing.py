@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from rich import box
 from rich.table import Table
@@ -13,16 +12,18 @@ from mendgate.cli.terminal import console, print_table, say, text
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index.queries import CauseCount
-from mendgate.operations.index.summary import DONE, Row
+from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import exported
-from mendgate.operations.reports.trace import Trace, latest_attempt, said
+from mendgate.operations.reports.steps import Step, action_step, attempt_steps
+from mendgate.operations.reports.trace import Trace
 from mendgate.operations.wording import advice, age
-from mendgate.records.result import evidence_lines, explanation, in_need_of_review
+from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
 from mendgate.values.exact import Json, as_text
 from mendgate.values.text import count, shorten
 
 _MOST_CAUSES = 30
 _SHOWN = 4000
+_WITHHELD = "A mask withholds its free text. --reveal shows it, and the audit records that."
 
 
 def print_causes(causes: Sequence[CauseCount], *, stderr: bool = False) -> None:
@@ -49,13 +50,17 @@ def print_rows(rows: Sequence[Row], *, states: bool) -> None:
             s = row.summary
             facts = [row.position, s.reason, age(now - row.time), *[row.state] * states]
             say(f"{s.label}  {'  '.join(map(str, facts))}", "bold")
-            say(f"  {s.why}", "dim")
+            say(f"  {_note(row) or s.why}", "dim")
         return
     columns = ("Failure", "Position", "Age", "Reason", "Schema or tool", *["State"] * states, "Why")
     lines = [
         [
             *(shorten(s.label, 40), row.position, age(now - row.time), s.reason),
-            *(shorten(s.schema or s.tool or "", 30), *[row.state] * states, shorten(s.why, 120)),
+            *(
+                shorten(s.schema or s.tool or "", 30),
+                *[row.state] * states,
+                shorten(_note(row) or s.why, 120),
+            ),
         ]
         for row in rows
         for s in [row.summary]
@@ -63,13 +68,20 @@ def print_rows(rows: Sequence[Row], *, states: bool) -> None:
     print_table(columns, lines)
 
 
-def print_held(row: Row, held: Held) -> None:
+def _note(row: Row) -> str | None:
+    note = row.resolution and row.resolution.get("note")
+    return f"Note: {note}" if note else None
+
+
+def print_held(row: Row, held: Held, action: AuditEntry | None) -> None:
     shown = exported(row, held)
     failure, decision = shown["failure"] or {}, shown["decision"]
     console().print(Text.assemble(text(shown["id"], "bold"), " on ", text(row.queue)))
     _field("position", f"{row.position}, held at {shown['held_at']}")
     _field("state", row.state)
-    _field("note", shown.get("resolution", {}).get("note"))
+    for label, value in action_step(action).texts if action else ():
+        _field(label, value, "cyan")
+    _field("note", None if action else shown.get("resolution", {}).get("note"))
     _field("reason", f"{decision['decision']} {decision['reason_code']}")
     _field("why", explanation(held.shown))
     for step in advice(held):
@@ -80,9 +92,8 @@ def print_held(row: Row, held: Held) -> None:
     for name in ("intent", "prompt", "output", "arguments", "error_message"):
         _field(name.removesuffix("_message"), failure.get(name))
     _field("raw", shown.get("raw"))
-    for number, attempt in enumerate(failure.get("history") or (), 1):
-        restart = attempt.get("restart")
-        _field(f"attempt {number}", f"restarted by {restart['by']}" if restart else said(attempt))
+    for attempt in attempt_steps(failure):
+        _step(attempt)
     for entry in in_need_of_review(shown["supplied"]):
         facts = (f"{label}: {fact}" for label, fact in evidence_lines(entry))
         _field("supplied", "\n".join([entry["path"] or "the whole value", *facts]))
@@ -90,6 +101,8 @@ def print_held(row: Row, held: Held) -> None:
         _field("error", f"{error['path'] or 'the whole value'}: {error['message']}", "red")
     for name in ("proposal", "salvage", "incomplete"):
         _field(name, shown.get(name), "green")
+    if held.mask.withholds:
+        say(f"\n{_WITHHELD}", "dim")
     if not row.resolution:
         what = approvable(held)
         verbs = f"{f'approve (the {what}), ' if what else ''}edit, retry or reject"
@@ -99,38 +112,43 @@ def print_held(row: Row, held: Held) -> None:
 
 def print_trace(trace: Trace, *, in_full: bool) -> None:
     say(trace.label, "bold")
-    first: dict[str, Any] = next((e["failure"] for e in trace.entries if e["failure"]), {})
-    for name in ("tool", "arguments", "error_message", "output"):
-        _field(name.removesuffix("_message"), first.get(name))
-    for entry in trace.entries:
-        decision, resolution = entry["decision"], entry.get("resolution")
-        if resolution:
-            sent = f" → {resolution['sent_to']}" if resolution["sent_to"] else ""
-            say(
-                f"{entry['time']}  {DONE[resolution['action']]} by {resolution['by']}{sent}", "cyan"
-            )
-            _field("note", resolution["note"])
+    for step in trace.steps:
+        entry = step.entry
+        if entry is None or step.by_person:
+            _step(step)
         else:
+            decision = entry["decision"]
             ruled = f"  {decision['decision']} {decision['reason_code']} (rule {entry['rule']}) → "
             console().print(Text.assemble(text(entry["time"]), text(ruled), text(entry["route"])))
-            if attempt := latest_attempt(entry):
-                _field("attempt", said(attempt))
             if in_full:
                 explain(entry, entry["rule"])
                 continue
             _field("why", explanation(entry))
             _field("judge", entry["judge"]["model"] if "judge" in entry else None)
-        _field("value", entry.get("value"), "green")
-        _field("omitted", ", ".join(entry.get("omitted", ())) or None)
+            _field("value", entry.get("value"), "green")
+        if entry and "revealed_by" not in entry:
+            _field("omitted", ", ".join(entry.get("omitted", ())) or None)
+    if trace.withheld:
+        say(_WITHHELD, "dim")
     if not trace.entries:
         say("The audit topic no longer holds its decisions.", "dim")
     for row in trace.held:
         say(f"{row.position}: {row.state}.", "dim" if row.resolution else "yellow")
 
 
+def _step(step: Step) -> None:
+    entry = step.entry
+    sent_to = entry["resolution"]["sent_to"] if entry and "resolution" in entry else None
+    line = f"{entry['time']}  {step.title}" if entry else f"  {step.title}"
+    line += f"{f' → {sent_to}' if sent_to else ''}{f' ({step.facts})' if step.facts else ''}"
+    say(line, "cyan" if step.by_person else "bold")
+    for label, value in step.texts:
+        _field(label, value)
+
+
 def _field(label: str, value: Json, style: str = "none") -> None:
     if value is not None:
         lines = shorten(as_text(value), _SHOWN).replace("\n", "\n" + " " * 13)
         console().print(
-            Text.assemble((f"  {label:<11}", "dim"), text(lines, style)), soft_wrap=True
+            Text.assemble((f"  {label:<10} ", "dim"), text(lines, style)), soft_wrap=True
         )

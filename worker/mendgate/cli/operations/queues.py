@@ -1,5 +1,7 @@
 """The commands that `dlq` and `review` have in common."""
 
+import itertools
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mendgate.cli.operations.flags import (
+    Checked,
     Connection,
     DryRun,
     Filters,
@@ -16,6 +19,7 @@ from mendgate.cli.operations.flags import (
     Record,
     Records,
     Resolved,
+    Reveal,
     Signature,
     Yes,
     grouped,
@@ -87,6 +91,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     @grouped
     def show(
         record: Record,
+        reveal: Reveal,
         place: Connection,
         editable: Annotated[
             bool, typer.Option("--editable", help="Print only the JSON to correct and give back.")
@@ -95,15 +100,25 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     ) -> None:
         """Show one record in full."""
         from mendgate.cli.operations.printing import print_held
-        from mendgate.cli.operations.session import opened
+        from mendgate.cli.operations.session import opened, progress
         from mendgate.cli.terminal import print_json, say
         from mendgate.operations.actions import restarts
-        from mendgate.operations.actions.drafts import Draft, for_editing
+        from mendgate.operations.actions.drafts import Draft
+        from mendgate.operations.actions.typed import for_editing
         from mendgate.operations.reports.export import exported
+        from mendgate.operations.reports.trace import action_on
 
         with opened(place.settings()) as queues:
             row = queues.find(queue, record)
-            held = queues.read(row)
+            held, action = queues.read(row), None
+            if (name := reveal.to(queues.settings)) is not None:
+                held = queues.reveal(held, name)
+            if row.resolution and (
+                held.revealed or row.resolution["action"] in ("edit", "redrive")
+            ):
+                with progress("Indexing the audit") as advance:
+                    queues.catch_up_audit(advance)
+                action = action_on(queues, row, held)
             if editable and queue == "human-review":
                 print(for_editing(Draft(held, queues.catalogue).shown))
             elif editable:
@@ -112,7 +127,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
             elif as_json:
                 print_json(exported(row, held))
             else:
-                print_held(row, held)
+                print_held(row, held, action)
 
     @app.command()
     @grouped
@@ -133,7 +148,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         """Write the open records in full, as JSON Lines or CSV, with masked fields hidden."""
         from mendgate.cli.operations.session import opened
         from mendgate.cli.terminal import say
-        from mendgate.operations.reports.export import csv_lines, json_lines
+        from mendgate.operations.reports.export import collected, csv_lines, json_lines
         from mendgate.values.text import count
 
         if as_csv and as_json:
@@ -142,16 +157,19 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         where = filters.filter("all" if resolved else "open")
         with opened(place.settings()) as queues:
             rows = queues.index.rows(queue, where, limit)
-            lines = (csv_lines if as_csv else json_lines)(queues, rows)
+            lines, counter = (csv_lines if as_csv else json_lines)(queues, rows), itertools.count()
             if output is None or str(output) == "-":
                 sys.stdout.buffer.writelines(lines)
                 return
             try:
-                with output.open("wb") as file:
-                    written = sum(bool(file.write(line)) for line in lines) - as_csv
+                with (
+                    collected(line for line, _ in zip(lines, counter, strict=False)) as whole,
+                    output.open("wb") as file,
+                ):
+                    shutil.copyfileobj(whole, file)
             except OSError as error:
                 raise MendgateError(f'Cannot write "{output}": {error.strerror}.') from None
-        say(f'Wrote {count(written, "record")} to "{output}".')
+        say(f'Wrote {count(next(counter) - as_csv, "record")} to "{output}".')
 
 
 def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> None:
@@ -165,13 +183,14 @@ def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> No
         dry_run: DryRun = False,
         limit: Limit = None,
         rate: Rate = None,
+        checked: Checked = False,
         yes: Yes = False,
         as_json: AsJson = False,
     ) -> None:
         from mendgate.cli.operations.session import carry_out, chosen, opened
 
         settings = place.settings()
-        request = signature.request(verb, settings)
+        request = signature.request(verb, settings, checked=checked)
         with opened(settings) as queues:
             rows = chosen(queues, queue, records, filters, limit)
             manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}

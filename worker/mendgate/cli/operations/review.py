@@ -64,6 +64,8 @@ def edit(
     as_result: Annotated[
         bool, typer.Option("--result", help="The file is what the tool call returned.")
     ] = False,
+    new_fields: flags.NewFields = False,
+    checked: flags.Checked = False,
     dry_run: flags.DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -73,7 +75,9 @@ def edit(
     and the call is made again.
     """
     from mendgate.cli.operations.session import carry_out, opened
-    from mendgate.operations.actions.drafts import Draft, read_edit, with_setting
+    from mendgate.cli.terminal import console
+    from mendgate.operations.actions.drafts import Draft
+    from mendgate.operations.actions.typed import read_edit, with_setting
 
     if as_result and not file:
         raise MendgateError("--result needs the call's result in --file.")
@@ -81,18 +85,21 @@ def edit(
     with opened(settings) as queues:
         row, value = queues.find("human-review", record), None
         if file:
-            value = read_edit(flags.text_of(file))
-        if not row.resolution and (assignments or not file):
+            value = read_edit(flags.text_of(file), "result" if as_result else "edit")
+        if not (row.resolution or as_result):
             draft = Draft(queues.read(row), queues.catalogue)
+            if draft.unchecked:
+                console(True).print("There is no schema to check the edit against.", style="yellow")
             if not file:
-                value = draft.shown if assignments else _from_editor(draft)
-            for assignment in assignments or ():
-                value = with_setting(value, assignment, None if as_result else draft.schema)
-        request = signature.request("edit", settings, edited=value, as_result=as_result)
+                value = draft.shown if assignments else _from_editor(draft, new_fields)
+        for assignment in () if row.resolution else assignments or ():
+            value = with_setting(value, assignment)
+        manner = {"as_result": as_result, "checked": checked, "new_fields": new_fields}
+        request = signature.request("edit", settings, edited=value, **manner)
         carry_out(queues, [row], request, named=True, as_json=as_json, dry_run=dry_run)
 
 
-def _from_editor(draft: "Draft") -> Any:
+def _from_editor(draft: "Draft", new_fields: bool) -> Any:
     """The editor opens again on what was typed, until it passes or the person gives up."""
     import os
     import shlex
@@ -100,7 +107,8 @@ def _from_editor(draft: "Draft") -> Any:
     import tempfile
 
     from mendgate.cli.operations.session import confirm
-    from mendgate.operations.actions.drafts import RefusedError, for_editing, read_edit
+    from mendgate.operations.actions.drafts import RefusedError
+    from mendgate.operations.actions.typed import for_editing, read_edit
     from mendgate.values.text import printable
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or (sys.stdin.isatty() and "vi")
@@ -114,7 +122,7 @@ def _from_editor(draft: "Draft") -> Any:
             if ended.returncode or (typed := flags.text_of(file)) == offered:
                 raise MendgateError("The editor saved no change, so the record stays open.")
             try:
-                draft.checked(value := read_edit(typed))
+                draft.checked(value := read_edit(typed), new_fields=new_fields)
             except RefusedError as error:
                 print(printable(str(error)), file=sys.stderr)
                 confirm("Edit it again?")

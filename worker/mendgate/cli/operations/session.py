@@ -14,11 +14,12 @@ from mendgate.cli.operations.flags import Filters
 from mendgate.cli.operations.printing import print_causes
 from mendgate.cli.terminal import console, print_json, say, text
 from mendgate.errors import MendgateError
+from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.queries import causes_of
 from mendgate.operations.index.summary import DONE, Row
-from mendgate.operations.queues import Handled, Queues
+from mendgate.operations.queues import Queues
 from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue
 from mendgate.records.topology import REPAIR
@@ -97,11 +98,20 @@ def carry_out(
         for warning in warnings(rows, request.action):
             console(True).print(text(warning, "yellow"))
         confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")
-    outcomes = queues.dry_run(rows, request) if dry_run else queues.act(rows, request, rate)
+    run = ActionRun(stop=queues.stopping)
+    outcomes = queues.dry_run(rows, request) if dry_run else queues.act(rows, request, rate, run)
     tally = Tally()
     try:
         with progress("Deciding" if dry_run else "Done") as advance, _between_batches(queues):
             tally.add(_watched(outcomes, len(rows), advance, as_json, dry_run))
+    except MendgateError as error:
+        if not run.unconfirmed:
+            raise
+        more = f"Up to {len(run.unconfirmed):,} more may be done"
+        raise MendgateError(
+            f"{'This may have been applied' if len(rows) == 1 else more}: Kafka has not confirmed "
+            f"it. Once Kafka is back, run this again. Nothing is sent twice. {error}"
+        ) from None
     finally:
         if not as_json:
             _report(queues, tally, request, dry_run)
@@ -113,7 +123,7 @@ def carry_out(
 
 @contextmanager
 def _between_batches(queues: Queues) -> Iterator[None]:
-    """A first Ctrl-C or SIGTERM lets the batch in hand finish, so no transaction stays open."""
+    """A first Ctrl-C or SIGTERM ends the batch in hand first, so no transaction stays open."""
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
     def restore() -> None:

@@ -18,7 +18,8 @@ def _escalate(reason: Reason, why: str) -> Ruling:
 def _accept(case: OutputCase) -> Ruling | None:
     if case.faults or case.unverifiable or case.drifted or case.ungrounded or case.too_unsure:
         return None
-    subject = "The output" if len(case.answers) == 1 else f"Attempt {case.latest.number}"
+    number = case.latest.number - len(case.failure.restarts)  # A restart is no attempt.
+    subject = "The output" if len(case.answers) == 1 else f"Attempt {number}"
     if kinds := dict.fromkeys(edit.kind for edit in case.latest.mended.edits):
         why = f"{subject} is valid after mending: {', '.join(kinds).replace('_', ' ')}."
         return Ruling(Action.ACCEPT, Reason.MENDED, why)

@@ -4,8 +4,15 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from mendgate.gate.routing import ROUTES
-from mendgate.gate.rule import error_entry
-from mendgate.operations.actions.drafts import HOLE, MARKER, Draft, RefusedError, faults_in, invalid
+from mendgate.operations.actions.drafts import (
+    HOLE,
+    MARKER,
+    Draft,
+    RefusedError,
+    explained,
+    faults_in,
+    invalid,
+)
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
 from mendgate.records.names import Action, Reason
@@ -40,7 +47,7 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     if what == "proposal" and not request.salvage:
         value = result["proposal"]
         if faults := faults_in(value, schema):
-            raise invalid(held, "Today the proposal", value, [*map(error_entry, faults)])
+            raise invalid("Today the proposal", explained(held, value, faults))
         return _accepted(held, value, f"{request.by} approved the proposal.")
     if not result.get("salvage"):
         raise RefusedError("It has no such value to approve. Edit, retry or reject it.")
@@ -49,19 +56,19 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     salvage = result["salvage"]
     faults = faults_in(salvage, schema)
     if faults := [fault for fault in faults if fault.path and fault.path[0] in salvage]:
-        raise invalid(held, "Today the salvage", salvage, [*map(error_entry, faults)])
+        raise invalid("Today the salvage", explained(held, salvage, faults))
     why = f"{request.by} approved the salvage."
     kept = {name: value for name, value in result.items() if name in ("salvage", "incomplete")}
     return _result(held, Action.PARTIAL, Reason.PARTIAL_SALVAGE_POSSIBLE, why, kept)
 
 
 def edited(held: Held, request: ActionRequest, draft: Draft) -> Result:
-    value = draft.checked(request.edited)
+    value = draft.checked(request.edited, new_fields=request.new_fields)
     theirs = [path for path, leaf in leaves(value) if not same(leaf, value_at(draft.value, path))]
     standing = {pointer(path) for path, _ in leaves(value)} - set(map(pointer, theirs))
     supplied = [entry for entry in held.result["supplied"] if entry["path"] in standing]
     supplied += [Supplied(path=pointer(path), source="person", by=request.by) for path in theirs]
-    edits = [*held.result["edits"], *_changes(draft.value, value)]
+    edits = [*held.result["edits"], *changes(draft.value, value)]
     result = _accepted(held, value, f"{request.by} edited the value.")
     return {**result, "supplied": supplied, "edits": edits}
 
@@ -106,14 +113,12 @@ def _result(held: Held, action: Action, reason: Reason, why: str, fields: dict[s
         decision |= {"rationale": why, "escalation_message": None, "confidence": 1.0}
         decision["valid_fields"] = list(fields.get("salvage", ())) or None
     kept = {name: value for name, value in held.result.items() if name not in _HELD_ONLY}
-    changes = {"route": ROUTES[action], "decision": decision, "recommended_recipient": None}
-    return cast(Result, kept | changes | fields)
+    settled = {"route": ROUTES[action], "decision": decision, "recommended_recipient": None}
+    return cast(Result, kept | settled | fields)
 
 
-def _changes(before: Json, after: Json) -> Iterator[EditEntry]:
+def changes(before: Json, after: Json, kind: str = "edited_by_person") -> Iterator[EditEntry]:
     for path, *sides in differences(before, after, in_lists=True):
         was, now = ("" if v is ABSENT or v == HOLE else quote(v, 1000) for v in sides)
         if was or now:
-            yield EditEntry(
-                kind="edited_by_person", path=pointer(path), before=was, after=now, confidence=1.0
-            )
+            yield EditEntry(kind=kind, path=pointer(path), before=was, after=now, confidence=1.0)

@@ -1,9 +1,9 @@
 """The value that a person edits: how it is offered, and how what comes back is checked."""
 
-import json
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from mendgate.errors import MendgateError
 from mendgate.gate.budget import NO_BUDGET
@@ -12,25 +12,26 @@ from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.rule import error_entry
 from mendgate.gate.tools.case import CallCase
 from mendgate.mending import Gap, mend
+from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
-from mendgate.operations.masking import MASK, Mask
+from mendgate.operations.masking import MASK, WITHHELD, Mask
 from mendgate.records.failure import OutputFailure, ToolFailure
 from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
 from mendgate.settings.spelling import did_you_mean
-from mendgate.values.exact import Json, dumps, loads
+from mendgate.values.exact import Json, same
 from mendgate.values.faults import Fault, FaultKind
-from mendgate.values.limits import MAX_DEPTH, MAX_OUTPUT_CHARS, TooLargeError
+from mendgate.values.limits import MAX_DEPTH, TooLargeError
 from mendgate.values.paths import ABSENT, Path, leaves, place, pointer, value_at
-from mendgate.values.text import shorten
+from mendgate.values.text import quote
 
 HOLE = "<fill in>"
 """Stands where the output has no whole value. An edit that still holds one is refused."""
 
-MARKER = re.compile(r"\[masked[\] ]", re.I)
+MARKER = re.compile(r"\[(?:masked|withheld)[\] ]", re.I)
 
-_NOT_PLAIN = re.compile(r"[^\n -~]")
+_OPEN_ENDED = ("additionalProperties", "patternProperties", "propertyNames")
 
 
 class RefusedError(MendgateError):
@@ -41,6 +42,17 @@ class RefusedError(MendgateError):
         self.errors = errors or []
 
 
+class NewFieldError(RefusedError):
+    """Most schemas allow any other field, so a misspelt one would pass and be published."""
+
+    def __init__(self, name: str, known: Iterable[str], within: Path = ()) -> None:
+        where = f" in {pointer(within)}" if within else ""
+        super().__init__(
+            f"There is no field {quote(name)}{where}.{did_you_mean(name, known)} If you mean to "
+            'add it, tick "Add new fields", or give --new-fields.'
+        )
+
+
 class Draft:
     """An output's best reading, or a call's arguments."""
 
@@ -48,6 +60,7 @@ class Draft:
         self._held, failure = held, held.failure
         self.schema_version, self.schema = schema_for(held, catalogue)
         self.value: Json = HOLE
+        self._doubtful: set[Path] = set()
         if isinstance(failure, ToolFailure):
             latest = CallCase(failure, self.schema, held.terms, NO_BUDGET, 0).latest
             arguments = held.result.get("arguments", latest.parsed_arguments)
@@ -56,33 +69,77 @@ class Draft:
             self.value = held.result["proposal"]
         elif failure and self.schema:
             self.value = _with_holes(failure, self.schema, held)
+            self._doubtful = _doubtful(self.value, self.schema) if held.mask else set()
         self._hidden: dict[tuple[Path, str], Json] = {}
-        self.shown = self._offered(self.value, held.mask.value(self.value), ())
+        self.offers = [
+            self._offered(self.value, view.mask.fields(self.value), (), view.mask.withholds)
+            for view in held.views
+        ]
+        """What a person may have been given to edit."""
+        self.shown = self.offers[0]
 
-    def checked(self, edited: Json) -> Json:
+    @property
+    def unchecked(self) -> bool:
+        """There is no schema, or one that allows anything."""
+        return not (self.schema and self.schema.branches_at(()))
+
+    def checked(self, edited: Json, *, new_fields: bool = False) -> Json:
         """The edit with the real values behind its markers. Raises RefusedError."""
         value = self._restored(edited, ())
         holes = [path for path, leaf in leaves(value) if leaf == HOLE]
         errors = [ErrorEntry(path=pointer(path), message="is not filled in") for path in holes]
-        faults = faults_in(value, self.schema)
-        errors += [error_entry(fault) for fault in faults if fault.path not in holes]
-        if errors:
-            raise invalid(self._held, "The edit", value, errors)
+        faults = [fault for fault in faults_in(value, self.schema) if fault.path not in holes]
+        if errors := errors + explained(self._held, value, faults, typed=edited):
+            raise invalid("The edit", errors)
+        if not new_fields:
+            self._require_known_fields(value, ())
         return value
 
-    def _offered(self, real: Json, shown: Json, path: Path) -> Json:
+    def arguments(self, request: ActionRequest) -> Json:
+        """As `checked`, for a call."""
+        require_arguments(request.edited, self.value)
+        return self.checked(request.edited, new_fields=request.new_fields)
+
+    def _require_known_fields(self, value: Json, path: Path) -> None:
+        """A field is known if the schema names it, or the offered value has it in such a place."""
+        if isinstance(value, dict):
+            branches = self.schema.branches_at(path) if self.schema else []
+            known = [name for branch in branches for name in branch.get("properties", ())]
+            known += self._offered_fields.get(_shape(path), ())
+            is_map = any(isinstance(b.get(word), dict) for b in branches for word in _OPEN_ENDED)
+            for name in value if known and not is_map else ():
+                if name not in known:
+                    raise NewFieldError(name, [] if self._held.mask else known, path)
+        if isinstance(value, dict | list):
+            for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self._require_known_fields(item, (*path, step))
+
+    @cached_property
+    def _offered_fields(self) -> dict[Path, set[str]]:
+        found = defaultdict(set)
+        for path, _ in leaves(self.value):
+            for depth, step in enumerate(path):
+                if isinstance(step, str):
+                    found[_shape(path[:depth])].add(step)
+        return found
+
+    def _offered(self, real: Json, shown: Json, path: Path, withholds: bool) -> Json:
         """A marker names its place, so it stays with its item when a list is reordered."""
         if isinstance(real, dict) and isinstance(shown, dict) and real.keys() == shown.keys():
-            return {key: self._offered(real[key], shown[key], (*path, key)) for key in real}
+            return {k: self._offered(real[k], shown[k], (*path, k), withholds) for k in real}
         if isinstance(real, list) and isinstance(shown, list):
             pairs = enumerate(zip(real, shown, strict=True))
-            return [self._offered(*pair, (*path, index)) for index, pair in pairs]
+            return [self._offered(one, its, (*path, n), withholds) for n, (one, its) in pairs]
         text = MASK if isinstance(shown, dict) else shown
+        if withholds and path in self._doubtful and text != MASK:
+            text = WITHHELD
         if real == HOLE or not (isinstance(text, str) and MARKER.search(text)):
             return real
-        offered = text.replace(MASK, f"[masked {pointer(path)}]") if real != text else text
-        self._hidden[_shape(path), offered] = real
-        return offered
+        if real != text:
+            for marker in (MASK, WITHHELD):
+                text = text.replace(marker, f"{marker[:-1]} {pointer(path)}]")
+        self._hidden[_shape(path), text] = real
+        return text
 
     def _restored(self, value: Json, path: Path) -> Json:
         if len(path) > MAX_DEPTH:
@@ -115,6 +172,12 @@ def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | N
     return None, None
 
 
+def require_arguments(edited: Json, before: Json) -> None:
+    """Null would stand for the old arguments, and the call would be made with those."""
+    if edited is None or (isinstance(before, dict) and not isinstance(edited, dict)):
+        raise RefusedError('The arguments must be a JSON object, such as {"name": "value"}.')
+
+
 def faults_in(value: Json, schema: Schema | None) -> Sequence[Fault]:
     try:
         return schema.errors(value) if schema else []
@@ -122,65 +185,33 @@ def faults_in(value: Json, schema: Schema | None) -> Sequence[Fault]:
         raise RefusedError(f"{error}.") from None
 
 
-def invalid(held: Held, subject: str, value: Json, errors: list[ErrorEntry]) -> RefusedError:
-    mask = Mask(held.terms.mask)
+def explained(
+    held: Held, value: Json, faults: Sequence[Fault], typed: Json = ABSENT
+) -> list[ErrorEntry]:
+    """A fault's message quotes the value. Under a mask, it may only if the person typed that."""
+    mask = Mask(held.terms.mask, revealed=True)
     mask.learn_record(held.result)
     mask.learn(value)
-    shown = [ErrorEntry(path=mask.text(e["path"]), message=mask.text(e["message"])) for e in errors]
-    lines = "; ".join(f"{e['path'] or 'the whole value'}: {e['message']}" for e in shown[:5])
-    return RefusedError(f"{subject} does not pass the schema. At {lines}.", shown)
+    errors = []
+    for fault in faults:
+        entry, theirs = error_entry(fault), value_at(typed, fault.path)
+        message = mask.text(entry["message"])
+        if mask and (mask.covers(entry["path"]) or not same(theirs, value_at(value, fault.path))):
+            message = "is missing" if fault.kind is FaultKind.MISSING else "does not fit"
+        errors.append(ErrorEntry(path=mask.text(entry["path"]), message=message))
+    return errors
 
 
-def for_editing(value: Json) -> str:
-    """Indented JSON, with every character that would not show written as an escape."""
-    written = dumps(value, indent=True).decode()
-    return _NOT_PLAIN.sub(lambda m: m[0] if m[0].isprintable() else json.dumps(m[0])[1:-1], written)
+def invalid(subject: str, errors: list[ErrorEntry]) -> RefusedError:
+    lines = "; ".join(f"{e['path'] or 'the whole value'}: {e['message']}" for e in errors[:5])
+    return RefusedError(f"{subject} does not pass the schema. At {lines}.", errors)
 
 
-def read_edit(text: str) -> Json:
-    """Strict JSON: what a person typed is not mended, since they are there to ask."""
-    if len(text) > MAX_OUTPUT_CHARS:
-        raise RefusedError(f"The edit is longer than {MAX_OUTPUT_CHARS:,} characters.")
-    try:
-        return loads(text.removeprefix("\ufeff").encode())
-    except ValueError as error:
-        raise RefusedError(f"The edit is not JSON: {shorten(str(error), 200)}.") from None
-
-
-def with_setting(value: Json, assignment: str, schema: Schema | None = None) -> Json:
-    """`/total=12.50` sets a place. What is not JSON is a string."""
-    where, equals, written = assignment.partition("=")
-    if not equals or not where.strip("/"):
-        raise RefusedError(f'"{assignment}" is not PATH=VALUE, such as /total=12.50.')
-    copy = holder = loads(dumps(value))
-    *way, last = (s.replace("~1", "/").replace("~0", "~") for s in where.strip("/ ").split("/"))
-    try:
-        new = loads(written.encode())
-    except ValueError:
-        new = written
-    path: Path = ()
-    try:
-        for step in way:
-            path += (_step(holder, step),)
-            holder = holder[path[-1]]
-        if schema and isinstance(holder, dict) and last not in holder:
-            _require_named(last, schema.branches_at(path))
-        holder[_step(holder, last)] = new
-    except (LookupError, TypeError, ValueError):
-        raise RefusedError(f'The value has no place "{where}" to set.') from None
-    return copy
-
-
-def _require_named(key: str, branches: list[dict[str, Json]]) -> None:
-    """Most schemas allow any other field, so a slip of the hand would pass and be published."""
-    names = [name for branch in branches for name in branch.get("properties", ())]
-    if names and key not in names:
-        hint = did_you_mean(key, names) or " To add it all the same, give the value in --file."
-        raise RefusedError(f'The schema names no field "{key}" there.{hint}')
-
-
-def _step(holder: Json, step: str) -> Any:
-    return int(step) if isinstance(holder, list) and step.isdecimal() else step
+def _doubtful(value: Json, schema: Schema) -> set[Path]:
+    """Where a broken text was read into no sound field, so that a masked value may stand there."""
+    wrong = {fault.path for fault in faults_in(value, schema)}
+    paths = (path for path, leaf in leaves(value) if leaf not in (None, [], {}))
+    return {path for path in paths if path in wrong or not schema.branches_at(path)}
 
 
 def _shape(path: Path) -> Path:

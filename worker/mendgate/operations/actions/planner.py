@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
-from mendgate.operations.actions import approvals
+from mendgate.operations.actions import approvals, sending_back
 from mendgate.operations.actions.drafts import Draft, RefusedError, schema_for
 from mendgate.operations.actions.request import VERBS, ActionRequest
 from mendgate.operations.actions.restarts import restarted
@@ -58,11 +58,10 @@ class Planner:
             "note": request.note,
             "receipt": receipt,
         }
-        source = replace(held.position, topic=self.names[held.queue])
-        subject = Subject(replace(held.record, position=source), held.terms, now)
-        subject.failure, subject.schema_version = held.failure, schema_version
         settled: Result = {**(result or held.result), "resolution": resolution}
-        outcome, audit = self.publisher.action(subject, settled)
+        if output:
+            settled = sending_back.checked(held, request, output, settled, now)
+        outcome, audit = self.publisher.action(self.subject(held, now, schema_version), settled)
         output = outcome if result else output
         if output and output.size > self.publisher.limits[output.topic]:
             raise RefusedError(
@@ -72,6 +71,12 @@ class Planner:
         marks = headers.replace((), {headers.ID: resolution["id"]})
         state = Outgoing(STATE, dumps(resolution), marks, state_key(resolution), STATE_PARTITION)
         return Plan(resolution, output, [*filter(None, [output]), audit, state])
+
+    def subject(self, held: Held, now: float, schema_version: str | None = None) -> Subject:
+        """What the audit says that an action was about."""
+        source = replace(held.position, topic=self.names[held.queue])
+        record = replace(held.record, position=source)
+        return Subject(record, held.terms, now, failure=held.failure, schema_version=schema_version)
 
     def _effect(
         self, held: Held, request: ActionRequest, now: float, redrives: int
@@ -90,8 +95,7 @@ class Planner:
             return approvals.reported(held, request), None, None
         draft = Draft(held, self.catalogue)
         if held.is_call:
-            back = restarted(
-                held, request, now, redrives, self.signing_key, draft.checked(request.edited)
-            )
+            arguments = draft.arguments(request)
+            back = restarted(held, request, now, redrives, self.signing_key, arguments)
             return None, back, draft.schema_version
         return approvals.edited(held, request, draft), None, draft.schema_version

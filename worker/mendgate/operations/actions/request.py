@@ -1,6 +1,7 @@
 """What a person asks for."""
 
 import getpass
+import re
 from dataclasses import dataclass
 
 from mendgate.errors import MendgateError
@@ -12,6 +13,9 @@ from mendgate.values.paths import ABSENT
 
 MAX_NAME_CHARS = 200
 MAX_NOTE_CHARS = 2_000
+
+_NO_NAME = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_VISIBLE = re.compile(r"\w")
 
 VERBS: dict[Queue, tuple[Verb, ...]] = {
     DEAD_LETTER: ("redrive", "discard"),
@@ -30,15 +34,24 @@ class ActionRequest:
     """Approve the salvage, even where there is a proposal."""
     as_result: bool = False
     """`edited` is what the call returned, and not arguments to call with."""
+    checked: bool = False
+    """The person has made sure that a call of unknown outcome did not take effect."""
+    new_fields: bool = False
+    """The fields that `edited` adds are meant, although nothing names them."""
 
     def __post_init__(self) -> None:
-        if not self.by.strip() or len(self.by) > MAX_NAME_CHARS or not self.by.isprintable():
-            raise MendgateError(
-                f"An action needs its person's name, in at most {MAX_NAME_CHARS} printable "
-                "characters. Give it with --by."
-            )
+        require_name(self.by)
         if len(self.note or "") > MAX_NOTE_CHARS:
             raise MendgateError(f"A note has at most {MAX_NOTE_CHARS:,} characters.")
+
+
+def require_name(name: str) -> None:
+    """Joiners, direction marks and wide spaces are part of how many names are written."""
+    if len(name) > MAX_NAME_CHARS or _NO_NAME.search(name) or not _VISIBLE.search(name):
+        raise MendgateError(
+            f"An action needs its person's name, in at most {MAX_NAME_CHARS} printable "
+            "characters. Give it with --by."
+        )
 
 
 def own_name(settings: Settings) -> str:

@@ -2,7 +2,12 @@
 
 from contextlib import suppress
 
-from mendgate.operations.actions.drafts import MARKER, RefusedError
+from mendgate.operations.actions.drafts import (
+    MARKER,
+    NewFieldError,
+    RefusedError,
+    require_arguments,
+)
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
 from mendgate.records import headers
@@ -40,7 +45,7 @@ def restarted(
         )
     document, start = held.document, {} if arguments is ABSENT else {"arguments": arguments}
     if request.action == "redrive" and request.edited is not ABSENT:
-        document, start = _corrected(held, request.edited)
+        document, start = _corrected(held, request.edited, request.new_fields)
     reset = {headers.ID: held.result["id"], headers.BUDGET: None, headers.ATTEMPTS: None}
     carried = headers.next_hop(record.headers, reset)
     if not document:
@@ -64,12 +69,25 @@ def editable(held: Held) -> Json:
     return held.shown["raw"]
 
 
-def _corrected(held: Held, edited: Json) -> tuple[dict[str, Json], dict[str, Json]]:
+def _corrected(
+    held: Held, edited: Json, new_fields: bool
+) -> tuple[dict[str, Json], dict[str, Json]]:
     """The first failure never changes, so a new output or new arguments go in the restart."""
     if not isinstance(edited, dict):
         raise RefusedError("The edited record is not a JSON object.")
-    edited = _unmasked(held, edited)
-    failure = _failure(edited)
+    typed, edited = edited, _unmasked(held, edited)
+    try:
+        failure = _failure(edited)
+    except RefusedError:
+        if not held.mask:
+            raise
+        _failure(typed)  # Its message quotes only what the person has seen.
+        raise RefusedError("The edited record is no failure, at a field that is hidden.") from None
+    known = [field.alias or name for name, field in type(failure).model_fields.items()]
+    offered = editable(held)
+    for name in edited if isinstance(offered, dict) and not new_fields else ():
+        if name not in known and name not in offered:
+            raise NewFieldError(name, known)
     if held.failure is None:
         return edited, {}
     if type(failure) is not type(held.failure):
@@ -80,14 +98,19 @@ def _corrected(held: Held, edited: Json) -> tuple[dict[str, Json], dict[str, Jso
         for name, key in _STARTS.items()
         if name in edited and not same(edited[name], first.get(name))
     }
+    if "arguments" in start:
+        require_arguments(start["arguments"], first.get("arguments"))
+    if start.get("model_response", "") is None:
+        raise RefusedError("The corrected output is null. Write its text, or leave it as it was.")
     kept = {name: first[name] for name in _FIXED if name in first}
     return {name: value for name, value in edited.items() if name not in _FIXED} | kept, start
 
 
 def _unmasked(held: Held, edited: dict[str, Json]) -> dict[str, Json]:
-    shown, restored = editable(held), dict(edited)
+    offers = [shown for shown in map(editable, held.views) if isinstance(shown, dict)]
+    restored = dict(edited)
     for name, value in edited.items():
-        if isinstance(shown, dict) and same(value, shown.get(name, ABSENT)):
+        if any(same(value, shown.get(name, ABSENT)) for shown in offers):
             restored[name] = (held.document or parse(held.record.value))[name]
         elif MARKER.search(dumps(value).decode()):
             raise RefusedError(

@@ -12,8 +12,10 @@ left open, which would otherwise hold up every reader until it timed out.
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeAlias
 
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AbortedError, FencedError, Transactions
 from mendgate.kafka.offsets import offsets
@@ -26,7 +28,11 @@ STATE_PARTITION = 0
 
 _PATIENCE_SECONDS = 90
 """Longer than a transaction can stay open once its writer has died."""
+_COMMIT_SECONDS = 5
+"""An unanswered commit is not waited for, since reading the state tells what came of it."""
 _RECENT_SECONDS = 3
+
+ReadState: TypeAlias = Callable[[], dict[Partition, int]]
 
 
 class StateLock:
@@ -38,32 +44,47 @@ class StateLock:
 
     def write(
         self,
-        read_state: Callable[[], dict[Partition, int]],
+        read_state: ReadState,
         unwritten: Callable[[], Sequence[Outgoing]],
+        may_commit: Callable[[], bool],
     ) -> None:
         """Returns once `unwritten`, which is asked after each `read_state`, has nothing left.
 
-        So a commit counts only when it has been read back, and one whose outcome was never
-        learned needs no special care.
+        So a commit counts only when it has been read back. `may_commit` is asked just before each.
         """
-        self._deadline, clashes = time.monotonic() + _PATIENCE_SECONDS, 0.0
+        deadline, clashes = time.monotonic() + _PATIENCE_SECONDS, 0.0
         trouble = "a transaction is open"
-        while not self._overdue():
+        while time.monotonic() < deadline:
             read = read_state()[self._state]
             if not (records := unwritten()):
                 return
             try:
-                self._attempt(read, records)
+                self._attempt(read, records, may_commit)
             except FencedError as error:
                 self.close()
                 # A producer that was fenced while it idled has met nobody yet.
                 clashes += 1 if clashes or self._was_busy else 0.1
                 trouble = str(error).rstrip(".")
                 time.sleep(random.uniform(0.5, 1) * min(clashes, 4))
+            except UnavailableError:
+                self.close()  # Its transaction may be open.
+                raise
         raise MendgateError(
             f'Could not write to "{self._state[0]}" in {_PATIENCE_SECONDS} s: {trouble}. '
             "Run it again: nothing is sent twice."
         )
+
+    def settle(self, read_state: ReadState) -> None:
+        """Read the state once no earlier commit can still take effect. Raises MendgateError."""
+        self._end()  # In an outage, this fails sooner than the rest would.
+        self.close()
+        with suppress(FencedError):  # Then another writer's start has ended it.
+            self._transactions = self._take()
+        end, deadline = self._end(), time.monotonic() + _PATIENCE_SECONDS
+        while read_state()[self._state] < end:
+            if time.monotonic() > deadline:
+                raise UnavailableError(f'A transaction on "{self._state[0]}" does not end.')
+            time.sleep(0.1)
 
     def close(self) -> None:
         if self._transactions:
@@ -77,7 +98,9 @@ class StateLock:
     def _was_busy(self) -> bool:
         return time.monotonic() - self._committed < _RECENT_SECONDS
 
-    def _attempt(self, read: int, records: Sequence[Outgoing]) -> None:
+    def _attempt(
+        self, read: int, records: Sequence[Outgoing], may_commit: Callable[[], bool]
+    ) -> None:
         if self._transactions is None:
             self._committed = time.monotonic()
             self._transactions = self._take()
@@ -87,8 +110,11 @@ class StateLock:
                 self.close()  # What is open may be a dead writer's, which taking the id ends.
         else:
             expected = read + sum(record.topic == STATE for record in records)
+            self._deadline = time.monotonic() + _COMMIT_SECONDS
             try:
-                self._transactions.commit(records, only_if=lambda: self._end() == expected)
+                self._transactions.commit(
+                    records, only_if=lambda: self._end() == expected and may_commit()
+                )
             except AbortedError as error:
                 if error.lasting:
                     message = f"{error} The records of this batch are still open."
@@ -98,6 +124,7 @@ class StateLock:
 
     def _take(self) -> Transactions:
         name = f"{self._cluster.settings.group}-operator"
+        self._deadline = time.monotonic() + _PATIENCE_SECONDS
         try:
             return Transactions(self._cluster, name, self._overdue, **self._properties)
         except MendgateError as error:

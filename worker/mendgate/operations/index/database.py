@@ -16,26 +16,32 @@ CREATE TABLE IF NOT EXISTS progress (
 CREATE TABLE IF NOT EXISTS held (
     n INTEGER PRIMARY KEY, queue, partition, offset, time, open,
     id, label, reason, schema COLLATE NOCASE, tool COLLATE NOCASE, risk, cause, why,
+    cause_id, masked, settled,
     UNIQUE (queue, partition, offset)
 );
 -- It covers every filter, so that a count reads no row.
 CREATE INDEX IF NOT EXISTS held_by_time
-    ON held (queue, open, time, partition, offset, reason, schema, tool, risk, cause);
+    ON held (queue, open, time, partition, offset, reason, schema, tool, risk, cause_id);
 CREATE INDEX IF NOT EXISTS held_by_cause
-    ON held (queue, open, reason, schema, tool, cause, time, risk);
+    ON held (queue, open, cause_id, time, reason, schema, tool, cause, risk);
+CREATE INDEX IF NOT EXISTS held_by_settling
+    ON held (queue, open, settled, time, partition, offset) WHERE open = 0;
 CREATE INDEX IF NOT EXISTS held_by_id ON held (id);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, tokenize = ascii);
 CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON held
     BEGIN DELETE FROM words WHERE rowid = old.n; END;
 
 CREATE TABLE IF NOT EXISTS resolutions (
-    queue, partition, offset, time, id, action, value, PRIMARY KEY (queue, partition, offset, time)
+    queue, partition, offset, time, id, action, settled, value,
+    PRIMARY KEY (queue, partition, offset, time)
 );
 CREATE INDEX IF NOT EXISTS resolutions_by_id ON resolutions (id);
 CREATE TRIGGER IF NOT EXISTS resolve AFTER INSERT ON resolutions BEGIN
-    UPDATE held SET open = 0
+    UPDATE held SET open = 0, settled = new.settled
     WHERE (queue, partition, offset, time) = (new.queue, new.partition, new.offset, new.time);
 END;
+
+CREATE TABLE IF NOT EXISTS sign_outs (session PRIMARY KEY, until) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS steps (
     id, partition, offset, time, route, PRIMARY KEY (id, partition, offset)

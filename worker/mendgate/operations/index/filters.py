@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from mendgate.errors import MendgateError
 from mendgate.operations.index.summary import Summary
+from mendgate.operations.index.words import words
 from mendgate.records.names import Reason, Risk
 from mendgate.settings.spelling import did_you_mean
 from mendgate.values.text import quote
@@ -18,7 +19,6 @@ MAX_SEARCH_CHARS = 500
 
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,8 @@ class Filter:
     risks: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     cause: str | None = None
+    cause_id: str | None = None
+    """Exactly the records that one `CauseCount` counts."""
     since: float | None = None
     until: float | None = None
     text: str | None = None
@@ -48,10 +50,10 @@ class Filter:
 
     @property
     def phrase(self) -> str:
-        return _words(self.text or "")
+        return words(self.text or "")
 
     def admits(self, summary: Summary, time: float, text: str) -> bool:
-        """For records outside the index, which asks the same in SQL."""
+        """For records outside the index, which asks the same in SQL. `text` is `searched_text`."""
         schema = (summary.schema or "").lower()
         tests: list[tuple[Sequence[str], list[str | None]]] = [
             (self.reasons, [summary.reason]),
@@ -64,7 +66,7 @@ class Filter:
             all(not wanted or any(value in wanted for value in own) for wanted, own in tests)
             and (self.since is None or time >= self.since)
             and (self.until is None or time <= self.until)
-            and (not self.text or f" {self.phrase}" in f" {_words(text)}")
+            and (not self.text or f" {self.phrase}" in f" {text}")
         )
 
 
@@ -91,7 +93,3 @@ def _check(noun: str, given: tuple[str, ...], known: list[str]) -> None:
         if name not in known:
             hint = did_you_mean(name, map(str, known)) or f" There are {', '.join(known)}."
             raise MendgateError(f"There is no {noun} {quote(name)}.{hint}")
-
-
-def _words(text: str) -> str:
-    return " ".join(_WORD.findall(text.lower()))

@@ -9,22 +9,21 @@ from mendgate.gate.policy import Policy
 from mendgate.operations.held import QUEUES, part_of, read_held
 from mendgate.operations.index.queries import milliseconds
 from mendgate.operations.index.summary import DONE, searched_text, summarize
+from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.topology import AUDIT, STATE
-from mendgate.values.exact import loads
+from mendgate.values.exact import dumps, loads
 from mendgate.values.times import read_time
 
 Entry: TypeAlias = Callable[[Connection], object]
 """It is worked out before the database is locked, so that pages need not wait for parsing."""
 
 _FOREIGN = (ValueError, LookupError, TypeError, AttributeError)
-_HELD = """
+_PLACE = "(queue, partition, offset, time) = (?1, ?2, ?3, ?4)"
+_HELD = f"""
 INSERT OR IGNORE INTO held VALUES (
-    NULL, ?1, ?2, ?3, ?4,
-    NOT EXISTS (
-        SELECT 1 FROM resolutions WHERE (queue, partition, offset, time) = (?1, ?2, ?3, ?4)
-    ),
-    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12
+    NULL, ?1, ?2, ?3, ?4, NOT EXISTS (SELECT 1 FROM resolutions WHERE {_PLACE}),
+    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, (SELECT settled FROM resolutions WHERE {_PLACE})
 )
 """
 
@@ -34,7 +33,7 @@ def entry_for(position: Position, record: Incoming, policy: Policy) -> Entry | N
     if position.topic in QUEUES:
         return _held(position, record, policy) if part_of(record)[0] == 1 else None
     with suppress(*_FOREIGN):
-        return _resolution(record) if position.topic == STATE else _step(position, record)
+        return _state(record, policy) if position.topic == STATE else _step(position, record)
     return None
 
 
@@ -53,32 +52,45 @@ def _held(position: Position, record: Incoming, policy: Policy) -> Entry:
     s = summarize(held.result["id"], held.shown, held.failure, held.terms)
     place = (position.topic, position.partition, position.offset, milliseconds(record.timestamp))
     values = (*place, s.id, s.label, s.reason, s.schema, s.tool, s.risk, s.cause, s.why)
+    more = (s.cause_id, bool(held.mask))
     text = searched_text(held.shown)
 
     def enter(connection: Connection) -> None:
-        if (added := connection.execute(_HELD, values)).rowcount:
+        if (added := connection.execute(_HELD, (*values, *more))).rowcount:
             query = "INSERT INTO words (rowid, text) VALUES (?, ?)"
             connection.execute(query, (added.lastrowid, text))
 
     return enter
 
 
-def _resolution(record: Incoming) -> Entry | None:
+def _state(record: Incoming, policy: Policy) -> Entry | None:
     found = loads(record.value or b"")
+    if "signed_out" in found:
+        return _insert("sign_outs", (str(found["signed_out"]), read_time(found["until"])))
     if found["action"] not in DONE or not {"by", "time", "receipt"} <= found.keys():
         return None
-    place = (str(found["topic"]), int(found["partition"]), int(found["offset"]))
-    held_at = milliseconds(read_time(found["held_at"]))
-    return _insert(
-        "resolutions", (*place, held_at, str(found["id"]), found["action"], record.value)
-    )
+    held_at, settled = (milliseconds(read_time(found[name])) for name in ("held_at", "time"))
+    place = (str(found["topic"]), int(found["partition"]), int(found["offset"]), held_at)
+    values = (*place, str(found["id"]), found["action"], settled)
+
+    def enter(connection: Connection) -> None:
+        """A note is free text, so it is kept only for a record that is known to have no mask."""
+        value = record.value
+        if found.get("note") and policy.for_unknown.mask:
+            query = f"SELECT 1 FROM held WHERE {_PLACE} AND NOT masked"
+            if not connection.execute(query, place).fetchone():
+                value = dumps(found | {"note": WITHHELD})
+        _insert("resolutions", (*values, value))(connection)
+
+    return enter
 
 
 def _step(position: Position, record: Incoming) -> Entry:
     entry = loads(record.value or b"")
-    # An action that published no result only repeats the route that the record was held on.
-    counts = "resolution" not in entry or entry["resolution"]["sent_to"] == entry["route"]
-    time, route = milliseconds(read_time(entry["time"])), str(entry["route"]) if counts else None
+    # A look at masked text, or an action that published no result, only repeats a route.
+    sent_to = entry["resolution"]["sent_to"] if "resolution" in entry else entry["route"]
+    route = str(sent_to) if sent_to == entry["route"] and "revealed_by" not in entry else None
+    time = milliseconds(read_time(entry["time"]))
     return _insert("steps", (str(entry["id"]), position.partition, position.offset, time, route))
 
 

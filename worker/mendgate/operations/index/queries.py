@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mendgate.operations.index.database import Database
-from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.filters import Filter, State
 from mendgate.operations.index.summary import Row, Summary
 from mendgate.records.envelope import Position
 from mendgate.records.resolution import Queue, Resolution
@@ -33,6 +33,7 @@ class CauseCount:
     count: int
     oldest: float
     newest: float
+    id: str
 
 
 class Index:
@@ -50,6 +51,8 @@ class Index:
     ) -> list[Row]:
         clause, values = _where(queue, where)
         order = _ORDER.format("DESC" if newest_first else "")
+        if where.state == "resolved":
+            order = order.replace("BY", f"BY held.settled{' DESC' * newest_first},")
         page = f"SELECT n FROM held WHERE {clause} {order} LIMIT ? OFFSET ?"
         return self._rows(f"n IN ({page}) {order}", [*values, limit or -1, skip])
 
@@ -66,6 +69,13 @@ class Index:
     def at(self, position: Position) -> Row | None:
         place = (position.topic, position.partition, position.offset)
         return next(iter(self._rows("(queue, partition, offset) = (?, ?, ?)", place)), None)
+
+    def again(self, queue: Queue, kept: bytes) -> list[Row]:
+        """The very records that `remembered` was given, as they are now."""
+        parts = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(3))
+        listed = f"(queue, partition, offset, time) IN (SELECT ?, {parts} FROM json_each(?))"
+        inner = f"n IN (SELECT n FROM held WHERE {listed}) {_ORDER.format('')}"
+        return self._rows(inner, [queue, kept.decode()])
 
     def resolution(self, row: Row) -> Resolution | None:
         """As it is now, which may be later than the row."""
@@ -87,11 +97,23 @@ class Index:
         """The largest first."""
         clause, values = _where(queue, where)
         found = self.database.rows(
-            "SELECT reason, schema, tool, cause, count(*), min(time) / 1e3, max(time) / 1e3 "
-            f"FROM held WHERE {clause} GROUP BY reason, schema, tool, cause ORDER BY 5 DESC, 1",
+            "SELECT reason, schema, tool, cause, count(*), min(time) / 1e3, max(time) / 1e3, "
+            f"cause_id FROM held WHERE {clause} GROUP BY cause_id ORDER BY 5 DESC, 1, 2, 3, 4",
             values,
         )
         return [CauseCount(queue, *row) for row in found]
+
+    def choices(self, queue: Queue, state: State) -> dict[str, list[str]]:
+        """Every reason, schema and tool that a filter could name."""
+        clause, values = _where(queue, Filter(state=state))
+        query = f"SELECT DISTINCT reason, schema, tool FROM held WHERE {clause}"
+        found = self.database.rows(query, values)
+        names = enumerate(("reason", "schema", "tool"))
+        return {name: sorted({row[n] for row in found} - {None}) for n, name in names}
+
+    def sign_outs(self, now: float) -> set[str]:
+        found = self.database.rows("SELECT session FROM sign_outs WHERE until > ?", [now])
+        return {session for (session,) in found}
 
     def redrives(self, failure_id: str) -> int:
         query = "SELECT count(*) FROM resolutions WHERE id = ? AND action = 'redrive'"
@@ -119,12 +141,20 @@ class Index:
 
 def causes_of(rows: Iterable[Row]) -> list[CauseCount]:
     """As `Index.causes`, for rows in hand."""
-    times: dict[tuple[Queue, str, str | None, str | None, str], list[float]] = defaultdict(list)
+    groups: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
-        s = row.summary
-        times[row.queue, s.reason, s.schema, s.tool, s.cause].append(row.time)
-    causes = [CauseCount(*key, len(held), min(held), max(held)) for key, held in times.items()]
+        groups[row.summary.cause_id].append(row)
+    causes = []
+    for cause_id, group in groups.items():
+        s, times = group[0].summary, [row.time for row in group]
+        named = (group[0].queue, s.reason, s.schema, s.tool, s.cause)
+        causes.append(CauseCount(*named, len(group), min(times), max(times), cause_id))
     return sorted(causes, key=lambda cause: -cause.count)
+
+
+def remembered(rows: Iterable[Row]) -> bytes:
+    """Which records they are, in a few bytes each, for `Index.again`."""
+    return dumps([(r.position.partition, r.position.offset, milliseconds(r.time)) for r in rows])
 
 
 def milliseconds(seconds: float) -> int:
@@ -142,6 +172,7 @@ def _where(queue: Queue, where: Filter) -> tuple[str, list[Any]]:
         (f"risk {listed}", where.risks),
         (f"n IN (SELECT n FROM held WHERE id {listed})", where.ids),
         ("cause = ?", where.cause),
+        ("cause_id = ?", where.cause_id),
         ("time >= ?", None if where.since is None else milliseconds(where.since)),
         ("time <= ?", None if where.until is None else milliseconds(where.until)),
         # The plus keeps SQLite on the covering index, which is quicker when most records match.

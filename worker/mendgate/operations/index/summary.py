@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from mendgate.gate.policy import Terms
+from mendgate.operations.index.words import unescaped, words
+from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Position
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
 from mendgate.records.names import INTACT_REASONS, Reason
 from mendgate.records.resolution import Queue, Resolution
 from mendgate.records.result import Result, explanation
-from mendgate.values.exact import Json, as_text
+from mendgate.records.topology import REPAIR
+from mendgate.values.exact import Json, as_text, digest
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
@@ -37,6 +40,11 @@ class Summary:
     """What records that are one problem have in common, besides their reason and subject."""
     why: str
 
+    @property
+    def cause_id(self) -> str:
+        subject = [name and name.lower() for name in (self.schema, self.tool)]
+        return digest([self.reason, *subject, self.cause], 12)
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -53,7 +61,8 @@ class Row:
 
     @property
     def state(self) -> str:
-        return f"{DONE[r['action']]} by {r['by']}" if (r := self.resolution) else "open"
+        found, is_call = self.resolution, self.summary.tool is not None
+        return f"{what_was_done(found, is_call)} by {found['by']}" if found else "open"
 
     def listed(self) -> dict[str, Json]:
         summary, resolution = self.summary, self.resolution
@@ -68,6 +77,8 @@ class Row:
             "why": summary.why,
             "action": resolution and resolution["action"],
             "by": resolution and resolution["by"],
+            "state": self.state,
+            "note": resolution and resolution.get("note"),
         }
 
 
@@ -79,6 +90,14 @@ DONE = {
     "redrive": "redriven",
     "discard": "discarded",
 }
+
+
+def what_was_done(resolution: Resolution, is_call: bool) -> str:
+    """An edit of a tool call is one of two opposite things."""
+    if is_call and resolution["action"] == "edit":
+        again = resolution["sent_to"] == REPAIR
+        return "retried with new arguments" if again else "marked as having taken effect"
+    return DONE[resolution["action"]]
 
 
 def summarize(failure_id: str, shown: Result, failure: Failure | None, terms: Terms) -> Summary:
@@ -99,7 +118,10 @@ def searched_text(shown: Mapping[str, Any]) -> str:
     failure = {k: v for k, v in (shown["failure"] or {}).items() if k not in _NOT_SEARCHED}
     reason, why = shown["decision"]["reason_code"], explanation(cast(Result, shown))
     parts = [shown["id"], reason, why, shown.get("key"), *failure.values(), shown.get("raw")]
-    return "\n".join(_texts(parts))[:SEARCHED_CHARS]
+    if failure.get("output") == WITHHELD:
+        parts += [shown.get("proposal"), shown.get("salvage")]
+    texts = (text for text in _texts(parts) if text != WITHHELD)
+    return words(unescaped("\n".join(texts)[:SEARCHED_CHARS]))
 
 
 def _texts(value: Json) -> Iterator[str]:

@@ -1,44 +1,44 @@
-"""Learn the values of a record's masked fields, then hide them in every part of it."""
+"""Learn the values of a record's masked fields, hide them everywhere, and withhold free text."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from mendgate.mending import Gap, mend
+from mendgate.operations.masking.parts import SCHEMAS, Part, each_part
 from mendgate.operations.masking.spans import MASK, after_names, covered, folded, occurrences
-from mendgate.records.failure import Attempt, OutputFailure, ToolFailure
-from mendgate.records.result import QUOTING
+from mendgate.records.names import Reason
 from mendgate.values.exact import Json, as_text
 from mendgate.values.limits import TooLargeError, in_range
 from mendgate.values.paths import ABSENT, leaves
 
 Record = TypeVar("Record", bound=Mapping[str, Any])
-Change: TypeAlias = Callable[[Json, str], Json]
-"""Given a part of a record, and the pointer of the field that the part belongs to."""
 
+WITHHELD = "[withheld]"
 MAX_VALUES = 2_000
 """With more masked values than this in one record, its every text is hidden whole."""
 
-_PAYLOAD = ("id", "value", "proposal", "salvage", "arguments", "retry_log", "raw", "key")
-_WORDLESS = frozenset({"decision", "reason_code", "confidence", "error_category"})
-_OURS = frozenset(
-    {"kind", "risk", "schema", "schema_ref", "parameters", "tool", "attempts", "attempts_allowed"}
-    | {"attempt_number", "expires_at", "finish_reason", "status", "category", "usage", "model"}
-)
-_KNOWN = frozenset({*OutputFailure.model_fields, *ToolFailure.model_fields, *Attempt.model_fields})
+_PLAIN_CHARS, _PLAIN_WORDS = 60, 5
+_STRUCTURE = re.compile(r"[\n{\[<|=&\\]|%[0-9A-Fa-f]{2}|: |\.\.\.|…")
+_QUOTING_NOTHING = (Reason.UNKNOWN_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
+_FIXED_VALUES = frozenset({"const", "default", "examples"})
 _SCHEMA = re.compile(r'\{.*?"type\\*":\s*\\*"(string|number|integer|boolean|object|array)\b', re.S)
 _LONG_NUMBER = re.compile(r"\d(?:[ ./-]?\d){5,}")
+_NAME_PART = re.compile(r"[^\W\d_]{4,}")
 _CHOICES = re.compile(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
+# pydantic cuts the middle out of a long input, which leaves parts of values and no names.
+_PYDANTIC_INPUT = re.compile(r"(?<=input_value=).*?(?=, input_type=|$)", re.M)
 
 
 class Mask:
     """A field is known by its name at any depth, in any letter case or separator style."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], *, revealed: bool = False) -> None:
         self._names = _folded_names(tuple(names))
+        self.withholds = bool(self._names) and not revealed
         self._found: set[str] = set()
         self._values: list[str] = []
 
@@ -53,13 +53,39 @@ class Mask:
     def learn_record(self, record: Mapping[str, Any]) -> None:
         """From a result or an audit entry."""
         if self:
-            _each_part(record, self._learn)
+            each_part(record, self._learn_part)
             self._values = sorted(self._found - {""})
 
     def record(self, record: Record) -> Record:
-        return cast(Record, _each_part(record, self.value)) if self else record
+        if not self:
+            return record
+        # Where a masked field is missing or wrong, its value may stand under another name.
+        misplaced = any(self.covers(error["path"]) for error in record["errors"])
+        hide = {"name": self.value, "fields": self.fields, "text": self.free_text}
+        hide |= {"fields": self.free_text} if misplaced else {}
+        shown = each_part(
+            record, lambda part, at, kind: hide[kind](part, at) if kind in hide else part
+        )
+        own, decision = record["decision"], shown["decision"]
+        for name in own.keys() & {"rationale", "failure_summary"} if self.withholds else ():
+            harmless = own["reason_code"] in _QUOTING_NOTHING
+            decision[name] = self.text(own[name]) if harmless else _from_codes(shown)
+        return cast(Record, shown)
+
+    def fields(self, value: Json, at: str = "") -> Json:
+        """Values under their fields' names. A text among them may be withheld."""
+        shown = self.value(value, at)
+        if not self.withholds:
+            return shown
+        return self.free_text(shown) if isinstance(shown, str) and not at else _without_prose(shown)
+
+    def free_text(self, value: Json, at: str = "") -> Json:
+        if self.withholds and value not in (None, "", [], {}):
+            return WITHHELD
+        return self.value(value, at)
 
     def value(self, value: Json, at: str = "") -> Json:
+        """With the known values hidden, and nothing withheld."""
         if not self or value is None:
             return value
         if self.covers(at):
@@ -79,7 +105,8 @@ class Mask:
         if len(self._values) > MAX_VALUES:
             return MASK
         found = occurrences(text, self._values) if self._values else ()
-        shown = covered(text, [*after_names(text, self._names), *found])
+        inputs = [match.span() for match in _PYDANTIC_INPUT.finditer(text)]
+        shown = covered(text, [*after_names(text, self._names), *found, *inputs])
         # A list of choices with one hidden would show which.
         return _CHOICES.sub(lambda m: f"one of {MASK}" if MASK in m[0] else m[0], shown)
 
@@ -96,7 +123,16 @@ class Mask:
     def _is_value(self, key: str) -> bool:
         return _name(key) in self._found and _name(key) not in self._names
 
-    def _learn(self, value: Json, at: str) -> Json:
+    def _learn_part(self, value: Json, at: str, kind: Part) -> Json:
+        if at in SCHEMAS:
+            for path, leaf in leaves(value):
+                if _FIXED_VALUES.intersection(path) and self.covers("/".join(map(str, path))):
+                    self._keep(leaf)
+        elif kind != "ours":
+            self._learn(value, at)
+        return value
+
+    def _learn(self, value: Json, at: str) -> None:
         if self.covers(at):
             self._keep(value)
         elif isinstance(value, dict):
@@ -108,7 +144,6 @@ class Mask:
         elif isinstance(value, str):
             for start, end in after_names(value, self._names):
                 self._keep_written(value[start:end], quoted=value[start - 1] in "\"'")
-        return value
 
     def _keep_written(self, written: str, *, quoted: bool) -> None:
         """Prompts often quote the schema, where a field's name is followed by no value."""
@@ -120,7 +155,7 @@ class Mask:
                 self._keep(mend(written, True).draft)
         elif not quoted:
             # In prose nothing marks where a value ends. Its first clause is one reading.
-            self._keep(re.split(r"\. | \(|\\+n|(?<=\d) (?=[^\W\d])", written)[0])
+            self._keep(re.split(r"[.,] | \(|\\+n|(?<=\d) (?=[^\W\d])", written)[0])
 
     def _keep(self, value: Json) -> None:
         for _, leaf in leaves(value):
@@ -130,7 +165,9 @@ class Mask:
                 self._found |= {folded(as_text(leaf)), folded(f"{leaf:f}".rstrip("0"))}
             elif leaf not in (None, ABSENT, [], {}):
                 text = as_text(leaf)
-                self._found |= set(map(folded, [text, *_LONG_NUMBER.findall(text)]))
+                # A name is also written in another order, or in part.
+                words = _NAME_PART.findall(text) if len(text.split()) <= _PLAIN_WORDS else []
+                self._found |= set(map(folded, [text, *words, *_LONG_NUMBER.findall(text)]))
         if self._found & {"true", "false"}:
             self._found |= {"true", "false"}
 
@@ -145,65 +182,25 @@ def _name(key: str) -> str:
     return folded(key)
 
 
-def _each_part(record: Mapping[str, Any], change: Change) -> dict[str, Any]:
-    """The record with each part that can hold users' data changed.
-
-    Its own fields are not users' fields, so a mask on "value" or "message" leaves its shape alone.
-    """
-    new = dict(record) | {name: change(record[name], "") for name in _PAYLOAD if name in record}
-    new["decision"] = _fields(record["decision"], record["decision"].keys() - _WORDLESS, change)
-    new["errors"] = [_fields(error, ["path", "message"], change) for error in record["errors"]]
-    new["edits"] = [
-        edit | {side: change(edit[side], edit["path"]) for side in ("before", "after")}
-        for edit in record["edits"]
-    ]
-    new["supplied"] = [_supplied(entry, change) for entry in record["supplied"]]
-    new["failure"] = _failure(record["failure"], change)
-    if "incomplete" in record:
-        new["incomplete"] = {at: change(items, at) for at, items in record["incomplete"].items()}
-    if "headers" in record:
-        new["headers"] = [[name, change(text, name)] for name, text in record["headers"]]
-    for name, fields in (("resolution", ["id", "note"]), ("judge", ["answer", "objection"])):
-        if record.get(name):
-            new[name] = _fields(record[name], fields, change)
-    if "received" in record:
-        kept = {name: v for name, v in record["received"].items() if name != "value_base64"}
-        new["received"] = _fields(kept, ["headers"], change)
-    return new
+def _is_plain(text: str) -> bool:
+    """A name, a code or an amount, which has no room for another field's value in disguise."""
+    short = len(text) <= _PLAIN_CHARS and len(text.split()) <= _PLAIN_WORDS
+    return short and not _STRUCTURE.search(text)
 
 
-def _fields(table: Mapping[str, Any], names: Iterable[str], change: Change) -> dict[str, Any]:
-    return {**table, **{name: change(table[name], "") for name in names if name in table}}
+def _without_prose(value: Json) -> Json:
+    if isinstance(value, dict) and all(map(_is_plain, value)):
+        return {key: _without_prose(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_prose(item) for item in value]
+    if isinstance(value, dict) or (isinstance(value, str) and not _is_plain(value)):
+        return MASK if value == MASK else WITHHELD
+    return value
 
 
-def _supplied(entry: Mapping[str, Any], change: Change) -> Mapping[str, Any]:
-    """A masked field's quote may spell its value in a way that nothing else would recognise."""
-    evidence = entry.get("evidence") or {}
-    texts = {name: change(evidence[name], entry["path"]) for name in QUOTING if name in evidence}
-    return {**entry, "evidence": evidence | texts} if texts else entry
-
-
-def _failure(failure: Json, change: Change) -> Json:
-    """A failure or one of its attempts. An audit entry may hold one of any shape."""
-    if not isinstance(failure, dict):
-        return change(failure, "")
-    new = dict(failure)
-    for name, value in failure.items():
-        if name == "history" and isinstance(value, list):
-            new[name] = [_failure(attempt, change) for attempt in value]
-        elif name == "restart" and isinstance(value, dict):
-            new[name] = _fields(value, ["note"], change)
-        elif name == "errors" and isinstance(value, list):
-            new[name] = [_producer_error(error, change) for error in value]
-        elif name not in _OURS:
-            new[name] = change(value, "" if name in _KNOWN else name)
-    return new
-
-
-def _producer_error(error: Json, change: Change) -> Json:
-    """pydantic's errors carry the value that was refused, as `input`."""
-    if not isinstance(error, dict):
-        return change(error, "")
-    where = error.get("path", error.get("loc"))
-    at = "/".join(map(str, where)) if isinstance(where, list) else str(where).replace(".", "/")
-    return {name: change(value, at if name == "input" else "") for name, value in error.items()}
+def _from_codes(shown: Mapping[str, Any]) -> str:
+    """Stands for the decision's own sentence, which may quote anything."""
+    reason = shown["decision"]["reason_code"].replace("_", " ").capitalize()
+    paths = [path for path in dict.fromkeys(error["path"] for error in shown["errors"]) if path]
+    where = f" at {', '.join(paths[:3])}{' and more' * (len(paths) > 3)}" if paths else ""
+    return f"{reason}{where}. The details are withheld."

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import accumulate
 from typing import TypeAlias
+from urllib.parse import unquote
 
 MASK = "[masked]"
 
@@ -26,9 +27,18 @@ _LAST_QUOTE = re.compile(
     rf"(.{{0,2000}}?){_QUOTE}\s*(?:[}}\]]|,\s*(?:$|\\+n|{_QUOTE}|\w+\s*:)|$)", re.M
 )
 _ANY_QUOTE = re.compile(rf"{_QUOTE}(?=[\s,;.)}}\]]|\\+n|$)")
-_BARE = re.compile(r"(?:[^\n,;<}\]]|,(?=\d))*")
+# A comma ends a bare value only before the next label: "Name: Vance, Ramona, age: 7".
+_BARE = re.compile(rf"(?:[^\n,;<}}\]]|,(?!\s*(?:$|{_QUOTE}|[\w ]{{1,40}}[:=])))*", re.M)
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"|\\.|[\[\]{}]')
-_WORD = re.compile(r"\\{1,7}[nrt]|((?:[^\W_]|\\{1,7}u[0-9a-fA-F]{4})+)")
+_WORD = re.compile(
+    r"""
+    \\{1,7}[nrt] | %(?:25)?[0-7][0-9a-fA-F]     # Between words: \n, %20
+    | ( (?: [^\W_]
+          | \\{1,7}u[0-9a-fA-F]{4}              # In a word: é as JSON escapes it
+          | %[89a-fA-F][0-9a-fA-F] )+ )         # and as a URL does
+    """,
+    re.VERBOSE,
+)
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
 _MORE_DIGITS = re.compile(r"(?:[ ./-]\d+\b)*")
 
@@ -84,6 +94,8 @@ def covered(text: str, spans: Iterable[Span]) -> str:
 
 
 def _fold(word: str) -> str:
+    if "%" in word:
+        word = "".join(filter(lambda c: c.isalnum() or c == "\\", unquote(word)))
     return (_ESCAPE.sub(_unescape, word) if "\\" in word else word).casefold()
 
 
@@ -97,7 +109,8 @@ def _label(names: frozenset[str]) -> re.Pattern[str]:
     spelled = "|".join("[ ._-]?".join(map(_letter, name)) for name in names)
     # After a slash it is a path in a message, and what follows is the message.
     return re.compile(
-        rf"(?:(?<![\w/])|(?<=\\[nt]))(?:{spelled})(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>])\**\s*",
+        rf"(?:(?<![\w/])|(?<=\\[nt]))(?:{spelled})(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>])\**"
+        r"(?: [|>][-+]?\n)?\s*",  # YAML's value may begin on the next line.
         re.I,
     )
 

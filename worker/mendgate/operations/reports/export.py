@@ -3,7 +3,10 @@
 import csv
 import io
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import IO
 
 from mendgate.operations.held import Held
 from mendgate.operations.index.summary import Row
@@ -13,10 +16,12 @@ from mendgate.values.times import iso_time
 
 COLUMNS = (
     *("position", "id", "held_at", "reason", "schema", "tool", "risk", "why", "action", "by"),
-    *("attempts", "content", "proposal"),
+    *("attempts", "content", "proposal", "state", "note"),
 )
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+# A spreadsheet would make these a number or a date, and lose leading zeros or late digits.
+_NUMERIC = re.compile(r"(?=.*\d)[\d\s.,:/%()$€£-]+(?:[eE][+-]?\d+)?")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -24,8 +29,7 @@ def exported(row: Row, held: Held) -> dict[str, Json]:
     """The result, where and when it is held, and its resolution if it has one."""
     whole = {"position": str(row.position), "held_at": iso_time(row.time), **held.shown}
     if row.resolution:
-        hidden = {"id": whole["id"], "note": held.mask.value(row.resolution.get("note"))}
-        whole["resolution"] = {**row.resolution, **hidden}
+        whole["resolution"] = {**row.resolution, "id": whole["id"]}
     return whole
 
 
@@ -40,16 +44,27 @@ def csv_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
         if held:
             shown, failure = held.shown, held.shown["failure"] or {}
             content = failure.get("output", failure.get("arguments", shown.get("raw")))
-            more = [shown["attempts"], content, shown.get("proposal")]
-            yield _line(map(cell, [*row.listed().values(), *more]))
+            cells = {**shown, **row.listed(), "content": content}
+            yield _line(cell(cells.get(name)) for name in COLUMNS)
+
+
+def collected(lines: Iterable[bytes]) -> IO[bytes]:
+    """A temporary file of them all, so that an outage halfway never passes for a short export."""
+    with ExitStack() as on_error:
+        file = on_error.enter_context(tempfile.TemporaryFile())
+        file.writelines(lines)
+        on_error.pop_all()
+    file.seek(0)
+    return file
 
 
 def cell(value: Json) -> str:
-    """Text that a spreadsheet will not run, nor a terminal obey."""
+    """Text that a spreadsheet will neither run nor reformat, nor a terminal obey."""
     text = _CONTROL.sub(
         lambda match: ascii(match[0])[1:-1], "" if value is None else as_text(value)
     )
-    return f"'{text}" if _FORMULA.match(text) else text
+    numeric = isinstance(value, str) and _NUMERIC.fullmatch(text)
+    return f"'{text}" if numeric or _FORMULA.match(text) else text
 
 
 def _line(cells: Iterable[str]) -> bytes:

@@ -46,7 +46,7 @@ def replay(
     with Tail(cluster, [AUDIT]) as audit:
         for record in audit.to_end():
             entry = read_entry(record.value)
-            if entry is None or "resolution" in entry:
+            if entry is None or entry.keys() & {"resolution", "revealed_by"}:
                 continue
             failure, terms = known(entry["failure"], cluster.settings.policy)
             mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask])

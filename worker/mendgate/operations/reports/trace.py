@@ -1,18 +1,29 @@
 """One failure's whole history: every decision on it, and every action."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
 
+from mendgate.gate.decide import Subject
 from mendgate.gate.policy import Policy, Terms
-from mendgate.operations.held import read_result
+from mendgate.operations.held import Held, read_result
 from mendgate.operations.index.summary import Row
 from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
+from mendgate.operations.reports.steps import (
+    Step,
+    attempt_steps,
+    first_step,
+    in_causal_order,
+    steps_of,
+)
+from mendgate.records.envelope import Incoming
 from mendgate.records.failure import Failure
 from mendgate.records.names import UnusableError
 from mendgate.records.reading import validate
-from mendgate.records.result import AuditEntry
+from mendgate.records.resolution import Resolution, state_key
+from mendgate.records.result import AuditEntry, Result
 from mendgate.values.exact import Json
 
 _AUDITED = frozenset({"time", "rule", "versions", "received", "source"})
@@ -22,23 +33,55 @@ _AUDITED = frozenset({"time", "rule", "versions", "received", "source"})
 class Trace:
     label: str
     entries: list[AuditEntry]
-    """Masked, and oldest first."""
+    """Masked, and each after the one that led to it."""
+    steps: list[Step]
     held: list[Row]
     """Its records on the queues, which outlast the audit's retention."""
+    withheld: bool
 
 
-def trace(queues: Queues, failure_id: str) -> Trace:
+def trace(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trace:
     """From the index as it is, so catch up with the audit first."""
-    records = queues.fetcher.fetch(queues.index.steps(failure_id))
-    places = sorted(records, key=lambda position: (position.partition, position.offset))
-    entries = [entry for at in places if (entry := read_entry(records[at].value))]
-    entries.sort(key=lambda entry: entry["time"])
-    rows, policy = queues.index.with_id(failure_id), queues.settings.policy
-    results = [*entries, *(held.result for _, held in queues.read_all(rows) if held)]
-    mask = Mask(name for result in results for name in known(result["failure"], policy)[1].mask)
+    entries, policy = _entries(queues, failure_id), queues.settings.policy
+    rows = queues.index.with_id(failure_id)
+    records = [held for _, held in queues.read_all(rows) if held]
+    results: list[Result] = [*entries, *(held.result for held in records)]
+    # An entry with no payload has only a note to hide, and no failure to tell by which mask.
+    failures = [result["failure"] for result in results if "omitted" not in result] or [None]
+    names = [name for failure in failures for name in known(failure, policy)[1].mask]
+    if names and results and reveal_to is not None:
+        looked = Subject(Incoming(None), policy, time.time())
+        queues.record_reveal(looked, results[-1], reveal_to)
+    mask = Mask(names, revealed=reveal_to is not None)
     for result in results:
         mask.learn_record(result)
-    return Trace(mask.text(failure_id), [mask.record(entry) for entry in entries], rows)
+    ordered = [(copy, mask.record(entry)) for copy, entry in in_causal_order(entries)]
+    steps = list(steps_of(ordered))
+    if records and not any(entry["failure"] for entry in entries):
+        # The audit lacks the attempts, but the last held record has all that came before it.
+        failure = mask.record(records[-1].result)["failure"]
+        steps[:0] = [first_step(failure), *attempt_steps(failure)] if failure else []
+    shown = [entry for _, entry in ordered]
+    return Trace(mask.text(failure_id), shown, steps, rows, mask.withholds)
+
+
+def action_on(queues: Queues, row: Row, held: Held) -> AuditEntry | None:
+    """The masked audit entry of the action that resolved a record, if the audit still has it."""
+    for entry in _entries(queues, row.summary.id) if row.resolution else ():
+        if row.resolution and "resolution" in entry and _same(entry["resolution"], row.resolution):
+            held.mask.learn_record(entry)  # A note may quote the value that the person put in.
+            return held.mask.record(entry)
+    return None
+
+
+def _same(one: Resolution, other: Resolution) -> bool:
+    return state_key(one) == state_key(other)
+
+
+def _entries(queues: Queues, failure_id: str) -> list[AuditEntry]:
+    records = queues.fetcher.fetch(queues.index.steps(failure_id))
+    places = sorted(records, key=lambda position: (position.partition, position.offset))
+    return [entry for at in places if (entry := read_entry(records[at].value))]
 
 
 def read_entry(value: bytes | None) -> AuditEntry | None:
@@ -52,17 +95,3 @@ def known(document: Json, policy: Policy) -> tuple[Failure | None, Terms]:
         failure = validate(document or {})
         return failure, policy.terms_for(failure)
     return None, policy.for_unknown
-
-
-def latest_attempt(entry: AuditEntry) -> dict[str, Json] | None:
-    """The attempt that this decision judged, unless it judged the first failure or a restart."""
-    history = (entry["failure"] or {}).get("history")
-    latest = history[-1] if isinstance(history, list) and history else None
-    is_attempt = isinstance(latest, dict) and not latest.get("restart")
-    return latest if is_attempt and "resolution" not in entry else None
-
-
-def said(attempt: dict[str, Json]) -> Json:
-    """What an attempt came back with."""
-    names = ("model_response", "error_message", "result", "error_type")
-    return next((attempt[name] for name in names if attempt.get(name) is not None), None)

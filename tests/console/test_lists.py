@@ -1,0 +1,92 @@
+"""Lists show what they say, on a phone and in any script too."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browser import TOKEN, button, open_record, sign_in
+from tests.operations.samples import INCOMPLETE, hold, named
+from tests.support.commands import eventually
+from tests.support.records import output
+
+NAME = "Maximiliane Wolfeschlegelsteinhausenbergerdorff-Featherstonehaugh"
+SETTINGS = f'[console.tokens]\n"{NAME}" = "{TOKEN}"\n'
+
+pytestmark = pytest.mark.xdist_group("lists")
+
+
+@pytest.fixture
+def page(page, site):
+    page.goto(site[1].url)
+    sign_in(page)
+    return page
+
+
+def shown(page, address, text):
+    eventually(lambda: page.goto(address) and page.get_by_text(text).count())
+
+
+def test_a_top_cause_opens_just_the_records_that_it_counts(site, page):
+    stack, console = site
+    prose = [output("no", schema_ref=name, risk="LOW") for name in ("order", "order@2", "order@2")]
+    hold(stack, *prose, output("no", schema={"required": ["a"]}), output("no", id="last"))
+    shown(page, f"{console.url}/dead-letter", "last")
+
+    page.goto(console.url)
+    rows = page.locator(".causes tbody tr").all()
+    causes = [
+        (r.locator("td").first.inner_text(), r.locator("a").get_attribute("href")) for r in rows
+    ]
+    assert len(causes) >= 4
+    for count, address in causes:
+        page.goto(console.url + address)
+        expect(page.locator("h2").first).to_contain_text(f"{count} open record")
+
+
+def test_a_menu_has_every_choice_and_resolved_records_are_newest_first_with_their_note(site, page):
+    stack, console = site
+    hold(stack, *(output(schema_ref=f"menu{n}", id=f"menu{n}") for n in range(250)))
+    for name in ("menu2", "menu0", "menu1"):
+        stack.command(
+            "dlq", "discard", name, "-m", f"why {name}", env={"XDG_CACHE_HOME": str(stack.folder)}
+        )
+
+    shown(page, f"{console.url}/dead-letter?state=resolved", "why menu1")
+    expect(page.locator("td.wide")).to_have_text(["why menu1", "why menu0", "why menu2"])
+    page.goto(f"{console.url}/dead-letter")
+    assert page.locator("option[value^=menu]").count() == 247
+
+
+def test_a_phone_shows_the_chart_the_way_out_and_the_reason(site, page):
+    stack, console = site
+    hold(stack, *named(INCOMPLETE, long := "invoice-" + "0123456789" * 12))
+    stack.produce(output())
+    stack.drain()  # For a decision of today, which the chart shows.
+    page.set_viewport_size({"width": 390, "height": 800})
+
+    def on_screen(locator):
+        box = locator.bounding_box()
+        return box["x"] >= 0 and box["x"] + box["width"] <= 390
+
+    eventually(lambda: page.goto(console.url) and page.locator(".chart text").count())
+    labels = page.locator(".chart text:visible").all()
+    assert all(label.bounding_box()["height"] >= 11 and on_screen(label) for label in labels)
+    assert on_screen(button(page, "Sign out"))
+    shown(page, f"{console.url}/human-review", long)
+    assert on_screen(page.locator("tr", has_text=long).locator(".reason"))
+    open_record(page, console, long)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_arabic_and_hebrew_run_from_right_to_left_and_json_does_not(site, page):
+    stack, console = site
+    text = json.dumps({"invoice_id": "חשבונית 7!", "currency": "EUR"}, ensure_ascii=False)
+    hold(stack, output(text, id="فاتورة", prompt="استخرج الفاتورة."))
+    open_record(page, console, "فاتورة")
+    page.get_by_label("Note").fill("בדקתי")
+
+    for selector in (".folds details[open] pre", "#raw bdi", "#proposal bdi", "[name=note]"):
+        expect(page.locator(selector).first).to_have_css("direction", "rtl")
+    expect(page.locator("#raw")).to_have_css("direction", "ltr")
+    expect(page.locator("#raw")).to_have_text(text)

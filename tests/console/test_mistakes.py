@@ -1,0 +1,225 @@
+"""A slip of the hand does nothing, and an action covers what the person saw."""
+
+import csv
+import re
+import time
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browser import button, click, link, open_record, press
+from tests.operations.samples import DRIFTED, HELD_CALL, TIMED_OUT, hold, named
+from tests.support.commands import eventually
+from tests.support.records import output
+
+pytestmark = pytest.mark.xdist_group("mistakes")
+
+
+def resolutions(stack, prefix):
+    found = (record.json for record in stack.read("repair-state"))
+    return {r["id"]: r["action"] for r in found if r["id"].startswith(prefix)}
+
+
+def dead_letters(site, schema, count, **options):
+    """Their list, once the console has them all."""
+    stack, console = site
+    ids = (f"{schema}-{number}" for number in range(count))
+    hold(stack, *named(output(schema_ref=schema), *ids), **options)
+    path = f"/dead-letter?schema={schema}"
+    eventually(lambda: f">{count:,} open record" in console.get(path)[1])
+    return console.url + path
+
+
+def form_at(address):
+    """A client that has loaded the page, and the hidden fields of its forms."""
+    client = httpx.Client(trust_env=False, timeout=60)
+    fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', client.get(address).text)
+    return client, dict(fields)
+
+
+def finished(console, reply):
+    path = reply.headers["location"]
+    return eventually(lambda: "Finished" in (text := console.get(path)[1]) and text)
+
+
+def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
+    stack, console = site
+    page.goto(dead_letters(site, "tick", 5))
+    for name in ("tick-1", "tick-2", "tick-3"):
+        page.get_by_label(f"Tick {name}").check()
+    page.get_by_label("Risk").select_option("HIGH")
+    expect(page.get_by_text("No records match")).to_be_visible()
+    stack.command(
+        "dlq", "discard", "tick-0", "tick-1", "--yes", env={"XDG_CACHE_HOME": str(stack.folder)}
+    )
+    eventually(lambda: ">3 open records" in console.get("/dead-letter?schema=tick")[1])
+    page.go_back()
+
+    expect(page.get_by_label("Risk")).to_have_value("")
+    expect(page.locator("tr:has([name=at]:checked) .id")).to_have_text(["tick-2", "tick-3"])
+    with page.expect_download() as download:
+        button(page, "CSV").click()
+    with download.value.path().open(encoding="utf-8-sig") as file:
+        assert [row["id"] for row in csv.DictReader(file)] == ["tick-1", "tick-2", "tick-3"]
+    button(page, "Discard 3 ticked").click()
+    expect(page.locator("#records a")).to_have_text(["tick-2", "tick-3"])
+    expect(page.get_by_role("status")).to_contain_text("1 ticked record is no longer open")
+    page.get_by_label("Note").fill("old")
+    press(page, "Enter")
+    assert len(resolutions(stack, "tick")) == 2
+    click(page, "Discard 2 records")
+    expect(page.get_by_role("status")).to_have_text("Finished: 2 of 2")
+    assert "tick-4" not in resolutions(stack, "tick")
+
+
+def test_a_slow_double_click_is_one_action(site, page):
+    stack, console = site
+    hold(stack, *named(DRIFTED, "double-1", "double-2"))
+    open_record(page, console, "double-2")
+    open_record(page, console, "double-1")
+    place = button(page, "Approve the proposal").bounding_box()
+    x, y = place["x"] + 10, place["y"] + 10
+
+    page.mouse.click(x, y)
+    page.wait_for_url(re.compile("settled"), wait_until="domcontentloaded")
+    # The second click comes 400 ms into the next page, however slow this machine is.
+    page.evaluate("for (const a of document.getAnimations()) { a.pause(); a.currentTime = 400; }")
+    page.mouse.click(x, y)
+
+    assert page.locator("#settle[data-sent]").count() == 0
+    expect(page.locator("h1")).to_contain_text("double-2")
+    assert resolutions(stack, "double") == {"double-1": "approve"}
+
+
+def test_words_typed_outside_the_note_do_nothing(site, page):
+    stack, console = site
+    hold(stack, {**TIMED_OUT, "id": "stray-unknown"}, {**HELD_CALL, "id": "stray-refused"})
+    hold(stack, {**TIMED_OUT, "id": "stray-spent", "idempotent": True, "attempts": 3})
+
+    for name, typings in [
+        ("stray-unknown", ["card was "]),
+        ("stray-refused", ["card was\n", "order\n", "r ", "a \n", "fax\n"]),
+        ("stray-spent", ["ra\n"]),  # It has nothing to approve.
+    ]:
+        open_record(page, console, name)
+        for words in typings:
+            press(page, "Escape")
+            page.keyboard.type(words)
+            assert page.locator("#settle:not([data-sent])").count() == 1, words
+
+    assert resolutions(stack, "stray") == {}
+
+
+def test_a_call_of_unknown_outcome_offers_three_choices_and_is_repeated_only_once_checked(
+    site, page
+):
+    stack, console = site
+    hold(stack, *named(TIMED_OUT, "pay-again", "pay-done"))
+    open_record(page, console, "pay-again")
+    tops = {card.bounding_box()["y"] for card in page.locator(".choices .card").all()}
+    assert (page.locator(".choices button").count(), len(tops)) == (3, 1)
+
+    page.get_by_label("Result").fill('{"paid": true}')
+    page.get_by_label("I checked").check()
+    click(page, "Call again")
+    expect(page.get_by_role("alert")).to_contain_text("You typed a result")
+    page.get_by_label("Result").fill("")
+    click(page, "Call again")
+    expect(page.get_by_role("alert")).to_contain_text("may already have taken effect")
+    assert resolutions(stack, "pay") == {}
+
+    page.get_by_label("I checked").check()
+    page.get_by_text("Edit the arguments").click()
+    page.get_by_label("Editor").fill('{"query": "early"}')
+    expect(page.locator("#findings")).to_have_text("It is JSON. Nothing more could be checked.")
+    click(page, "Call with these")
+    expect(page.get_by_role("status")).to_contain_text("pay-again was retried with new arguments")
+    link(page, "pay-again").click()
+    expect(page.locator("#proposal")).to_contain_text("early")
+    open_record(page, console, "pay-done")
+    page.get_by_label("Result").fill('{"paid": true}')
+    click(page, "Publish the result")
+    expect(page.get_by_role("status")).to_contain_text("pay-done was marked as having taken effect")
+
+
+def test_typed_text_survives_leaving_the_page_and_losing_to_someone_else(site, page):
+    stack, console = site
+    hold(stack, {**DRIFTED, "id": "kept"})
+    open_record(page, console, "kept")
+    press(page, "e")
+    edit = page.get_by_label("Editor").input_value().replace("481.65", "77.70")
+    page.get_by_label("Editor").fill(edit)
+    page.get_by_label("Note").fill("from the paper copy")
+
+    open_record(page, console, "kept")
+    expect(page.get_by_label("Editor")).to_have_value(edit)
+    stack.command(
+        "review", "reject", "kept", "--by", "bo", env={"XDG_CACHE_HOME": str(stack.folder)}
+    )
+    click(page, "Publish the edit")
+
+    expect(page.get_by_role("alert")).to_contain_text("already rejected by bo")
+    expect(page.get_by_label("Your edit")).to_have_value(edit)
+    expect(page.get_by_label("Your note")).to_have_value("from the paper copy")
+
+
+def test_a_form_is_refused_if_it_is_for_another_record_or_would_drop_an_edit(site):
+    stack, console = site
+    hold(stack, {**DRIFTED, "id": "bound"})
+    listed = eventually(
+        lambda: re.search(r'href="([^"?]+)\S*">bound<', console.get("/human-review")[1])
+    )
+    client, form = form_at(address := console.url + listed[1])
+
+    def post(**fields):
+        return client.post(address, data={**form, "action": "approve", **fields}).status_code
+
+    assert (post(held_at="1.5"), post(edited='{"total": 1}')) == (409, 422)
+    assert resolutions(stack, "bound") == {}
+    assert (post(), post(), post(action="reject")) == (303, 303, 409)
+
+
+def test_a_bulk_action_covers_the_records_of_its_dry_run_although_time_has_passed(site):
+    stack, console = site
+    listing = dead_letters(site, "aging", 3, timestamp=int((time.time() - 3600) * 1000))
+    since = f"{time.time() - stack.read('dead-letter')[-1].timestamp + 1.5:.1f}s"
+    address = listing.replace("?", f"/bulk?action=discard&since={since}&")
+    client, form = form_at(address)
+    hold(stack, output(schema_ref="aging", id="aging-later"))
+    eventually(lambda: form_at(address)[1].get("total") == "1")
+
+    assert form["total"] == "3"
+    assert "Finished: 3 of 3" in finished(console, client.post(address, data=form))
+    assert sorted(resolutions(stack, "aging")) == ["aging-0", "aging-1", "aging-2"]
+    assert client.post(address, data=form | {"dry_run": ""}).status_code == 409
+
+
+def test_overlapping_jobs_each_count_their_own_and_a_second_confirm_starts_none(site):
+    _, console = site
+    address = dead_letters(site, "overlap", 1200).replace("?", "/bulk?action=discard&")
+    (one, first), (other, second) = form_at(address), form_at(address)
+    assert "This is a sample: " in one.get(address).text
+
+    replies = [one.post(address, data=first), other.post(address, data=second)]
+    assert one.post(address, data=first).headers["location"] == replies[0].headers["location"]
+
+    pages = [finished(console, reply).replace(",", "") for reply in replies]
+    done = [int(re.search(r"Finished: (\d+) of 1200", text)[1]) for text in pages]
+    left = [sum(map(int, re.findall(r"(\d+)</strong> (?:more )?left", text))) for text in pages]
+    assert (sum(done), left) == (1200, done[::-1])
+
+
+def test_a_job_is_stopped_by_keyboard_while_its_figures_change(site, page):
+    page.goto(dead_letters(site, "slow", 100).replace("?", "/bulk?action=discard&"))
+    page.get_by_label("Records a second").fill("2")
+    click(page, "Discard 100 records")
+    expect(button(page, "Stop")).to_be_visible()
+    press(page, "s")
+    count = page.get_by_role("status")
+    expect(count).not_to_have_text(count.inner_text())
+
+    press(page, "Enter")
+
+    expect(count).to_contain_text("Stopped")
+    expect(count).to_have_text(f"Stopped: {len(resolutions(site[0], 'slow'))} of 100")

@@ -1,0 +1,162 @@
+"""When Kafka stops or freezes, the console says soon what it knows, and later what happened."""
+
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browser import TOKENS, click, open_record, press, sign_in
+from tests.operations.samples import DRIFTED, UNKNOWN, hold
+from tests.support.commands import eventually
+from tests.support.kafka import skip_without_kafka
+from tests.support.stack import Stack
+from tools.broker.node import QUICK_START, Node
+
+pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("console-outages")]
+
+# The console's own process freezes the broker, just as it asks for the commit of its Nth batch.
+FREEZER = """
+import itertools, os, signal
+from mendgate.kafka.producer import Producer
+
+commit, calls = Producer.commit_transaction, itertools.count(1)
+
+def frozen(producer, *arguments):
+    if next(calls) == {batch}:
+        os.kill({broker}, signal.SIGSTOP)
+    return commit(producer, *arguments)
+
+Producer.commit_transaction = frozen
+"""
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    skip_without_kafka()
+    with Node(tmp_path_factory.mktemp("outages"), java_options=QUICK_START) as node:
+        yield node
+
+
+@pytest.fixture
+def stack(node, tmp_path):
+    with Stack(node.bootstrap, tmp_path) as stack:
+        try:
+            yield stack.apply(1)
+        finally:
+            thaw(node)
+
+
+def thaw(node):
+    node.process.send_signal(signal.SIGCONT)
+
+
+def freezing(stack, node, batch):
+    (stack.folder / "sitecustomize.py").write_text(
+        FREEZER.format(batch=batch, broker=node.process.pid)
+    )
+    return {"PYTHONPATH": os.pathsep.join([str(stack.folder), *sys.path])}
+
+
+@contextmanager
+def stopped(node):
+    node.kill()
+    try:
+        yield
+    finally:
+        node.launch()
+        node.wait_until_up()
+
+
+@pytest.mark.parametrize("killed", [False, True], ids=["thawed", "killed"])
+def test_a_bulk_action_says_how_many_more_may_be_done_and_then_how_many_were(
+    stack, node, page, killed
+):
+    hold(stack, *[UNKNOWN] * 2000)
+    page.goto(stack.console(env=freezing(stack, node, 3)).url + "/dead-letter/bulk?action=discard")
+    click(page, "Discard 2,000 records")
+
+    expect(page.get_by_role("alert")).to_contain_text("Up to 500 more may be done")
+    expect(page.get_by_role("status")).to_have_text("Waiting for Kafka: 1,000 of 2,000")
+    press(page, "s", "Enter")
+    if killed:
+        with stopped(node):
+            expect(page.get_by_role("alert")).to_contain_text("Up to 500 more may be done")
+    thaw(node)
+
+    expect(page.get_by_role("status")).to_contain_text("Stopped", timeout=120_000)
+    done = len(stack.read("repair-state"))
+    assert done in ((1000,) if killed else (1000, 1500))
+    expect(page.get_by_role("status")).to_have_text(f"Stopped: {done:,} of 2,000")
+
+
+def test_one_action_may_have_been_applied_and_then_the_page_tells(stack, node, page):
+    hold(stack, {**DRIFTED, "id": "frozen"})
+    open_record(page, stack.console(env=freezing(stack, node, 1)), "frozen")
+    page.get_by_label("Note").fill("looks right")
+
+    click(page, "Approve the proposal")
+
+    expect(page.get_by_role("alert")).to_contain_text("This may have been applied")
+    expect(page.get_by_label("Your note")).to_have_value("looks right")
+    thaw(node)
+    expect(page.get_by_role("alert")).to_contain_text("It was", timeout=120_000)
+    told = page.get_by_role("alert").inner_text().startswith("It was applied")
+    assert len(stack.read("repaired")) == told
+
+
+def test_a_command_says_that_it_may_have_been_applied(stack, node):
+    hold(stack, {**DRIFTED, "id": "frozen"})
+    env = freezing(stack, node, 1) | {"XDG_CACHE_HOME": str(stack.folder)}
+
+    done = stack.command("review", "approve", "frozen", env=env, status=1, process=True)
+
+    assert "This may have been applied" in done.stderr
+
+
+def test_in_an_outage_pages_fail_at_once_and_typed_text_is_kept(stack, node, page):
+    hold(stack, {**DRIFTED, "id": "down"})
+    stack.configure(TOKENS)
+    console = stack.console()
+    page.goto(console.url)
+    sign_in(page)
+    open_record(page, console, "down")
+    press(page, "e")
+    edit = page.get_by_label("Editor").input_value().replace("481.65", "77.70")
+    page.get_by_label("Editor").fill(edit)
+    jar = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+
+    def get(path):
+        return httpx.get(console.url + path, cookies=jar, trust_env=False, timeout=15).status_code
+
+    with stopped(node), ThreadPoolExecutor(6) as pool:
+        paths = ["/human-review/0/0"] * 4 + ["/human-review/export.csv", "/trace?id=down"]
+        assert list(pool.map(get, paths)) == [503] * 6
+        click(page, "Publish the edit")
+        expect(page.get_by_role("alert")).to_contain_text("Your action was not applied")
+        expect(page.get_by_label("Your edit")).to_have_value(edit)
+    eventually(lambda: get("/human-review/0/0") == 200)
+
+    page.get_by_role("link", name="Back to the page").click()
+    expect(page.get_by_label("Editor")).to_have_value(edit)
+    assert stack.read("repaired") == []
+
+
+def test_a_sign_out_in_an_outage_counts_at_once_and_reaches_kafka_later(stack, node, page):
+    stack.configure(TOKENS)
+    console = stack.console()
+    page.goto(console.url)
+    sign_in(page)
+    jar = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+    node.process.send_signal(signal.SIGSTOP)
+
+    click(page, "Sign out")
+
+    expect(page.get_by_text("You are signed out of this console")).to_be_visible()
+    assert httpx.get(console.url, cookies=jar, trust_env=False).status_code == 303
+    thaw(node)
+    assert "signed_out" in stack.wait_for(1, "repair-state")[0].json
