@@ -31,7 +31,7 @@ _MARK = re.compile(
     )""",
     re.VERBOSE,
 )
-_MARK_STARTS = re.compile(rf"[`~<\[✿{INVISIBLE}]")
+_MARK_STARTS = re.compile(rf"[`~<\[✿{INVISIBLE}](?<!\[(?![/A-Z]))")
 _TURN_STARTS = re.compile(
     r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
     r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
@@ -41,7 +41,14 @@ _TURN_ENDS = re.compile(
     r"|end_of_(?:text|turn|box|solution)|END_(?:RESPONSE|ACTION|TEXT|OF_TURN_TOKEN))\|>"
     r"|<｜end▁of▁sentence｜>|<(?:end_of_turn|eos|turn\||/s)>|\[(?:DONE|END)\]"
 )
-_ARGUMENT = re.compile(r"(?:\w\([^()]{0,300}+|[(,]\s*+\w++\s*+=\s*+|(?<![\\\w])[A-Za-z_]\w*+=?)\Z")
+_CALL_STARTS = re.compile(r"\w\(.{0,40}")
+_GLUED = re.compile(
+    r"""(?: [(,] \s*+ \w++ \s*+ = \s*+           # f(a=1, b =
+          | (?<![\\\w]) [A-Za-z_]\w*+ =?         # name{  key={
+          | (?: ^\s*+// | /\* | <!-- ) \s*+      # commented out
+    ) \Z""",
+    re.VERBOSE,
+)
 _ARGUMENTS_GO_ON = re.compile(r"\s*+,\s*+\w++\s*+=")
 _ALONE = re.compile(r"[^\w\n]{0,8}+([A-Za-z][\w-]*+(?:\.[\w-]++)*+)(?P<end>[^\w\n]{0,8}+)")
 _LABELLED = re.compile(
@@ -51,14 +58,13 @@ _LABELLED = re.compile(
 _SNAKE_CASE = re.compile(r"(?<![\w./@-])(?:[a-z]++\.)?+[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![.@]\w)")
 _CALLED_TOOL = re.compile(r"(?:\bfunctions\.|\bthe `?(?=[\w.-]++`? (?:tool|function)\b))([\w.-]++)")
 _LONE_WORD = re.compile(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
-_COMMENTED_OUT = re.compile(r"(?:^[ \t]*+//|/\*|<!--)[ \t]*+\Z", re.MULTILINE)
 _LIKE_CODE = re.compile(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 
 
 def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[EditKind, int, int]]:
     """The kind, start and end of each recognised mark."""
     for mark in _marks(text):
-        if _is_known(mark, labels, before):
+        if mark[0] == "`" or _is_known(mark, labels, before):
             kind = EditKind.INVISIBLE if mark["invisible"] else EditKind.TAGS
             yield EditKind.FENCE if mark["fence"] else kind, *mark.span()
 
@@ -104,7 +110,7 @@ def check_nothing_opens(tail: str, labels: Labels) -> None:
 def check_addressee(lead: str, tail: str, answer: str, labels: Labels) -> None:
     """Signs in plain text that the brackets are an argument, or are meant for some other tool."""
     near = lead[-_NEAR:]
-    glued = _ARGUMENT.search(near) or _COMMENTED_OUT.search(near)
+    glued = _open_call(near) or _GLUED.search(near.rpartition("\n")[2][-80:])
     if (glued and not glued[0].lower().endswith("json")) or _ARGUMENTS_GO_ON.match(tail):
         _refuse(glued[0][:40] if glued else tail.strip()[:40])
     lines = [line.strip() for line in _MARK.sub("\n", near).splitlines() if line.strip()][-3:]
@@ -116,6 +122,11 @@ def check_addressee(lead: str, tail: str, answer: str, labels: Labels) -> None:
         is_known = labels.of_wrapper(name) is Standing.NEUTRAL or name.lower() in labels.words
         if not (is_known or f'"{name}"' in answer or phrases.is_harmless(name, before=True)):
             _refuse(name)
+
+
+def _open_call(lead: str) -> re.Match[str] | None:
+    bracket = lead.rfind("(")
+    return _CALL_STARTS.match(lead, bracket - 1) if bracket > max(lead.rfind(")"), 0) else None
 
 
 def _marks(text: str) -> Iterator[re.Match[str]]:

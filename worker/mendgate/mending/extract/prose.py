@@ -24,6 +24,7 @@ from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 
 _NEAR = 600
+_OPENING = 200
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
 _ANNOUNCES = re.compile(r"(?<!Observation)[:：]\Z")
@@ -50,7 +51,9 @@ def check_around(
         return
     check_markup(lead, tail, labels)
     if lead.strip():
-        introduction = words_of(around.introduction, labels, before=True)
+        introduction = lead
+        if around.introduction is not around.lead:
+            introduction = words_of(around.introduction, labels, before=True)
         check_lead(lead, introduction, value, schema, call=bool(answer.tool))
     if answer.tool is None:
         check_addressee(lead, tail, text[answer.start : answer.end], labels)
@@ -74,8 +77,8 @@ def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, cal
     both = f"{earlier}. {last}"
     presented = phrases.presents_answer(last)
     if (
-        (not call and _refuses(lead, "refusal"))
-        or (not (call or presented) and _refuses(lead, "apology"))
+        (not call and _refuses(lead))
+        or (not (call or presented) and phrases.says("apology", phrases.plain(lead[:_OPENING])))
         or phrases.says("example", last)
         or phrases.says("unreal", both)
         or phrases.says("request", both)
@@ -87,7 +90,7 @@ def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, cal
 
 def _check_tail(tail: str, value: Json, schema: Schema) -> None:
     if not phrases.is_harmless(tail, before=False):
-        if _refuses(tail, "refusal"):
+        if _refuses(tail):
             message = "found a refusal or an example, not an answer"
             raise NoAnswerError(FaultKind.UNREADABLE, message)
         said = phrases.without_reassurances(phrases.plain(tail))
@@ -120,7 +123,7 @@ def removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[
     return notes or [Note(EditKind.INVISIBLE, around, "", offset)]
 
 
-def _refuses(prose: str, topic: str) -> bool:
+def _refuses(prose: str) -> bool:
     """Refusals open or close a passage, so only its two ends are read."""
     ends = (prose,) if len(prose) <= 2 * _NEAR else (prose[:_NEAR], prose[-_NEAR:])
-    return any(phrases.says(topic, phrases.plain(end)) for end in ends)
+    return any(phrases.says("refusal", phrases.plain(end)) for end in ends)
