@@ -10,6 +10,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from mendgate.errors import UnavailableError
+from mendgate.kafka import offsets
+from mendgate.kafka.cluster import Cluster
 from tests.console.browser import TOKENS, click, open_record, press, sign_in
 from tests.operations.samples import DRIFTED, UNKNOWN, hold
 from tests.support.commands import eventually
@@ -19,19 +22,19 @@ from tools.broker.node import QUICK_START, Node
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("console-outages")]
 
-# The console's own process freezes the broker, just as it asks for the commit of its Nth batch.
+# The console's own process freezes the broker, just before one step of its Nth batch.
 FREEZER = """
 import itertools, os, signal
 from mendgate.kafka.producer import Producer
 
-commit, calls = Producer.commit_transaction, itertools.count(1)
+original, calls = Producer.{step}, itertools.count(1)
 
 def frozen(producer, *arguments):
     if next(calls) == {batch}:
         os.kill({broker}, signal.SIGSTOP)
-    return commit(producer, *arguments)
+    return original(producer, *arguments)
 
-Producer.commit_transaction = frozen
+Producer.{step} = frozen
 """
 
 
@@ -55,9 +58,9 @@ def thaw(node):
     node.process.send_signal(signal.SIGCONT)
 
 
-def freezing(stack, node, batch):
+def freezing(stack, node, batch, step="commit_transaction"):
     (stack.folder / "sitecustomize.py").write_text(
-        FREEZER.format(batch=batch, broker=node.process.pid)
+        FREEZER.format(batch=batch, step=step, broker=node.process.pid)
     )
     return {"PYTHONPATH": os.pathsep.join([str(stack.folder), *sys.path])}
 
@@ -107,6 +110,32 @@ def test_one_action_may_have_been_applied_and_then_the_page_tells(stack, node, p
     expect(page.get_by_role("alert")).to_contain_text("It was", timeout=120_000)
     told = page.get_by_role("alert").inner_text().startswith("It was applied")
     assert len(stack.read("repaired")) == told
+
+
+def test_an_action_that_was_said_not_to_be_applied_stays_so_when_kafka_is_back(stack, node, page):
+    hold(stack, {**DRIFTED, "id": "early"})
+    console = stack.console(env=freezing(stack, node, 1, "flush"))
+    open_record(page, console, "early")
+
+    click(page, "Approve the proposal")
+
+    expect(page.get_by_role("alert")).to_contain_text("Your action was not applied")
+    thaw(node)
+    eventually(lambda: console.get("/human-review/0/0")[0] == 200)
+    page.get_by_role("link", name="Back to the page").click()
+    click(page, "Reject")
+    expect(page.get_by_role("status")).to_contain_text("early was rejected")
+    assert stack.read("repaired") == []
+
+
+def test_a_frozen_broker_gives_an_error_and_no_offset(stack, node, monkeypatch):
+    cluster, partition = Cluster(stack.settings()), (f"{stack.prefix}repair-state", 0)
+    assert offsets.offsets(cluster, [partition], "end") == {partition: 0}
+    monkeypatch.setattr(offsets, "REQUEST_SECONDS", 0.5)
+    node.process.send_signal(signal.SIGSTOP)
+
+    with pytest.raises(UnavailableError):
+        offsets.offsets(cluster, [partition], "end")
 
 
 def test_a_command_says_that_it_may_have_been_applied(stack, node):

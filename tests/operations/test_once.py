@@ -12,6 +12,7 @@ from confluent_kafka import Producer
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.delivery import FencedError, Transactions
+from mendgate.operations.actions.progress import ActionRun
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.queues import Queues
@@ -159,8 +160,13 @@ def test_an_unwritable_topic_leaves_the_record_open(stack):
     stack.alter("repaired", "cleanup.policy", "compact")
     with queues_of(stack) as queues:
         with pytest.raises(MendgateError, match=r"repaired.*still open"):
-            list(queues.act(waiting(queues), ActionRequest("approve", "ada")))
+            list(
+                queues.act(
+                    waiting(queues), ActionRequest("approve", "ada"), run=(run := ActionRun())
+                )
+            )
 
+        assert not run.unconfirmed
         assert stack.read("repair-state") == []
         assert next(queues.act(waiting(queues), ActionRequest("reject", "ada"))).status == "done"
 

@@ -54,7 +54,7 @@ def act(context: Context) -> Response:
         return bulk.progress(context, job, 504)
     if (outcome := job.latest) is None:
         if job.error and not isinstance(job.error, UnavailableError):
-            return record(context, 422, str(job.error))
+            return record(context, 422, f"{job.error} Your action was not applied.")
         raise UnavailableError(f"{job.error or watch.silence} Your action was not applied.")
     if outcome.status == "taken":
         return record(context, 409, f"{outcome.message} Your action was not applied.")

@@ -103,15 +103,15 @@ class Transactions:
         only_if: Callable[[], bool] | None = None,
     ) -> None:
         """`only_if` is asked once Kafka has the records. If it says no, they are aborted."""
-        producer, due = self._producer, time.monotonic() + self._timeout
-        self._writer.rejected = None
+        writer, producer, due = self._writer, self._producer, time.monotonic() + self._timeout
+        writer.rejected = None
         try:
             producer.begin_transaction()
-            self._writer.write(records)
+            writer.write(records)
             if offsets and consumer is not None:
                 group = consumer.consumer_group_metadata()
                 self._repeat(self._send_offsets, offsets, group)
-            if only_if and (producer.flush(REQUEST_SECONDS) or not only_if()):
+            if only_if and (producer.flush(REQUEST_SECONDS) or writer.rejected or not only_if()):
                 raise KafkaException(KafkaError(KafkaError._CONFLICT, "another writer came first"))
             self._repeat(producer.commit_transaction)
         except KafkaException as failure:
@@ -120,7 +120,7 @@ class Transactions:
             if error.fatal() or error.retriable():
                 raise FencedError(error.str(), overdue=time.monotonic() > due) from None
             self._abort(due)
-            raise AbortedError(error, self._writer) from None
+            raise AbortedError(error, writer) from None
 
     def close(self) -> None:
         self._producer.purge()

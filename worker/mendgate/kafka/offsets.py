@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from confluent_kafka import (
+    OFFSET_INVALID,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -104,7 +105,10 @@ def _ask(
             isolation_level=level,
             request_timeout=REQUEST_SECONDS,
         )
-        return {(p.topic, p.partition): future.result().offset for p, future in asked.items()}
+        found = {(p.topic, p.partition): future.result().offset for p, future in asked.items()}
+        if OFFSET_INVALID in found.values():  # librdkafka gives this, and no error, on a timeout.
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+        return found
 
     with answered(cluster):
         return Retrying(

@@ -33,7 +33,7 @@ class CauseCount:
     count: int
     oldest: float
     newest: float
-    id: str
+    cause_id: str
 
 
 class Index:
