@@ -90,6 +90,7 @@ def test_libraries_own_messages_keep_theirs(client):
         (IMAGE, False),
         ({"type": "image", "base64": PNG * 200_000}, True),
         ({"type": "video", "url": URL}, True),
+        (object(), True),
     ],
 )
 @pytest.mark.parametrize("text", [NO_TOTAL, GOOD[:20], "I cannot."])

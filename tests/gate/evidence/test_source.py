@@ -37,12 +37,18 @@ def chat(*turns):
         f"Here are some examples.\n{SHOT} => {ANSWER}\n{SHOT} => {ANSWER}\n{REAL} =>",
         f"Beispiel:\n{SHOT}\nAntwort: {ANSWER}\n\n{REAL}",
         f"{REAL}\n\nExample output: {ANSWER}",
+        f"Reply in this format:\n{ANSWER}\n\n{REAL}\nJSON:",
+        f"Example Ltd\nwww.example.com\n{REAL}\n\nReturn JSON like {ANSWER}",
         f"Gib die Summe an, z. B. 42.50.\n{REAL}",
     ],
 )
 def test_examples_vouch_for_nothing_and_the_rest_still_does(prompt):
     assert row(prompt, NUMBER, 42.5, name="total") == "not_in_source"
     assert row(prompt, NUMBER, 77, name="total") == "found_and_agreed"
+
+
+def test_a_record_that_is_to_be_read_is_source_though_it_has_the_schemas_keys():
+    assert row(f"Tidy this record:\n{ANSWER}", NUMBER, 42.5, name="total") == "tied"
 
 
 def test_a_conversation_and_its_tools_results_are_source():

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 
-from mendgate.records.attachments import attachment, from_base64
+from mendgate.records.attachments import UNSENDABLE, attachment, from_base64
 from mendgate.values.exact import Json
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
@@ -39,8 +40,10 @@ class Turn:
                 self.take(part)
         elif isinstance(content, Mapping):
             self._take_part(content)
-        elif isinstance(content, int | float | Decimal):
+        elif isinstance(content, int | float | Decimal | date):
             self.texts.append(str(content))
+        elif content is not None:  # Such as an image library's object.
+            self.attachments.append(UNSENDABLE)
 
     def _take_part(self, part: Mapping[str, Json]) -> None:
         kind = part.get("type")

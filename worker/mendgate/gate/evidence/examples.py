@@ -27,7 +27,10 @@ _TAG = re.compile(r"<(/?)(?:examples?|few[_-]?shots?|samples?)(?:[ _][^<>\n]{0,6
 
 # A worked example is an input under one of these, and then an answer to the schema.
 _HEADING = re.compile(
-    rf"^.{{0,40}}?(?<![^\W\d_]){_EXAMPLE}(?![^\W\d_]).{{0,40}}$", re.IGNORECASE | re.MULTILINE
+    rf"""^ (?:[\w #*=:,-]{{0,40}}?[ #*=-])? {_EXAMPLE}
+    (?: [ \#]*\d+ | [ ](?:input|output|answer|response) | (?:[ ]\w+){{0,4}}(?=[ ]?[:：]) )?
+    [ *=.-]* (?:[:：]|$)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _INPUT = re.compile(r"^[#* ]*(?:input|text|document|user|human|q|question)[* \d]*:", re.I | re.M)
 _OUTPUT = re.compile(
@@ -35,7 +38,14 @@ _OUTPUT = re.compile(
     r"[\s*`]*(?:json\s*)?\Z",
     re.IGNORECASE,
 )
+# An answer that only shows the shape. Any other may be the very record that is to be read.
+_ASKS_FOR_A_SHAPE = re.compile(
+    r"\b(?:format|shape|structure|template|schema|like|as|respond|reply|return|answer|output)\b"
+    r"[^\n.]{0,40}[.:]?[\s`]*(?:json\s*)?\Z",
+    re.IGNORECASE,
+)
 _OBJECT_START = re.compile(r"""\{\s*["']([^"'\n]{1,100})["']\s*:""")
+_KEY = re.compile(r"""["']([^"'\n]{1,100})["']\s*:""")
 _BRACE = re.compile(r"[{}]")
 
 
@@ -81,7 +91,7 @@ def _without_tagged(text: str) -> str:
 
 
 def _without_worked(text: str, schema: Schema) -> str:
-    kept, start, searched = [], 0, 0
+    kept, start, searched, worked_until = [], 0, 0, -1
     items = [branch.child(0).declared for branch in schema.root.admitting("array")]
     names = schema.root.declared.union(*items)
     for answer in _OBJECT_START.finditer(text):
@@ -90,14 +100,22 @@ def _without_worked(text: str, schema: Schema) -> str:
         earliest, searched = max(searched, answer.start() - _LONGEST), _end(text, answer.start())
         before = text[earliest : answer.start()].rstrip("[ \n")
         is_answer = bool(_OUTPUT.search(before[-40:]))
-        follows_one = start == earliest > 0 and (is_answer or len(before) < 4)
+        follows_one = worked_until == earliest and (is_answer or len(before) < 4)
         openings = [*_HEADING.finditer(before)][-1:]
         if is_answer and not openings:
             openings = [*_INPUT.finditer(before)][-1:]
         if openings or follows_one:
             kept.append(text[start : earliest + (openings[0].start() if openings else 0)])
+            start = worked_until = searched
+        elif _shows_a_shape(before[-80:], text[answer.start() : searched], names):
+            kept.append(text[start : answer.start()])
             start = searched
     return "\n".join([*kept, text[start:]])
+
+
+def _shows_a_shape(lead: str, answer: str, names: frozenset[str]) -> bool:
+    keys = _KEY.findall(answer)
+    return bool(_ASKS_FOR_A_SHAPE.search(lead)) and names <= {*keys}
 
 
 def _end(text: str, start: int) -> int:

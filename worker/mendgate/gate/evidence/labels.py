@@ -19,7 +19,7 @@ from mendgate.values.exact import Json, same
 _NEAR = 60
 _NEXT_COLUMN = re.compile(rf"(?:[ \t|]|</?td[^<>]*>){{1,80}}(?:{CURRENCY} ?)?[-(]?\d")
 _NEXT_ROW = re.compile(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\Z)|[ \t]+\S")
-_CELL = re.compile(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |\. [A-Z]|\Z)")
+_CELL = re.compile(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |(?<=\w\w\w)\. [A-Z]|\Z)")
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
 _NO_VALUE = re.compile(

@@ -92,7 +92,9 @@ class OutputCase:
         """The places still at fault that, the latest attempt says, the source lacks."""
         said = self.latest.declined
         faulty = (fault.path for fault in self.best.faults) if said else ()
-        return [p for p in faulty if not p or any(p[:n] in said for n in range(len(p) + 1))]
+        if not self.best.readable:
+            return list(faulty)
+        return [path for path in faulty if any(path[:n] in said for n in range(len(path) + 1))]
 
     @lazy
     def source_is_gone(self) -> bool:
