@@ -29,6 +29,7 @@ class Terms(BaseModel):
     mend: bool = True
     min_confidence: float = Field(0.0, ge=0, le=1)
     recipient: str | None = None
+    model: str | None = None
     fallback_model: str | None = None
     second_reading: bool | None = None
     second_model: str | None = None

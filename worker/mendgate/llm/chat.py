@@ -29,11 +29,16 @@ class LlmError(Exception):
     """`summary` is safe to log. `detail` is the server's text, which may quote the record."""
 
     def __init__(
-        self, trouble: Trouble, summary: str, detail: str = "", retry_after: float = 0
+        self,
+        trouble: Trouble,
+        summary: str,
+        detail: str = "",
+        retry_after: float = 0,
+        status: int | None = None,
     ) -> None:
         super().__init__(summary)
         self.trouble, self.summary, self.detail = trouble, summary, detail
-        self.retry_after = retry_after
+        self.retry_after, self.status = retry_after, status
 
 
 @dataclass(frozen=True, slots=True)

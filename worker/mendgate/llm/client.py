@@ -4,11 +4,13 @@ Short trouble is retried. After that one caller probes with a tiny request while
 If the probe works at once, time after time, then it is this record that the model fails on.
 """
 
+import copy
+import math
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from tenacity import (
     RetryCallState,
@@ -19,15 +21,19 @@ from tenacity import (
     wait_random,
 )
 
-from mendgate.errors import MendgateError, StoppedError
+from mendgate.errors import MendgateError
 from mendgate.llm.caps import Cap, Use
 from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, chat_messages
 from mendgate.llm.endpoint import Endpoint
+from mendgate.llm.formats import RefusedSchemas
+from mendgate.llm.waiting import Stop
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
 
 TRIES = 4
 STRIKES = 3
+THROTTLED_STRIKES = 10
+"""For a 429 that does not say that tokens are what it counts."""
 _LONGEST_PROBE_WAIT = 15
 
 Observer = Callable[[str, Usage | None], None]
@@ -51,7 +57,10 @@ class LlmClient:
         self._requests = Cap(settings.model_requests_per_minute, 60)
         self._tokens = Cap(settings.model_tokens_per_hour, 3600)
         self._jitter = wait_exponential(self._backoff, max=30) + wait_random(0, self._backoff)
-        self._stopping = threading.Event()
+        self._refused = RefusedSchemas()
+        self._largest: dict[str, int] = {}
+        """For each model, the tokens of the largest request that it has answered."""
+        self._stopping, self._abandoning = Stop(), Stop()
         self._probing = threading.Lock()
         self._outage: str | None = None
         self._recoveries = 0
@@ -65,25 +74,42 @@ class LlmClient:
         """Callers that are waiting get StoppedError."""
         self._stopping.set()
 
+    def until(self, stop: Stop) -> Self:
+        """For one caller, whose `stop` also ends a request in flight. The caps stay shared."""
+        own = copy.copy(self)
+        own._stopping = own._abandoning = stop
+        own._probing, own._outage = threading.Lock(), None
+        return own
+
     def ask(self, request: ChatRequest) -> Completion:
         """Raises LlmError only if the model rejects this one record."""
-        strikes = 0
+        sent = replace(request, schema=None) if request in self._refused else request
+        strikes, refused = 0, False
         while True:
             while self._outage and self._patient:
-                self._sleep(0.1)
+                self._stopping.sleep(0.1)
             recoveries = self._recoveries
             try:
-                return self._with_retries(request)
+                completion = self._with_retries(sent)
             except LlmError as error:
                 if error.trouble is Trouble.REJECTED:
                     raise
-                if error.trouble is Trouble.BAD_REQUEST and request.schema is not None:
-                    # Servers refuse schemas that they cannot enforce. The prompt holds it too.
-                    request = replace(request, schema=None)
-                elif self._up_for_others(request.model, error, recoveries):
+                may_be_the_schema = sent.schema is not None and error.status in (400, 422, 500)
+                if not (may_be_the_schema and error.trouble is Trouble.BAD_REQUEST):
+                    if not self._up_for_others(request.model, error, recoveries):
+                        continue
                     strikes += 1
-                    if strikes == STRIKES or error.trouble is Trouble.BAD_REQUEST:
+                    if strikes >= self._strikes_for(request, error):
                         raise
+                if may_be_the_schema:
+                    # Servers refuse schemas that they cannot enforce. The prompt holds it too.
+                    sent, refused = replace(request, schema=None), True
+                continue
+            if refused:
+                self._refused.add(request)
+            elif sent.schema is not None:
+                self._refused.note_enforced(request)
+            return completion
 
     def probe(self, model: str) -> None:
         """Raises LlmError unless the model answers."""
@@ -92,13 +118,22 @@ class LlmClient:
     def describe(self, error: LlmError) -> str:
         return f"the model at {self._url} is unavailable: {error.summary}"
 
+    def _strikes_for(self, request: ChatRequest, error: LlmError) -> float:
+        """The rounds that a request may fail, while probes succeed, before it is blamed."""
+        if error.trouble is not Trouble.THROTTLED:
+            return 1 if error.trouble is Trouble.BAD_REQUEST else STRIKES
+        # No wait helps a request that is larger than the limit. One as large would not have passed.
+        if error.status != 429 or request.estimated_tokens <= self._largest.get(request.model, 0):
+            return math.inf
+        return STRIKES if _counts_tokens(error) else THROTTLED_STRIKES
+
     def _with_retries(self, request: ChatRequest) -> Completion:
         passing = (Trouble.THROTTLED, Trouble.DOWN)
         return Retrying(
             retry=retry_if_exception(lambda e: isinstance(e, LlmError) and e.trouble in passing),
             stop=stop_after_attempt(TRIES),
             wait=self._wait,
-            sleep=self._sleep,
+            sleep=self._stopping.sleep,
             reraise=True,
         )(self._once, request)
 
@@ -107,7 +142,7 @@ class LlmClient:
         return self._jitter(state) + (error.retry_after if isinstance(error, LlmError) else 0)
 
     def _up_for_others(self, model: str, error: LlmError, recoveries: int) -> bool:
-        """Return once the model answers: True if it did so all along."""
+        """Return once the model answers: True if it answered the first probe."""
         with self._probing:
             if self._recoveries != recoveries:
                 return False  # Another caller has waited out the outage that this one met.
@@ -115,9 +150,9 @@ class LlmClient:
             while True:
                 if probes or error.trouble is Trouble.THROTTLED:
                     self._outage = self.describe(error)
-                    if not self._patient:
+                    if not self._patient and (probes or not _counts_tokens(error)):
                         raise MendgateError(f"T{self._outage[1:]}.")
-                    self._sleep(max(wait, error.retry_after))
+                    self._stopping.sleep(max(wait, error.retry_after))
                     wait = min(wait * 2, _LONGEST_PROBE_WAIT)
                 probes += 1
                 try:
@@ -128,35 +163,37 @@ class LlmClient:
                         continue
                 was_out, self._outage = self._outage, None
                 self._recoveries += was_out is not None
-                return was_out is None
+                return probes == 1
 
     def _once(self, request: ChatRequest) -> Completion:
-        use = self._within_caps(request.estimated_tokens)
+        use = self._within_caps(tokens := request.estimated_tokens)
         with self._span(f"chat {request.model}", "CLIENT") as span:
             span |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": request.model}
             try:
-                completion = self._endpoint.complete(request)
+                completion = self._endpoint.complete(request, self._abandoning)
             except LlmError as error:
                 use.amount, span["error.type"] = 0, str(error.trouble)
                 self._observe(error.trouble, None)
                 raise
             usage = completion.usage
+            span["gen_ai.response.finish_reasons"] = [*filter(None, [completion.finish_reason])]
             span["gen_ai.usage.input_tokens"] = usage["prompt_tokens"]
             span["gen_ai.usage.output_tokens"] = usage["completion_tokens"]
         use.amount = usage["prompt_tokens"] + usage["completion_tokens"] or use.amount
+        self._largest[request.model] = max(self._largest.get(request.model, 0), tokens)
         self._observe("answered", usage)
         return completion
 
     def _within_caps(self, tokens: int) -> Use:
-        self._sleep(0)
+        self._stopping.sleep(0)
         while (use := self._tokens.take(tokens)) is None:
             self._over_tokens.add(threading.get_ident())
-            self._sleep(0.5)
+            self._stopping.sleep(0.5)
         self._over_tokens.discard(threading.get_ident())
         while self._requests.take(1) is None:
-            self._sleep(0.1)
+            self._stopping.sleep(0.1)
         return use
 
-    def _sleep(self, seconds: float) -> None:
-        if self._stopping.wait(seconds):
-            raise StoppedError
+
+def _counts_tokens(error: LlmError) -> bool:
+    return error.status == 429 and "token" in error.detail.lower()

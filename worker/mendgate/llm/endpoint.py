@@ -1,59 +1,83 @@
-"""One chat completion over HTTP, and whose fault it is when there is none."""
+"""One chat completion over HTTP, within one deadline and one size."""
 
+import asyncio
+import re
 import time
+import zlib
+from urllib.parse import quote
 
 import httpx
 
 from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble
+from mendgate.llm.troubles import refusal, status_inside
+from mendgate.llm.waiting import Stop, background_loop
+from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads
-from mendgate.values.text import shorten
 from mendgate.values.times import seconds_to_wait
 
-MAX_RETRY_AFTER = 60
+MAX_REPLY_BYTES = MAX_RECORD_BYTES
+"""As sent, and once decompressed. No record could hold more."""
 
-_RECORD_WORDS = (
-    "context_length",
-    "context length",
-    "context size",
-    "context window",
-    "too long",
-    "content_filter",
-    "content_policy",
-)
+_ERROR_BYTES = 64 << 10
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 class Endpoint:
+    """httpx times each read alone, so a request runs as a task, which one deadline can end."""
+
     def __init__(self, settings: Settings) -> None:
         key = settings.model_api_key.get_secret_value().strip() if settings.model_api_key else ""
-        self._key, self._format, self._extra = key, settings.model_format, settings.model_body
-        self._url = str(settings.model_url).rstrip("/").removesuffix("/chat/completions")
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=httpx.Timeout(settings.model_timeout, connect=min(settings.model_timeout, 10)),
+        own = {name: v.get_secret_value().strip() for name, v in settings.model_headers.items()}
+        self._format, self._extra = settings.model_format, settings.model_body
+        self._timeout, self._url = settings.model_timeout, httpx.URL(str(settings.model_url))
+        self._secrets = [*filter(None, [key]), *(text for text in own.values() if len(text) > 7)]
+        headers = httpx.Headers({"Authorization": f"Bearer {key}"} if key else {})
+        headers.update(own)
+        headers.update({"Content-Type": "application/json", "Accept-Encoding": "gzip"})
+        self._http = httpx.AsyncClient(
+            headers=headers,
+            timeout=httpx.Timeout(None, connect=10),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
         )
 
-    def complete(self, request: ChatRequest) -> Completion:
-        """Raises LlmError."""
+    def complete(self, request: ChatRequest, stop: Stop | None = None) -> Completion:
+        """Raises LlmError, or StoppedError."""
+        posting = self._post(self._address(request.model), dumps(self._body(request)))
+        answer = asyncio.run_coroutine_threadsafe(posting, background_loop())
         try:
-            response = self._http.post(
-                f"{self._url}/chat/completions",
-                content=dumps(self._body(request)),
-                headers={"Content-Type": "application/json"},
-            )
-        except httpx.TimeoutException:
+            response, data = (stop or Stop()).result(answer)
+        except (TimeoutError, httpx.TimeoutException):
             raise LlmError(Trouble.DOWN, "it timed out") from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, zlib.error) as error:
             cause = self._hidden(str(error) or type(error).__name__)
             raise LlmError(Trouble.DOWN, f"the connection failed ({cause})") from None
         if not response.is_success:
-            raise self._failure(response)
+            raise self._refusal(response.status_code, response, data or b"")
+        if data is None:
+            raise LlmError(Trouble.REJECTED, f"its reply is larger than {MAX_REPLY_BYTES:,} bytes")
         try:
-            return _completion(loads(response.content))
+            body = loads(data)
+            if status := status_inside(body):
+                raise self._refusal(status, response, data)
+            return _completion(body)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise LlmError(Trouble.DOWN, "its answer is no chat completion") from None
+
+    async def _post(self, url: httpx.URL, body: bytes) -> tuple[httpx.Response, bytes | None]:
+        async with (
+            asyncio.timeout(self._timeout),
+            self._http.stream("POST", url, content=body) as response,
+        ):
+            return response, await _read(response)
+
+    def _address(self, model: str) -> httpx.URL:
+        """Azure has the model's name in the path, and the API's version in the query."""
+        path, mark, query = self._url.raw_path.decode().partition("?")
+        base = path.rstrip("/").removesuffix("/chat/completions")
+        base = re.sub("(?:%7B|{)model(?:%7D|})", quote(model, safe=""), base)
+        return self._url.copy_with(raw_path=f"{base}/chat/completions{mark}{query}".encode())
 
     def _body(self, request: ChatRequest) -> Json:
         asked = {"model": request.model, "messages": request.messages, "stream": False}
@@ -64,30 +88,28 @@ class Endpoint:
             body["response_format"] = {"type": self._format, **extra}
         return body
 
-    def _failure(self, response: httpx.Response) -> LlmError:
-        status, text = response.status_code, self._hidden(response.text)
-        detail, said = shorten(" ".join(text.split()), 500), text.lower()
-        if "insufficient_quota" in said or status == 402:
-            return LlmError(Trouble.DENIED, f"the quota is spent (HTTP {status})", detail)
-        # A request that is larger than a minute's allowance gets 429 however long it waits.
-        too_large = status == 413 or (status == 429 and "request too large" in said)
-        if status in (429, 503, 529) and not too_large:
-            summary = f"it is overloaded or limiting requests (HTTP {status})"
-            return LlmError(Trouble.THROTTLED, summary, detail, _retry_after(response))
-        if too_large or (status in (400, 422, 500) and any(w in said for w in _RECORD_WORDS)):
-            return LlmError(Trouble.REJECTED, f"it rejects this record (HTTP {status})", detail)
-        if status in (408, 409) or status >= 500:
-            return LlmError(
-                Trouble.DOWN, f"it failed (HTTP {status})", detail, _retry_after(response)
-            )
-        if status in (400, 422):
-            summary = f"it refuses the request (HTTP {status}); check model and model_body"
-            return LlmError(Trouble.BAD_REQUEST, summary, detail)
-        fix = "MENDGATE_MODEL_API_KEY" if status in (401, 403) else "model_url and model"
-        return LlmError(Trouble.DENIED, f"it answers HTTP {status}; check {fix}", detail)
+    def _refusal(self, status: int, response: httpx.Response, data: bytes) -> LlmError:
+        wait = seconds_to_wait(response.headers.get("Retry-After", ""), time.time())
+        text = self._hidden(data[:_ERROR_BYTES].decode(errors="replace"))
+        return refusal(status, text, wait or 0)
 
     def _hidden(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
+        return text
+
+
+async def _read(response: httpx.Response) -> bytes | None:
+    """None if it is too large. httpx would decompress each chunk whole, whatever it grows to."""
+    data = bytearray()
+    async for chunk in response.aiter_raw():
+        data += chunk
+        if len(data) > MAX_REPLY_BYTES:
+            return None
+    if response.headers.get("Content-Encoding", "").lower() not in ("gzip", "deflate"):
+        return bytes(data)
+    plain = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, MAX_REPLY_BYTES + 1)
+    return plain if len(plain) <= MAX_REPLY_BYTES else None
 
 
 def _completion(body: Json) -> Completion:
@@ -102,10 +124,5 @@ def _completion(body: Json) -> Completion:
         "prompt_tokens": max(int(counted.get("prompt_tokens") or 0), 0),
         "completion_tokens": max(int(counted.get("completion_tokens") or 0), 0),
     }
-    refusal = message.get("refusal") or ("filtered" if reason == "content_filter" else None)
-    return Completion(content, reason and str(reason), usage, refusal and str(refusal))
-
-
-def _retry_after(response: httpx.Response) -> float:
-    asked = seconds_to_wait(response.headers.get("Retry-After", ""), time.time())
-    return min(asked or 0, MAX_RETRY_AFTER)
+    refused = message.get("refusal") or ("filtered" if reason == "content_filter" else None)
+    return Completion(content, reason and str(reason), usage, refused and str(refused))

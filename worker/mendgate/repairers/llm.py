@@ -62,7 +62,8 @@ class LlmRepairer:
         # With mending off, the worker does not rewrite the answer, so the model gives all of it.
         base = best if source.terms.mend else None
         last = due.result["attempts"] >= due.result["budget"]
-        model = (source.terms.fallback_model if last else None) or self._settings.model or ""
+        usual = source.terms.model or self._settings.model or ""
+        model = (source.terms.fallback_model if last else None) or usual
         wanted = reply_schema(source.schema, fields_at_fault(source.schema, base))
         prompt, message = self._repair_prompt, repair_message(source, due, best.text, wanted)
         entry: Entry = {

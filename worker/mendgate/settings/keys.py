@@ -16,7 +16,8 @@ from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import loads
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
-_UNDERSCORED_PROPERTIES = ("log_level",)
+_HEADER = re.compile(r"[A-Za-z0-9._-]+\0[ -~]*")
+_UNDERSCORED_PROPERTIES = ("log_level", "oauth_cb")
 _OWN_PROPERTIES = {
     "bootstrap.servers": "set bootstrap instead",
     "metadata.broker.list": "set bootstrap instead",
@@ -102,6 +103,7 @@ class Settings(Section):
     model: str | None = None
     model_url: AnyHttpUrl | None = None
     model_api_key: SecretStr | None = None
+    model_headers: dict[str, SecretStr] = {}
     model_timeout: float = Field(60, gt=0, le=86_400)
     model_backoff: float = Field(0.5, gt=0, le=30)
     model_format: Literal["json_schema", "json_object", "none"] = "json_schema"
@@ -133,7 +135,7 @@ class Settings(Section):
         text = ",".join(map(str, value)) if isinstance(value, list) else value
         return text.lower().replace(",", " ").split() if isinstance(text, str) else value
 
-    @field_validator("model_body", mode="before")
+    @field_validator("model_body", "model_headers", mode="before")
     @classmethod
     def _json_text(cls, value: object) -> object:
         return loads(value.encode()) if isinstance(value, str) else value
@@ -144,6 +146,14 @@ class Settings(Section):
         if key and not re.fullmatch(r"\s*[!-~]*\s*", key.get_secret_value()):
             raise ValueError("it holds a space or a character that no key has")
         return key
+
+    @field_validator("model_headers")
+    @classmethod
+    def _are_headers(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        for name, value in headers.items():
+            if not _HEADER.fullmatch(f"{name}\0{value.get_secret_value().strip()}"):
+                raise ValueError(f'the name or the value of "{name}" cannot go in an HTTP header')
+        return headers
 
     @field_validator("policy")
     @classmethod

@@ -59,7 +59,10 @@ def _variables(environment: Mapping[str, str]) -> Iterator[tuple[str, Table]]:
         foreign = name == _CONFIG_VARIABLE or _SERVICE_LINK.match(f"{name}={text}")
         if name.startswith(_PREFIX) and text and not foreign:
             table: Any = text
-            for key in reversed(name.removeprefix(_PREFIX).lower().split("__")):
+            keys = name.removeprefix(_PREFIX).lower().split("__")
+            if keys[0] == "model_headers":  # A variable's name cannot hold a hyphen.
+                keys[1:] = [key.replace("_", "-") for key in keys[1:]]
+            for key in reversed(keys):
                 table = {key: table}
             yield name, table
 

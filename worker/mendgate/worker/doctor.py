@@ -123,8 +123,8 @@ def _repairers(settings: Settings) -> Iterator[Check]:
     client = LlmClient(
         settings.model_copy(update={"model_timeout": min(settings.model_timeout, 20)})
     )
-    fallbacks = [terms.fallback_model for terms in settings.policy.all_terms]
-    for model in filter(None, dict.fromkeys([settings.model, settings.judge_model, *fallbacks])):
+    others = [m for terms in settings.policy.all_terms for m in (terms.model, terms.fallback_model)]
+    for model in filter(None, dict.fromkeys([settings.model, settings.judge_model, *others])):
         try:
             client.probe(model)
             yield Check("model", "ok", f"{model} answers at {settings.shown_model_url}.")

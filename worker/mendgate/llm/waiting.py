@@ -1,0 +1,85 @@
+"""Work that runs elsewhere, and waits for it that a deadline or another thread can end."""
+
+import asyncio
+import concurrent.futures
+import contextvars
+import math
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+from mendgate.errors import StoppedError
+
+_R = TypeVar("_R")
+
+
+class Stop:
+    """Once it is set, or `seconds` have passed, each of its waits raises StoppedError."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._set = Future[Any]()
+
+    def set(self) -> None:
+        with suppress(InvalidStateError):
+            self._set.set_result(None)
+
+    def check(self) -> None:
+        if self._set.done() or time.monotonic() >= self._deadline:
+            raise StoppedError
+
+    def sleep(self, seconds: float) -> None:
+        if seconds:
+            self._wait(seconds)
+        self.check()
+
+    def result(self, work: Future[_R]) -> _R:
+        """Work that is given up is cancelled, if it can be."""
+        try:
+            while not work.done():
+                self.check()
+                self._wait(math.inf, work)
+        finally:
+            work.cancel()
+        return work.result()
+
+    def _wait(self, seconds: float, *works: Future[Any]) -> None:
+        left = min(seconds, self._deadline - time.monotonic(), threading.TIMEOUT_MAX)
+        concurrent.futures.wait([self._set, *works], max(left, 0), FIRST_COMPLETED)
+
+
+def in_thread(work: Callable[[], _R]) -> Future[_R]:
+    """In a thread of its own, with the caller's context variables. It can be left behind."""
+    future = Future[_R]()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    context = contextvars.copy_context()
+    threading.Thread(target=context.run, args=(run,), name="mendgate", daemon=True).start()
+    return future
+
+
+_starting = threading.Lock()
+
+
+def background_loop() -> asyncio.AbstractEventLoop:
+    """One for the process, since an async client's connections belong to one loop."""
+    with _starting:
+        return _loop_of(os.getpid())
+
+
+@cache
+def _loop_of(_process: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="mendgate-loop", daemon=True).start()
+    return loop
