@@ -20,6 +20,8 @@ A = (
     [
         "Sure! Here's the extracted data in JSON format:\n```json\n%s\n```\nAnything else?",
         "Apologies for the confusion. Here is the fixed JSON:\n%s",
+        "%s\nLet me know if you need anything else!",
+        "I apologize for the error in my previous response. Here's the fixed version:\n%s",
         "Certainly, below is the result.\n\n%s\n\nLet me know if you need any other changes!",
         "**Final answer:** %s",
         "%s\nSource: page 7, table 2 [4].",
@@ -126,6 +128,7 @@ def test_words_after_the_answer_that_replace_or_disown_it_are_refused(tail):
         *('<answer status="void">%s</answer>', "%s</draft>", "<错误>%s</错误>"),
         *('{"superseded": %s}', '{"do_not_use": %s}', '{"falsch": %s}', '{"ejemplo": %s}'),
         *('{"错误示例": %s}', '{"result": {"unverified": %s}}', '{"wrongAnswer": %s}'),
+        *("Previous (incorrect) output:\n%s", "The **old** answer:\n%s"),
     ],
 )
 def test_words_tags_and_wrappers_before_the_answer_that_disown_it_are_refused(form):

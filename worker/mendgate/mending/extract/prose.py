@@ -27,6 +27,7 @@ _NEAR = 600
 _OPENING = 200
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
+_WITHOUT_EMPHASIS = str.maketrans("", "", "()*")
 _ANNOUNCES = re.compile(r"(?<!Observation)[:：]\Z")
 
 
@@ -72,7 +73,7 @@ def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, cal
     if phrases.is_harmless(lead, before=True):
         return
     near = phrases.without_reassurances(phrases.plain(introduction[-_NEAR:]))
-    near = near.rstrip(" \t\r\n\0.:`*。")
+    near = near.translate(_WITHOUT_EMPHASIS).rstrip(" \t\r\n\0.:`。")
     *_, earlier, last = "", "", *_SENTENCE.split(_PARAGRAPH.split(near)[-1])
     both = f"{earlier}. {last}"
     presented = phrases.presents_answer(last)
