@@ -13,7 +13,7 @@ from tests.support.records import output
 NAME = "Maximiliane Wolfeschlegelsteinhausenbergerdorff-Featherstonehaugh"
 SETTINGS = f'[console.tokens]\n"{NAME}" = "{TOKEN}"\n'
 
-pytestmark = pytest.mark.xdist_group("lists")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("lists")]
 
 
 @pytest.fixture

@@ -73,6 +73,7 @@ def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
     assert "tick-4" not in resolutions(stack, "tick")
 
 
+@pytest.mark.slow
 def test_a_slow_double_click_is_one_action(site, page):
     stack, console = site
     hold(stack, *named(DRIFTED, "double-1", "double-2"))
@@ -111,6 +112,7 @@ def test_words_typed_outside_the_note_do_nothing(site, page):
     assert resolutions(stack, "stray") == {}
 
 
+@pytest.mark.slow
 def test_a_call_of_unknown_outcome_offers_three_choices_and_is_repeated_only_once_checked(
     site, page
 ):
@@ -143,6 +145,7 @@ def test_a_call_of_unknown_outcome_offers_three_choices_and_is_repeated_only_onc
     expect(page.get_by_role("status")).to_contain_text("pay-done was marked as having taken effect")
 
 
+@pytest.mark.slow
 def test_typed_text_survives_leaving_the_page_and_losing_to_someone_else(site, page):
     stack, console = site
     hold(stack, {**DRIFTED, "id": "kept"})
@@ -180,21 +183,29 @@ def test_a_form_is_refused_if_it_is_for_another_record_or_would_drop_an_edit(sit
     assert (post(), post(), post(action="reject")) == (303, 303, 409)
 
 
+@pytest.mark.slow
 def test_a_bulk_action_covers_the_records_of_its_dry_run_although_time_has_passed(site):
     stack, console = site
-    listing = dead_letters(site, "aging", 3, timestamp=int((time.time() - 3600) * 1000))
-    since = f"{time.time() - stack.read('dead-letter')[-1].timestamp + 1.5:.1f}s"
-    address = listing.replace("?", f"/bulk?action=discard&since={since}&")
-    client, form = form_at(address)
+    held_at = time.time() - 3600
+    listing = dead_letters(site, "aging", 3, timestamp=int(held_at * 1000))
+
+    def dry_run():
+        """With a period that the records are about to leave."""
+        since = f"{time.time() - held_at + 1.5:.1f}s"
+        address = listing.replace("?", f"/bulk?action=discard&since={since}&")
+        client, form = form_at(address)
+        return form.get("total") == "3" and (address, client, form)
+
+    address, client, form = eventually(dry_run)
     hold(stack, output(schema_ref="aging", id="aging-later"))
     eventually(lambda: form_at(address)[1].get("total") == "1")
 
-    assert form["total"] == "3"
     assert "Finished: 3 of 3" in finished(console, client.post(address, data=form))
     assert sorted(resolutions(stack, "aging")) == ["aging-0", "aging-1", "aging-2"]
     assert client.post(address, data=form | {"dry_run": ""}).status_code == 409
 
 
+@pytest.mark.slow
 def test_overlapping_jobs_each_count_their_own_and_a_second_confirm_starts_none(site):
     _, console = site
     address = dead_letters(site, "overlap", 1200).replace("?", "/bulk?action=discard&")
@@ -210,6 +221,7 @@ def test_overlapping_jobs_each_count_their_own_and_a_second_confirm_starts_none(
     assert (sum(done), left) == (1200, done[::-1])
 
 
+@pytest.mark.slow
 def test_a_job_is_stopped_by_keyboard_while_its_figures_change(site, page):
     page.goto(dead_letters(site, "slow", 100).replace("?", "/bulk?action=discard&"))
     page.get_by_label("Records a second").fill("2")

@@ -32,7 +32,7 @@ http {{
 }}
 """
 
-pytestmark = pytest.mark.xdist_group("privacy")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("privacy")]
 
 
 def status_with(cookies, console):
@@ -136,7 +136,6 @@ def nginx(folder, console):
             proxy.terminate()
 
 
-@pytest.mark.slow
 def test_behind_a_proxy_with_tls_cookies_are_secure_and_actions_work(site, page, tmp_path):
     stack, console = site
     hold(stack, {**DRIFTED, "id": "proxied"})
