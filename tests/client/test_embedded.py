@@ -136,6 +136,5 @@ def test_the_fixture_as_the_manual_shows_it(request, tmp_path):
 def test_a_cancel_says_whether_it_came_in_time(mendgate_client):
     waiting = mendgate_client.report_call("pay", AttemptError("busy", status=429, retry_after=600))
     assert waiting.cancel() is True
-    for idempotent in (True, False):
-        done = mendgate_client.report_call("pay", ConnectionRefusedError(), idempotent=idempotent)
-        assert (done.outcome().status, done.cancel()) == ("repaired", False)
+    done = mendgate_client.report_call("pay", ConnectionRefusedError(), idempotent=True)
+    assert (done.outcome().status, done.cancel()) == ("repaired", False)

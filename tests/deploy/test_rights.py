@@ -24,6 +24,11 @@ ROLES = {
     "repairer": {"output-repairer", "tool-repairer"},
     "worker": {"gate", "delay", "output-repairer", "tool-repairer", "judge", "lookup"},
 }
+TOOLS = """
+import mendgate
+repair = lambda task: "done"
+find = lambda task: mendgate.Lookup.did_not_happen()
+"""
 _KINDS = {
     "topic": ResourceType.TOPIC,
     "group": ResourceType.GROUP,
@@ -82,12 +87,13 @@ def routes(stack, name):
 
 
 @pytest.mark.parametrize(
-    "users", [["worker"], ["gate", "delay", "repairer", "judge"]], ids="-".join
+    "users", [["worker"], ["gate", "delay", "repairer", "judge", "lookup"]], ids="-".join
 )
 def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
     opinion = {"decision": "ESCALATE", "reason_code": "MISSING_REQUIRED_DATA", "rationale": "No."}
     model.script = lambda asked: opinion if asked.is_for_judge else {"currency": "?"}
-    (stack.folder / "tools.py").write_text("def repair(task):\n    return 'done'")
+    (stack.folder / "tools.py").write_text(TOOLS)
+    stack.configure('policy.lookup = "tools:find"')
     env = model.env | {"MENDGATE_JUDGE": "true", "MENDGATE_REPAIRER": "tools:repair"}
     workers = [
         stack.worker(*["--role", user] * (user != "worker"), env=env | as_user(node, user))
@@ -95,11 +101,14 @@ def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
     ]
     judged, delayed = f"judged-{users[0]}", f"delayed-{users[0]}"
     failures = [output(BAD_ENUM, id=judged), call(id=delayed, status=503, idempotent=True)]
+    failures.append(call(id=(claimed := f"claimed-{users[0]}"), status=500))
     lines = b"\n".join(map(encode, failures))
     stack.command("submit", "-", stdin=lines, env=as_user(node, "producer"))
 
     eventually(lambda: routes(stack, judged) == ["repair-retry", "human-review"])
     eventually(lambda: routes(stack, delayed) == ["repair-retry", "repaired"])
+    eventually(lambda: routes(stack, claimed) == ["repair-retry", "repaired"])
+    stack.command("cancel", claimed, env=as_user(node, "operator"), status=3)
     assert any(asked.is_for_judge for asked in model.asked)
     for worker in workers:
         worker.stop()
@@ -111,6 +120,27 @@ def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
     assert application.poll(30).error() is None
     application.commit(asynchronous=False)
     application.close()
+
+
+def test_a_worker_with_an_earlier_releases_rights_works_and_is_told(node, stack):
+    earlier = [
+        right
+        for acl in USERS["worker"]
+        for right in rights(acl)
+        if right[1] not in ("repair-claims", "repair-lookup")
+        and (right[1], right[-1]) != ("repair-audit", "READ")
+    ]
+    node.add_user("earlier", "earlier-password", earlier)
+    (stack.folder / "tools.py").write_text(TOOLS)
+    env = as_user(node, "earlier") | {"MENDGATE_REPAIRER": "tools:repair"}
+    stack.produce(call(id="earlier", status=429))
+    worker = stack.worker(env=env)
+    eventually(lambda: routes(stack, "earlier") == ["repair-retry", "repaired"])
+    worker.stop()
+    assert "topics apply" in worker.log
+
+    stack.admin.delete_consumer_groups(["mendgate"])["mendgate"].result()
+    assert "--replay" in stack.drain(env=env, status=1).stderr
 
 
 def test_an_operator_does_her_work_with_her_own_rights(node, stack):

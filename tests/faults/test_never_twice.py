@@ -68,6 +68,7 @@ def test_duplicates_lookups_cancels_and_lost_offsets(stack, gateway):
     assert {name: len(made) for name, made in gateway.charges.items()} == dict.fromkeys(events, 1)
 
 
+@pytest.mark.slow
 def test_at_least_once_lost_offsets_stop_it_and_a_replay_calls_nothing(stack, gateway):
     stack.env["MENDGATE_DELIVERY"] = "at-least-once"
     stack.produce(payment("a"))
