@@ -17,6 +17,8 @@ spec:
       operations: [Read]
     - resource: {type: group, name: mendgate-output-repairer, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate-tool-repairer, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: dead-letter, patternType: literal}
@@ -72,6 +74,8 @@ spec:
     acls:
     - resource: {type: group, name: mendgate, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: human-review, patternType: literal}
@@ -113,6 +117,8 @@ spec:
     acls:
     - resource: {type: group, name: mendgate-delay, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: topic, name: repair-audit, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
@@ -138,6 +144,8 @@ spec:
     acls:
     - resource: {type: group, name: mendgate-output-repairer, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate-tool-repairer, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: repair, patternType: literal}
@@ -163,6 +171,8 @@ spec:
     acls:
     - resource: {type: group, name: mendgate-judge, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: human-review, patternType: literal}
@@ -202,6 +212,8 @@ spec:
     acls:
     - resource: {type: group, name: mendgate-lookup, patternType: literal}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: human-review, patternType: literal}
@@ -301,6 +313,8 @@ spec:
     acls:
     - resource: {type: group, name: mendgate-application, patternType: prefix}
       operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: human-review, patternType: literal}

@@ -6,6 +6,9 @@ import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
 from confluent_kafka.admin import AdminClient, NewTopic, ResourcePatternType, ResourceType
 
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.reading import Tail
+from mendgate.settings import Settings
 from tests.deploy.files import ROOT, documents
 from tests.support.commands import eventually, json_lines
 from tests.support.kafka import skip_without_kafka
@@ -127,7 +130,7 @@ def test_a_worker_with_an_earlier_releases_rights_works_and_is_told(node, stack)
         right
         for acl in USERS["worker"]
         for right in rights(acl)
-        if right[1] not in ("repair-claims", "repair-lookup")
+        if right[1] not in ("repair-claims", "repair-lookup", "mendgate-reader")
         and (right[1], right[-1]) != ("repair-audit", "READ")
     ]
     node.add_user("earlier", "earlier-password", earlier)
@@ -140,7 +143,18 @@ def test_a_worker_with_an_earlier_releases_rights_works_and_is_told(node, stack)
     assert "topics apply" in worker.log
 
     stack.admin.delete_consumer_groups(["mendgate"])["mendgate"].result()
-    assert "--replay" in stack.drain(env=env, status=1).stderr
+    assert "--replay" in stack.drain(env=as_user(node, "earlier"), status=1).stderr
+    assert "goes on after" in stack.drain(env=as_user(node, "worker")).stderr
+
+
+def test_a_reader_needs_no_right_to_its_group(node):
+    node.add_user(
+        "bare", "bare-password", [(ResourceType.TOPIC, "repair", _PATTERNS["literal"], "READ")]
+    )
+    cluster = Cluster(Settings(bootstrap=node.secure, kafka=node.login("bare", "bare-password")))
+    with Tail(cluster, ["repair"]) as tail:
+        list(tail.to_end())
+        assert [tail.poll(0.5) for _ in range(6)] == [None] * 6
 
 
 def test_an_operator_does_her_work_with_her_own_rights(node, stack):

@@ -80,6 +80,8 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
         if role in ("gate", "operator"):
             yield "topic", foreign, "literal", "Read" if role == "gate" else "Describe"
 
+    if role in (*_WORKER_ROLES, "application"):
+        yield "group", f"{group}-reader", "literal", "Describe"  # For reading outside a group.
     if role in _WORKER_ROLES:
         yield "group", group_of(role, group), "literal", "Read"
         yield "transactionalId", f"{group}-{role}-", "prefix", "Write"

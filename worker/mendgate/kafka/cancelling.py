@@ -8,6 +8,7 @@ from confluent_kafka import KafkaError
 from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.reading import next_message
 from mendgate.records.claims import Cancel
 from mendgate.records.topology import CLAIMS
 
@@ -25,7 +26,7 @@ def cancel_calls(cluster: Cluster, failure_id: str, by: str | None = None) -> bo
     topic = ClaimTopic(cluster)
     topic.append(failure, cancel)
     with closing(topic.reader()) as reader, closing(ClaimIndex()) as index:
-        while (message := reader.poll(_STALL_SECONDS)) is not None:
+        while (message := next_message(reader, _STALL_SECONDS)) is not None:
             wanted = message.error() or message.key() == failure
             if wanted and (record := topic.record_in(message)):
                 if record == cancel:

@@ -12,6 +12,7 @@ from mendgate.errors import StoppedError, UnavailableError
 from mendgate.kafka.claim_index import ClaimIndex, Holder
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.reading import next_message
 from mendgate.records.claims import Answer, Claim
 
 SILENT_SECONDS = 10.0
@@ -125,7 +126,7 @@ class ClaimLog:
             with closing(self._topic.reader()) as reader:
                 beaten = forgotten = time.monotonic()
                 while not self._closed:
-                    if (message := reader.poll(_REST_SECONDS)) is not None:
+                    if (message := next_message(reader, _REST_SECONDS)) is not None:
                         self._take(message)
                     if (now := time.monotonic()) - beaten > _HEARTBEAT_SECONDS:
                         beaten = now

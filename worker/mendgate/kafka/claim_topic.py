@@ -14,6 +14,7 @@ from confluent_kafka import (
 
 from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.reading import next_message
 from mendgate.records.claims import PARTITION, ClaimsRecord, read_claims_record
 from mendgate.records.topology import CLAIMS
 from mendgate.values.exact import dumps
@@ -95,7 +96,7 @@ class ClaimTopic:
     def _fetch_from(self, offset: int) -> None:
         fetcher = self._fetcher = self._fetcher or self._consumer(**_ONE_FETCH)
         fetcher.assign([TopicPartition(self.name, PARTITION, offset)])
-        first, rest = fetcher.poll(REQUEST_SECONDS), fetcher.consume(1000, 0)
+        first, rest = next_message(fetcher, REQUEST_SECONDS), fetcher.consume(1000, 0)
         fetcher.unassign()
         if first is None:
             raise self.unavailable("read", KafkaError(KafkaError._TIMED_OUT))

@@ -6,7 +6,9 @@ from typing import Self, TypeAlias
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
+    Consumer,
     KafkaError,
+    Message,
     TopicPartition,
 )
 
@@ -18,6 +20,14 @@ from mendgate.records.envelope import Incoming
 Partition: TypeAlias = tuple[str, int]
 
 _STALL_SECONDS = 30
+
+
+def next_message(reader: Consumer, seconds: float) -> Message | None:
+    """librdkafka asks for a coordinator even where none is needed, and says once if refused."""
+    message = reader.poll(seconds)
+    error = message.error() if message is not None else None
+    refused = error is not None and error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED
+    return reader.poll(seconds) if refused else message
 
 
 class Tail:
@@ -42,7 +52,7 @@ class Tail:
         self._at_end: set[Partition] = set()
 
     def poll(self, seconds: float) -> Incoming | None:
-        message = self._consumer.poll(seconds)
+        message = next_message(self._consumer, seconds)
         if message is None:
             return None
         partition, offset = (message.topic() or "", message.partition() or 0), message.offset() or 0
