@@ -19,6 +19,8 @@ from mendgate.values.exact import Json, same
 _NEAR = 60
 _NEXT_COLUMN = re.compile(rf"(?:[ \t|]|</?td[^<>]*>){{1,80}}(?:{CURRENCY} ?)?[-(]?\d")
 _NEXT_ROW = re.compile(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\Z)|[ \t]+\S")
+_SECOND_TERM = re.compile(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,4} | ?[–—~〜+×±-] ?)\d")
+"""What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
 _CELL = re.compile(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |(?<=\w\w\w)\. [A-Z]|\Z)")
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
@@ -109,10 +111,12 @@ class Labels:
                 continue
             stop = max(m.end for m in near if m.start <= near[0].start + 1)
             readings = sorted((m for m in near if m.end <= stop), key=lambda m: m.part)
-            in_a_table = _NEXT_COLUMN.match(self._text, stop) and isinstance(near[0].value, Decimal)
+            one_of_two = isinstance(near[0].value, Decimal) and (
+                _NEXT_COLUMN.match(self._text, stop) or _SECOND_TERM.match(self._text, stop)
+            )
             stacked = label.is_above and _NEXT_ROW.match(self._text, stop)
             is_rate = near[0].unit == skip != ""
-            directly = near[0].start <= label.value_start and not (in_a_table or stacked or is_rate)
+            directly = near[0].start <= label.value_start and not (one_of_two or stacked or is_rate)
             yield label.giving(readings, directly=directly)
 
     @lazy
