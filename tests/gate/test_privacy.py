@@ -94,3 +94,10 @@ def test_neither_the_repairer_nor_the_judge_sees_a_forbidden_record(model):
     repairer = LlmRepairer(model.settings(policy=policy), None, None)
     assert repairer.attempt(already_due)["error_type"] == "Forbidden"
     assert model.asked == []
+
+
+def test_a_lean_salvage_quotes_no_refused_value_in_its_errors():
+    lean, _ = published(output(BAD_ENUM, partial_allowed=True), failure_in_repaired=False)
+    assert lean.topic == "partial-salvage"
+    assert [error["path"] for error in exact(lean.value)["errors"]] == ["/currency"]
+    assert b"euros" not in lean.value

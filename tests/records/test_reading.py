@@ -106,3 +106,13 @@ def test_long_texts_are_cut_evenly_on_a_character_and_keep_their_first_length():
     assert twice["error_message"] == "short"
     assert twice["history"][0]["error_message"].endswith("😀 [cut from 200000 bytes]")
     assert ALLOWANCE - 200 < len(dumps([e["error_message"] for e in twice["history"]])) < ALLOWANCE
+
+
+def test_the_producers_errors_are_cut_too():
+    long = "x" * 1_000_000
+    errors = [long, {"path": "/total", "message": long}, {"loc": ["total"], "msg": long}, "short"]
+    kept = result_of(output(errors=errors))["failure"]["errors"]
+    texts = [kept[0], kept[1]["message"], kept[2]["msg"]]
+    assert all(text.endswith("x [cut from 1000000 bytes]") for text in texts)
+    assert sum(map(len, texts)) <= ALLOWANCE
+    assert (kept[1]["path"], kept[3]) == ("/total", "short")

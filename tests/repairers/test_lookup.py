@@ -19,10 +19,10 @@ def after(monkeypatch):
     def after(failure, find, timeout=10):
         monkeypatch.setattr(lookup, "load", lambda _: find)
         first = verdict_on(failure, lookup="f")
-        assert lookup.wants_lookup(first)
+        assert first.wants_lookup
         entry = lookup.Lookups(Policy(lookup="f"), timeout).ask(first)
         second = verdict_on(with_entry(first.subject.document, entry, 1 << 20), lookup="f")
-        assert not lookup.wants_lookup(second)
+        assert not second.wants_lookup
         return second.result
 
     return after

@@ -1,12 +1,14 @@
 """Compiling schemas: drafts, references, limits and the cache."""
 
 import socket
+from contextlib import nullcontext
 from decimal import Decimal
 
 import pytest
 
 from mendgate.schema import InvalidSchemaError, compile_schema
 from mendgate.values import limits
+from mendgate.values.exact import loads
 
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
@@ -137,3 +139,38 @@ def test_the_cache_is_keyed_on_content():
     assert compile_schema(dict(reversed(source.items()))).digest == first.digest
     source["minimum"] = 1
     assert compile_schema(source).digest != first.digest
+
+
+@pytest.mark.parametrize(
+    ("pattern", "limited"),
+    [
+        ("(.{0,100}a){50}b", True),
+        ("(((a{11})b){10}){10}", True),
+        ("^.{0,5000}$", False),
+        ("^(a{1,3}b){3}a{2000}", False),
+        (r"[(]a{100}\){50}", False),
+    ],
+)
+def test_a_pattern_that_nests_long_repeats_takes_only_short_strings(pattern, limited):
+    schema = compile_schema({"pattern": pattern})
+    schema.errors("a" * 20)
+    with pytest.raises(limits.TooLargeError) if limited else nullcontext():
+        schema.errors("a" * 10_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "unique"),
+    [
+        ('[1, true, "1", null, 0, false, [1], {"1": 1}]', True),
+        ("[0.10000000000000000001, 0.10000000000000000002]", True),
+        (str([10**25 + n for n in range(30_000)]), True),
+        (f"[{10**25}, 1e25]", False),
+        ("[0, -0.0]", False),
+        ('[{"a": 1, "b": [2]}, {"b": [2.0], "a": 1}]', False),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_unique_items_are_compared_by_their_exact_value(text, unique):
+    value = loads(text.encode())
+    assert (compile_schema({"uniqueItems": True}).errors(value) == []) is unique
+    assert compile_schema({"uniqueItems": False}).errors(value) == []

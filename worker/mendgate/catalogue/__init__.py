@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from mendgate.catalogue.registry import RegistryCatalogue
 
 
-def open_catalogue(settings: Settings) -> Catalogue:
+def open_catalogue(settings: Settings, registry: Catalogue | None = None) -> Catalogue:
     """Raises MendgateError, also if a normaliser that goes with a schema cannot be imported."""
     for target in {t for terms in settings.policy.all_terms for t in terms.normalisers.values()}:
         if not callable(load(target)):
             raise MendgateError(f'The normaliser "{target}" must be a function of one value.')
     own = FolderCatalogue(settings.schemas, settings.schema_models)
-    return _Layered(own, open_registry(settings)) if settings.registry else own
+    return _Layered(own, registry or open_registry(settings)) if settings.registry else own
 
 
 def open_registry(settings: Settings) -> "RegistryCatalogue":

@@ -1,13 +1,14 @@
 """`mendgate check`"""
 
 import sys
-import time
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from typing import Annotated, TypeVar
 
 import typer
 
 from mendgate.cli.options import AsJson, Config, File, Schemas, settings_from
+
+Shown = TypeVar("Shown")
 
 
 def check(
@@ -25,35 +26,35 @@ def check(
     repairer set, each failed output is followed through its repairs to the end. No tool is called.
     """
     from mendgate.catalogue import open_catalogue
+    from mendgate.cli import checking
     from mendgate.cli.source import failures_in
-    from mendgate.cli.terminal import print_json
-    from mendgate.gate.decide import Decided, decide
+    from mendgate.gate.decide import Decided
+    from mendgate.isolation.child import Child
 
     settings = settings_from(config, schemas=schemas)
     catalogue = open_catalogue(settings)
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     records = failures_in(file, "Deciding", progress=not streams_to_terminal)
-    decisions: Iterator[Decided]
-    if settings.model or settings.repairer:
-        from mendgate.repairers.local_loop import follow
 
-        decisions = follow(records, settings, catalogue)
-    else:
-        policy = settings.policy
-        decisions = (
-            decide(r, policy=policy, catalogue=catalogue, now=time.time()) for r in records
-        )
-    if as_json:
-        for decided in decisions:
-            print_json(
-                {**decided.result, "rule": decided.ruling.rule} if explain else decided.result
-            )
-        return
+    def each(show: Callable[[Decided], Shown]) -> Iterator[Shown]:
+        if settings.model or settings.repairer:
+            from mendgate.repairers.local_loop import follow
 
-    from mendgate.cli import results
+            return map(show, follow(records, settings, catalogue, child))
+        singly = streams_to_terminal and str(file) == "-"
+        return checking.decided_in(child, records, show, singly=singly)
 
-    if explain:
-        for decided in decisions:
-            results.explain(decided.result, decided.ruling.rule)
-    else:
-        results.print_results(decided.result for decided in decisions)
+    with Child(settings, catalogue) as child:
+        child.start()  # Before any thread is, so that it can be a fork.
+        if as_json:
+            lines = each(checking.as_line_with_rule if explain else checking.as_line)
+            sys.stdout.buffer.writelines(lines)
+            return
+
+        from mendgate.cli import results
+
+        if explain:
+            for result, rule in each(checking.with_rule):
+                results.explain(result, rule)
+        else:
+            results.print_results(result for result, _ in each(checking.with_rule))

@@ -29,6 +29,10 @@ def decision_fields(decided: Decided, policy_version: str) -> dict[str, Any]:
         received["attempts_allowed"] = failure.attempts_allowed
         if failure.history and failure.history[-1].usage:
             fields["usage"] = failure.history[-1].usage
+    if record.timestamp > 0:
+        received["timestamp"] = round(record.timestamp * 1000)
+    if decided.interruption:
+        fields["decided_by"] = decided.interruption.by
     if decided.opinion:
         fields["judge"] = decided.opinion
     return fields

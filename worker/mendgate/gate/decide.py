@@ -4,8 +4,9 @@ A gate's first matching rule gives a `Ruling`. `conclude` routes it and writes t
 """
 
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, cast
+from typing import Any, Literal, Protocol, Self, cast
 
 from mendgate.errors import UnavailableError
 from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
@@ -46,7 +47,7 @@ class Subject:
     document: dict[str, Json] | None = None
     failure: Failure | None = None
     budget: Budget = NO_BUDGET
-    schema: Schema | None = None
+    schema: Json = None
     schema_version: str | None = None
 
     @property
@@ -58,6 +59,28 @@ class Subject:
         return (carried or str(self.record.position))[:MAX_ID_CHARS]
 
 
+@dataclass(frozen=True, slots=True)
+class Interruption:
+    """The work on a record was ended from outside, so no rule of the gate has decided it."""
+
+    by: Literal["time", "crash"]
+    why: str
+
+    @classmethod
+    def overrun(cls, seconds: float) -> Self:
+        return cls(
+            "time", f"It ran out of time: deciding took over {seconds:g} s (decision_timeout)."
+        )
+
+    @classmethod
+    def crash(cls, how: str) -> Self:
+        return cls("crash", f"The deciding process crashed twice on this record ({how}).")
+
+    @property
+    def reason(self) -> Reason:
+        return Reason.TOO_LARGE if self.by == "time" else Reason.INTERNAL_ERROR
+
+
 @dataclass(slots=True)
 class Decided:
     """A result, with the record and the ruling that it came from."""
@@ -66,11 +89,25 @@ class Decided:
     ruling: Ruling
     result: Result
     opinion: Opinion | None = None
+    interruption: Interruption | None = None
+    seconds: float = 0
+    """How long it took, for whoever timed it."""
 
     @property
     def intact(self) -> bool:
         """True if `dead-letter` gets the record's own bytes."""
         return self.result["decision"]["reason_code"] in INTACT_REASONS
+
+    @property
+    def wants_lookup(self) -> bool:
+        """Each call is looked up once."""
+        failure, reason = self.subject.failure, self.result["decision"]["reason_code"]
+        if reason is not Reason.OUTCOME_UNKNOWN or not (failure and self.subject.terms.lookup):
+            return False
+        return not (failure.history and failure.history[-1].lookup)
+
+    def interrupted(self, interruption: Interruption) -> "Decided":
+        return _interrupted(self.subject, interruption)
 
     def unusable(self, reason: Reason, message: str) -> "Decided":
         """The same record, once it has proved unusable after all."""
@@ -93,6 +130,16 @@ def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float
     except Exception as error:
         reason, message = Reason.INTERNAL_ERROR, describe_bug(error)
     return conclude(subject, _unusable(subject, reason, message))
+
+
+def interrupted(
+    record: Incoming, interruption: Interruption, *, policy: Policy, now: float
+) -> Decided:
+    """The result for a record that `decide` did not finish. It runs no schema."""
+    subject = Subject(record, policy.for_unknown, now)
+    with suppress(Exception):  # The record says as much as can be read of it.
+        _apply_policy(subject, _read(subject, policy), policy)
+    return _interrupted(subject, interruption)
 
 
 def describe_bug(error: Exception) -> str:
@@ -132,7 +179,7 @@ def conclude(subject: Subject, ruling: Ruling) -> Decided:
     return Decided(subject, ruling, cast(Result, result))
 
 
-def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
+def _read(subject: Subject, policy: Policy) -> Failure:
     if subject.record.defect:
         raise UnusableError(Reason.MALFORMED_RECORD, subject.record.defect)
     subject.document = bound_texts(parse(subject.record.value))
@@ -140,22 +187,33 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
     if failure.history:
         require_signed(policy.signing_key, failure)
     subject.failure = failure
+    return failure
+
+
+def _apply_policy(subject: Subject, failure: Failure, policy: Policy) -> tuple[Terms, Budget]:
+    terms = subject.terms = policy.terms_for(failure)
+    subject.budget = read_budget(failure, subject.record.headers, terms, subject.now)
+    return terms, subject.budget
+
+
+def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
+    failure = _read(subject, policy)
     if isinstance(failure, OutputFailure) and is_by_id(failure.schema_ref or ""):
+        assert subject.document is not None
         # The policy goes by name, so the record takes the name that the id stands for.
         subject.document["schema_ref"] = catalogue.find(failure.schema_ref or "")[0]
         failure = subject.failure = validate(subject.document)
-    terms = subject.terms = policy.terms_for(failure)
-    budget = subject.budget = read_budget(failure, subject.record.headers, terms, subject.now)
+    terms, budget = _apply_policy(subject, failure, policy)
 
     if isinstance(failure, OutputFailure):
         if not terms.send_to_model:
             budget = subject.budget = replace(budget, closed="the policy keeps it from any model")
-        subject.schema_version, subject.schema = schema_of(failure, catalogue)
-        return decide_output(failure, subject.schema, terms, budget)
-    if failure.parameters is not None:
-        subject.schema = compile_schema(failure.parameters)
-        subject.schema_version = subject.schema.digest
-    return decide_call(failure, subject.schema, terms, budget, subject.now)
+        subject.schema_version, schema = schema_of(failure, catalogue)
+        subject.schema = schema.document
+        return decide_output(failure, schema, terms, budget)
+    parameters = None if failure.parameters is None else compile_schema(failure.parameters)
+    subject.schema_version = parameters.digest if parameters else None
+    return decide_call(failure, parameters, terms, budget, subject.now)
 
 
 def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:
@@ -165,6 +223,11 @@ def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema
         return schema.digest, schema
     name, schema = catalogue.find(failure.schema_ref or "")
     return f"{name} {schema.digest}", schema
+
+
+def _interrupted(subject: Subject, interruption: Interruption) -> Decided:
+    ruling = _unusable(subject, interruption.reason, interruption.why)
+    return replace(conclude(subject, ruling), interruption=interruption)
 
 
 def _unusable(subject: Subject, reason: Reason, message: str) -> Ruling:

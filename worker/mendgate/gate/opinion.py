@@ -103,7 +103,7 @@ def question(decided: Decided) -> dict[str, Json]:
         facts = {
             "prompt": text_of(turns_of(failure.prompt)),
             "output": failure.output,
-            "schema": subject.schema and subject.schema.document,
+            "schema": subject.schema,
             "errors": decided.result["errors"],
             "history": [
                 entry.model_dump(include=_ATTEMPT_FIELDS, exclude_none=True)

@@ -48,7 +48,9 @@ def redacted_result(result: Record, terms: Terms) -> Record:
         return result
     # An edit quotes what it took away, such as reasoning that repeats the prompt.
     edits = [{**edit, "before": "", "after": ""} for edit in result["edits"]]
-    changes = {"failure": None, "edits": edits, "decision": _wordless(result["decision"])}
+    errors = [{**error, "message": WITHHELD} for error in result["errors"]]
+    changes: dict[str, Any] = {"failure": None, "edits": edits, "errors": errors}
+    changes["decision"] = _wordless(result["decision"])
     return cast(Record, {**result, **changes, "supplied": [*map(_unquoted, result["supplied"])]})
 
 

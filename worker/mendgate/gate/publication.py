@@ -58,7 +58,7 @@ class Publisher:
 
     def referral(self, record: Incoming, topic: str = JUDGE) -> Outgoing | None:
         """The record on its way to the judge or a lookup, unless it is too large to go."""
-        carried = headers.next_hop(record.headers, {headers.SOURCE: record.position})
+        carried = headers.next_hop(record.headers, headers.first_read(record))
         referred = Outgoing(topic, record.value, carried, record.key)
         return referred if referred.size <= self.limits[topic] else None
 
@@ -82,7 +82,7 @@ class Publisher:
         marks = {
             headers.INTACT: "true",
             headers.DETAIL: shorten(explanation(decided.result), 300),
-            headers.SOURCE: record.position,
+            **headers.first_read(record),
         }
         carried = [
             *_passed_on(record.headers, _LABELS),

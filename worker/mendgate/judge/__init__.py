@@ -2,8 +2,7 @@
 
 from mendgate.gate.decide import Decided
 from mendgate.gate.opinion import may_be_judged, question, with_opinion
-from mendgate.llm.chat import ChatRequest, LlmError, chat_messages
-from mendgate.llm.client import LlmClient
+from mendgate.llm.chat import Chat, ChatRequest, LlmError, chat_messages
 from mendgate.llm.prompts import load_prompt
 from mendgate.records.failure import ToolFailure
 from mendgate.records.result import Opinion
@@ -12,7 +11,7 @@ from mendgate.values.exact import dumps
 
 
 class Judge:
-    def __init__(self, settings: Settings, client: LlmClient) -> None:
+    def __init__(self, settings: Settings, client: Chat) -> None:
         self.client, self._model = client, settings.judge_model or settings.model or ""
         self._for_outputs = load_prompt("judge-output", settings.prompts)
         self._for_calls = load_prompt("judge-call", settings.prompts)

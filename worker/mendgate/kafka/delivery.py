@@ -29,6 +29,7 @@ _REBALANCE = (
     KafkaError.FENCED_MEMBER_EPOCH,
     KafkaError._ASSIGNMENT_LOST,
 )
+_TIMEOUTS = (KafkaError._MSG_TIMED_OUT, KafkaError._TIMED_OUT, KafkaError.REQUEST_TIMED_OUT)
 _LASTING = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.MSG_SIZE_TOO_LARGE,
@@ -42,8 +43,9 @@ _LASTING = (
 class AbortedError(Exception):
     """The offsets did not move. The same batch may be committed again."""
 
-    def __init__(self, error: KafkaError, writer: Writer) -> None:
+    def __init__(self, error: KafkaError, writer: Writer, *, overdue: bool = False) -> None:
         super().__init__(writer.rejection or error.str())
+        self.overdue = overdue or error.code() in _TIMEOUTS
         self.by_rebalance = error.code() in _REBALANCE
         self.lasting = writer.rejected is not None and writer.rejected[1].code() in _LASTING
         """A topic refused a record, and will do so again until someone changes it."""
@@ -52,13 +54,17 @@ class AbortedError(Exception):
 class FencedError(Exception):
     """This producer is finished, and its last batch may or may not be committed.
 
-    Only new clients, which start from the committed offsets, can go on.
+    Only a new producer can go on, and the group's offsets then tell which it was.
     """
 
     def __init__(self, cause: str, *, overdue: bool = False) -> None:
         super().__init__(cause)
         self.overdue = overdue
         """The transaction ran out of time, so no rival holder of the id is to blame."""
+
+
+class OffsetsBehindError(Exception):
+    """The records are written, but the offsets have not moved. The next commit carries them on."""
 
 
 class Delivery(Protocol):
@@ -75,13 +81,18 @@ class Transactions:
         give_up: Callable[[], bool] = lambda: False,
         *,
         has_worked: bool = False,
+        stretch: int = 1,
         **properties: Any,
     ) -> None:
-        """If this id `has_worked`, silence is an outage to wait out, and no fault in the set-up."""
-        own = {"transactional.id": transactional_id, _TIMEOUT: _TRANSACTION_MS}
+        """If this id `has_worked`, silence is an outage to wait out, and no fault in the set-up.
+
+        `stretch` multiplies the transaction timeout, unless the settings name one.
+        """
+        usual = stretch * _TRANSACTION_MS
+        own = {"transactional.id": transactional_id, _TIMEOUT: usual}
         self._writer = Writer(cluster, **own, **properties)
         chosen = cluster.settings.kafka.get(_TIMEOUT)
-        self._timeout = int(chosen.get_secret_value() if chosen else _TRANSACTION_MS) / 1000
+        self._timeout = int(chosen.get_secret_value() if chosen else usual) / 1000
         self._producer = self._writer.producer
         self._give_up, self._stuck = give_up, False
         try:
@@ -120,7 +131,7 @@ class Transactions:
             if error.fatal() or error.retriable():
                 raise FencedError(error.str(), overdue=time.monotonic() > due) from None
             self._abort(due)
-            raise AbortedError(error, writer) from None
+            raise AbortedError(error, writer, overdue=time.monotonic() > due) from None
 
     def close(self) -> None:
         self._producer.purge()
@@ -189,14 +200,16 @@ class AtLeastOnce:
             writer.producer.flush()
             if writer.rejected:
                 raise KafkaException(writer.rejected[1])
-            self._consumer.commit(offsets=offsets, asynchronous=False)
+            for moved in self._consumer.commit(offsets=offsets, asynchronous=False):
+                if moved.error:
+                    raise KafkaException(moved.error)
         except KafkaException as failure:
             error = failure.args[0]
             if error.fatal() or error.code() == KafkaError._FATAL:
                 raise FencedError(error.str()) from None
             if writer.rejected:
                 raise AbortedError(error, writer) from None
-            # The records are written. The next commit carries the offsets past them.
+            raise OffsetsBehindError(error.str()) from None
 
 
 def _retriable(error: BaseException) -> bool:

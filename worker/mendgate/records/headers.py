@@ -1,6 +1,7 @@
 """The names of mendgate's headers, and how they are read and replaced."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 
 from mendgate.records.envelope import Headers, Incoming, Position
@@ -15,6 +16,7 @@ DUE = "mendgate-due"
 INTACT = "mendgate-intact"
 DETAIL = "mendgate-detail"
 SOURCE = "mendgate-source"
+TIMESTAMP = "mendgate-timestamp"
 PART = "mendgate-part"
 SCHEMA = "mendgate-schema"
 TICKET = "mendgate-ticket"
@@ -23,7 +25,7 @@ TRACEPARENT = "traceparent"
 TRACESTATE = "tracestate"
 
 # These describe one hop only.
-_ONE_HOP = frozenset({DECISION, REASON, DUE, INTACT, DETAIL, SOURCE, PART})
+_ONE_HOP = frozenset({DECISION, REASON, DUE, INTACT, DETAIL, SOURCE, TIMESTAMP, PART})
 
 
 def texts(headers: Headers, name: str) -> list[str]:
@@ -51,7 +53,14 @@ def next_hop(headers: Headers, changes: Mapping[str, object]) -> Headers:
     return replace([header for header in headers if header[0] not in _ONE_HOP], changes)
 
 
+def first_read(record: Incoming) -> dict[str, object]:
+    """The headers that say where a record was, and when it was written there."""
+    return {SOURCE: record.position, TIMESTAMP: max(round(record.timestamp * 1000), 0) or None}
+
+
 def as_first_read(record: Incoming) -> Incoming:
-    """A record that the gate has handed on, with its place on `repair`."""
+    """A record that the gate has handed on, with its place and its timestamp on `repair`."""
     source = Position.parse(last(record.headers, SOURCE) or "")
-    return dataclasses.replace(record, position=source or record.position)
+    written = last(record.headers, TIMESTAMP) or ""
+    timestamp = int(written) / 1000 if re.fullmatch("[0-9]{1,19}", written) else record.timestamp
+    return dataclasses.replace(record, position=source or record.position, timestamp=timestamp)

@@ -145,6 +145,7 @@ class Received(TypedDict):
     attempts_allowed: Any
     value_sha256: str
     value_base64: NotRequired[str]
+    timestamp: NotRequired[int]
 
 
 class AuditEntry(Result):
@@ -157,6 +158,7 @@ class AuditEntry(Result):
     received: Received
     usage: NotRequired[Any]
     judge: NotRequired[Opinion]
+    decided_by: NotRequired[Literal["time", "crash"]]
     omitted: NotRequired[list[str]]
     digests: NotRequired[dict[str, str]]
     history_length: NotRequired[int]

@@ -1,6 +1,8 @@
 """The user's own function as a repairer."""
 
 import copy
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from mendgate.adapters.foreign import plain
@@ -31,15 +33,23 @@ class FunctionRepairer:
 
     paused = None
 
-    def __init__(self, target: str, timeout: float, policy: Policy | None = None) -> None:
+    def __init__(
+        self,
+        target: str,
+        timeout: float,
+        policy: Policy | None = None,
+        check: Callable[[Due], bool] | None = None,
+    ) -> None:
+        """`check` stands for `in_doubt`, where that must run in another process."""
         self._function = UserFunction(load(target), f'repairer "{target}"')
         self._timeout, self._policy = timeout, policy or Policy()
+        self._in_doubt = check or partial(in_doubt, policy=self._policy)
 
     def stop(self) -> None:
         """A call that has begun cannot be stopped."""
 
     def attempt(self, due: Due) -> Entry:
-        if _in_doubt(due, self._policy):
+        if self._in_doubt(due):
             return _UNPROVEN
         task, kind = _task(due, self._policy), due.failure.kind or Kind.OUTPUT
         future = self._function.start(task)
@@ -56,7 +66,7 @@ class FunctionRepairer:
         return entry
 
 
-def _in_doubt(due: Due, policy: Policy) -> bool:
+def in_doubt(due: Due, policy: Policy) -> bool:
     """The gate's rule 3 once more, since an earlier release's gate asks for no proof."""
     failure = due.failure
     if not isinstance(failure, ToolFailure):

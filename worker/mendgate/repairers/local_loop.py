@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from mendgate.gate.decide import Catalogue, Decided, decide
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import outcome_record
+from mendgate.isolation.child import Child
+from mendgate.isolation.deciding import decide_in, weigh_in
 from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
 from mendgate.records.envelope import Incoming
@@ -28,11 +30,12 @@ class LocalLoop:
     catalogue: Catalogue
     repairer: Repairer | None
     judge: Judge | None = None
+    child: Child | None = None
+    """If there is one, each decision is made there, under the deadline."""
 
     def to_the_end(self, record: Incoming) -> Decided:
         while True:
-            decided = decide(record, policy=self.policy, catalogue=self.catalogue, now=time.time())
-            decided = self.judge.weigh(decided) if self.judge else decided
+            decided = self._decide(record)
             is_output = isinstance(decided.subject.failure, OutputFailure)
             if not (self.repairer and is_output and decided.result["route"] is Route.REPAIR_RETRY):
                 return decided
@@ -42,16 +45,25 @@ class LocalLoop:
             back = returned(Incoming(retry.value, retry.headers), due, entry, MAX_RECORD_BYTES)
             record = replace(record, value=back.value, headers=back.headers)
 
+    def _decide(self, record: Incoming) -> Decided:
+        if self.child:
+            decided = decide_in(self.child, record)
+            return weigh_in(self.child, self.judge.client, decided) if self.judge else decided
+        decided = decide(record, policy=self.policy, catalogue=self.catalogue, now=time.time())
+        return self.judge.weigh(decided) if self.judge else decided
+
 
 def follow(
-    records: Iterable[Incoming], settings: Settings, catalogue: Catalogue
+    records: Iterable[Incoming],
+    settings: Settings,
+    catalogue: Catalogue,
+    child: Child | None = None,
 ) -> Iterator[Decided]:
     """Each failure's last decision, in input order."""
     client = LlmClient(settings, patient=False) if settings.model else None
     judge = Judge(settings, client) if client and settings.judge else None
-    loop = LocalLoop(
-        settings.policy, catalogue, output_repairer(settings, catalogue, client), judge
-    )
+    repairer = output_repairer(settings, catalogue, client, child)
+    loop = LocalLoop(settings.policy, catalogue, repairer, judge, child)
     pending: deque[Future[Decided]] = deque()
     with ThreadPoolExecutor(settings.concurrency) as pool:
         try:
@@ -64,4 +76,6 @@ def follow(
         finally:
             if client:
                 client.stop()
+            if child:
+                child.close()
             pool.shutdown(cancel_futures=True)

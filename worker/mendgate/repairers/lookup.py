@@ -10,7 +10,6 @@ from mendgate.gate.decide import Decided
 from mendgate.gate.policy import Policy
 from mendgate.gate.tools.calls import read_calls
 from mendgate.records.failure import Finding, ToolFailure
-from mendgate.records.names import Reason
 from mendgate.repairers.call_task import key_for
 from mendgate.repairers.due import Entry
 from mendgate.repairers.task import RepairTask
@@ -41,14 +40,6 @@ class Lookup:
     @classmethod
     def cannot_tell(cls, why: str = "") -> Self:
         return cls("cannot_tell", why=why)
-
-
-def wants_lookup(decided: Decided) -> bool:
-    """Each call is looked up once."""
-    failure, reason = decided.subject.failure, decided.result["decision"]["reason_code"]
-    if reason is not Reason.OUTCOME_UNKNOWN or not (failure and decided.subject.terms.lookup):
-        return False
-    return not (failure.history and failure.history[-1].lookup)
 
 
 class Lookups:

@@ -1,8 +1,9 @@
 """The validator library, set up so that it fetches nothing and no pattern can stall it.
 
 Most patterns run in linear time. Those with look-around or back-references need a backtracking
-engine, so they get short strings and a fixed number of steps. Running out is TooLargeError and
-not a failed match, which `not` and `if` would turn into a pass.
+engine, so they get short strings and a fixed number of steps. Those that nest long counted repeats
+get short strings too. Running out is TooLargeError and not a failed match, which `not` and `if`
+would turn into a pass.
 """
 
 import re
@@ -13,7 +14,9 @@ from typing import Any, TypeAlias
 
 import jsonschema_rs
 
+from mendgate.schema import uniqueness
 from mendgate.schema.pydantic_types import FORMATS, KEYWORD, CoreType
+from mendgate.schema.repeats import multiplies
 from mendgate.values.exact import Json
 from mendgate.values.limits import MAX_BACKTRACKING_CHARS, TooLargeError
 
@@ -38,15 +41,16 @@ _BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|>|P=|\()|\\[1-9k]|[*+?}]\+")
 _gave_up_on: ContextVar[str] = ContextVar("gave_up_on", default="")
 
 
-def backtracks(pattern: str) -> bool:
-    return bool(_BACKTRACKS.search(pattern))
+def is_costly(pattern: str) -> bool:
+    return bool(_BACKTRACKS.search(pattern)) or multiplies(pattern)
 
 
 def build(
     schema: Json, draft: int, *, guarded: bool, registry: jsonschema_rs.Registry | None = None
 ) -> Check:
-    """Compile a check. `guarded` is for schemas in which some pattern backtracks."""
-    keywords = {KEYWORD: CoreType, **({"pattern": _BoundedPattern} if guarded else {})}
+    """Compile a check. `guarded` is for schemas in which some pattern is costly."""
+    keywords: dict[str, Any] = {KEYWORD: CoreType, uniqueness.KEYWORD: uniqueness.UniqueItems}
+    keywords |= {"pattern": _BoundedPattern} if guarded else {}
     validator = _VALIDATORS[draft](schema, registry=registry, keywords=keywords, **_OPTIONS)
     is_valid: Check = validator.is_valid
     if not guarded:
@@ -57,8 +61,9 @@ def build(
         valid = is_valid(value)
         if pattern := _gave_up_on.get():
             raise TooLargeError(
-                f"The pattern {pattern[:80]} backtracks, and a string takes it too many steps or "
-                f"is longer than {MAX_BACKTRACKING_CHARS:,} characters. Simplify the pattern"
+                f"The pattern {pattern[:80]} backtracks or nests long repeats, and a string takes "
+                f"it too many steps or is longer than {MAX_BACKTRACKING_CHARS:,} characters. "
+                "Simplify the pattern"
             )
         return valid
 
@@ -83,13 +88,13 @@ def _pattern_validator(pattern: str) -> jsonschema_rs.Validator:
 class _BoundedPattern:
     def __init__(self, parent_schema: Json, value: str, schema_path: list[str | int]) -> None:
         self._pattern = value
-        self._backtracks = backtracks(value)
+        self._is_costly = is_costly(value)
         self._validator = _pattern_validator(value)
 
     def validate(self, instance: Json) -> None:
         if not isinstance(instance, str) or _gave_up_on.get():
             return
-        if self._backtracks and len(instance) > MAX_BACKTRACKING_CHARS:
+        if self._is_costly and len(instance) > MAX_BACKTRACKING_CHARS:
             _gave_up_on.set(self._pattern)
             return
         for error in self._validator.iter_errors(instance):

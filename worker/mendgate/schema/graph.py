@@ -91,7 +91,7 @@ class Graph:
         if refers:
             self._refuse_endless_references()
         self.guarded = any(
-            engine.backtracks(str(part.keywords["pattern"]))
+            engine.is_costly(str(part.keywords["pattern"]))
             for part in self.by_path.values()
             if "pattern" in part.keywords
         )

@@ -20,6 +20,11 @@ class Lane:
     """Its first record has been compared with the group's committed offset."""
 
     @property
+    def is_new(self) -> bool:
+        """It has given neither a record nor its end."""
+        return not self.started and self.read_to is None
+
+    @property
     def next_offset(self) -> int | None:
         return self.jobs[0].offset if self.jobs else self.read_to
 
@@ -28,6 +33,8 @@ class Lane:
 class Batch:
     outcomes: list[Finished] = field(default_factory=list)
     offsets: dict[Partition, int] = field(default_factory=dict)
+    size: int = 0
+    """The bytes of its records' values."""
 
 
 class Backlog:
@@ -47,25 +54,41 @@ class Backlog:
         self.weight += weight
         return weight
 
-    def finished(self, most: int) -> Batch:
+    def finished(self, most: int, most_bytes: int) -> Batch:
         """The finished jobs at the head of each lane. They stay until `settle`."""
         batch = Batch()
         for partition, lane in self.lanes.items():
             for job in lane.jobs:
                 if most <= 0 or (outcome := self._role.finish(job)) is None:
                     break
+                size = batch.size
+                for record in outcome.records:
+                    size += len(record.value or b"")
+                if size > most_bytes and batch.outcomes:
+                    return batch
                 batch.outcomes.append(outcome)
+                batch.size = size
                 batch.offsets[partition] = job.offset + 1
                 most -= job.weight
         return batch
 
-    def settle(self, batch: Batch) -> None:
-        for partition, end in batch.offsets.items():
-            lane = self.lanes[partition]
+    def reconsider(self) -> None:
+        for lane in self.lanes.values():
+            for job in lane.jobs:
+                self._role.reconsider(job)
+
+    def settle(self, offsets: dict[Partition, int]) -> None:
+        for partition, end in offsets.items():
+            # It goes to the back, so that small batches starve no partition.
+            lane = self.lanes[partition] = self.lanes.pop(partition)
             while lane.jobs and lane.jobs[0].offset < end:
                 weight = lane.jobs.popleft().weight
                 lane.weight -= weight
                 self.weight -= weight
+
+    def clear(self) -> None:
+        for partition in list(self.lanes):
+            self.drop(partition)
 
     def drop(self, partition: Partition) -> None:
         if lane := self.lanes.pop(partition, None):

@@ -15,13 +15,17 @@ from mendgate.values.exact import dumps
 
 HUNG_SECONDS = 90
 STALLED_SECONDS = 10
+BARREN_SECONDS = 30
+"""How long a role may hold work and commit none, beyond what one job may take."""
 
 
 class Pulse:
     """Written by one poll loop, and read by any thread."""
 
-    def __init__(self, topics: list[str]) -> None:
-        self.topics = topics
+    def __init__(self, topics: list[str], longest_job: float = 0) -> None:
+        self.topics, self._longest_job = topics, longest_job
+        self._holding_since: float | None = None
+        self._trying_since: float | None = None
         self.joined = False
         self.connected = True
         self.paused: str | None = None
@@ -29,12 +33,27 @@ class Pulse:
         self._alive = self._turned = self._worked = time.monotonic()
 
     def beat(
-        self, working: bool, paused: str | None, positions: Mapping[Partition, int | None]
+        self,
+        working: bool,
+        paused: str | None,
+        positions: Mapping[Partition, int | None],
+        *,
+        holds_work: bool,
     ) -> None:
         self._alive = self._turned = time.monotonic()
         self.paused, self.positions = paused, positions
         if working or not self.joined:
             self._worked = self._turned
+        if not holds_work:
+            self._trying_since = None
+        waits = holds_work and not paused
+        self._holding_since = (self._holding_since or self._turned) if waits else None
+
+    def committing(self) -> None:
+        self._trying_since = self._trying_since or time.monotonic()
+
+    def committed(self) -> None:
+        self._holding_since = self._trying_since = None
 
     def waiting(self) -> None:
         self._alive = time.monotonic()
@@ -48,15 +67,25 @@ class Pulse:
         return time.monotonic() - self._alive < HUNG_SECONDS
 
     @property
+    def standstill(self) -> str | None:
+        """Why the role makes no progress, though it should."""
+        now, trying, holding = time.monotonic(), self._trying_since, self._holding_since
+        if trying and now - trying > BARREN_SECONDS:
+            return f"work is waiting, and no commit has succeeded for {BARREN_SECONDS:g} s"
+        if holding and now - holding > (longest := BARREN_SECONDS + self._longest_job):
+            return f"work is waiting, and nothing has been committed for {longest:g} s"
+        if self.joined and now - self._turned > STALLED_SECONDS:
+            return "its poll loop has stalled"
+        return None
+
+    @property
     def hindrance(self) -> str | None:
         """Why the role is not ready, if it is not."""
         if not self.connected:
             return "Kafka does not answer"
         if not self.joined:
             return "joining its group"
-        if time.monotonic() - self._turned > STALLED_SECONDS:
-            return "its poll loop has stalled"
-        return self.paused and f"paused: {self.paused}"
+        return self.standstill or (self.paused and f"paused: {self.paused}")
 
 
 def status(pulses: Mapping[str, Pulse]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Every metric of the worker. No label takes its values from a record."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -9,6 +11,17 @@ from mendgate.worker.health import Pulse
 
 _FAST = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1, 5)
 _SLOW = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 5, 15, 60, 300, 1800, 7200, 86_400)
+
+
+class BatchHistogram(Histogram):
+    def observe_all(self, values: Sequence[float]) -> None:
+        """The library takes two locks and searches its buckets for each value."""
+        ordered, counted = sorted(values), 0
+        self._sum.inc(sum(ordered))
+        for bound, bucket in zip(self._upper_bounds, self._buckets, strict=True):
+            if (within := bisect_right(ordered, bound)) > counted:
+                bucket.inc(within - counted)
+                counted = within
 
 
 class Metrics:
@@ -58,5 +71,6 @@ class Metrics:
 
     def _histogram(
         self, name: str, text: str, buckets: tuple[float, ...], *labels: str
-    ) -> Histogram:
-        return Histogram(f"mendgate_{name}", text, labels, buckets=buckets, registry=self.registry)
+    ) -> BatchHistogram:
+        name = f"mendgate_{name}"
+        return BatchHistogram(name, text, labels, buckets=buckets, registry=self.registry)

@@ -6,6 +6,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from threading import Event
 
 import structlog
@@ -16,15 +17,21 @@ from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
 from mendgate.kafka.wire import Writer, within
+from mendgate.settings import Settings
 from mendgate.worker.health import Pulse
+from mendgate.worker.intake import AdriftError, Intake
 from mendgate.worker.loop import Loop
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.pace import Pace
+from mendgate.worker.recreated import TopicIds
 from mendgate.worker.resuming import resume
 from mendgate.worker.roles.base import Role
+from mendgate.worker.tallies import account
 
 _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120
 _OUTAGE_SECONDS = 600
+_FETCH_BYTES = 16 << 10
 
 
 def group_of(role: str, group: str) -> str:
@@ -36,46 +43,75 @@ class Runner:
         self, role: Role, cluster: Cluster, limits: dict[str, int], metrics: Metrics, stop: Event
     ) -> None:
         topics = [*(cluster.names[topic] for topic in role.reads), *role.reads_foreign]
-        self.role, self.pulse = role, Pulse(topics)
+        self.role, self.pulse = role, Pulse(topics, role.longest_job)
         self._cluster, self._limits, self._metrics, self._stop = cluster, limits, metrics, stop
         settings = cluster.settings
         instance = settings.instance or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._transactional_id = f"{settings.group}-{role.name}-{instance}"
-        self._has_worked = False
+        self._has_worked, self._pace = False, Pace()
+        self._fencings: deque[float] = deque(maxlen=_MOST_FENCINGS)
 
     def run(self) -> None:
-        fencings: deque[float] = deque(maxlen=_MOST_FENCINGS)
-        while not self._stop.is_set():
-            try:
-                self._session()
-            except FencedError as error:
-                self._metrics.aborts.labels(self.role.name).inc()
-                structlog.get_logger().warning("fenced", role=self.role.name, cause=str(error))
-                if error.overdue:
-                    continue
-                fencings.append(time.monotonic())
-                if len(fencings) == _MOST_FENCINGS and fencings[-1] - fencings[0] < _FENCING_WINDOW:
-                    raise MendgateError(
-                        f'Kafka keeps fencing "{self._transactional_id}": {error}. '
-                        "Give each live worker its own --instance."
-                    ) from None
+        try:
+            while not self._stop.is_set():
+                try:
+                    self._session()
+                except AdriftError as error:
+                    self._fenced(error)
+        finally:
+            self.role.stop()
 
     def _session(self) -> None:
-        cluster, role = self._cluster, self.role
+        """One consumer's life. Its jobs, and so the answers paid for, outlive each producer."""
+        cluster, role, settings = self._cluster, self.role, self._cluster.settings
         self.pulse.joined = False
+        group = group_of(role.name, settings.group)
         with ExitStack() as clients:
-            consumer = cluster.consumer(group := group_of(role.name, cluster.settings.group))
+            consumer = cluster.consumer(group, **_fetching(settings))
             clients.callback(consumer.close)
-            try:
-                delivery = self._delivery(consumer, clients.callback)
-                self._resume(group)
-            except (MendgateError, StoppedError):
+            producers = clients.enter_context(ExitStack())
+            if not (delivery := self._connect(consumer, producers, partial(self._resume, group))):
+                return
+            intake = Intake(role, consumer, TopicIds(cluster, self.pulse.topics), self.pulse)
+            clients.callback(intake.backlog.clear)
+            count = partial(account, self._metrics, logs_each=settings.log_level == "debug")
+            loop = Loop(role, intake, settings.batch, self.pulse, self._pace, self._aborted, count)
+            while delivery:
+                try:
+                    loop.run(delivery, self._stop)
+                except FencedError as error:
+                    self._fenced(error)
                 if self._stop.is_set():
-                    return  # The wait for Kafka was cut short, which is no error.
-                raise
-            self._has_worked = True
-            loop = Loop(role, consumer, delivery, cluster.settings.batch, self.pulse, self._aborted)
-            loop.run(self._stop)
+                    return
+                producers.close()
+                delivery = self._connect(consumer, producers, intake.forget_committed)
+
+    def _connect(
+        self, consumer: Consumer, producers: ExitStack, then: Callable[[], None]
+    ) -> Delivery | None:
+        """A new producer settles its id's open transaction. Only `then` can offsets be read."""
+        try:
+            delivery = self._delivery(consumer, producers.callback)
+            then()
+        except (MendgateError, StoppedError):
+            if self._stop.is_set():
+                return None  # The wait for Kafka was cut short, which is no error.
+            raise
+        self._has_worked = True
+        return delivery
+
+    def _fenced(self, error: FencedError | AdriftError) -> None:
+        self._metrics.aborts.labels(self.role.name).inc()
+        structlog.get_logger().warning("fenced", role=self.role.name, cause=str(error))
+        if isinstance(error, AdriftError) or error.overdue:
+            return
+        fencings = self._fencings
+        fencings.append(time.monotonic())
+        if len(fencings) >= _MOST_FENCINGS and fencings[-1] - fencings[0] < _FENCING_WINDOW:
+            raise MendgateError(
+                f'Kafka keeps fencing "{self._transactional_id}": {error}. '
+                "Give each live worker its own --instance."
+            ) from None
 
     def _resume(self, group: str) -> None:
         def alive() -> None:
@@ -94,14 +130,14 @@ class Runner:
     def _delivery(self, consumer: Consumer, at_exit: Callable[..., object]) -> Delivery:
         sized = within(min(self._limits[topic] for topic in self.role.writes))
         if self._cluster.settings.delivery == "at-least-once":
-            return AtLeastOnce(
-                Writer(self._cluster, **sized, **{"message.timeout.ms": 30_000}), consumer
-            )
+            patience = {"message.timeout.ms": min(30_000 * self._pace.stretch, 240_000)}
+            return AtLeastOnce(Writer(self._cluster, **sized, **patience), consumer)
         transactions = Transactions(
             self._cluster,
             self._transactional_id,
             self._give_up,
             has_worked=self._has_worked,
+            stretch=self._pace.stretch,
             **sized,
         )
         at_exit(transactions.close)
@@ -119,3 +155,18 @@ class Runner:
             self._limits.update(self._cluster.limits(self.role.writes))
         except MendgateError as error:
             structlog.get_logger().warning("size limits not read", cause=str(error))
+
+
+def _fetching(settings: Settings) -> dict[str, int]:
+    """librdkafka unpacks a whole fetch at once, so only a small one bounds memory.
+
+    A fetch always holds one batch, whatever its size.
+    """
+    chosen = settings.kafka.get("message.max.bytes")
+    most = max(int(chosen.get_secret_value()), _FETCH_BYTES) if chosen else _FETCH_BYTES
+    return {
+        "message.max.bytes": most,
+        "fetch.max.bytes": most,
+        "max.partition.fetch.bytes": _FETCH_BYTES,
+        "topic.metadata.refresh.interval.ms": 10_000,  # So that new partitions are seen.
+    }

@@ -39,13 +39,15 @@ class Worker:
         limits: dict[str, int] = {}
         self._tracer = open_tracer(settings.spans)
         self._claim_log: ClaimLog | None = None
-        self.roles, self.unrepaired = build_roles(
-            settings, limits, self.metrics, self._tracer, self._open_claims
-        )
-        topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
-        self._cluster.require(topics)
-        require_foreign(self._cluster, [t for role in self.roles for t in role.reads_foreign])
-        limits.update(self._cluster.limits({*topics, REPAIR}))
+        with ExitStack() as children:
+            self.roles, self.unrepaired = build_roles(
+                settings, limits, self.metrics, self._tracer, self._open_claims, children
+            )
+            topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
+            self._cluster.require(topics)
+            require_foreign(self._cluster, [t for role in self.roles for t in role.reads_foreign])
+            limits.update(self._cluster.limits({*topics, REPAIR}))
+            self._children = children.pop_all()
         self._runners = [
             Runner(r, self._cluster, limits, self.metrics, self._stop) for r in self.roles
         ]
@@ -56,7 +58,7 @@ class Worker:
     def run(self) -> None:
         """Until a stop is requested, the worker is idle for long enough, or a role fails."""
         settings, log = self.settings, structlog.get_logger()
-        with ExitStack() as stack:
+        with self._children, ExitStack() as stack:
             stack.callback(self._tracer.close)
             if settings.metrics_port:
                 address = (settings.metrics_host, settings.metrics_port)
@@ -93,11 +95,23 @@ class Worker:
 
     def _wait(self) -> None:
         patience, pulses = self.settings.exit_when_idle, self.pulses.values()
+        standstills: dict[str, str | None] = dict.fromkeys(self.pulses)
         while not (self.stop_requested or self._stop.wait(0.05)):
+            self._log_changes(standstills)
             if patience is not None and all(pulse.idle_seconds > patience for pulse in pulses):
                 if paused := next((pulse.paused for pulse in pulses if pulse.paused), None):
                     self._error = MendgateError(f"Records are left, because {paused}")
                 return
+
+    def _log_changes(self, standstills: dict[str, str | None]) -> None:
+        """From here, since a role's own loop may be what stands still."""
+        for role, pulse in self.pulses.items():
+            if (cause := pulse.standstill) != standstills[role]:
+                standstills[role] = cause
+                if cause:
+                    structlog.get_logger().error("not ready", role=role, cause=cause)
+                else:
+                    structlog.get_logger().info("moving again", role=role)
 
     def _watch_lag(self) -> None:
         while not self._stop.wait(_LAG_SECONDS):

@@ -6,9 +6,10 @@ Kafka.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import Any
 
 from mendgate.records.envelope import Incoming, Outgoing
 
@@ -17,6 +18,10 @@ from mendgate.records.envelope import Incoming, Outgoing
 class Finished:
     records: Sequence[Outgoing]
     committed: Callable[[], None] | None = None
+    tally: tuple[Any, ...] | None = None
+    """What to count, if the records carry a decision."""
+    limits: Mapping[str, int] | None = None
+    """The topics' size limits when the records were made to fit them."""
 
 
 @dataclass(slots=True)
@@ -28,6 +33,9 @@ class Job:
     weight: int
     call: Future[Finished] | None = None
     """The slow work that `start` handed to a pool, if it did."""
+    outcome: Finished | None = None
+    """Or what the role's own thread has made of it."""
+    dropped: bool = False
 
 
 class Role(ABC):
@@ -36,6 +44,8 @@ class Role(ABC):
     writes: Sequence[str]
     reads_foreign: Sequence[str] = ()
     """Other systems' topics, by their names on the cluster."""
+    longest_job: float = 0
+    """The seconds that one job may rightly take, during which nothing need be committed."""
 
     def passes_over(self, record: Incoming) -> bool:
         """The record is another role's, which reads the same topic."""
@@ -44,12 +54,19 @@ class Role(ABC):
     def start(self, job: Job) -> None:  # noqa: B027
         """Begin whatever need not wait for the job's turn."""
 
+    def work(self, seconds: float) -> None:  # noqa: B027
+        """Wait, for so long at most, for jobs that will be finished in a moment."""
+
     @abstractmethod
     def finish(self, job: Job) -> Finished | None:
         """What to commit, or None if it is too soon. Asked again if the commit fails."""
 
+    def reconsider(self, job: Job) -> None:  # noqa: B027
+        """A commit has failed, and the topics' size limits have been read again."""
+
     def drop(self, job: Job) -> None:
         """The record has gone to another worker."""
+        job.dropped = True
         if job.call:
             job.call.cancel()
 

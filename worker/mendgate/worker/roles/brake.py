@@ -3,6 +3,7 @@
 from collections import deque
 
 from mendgate.gate.decide import Decided
+from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason
 
@@ -10,6 +11,10 @@ _SET_UP = (Reason.UNKNOWN_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH, Reason.INTERNA
 
 
 def blames_set_up(decided: Decided) -> bool:
+    if decided.ruling.rule != UNUSABLE_RULE:
+        return False
+    if decided.interruption:  # A validator that hangs or crashes would do so on every record.
+        return True
     reason, failure = decided.result["decision"]["reason_code"], decided.subject.failure
     from_catalogue = isinstance(failure, OutputFailure) and failure.inline_schema is None
     return reason in _SET_UP or (reason is Reason.INVALID_SCHEMA and from_catalogue)

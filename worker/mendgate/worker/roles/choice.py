@@ -1,9 +1,11 @@
 """Which roles a worker runs."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError
+from mendgate.isolation.child import Child
 from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
@@ -34,23 +36,26 @@ def build_roles(
     metrics: Metrics,
     tracer: Tracer,
     open_claims: Callable[[], Claims | None],
+    children: ExitStack,
 ) -> tuple[list[Role], list[Kind]]:
     """The roles, and the kinds of failure that the settings give no repairer."""
     catalogue = open_catalogue(settings)
-    decider = Decider(settings, catalogue, limits, metrics, tracer)
+    # The other roles share a second process, so that their slow records never hold up the gate.
+    gates, others = (children.enter_context(Child(settings, catalogue)) for _ in range(2))
+    if "gate" in (settings.roles or ["gate"]):
+        gates.start()
+    decider = Decider(others, limits, tracer)
     client = (
         LlmClient(settings, metrics.observe_model, span=tracer.span) if settings.model else None
     )
-    repairers = choose_repairers(settings, catalogue, client)
+    repairers = choose_repairers(settings, catalogue, client, others)
     calls_tools = Kind.TOOL_CALL in repairers and "repairer" in (settings.roles or ["repairer"])
     claims = {Kind.TOOL_CALL: open_claims()} if calls_tools else {}
     offered: dict[str, list[Role]] = {
-        "gate": [GateRole(settings, decider)],
+        "gate": [GateRole(gates, limits, tracer)],
         "delay": [DelayRole(settings.topics.default, metrics.released.inc)],
         "repairer": [
-            RepairerRole(
-                kind, repairer, settings.concurrency, limits, metrics, tracer, claims.get(kind)
-            )
+            RepairerRole(kind, repairer, settings, limits, metrics, tracer, claims.get(kind))
             for kind, repairer in repairers.items()
         ],
         "judge": [],
@@ -60,7 +65,8 @@ def build_roles(
         lookups = Lookups(settings.policy, settings.lookup_timeout)
         offered["lookup"].append(LookupRole(decider, lookups, settings.concurrency))
     if client and settings.judge:
-        offered["judge"].append(JudgeRole(decider, Judge(settings, client), settings.concurrency))
+        Judge(settings, client)  # This checks its prompts.
+        offered["judge"].append(JudgeRole(decider, client, settings.concurrency))
     for name in settings.roles:
         if not offered[name]:
             raise MendgateError(f"The role {name} needs {_NEEDS[name]}.")

@@ -22,6 +22,7 @@ class DelayRole(Role):
     name = "delay"
     reads = topology.read_by(name)
     writes = topology.written_by(name)
+    longest_job = max(topology.DELAYS.values())
 
     def __init__(
         self,

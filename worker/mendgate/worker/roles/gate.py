@@ -1,83 +1,154 @@
-"""The role that reads `repair` and decides."""
+"""The role that reads `repair` and decides.
 
+A thread of its own hands the records to the deciding process, in the order in which they were read.
+So the loop polls and commits meanwhile, however long a record takes.
+"""
+
+import threading
 import time
+from collections import deque
 
-from mendgate.errors import UnavailableError
-from mendgate.gate.opinion import may_be_judged
+from mendgate.errors import StoppedError, UnavailableError
+from mendgate.gate.decide import Interruption, interrupted
+from mendgate.gate.publication import Publisher
+from mendgate.isolation.child import Child
 from mendgate.records import topology
 from mendgate.records.bare import enveloped
-from mendgate.records.envelope import Incoming, Position
-from mendgate.records.result import explanation
-from mendgate.repairers.lookup import wants_lookup
-from mendgate.settings import Settings
+from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.worker.roles.base import Finished, Job, Role
-from mendgate.worker.roles.brake import Brake, blames_set_up
-from mendgate.worker.roles.decider import Decider
+from mendgate.worker.roles.brake import Brake
+from mendgate.worker.roles.outcomes import Packed, Tally, decide_all, gate_outcome, pack
+from mendgate.worker.tracing import Tracer
 
 _RECHECK_SECONDS = 1
+_WEIGHT_AT_ONCE = 128
 
 
 class GateRole(Role):
     name = "gate"
     reads = topology.read_by(name)
 
-    def __init__(self, settings: Settings, decider: Decider) -> None:
+    def __init__(self, child: Child, limits: dict[str, int], tracer: Tracer) -> None:
+        settings = self._settings = child.settings
         used = {topology.JUDGE: settings.judge, topology.LOOKUP: bool(settings.policy.lookups)}
         self.writes = [topic for topic in topology.written_by(self.name) if used.get(topic, True)]
-        self._decider, self._batch, self._has_judge = decider, settings.batch, settings.judge
+        self._child, self._limits, self._tracer = child, limits, tracer
         self._bare = settings.policy.bare
         self.reads_foreign = list(self._bare)
+        self.longest_job = 2 * settings.decision_timeout
         self._brake = Brake(settings.brake.share, settings.brake.window)
-        self._held: tuple[Incoming, str] | None = None
-        """The record that the brake or an outage stopped, and why."""
-        self._recheck = 0.0
+        self._waiting: deque[Job] = deque()
+        """The loop appends, and the thread takes a job off only once it is done with it."""
+        self._held: str | None = None
+        """Why the brake or an outage has stopped the first waiting job."""
+        self._changed = threading.Condition()
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._error: Exception | None = None
 
     def start(self, job: Job) -> None:
-        assert isinstance(job.record.position, Position)
-        if bare := self._bare.get(topic := job.record.position.topic):
-            job.record = enveloped(job.record, topic, bare.schema_ref, bare.header)
+        if self._bare:
+            assert isinstance(job.record.position, Position)
+            if bare := self._bare.get(topic := job.record.position.topic):
+                job.record = enveloped(job.record, topic, bare.schema_ref, bare.header)
+        self._waiting.append(job)
+
+    def work(self, seconds: float) -> None:
+        """It returns with some still waiting, so that the child has work during the commit."""
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._feed, name="deciding", daemon=True)
+            self._thread.start()
+        if self._waiting:
+            left = len(self._waiting) // 3 if len(self._waiting) > _WEIGHT_AT_ONCE else 0
+            with self._changed:
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: len(self._waiting) <= left or self._held, seconds)
+        if self._error:
+            raise self._error
+
+    def finish(self, job: Job) -> Finished | None:
+        return job.outcome
+
+    def reconsider(self, job: Job) -> None:
+        if job.outcome and job.outcome.limits != self._limits:
+            job.outcome = None
+            self._waiting.append(job)
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
-        return self._held is None and in_all < self._batch
+        return self._held is None and in_all < self._settings.batch
 
     @property
     def paused(self) -> str | None:
-        return self._held and self._held[1]
+        return self._held
 
-    def finish(self, job: Job) -> Finished | None:
-        """It decides only now, so that a batch that is tried again meets today's size limits."""
-        record = job.record
-        if self._held and self._must_wait(record, self._held[0]):
-            return None
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting) and not self._stopping.is_set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        with self._changed:
+            self._changed.notify_all()
+
+    def _feed(self) -> None:
         try:
-            decided, outcome = self._decider.outcome(self._decider.decide(record))
-        except UnavailableError as error:
-            self._hold(record, error.cause)
-            return None
-        if self._brake.is_set and not self._brake.admits(blames_set_up(decided)):
-            reason, why = decided.result["decision"]["reason_code"], explanation(decided.result)
-            self._hold(record, f"the brake is on, for {reason} at {record.position}: {why}")
-            return None
-        self.drop(job)
-        referral = None
-        if wants_lookup(decided):
-            referral = self._decider.publisher.referral(record, topology.LOOKUP)
-        elif self._has_judge and may_be_judged(decided):
-            referral = self._decider.publisher.referral(record)
-        return Finished([referral]) if referral else outcome
+            while True:
+                with self._changed:
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: self._waiting or self._stopping.is_set())
+                if self._stopping.wait(_RECHECK_SECONDS if self._held else 0):
+                    return
+                try:
+                    self._held = self._decide(self._first_jobs())
+                except UnavailableError as error:
+                    self._held = error.cause
+        except StoppedError:
+            pass
+        except Exception as error:
+            self._error = error
 
-    def drop(self, job: Job) -> None:
-        if self._held and self._held[0] is job.record:
-            self._held = None
+    def _first_jobs(self) -> list[Job]:
+        """A record goes alone if it is held, or if it needs a span."""
+        waiting, jobs = self._waiting, list[Job]()
+        while waiting and waiting[0].dropped:
+            waiting.popleft()
+        room = 1 if self._held or self._tracer.provider else _WEIGHT_AT_ONCE
+        while room > 0 and len(jobs) < len(waiting) and not (job := waiting[len(jobs)]).dropped:
+            jobs.append(job)
+            room -= job.weight
+        return jobs
 
-    def _must_wait(self, record: Incoming, held: Incoming) -> bool:
-        """The held record is tried now and then. An abort brings back those ahead of it."""
-        if record is held:
-            return time.monotonic() < self._recheck
-        at, stop = record.position, held.position
-        assert isinstance(at, Position) and isinstance(stop, Position)
-        return (at.topic, at.partition) != (stop.topic, stop.partition) or at.offset > stop.offset
+    def _decide(self, jobs: list[Job]) -> str | None:
+        """Finish as many as the child gets to, and say why if the brake stops one."""
+        limits = dict(self._limits)
+        outcomes = self._outcomes([job.record for job in jobs], limits) if jobs else []
+        for job, (records, tally, _) in zip(jobs, outcomes, strict=False):
+            if self._brake.is_set and not self._brake.admits(bool(tally and tally[-1])):
+                said = Tally(*tally)
+                return (
+                    f"the brake is on, for {said.reason} at {job.record.position}: {said.trouble}"
+                )
+            job.outcome = Finished([Outgoing(*record) for record in records], None, tally, limits)
+            self._waiting.popleft()
+        return None
 
-    def _hold(self, record: Incoming, why: str) -> None:
-        self._held = (record, why)
-        self._recheck = time.monotonic() + _RECHECK_SECONDS
+    def _outcomes(self, records: list[Incoming], limits: dict[str, int]) -> list[Packed]:
+        if not self._tracer.provider:
+            return self._ask(records, limits, traced=False)
+        with self._tracer.hop("decide", records[0]) as (record, span):
+            outcomes = self._ask([record], limits, traced=True)
+            span |= outcomes[0][-1]
+        return outcomes
+
+    def _ask(self, records: list[Incoming], limits: dict[str, int], traced: bool) -> list[Packed]:
+        found = self._child.some(decide_all, [pack(record, limits, traced) for record in records])
+        policy = self._settings.policy
+
+        def instead(record: Incoming, interruption: Interruption) -> Packed:
+            decided = interrupted(record, interruption, policy=policy, now=time.time())
+            return gate_outcome(self._settings, Publisher(limits, policy.version), decided, traced)
+
+        return [
+            instead(record, outcome) if isinstance(outcome, Interruption) else outcome
+            for record, outcome in zip(records, found, strict=False)
+        ]

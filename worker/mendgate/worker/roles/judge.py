@@ -6,9 +6,10 @@ it still has one outcome and one audit entry, which names its place on `repair`.
 
 from functools import partial
 
-from mendgate.errors import StoppedError
+from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Decided, describe_bug
-from mendgate.judge import Judge
+from mendgate.isolation.deciding import weigh_in
+from mendgate.llm.chat import Chat
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
@@ -22,8 +23,10 @@ class JudgeRole(Role):
     reads = topology.read_by(name)
     writes = topology.written_by(name)
 
-    def __init__(self, decider: Decider, judge: Judge, concurrency: int) -> None:
-        self._decider, self._judge, self._pool = decider, judge, Pool(concurrency)
+    def __init__(self, decider: Decider, chat: Chat, concurrency: int) -> None:
+        self._decider, self._chat, self._pool = decider, chat, Pool(concurrency)
+        settings = decider.child.settings
+        self.longest_job = settings.model_timeout + 2 * settings.decision_timeout
 
     def start(self, job: Job) -> None:
         job.call = self._pool.submit(partial(self._weigh, headers.as_first_read(job.record)))
@@ -36,7 +39,7 @@ class JudgeRole(Role):
 
     @property
     def paused(self) -> str | None:
-        return self._judge.client.paused or self._pool.paused
+        return self._chat.paused or self._pool.paused
 
     @property
     def busy(self) -> bool:
@@ -44,15 +47,15 @@ class JudgeRole(Role):
 
     def stop(self) -> None:
         self._pool.stop()
-        self._judge.client.stop()
+        self._chat.stop()
 
     def _weigh(self, record: Incoming) -> Finished:
-        return self._decider.outcome(self._decider.decide(record, self._review))[1]
+        return self._decider.outcome(self._decider.decide(record, self._review))
 
     def _review(self, decided: Decided) -> Decided:
         try:
-            return self._judge.weigh(decided)
-        except StoppedError:
+            return weigh_in(self._decider.child, self._chat, decided)
+        except (StoppedError, UnavailableError):
             raise
         except Exception as error:
             return decided.unusable(Reason.INTERNAL_ERROR, describe_bug(error))

@@ -12,7 +12,7 @@ from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.repairers.due import with_entry
-from mendgate.repairers.lookup import Lookups, wants_lookup
+from mendgate.repairers.lookup import Lookups
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.decider import Decider
 from mendgate.worker.roles.pool import Pool, when_done
@@ -25,6 +25,8 @@ class LookupRole(Role):
 
     def __init__(self, decider: Decider, lookups: Lookups, concurrency: int) -> None:
         self._decider, self._lookups, self._pool = decider, lookups, Pool(concurrency)
+        settings = decider.child.settings
+        self.longest_job = settings.lookup_timeout + 2 * settings.decision_timeout
 
     def start(self, job: Job) -> None:
         job.call = self._pool.submit(partial(self._look_up, headers.as_first_read(job.record)))
@@ -36,6 +38,10 @@ class LookupRole(Role):
         return self._pool.has_room(in_all)
 
     @property
+    def paused(self) -> str | None:
+        return self._pool.paused
+
+    @property
     def busy(self) -> bool:
         return self._pool.busy
 
@@ -44,7 +50,7 @@ class LookupRole(Role):
 
     def _look_up(self, record: Incoming) -> Finished:
         decided = self._decider.decide(record)
-        if wants_lookup(decided):
+        if decided.wants_lookup:
             try:
                 entry = self._lookups.ask(decided)
             except Exception as error:
@@ -52,4 +58,4 @@ class LookupRole(Role):
             value = with_entry(decided.subject.document or {}, entry, MAX_RECORD_BYTES)
             decided = self._decider.decide(replace(record, value=value)) if value else decided
             decided.subject.record = record  # The audit names the bytes that were on `repair`.
-        return self._decider.outcome(decided)[1]
+        return self._decider.outcome(decided)

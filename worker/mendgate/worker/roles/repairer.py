@@ -12,6 +12,7 @@ from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import Due, Entry, Repairer, make_attempt, read_due, returned
+from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.pool import Pool, when_done
@@ -27,7 +28,7 @@ class RepairerRole(Role):
         self,
         kind: Kind,
         repairer: Repairer,
-        concurrency: int,
+        settings: Settings,
         limits: dict[str, int],
         metrics: Metrics,
         tracer: Tracer,
@@ -36,7 +37,9 @@ class RepairerRole(Role):
         self._claims = claims
         self.name = NAMES[kind]
         self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
-        self._kind, self._repairer, self._pool = kind, repairer, Pool(concurrency)
+        self._kind, self._repairer, self._pool = kind, repairer, Pool(settings.concurrency)
+        two_readings = 2 * (settings.model_timeout + settings.decision_timeout)
+        self.longest_job = max(two_readings, settings.repairer_timeout if settings.repairer else 0)
         self._limits, self._metrics, self._tracer = limits, metrics, tracer
 
     def passes_over(self, record: Incoming) -> bool:

@@ -1,0 +1,168 @@
+"""The parent's side: hand a child whole lists, and still know which item overran or killed it."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from mendgate.errors import StoppedError, UnavailableError
+from mendgate.gate.decide import Catalogue, Interruption
+from mendgate.isolation.channel import Says
+from mendgate.isolation.process import Process
+from mendgate.isolation.tasks import Item, Setup, Value
+from mendgate.records.names import UnusableError
+from mendgate.settings import Settings
+
+Task: TypeAlias = Callable[[Setup, list[Item]], list[Value]]
+
+_TICK_SECONDS = 0.1
+_START_SECONDS = 120
+_MESSAGE_SECONDS = 60
+
+
+class _LostError(Exception):
+    """The child was too slow, or has gone, with this item in hand."""
+
+    def __init__(self, index: int, interruption: Interruption) -> None:
+        self.index, self.interruption = index, interruption
+
+
+class Child:
+    """One process at a time, started when it is needed. Threads take turns with it."""
+
+    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+        self.settings, self._catalogue = settings, catalogue
+        self._opening = (settings, Path.cwd(), _module_files(settings))
+        self._import_path = [str(Path(entry).absolute()) for entry in sys.path]
+        self._process: Process | None = None
+        self._is_open = self._closed = False
+        self._turn = threading.Lock()
+
+    def start(self) -> None:
+        """Ahead of need, without waiting for it. Raises UnavailableError."""
+        if self._process is None and os.name == "posix":
+            try:
+                self._process, self._is_open = Process(self._import_path), False
+            except OSError as error:
+                cause = error.strerror
+                raise UnavailableError(f"The deciding process cannot start: {cause}.") from None
+
+    def some(self, task: Task[Item, Value], items: Sequence[Item]) -> list[Value | Interruption]:
+        """A value for each of the first items, and for one at least.
+
+        Raises StoppedError, or UnavailableError if it is no item's fault that there is none.
+        """
+        with self._turn:
+            return self._some(task, list(items))
+
+    def one(self, task: Task[Item, Value], item: Item) -> Value | Interruption:
+        return self.some(task, [item])[0]
+
+    def close(self) -> None:
+        self._closed = True  # A thread that waits for the child sees this within a tick.
+        with self._turn:
+            self._end()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _some(self, task: Task[Item, Value], items: list[Item]) -> list[Value | Interruption]:
+        try:
+            return [*self._exchange(task, items)]
+        except _LostError as lost:
+            index, interruption = lost.index, lost.interruption
+        values: list[Value | Interruption] = []
+        while len(values) < index:  # Their values were lost with the process.
+            values += self._some(task, items[len(values) : index])
+        if interruption.by == "time":
+            return [*values, interruption]
+        try:  # Something else may have killed it, so the item gets a new process to itself.
+            self._end()
+            return [*values, *self._exchange(task, [items[index]])]
+        except _LostError as lost:
+            return [*values, lost.interruption]
+
+    def _exchange(self, task: Task[Item, Value], items: list[Item]) -> list[Value]:
+        if os.name != "posix":  # Windows cannot hand a child these descriptors.
+            return task(Setup(self.settings, self._catalogue), items)
+        process, seconds = self._opened(), self.settings.decision_timeout
+        process.place[0] = 0
+        try:
+            values: list[Value] = self._ask(process, (task, items), seconds)
+            return values
+        except TimeoutError:
+            self._end()
+            interruption = Interruption.overrun(seconds)
+        except EOFError:
+            interruption = Interruption.crash(self._end())
+        except UnusableError as bug:
+            interruption = Interruption("crash", str(bug))
+        raise _LostError(process.place[0], interruption)
+
+    def _opened(self) -> Process:
+        if self._closed:
+            raise StoppedError
+        if self._process and self._process.channel.has_message(0):  # It died while it was idle.
+            self._end()
+        self.start()
+        assert self._process
+        if not self._is_open:
+            try:
+                self._process.channel.limit(_MESSAGE_SECONDS)
+                self._ask(self._process, self._opening, _START_SECONDS)
+            except (TimeoutError, EOFError):
+                how = self._end()
+                raise UnavailableError(f"The deciding process did not start ({how}).") from None
+            except UnavailableError:
+                self._end()
+                raise
+            self._is_open = True
+        return self._process
+
+    def _ask(self, process: Process, message: object, seconds: float) -> Any:
+        """Raises TimeoutError once the child has had one item in hand for so long."""
+        channel, index, spent = process.channel, 0, 0.0
+        channel.send(message)
+        while not self._closed:
+            began = time.monotonic()
+            if channel.has_message(_TICK_SECONDS):
+                says, what = channel.receive()
+                if says is Says.VALUE:
+                    return what
+                if says is Says.ERROR:
+                    raise what
+                channel.send(self._look_up(what))
+            elif process.place[0] != index:
+                index, spent = process.place[0], 0
+            # A machine that was suspended has given the item no time, so a long tick counts short.
+            elif (spent := spent + min(time.monotonic() - began, 2 * _TICK_SECONDS)) >= seconds:
+                raise TimeoutError
+        raise StoppedError
+
+    def _look_up(self, reference: str) -> tuple[Says, object]:
+        try:
+            name, schema = self._catalogue.find(reference)
+        except (UnusableError, UnavailableError) as error:
+            return Says.ERROR, error
+        return Says.VALUE, (name, schema.document)
+
+    def _end(self) -> str:
+        process, self._process = self._process, None
+        return process.end() if process else ""
+
+
+def _module_files(settings: Settings) -> dict[str, str]:
+    """Where this process found the modules of the user's models and normalisers."""
+    normalisers = (t for terms in settings.policy.all_terms for t in terms.normalisers.values())
+    files = {}
+    for target in (*settings.schema_models.values(), *normalisers):
+        name = target.partition(":")[0]
+        if file := getattr(sys.modules.get(name), "__file__", None):
+            files[name] = file
+    return files

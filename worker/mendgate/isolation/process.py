@@ -1,0 +1,96 @@
+"""Start and end one child process, and the three things that it shares with its parent."""
+
+import mmap
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from mendgate.isolation.channel import PLACE_BYTES, Channel
+from mendgate.isolation.serving import serve
+
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[4:]; "
+    "from mendgate.isolation.serving import serve; serve(*map(int, sys.argv[1:4]))"
+)
+
+
+class Process:
+    """It leads a process group of its own, so Ctrl-C reaches only the parent."""
+
+    _wait: Callable[[], int]
+
+    def __init__(self, import_path: list[str]) -> None:
+        ours, theirs = socket.socketpair()
+        lifeline, self._lifeline = os.pipe()
+        shared = (theirs.detach(), lifeline, _shared_file())
+        self.channel = Channel(ours)
+        self.place = memoryview(mmap.mmap(shared[2], PLACE_BYTES)).cast("i")
+        """Holds the index of the item that the child is working on."""
+        try:
+            self._pid = self._fork(shared) if _may_fork() else self._spawn(shared, import_path)
+        except OSError:
+            self._close()
+            raise
+        finally:
+            for descriptor in shared:
+                os.close(descriptor)
+
+    def kill(self) -> None:
+        """With whatever a validator has started. Safe from any thread, until `end` is called."""
+        for send in (os.killpg, os.kill):
+            with suppress(ProcessLookupError, PermissionError):
+                send(self._pid, signal.SIGKILL)
+
+    def end(self) -> str:
+        """How it ended."""
+        self.kill()
+        self._close()
+        status = self._wait()
+        return f"exit status {status}" if status >= 0 else signal.strsignal(-status) or "a signal"
+
+    def _close(self) -> None:
+        self.channel.close()
+        os.close(self._lifeline)
+
+    def _fork(self, shared: tuple[int, int, int]) -> int:
+        if not (pid := os.fork()):
+            try:
+                os.setpgid(0, 0)
+                self._close()
+                serve(*shared)
+            finally:
+                os._exit(1)
+        self._wait = lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        return pid
+
+    def _spawn(self, shared: tuple[int, int, int], import_path: list[str]) -> int:
+        import subprocess
+
+        command = [sys.executable, "-c", _PROGRAM, *map(str, shared), *import_path]
+        started = subprocess.Popen(command, pass_fds=shared, process_group=0)
+        self._wait = started.wait
+        return started.pid
+
+
+def _may_fork() -> bool:
+    """A fork spares the imports, but would copy the locks that other threads hold.
+
+    Only Linux lists the threads that native libraries, such as librdkafka, have started.
+    """
+    return len([*Path("/proc/self/task").glob("*")]) == 1
+
+
+def _shared_file() -> int:
+    if sys.platform == "linux":  # A container may have no folder to write to.
+        descriptor = os.memfd_create("mendgate")
+    else:
+        import tempfile
+
+        descriptor, name = tempfile.mkstemp()
+        Path(name).unlink()
+    os.ftruncate(descriptor, PLACE_BYTES)
+    return descriptor

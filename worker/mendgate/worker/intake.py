@@ -1,0 +1,149 @@
+"""The consumer's side of the poll loop: which partitions are ours, and where each one goes on."""
+
+import structlog
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+
+from mendgate.errors import MendgateError
+from mendgate.kafka.reading import Partition
+from mendgate.kafka.wire import incoming
+from mendgate.worker.backlog import Backlog, Lane
+from mendgate.worker.health import Pulse
+from mendgate.worker.recreated import TopicIds
+from mendgate.worker.roles.base import Role
+
+_OFFSET_SECONDS = 20
+_NO_WAY_ON = (
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.INCONSISTENT_GROUP_PROTOCOL,
+    KafkaError.INVALID_SESSION_TIMEOUT,
+    KafkaError._FATAL,
+)
+
+
+class AdriftError(Exception):
+    """This consumer cannot tell where it stands. Only a new one can go on."""
+
+
+class Intake:
+    def __init__(self, role: Role, consumer: Consumer, ids: TopicIds, pulse: Pulse) -> None:
+        self._role, self._consumer, self._ids, self._pulse = role, consumer, ids, pulse
+        self.backlog = Backlog(role)
+        self._paused: set[Partition] = set()
+        self._log = structlog.get_logger().bind(role=role.name)
+        ids.recreated(0)
+        consumer.subscribe(
+            pulse.topics, on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked
+        )
+
+    @property
+    def has_unread(self) -> bool:
+        lanes = self.backlog.lanes
+        return any(not lane.at_end and p not in self._paused for p, lane in lanes.items())
+
+    def read(self, most: int, seconds: float) -> bool:
+        """True if it has read all that is there.
+
+        One record at a time: a batch call would hide where a rebalance fell within it.
+        """
+        backlog, poll, has_room, taken = self.backlog, self._consumer.poll, self._role.has_room, 0
+        while taken < most:
+            if (message := poll(seconds)) is None:
+                return True
+            seconds = 0
+            partition = (message.topic() or "", message.partition() or 0)
+            lane, offset = backlog.lanes.get(partition), message.offset() or 0
+            if error := message.error():
+                self._note(error, lane, offset)
+            elif lane is not None and (lane.started or self._start(partition, lane, offset)):
+                taken += backlog.add(partition, offset, len(message), incoming(message))
+                if not has_room(lane.weight, backlog.weight):
+                    break
+        return False
+
+    def throttle(self) -> None:
+        backlog, has_room = self.backlog, self._role.has_room
+        full = {p for p, lane in backlog.lanes.items() if not has_room(lane.weight, backlog.weight)}
+        if pausing := full - self._paused:
+            self._consumer.pause([TopicPartition(*partition) for partition in pausing])
+        if resuming := self._paused - full:
+            self._consumer.resume([TopicPartition(*partition) for partition in resuming])
+        self._paused = full
+
+    def rewind_recreated(self, unless_asked_within: float) -> set[Partition]:
+        """Read a topic that was made anew from its start. Gives the partitions that this moved."""
+        topics, lanes = self._ids.recreated(unless_asked_within), self.backlog.lanes
+        for topic in topics:
+            self._log.warning(f'Topic "{topic}" was deleted and created again. Reading it anew.')
+        # One that has given no record yet starts from the group's offset on the new topic.
+        moved = {p for p, lane in lanes.items() if p[0] in topics and not lane.is_new}
+        for partition in moved:
+            self.backlog.drop(partition)
+            lanes[partition] = Lane(started=True)
+            self._seek(partition, OFFSET_BEGINNING)
+        return moved
+
+    def forget_committed(self) -> None:
+        """After a commit whose fate was unknown, once a new producer has settled it."""
+        if holding := [p for p, lane in self.backlog.lanes.items() if lane.jobs]:
+            committed = self._committed(holding)
+            if any(end > (self.backlog.lanes[p].read_to or 0) for p, end in committed.items()):
+                raise AdriftError("another worker has gone on in its partitions")
+            self.backlog.settle(committed)
+
+    def _start(self, partition: Partition, lane: Lane, offset: int) -> bool:
+        """Whether a partition's first record is the one to go on from. If not, it seeks that one.
+
+        If a rebalance comes while librdkafka waits for offsets that a dead worker's transaction
+        has left pending, it starts those partitions from their beginning, and says nothing.
+        """
+        if partition in self.rewind_recreated(0):
+            return False
+        due = self._committed([partition])[partition]
+        if elsewhere := 0 <= due != offset:
+            self._seek(partition, due)
+        lane.started = True
+        return not elsewhere
+
+    def _committed(self, partitions: list[Partition]) -> dict[Partition, int]:
+        try:
+            asked = [TopicPartition(*partition) for partition in partitions]
+            found = self._consumer.committed(asked, _OFFSET_SECONDS)
+            if error := next((each.error for each in found if each.error), None):
+                raise KafkaException(error)
+        except KafkaException as error:
+            raise AdriftError(f"the group's offset is unknown: {error.args[0].str()}") from None
+        return {(each.topic, each.partition): each.offset for each in found}
+
+    def _seek(self, partition: Partition, offset: int) -> None:
+        try:
+            self._consumer.seek(TopicPartition(*partition, offset))
+        except KafkaException as error:
+            raise AdriftError(f"it cannot seek: {error.args[0].str()}") from None
+
+    def _note(self, error: KafkaError, lane: Lane | None, offset: int) -> None:
+        if error.code() == KafkaError._PARTITION_EOF:
+            if lane is not None:
+                lane.read_to, lane.at_end = offset, True
+        elif error.fatal() or error.code() in _NO_WAY_ON:
+            raise MendgateError(f"The {self._role.name} cannot consume: {error.str()}")
+        else:
+            self._log.warning("consumer error", error=error.str())
+
+    def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        for partition in partitions:
+            self.backlog.lanes[partition.topic, partition.partition] = Lane()
+        self._pulse.joined = True
+        if partitions:
+            self._log.info("partitions assigned", count=len(partitions))
+
+    def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        gone = {(partition.topic, partition.partition) for partition in partitions}
+        # A pause would outlive the assignment, and freeze the partition if it came back.
+        if paused := gone & self._paused:
+            consumer.resume([TopicPartition(*partition) for partition in paused])
+        self._paused -= gone
+        for partition in gone:
+            self.backlog.drop(partition)
+        if gone:
+            self._log.info("partitions revoked", count=len(gone))
