@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -85,11 +85,20 @@ def audited(stack, processes, count):
 
 
 def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """Of the process and its children, those that have ended too."""
+    ticks = sum(int(field) for _, fields in _family(process) for field in fields[11:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def peak_megabytes(process):
-    return (
-        int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1000
-    )
+    """The sum of each process's own peak, so a page that two of them share counts twice."""
+    statuses = ((folder / "status").read_text() for folder, _ in _family(process))
+    return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) / 1000
+
+
+def _family(process):
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            fields = (folder / "stat").read_text().rpartition(")")[2].split()
+            if process.pid in (int(folder.name), int(fields[1])):
+                yield folder, fields

@@ -49,7 +49,7 @@ def one_round(bootstrap, folder, commands, count):
 
 
 def measure(bootstrap, folder, base, rounds, only=None):
-    """Prints the table, and returns mendgate's rate."""
+    """Prints the table, and the ratios of records for each CPU second."""
     results = defaultdict(list)
     chosen = {name: c for name, c in contenders().items() if not only or name in only}
     for _ in range(rounds):
@@ -63,8 +63,9 @@ def measure(bootstrap, folder, base, rounds, only=None):
         print(
             f"| {name} | {rates[name]:,.0f} | {spread} | {median(cpu):,.0f} | {written[0]:,.0f} |"
         )
+    costs = {name: median(cpu for _, cpu, _ in runs) for name, runs in results.items()}
     for validator in ("jsonschema", "jsonschema-rs"):
-        peers = [rate for name, rate in rates.items() if name.endswith(validator)]
-        if peers and MENDGATE in rates:
-            print(f"{rates[MENDGATE] / max(peers):.2f} times the best framework with {validator}")
-    return rates.get(MENDGATE)
+        peers = [cost for name, cost in costs.items() if name.endswith(validator)]
+        if peers and MENDGATE in costs:
+            times = min(peers) / costs[MENDGATE]
+            print(f"For each CPU second, {times:.2f} times the best framework with {validator}")

@@ -12,9 +12,10 @@ from pathlib import Path
 from tools.broker.jars import NoBrokerError
 from tools.broker.quorum import Quorum
 from tools.chaos.payments import PaymentTrial
+from tools.chaos.stalls import StallTrial
 from tools.chaos.trial import Plan, Trial
 
-TRIALS = ("classic", "consumer", "at-least-once", "payments", "payments-without-claims")
+TRIALS = ("classic", "consumer", "at-least-once", "payments", "payments-without-claims", "stalls")
 CONTROLS = {"at-least-once": "duplicated", "payments-without-claims": "paid twice"}
 """Trials that show that the checker can fail, and what it must find in each."""
 
@@ -30,6 +31,9 @@ def plan_of(name, options):
     if name.startswith("payments"):
         sizes = {"records": options.payments, "faults": min(options.faults, 12), "gap": 4}
         return Plan(options.seed, "classic", **sizes)
+    if name == "stalls":
+        sizes = {"records": min(options.records, 5000), "faults": min(options.faults, 8)}
+        return replace(plan, protocol="classic", **sizes)
     if name != "at-least-once":
         return replace(plan, faults=options.faults)
     small = {"records": -(-options.records // 5), "faults": min(options.faults, 6)}
@@ -51,7 +55,7 @@ def run(name, options):
             say(f"{plan.records:,} payments were published {report.published:,} times")
             say(f"{report.accepted:,} are accepted, and {report.held:,} held")
         else:
-            report = Trial(plan, kafka, folder, say).run()
+            report = (StallTrial if name == "stalls" else Trial)(plan, kafka, folder, say).run()
             say(f"{report.decisions:,} decisions and {report.redrives:,} redrives are committed")
             say(f"{report.rolled_back:,} more were rolled back; {report.fencings} fencings")
     struck = ", ".join(f"{fault} {count}" for fault, count in sorted(report.struck.items()))

@@ -54,7 +54,7 @@ class Ledger:
         elif topic == "repair-state":
             self.resolutions[body["id"]].append(Entry(step, body["topic"], _place(body)))
         else:
-            content = body.get("value") if body else value
+            content = body.get("value") if "route" in body else value
             self.outcomes[key].append(Entry(step, topic, place, content))
 
 

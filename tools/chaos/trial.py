@@ -59,8 +59,8 @@ class Trial:
         self.fleet = Fleet(folder, {"MENDGATE_BOOTSTRAP": kafka.bootstrap})
 
     def run(self):
-        plan, bootstrap = self.plan, self.kafka.bootstrap
-        sent = stories(plan.records, plan.seed, plan.timeout * 4 // 5)
+        bootstrap = self.kafka.bootstrap
+        sent = self._stories()
         with self.fleet as fleet:
             self._run_to_end(fleet.spawn("topics", "topics", "apply"))
             with Feed(bootstrap, sent) as self._feed:
@@ -73,6 +73,9 @@ class Trial:
         rolled_back = count_written(bootstrap, "repair-audit") - decisions - redrives
         counts = (decisions, redrives, rolled_back, fleet.count("fenced"))
         return Report(check(sent, ledger), fleet.crashes, self._struck, *counts)
+
+    def _stories(self):
+        return stories(self.plan.records, self.plan.seed, self.plan.timeout * 4 // 5)
 
     def _settings(self, folder):
         """But for the partitions and the protocol, a full trial runs the settings as shipped."""

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -15,6 +16,7 @@ class Http:
     status: int
     body: object = ""
     headers: dict = field(default_factory=dict)
+    seconds_a_byte: float = 0
 
 
 @dataclass
@@ -79,6 +81,9 @@ class ModelServer:
                 for name, value in {**reply.headers, "Content-Length": len(data)}.items():
                     self.send_header(name, str(value))
                 self.end_headers()
+                while reply.seconds_a_byte and data:
+                    time.sleep(reply.seconds_a_byte)
+                    data = data[self.wfile.write(data[:1]) :]
                 self.wfile.write(data)
 
             def log_message(self, *_):

@@ -144,7 +144,8 @@ class Stack:
 
     def produce(self, *values, topic="repair", headers=(), **options):
         errors = []
-        producer = Producer({**self.client, "message.max.bytes": 64 << 20, "batch.size": 200_000})
+        sizes = {"message.max.bytes": 64 << 20, "batch.size": 200_000}
+        producer = Producer({**self.client, **sizes, "max.in.flight": 1})  # Retries keep order.
         for value in values:
             producer.produce(
                 self.prefix + topic,
