@@ -4,9 +4,11 @@ A gate's first matching rule gives a `Ruling`. `conclude` routes it and writes t
 """
 
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol, Self, cast
+from functools import partial
+from typing import Any, Literal, Protocol, Self, TypeAlias, cast
 
 from mendgate.errors import UnavailableError
 from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
@@ -114,22 +116,34 @@ class Decided:
         return conclude(self.subject, _unusable(self.subject, reason, message))
 
 
+Prepared: TypeAlias = tuple[Subject, Callable[[], Ruling]]
+"""A record that is read, and its gate, which is yet to run."""
+
+
 def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Decided:
     """Raises only UnavailableError, when the catalogue cannot be asked."""
+    return run_gate(prepare(record, policy, catalogue, now))
+
+
+def prepare(record: Incoming, policy: Policy, catalogue: Catalogue, now: float) -> Prepared:
+    """The first half of `decide`. A batch is quicker when it takes each half in one go."""
     subject = Subject(record, policy.for_unknown, now)
     try:
-        return conclude(subject, _examine(subject, policy, catalogue))
+        return subject, _examine(subject, policy, catalogue)
     except UnavailableError:
         raise
-    except UnusableError as error:
-        reason, message = error.reason, str(error)
-    except InvalidSchemaError as error:
-        reason, message = Reason.INVALID_SCHEMA, str(error)
-    except TooLargeError as error:
-        reason, message = Reason.TOO_LARGE, str(error)
     except Exception as error:
-        reason, message = Reason.INTERNAL_ERROR, describe_bug(error)
-    return conclude(subject, _unusable(subject, reason, message))
+        return subject, partial(_unusable, subject, *_fault(error))
+
+
+def run_gate(prepared: Prepared) -> Decided:
+    subject, gate = prepared
+    try:
+        return conclude(subject, gate())
+    except UnavailableError:
+        raise
+    except Exception as error:
+        return conclude(subject, _unusable(subject, *_fault(error)))
 
 
 def interrupted(
@@ -196,7 +210,7 @@ def _apply_policy(subject: Subject, failure: Failure, policy: Policy) -> tuple[T
     return terms, subject.budget
 
 
-def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
+def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Callable[[], Ruling]:
     failure = _read(subject, policy)
     if isinstance(failure, OutputFailure) and is_by_id(failure.schema_ref or ""):
         assert subject.document is not None
@@ -210,10 +224,10 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Ruling:
             budget = subject.budget = replace(budget, closed="the policy keeps it from any model")
         subject.schema_version, schema = schema_of(failure, catalogue)
         subject.schema = schema.document
-        return decide_output(failure, schema, terms, budget)
+        return partial(decide_output, failure, schema, terms, budget)
     parameters = None if failure.parameters is None else compile_schema(failure.parameters)
     subject.schema_version = parameters.digest if parameters else None
-    return decide_call(failure, parameters, terms, budget, subject.now)
+    return partial(decide_call, failure, parameters, terms, budget, subject.now)
 
 
 def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:
@@ -223,6 +237,16 @@ def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema
         return schema.digest, schema
     name, schema = catalogue.find(failure.schema_ref or "")
     return f"{name} {schema.digest}", schema
+
+
+def _fault(error: Exception) -> tuple[Reason, str]:
+    if isinstance(error, UnusableError):
+        return error.reason, str(error)
+    if isinstance(error, InvalidSchemaError):
+        return Reason.INVALID_SCHEMA, str(error)
+    if isinstance(error, TooLargeError):
+        return Reason.TOO_LARGE, str(error)
+    return Reason.INTERNAL_ERROR, describe_bug(error)
 
 
 def _interrupted(subject: Subject, interruption: Interruption) -> Decided:

@@ -1,19 +1,20 @@
 """What a task is given to work with, in the child process or outside one."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import sub
 from typing import Any, TypeVar
 
 from mendgate.errors import UnavailableError
-from mendgate.gate.decide import Catalogue, Decided, decide
+from mendgate.gate.decide import Catalogue, Decided, prepare, run_gate
 from mendgate.records.envelope import Incoming
 from mendgate.settings import Settings
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_BOX_SECONDS = 0.05
+_BOX_SECONDS = 0.1
 
 
 @dataclass(slots=True)
@@ -30,23 +31,38 @@ class Setup:
     """Where the parent sees which item is in hand."""
 
     def decide(self, records: Sequence[Incoming]) -> list[Decided]:
-        """As many of the records as fit the time box, or come before an outage."""
-        policy, catalogue, decisions = self.settings.policy, self.catalogue, []
-        first = began = time.monotonic()
-        try:
-            for record in self.each(records):
-                decided = decide(record, policy=policy, catalogue=catalogue, now=time.time())
-                decisions.append(decided)
-                ended = time.monotonic()
-                decided.seconds, began = ended - began, ended
-                if ended - first > _BOX_SECONDS:
-                    break
-        except UnavailableError:
-            if not decisions:
-                raise
+        """As many of the records as fit the time box, or come before an outage.
+
+        Stage by stage, since each stage's code then stays in the processor's caches.
+        """
+        policy, catalogue = self.settings.policy, self.catalogue
+        prepared, reading = self._boxed(
+            lambda record: prepare(record, policy, catalogue, time.time()), records
+        )
+        decisions, ruling = self._boxed(run_gate, prepared)
+        for decided, first, second in zip(decisions, reading, ruling, strict=False):
+            decided.seconds = first + second
         return decisions
 
     def each(self, items: Sequence[Item]) -> Iterator[Item]:
         """For each stage of a task, with the items in the same order."""
         for self.place[0], item in enumerate(items):
             yield item
+
+    def _boxed(
+        self, stage: Callable[[Item], Value], items: Sequence[Item]
+    ) -> tuple[list[Value], list[float]]:
+        """The first items' values, and the seconds that each took."""
+        values: list[Value] = []
+        times = [now := time.monotonic()]
+        end = now + _BOX_SECONDS
+        try:
+            for item in self.each(items):
+                values.append(stage(item))
+                times.append(now := time.monotonic())
+                if now > end:
+                    break
+        except UnavailableError:
+            if not values:
+                raise
+        return values, [*map(sub, times[1:], times)]

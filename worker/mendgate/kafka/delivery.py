@@ -143,6 +143,7 @@ class Transactions:
         """librdkafka can ignore this call's timeout for good once the coordinator has restarted.
 
         So it gets a thread that can be left behind. Its transaction is then never committed.
+        Under a quota the call also waits behind the records, so it gets half of the timeout.
         """
         sent: Future[None] = Future()
 
@@ -155,7 +156,7 @@ class Transactions:
 
         threading.Thread(target=send, daemon=True).start()
         try:
-            sent.result(seconds + _LATE_SECONDS)
+            sent.result(max(seconds + _LATE_SECONDS, self._timeout / 2))
         except TimeoutError:
             self._stuck = True
             raise FencedError("the group's coordinator did not answer", overdue=True) from None
