@@ -73,7 +73,7 @@ def test_an_answer_outlives_its_producer(stack, model, monkeypatch, took_effect)
     commit, spoilt = delivery.Transactions.commit, []
 
     def of_unknown_fate(transactions, records, *rest):
-        if spoilt or [record.topic for record in records] != ["repair"]:
+        if spoilt or [topic for topic, *_ in records] != ["repair"]:
             return commit(transactions, records, *rest)
         spoilt.append(took_effect and commit(transactions, records, *rest))
         raise delivery.FencedError("no answer came", overdue=True)

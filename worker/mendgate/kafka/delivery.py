@@ -13,7 +13,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.wire import Writer
-from mendgate.records.envelope import Outgoing
+from mendgate.records.envelope import Writable
 
 _CALL_SECONDS = 5
 _LATE_SECONDS = 3
@@ -68,7 +68,7 @@ class OffsetsBehindError(Exception):
 
 
 class Delivery(Protocol):
-    def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None: ...
+    def commit(self, records: Sequence[Writable], offsets: list[TopicPartition]) -> None: ...
 
 
 class Transactions:
@@ -107,7 +107,7 @@ class Transactions:
 
     def commit(
         self,
-        records: Sequence[Outgoing],
+        records: Sequence[Writable],
         offsets: list[TopicPartition] | None = None,
         consumer: Consumer | None = None,
         *,
@@ -118,10 +118,12 @@ class Transactions:
         writer.rejected = None
         try:
             producer.begin_transaction()
-            writer.write(records)
+            # The offsets go first. Behind records that a quota holds back they would time out,
+            # which drops the connection, and the records would be sent and charged again.
             if offsets and consumer is not None:
                 group = consumer.consumer_group_metadata()
                 self._repeat(self._send_offsets, offsets, group)
+            writer.write(records)
             if only_if and (producer.flush(REQUEST_SECONDS) or writer.rejected or not only_if()):
                 raise KafkaException(KafkaError(KafkaError._CONFLICT, "another writer came first"))
             self._repeat(producer.commit_transaction)
@@ -143,7 +145,6 @@ class Transactions:
         """librdkafka can ignore this call's timeout for good once the coordinator has restarted.
 
         So it gets a thread that can be left behind. Its transaction is then never committed.
-        Under a quota the call also waits behind the records, so it gets half of the timeout.
         """
         sent: Future[None] = Future()
 
@@ -156,7 +157,7 @@ class Transactions:
 
         threading.Thread(target=send, daemon=True).start()
         try:
-            sent.result(max(seconds + _LATE_SECONDS, self._timeout / 2))
+            sent.result(seconds + _LATE_SECONDS)
         except TimeoutError:
             self._stuck = True
             raise FencedError("the group's coordinator did not answer", overdue=True) from None
@@ -183,7 +184,7 @@ class ExactlyOnce:
     def __init__(self, transactions: Transactions, consumer: Consumer) -> None:
         self._transactions, self._consumer = transactions, consumer
 
-    def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None:
+    def commit(self, records: Sequence[Writable], offsets: list[TopicPartition]) -> None:
         self._transactions.commit(records, offsets, self._consumer)
 
 
@@ -193,7 +194,7 @@ class AtLeastOnce:
     def __init__(self, writer: Writer, consumer: Consumer) -> None:
         self._writer, self._consumer = writer, consumer
 
-    def commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition]) -> None:
+    def commit(self, records: Sequence[Writable], offsets: list[TopicPartition]) -> None:
         writer = self._writer
         writer.rejected = None
         try:

@@ -2,13 +2,13 @@
 
 import operator
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from confluent_kafka import KafkaError, KafkaException, Message
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
-from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.envelope import Incoming, Position, Writable
 
 
 def incoming(message: Any) -> Incoming:
@@ -33,12 +33,19 @@ class Writer:
         reports = {"on_delivery": self._report, "delivery.report.only.error": True}
         self.producer = cluster.producer(**reports, **properties)
 
-    def write(self, records: Iterable[Outgoing]) -> None:
+    def write(self, records: Iterable[Writable]) -> None:
         """Each record gets a fresh timestamp, so that retention counts from now."""
-        for record in records:
-            topic = self._names[record.topic]
-            while not self._offer(topic, record):
-                self.producer.poll(0.05)
+        names, produce = self._names, cast(Any, self.producer.produce)
+        for topic, value, headers, key, partition in records:
+            while True:
+                try:
+                    produce(names[topic], value, key, partition, headers=[*headers])
+                    break
+                except BufferError:
+                    self.producer.poll(0.05)
+                except KafkaException as error:
+                    self.rejected = self.rejected or (names[topic], error.args[0])
+                    raise
 
     def flush(self) -> None:
         """Wait until all is written. Raises MendgateError if something was not."""
@@ -52,19 +59,6 @@ class Writer:
             return None
         topic, error = self.rejected
         return f'Kafka did not take a record for topic "{topic}": {error.str().rstrip(".")}.'
-
-    def _offer(self, topic: str, record: Outgoing) -> bool:
-        headers: Any = list(record.headers)
-        try:
-            self.producer.produce(
-                topic, record.value, record.key, record.partition, headers=headers
-            )
-        except BufferError:
-            return False
-        except KafkaException as error:
-            self.rejected = self.rejected or (topic, error.args[0])
-            raise
-        return True
 
     def _report(self, error: KafkaError | None, message: Message) -> None:
         purged = (KafkaError._PURGE_QUEUE, KafkaError._PURGE_INFLIGHT)

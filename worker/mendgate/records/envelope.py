@@ -7,7 +7,7 @@ several times as long to make. Treat them as values all the same.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 Headers: TypeAlias = Sequence[tuple[str, bytes | None]]
 
@@ -39,8 +39,11 @@ class Incoming:
     """Why a part of the record could not be read, if it could not."""
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Outgoing:
+Writable: TypeAlias = tuple[str, bytes | None, Headers, bytes | None, int]
+"""An Outgoing, or a plain tuple of its fields, which passes between processes much faster."""
+
+
+class Outgoing(NamedTuple):
     topic: str
     value: bytes | None
     headers: Headers = ()

@@ -62,8 +62,8 @@ class Backlog:
                 if most <= 0 or (outcome := self._role.finish(job)) is None:
                     break
                 size = batch.size
-                for record in outcome.records:
-                    size += len(record.value or b"")
+                for _, value, _, _, _ in outcome.records:
+                    size += len(value or b"")
                 if size > most_bytes and batch.outcomes:
                     return batch
                 batch.outcomes.append(outcome)

@@ -11,12 +11,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from mendgate.records.envelope import Incoming, Outgoing
+from mendgate.records.envelope import Incoming, Writable
 
 
 @dataclass(slots=True)
 class Finished:
-    records: Sequence[Outgoing]
+    records: Sequence[Writable]
     committed: Callable[[], None] | None = None
     tally: tuple[Any, ...] | None = None
     """What to count, if the records carry a decision."""

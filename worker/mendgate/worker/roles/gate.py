@@ -7,6 +7,7 @@ So the loop polls and commits meanwhile, however long a record takes.
 import threading
 import time
 from collections import deque
+from functools import partial
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Interruption, interrupted
@@ -14,7 +15,7 @@ from mendgate.gate.publication import Publisher
 from mendgate.isolation.child import Child
 from mendgate.records import topology
 from mendgate.records.bare import enveloped
-from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.envelope import Incoming, Position
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.brake import Brake
 from mendgate.worker.roles.outcomes import Packed, Tally, decide_all, gate_outcome, pack
@@ -113,7 +114,9 @@ class GateRole(Role):
         while waiting and waiting[0].dropped:
             waiting.popleft()
         room = 1 if self._held or self._tracer.provider else _WEIGHT_AT_ONCE
-        while room > 0 and len(jobs) < len(waiting) and not (job := waiting[len(jobs)]).dropped:
+        for job in waiting.copy():
+            if room <= 0 or job.dropped:
+                break
             jobs.append(job)
             room -= job.weight
         return jobs
@@ -128,7 +131,7 @@ class GateRole(Role):
                 return (
                     f"the brake is on, for {said.reason} at {job.record.position}: {said.trouble}"
                 )
-            job.outcome = Finished([Outgoing(*record) for record in records], None, tally, limits)
+            job.outcome = Finished(records, None, tally, limits)
             self._waiting.popleft()
         return None
 
@@ -141,7 +144,7 @@ class GateRole(Role):
         return outcomes
 
     def _ask(self, records: list[Incoming], limits: dict[str, int], traced: bool) -> list[Packed]:
-        found = self._child.some(decide_all, [pack(record, limits, traced) for record in records])
+        found = self._child.some(partial(decide_all, limits, traced), [*map(pack, records)])
         policy = self._settings.policy
 
         def instead(record: Incoming, interruption: Interruption) -> Packed:

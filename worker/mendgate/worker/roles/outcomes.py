@@ -35,20 +35,17 @@ class Tally(NamedTuple):
     """Why the worker's own set-up, or a limit on time, may be to blame for it."""
 
 
-def pack(record: Incoming, limits: dict[str, int], traced: bool) -> Packed:
-    at = record.position
-    assert isinstance(at, Position)
+def pack(record: Incoming) -> Packed:
+    at: Any = record.position
     place = at.topic, at.partition, at.offset
-    return (
-        *(record.value, record.headers, record.key, place, record.timestamp, record.defect),
-        *(limits, traced),
-    )
+    return record.value, record.headers, record.key, place, record.timestamp, record.defect
 
 
-def decide_all(setup: Setup, packed: list[Packed]) -> list[Packed]:
-    """For each record: the records to write, the tally, and the span's attributes if asked."""
-    records = [Incoming(v, h, k, Position(*at), t, d) for v, h, k, at, t, d, _, _ in packed]
-    *_, limits, traced = packed[0]
+def decide_all(
+    limits: dict[str, int], traced: bool, setup: Setup, packed: list[Packed]
+) -> list[Packed]:
+    """For each record: the records to write, the tally, and the span's attributes if traced."""
+    records = [Incoming(v, h, k, Position(*at), t, d) for v, h, k, at, t, d in packed]
     settings = setup.settings
     publisher = Publisher(limits, settings.policy.version)
     return [
@@ -66,7 +63,7 @@ def gate_outcome(
     counted: Packed | None = tally(decided)
     if referral := _referral(settings, publisher, decided):
         records, counted = [referral], None
-    return [(r.topic, r.value, r.headers, r.key, r.partition) for r in records], counted, span
+    return [*map(tuple, records)], counted, span
 
 
 def publish(publisher: Publisher, decided: Decided) -> tuple[Decided, list[Outgoing]]:
