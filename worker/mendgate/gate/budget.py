@@ -37,6 +37,9 @@ NO_BUDGET = Budget(0, 0)
 
 
 def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -> Budget:
+    says_more = incoming or failure.history or failure.attempts or failure.expires_at
+    if not says_more and failure.attempts_allowed is None:
+        return Budget(min(terms.budget, terms.max_budget), 0)
     budgets, counts = _counts(incoming, headers.BUDGET), _counts(incoming, headers.ATTEMPTS)
     if failure.attempts_allowed is not None:
         budgets.append(failure.attempts_allowed)

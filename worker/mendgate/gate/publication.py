@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mendgate.gate.audit import audit_fields, decision_fields
 from mendgate.gate.decide import Decided, Subject
@@ -64,9 +65,11 @@ class Publisher:
 
     def _obstacle(self, decided: Decided, outcome: Outgoing) -> str | None:
         """A repair must fit each topic on its way, and `repair` again with one more attempt."""
-        size = outcome.size
+        size, returns = outcome.size, decided.result["route"] is Route.REPAIR_RETRY
+        if not returns and size <= self.limits[outcome.topic]:
+            return None
         needs = {outcome.topic: size}
-        if decided.result["route"] is Route.REPAIR_RETRY:
+        if returns:
             if decided.ruling.wait:
                 needs |= dict.fromkeys([Route.REPAIR_RETRY, *DELAYS], size)
             envelope = size - len(outcome.value or b"")
@@ -131,8 +134,7 @@ def _outcome(
     carried = [
         *_passed_on(subject.record.headers, _REPLACED_ON_RESULTS),
         *marks,
-        (headers.ATTEMPTS, b"%d" % result["attempts"]),
-        (headers.BUDGET, b"%d" % result["budget"]),
+        *_counters(result["attempts"], result["budget"]),
     ]
     if wait and topic == Route.REPAIR_RETRY:
         topic = delay_topic(wait)
@@ -150,9 +152,20 @@ def labels(result: Result) -> list[tuple[str, bytes]]:
     """The headers that let a reader filter without parsing."""
     decision = result["decision"]
     is_call = (result["failure"] or {}).get("kind") == "tool_call"
-    return [
-        (headers.ID, result["id"].encode()),
+    kinds = _kinds(is_call, decision["decision"], decision["reason_code"])
+    return [(headers.ID, result["id"].encode()), *kinds]
+
+
+# Headers that are shared among records are made, and pickled, once for them all.
+@lru_cache(maxsize=256)
+def _kinds(is_call: bool, action: str, reason: str) -> tuple[tuple[str, bytes], ...]:
+    return (
         (headers.KIND, b"tool_call" if is_call else b"output"),
-        (headers.DECISION, decision["decision"].encode()),
-        (headers.REASON, decision["reason_code"].encode()),
-    ]
+        (headers.DECISION, action.encode()),
+        (headers.REASON, reason.encode()),
+    )
+
+
+@lru_cache(maxsize=256)
+def _counters(attempts: int, budget: int) -> Headers:
+    return (headers.ATTEMPTS, b"%d" % attempts), (headers.BUDGET, b"%d" % budget)

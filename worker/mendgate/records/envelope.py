@@ -54,7 +54,8 @@ class Outgoing(NamedTuple):
     @property
     def size(self) -> int:
         """An upper bound on the bytes that a broker counts against a topic's limit."""
-        size = len(self.value or b"") + len(self.key or b"") + 128
-        for name, value in self.headers:
+        _, value, headers, key, _ = self
+        size = len(value or b"") + len(key or b"") + 128
+        for name, value in headers:
             size += len(name.encode()) + len(value or b"") + 10
         return size

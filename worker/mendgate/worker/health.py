@@ -50,7 +50,8 @@ class Pulse:
         self._holding_since = (self._holding_since or self._turned) if waits else None
 
     def committing(self) -> None:
-        self._trying_since = self._trying_since or time.monotonic()
+        self._alive = time.monotonic()
+        self._trying_since = self._trying_since or self._alive
 
     def committed(self) -> None:
         self._holding_since = self._trying_since = None
