@@ -92,6 +92,17 @@ groups:
           summary: The role {{ $labels.role }} keeps failing to commit. Nothing is lost.
           runbook_url: docs/runbook.md#batches-are-aborted
 
+      # A paused role has its own alert, and so has a fleet with no gate that is ready.
+      - alert: MendgateRoleNotReady
+        expr: |
+          max by (role) (mendgate_ready == 0 unless mendgate_paused == 1)
+          and on () mendgate_ready{role="gate"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The role {{ $labels.role }} of a worker makes no progress. /readyz says why.
+          runbook_url: docs/runbook.md#a-role-makes-no-progress
+
       - alert: MendgateReviewsWaiting
         expr: max(mendgate_oldest_open_record_age_seconds{queue="human-review"}) > 4 * 3600
         for: 5m

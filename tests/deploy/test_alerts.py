@@ -70,6 +70,11 @@ CASES = {
         {of("paused", "gate"): "1x60", READY: "0x60", of("lag", "gate"): "0+900x60"},
         ["WorkerPaused"],
     ),
+    "a repairer stands still": ({of("ready", "tool-repairer"): "0x60"}, ["RoleNotReady"]),
+    "a paused repairer is not ready": (
+        {of("ready", "output-repairer"): "0x60", of("paused", "output-repairer"): "1x60"},
+        ["WorkerPaused"],
+    ),
     "a short pause": ({of("paused", "gate"): "0x55 1x4"}, []),
     "lag grows": ({of("lag", "gate"): "0+900x60"}, ["LagGrowing"]),
     "a backlog shrinks": ({of("lag", "gate"): "900000-900x60"}, []),

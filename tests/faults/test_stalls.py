@@ -13,7 +13,7 @@ from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Outgoing
 from tests.support.commands import eventually
-from tests.support.records import BAD_ENUM, call, output
+from tests.support.records import BAD_ENUM, INVOICE, call, encode, output
 from tools.broker.quotas import producer_quota
 from tools.harness.hazards import TARGET, hazard
 
@@ -48,12 +48,12 @@ def test_a_record_that_stalls_or_crashes_the_decider_harms_no_other(stack):
 
 @pytest.mark.slow
 def test_the_brake_counts_crashes(stack):
-    stack.apply(1).produce(*[hazard("die")] * 5)
-    stack.configure("[brake]\nshare = 0.2\nwindow = 10")
+    stack.apply(1).produce(*[hazard("die")] * 3)
+    stack.configure("[brake]\nshare = 0.1\nwindow = 10")
     worker = stack.worker(env=ENV)
     eventually(lambda: "the brake is on, for INTERNAL_ERROR" in worker.log)
     worker.stop()
-    assert len(stack.read("dead-letter")) == 2
+    assert len(stack.read("dead-letter")) == 1
 
 
 @pytest.mark.slow
@@ -130,10 +130,17 @@ def test_a_topic_that_is_made_anew_is_read_from_its_start(stack):
 
 
 @pytest.mark.slow
-def test_partitions_that_are_added_are_read(stack):
-    stack.apply(1).worker().ready()
+def test_partitions_that_are_added_count_in_the_lag_and_are_read(stack):
+    (stack.folder / "schemas").mkdir()
+    stack.apply(1).configure('schemas = "schemas"\n[brake]\nshare = 0')
+    stack.produce(output(schema_ref="invoice"))
+    worker = stack.worker()
+    eventually(lambda: "the brake is on" in worker.log)
     name = stack.prefix + "repair"
     stack.admin.create_partitions([NewPartitions(name, 3)])[name].result()
     eventually(lambda: len(stack.admin.list_topics(name).topics[name].partitions) == 3)
     stack.produce(output(), partition=2)
-    assert len(stack.wait_for(1, "repaired", seconds=30)) == 1
+    eventually(lambda: worker.metric('mendgate_lag{role="gate"') == 2, 30)
+
+    (stack.folder / "schemas" / "invoice.json").write_bytes(encode(INVOICE))
+    assert len(stack.wait_for(2, "repaired")) == 2

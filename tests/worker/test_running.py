@@ -19,6 +19,7 @@ def test_metrics_health_and_logs(stack):
     assert worker.metric("mendgate_returns_total") == 1
     assert worker.metric("mendgate_attempts_sum") == 1
     assert worker.metric("mendgate_decide_seconds_count") == 3
+    assert worker.metric("mendgate_deciding_process_resident_memory_bytes") > 0
     eventually(lambda: 'mendgate_lag{role="gate"' in worker.get("/metrics")[1])
     assert json.loads(worker.get("/healthz")[1])["roles"]["gate"] == "ready"
     worker.stop()

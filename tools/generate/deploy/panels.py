@@ -10,6 +10,11 @@ def _rate(counter: str, by: str = "") -> str:
     return f"sum by ({by}) (rate(mendgate_{counter}[$__rate_interval]))".replace(" by () ", "")
 
 
+def _each_process(query: str) -> dict[str, str]:
+    deciding = query.replace("process_", "mendgate_deciding_process_")
+    return {"{{instance}}": query, "{{instance}}, deciding": deciding}
+
+
 def _quantiles(histogram: str) -> dict[str, str]:
     buckets = _rate(f"{histogram}_bucket", "le")
     return {f"p{p}": f"histogram_quantile({p / 100}, {buckets})" for p in (50, 99)}
@@ -70,9 +75,9 @@ GRAPHS = {
         "Time to decide": ("s", _quantiles("decide_seconds")),
         "Cores": (
             "short",
-            {"{{instance}}": 'rate(process_cpu_seconds_total{job="mendgate"}[$__rate_interval])'},
+            _each_process('rate(process_cpu_seconds_total{job="mendgate"}[$__rate_interval])'),
         ),
-        "Memory": ("bytes", {"{{instance}}": 'process_resident_memory_bytes{job="mendgate"}'}),
+        "Memory": ("bytes", _each_process('process_resident_memory_bytes{job="mendgate"}')),
     },
 }
 

@@ -41,6 +41,11 @@ class Child:
         self._is_open = self._closed = False
         self._turn = threading.Lock()
 
+    @property
+    def pid(self) -> int:
+        """0 while there is no process."""
+        return process.pid if (process := self._process) else 0
+
     def start(self) -> None:
         """Ahead of need, without waiting for it. Raises UnavailableError."""
         if self._process is None and os.name == "posix":

@@ -31,7 +31,7 @@ class Process:
         self.place = memoryview(mmap.mmap(shared[2], PLACE_BYTES)).cast("i")
         """Holds the index of the item that the child is working on."""
         try:
-            self._pid = self._fork(shared) if _may_fork() else self._spawn(shared, import_path)
+            self.pid = self._fork(shared) if _may_fork() else self._spawn(shared, import_path)
         except OSError:
             self._close()
             raise
@@ -39,15 +39,11 @@ class Process:
             for descriptor in shared:
                 os.close(descriptor)
 
-    def kill(self) -> None:
-        """With whatever a validator has started. Safe from any thread, until `end` is called."""
+    def end(self) -> str:
+        """Kill it, and whatever a validator has started. Says how it ended."""
         for send in (os.killpg, os.kill):
             with suppress(ProcessLookupError, PermissionError):
-                send(self._pid, signal.SIGKILL)
-
-    def end(self) -> str:
-        """How it ended."""
-        self.kill()
+                send(self.pid, signal.SIGKILL)
         self._close()
         status = self._wait()
         return f"exit status {status}" if status >= 0 else signal.strsignal(-status) or "a signal"

@@ -11,7 +11,7 @@ from confluent_kafka import (
 )
 
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
-from mendgate.kafka.offsets import answered, has_records
+from mendgate.kafka.offsets import answered, has_records, offsets
 from mendgate.kafka.reading import Partition
 
 _NOT_OURS = (KafkaError.GROUP_AUTHORIZATION_FAILED,)
@@ -27,6 +27,16 @@ def topics_without_offsets(cluster: Cluster, group: str, topics: list[str]) -> l
             return []
         known = {p.topic for p in asked[group].result().topic_partitions if p.offset >= 0}
     return [topic for topic in topics if topic not in known and has_records(cluster, topic)]
+
+
+def next_offsets(cluster: Cluster, group: str, partitions: list[Partition]) -> dict[Partition, int]:
+    """Where the group will go on in each. Raises UnavailableError."""
+    places = [TopicPartition(*partition) for partition in partitions]
+    with answered(cluster):
+        request = [ConsumerGroupTopicPartitions(group, places)]
+        asked = cluster.admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
+        known = {(p.topic, p.partition): p.offset for p in asked[group].result().topic_partitions}
+    return {p: max(first, known[p]) for p, first in offsets(cluster, partitions, "first").items()}
 
 
 def count_members(cluster: Cluster, group: str) -> int | None:

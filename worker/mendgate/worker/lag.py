@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 
 from confluent_kafka import IsolationLevel, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
+from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.groups import next_offsets
 from mendgate.worker.health import Pulse
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.runner import group_of
 
 
 def measure_lag(cluster: Cluster, pulses: Mapping[str, Pulse], metrics: Metrics) -> None:
@@ -20,6 +24,12 @@ def measure_lag(cluster: Cluster, pulses: Mapping[str, Pulse], metrics: Metrics)
         ends = wanted and cluster.admin.list_offsets(
             wanted, isolation_level=level, request_timeout=3
         )
+        # A partition that was paused as soon as it was assigned has given no offset yet.
+        unread = [partition for partition, position in positions.items() if position is None]
+        if unread and pulse.connected:
+            with suppress(UnavailableError):
+                group = group_of(role, cluster.settings.group)
+                positions = {**positions, **next_offsets(cluster, group, unread)}
         lag: Counter[str] = Counter(dict.fromkeys(pulse.topics, 0))
         answers = 0
         for partition, future in ends.items():

@@ -1,7 +1,7 @@
 """Every metric of the worker. No label takes its values from a record."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -56,6 +56,9 @@ class Metrics:
         self.aborts.labels(role)
         self.paused.labels(role).set_function(lambda: bool(pulse.paused))
         self.ready.labels(role).set_function(lambda: not pulse.hindrance)
+
+    def watch_child(self, pid: Callable[[], int]) -> None:
+        ProcessCollector("mendgate_deciding", pid, registry=self.registry)
 
     def observe_model(self, outcome: str, usage: Usage | None) -> None:
         self.requests.labels(outcome).inc()

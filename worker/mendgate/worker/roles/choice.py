@@ -44,6 +44,7 @@ def build_roles(
     gates, others = (children.enter_context(Child(settings, catalogue)) for _ in range(2))
     if "gate" in (settings.roles or ["gate"]):
         gates.start()
+        metrics.watch_child(lambda: gates.pid)
     decider = Decider(others, limits, tracer)
     client = (
         LlmClient(settings, metrics.observe_model, span=tracer.span) if settings.model else None
