@@ -5,9 +5,9 @@ from dataclasses import replace
 from unittest import mock
 
 from mendgate.mending import Gap, Stage, mend
-from mendgate.mending.extract import answer, candidates
+from mendgate.mending.extract import answer, candidates, rivals
 from mendgate.mending.syntax import reader
-from mendgate.mending.validate import report
+from mendgate.mending.validate import damage, placeholders, report
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
 from mendgate.values.faults import FaultKind
@@ -42,6 +42,9 @@ def the_long_way(text, schema, **options):
         mock.patch.multiple(answer, from_strict=_nothing, from_fence=_nothing),
         mock.patch.object(answer, "may_be_strict", return_value=True),
         mock.patch.multiple(report, as_it_stands=_nothing),
+        mock.patch.multiple(damage, _suspects=lambda node: node.value),
+        mock.patch.multiple(placeholders, _starts_like_a_value=_nothing),
+        mock.patch.multiple(rivals, _names_no_member=_nothing),
         mock.patch.multiple(candidates, from_brackets=_nothing),
         mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):

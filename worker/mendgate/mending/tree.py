@@ -69,6 +69,11 @@ class Node:
     def is_gap(self) -> bool:
         return self.flaw is not None and self.members is None
 
+    @property
+    def strict_text(self) -> str | None:
+        """A text that spells, as strict JSON, every member that is not `marked`."""
+        return None
+
     def fits(self, place: Place) -> bool:
         """Whether it is whole and valid there."""
         if self.checked is not place:

@@ -21,7 +21,10 @@ ABSENT: Final = Absent.ABSENT
 
 
 def pointer(path: Path) -> str:
-    return "".join(["/" + str(step).replace("~", "~0").replace("/", "~1") for step in path])
+    written = ""
+    for step in path:
+        written += "/" + str(step).replace("~", "~0").replace("/", "~1")
+    return written
 
 
 def place(path: Path) -> str:
@@ -51,6 +54,20 @@ def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
             yield from leaves(item, (*path, index))
     else:
         yield path, value
+
+
+def texts_under(key: str, value: Json) -> list[str]:
+    """Every string that is the value of such a key, at any depth."""
+    found: list[str] = []
+    holders = [value]
+    for holder in holders:
+        if type(holder) is dict:
+            if type(holder.get(key)) is str:
+                found.append(holder[key])
+            holders += holder.values()
+        elif type(holder) is list:
+            holders += holder
+    return found
 
 
 def differences(

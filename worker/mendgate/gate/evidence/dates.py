@@ -8,19 +8,20 @@ from functools import lru_cache
 
 from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
 from mendgate.values.locales import month_names
+from mendgate.values.patterns import deferred
 
 _ENGLISH = "january february march april may june july august september october november december"
 _MONTHS = {form: n for n, name in enumerate(_ENGLISH.split(), 1) for form in (name, name[:3])}
 _MONTHS["sept"] = 9
 _LANGUAGES = "de fr es it pt nl sv da nb fi pl cs ro hu tr id ms ru uk el de_AT"
 
-_MAY_BE_A_DATE = re.compile(r"\d(?:\d{3}|[-/.年] ?\d|[ /-]?[^\W\d_]{3,12}\.?[ /-]?\d)")
+_MAY_BE_A_DATE = deferred(r"\d(?:\d{3}|[-/.年] ?\d|[ /-]?[^\W\d_]{3,12}\.?[ /-]?\d)")
 _MONTH = r"(?P<m>[^\W\d_]{3,12})\.?"
 _DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th|er|\.?[ºo°]|\.)?"
-_YEAR_FIRST = re.compile(
+_YEAR_FIRST = deferred(
     r"(?<![\d./-])(?P<y>\d{4}) ?[-/.年년] ?(?P<m>\d{1,2}) ?[-/.月월] ?(?P<d>\d{1,2})(?!\d)[日일]?"
 )
-_ERA = re.compile(r"(?P<era>令和|平成|昭和) ?(?P<y>\d\d?|元)年 ?(?P<m>\d\d?)月 ?(?P<d>\d\d?)日")
+_ERA = deferred(r"(?P<era>令和|平成|昭和) ?(?P<y>\d\d?|元)年 ?(?P<m>\d\d?)月 ?(?P<d>\d\d?)日")
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _NAMED = [
     re.compile(rf"(?<![^\W_]){pattern}(?![\d:]|[.,]\d)", re.IGNORECASE)
@@ -31,11 +32,11 @@ _NAMED = [
         rf"(?P<y>\d{{4}})\.?[ /-]{_MONTH}[ /-]{_DAY}",
     )
 ]
-_EITHER_ORDER = re.compile(
+_EITHER_ORDER = deferred(
     r"(?<![\d./-])(?P<a>\d{1,2})(?P<gap>[-/]|\. ?)(?P<b>\d{1,2})(?P=gap)(?P<y>\d{4}|\d\d)"
     r"(?!\d|[./]\d)"
 )
-_CLOCK = re.compile(
+_CLOCK = deferred(
     r"(?<![\d:+])(?P<h>\d{1,2})(?:[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)?|(?= ?[ap]\.?m\b))"
     r" ?(?:(?P<half>[ap])\.?m\b)?(?P<zone>Z\b|[+-]\d\d:?\d\d)?",
     re.IGNORECASE,

@@ -8,6 +8,7 @@ from mendgate.records.prompt import Turn
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
+from mendgate.values.patterns import deferred
 
 _LONGEST = 8000
 _FOR_EXAMPLE = (
@@ -18,35 +19,35 @@ _EXAMPLE = r"(?:ex[ae]mples?|beispiele?|e[jx]emplos?|esempio?|voorbeeld|прим
 _FENCED = r"```(?s:(?!```).){0,4000}+"
 _BRACKETED = r"[{\[][ \t\r]*+\n(?s:(?!\n[}\]\r\n]).){0,4000}+"
 _SENTENCE = r"(?:[^\n.;)]|\.(?!\s)){0,500}+"
-_IN_PASSING = re.compile(
+_IN_PASSING = deferred(
     rf"\b(?:{_FOR_EXAMPLE}|{_EXAMPLE}(?: [a-z]{{1,12}}| ?\d{{1,2}})? ?:)"
     rf"[ ,:]{{0,3}}+\s{{0,4}}+(?:{_FENCED}|{_BRACKETED}|{_SENTENCE})",
     re.IGNORECASE,
 )
-_TAG = re.compile(r"<(/?)(?:examples?|few[_-]?shots?|samples?)(?:[ _][^<>\n]{0,60})?>", re.I)
+_TAG = deferred(r"<(/?)(?:examples?|few[_-]?shots?|samples?)(?:[ _][^<>\n]{0,60})?>", re.I)
 
 # A worked example is an input under one of these, and then an answer to the schema.
-_HEADING = re.compile(
+_HEADING = deferred(
     rf"""^ (?:[\w #*=:,-]{{0,40}}?[ #*=-])? {_EXAMPLE}
     (?: [ \#]*\d+ | [ ](?:input|output|answer|response) | (?:[ ]\w+){{0,4}}(?=[ ]?[:：]) )?
     [ *=.-]* (?:[:：]|$)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_INPUT = re.compile(r"^[#* ]*(?:input|text|document|user|human|q|question)[* \d]*:", re.I | re.M)
-_OUTPUT = re.compile(
+_INPUT = deferred(r"^[#* ]*(?:input|text|document|user|human|q|question)[* \d]*:", re.I | re.M)
+_OUTPUT = deferred(
     r"(?:\b(?:output|answer|assistant|a|json|result|response)[* \d]*:|[-=]>|→)"
     r"[\s*`]*(?:json\s*)?\Z",
     re.IGNORECASE,
 )
 # An answer that only shows the shape. Any other may be the very record that is to be read.
-_ASKS_FOR_A_SHAPE = re.compile(
+_ASKS_FOR_A_SHAPE = deferred(
     r"\b(?:format|shape|structure|template|schema|like|as|respond|reply|return|answer|output)\b"
     r"[^\n.]{0,40}[.:]?[\s`]*(?:json\s*)?\Z",
     re.IGNORECASE,
 )
-_OBJECT_START = re.compile(r"""\{\s*["']([^"'\n]{1,100})["']\s*:""")
-_KEY = re.compile(r"""["']([^"'\n]{1,100})["']\s*:""")
-_BRACE = re.compile(r"[{}]")
+_OBJECT_START = deferred(r"""\{\s*["']([^"'\n]{1,100})["']\s*:""")
+_KEY = deferred(r"""["']([^"'\n]{1,100})["']\s*:""")
+_BRACE = deferred(r"[{}]")
 
 
 def split_turns(turns: list[Turn], schema: Schema) -> tuple[list[Turn], list[Turn]]:

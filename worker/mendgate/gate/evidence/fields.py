@@ -1,6 +1,5 @@
 """What the schema and the policy say of the field that a value is supplied for."""
 
-import re
 from dataclasses import dataclass
 
 from mendgate.gate.evidence.units import unit_named
@@ -10,8 +9,9 @@ from mendgate.mending.names import words
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, selects
+from mendgate.values.patterns import deferred
 
-_STATED_UNIT = re.compile(r"(?:\bin |\()([^\W\d_]{1,12}|%)(?=[).,;]|\Z)")
+_STATED_UNIT = deferred(r"(?:\bin |\()([^\W\d_]{1,12}|%)(?=[).,;]|\Z)")
 _LONGEST_NAME = 100
 
 

@@ -7,15 +7,16 @@ from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.source import Source
 from mendgate.mending.names import words
 from mendgate.values.paths import Path
+from mendgate.values.patterns import deferred
 
-_LIST_NUMBER = re.compile(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
-_SENTENCE = re.compile(r"\n|(?<=[.?!:]) ")
-_INSTRUCTION = re.compile(
+_LIST_NUMBER = deferred(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
+_SENTENCE = deferred(r"\n|(?<=[.?!:]) ")
+_INSTRUCTION = deferred(
     r"[\W\d]*(?:please|you|answer|reply|respond|return|give|provide|output|extract|use|write|fill"
     r"|produce|generate|classify|summari[sz]e|include|be|do|don't|never|always|only|json)\b",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"[^\W_]+")
+_WORD = deferred(r"[^\W_]+")
 _ABOUT_A_SCHEMA = "a an the or and of one string number integer boolean true false null json"
 _SURELY_A_DOCUMENT = 2000
 

@@ -14,17 +14,18 @@ from mendgate.gate.evidence.numbers import CURRENCY
 from mendgate.gate.evidence.passage import Passage
 from mendgate.gate.evidence.words import plain
 from mendgate.mending.names import words
+from mendgate.values.patterns import deferred
 
 _MOST_LABELS = 200
 _LOOK_BACK = 20
 _NUMBERING = ("id", "no", "nr", "num", "number")
 _WEAK_WORDS = frozenset({*_NUMBERING, "is", "has", "at", "on"})
 
-_ONE_PHRASE = re.compile(r"\w+(?:[ ./'-]\w+)*")
-_OPENS_A_CELL = re.compile(r"""(?:[\n|\t]|  |[.;] |<(?:t[dh]|p|li|div|br)>)(?:[ *#•"'-]|<b>)*\Z""")
-_OPENS_A_PHRASE = re.compile(r"""(?:[,:({]|\b(?:the|an?|its|your|our|and))[ *"']*\Z""", re.I)
-_ANOTHER_WORD = re.compile(r"\bsub[ -]?\Z", re.IGNORECASE)
-_LINK = re.compile(
+_ONE_PHRASE = deferred(r"\w+(?:[ ./'-]\w+)*")
+_OPENS_A_CELL = deferred(r"""(?:[\n|\t]|  |[.;] |<(?:t[dh]|p|li|div|br)>)(?:[ *#•"'-]|<b>)*\Z""")
+_OPENS_A_PHRASE = deferred(r"""(?:[,:({]|\b(?:the|an?|its|your|our|and))[ *"']*\Z""", re.I)
+_ANOTHER_WORD = deferred(r"\bsub[ -]?\Z", re.IGNORECASE)
+_LINK = deferred(
     rf"""[*"']{{0,3}} (?:[ ]?\((?:{CURRENCY}|\w{{1,3}})\))?           # Total (EUR)
     (?: [ \t.*]{{0,80}}+ (?P<mark>[:=|\#]|[-–—][ ]|(?:</b>)?</t[dh]>)
       | (?P<verb>[ ](?:is|was|are|of|on|came[ ]to|comes[ ]to)\b) )?

@@ -15,22 +15,23 @@ from mendgate.gate.evidence.units import converted, unit_named
 from mendgate.gate.evidence.words import folded, plain, same_words
 from mendgate.gate.lazy import lazy
 from mendgate.values.exact import Json, same
+from mendgate.values.patterns import deferred
 
 _NEAR = 60
-_NEXT_COLUMN = re.compile(rf"(?:[ \t|]|</?td[^<>]*>){{1,80}}(?:{CURRENCY} ?)?[-(]?\d")
-_NEXT_ROW = re.compile(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\Z)|[ \t]+\S")
-_SECOND_TERM = re.compile(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,4} | ?[–—~〜+×±-] ?)\d")
+_NEXT_COLUMN = deferred(rf"(?:[ \t|]|</?td[^<>]*>){{1,80}}(?:{CURRENCY} ?)?[-(]?\d")
+_NEXT_ROW = deferred(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\Z)|[ \t]+\S")
+_SECOND_TERM = deferred(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,4} | ?[–—~〜+×±-] ?)\d")
 """What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
-_CELL = re.compile(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |(?<=\w\w\w)\. [A-Z]|\Z)")
+_CELL = deferred(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |(?<=\w\w\w)\. [A-Z]|\Z)")
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
-_NO_VALUE = re.compile(
+_NO_VALUE = deferred(
     r"[\W_]*\Z|[\"'\[ ]*(?:<|\{|_{2,}|\.{3}|…|(?:(?:an?|the|one|your|its) )?"
     r"(?:str|string|text|number|integer|boolean|list|array|object|required|optional|unknown"
     r"|missing|null|none|n/a|tbd|not)\b)",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"[\w./-]*[\d@][\w./@-]*(?<![./-])")
+_CODE = deferred(r"[\w./-]*[\d@][\w./@-]*(?<![./-])")
 
 
 class Labels:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from mendgate.gate.evidence.mentions import Mention
+from mendgate.values.patterns import deferred
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -15,7 +16,7 @@ _TERMS = {word: n for n, word in enumerate(_SMALL.split())} | {"once": 1, "twice
 _TERMS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _TERM, _SCALE = "|".join(_TERMS), "|".join(_SCALES)
-_IN_WORDS = re.compile(
+_IN_WORDS = deferred(
     rf"""\b(?:{_TERM})\b
     (?: [ -](?:{_SCALE})\b (?:[ ]and(?=[ ](?:{_TERM})\b))? | [ -](?:{_TERM})\b ){{0,20}}+
     (?! [ ](?:and[ ]a[ ]half|point|dozen)\b | [ -](?:half|third|quarter)s?\b )

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
 from mendgate.gate.evidence.number_words import numbers_in_words
+from mendgate.values.patterns import deferred
 
 CURRENCY = (
     r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₱]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SGD|HKD|MYR|SEK|NOK"
@@ -14,14 +15,14 @@ CURRENCY = (
 )
 _LONGEST = 60
 
-_NUMERAL = re.compile(
+_NUMERAL = deferred(
     r"""
       (?P<spaced> [1-9]\d{0,2} (?:[ ]\d{3}(?!\d)){1,6} (?:[.,]\d+)?+ ) (?![-/:.,]\d)  # 2 400,00
     | \d++ (?:[.,'’]\d++)*+                                                          # 12'450.00
     """,
     re.VERBOSE,
 )
-_BEFORE = re.compile(
+_BEFORE = deferred(
     rf"""
     (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])>) =?[ ]? )?            # <0.3 states no number
     (?P<bracket> \( )?
@@ -32,9 +33,9 @@ _BEFORE = re.compile(
     \Z""",
     re.VERBOSE,
 )
-_BARE = re.compile(r"(?:[\n\t|]|[\d|:,a-oqt-z ] )\Z")
+_BARE = deferred(r"(?:[\n\t|]|[\d|:,a-oqt-z ] )\Z")
 """No sign or currency can end so, which spares most numerals a search for one."""
-_AFTER = re.compile(
+_AFTER = deferred(
     rf"""
     (?:[.,][-–]{{1,2}})?                                        # 120,-
     (?P<scale> (?:[kKM]|bn|Mio|Mrd)\b | [ ]?[万億亿]
@@ -48,10 +49,10 @@ _AFTER = re.compile(
     re.VERBOSE,
 )
 # A numeral that is part of an identifier, a date, a time, a range or a fraction.
-_JOINED_BEFORE = re.compile(r"(?:[A-Za-z\d][-/]|\d[:–]|[_^])\Z")
-_JOINED_AFTER = re.compile(r"[-–/:]\d|(?![xX]\d)[A-Za-z]{1,8}\d| ?[¼-¾⅐-⅞]|[²³¹⁰-⁹^]| \d/\d\b")
-_GLUED_TO_A_WORD = re.compile(r"(?:[A-WYZa-wyz]|[A-Za-z][xX])\Z")
-_PROSE_GOES_ON = re.compile(r"[.,;]| [a-z]")
+_JOINED_BEFORE = deferred(r"(?:[A-Za-z\d][-/]|\d[:–]|[_^])\Z")
+_JOINED_AFTER = deferred(r"[-–/:]\d|(?![xX]\d)[A-Za-z]{1,8}\d| ?[¼-¾⅐-⅞]|[²³¹⁰-⁹^]| \d/\d\b")
+_GLUED_TO_A_WORD = deferred(r"(?:[A-WYZa-wyz]|[A-Za-z][xX])\Z")
+_PROSE_GOES_ON = deferred(r"[.,;]| [a-z]")
 _SCALES = {"k": 3, "thousand": 3, "万": 4, "lakh": 5, "crore": 7, "億": 8, "亿": 8}
 _SCALES |= dict.fromkeys(("m", "mio", "million", "millionen"), 6)
 _SCALES |= dict.fromkeys(("bn", "mrd", "billion"), 9)
@@ -61,15 +62,15 @@ _SHAPES = {
     ".": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:(?:,\d\d)*|(?:[,'’ ]\d{3})*)[,'’ ]\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?"),
 }
-_AMOUNT = re.compile(r"[.,]\d\d\Z")
-_SHOWS_MARK = re.compile(r"(?<![\d.,/-])\d[\d.,']{0,30}?([.,])\d\d(?![\d/-]|[.,]\d)")
+_AMOUNT = deferred(r"[.,]\d\d\Z")
+_SHOWS_MARK = deferred(r"(?<![\d.,/-])\d[\d.,']{0,30}?([.,])\d\d(?![\d/-]|[.,]\d)")
 
-_MAY_BE_OTHER = re.compile(r"[\d¼-¾⅛-⅞](?:(?<!\d)|/\d|[eE][+-]?\d)")
-_RATIO = re.compile(r"(?<![\w./-])(\d{1,3})/(\d{2,3})(?![\d/-]|[.,]\d)")
-_FRACTION = re.compile(
+_MAY_BE_OTHER = deferred(r"[\d¼-¾⅛-⅞](?:(?<!\d)|/\d|[eE][+-]?\d)")
+_RATIO = deferred(r"(?<![\w./-])(\d{1,3})/(\d{2,3})(?![\d/-]|[.,]\d)")
+_FRACTION = deferred(
     r"(?<![\w./-])(?:(\d{1,3}) ?)?(?:([¼-¾⅛-⅞])|(?<!\d)([1357])/([248])(?![\d/-]|[.,]\d))"
 )
-_EXPONENT = re.compile(r"(?<![\w.-])(?:-?\d\.\d{1,20}[eE][+-]?\d\d?|\de-\d\d?)\b")
+_EXPONENT = deferred(r"(?<![\w.-])(?:-?\d\.\d{1,20}[eE][+-]?\d\d?|\de-\d\d?)\b")
 
 
 def decimal_mark_in(text: str) -> str | None:

@@ -1,6 +1,5 @@
 """One text of the source, indexed on first use for the kind of value that is sought."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,10 +16,11 @@ from mendgate.gate.evidence.words import Words, plain
 from mendgate.gate.lazy import lazy
 from mendgate.values.exact import Json
 from mendgate.values.locales import Conventions
+from mendgate.values.patterns import deferred
 
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
-_TIME_OF_DAY = re.compile(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?(?=Z?\Z)")
+_PLAIN_NUMBER = deferred(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
+_ISO_DATE = deferred(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
+_TIME_OF_DAY = deferred(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?(?=Z?\Z)")
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
 

@@ -1,13 +1,12 @@
 """Composed text, which no source spells and no two readings word alike."""
 
-import re
-
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.source import Source
 from mendgate.gate.evidence.words import UNSPACED
+from mendgate.values.patterns import deferred
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-_HARD_FACT = re.compile(rf"(?<![^\s{UNSPACED}])[^\s\d@{UNSPACED}]*+[\d@][^\s{UNSPACED}]*+")
+_UNSPACED = deferred(f"[{UNSPACED}]")
+_HARD_FACT = deferred(rf"(?<![^\s{UNSPACED}])[^\s\d@{UNSPACED}]*+[\d@][^\s{UNSPACED}]*+")
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？", "।", "؟")
 
 

@@ -1,6 +1,5 @@
 """A value that replaces an invalid spelling must mean what that spelling meant."""
 
-import re
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum, auto
@@ -11,11 +10,12 @@ from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.units import converted
 from mendgate.values.exact import Json
+from mendgate.values.patterns import deferred
 
-_BOUND_OR_RANGE = re.compile(
+_BOUND_OR_RANGE = deferred(
     r"[<>≤≥~≈]=? ?\d|(?<![\w/-])[\d.,]{1,30}(?: ?[-–] ?| to )[\d.,]{1,30}+(?![\d/-])"
 )
-_DIGITS = re.compile(r"\d+")
+_DIGITS = deferred(r"\d+")
 _SHORTEST_CODE = 5
 _NOTHING = ("", "-", "n/a", "na", "none", "null", "nil", "nan", "unknown")
 

@@ -1,6 +1,5 @@
 """The source of a failure: its prompt without the examples, its context and its first output."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -20,9 +19,10 @@ from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, leaves
+from mendgate.values.patterns import deferred
 
 _LONGEST_TUPLE = 16
-_ESCAPE = re.compile(r"\\[nrt]")
+_ESCAPE = deferred(r"\\[nrt]")
 
 
 class Found(NamedTuple):

@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from mendgate.gate.evidence.mentions import Mention
+from mendgate.values.patterns import deferred
 
 # Scripts that put no space between words: Thai to Myanmar, Khmer, kana, Han, Hangul.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u09e3\u0b82-\u0bcd"
-_TOKEN = re.compile(rf"\d+|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[{_MARKS}])+")
+_TOKEN = deferred(rf"\d+|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[{_MARKS}])+")
 # Unicode's plain forms would make 102 of 10², and 11/2 of 1½.
-_HAS_A_PLAIN_FORM = re.compile("[^²³¹¼-¾⁰-₉⅐-⅞]+")
-_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_HAS_A_PLAIN_FORM = deferred("[^²³¹¼-¾⁰-₉⅐-⅞]+")
+_OTHER_DIGIT = deferred(r"[^\D0-9]")
 _ARABIC_MARKS = str.maketrans("٫٬", ".,")
 # Punctuation that is part of the meaning: <5, 5%, A+, -5, O-.
-_SIGN = re.compile(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)|(?<=\b[A-Z])-(?!\S)|(?<=\bAB)-(?!\S)")
-_DIGIT_GROUPS = re.compile(r"\d+(?:[\W_]{1,3}\d+)*")
-_FRACTION = re.compile(r"[.,]\d{1,2}\Z")
-_IDENTIFIER = re.compile(r"(?=.*[\d@])\S+")
+_SIGN = deferred(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)|(?<=\b[A-Z])-(?!\S)|(?<=\bAB)-(?!\S)")
+_DIGIT_GROUPS = deferred(r"\d+(?:[\W_]{1,3}\d+)*")
+_FRACTION = deferred(r"[.,]\d{1,2}\Z")
+_IDENTIFIER = deferred(r"(?=.*[\d@])\S+")
 _SHORTEST_CODE = 7
 _LONGEST_KEY = 32
 _MOST_MENTIONS = 200

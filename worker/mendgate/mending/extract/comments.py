@@ -1,6 +1,5 @@
 """What the comments in an answer say about it. The reader notes each as unknown."""
 
-import re
 from bisect import bisect
 from functools import lru_cache
 from itertools import islice
@@ -16,12 +15,13 @@ from mendgate.schema.wording import clip
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import leaves, value_at
+from mendgate.values.patterns import deferred
 
 _NEAR = 200
 _SHORT = 3
 _FEW = 50
-_OTHER_LETTERS = re.compile(r"[\u0100-\u1fff\uac00-\ud7af]")
-_NUMERAL = re.compile(r"-?[0-9]++(?:\.[0-9]++)?+")
+_OTHER_LETTERS = deferred(r"[\u0100-\u1fff\uac00-\ud7af]")
+_NUMERAL = deferred(r"-?[0-9]++(?:\.[0-9]++)?+")
 
 
 def weigh_comments(text: str, node: Node, place: Place) -> Node:

@@ -13,17 +13,19 @@ from math import prod
 
 from mendgate.mending import phrases
 from mendgate.mending.names import fold
+from mendgate.schema.graph import Graph
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
 from mendgate.values.locales import month_names
 from mendgate.values.paths import leaves
+from mendgate.values.patterns import deferred
 
 _DIGITS = r"\d{1,30}+"
 _DATE = (
     r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:t[\d:.]{5,18}+z?)?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?月\d\d?日|\d\d?:\d\d(?::\d\d)?"
 )
-_TOKEN = re.compile(
+_TOKEN = deferred(
     rf"""(?<![a-z\d_]) (?:
       (?P<link> https?://\S++ | ^[ *]{{0,8}}+ \d\d?[.)] (?=[ ]) )            # 1. opens a list item
     | (?P<date> {_DATE} ) (?!\d)
@@ -34,19 +36,19 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.MULTILINE,
 )
-_NUMERAL = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
-_RESULT = re.compile(r"[=→][^\w-]{0,6}\Z")
-_RATE = re.compile("rate|percent|pct|discount|share")
-_RESTATED = re.compile(
+_NUMERAL = deferred(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_RESULT = deferred(r"[=→][^\w-]{0,6}\Z")
+_RATE = deferred("rate|percent|pct|discount|share")
+_RESTATED = deferred(
     r"""\b(\w++) ["'`*]{0,3}+ [ ]? (?: : | = | is\b ) [ *`$]{0,4}+
     (?: "([^"\n]{1,80}+)"
       | (-?[0-9]++(?:\.[0-9]++)?+) (?! [.,]?[0-9] | [ ]?[-+*/×x][ ]?[0-9(] )  # not working
       | (true|false)\b )""",
     re.VERBOSE,
 )
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]++\+*+")
+_WORD = deferred(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]++\+*+")
 _LONGEST_RESTATED = 200
-_LETTERS = re.compile(r"[^\W\d]++")
+_LETTERS = deferred(r"[^\W\d]++")
 _YEARS = range(1900, 2100)
 _MANY = 3
 
@@ -236,8 +238,10 @@ def _shapes(code: str) -> tuple[str, ...]:
 
 def _restates_field(said: str, value: Json) -> bool:
     """Whether it gives a field another value, as in `so "total": 90` or `paid is false`."""
-    fields = {fold(key): held for key, held in value.items()} if isinstance(value, dict) else {}
-    for match in _RESTATED.finditer(said):
+    if not (isinstance(value, dict) and (matches := [*_RESTATED.finditer(said)])):
+        return False
+    fields = {fold(key): held for key, held in value.items()}
+    for match in matches:
         held, stated = fields.get(fold(match[1])), match[2] or match[3] or match[4]
         if held is None or isinstance(held, dict | list) or len(str(held)) > _LONGEST_RESTATED:
             continue
@@ -252,10 +256,10 @@ def _holds(written: str, number: str) -> bool:
 
 
 def _names_other_member(said: str, words: str, value: Json, place: Place) -> bool:
+    if _names_no_member(said, place):
+        return False
     enums: dict[Place, None] = {}
     _find_enums(value, place, enums)
-    if not enums:
-        return False
     said = _spaced(said)
     starts = set(said.split())
     # A short code such as "IN" or "A" is also a word, so it counts only in its own letter case.
@@ -269,6 +273,22 @@ def _names_other_member(said: str, words: str, value: Json, place: Place) -> boo
     }
     held = "".join(_spaced(leaf) for _, leaf in leaves(value) if named and isinstance(leaf, str))
     return any(member not in held for member in named)
+
+
+def _names_no_member(said: str, place: Place) -> bool:
+    """True if no word begins any enum member of the schema, which spares a walk of the value."""
+    firsts = _first_words(place.parts[0].graph) if place.parts else frozenset()
+    return not firsts or firsts.isdisjoint(_spaced(said).split())
+
+
+@lru_cache(maxsize=512)
+def _first_words(graph: Graph) -> frozenset[str]:
+    members = (
+        leaf
+        for path, leaf in leaves(graph.document)
+        if isinstance(leaf, str) and ("enum" in path[-2:] or "const" in path[-1:])
+    )
+    return frozenset(word for member in members for word in _spaced(member).split()[:1])
 
 
 @lru_cache(maxsize=1024)

@@ -10,6 +10,7 @@ from mendgate.mending.tree import Node, Note, Step, steps_of
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 
+_JSON_STARTS = frozenset('{["-0123456789tfn')
 _FENCES = ("```json\n{", "```\n{")
 _CLOSING_FENCE = re.compile(r"\}\n```\n?")
 _PYTHON_OBJECT = re.compile(r"\{\s*+'")
@@ -19,8 +20,9 @@ def may_be_strict(text: str) -> bool:
     """False where the two ends show that parsing would be in vain."""
     if text.startswith("{"):
         body = text.rstrip()
-        return body.endswith("}") and _last_comma(body, len(body)) < 0
-    return not text.startswith(("`", "<"))
+        is_python = text.startswith("{'")
+        return body.endswith("}") and not is_python and _last_comma(body, len(body)) < 0
+    return text.lstrip()[:1] in _JSON_STARTS
 
 
 def from_strict(text: str, value: Json) -> Node | None:

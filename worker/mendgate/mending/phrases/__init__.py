@@ -11,6 +11,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mendgate.values.patterns import deferred
+
 _FOLDER = Path(__file__).parent
 _LONGEST_HARMLESS = 600
 _BEFORE_WORDS = " \t\r\n\0/*#`_>(-.,;:"
@@ -24,6 +26,14 @@ class _Language(NamedTuple):
     words_after: frozenset[str]
     words_before: frozenset[str]
     spaced: bool
+
+
+class _Phrases(NamedTuple):
+    """One topic's phrases, in the languages that put spaces between words and in the others."""
+
+    spaced: re.Pattern[str]
+    unspaced: re.Pattern[str]
+    either: re.Pattern[str]
 
 
 def plain(text: str) -> str:
@@ -41,28 +51,53 @@ def presents_answer(text: str) -> bool:
     return _found("vouching", "presenting", text)
 
 
-@lru_cache(maxsize=1024)
 def is_harmless(text: str, *, before: bool, known: frozenset[str] = frozenset()) -> bool:
     """Whether each sentence holds only one language's harmless words and the `known` ones.
 
     Some words, such as "corrected", are harmless only `before` the answer.
     """
-    if len(text) > _LONGEST_HARMLESS:
-        return False
-    return all(
-        any(_is_all_known(sentence, _language(code), before, known) for code in _codes("vouching"))
-        for sentence in _SENTENCE_END.split(without_courtesies(plain(text)))
+    return len(text) <= _LONGEST_HARMLESS and _is_harmless(text, before, known)
+
+
+@lru_cache(maxsize=1024)
+def _is_harmless(text: str, before: bool, known: frozenset[str]) -> bool:
+    sentences = _SENTENCE_END.split(without_courtesies(plain(text)))
+    return all(_is_harmless_sentence(sentence, before, known) for sentence in sentences)
+
+
+def _is_harmless_sentence(sentence: str, before: bool, known: frozenset[str]) -> bool:
+    languages = map(_language, _codes("vouching"))
+    inside_known = " ".join(known)
+    needed = {w for w in _WORD.findall(sentence) if w.isalpha() and w not in inside_known}
+    return any(
+        _is_all_known(sentence, language, before, known)
+        for language in languages
+        if not _lacks_a_word(language, needed, before, inside_known)
     )
+
+
+def _lacks_a_word(language: _Language, needed: set[str], before: bool, known: str) -> bool:
+    """True only where `_is_all_known` would be False, and much quicker."""
+    words = language.words_before if before else language.words_after
+    if language.spaced:
+        return not needed <= words
+    # Here a word may be taken apart, and only what is left of it has to be known.
+    return not set("".join(needed)).difference(known) <= _letters_of(words)
+
+
+@cache
+def _letters_of(words: frozenset[str]) -> frozenset[str]:
+    return frozenset("".join(words))
 
 
 def without_courtesies(text: str) -> str:
     """`plain` text less its greetings, offers of help and citations."""
-    return _pattern("vouching", "courtesies", text.isascii()).sub(" ", text)
+    return _without("vouching", "courtesies", text)
 
 
 def without_reassurances(text: str) -> str:
     """`plain` text less what only sounds like an objection, such as "nothing was guessed"."""
-    return _pattern("disowning", "no_objection", text.isascii()).sub(" ", text)
+    return _without("disowning", "no_objection", text)
 
 
 @cache
@@ -94,11 +129,21 @@ def _language(code: str) -> _Language:
 
 
 def _found(kind: str, topic: str, text: str) -> bool:
-    return _pattern(kind, topic, text.isascii()).search(text) is not None
+    phrases = _phrases(kind, topic)
+    return bool(phrases.spaced.search(text)) or _has_unspaced(phrases, text)
+
+
+def _without(kind: str, topic: str, text: str) -> str:
+    phrases = _phrases(kind, topic)
+    return (phrases.either if _has_unspaced(phrases, text) else phrases.spaced).sub(" ", text)
+
+
+def _has_unspaced(phrases: _Phrases, text: str) -> bool:
+    return not text.isascii() and bool(phrases.unspaced.search(text))
 
 
 @cache
-def _pattern(kind: str, topic: str, only_ascii: bool) -> re.Pattern[str]:
+def _phrases(kind: str, topic: str) -> _Phrases:
     spaced: list[str] = []
     unspaced: list[str] = []
     for code in _codes(kind):
@@ -106,7 +151,8 @@ def _pattern(kind: str, topic: str, only_ascii: bool) -> re.Pattern[str]:
         lines = file.get(topic, "").strip().splitlines()
         (spaced if file.get("spaced", True) else unspaced).extend(lines)
     whole_words = rf"(?<!\w)(?![ ,.])(?:{'|'.join(spaced) or '(?!)'})(?!(?<=\w)\w)"
-    return re.compile(whole_words if only_ascii else "|".join([whole_words, *unspaced]))
+    anywhere = "|".join(unspaced) or "(?!)"
+    return _Phrases(*map(deferred, (whole_words, anywhere, f"{whole_words}|{anywhere}")))
 
 
 @cache

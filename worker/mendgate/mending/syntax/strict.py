@@ -105,6 +105,10 @@ class StrictNode(Node):
                 self._members = [self.member(index) for index in range(len(self.value))]
         return self._members
 
+    @property
+    def strict_text(self) -> str:
+        return self._text
+
     def member(self, step: Step) -> Node:
         if step in self._changes:
             return self._changes[step]

@@ -10,7 +10,7 @@ from mendgate.mending.validate.placeholders import is_listed
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
-from mendgate.values.paths import Path, leaves, value_at
+from mendgate.values.paths import Path, texts_under, value_at
 
 _ECHO = "found the field's description in place of its value"
 _AROUND = " .。[]()"
@@ -53,7 +53,8 @@ def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
     found: list[tuple[Path, str]] = []
     if type(node.value) in (dict, list):
-        _search(node.value, (), "", _descriptions(schema), found)
+        descriptions = _descriptions(schema)
+        _search(node.value if descriptions else _suspects(node), (), "", descriptions, found)
     elif type(node.value) is str and (why := _damage_in(node.value, "")):
         found.append(((), why))
     if not found:
@@ -65,6 +66,14 @@ def without_damage(node: Node, schema: Schema) -> Node:
         and (why is not _ECHO or _describes(text, schema, path))
     ]
     return _with_gaps(node, damaged)
+
+
+def _suspects(node: Node) -> Json:
+    """The value, less the members whose text shows that they hold no markup and no escape."""
+    text = node.strict_text
+    if text is None or "\\" in text or "<" in text or "S]" in text:
+        return node.value
+    return {step: inner.value for step, inner in node.marked()}
 
 
 def _search(
@@ -96,8 +105,7 @@ def _with_gaps(node: Node, damaged: list[tuple[Path, str]]) -> Node:
 @lru_cache(maxsize=512)
 def _descriptions(schema: Schema) -> frozenset[str]:
     """One word, such as "EUR", may both describe a field and be its value."""
-    found = (leaf for path, leaf in leaves(schema.document) if path[-1:] == ("description",))
-    texts = (leaf.strip(_AROUND).lower() for leaf in found if isinstance(leaf, str))
+    texts = (text.strip(_AROUND).lower() for text in texts_under("description", schema.document))
     return frozenset(
         text for text in texts if " " in text or (len(text) > 2 and max(text) > "\u2fff")
     )

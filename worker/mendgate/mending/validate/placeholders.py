@@ -31,6 +31,8 @@ _PLACEHOLDER = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
+# How each placeholder that begins with a letter begins. Keep it in step with the pattern above.
+_PLACEHOLDER_STARTS = frozenset({"xxx", "you", "rep", "pla", "etc", "ins"})
 _BRACKETED = re.compile(r"\s*+(?:\$?\{|[\[【〔〈«(])([\w\u0300-\u0dff' -]{1,60}+)[\]}】〕〉»)]\s*+")
 _LISTED_SCRIPTS = re.compile(r"[a-z\u3040-\u9fff]")
 _SHORTENED = ("[truncated]", "(truncated)")
@@ -54,7 +56,14 @@ def may_be_placeholder(text: str) -> bool:
     text = _usual(text)
     if text == "string" or text.endswith(_SHORTENED):
         return True
+    if _starts_like_a_value(text):
+        return False
     return bool(_PLACEHOLDER.fullmatch(text) or _BRACKETED.fullmatch(text))
+
+
+def _starts_like_a_value(text: str) -> bool:
+    start = text[:3]
+    return start.isascii() and start.isalnum() and start.lower() not in _PLACEHOLDER_STARTS
 
 
 def _usual(text: str) -> str:
