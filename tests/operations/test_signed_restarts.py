@@ -50,6 +50,8 @@ def test_a_signed_restart_survives_later_attempts_and_another_programs_json():
         lambda f: f["history"].insert(0, {"status": 429}),
         lambda f: f["history"].append(f["history"][1]),
         lambda f: f["history"][0].update(restart={"by": "bob"}),
+        lambda f: f["history"][0].update(claim=7),
+        lambda f: f.update(idempotent=not f.get("idempotent")),
         lambda f: f.update(id="other"),
         lambda f: f.update(tool="refund"),
         lambda f: f.update(signed("another key")),

@@ -21,7 +21,11 @@ def signature(key: str, failure: Failure) -> str:
         if entry.restart
     ]
     if isinstance(failure, ToolFailure):
-        first = [failure.tool, failure.arguments, failure.idempotency_key]
+        # With other claim numbers, or as idempotent, a copy would be leave for one more call.
+        last = max((place for place, entry in enumerate(history) if entry.restart), default=0)
+        claims: Json = [entry.claim for entry in history[:last]]
+        safe = bool(failure.idempotent)
+        first = [failure.tool, failure.arguments, failure.idempotency_key, safe, claims]
     else:
         first = [failure.output]
     return hmac.new(key.encode(), canonical([failure.id, first, restarts]), "sha256").hexdigest()
