@@ -1,6 +1,6 @@
 """A trace has every attempt, rightly numbered, and each step after the one that led to it."""
 
-from mendgate.operations.reports.steps import in_causal_order, steps_of
+from mendgate.operations.reports.steps import attempt_steps, in_causal_order, steps_of
 from tests.operations.samples import CARD, DRIFTED, MASKING, PRIVATE, TIMED_OUT, held, hold, plan
 from tests.support.commands import json_lines
 from tests.support.records import BAD_ENUM, GOOD, NOW, audit_entry, exact, output, verdict_on
@@ -72,3 +72,9 @@ def test_a_command_reveals_free_text_only_when_asked_and_the_audit_says_so(stack
     looks = [(e["revealed_by"], e["failure"]) for e in entries if e["rule"] == "reveal"]
     assert looks == [("ada", None)]
     assert len(json_lines(stack.command("replay", "--json"))) == 1
+
+
+def test_a_lookup_is_no_attempt_and_takes_no_number():
+    failure = {"history": [{"lookup": "did_not_happen"}, {"status": 429}]}
+    steps = [(step.title, step.facts) for step in attempt_steps(failure)]
+    assert steps == [("Lookup", "did_not_happen"), ("Attempt 1", "429")]

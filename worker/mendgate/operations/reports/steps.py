@@ -37,16 +37,17 @@ def first_step(failure: dict[str, Json]) -> Step:
 
 
 def attempt_steps(failure: Json, start: int = 0) -> Iterator[Step]:
-    """From that place in its history on. A restart is no attempt, so it takes no number."""
+    """From that place in its history on. Only an attempt takes a number."""
     number = 0
     for index, attempt in enumerate(_history(failure)):
         restart = attempt.get("restart")
-        number += not restart
+        number += not (restart or attempt.get("lookup"))
         if index >= start and isinstance(restart, dict):
             texts = _texts(attempt, _LATER) + _texts(restart, {"note": "note"})
             yield Step(f"Restarted by {restart.get('by')}", "", texts, by_person=True)
         elif index >= start:
-            yield Step(f"Attempt {number}", _facts(attempt), _texts(attempt, _LATER))
+            title = "Lookup" if attempt.get("lookup") else f"Attempt {number}"
+            yield Step(title, _facts(attempt), _texts(attempt, _LATER))
 
 
 def action_step(entry: AuditEntry) -> Step:
@@ -118,7 +119,7 @@ def _history(failure: Json) -> list[dict[str, Json]]:
 
 
 def _facts(attempt: dict[str, Json]) -> str:
-    names = ("library", "model", "status", "error_type")
+    names = ("lookup", "library", "model", "status", "error_type")
     return " · ".join(as_text(attempt[name]) for name in names if attempt.get(name))
 
 
