@@ -10,6 +10,7 @@ import aiohttp
 import botocore.config
 import botocore.session
 import github
+import httpx
 import pytest
 import requests
 import stripe
@@ -44,6 +45,30 @@ def with_github(url):
 
 def with_google(url):
     raise from_http_response(requests.post(url, timeout=10))
+
+
+def with_googleapiclient(url):
+    """A stand-in. Its error has httplib2's response: a dict of the headers with a `status`."""
+    reply = requests.post(url, timeout=10)
+    resp = type("Response", (dict,), {"status": reply.status_code})(reply.headers)
+    said = {"resp": resp, "content": reply.content}
+    raise type("HttpError", (Exception,), {"__module__": "googleapiclient.errors", **said})
+
+
+def with_genai(url):
+    """A stand-in, as google-genai conflicts with our pins. Its `response` may be None."""
+    reply = requests.post(url, timeout=10)
+    said = {"code": reply.status_code, "details": reply.json(), "response": None}
+    said["message"] = reply.json()["error"]["message"]
+    raise type("APIError", (Exception,), {"__module__": "google.genai.errors", **said})
+
+
+def with_requests(url):
+    requests.post(url, timeout=10).raise_for_status()
+
+
+def with_httpx(url):
+    httpx.post(url, follow_redirects=True).raise_for_status()
 
 
 def with_urllib(url):
@@ -116,10 +141,17 @@ WAIT = {"Retry-After": "30"}
         (with_github, 403, {"message": "Resource not accessible"}, {}, PERMANENT, None),
         (with_google, 429, of_google(QUOTA, retryDelay="37.2s"), {}, RETRY, 38),
         (with_google, 429, of_google(QUOTA), {}, PERMANENT, None),
+        (with_googleapiclient, 403, of_google("User Rate Limit Exceeded"), WAIT, RETRY, 30),
+        (with_googleapiclient, 503, "The connection was reset", {}, UNKNOWN, None),
+        (with_genai, 429, of_google(QUOTA, retryDelay="7s"), {}, RETRY, 7),
+        (with_genai, 429, of_google(QUOTA), {}, PERMANENT, None),
         (with_urllib, 429, "", WAIT, RETRY, 30),
         (with_urllib, 503, "upstream reset before headers", {}, UNKNOWN, None),
         (with_urllib, 503, "x" * 2000 + " connection was reset", {}, UNKNOWN, None),
         (with_aiohttp, 503, "", WAIT, RETRY, 30),
+        (with_aiohttp, 503, "Down for maintenance", {}, RETRY, None),
+        (with_aiohttp, 503, "reset reason: connection termination", WAIT, UNKNOWN, 30),
+        (with_requests, 503, "x " * 2000 + "The bank did not respond", {}, UNKNOWN, None),
         (with_aiohttp, 507, "", {}, UNKNOWN, None),
     ],
     ids=lambda value: getattr(value, "__name__", str(value)[:20]),
@@ -145,6 +177,37 @@ def test_a_refused_connection_is_retried_and_a_lost_one_is_not(report, library):
         assert report(library, f"http://127.0.0.1:{closed.getsockname()[1]}") == RETRY
     with serving(lambda *_: None) as url:
         assert report(library, url) == UNKNOWN
+
+
+@pytest.mark.parametrize("library", [with_requests, with_httpx, with_urllib, with_aiohttp])
+def test_a_refusal_of_the_receipts_page_is_no_refusal_of_the_payment(report, library):
+    with socket.socket() as closed, serving(lambda *_: (429, b"")) as busy:
+        closed.bind(("127.0.0.1", 0))
+        assert report(library, busy) == RETRY
+        for page in (busy, f"http://127.0.0.1:{closed.getsockname()[1]}"):
+            with serving(lambda *_, page=page: (303, b"", {"Location": page})) as url:
+                assert report(library, url) == UNKNOWN
+
+
+@pytest.mark.parametrize(("first", "expected"), [(502, UNKNOWN), (429, RETRY)])
+def test_the_error_that_a_second_try_was_handling_counts_too(report, first, expected):
+    def twice(url):
+        try:
+            with_requests(f"{url}/{first}")
+        except requests.HTTPError:
+            with_requests(f"{url}/503")
+
+    with serving(lambda path, *_: (int(path[1:]), b"")) as url:
+        assert report(twice, url) == expected
+
+
+def test_a_503_whose_body_was_not_read_proves_nothing(report):
+    def streamed(url):
+        with httpx.stream("POST", url) as response:
+            response.raise_for_status()
+
+    with serving(lambda *_: (503, b"reset reason: connection termination")) as url:
+        assert report(streamed, url) == UNKNOWN
 
 
 def test_what_stripe_returns_can_be_a_result():

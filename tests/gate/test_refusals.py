@@ -5,6 +5,8 @@ import pytest
 from tests.support.records import call, outcome, result_of
 
 PAYMENT = {"card": "c_1", "amount": 20, "timeout": 5}
+ENVOY = "upstream connect error or disconnect/reset before headers."
+NOT_CONNECTED = "remote connection failure, transport failure reason: delayed connect error: 111"
 WHOLE = {"type": "object", "properties": {"amount": {"type": "integer", "maximum": 10}}}
 
 
@@ -63,6 +65,29 @@ def reason(error_type, message, status=None, **fields):
         (None, "Server error", -32000),
         ("IdempotencyError", "This key was first used with other parameters.", 400),
         (None, "This order has already been paid.", 422),
+        (None, "Error 503 backend read error", 503),
+        (None, "<html><head><title>Application Error</title></head></html>", 503),
+        (None, "The server was not able to produce a timely response to your request.", 503),
+        (None, "Error 1102: Worker exceeded resource limits", 503),
+        (None, "Issuer did not respond", 503),
+        (None, "Gateway Time-out", 503),
+        (None, "Payment captured but the ledger is unavailable", 503),
+        (None, "Transaction is pending, check status later", 503),
+        (None, f"{ENVOY} retried and the latest reset reason: overflow", 503),
+        (None, "Cancelling all calls", "UNAVAILABLE"),
+        (None, "too_many_pings", "UNAVAILABLE"),
+        (None, "grpc: trying to send message larger than max (5 vs. 4)", "RESOURCE_EXHAUSTED"),
+        (None, "received metadata size exceeds soft limit", "RESOURCE_EXHAUSTED"),
+        (None, "Out of memory", "RESOURCE_EXHAUSTED"),
+        (None, "A request with this idempotency key is still in progress", 429),
+        (None, "Charge succeeded, but the receipt was rate limited", 429),
+        (None, "The original request is still being processed", 425),
+        (None, "PREVIOUS_REQUEST_IN_PROGRESS", 422),
+        (None, "Cannot use a payment_method_nonce more than once", 400),
+        ("ValueError", "invalid literal for int() with base 10: 'amount'"),
+        (None, "read tcp 10.0.0.1:4->10.0.0.2:443: read: connection refused"),
+        (None, "Charged the card; webhook failed: connection refused"),
+        (None, "failed after 3 attempts: connection refused"),
     ],
     ids=str,
 )
@@ -92,6 +117,13 @@ def test_what_proves_nothing_is_held(error):
         (None, "Rate limit exceeded. Add credits to raise it.", 429),
         (None, "Quota exceeded: 9000 tokens per minute"),
         (None, "Too Early", 425),
+        (None, "Too many concurrent requests being processed", 429),
+        (None, "Down for maintenance. Check our status page.", 503),
+        (None, f"{ENVOY} reset reason: overflow", 503),
+        (None, f"{ENVOY} reset reason: {NOT_CONNECTED}", 503),
+        (None, "<html><link href='reset.css'><script>setTimeout(f)</script>Maintenance", 503),
+        ("java.net.SocketTimeoutException", "Connect timed out"),
+        (None, "You may have sent too many requests. Your limit will reset in 30 s.", 429),
         ("RateLimitError", "lock_timeout: another request holds this object", 429),
         (None, "Rate limit reached. No response will be given for 20 s.", 429),
         (None, "Overloaded", 529),

@@ -9,17 +9,27 @@ import socket
 import ssl
 import subprocess
 from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from mendgate.adapters.earlier_requests import body_left_by_aiohttp, earlier_errors, was_redirected
 from mendgate.adapters.foreign import causes, is_a, plain, writable
 from mendgate.adapters.http_errors import HttpFailure, in_exception, in_response
 from mendgate.adapters.responses import words
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed
 from mendgate.errors import AttemptError
-from mendgate.gate.tools.diagnosis import doubt_in, shows_no_connection
+from mendgate.gate.tools.diagnosis import (
+    Arguments,
+    cut_in,
+    diagnose,
+    doubt_in,
+    shows_no_connection,
+)
+from mendgate.gate.tools.signs import visible
+from mendgate.records.failure import CallOutcome
 from mendgate.values.exact import Json
 from mendgate.values.text import shorten
 
@@ -40,11 +50,12 @@ def read_tool_error(error: Any) -> dict[str, Json]:
         found: dict[str, Json] = {"error_message": shorten(error, MOST_READ)}
     elif isinstance(error, BaseException):
         try:
-            found = _exception(error)
+            found = _with_what_came_before(_exception(error), error)
         except Exception:  # An exception's attributes and its __str__ are anyone's code.
             found = {"error_type": type(error).__name__, "error_message": ""}
     else:
-        found = _mcp_result(error) or _http(in_response(error))
+        found = _mcp_result(error) or _http(in_response(error), error)
+        found = found and _with_what_came_before(found, error)
     if not found:
         raise TypeError(
             f"This {type(error).__name__} shows no error. Pass an exception, a message, "
@@ -89,6 +100,26 @@ def _exception(error: BaseException) -> dict[str, Json]:
     return name | {"error_message": _with_doubt(message, name["error_type"], *whole)}
 
 
+def _with_what_came_before(found: dict[str, Json], error: Any) -> dict[str, Json]:
+    """A refusal speaks only for the last request. One before it may have acted."""
+    if isinstance(error, AttemptError) or not _is_refusal(found):
+        return found
+    chain = [*causes(error)] if isinstance(error, BaseException) else []
+    chain += _behind_wrappers(chain[-1]) if chain and "status" not in found else []
+    if was_redirected(chain or [error]):
+        doubt = "after a redirect: the first request may have acted"
+    elif not all(_is_refusal(_exception(earlier)) for earlier in earlier_errors(chain)):
+        doubt = "after another error: an earlier request may have acted"
+    else:
+        return found
+    return found | {"error_message": f"{found['error_message']} [{doubt}]"}
+
+
+def _is_refusal(found: dict[str, Json]) -> bool:
+    call = CallOutcome.model_construct(**found)
+    return diagnose(call, Arguments("", (), fail_schema=False, unreadable=False)).refused
+
+
 def _with_doubt(message: str, shown: str, *left_out: str) -> str:
     """What is left out may be the only sign that the call must not be made again."""
     if doubt_in(message) or doubt_in(shown):
@@ -112,7 +143,7 @@ def _stated(error: Any) -> dict[str, Json]:
         }
     if is_a(error, "mcp", "MCPError") or is_a(error, "mcp", "McpError"):
         return {"status": error.error.code, "error_message": scrubbed(error.error.message)}
-    if found := _http(in_exception(error)):
+    if found := _http(in_exception(error), error):
         return found
     status = getattr(error, "status_code", None)
     return {"status": status, "error_message": _text(error)} if isinstance(status, int) else {}
@@ -150,11 +181,27 @@ def _text(error: BaseException) -> str:
     return scrubbed(str(error).strip().partition("\n")[0])
 
 
-def _http(failure: HttpFailure | None) -> dict[str, Json]:
+def _http(failure: HttpFailure | None, source: Any) -> dict[str, Json]:
     if failure is None:
         return {}
+    seen = failure.body
+    if is_a(source, "aiohttp", "ClientResponseError") or is_a(source, "aiohttp", "ClientResponse"):
+        seen = body_left_by_aiohttp(source)
+        failure.body = f"{failure.body} {seen}"
+    failure.body = visible(failure.body[:MOST_READ])
     found = failure.fields()
-    return found | {"error_message": _with_doubt(found["error_message"], "", failure.body)}
+    message = _with_doubt(found["error_message"], "", failure.body)
+    if failure.status == HTTPStatus.SERVICE_UNAVAILABLE and not cut_in(message):
+        if cut := cut_in(failure.body):
+            message += f" [{cut}]"
+        elif not seen and found["retry_after"] is None and _announces_a_body(failure):
+            message += " [only the unread body could tell: the request may have acted]"
+    return found | {"error_message": message}
+
+
+def _announces_a_body(failure: HttpFailure) -> bool:
+    headers = {str(name).lower(): str(value) for name, value in (failure.headers or {}).items()}
+    return "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
 
 
 def _number(text: object) -> int | None:

@@ -102,9 +102,16 @@ def diagnose(call: CallOutcome, arguments: Arguments) -> Diagnosis:
 
 def doubt_in(text: str) -> str | None:
     """The words of a text that speak against a refusal, if any do."""
-    read = signs.CONNECT_TIMEOUT.sub("", signs.words(text))
+    read = signs.NEVER_FORWARDED.sub("", signs.CONNECT_TIMEOUT.sub("", signs.words(text)))
     doubts = (signs.TIMED_OUT, signs.LOST, signs.BROKE, signs.BAD_REPLY, signs.ACTED)
     return next((found[0] for doubt in doubts if (found := doubt.search(read))), None)
+
+
+def cut_in(text: str) -> str | None:
+    """The words that show a 503 or UNAVAILABLE to have come after the request was passed on."""
+    read = signs.NEVER_FORWARDED.sub("", signs.words(text))
+    found = signs.CUT.search(read) or signs.RAN_OUT.search(read)
+    return found[0] if found else None
 
 
 def shows_no_connection(error_type: str) -> bool:
@@ -125,8 +132,12 @@ class _Error:
         self._message, self._names_one = signs.without_names(
             call.error_message, arguments.names, faulted
         )
-        if self._kind.endswith("connection error") and signs.NO_CONNECTION.search(self._message):
-            self._kind = ""  # The type could mean a loss midway, but the message says which it was.
+        self._message = signs.NEVER_FORWARDED.sub("upstream unavailable", self._message)
+        if signs.CONNECT_TIMEOUT.search(self._message) or (
+            self._kind.endswith("connection error") and signs.NO_CONNECTION.search(self._message)
+        ):
+            # The type could mean a loss midway, but the message says which it was.
+            self._kind = re.sub(r".*(connection error|socket timeout exception)$", "", self._kind)
         self._text = f"{self._kind}; {self._message}"
         quoted = [one or other for one, other in signs.STATUS.findall(self._message)]
         self._codes = [*filter(None, [self._status]), *quoted]
@@ -161,8 +172,8 @@ class _Error:
         if self._own_bug or any(_BY_STATUS.get(code) not in _REFUSING for code in self._codes):
             return True
         if _BY_STATUS.get(self._status) is Cause.THROTTLED:
-            return bool(signs.REPLY_TOO_LARGE.search(self._message))
-        if Cause.UNAVAILABLE in map(_BY_STATUS.get, self._codes) and signs.CUT.search(self._text):
+            return any(sign.search(self._text) for sign in (signs.RAN_OUT, signs.THIS_ACT))
+        if Cause.UNAVAILABLE in map(_BY_STATUS.get, self._codes) and cut_in(self._text):
             return True
         texts = [self._kind, self._message]
         if self._unreached:  # It was the connection that was waited for.
@@ -186,6 +197,8 @@ class _Error:
 
     def _faults_the_call(self) -> bool:
         """Words alone may as well be about a reply that failed validation, or some inner call."""
+        if signs.CONVERSION.search(self._message):
+            return False
         if self._kind == "type error":
             function = re.split(r"[./]", self._arguments.tool)[-1]
             return f"{function}()" in (self._call.error_message or "")

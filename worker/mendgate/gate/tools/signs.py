@@ -8,7 +8,7 @@ take a proof away, so they may be generous.
 import re
 from collections.abc import Collection
 
-_MOST_READ = 4000
+_MOST_READ = 10_000
 
 
 def _any_of(*phrases: str) -> re.Pattern[str]:
@@ -40,6 +40,11 @@ NO_CONNECTION = _any_of(
     r"failed to establish a new connection|\b(failed to|could not|cannot|unable to) connect to",
     CONNECT_TIMEOUT.pattern,
 )
+NEVER_FORWARDED = re.compile(
+    r"upstream connect error or disconnect/reset before headers\. reset reason: "
+    r"(overflow|[\w ]*connection failure, transport failure reason: \w+ connect error)"
+)
+"""Envoy opens every such 503 with talk of a reset. These reasons come before any request."""
 RATE_LIMIT = _any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
     r"(request|throughput|bandwidth) (limit )?exceeded|\brequests per (second|minute|hour)",
@@ -57,7 +62,7 @@ ABOUT_ARGUMENTS = _any_of(
 
 # Signs that a call may have taken effect.
 
-TIMED_OUT = _any_of(r"\btimed? ?out\b|\bdeadline exceeded|\be(socket)?timedout\b")
+TIMED_OUT = _any_of(r"\btimed?[ -]?out\b|\bdeadline exceeded|\be(socket)?timedout\b")
 LOST = _any_of(
     r"(connection|socket|stream|transport|channel) (\w+ ){0,3}"
     r"(reset|abort|lost|clos|drop|broke|terminat|interrupt|ended|removed)",
@@ -67,12 +72,30 @@ LOST = _any_of(
     r"incomplete (read|chunked|message)|protocol error|chunked encoding|^(read|write) error\b",
     r"\b(error|failed|while) (reading|receiving|writing)|\b(no|empty) (response|reply)",
     r"without (sending )?(a )?response|backend fetch failed|keepalive|\bmid-?(way|request|stream)",
+    r"\b(read|write) tcp\b",
 )
 CUT = _any_of(
-    r"\b(reset|closed|closing|lost|terminat|dropp|abort|interrupt|broke|died|crash|cancell?ed)",
-    r"(went|gone) away|\bi/?o (error|exception)|recvmsg|sendmsg",
+    # The connection, or the process at its other end, ended.
+    r"\b(reset|closed|closing|lost|terminat|dropp|abort|interrupt|broke|died|crash)",
+    r"\bcancell?(ed|ing)",
+    r"(went|gone) away|\bi/?o (error|exception)|recvmsg|sendmsg|\bpings?\b|\bkilled\b|\bpanic",
+    r"shutdown now|leader(ship)? change|\b(read|write|receive|send) (error|fail)",
+    # Someone waited for an answer, so the request had gone on.
+    r"(\bnot|n't|\bno|never|stopped|failed to|wait\w* for) (\w+ ){0,2}"
+    r"(respon[ds]|repl[yi]|answer)",
+    r"unresponsive|\btimely\b|\bin time\b|too (long|slow)|\bexpired\b|zero size",
+    r"zeitüberschreitung|délai (d.attente|dépassé)|tiempo de espera|tempo limite|超时|タイムアウト",
+    # The service's own code ran.
+    r"application error|(lambda|edge|cloud ?front) function|\b(unhandled|uncaught)\b",
+    r"\b(is|still|remains) (pending|processing|running)",
 )
-"""In a 503 or UNAVAILABLE, any of these is taken to be about the connection."""
+"""Proxies and gRPC clients also answer 503 or UNAVAILABLE for a request that they had passed on."""
+RAN_OUT = _any_of(
+    r"\b(message|metadata|response|reply|frame)( \w+){0,2} (larger|exceeds|too (large|big))",
+    r"out of memory|\boom\b|(memory|cpu( time)?) limit|exceeded (\w+ )?resource limits",
+    r"no space left|disk (is )?full",
+)
+"""These strike during the work or after it, though gRPC gives them the status of a rate limit."""
 BROKE = _any_of(r"bad gateway|internal (server )?error|^(api )?connection error$")
 BAD_REPLY = _any_of(
     r"\b(invalid|malformed|unexpected|bad|unreadable|incomplete|truncated) (\w+ )?"
@@ -82,19 +105,37 @@ BAD_REPLY = _any_of(
     r"\b(response|reply|result|output)( \w+)? (is|was|lacks|has no|does|did|failed|validation)\b",
     r"\bat line \d+,? column|unmarshal|deseriali[sz]",
 )
-REPLY_TOO_LARGE = _any_of(r"received message larger")
-"""A gRPC client's own RESOURCE_EXHAUSTED, after the server has done its work."""
 OWN_BUG = re.compile(
     r"(key|index|attribute|lookup|assertion|null pointer|\w* ?(decode|decoding|parse))"
     r" (error|exception)"
 )
 """For the whole type. A tool raises these as easily after its request as before it."""
-ACTED = _any_of(
-    r"\balready\b|\bduplicate|idempoten|\bpartial(ly)?\b|\b(may|might) have",
-    r"\b(was|were|been) (charged|created|sent|paid|applied|committed|processed|captured)",
-    r"\bsucceeded\b|\bafter (the |it )?(charg|pay|send|commit|captur|writ)",
-    r"\b(outcome|state|status) (is )?unknown",
+_DONE = (
+    "(charged|created|sent|paid|applied|committed|processed|captured|debited|credited|booked|placed"
+    "|submitted|settled|transferred|refunded|executed|completed|accepted|authori[sz]ed|queued|saved)"
 )
+THIS_ACT = _any_of(
+    rf"\b(may|might) have (acted|taken effect|gone through|been {_DONE})",
+    rf"(?<!not )(?<!n't )\b{_DONE}( (the|an?|to)( \w+){{1,2}})?\W+(but|however|then)\b",
+    r"\b(succeeded|successful(ly)?|went through)( \w+){0,3}\W+(but|however|then)\b",
+    r"(^|[:;.] )(charged|paid|debited|captured|transferred|refunded|booked) (the|a|an|\W?\d)",
+    r"idempoten|\bduplicate|\b(original|identical|same) (request|payment|transaction)",
+    r"\b(previous|earlier|prior) (request|attempt|payment)( \w+){0,3} (progress|pending)",
+    r"\bis (still |currently )?(being processed|processing)|\b(outcome|state|status) (is )?unknown",
+)
+"""This very act is done or under way. That counts even against a rate limit or a lock."""
+ACTED = _any_of(
+    THIS_ACT.pattern,
+    r"\bafter ([2-9]|\d\d+) (attempts|tries|retries)",
+    r"\balready\b|\bpartial(ly)?\b|\b(may|might) have|more than once|\breplay",
+    r"\b(an?|this|that) [^.;]{1,60} exists\b",
+    rf"\b(was|were|(?<!not )been) {_DONE}",
+    r"\bsucceeded\b|\bafter (the |it )?(charg|pay|send|commit|captur|writ)",
+)
+CONVERSION = _any_of(
+    r"invalid literal for|could not convert|invalid isoformat|does not match format"
+)
+"""Python's own words for a text that it could not read, which may as well be the reply's."""
 
 # The rest only choose a category.
 
@@ -149,6 +190,18 @@ _GRAMMAR = frozenset(("is", "are", "for", "must", "should", "not", "required", "
 _KINDS = frozenset(("response", "reply", "result", "output", "argument", "parameter", "field"))
 
 
+_PAGE = re.compile(r"<(!doctype html|html)\b", re.IGNORECASE)
+_UNSEEN = re.compile(
+    r"<(script|style)\b.*?(</\1>|$)|</?[a-z!][^<>]*(>|$)", re.IGNORECASE | re.DOTALL
+)
+
+
+def visible(text: str) -> str:
+    """An error page without its markup, where `reset.css` and `setTimeout` would read as signs."""
+    page = _PAGE.search(text)
+    return text[: page.start()] + _UNSEEN.sub(" ", text[page.start() :]) if page else text
+
+
 def words(text: str | None) -> str:
     """`httpx.ReadTimeout` and `READ_TIMEOUT` both become `read timeout`."""
     text = re.sub(r"^(\w+\.)+(?=[A-Za-z]\w+$)", "", (text or "")[:_MOST_READ])
@@ -161,7 +214,7 @@ def without_names(message: str | None, known: Collection[str], faulted: bool) ->
     The names of arguments at fault are left out, since one may be `timeout` or `permission`.
     `faulted` says that the status has blamed the arguments already.
     """
-    text = (message or "")[:_MOST_READ]
+    text = visible((message or "")[:_MOST_READ])
     if not (faulted or FAULT.search(words(text))):
         return words(text), False
     said = {token.lower() for token in re.findall(r"\w+", text)}
