@@ -31,10 +31,10 @@ class Intake:
         self.backlog = Backlog(role)
         self._paused: set[Partition] = set()
         self._log = structlog.get_logger().bind(role=role.name)
-        ids.recreated(0)
         consumer.subscribe(
             pulse.topics, on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked
         )
+        self.rewind_recreated(0)
 
     @property
     def has_unread(self) -> bool:

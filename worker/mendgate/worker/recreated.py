@@ -1,20 +1,22 @@
 """Notice that a topic was deleted and created again. A consumer would keep its old offsets."""
 
+import math
 import time
-from contextlib import suppress
 
-from confluent_kafka import KafkaException, TopicCollection
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
 
-from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.cluster import Cluster, is_embedded
 
 _ASK_SECONDS = 2
+_REST_SECONDS = 10
 
 
 class TopicIds:
     def __init__(self, cluster: Cluster, topics: list[str]) -> None:
         self._cluster, self._topics = cluster, topics
         self._ids: dict[str, str] = {}
-        self._asked = -float("inf")
+        # The embedded broker deletes no topic, and never answers the question.
+        self._asked = math.inf if is_embedded(cluster.metadata()) else -math.inf
 
     def recreated(self, unless_asked_within: float) -> list[str]:
         """The topics whose id has changed since Kafka last told it."""
@@ -22,8 +24,12 @@ class TopicIds:
             return []
         topics, before = TopicCollection(self._topics), dict(self._ids)
         asked = self._cluster.admin.describe_topics(topics, request_timeout=_ASK_SECONDS)
+        rest = 0
         for name, answer in asked.items():
-            with suppress(KafkaException):  # It is gone, or Kafka is. Either shows elsewhere.
+            try:
                 self._ids[name] = str(answer.result().topic_id)
-        self._asked = time.monotonic()
+            except KafkaException as error:  # It is gone, or Kafka is. Either shows elsewhere.
+                if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+                    rest = _REST_SECONDS  # A wait before each commit would slow the role.
+        self._asked = time.monotonic() + rest
         return [name for name, known in before.items() if self._ids[name] != known]

@@ -48,7 +48,7 @@ class Runner:
         settings = cluster.settings
         instance = settings.instance or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._transactional_id = f"{settings.group}-{role.name}-{instance}"
-        self._has_worked, self._pace = False, Pace()
+        self._has_worked, self._pace, self._ids = False, Pace(), TopicIds(cluster, topics)
         self._fencings: deque[float] = deque(maxlen=_MOST_FENCINGS)
 
     def run(self) -> None:
@@ -72,7 +72,7 @@ class Runner:
             producers = clients.enter_context(ExitStack())
             if not (delivery := self._connect(consumer, producers, partial(self._resume, group))):
                 return
-            intake = Intake(role, consumer, TopicIds(cluster, self.pulse.topics), self.pulse)
+            intake = Intake(role, consumer, self._ids, self.pulse)
             clients.callback(intake.backlog.clear)
             count = partial(account, self._metrics, logs_each=settings.log_level == "debug")
             loop = Loop(role, intake, settings.batch, self.pulse, self._pace, self._aborted, count)
