@@ -10,6 +10,7 @@ class FakeRegistry:
 
     def __init__(self):
         self.versions, self.paths, self.forbidden, self.outage = [], [], set(), None
+        self._sees_deleted = True
 
     def add(self, subject, schema, **fields):
         text = schema if isinstance(schema, str) else json.dumps(schema)
@@ -18,7 +19,7 @@ class FakeRegistry:
         self.versions.append(
             {
                 "subject": subject,
-                "version": len(self._with(subject=subject)) + 1,
+                "version": sum(v["subject"] == subject for v in self.versions) + 1,
                 "id": number,
                 "guid": str(uuid.UUID(int=number)),
                 "schema": text,
@@ -32,6 +33,7 @@ class FakeRegistry:
         self.paths.append(urlsplit(path).path)
         if self.outage:
             return self.outage, b"<html>no</html>"
+        self._sees_deleted = "deleted=true" in path.lower()
         found = self._find([unquote(step) for step in self.paths[-1].split("/")[1:]], body)
         if isinstance(found, int):
             return found // 100, json.dumps({"error_code": found, "message": "no"}).encode()
@@ -40,7 +42,7 @@ class FakeRegistry:
     def _find(self, steps, body):
         match steps:
             case ["subjects"]:
-                return sorted({v["subject"] for v in self.versions})
+                return sorted({v["subject"] for v in self._with()})
             case ["subjects", subject, *_] if subject in self.forbidden:
                 return 40301
             case ["subjects", subject, *_] if not self._with(subject=subject):
@@ -62,8 +64,9 @@ class FakeRegistry:
         return 40400
 
     def _with(self, **fields):
-        return [v for v in self.versions if fields.items() <= v.items()]
+        seen = (v for v in self.versions if self._sees_deleted or not v.get("deleted"))
+        return [v for v in seen if fields.items() <= v.items()]
 
     def _alone(self, **fields):
-        kept = ("schema", "schemaType", "references")
+        kept, self._sees_deleted = ("schema", "schemaType", "references"), True
         return next(({k: v[k] for k in kept if k in v} for v in self._with(**fields)), 40403)

@@ -84,6 +84,39 @@ def test_an_id_gets_the_terms_of_its_subject(server, reference):
     assert result["failure"]["schema_ref"] == "invoice@2"
 
 
+@pytest.mark.parametrize("reference", ["id:2", "guid:00000000-0000-0000-0000-000000000002"])
+@pytest.mark.parametrize("deleted", [[1], [0, 1]], ids=["version", "subject"])
+def test_a_soft_deleted_version_keeps_its_subjects_policy(server, reference, deleted):
+    for index in deleted:
+        server.versions[index]["deleted"] = True
+    terms = {"invoice": {"send_to_model": False}}
+    result = decided(server, output(BAD_ENUM, schema_ref=reference), schemas=terms)
+    assert outcome(result) == ("human-review", "RETRY_BUDGET_EXHAUSTED")
+    assert result["failure"]["schema_ref"] == "invoice@2"
+
+
+@pytest.mark.parametrize("outer", ["draft-07/", "draft/2020-12/"])
+@pytest.mark.parametrize("root", [{}, {"$ref": "#/definitions/order"}], ids=["plain", "ref"])
+def test_a_referenced_draft_07_schema_whose_root_is_a_reference(server, outer, root):
+    amount = {"$ref": "#/definitions/positive", "maximum": 1}  # Draft 7 ignores the maximum.
+    pair = {"type": "array", "items": [{"type": "number"}]}
+    money = {"properties": {"amount": amount, "pair": pair}, "required": ["amount"]}
+    definitions = {"money": money, "positive": {"type": "number", "minimum": 0}}
+    stated = {"$schema": "http://json-schema.org/draft-07/schema#", "definitions": definitions}
+    server.add("money", {**stated, "$ref": "#/definitions/money", "required": ["ignored"]})
+    order = {"properties": {"price": {"$ref": "money.json"}}}
+    schema = {**root, "definitions": {"order": order, "money": False}} if root else order
+    link = {"name": "money.json", "subject": "money", "version": 1}
+    draft = {"$schema": f"http://json-schema.org/{outer}schema#"}
+    server.add("order", draft | schema, references=[link])
+
+    def is_valid(price):
+        return "value" in decided(server, output({"price": price}, schema_ref="order"))
+
+    prices = [{"amount": 5, "pair": [1, "x"]}, {"amount": -5}, {}, {"amount": 5, "pair": ["x"]}]
+    assert [*map(is_valid, prices)] == [True, False, False, False]
+
+
 def test_the_folder_comes_first(server, tmp_path):
     (tmp_path / "invoice.json").write_text("false")
     catalogue = open_catalogue(Settings(registry=server.url, schemas=tmp_path))

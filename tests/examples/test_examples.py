@@ -1,5 +1,6 @@
 """Each example as its own process, against a worker and a model on loopback."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.client.invoices import called, said
+from tests.support.loopback import serving
 from tests.support.records import GOOD, NO_TOTAL, exact
 from tools.harness.gateway import Gateway
 
@@ -27,6 +29,39 @@ def run(model, mendgate_client):
         return done
 
     return run
+
+
+def on_its_own(name, **env):
+    """With no broker and no worker."""
+    command = [sys.executable, EXAMPLES / name, "small"]
+    done = subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    value, evidence = done.stdout.splitlines()
+    assert exact(value) == {**exact(GOOD), "total": "418.65"}
+    assert "Total: 418.65" in evidence
+
+
+def test_repair_with_openai(model):
+    model.says(said(NO_TOTAL), said('{"total": 418.65}'))
+    on_its_own("repair_with_openai.py", OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none")
+    assert model.asked[-1].body["response_format"]["json_schema"]["schema"]["required"] == ["total"]
+
+
+def test_repair_with_anthropic():
+    asked = []
+
+    def answer(_path, body, _headers):
+        asked.append(json.loads(body))
+        text = '{"total": 418.65}' if asked[1:] else NO_TOTAL
+        about = {"id": "m", "type": "message", "role": "assistant", "model": "small"}
+        said = {"content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
+        message = {**about, **said, "usage": {"input_tokens": 9, "output_tokens": 4}}
+        return 200, json.dumps(message).encode(), {"Content-Type": "application/json"}
+
+    with serving(answer) as url:
+        on_its_own("repair_with_anthropic.py", ANTHROPIC_BASE_URL=url, ANTHROPIC_API_KEY="none")
+    assert [[m["role"] for m in request["messages"]] for request in asked] == [["user"]] * 3
+    assert all(request["system"] for request in asked)
 
 
 def test_instructor(run, model):

@@ -1,12 +1,15 @@
 """`topics apply`, `submit` and `doctor`, on real Kafka."""
 
 import json
+from concurrent.futures import Future
 
+import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource
 
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets
+from mendgate.kafka.topics import apply_topics
 from mendgate.records import topology
 from tests.support.commands import eventually, json_lines
 from tests.support.records import output
@@ -32,6 +35,54 @@ def test_apply_creates_the_topology_once(stack):
         config = stack.admin.describe_configs([resource])[resource].result()
         assert {name: config[name].value for name in topic.config} == topic.config
         assert len(known[resource.name].partitions) == 12
+
+
+def sizes(cluster):
+    limits = {
+        name: int(c["max.message.bytes"]) for name, c in cluster.configs(cluster.names).items()
+    }
+    return limits.pop("repair"), limits.pop("repaired")
+
+
+def test_a_cap_on_records_is_used_by_apply_and_by_the_worker(stack):
+    stack.env["MENDGATE_KAFKA__MESSAGE_MAX_BYTES"] = "8388608"
+    stack.command("topics", "apply", "--partitions", 1)
+    assert sizes(Cluster(stack.settings())) == (4 << 20, 8 << 20)
+    stack.produce(output())
+    stack.worker()
+    assert stack.wait_for(1, "repaired")
+
+
+@pytest.mark.parametrize(
+    ("said", "cap"),
+    [
+        (
+            "Config property 'max.message.bytes' with value '16777216' exceeded max limit of {}.",
+            8388000,
+        ),
+        ("Not allowed.", 8 << 20),
+        ("Not allowed.", 2 << 20),
+    ],
+)
+def test_apply_finds_the_cap_of_a_cluster_that_refuses_more(stack, said, cap):
+    cluster = Cluster(stack.settings(1))
+    admin = cluster.admin
+
+    class WithAPolicy:
+        def __getattr__(self, name):
+            return getattr(admin, name)
+
+        def create_topics(self, topics, **options):
+            refused = Future()
+            refusal = KafkaError(KafkaError.POLICY_VIOLATION, said.format(cap))
+            refused.set_exception(KafkaException(refusal))
+            fit = [t for t in topics if int(t.config["max.message.bytes"]) <= cap]
+            made = admin.create_topics(fit, **options) if fit else {}
+            return {topic.topic: refused for topic in topics} | made
+
+    cluster.admin = WithAPolicy()
+    apply_topics(cluster)
+    assert sizes(cluster) == (min(4 << 20, cap), cap)
 
 
 def test_an_overridden_name_is_used_as_it_is(stack):

@@ -60,5 +60,9 @@ def test_each_decision_attempt_and_model_call_is_a_span_of_the_callers_trace(
     assert result.header("tracestate") == "team=billing"
     said = {entry.key: entry.value.string_value for entry in last.attributes}
     assert (said["mendgate.id"], said["mendgate.route"]) == ("a", "repaired")
+    assert (said["messaging.system"], said["messaging.operation.type"]) == ("kafka", "process")
+    assert said["messaging.destination.name"] == f"{stack.prefix}repair"
+    assert said["messaging.destination.partition.id"] == "0"
+    assert {e.key: e.value.string_value for e in chat.attributes}["server.address"] == "127.0.0.1"
     assert {e.key: e.value.int_value for e in chat.attributes}["gen_ai.usage.input_tokens"] == 70
     assert not any(b"A-7" in span.SerializeToString() for span in spans)

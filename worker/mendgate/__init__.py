@@ -11,6 +11,7 @@ from mendgate.records.release import RELEASE
 if TYPE_CHECKING:
     from mendgate.client.client import Client
     from mendgate.client.outcomes import Outcome
+    from mendgate.client.repairing import arepair, repair
     from mendgate.client.sending import DeliveryError
     from mendgate.client.tickets import Ticket
     from mendgate.errors import AttemptError, MendgateError, PinnedArgumentError
@@ -38,7 +39,9 @@ __all__ = [
     "Reply",
     "Ticket",
     "TooLargeError",
+    "arepair",
     "mend",
+    "repair",
 ]
 
 # Imported on first use, so that `mendgate --help` starts quickly.
@@ -59,10 +62,13 @@ _HOMES = {
     "Mended": "mending",
     "TooLargeError": "values.limits",
     "mend": "mending",
+    "repair": "client.repairing",
+    "arepair": "client.repairing",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'mendgate' has no attribute {name!r}")
-    return getattr(import_module(f"mendgate.{_HOMES[name]}"), name)
+    found = globals()[name] = getattr(import_module(f"mendgate.{_HOMES[name]}"), name)
+    return found

@@ -6,6 +6,9 @@ from typing import Any
 class MendgateError(Exception):
     """Something an operator can fix. The message names the thing, the cause and the fix."""
 
+    ticket: Any = None
+    """If `Client.repair` reported the failure before it raised this: the failure's Ticket."""
+
 
 class UnavailableError(MendgateError):
     """A service is down. That is no record's fault, so a worker waits and tries again."""

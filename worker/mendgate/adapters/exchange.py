@@ -50,10 +50,10 @@ def read_exchange(output: Any, error: BaseException | None) -> Exchange:
         return _pydantic_ai(output, error)
     if isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
         return _from_exception(error)
-    return Exchange([_given(output)], objections(error))
+    return Exchange([read_answer(output)], objections(error))
 
 
-def _given(output: Any) -> Response:
+def read_answer(output: Any) -> Response:
     if response := read_response(output):
         return response
     if isinstance(output, bytes):
@@ -116,7 +116,7 @@ def _pydantic(error: ValidationError) -> Exchange:
     first, *others = error.errors()
     if first["type"] == "json_invalid" and not first["loc"] and not others:
         text = first["input"]
-        return Exchange([_given(bytes(text) if isinstance(text, bytearray) else text)])
+        return Exchange([read_answer(bytes(text) if isinstance(text, bytearray) else text)])
     raise MendgateError(f"pydantic's error holds only parts of the answer, parsed. {_PASS_IT}")
 
 

@@ -35,6 +35,8 @@ def causes(error: BaseException) -> Iterator[BaseException]:
 
 def plain(value: Any) -> Json:
     """Models become objects. What is no JSON stays so, and is refused when it is written."""
+    if type(value) is str:
+        return value
     if isinstance(value, BaseModel):
         sound = all(leaf is not ... for _, leaf in leaves(plain(value.model_dump(warnings=False))))
         return value.model_dump(mode="json", by_alias=True, warnings=False) if sound else ...

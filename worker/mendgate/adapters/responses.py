@@ -12,11 +12,49 @@ from pydantic import BaseModel
 from mendgate.adapters.foreign import is_a
 from mendgate.errors import MendgateError
 from mendgate.mending import is_cut_off
+from mendgate.mending.extract.responses import contents_in
+from mendgate.mending.syntax.endings import has_ended
+from mendgate.mending.tree import NoAnswerError
+from mendgate.records.result import Usage
 from mendgate.values.exact import Json, dumps
-from mendgate.values.paths import leaves, value_at
+from mendgate.values.paths import ABSENT, leaves, value_at
 
 _LANGCHAIN_REASONS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 _CHOICE = {"message", "delta"}
+# An already parsed answer is an object too, so a response must have every place of one row.
+_SIGNS = (
+    (("stopReason",), ("output", "message", "role")),  # Bedrock Converse
+    (("candidates", 0, "content", "parts"),),  # Gemini
+    (("candidates", 0, "finishReason"),),
+    (("candidates", 0, "finish_reason"),),
+    (("promptFeedback", "blockReason"),),
+    (("prompt_feedback", "block_reason"),),
+    (("done",), ("model",), ("message", "role")),  # Ollama's chat
+    (("done",), ("model",), ("response",), ("created_at",)),  # Ollama's generate
+    (("done",), ("done_reason",), ("response",)),
+    (("finish_reason",), ("message", "role")),  # Cohere
+)
+_MODEL_NAMES = ("model", "modelVersion", "model_version")
+_TOKEN_COUNTS = (
+    ("usage", "prompt_tokens", "completion_tokens"),
+    ("usage", "input_tokens", "output_tokens"),
+    ("usage", "inputTokens", "outputTokens"),
+    ("usageMetadata", "promptTokenCount", "candidatesTokenCount"),
+    ("usage_metadata", "prompt_token_count", "candidates_token_count"),
+    ("usage_metadata", "input_tokens", "output_tokens"),
+    (None, "prompt_eval_count", "eval_count"),
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A new output, with what its provider said of it."""
+
+    text: str
+    finish_reason: str | None = None
+    model: str | None = None
+    second_response: Any = None
+    """A blind reading of the same fields from the source alone: text, a value or a Reply."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +70,9 @@ def read_response(response: Any) -> Response | None:
     """None for what is no provider's response. Raises MendgateError if it hides the text."""
     if is_a(response, "langchain_core", "AIMessage"):
         return _langchain(response)
-    body = response.model_dump(warnings=False) if isinstance(response, BaseModel) else response
+    if isinstance(response, Reply):
+        return Response(response.text or "", response.finish_reason, response.model)
+    body = body_of(response)
     if not isinstance(body, dict):
         return None
     if isinstance(value_at(body, ("choices", 0)), dict) and _CHOICE & body["choices"][0].keys():
@@ -42,7 +82,22 @@ def read_response(response: Any) -> Response | None:
     if body.get("type") == "message" and "stop_reason" in body:
         calls = [(b.get("name"), b["input"]) for b in body["content"] if b["type"] == "tool_use"]
         return from_parts(calls, words(body["content"]), [body["stop_reason"]], body.get("model"))
+    if any(all(value_at(body, place) is not ABSENT for place in places) for places in _SIGNS):
+        return _as_mending_reads_it(body)
     return None
+
+
+def body_of(response: Any) -> Json:
+    return response.model_dump(warnings=False) if isinstance(response, BaseModel) else response
+
+
+def tokens_in(body: Json) -> Usage:
+    """Zero where the response does not say."""
+    for holder, *names in _TOKEN_COUNTS:
+        asked, given = (value_at(body, (holder, name) if holder else (name,)) for name in names)
+        if type(asked) is int and type(given) is int:
+            return {"prompt_tokens": asked, "completion_tokens": given}
+    return {"prompt_tokens": 0, "completion_tokens": 0}
 
 
 def from_parts(
@@ -57,6 +112,9 @@ def from_parts(
     if not calls:
         return Response(text, reason, model)
     texts = [call if isinstance(call, str) else _written_again(call, reason) for _, call in calls]
+    parsed = any(not isinstance(call, str) for _, call in calls)
+    if parsed and not (has_ended(reason) or is_cut_off(reason)):
+        reason = f"incomplete ({reason})"  # Parsed arguments cannot show for themselves.
     return Response("\n".join(texts), reason, model, tuple(name for name, _ in calls))
 
 
@@ -97,6 +155,23 @@ def _openai_response(body: dict[str, Any]) -> Response:
         status if status in (None, "completed") else "incomplete",
     ]
     return from_parts(calls, words(parts) or refusal, reasons, body.get("model"))
+
+
+def _as_mending_reads_it(body: dict[str, Any]) -> Response:
+    model = next((body[name] for name in _MODEL_NAMES if isinstance(body.get(name), str)), None)
+    try:
+        contents = contents_in(body)
+    except NoAnswerError as error:
+        raise MendgateError(
+            f"The response is not one whole answer: mendgate {error.message}. "
+            "Pass the answer's text as the output, with its finish_reason."
+        ) from None
+    if contents:
+        return from_parts([*contents.calls], "".join(contents.texts), [contents.ending], model)
+    # Gemini leaves the content out when it blocks an answer, or cannot parse a call.
+    said = (value_at(body, ("candidates", 0, name)) for name in ("finishReason", "finish_reason"))
+    reason = next((getattr(r, "value", r) for r in said if isinstance(r, str)), "blocked")
+    return Response("", reason, model)
 
 
 def _langchain(message: Any) -> Response:

@@ -13,6 +13,7 @@ from typing import Any
 
 from confluent_kafka.schema_registry import SchemaRegistryClient, SchemaRegistryError
 
+from mendgate.catalogue.bundling import bundled
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.records.names import Reason, UnusableError
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
@@ -115,26 +116,33 @@ class RegistryCatalogue:
             raise self._down(error) from None
 
     def _fetch(self, parts: re.Match[str]) -> tuple[str, Any]:
-        if parts["subject"]:
+        """Records outlive a soft delete of their schema, and keep their subject's policy."""
+        if subject := parts["subject"]:
             version = parts["version"] or "latest"
-            if not re.fullmatch(r"latest|[1-9][0-9]{0,8}", version):
+            if version == "latest":
+                found = self._client.get_version(subject, "latest")
+            elif re.fullmatch(r"[1-9][0-9]{0,8}", version):
+                found = self._client.get_version(subject, int(version), deleted=True)
+            else:
                 raise _no_version(parts[0])
-            wanted = "latest" if version == "latest" else int(version)
-            found = self._client.get_version(parts["subject"], wanted)  # type: ignore[arg-type]
-            return f"{parts['subject']}@{found.version}", found.schema
+            return f"{subject}@{found.version}", found.schema
         if parts["guid"]:
             stored = self._client.get_schema_by_guid(parts["guid"])
             return self._name_in_policy(stored) or parts[0], stored
         stored = self._client.get_schema(int(parts["id"]))
-        places = self._client.get_schema_versions(int(parts["id"]))
-        places.sort(key=lambda p: (str(p.subject).casefold() not in self._named, p.subject))
-        return f"{places[0].subject}@{places[0].version}" if places else parts[0], stored
+        places = self._client.get_schema_versions(int(parts["id"]), deleted=True)
+        if not places:
+            return self._name_in_policy(stored) or parts[0], stored
+        first = min(places, key=lambda p: (str(p.subject).casefold() not in self._named, p.subject))
+        return f"{first.subject}@{first.version}", stored
 
     def _name_in_policy(self, stored: Any) -> str | None:
         """The client cannot list a GUID's subjects, so ask each one that has terms of its own."""
-        for subject in sorted(s for s in self.subjects() if s.casefold() in self._named):
+        subjects = self._client.get_subjects(deleted=True)
+        for subject in sorted(s for s in subjects if s.casefold() in self._named):
             try:
-                return f"{subject}@{self._client.lookup_schema(subject, stored).version}"
+                found = self._client.lookup_schema(subject, stored, deleted=True)
+                return f"{subject}@{found.version}"
             except SchemaRegistryError as error:
                 if error.error_code not in _NO_SCHEMA:
                     raise
@@ -148,17 +156,14 @@ class RegistryCatalogue:
             document = loads(stored.schema_str.encode())
         except ValueError as error:
             raise InvalidSchemaError(str(error)) from None
-        for link in stored.references if isinstance(document, dict) else ():
+        linked = []
+        for link in stored.references or () if isinstance(document, dict) else ():
             followed.append(link.name)
             if len(followed) > _MOST_REFERENCES:
                 raise TooLargeError(f"it has more than {_MOST_REFERENCES} references")
-            inner = self._bundle(
-                self._client.get_version(link.subject, link.version).schema, followed
-            )
-            inner = inner if isinstance(inner, dict) else {"allOf": [inner]}
-            named = {**inner, "id": link.name, "$id": link.name}
-            document.setdefault("definitions", {})[f"registry:{len(followed)}:{link.name}"] = named
-        return document
+            inner = self._client.get_version(link.subject, link.version, deleted=True).schema
+            linked.append((link.name, self._bundle(inner, followed)))
+        return bundled(document, linked) if linked else document
 
     def _down(self, error: Exception) -> UnavailableError:
         status = getattr(error, "http_status_code", None)

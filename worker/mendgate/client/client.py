@@ -1,20 +1,27 @@
 """The one object that an application holds."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
-from mendgate.client.failures import Options, as_key, build_report, json_schema
-from mendgate.client.outcomes import T
-from mendgate.client.outputs import output_fields, with_attachments_that_fit
+from mendgate.client.belonging import Wanted
+from mendgate.client.failures import Options, Report, as_key, build_report, json_schema
+from mendgate.client.handover import handover
+from mendgate.client.local import DEFAULT_TIMEOUT, LocalRepair, Setup, Waiting, off_the_loop
+from mendgate.client.outcomes import Outcome, T
+from mendgate.client.outputs import RepairOptions, output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
-from mendgate.client.sending import Sender
+from mendgate.client.sending import DeliveryError, Sender
 from mendgate.client.tickets import Ticket, Watcher
+from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
+from mendgate.llm.function import Ask
 from mendgate.records.names import Kind
 from mendgate.settings import load_settings
 
@@ -48,14 +55,51 @@ class Client:
         timeout: float = 30,
         keep_attachments: bool = False,
     ) -> None:
+        kafka = dict(kafka or {})
+        oauth_cb = kafka.pop("oauth_cb") if callable(kafka.get("oauth_cb")) else None
         settings = load_settings(
             Path(config) if config else None,
             bootstrap=bootstrap,
             topics=None if prefix is None else {"prefix": prefix},
-            kafka=dict(kafka) if kafka else None,
+            kafka=kafka or None,
         )
-        self._cluster, self._keep_attachments = Cluster(settings), keep_attachments
+        self._cluster, self._keep_attachments = Cluster(settings, oauth_cb), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
+        self._setup = Setup(settings)
+
+    def repair(
+        self,
+        schema: type[T] | dict[str, Any] | str,
+        output: Any,
+        *,
+        ask: Ask | None = None,
+        timeout: float | None = DEFAULT_TIMEOUT,
+        report: Literal["unrepaired", "all"] = "unrepaired",
+        **options: Unpack[RepairOptions],
+    ) -> Outcome[T]:
+        """`mendgate.repair`, and a failure that ends in no value is reported with its attempts.
+
+        The outcome then has a `ticket`. With `report="all"` every failure is reported.
+
+        Raises what `mendgate.repair` raises, once the failure is reported. Raises DeliveryError
+        if Kafka does not take it, unless there is a value to return.
+        """
+        return self._repair(schema, output, ask, report, options, Waiting(timeout))
+
+    async def arepair(
+        self,
+        schema: type[T] | dict[str, Any] | str,
+        output: Any,
+        *,
+        ask: Ask | None = None,
+        timeout: float | None = DEFAULT_TIMEOUT,
+        report: Literal["unrepaired", "all"] = "unrepaired",
+        **options: Unpack[RepairOptions],
+    ) -> Outcome[T]:
+        """`repair`, for asyncio. Once it is cancelled, it starts no request and no report."""
+        waiting = Waiting(timeout)
+        work = partial(self._repair, schema, output, ask, report, options, waiting)
+        return await off_the_loop(work, waiting)
 
     def report_output(
         self,
@@ -148,14 +192,19 @@ class Client:
         key: str | bytes | None = None,
         since: datetime | None = None,
         wait: float | None = 0,
+        schema_ref: str | None = None,
     ) -> Outcomes[T]:
         """The outcomes that Kafka holds, then those that come within `wait` seconds.
 
-        With a `wait` of None there is no limit. With an `id`, it ends at a final outcome.
+        With a `wait` of None there is no limit. With an `id`, it ends at a final outcome. Without
+        one, a `schema` selects its own failures, which go by its name or by `schema_ref`.
         """
         start = since.timestamp() if since else None
         name = None if id is None else str(id)
-        return Outcomes(self._cluster, schema, name, as_key(key), start, wait)
+        selects = name is None and (schema is not None or schema_ref)
+        models = self._setup.settings.schema_models
+        wanted = Wanted(schema, schema_ref, models) if selects else None
+        return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted)
 
     def close(self) -> None:
         """Release the connections. Whoever waits on a ticket gets a MendgateError."""
@@ -168,10 +217,51 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _repair(
+        self,
+        schema: Any,
+        output: Any,
+        ask: Ask | None,
+        report: str,
+        options: RepairOptions,
+        waiting: Waiting,
+    ) -> Outcome[Any]:
+        if report not in ("unrepaired", "all"):
+            raise MendgateError(f'report is {report!r}. It must be "unrepaired" or "all".')
+        local = LocalRepair(self._setup, schema, output, ask, options, waiting)
+        keep = options.get("keep_attachments")
+        keep = self._keep_attachments if keep is None else keep
+
+        def hand_over() -> Ticket[Any] | None:
+            if waiting.cancelled:
+                return None
+            policy = self._setup.settings.policy
+            return self._send(handover(local, policy, keep_attachments=keep), schema)
+
+        try:
+            outcome = local.run()
+        except MendgateError as error:
+            try:
+                error.ticket = hand_over()
+            except DeliveryError as undelivered:
+                raise undelivered from error
+            error.args = (f'{error} Failure "{local.options["id"]}" is reported to the worker.',)
+            raise
+        if outcome.status != "repaired":
+            return replace(outcome, ticket=hand_over())
+        try:
+            return replace(outcome, ticket=hand_over()) if report == "all" else outcome
+        except MendgateError as error:
+            logging.getLogger("mendgate").warning("%s", error)
+            kept = error if isinstance(error, DeliveryError) else DeliveryError(str(error))
+            return replace(outcome, delivery_error=kept)
+
     def _report(
         self, kind: Kind, fields: dict[str, Any], options: Options, schema: object
     ) -> Ticket[Any]:
-        report = build_report(kind, fields, options)
+        return self._send(build_report(kind, fields, options), schema)
+
+    def _send(self, report: Report, schema: object) -> Ticket[Any]:
         ticket = Ticket[Any](self._watcher, report, schema)
         self._sender.send(report.record)
         return ticket

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, Generic, Literal, TypeAlias
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypeVar
@@ -13,14 +14,26 @@ from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution
-from mendgate.records.result import Result, explanation
+from mendgate.records.result import Evidence, Result, explanation
 from mendgate.records.topology import STATE
 from mendgate.values.exact import loads
+
+if TYPE_CHECKING:
+    from mendgate.client.sending import DeliveryError
+    from mendgate.client.tickets import Ticket
 
 T = TypeVar("T", default=Any)
 
 Status: TypeAlias = Literal[
-    "repaired", "invalid", "salvaged", "fallback", "held", "dead-lettered", "rejected", "discarded"
+    "repaired",
+    "invalid",
+    "salvaged",
+    "fallback",
+    "held",
+    "dead-lettered",
+    "rejected",
+    "discarded",
+    "needs-repair",
 ]
 
 ENDS: dict[str, Status] = {
@@ -52,11 +65,27 @@ class Outcome(Generic[T]):
     key: bytes | None = None
     result: Result | None = field(default=None, repr=False)
     """The whole result record. An intact dead letter, a rejection and a discard have none."""
+    ticket: "Ticket[T] | None" = field(default=None, repr=False, compare=False)
+    """If `Client.repair` has reported the failure: to wait for what the worker makes of it."""
+    delivery_error: "DeliveryError | None" = field(default=None, repr=False, compare=False)
+    """If `Client.repair` has a value, and Kafka did not take its report."""
+
+    @property
+    def evidence(self) -> dict[str, Evidence]:
+        """For the path of each value that an attempt supplied, why it is believed or is not."""
+        supplied = self.result.get("supplied", []) if self.result else []
+        return {entry["path"]: entry["evidence"] for entry in supplied if "evidence" in entry}
 
     @property
     def final(self) -> bool:
-        """False while a person may still approve, retry or redrive it."""
-        return self.status not in WAITS.values()
+        """False while a person may still approve, retry or redrive it, or a worker repair it."""
+        return self.status not in (*WAITS.values(), "needs-repair")
+
+
+def outcome_here(result: Result, key: bytes | None) -> Outcome[Any]:
+    """Of a failure that was decided in this process."""
+    status = ENDS.get(result["route"]) or WAITS.get(result["route"]) or "needs-repair"
+    return _of_result(result["id"], status, result, datetime.now(UTC), key)
 
 
 def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
@@ -65,11 +94,20 @@ def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
         return outcome
     try:
         # From JSON text pydantic would round a Decimal, and in strict mode it takes only that.
-        value = TypeAdapter[Any](schema).validate_python(outcome.value, strict=False)
+        value = _adapter(schema).validate_python(outcome.value, strict=False)
         return replace(outcome, value=value)
     except ValidationError as error:
         why = f"{error.title} refuses the value: {describe(error)}"
         return replace(outcome, status="invalid", value=None, detail=why)
+
+
+def _adapter(schema: Any) -> TypeAdapter[Any]:
+    return _of_a_class(schema) if isinstance(schema, type) else TypeAdapter(schema)
+
+
+@lru_cache(maxsize=512)
+def _of_a_class(schema: type) -> TypeAdapter[Any]:
+    return TypeAdapter(schema)
 
 
 class Ledger:
@@ -133,20 +171,25 @@ def _read(topic: str, record: Incoming) -> Outcome[Any] | None:
             key=record.key,
         )
     try:
-        result: Result = loads(record.value or b"")
-        return Outcome(
-            id=failure_id,
-            status=status,
-            reason=result["decision"]["reason_code"],
-            detail=explanation(result),
-            time=time,
-            value=result["value"] if status == "repaired" else None,
-            salvage=result.get("salvage", {}) if status == "salvaged" else {},
-            key=record.key,
-            result=result,
-        )
+        return _of_result(failure_id, status, loads(record.value or b""), time, record.key)
     except (ValueError, LookupError, TypeError):
         return None
+
+
+def _of_result(
+    failure_id: str, status: Status, result: Result, time: datetime, key: bytes | None
+) -> Outcome[Any]:
+    return Outcome(
+        id=failure_id,
+        status=status,
+        reason=result["decision"]["reason_code"],
+        detail=explanation(result),
+        time=time,
+        value=result["value"] if status == "repaired" else None,
+        salvage=result.get("salvage", {}) if status == "salvaged" else {},
+        key=key,
+        result=result,
+    )
 
 
 def _closed(resolution: Resolution, key: bytes | None) -> Outcome[Any] | None:

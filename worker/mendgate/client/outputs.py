@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from mendgate.adapters.exchange import Exchange, read_exchange
 from mendgate.adapters.foreign import writable
 from mendgate.adapters.prompts import read_prompt, without_attachments
 from mendgate.adapters.responses import Response
-from mendgate.client.failures import encode, given, json_schema
+from mendgate.client.failures import Options, encode, given, json_schema
 from mendgate.errors import MendgateError
 from mendgate.mending import is_cut_off
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
@@ -17,6 +17,33 @@ from mendgate.values.exact import Json
 from mendgate.values.locales import conventions
 
 _ROOM_FOR_ATTEMPTS = 1 << 20
+
+
+class RepairOptions(Options, total=False):
+    """The keywords of `Client.report_output`."""
+
+    prompt: Any
+    error: BaseException | None
+    finish_reason: str | None
+    errors: Sequence[str | Mapping[str, Any]]
+    context: Mapping[str, Any] | None
+    partial_allowed: bool | None
+    schema_ref: str | None
+    locale: str | None
+    keep_attachments: bool | None
+
+
+_OF_AN_OUTPUT = RepairOptions.__optional_keys__ - Options.__optional_keys__
+
+
+def split_options(
+    schema: Any, output: Any, options: RepairOptions
+) -> tuple[dict[str, Json], Options]:
+    """The output's fields, and the options that a report of either kind takes."""
+    others: dict[str, Any] = dict(options)
+    others.pop("keep_attachments", None)
+    own = {name: others.pop(name) for name in _OF_AN_OUTPUT & others.keys()}
+    return output_fields(schema, output, **own), cast(Options, others)
 
 
 def output_fields(
@@ -49,7 +76,8 @@ def output_fields(
 def with_attachments_that_fit(fields: dict[str, Json], *, keep: bool) -> dict[str, Json]:
     """All or none, since a model that is shown half of a document may not notice."""
     prompt, lost = without_attachments(fields["prompt"], keep_sendable=keep)
-    if keep and len(encode({**fields, "prompt": prompt})) > MAX_RECORD_BYTES - _ROOM_FOR_ATTEMPTS:
+    kept = keep and without_attachments(prompt)[1]
+    if kept and len(encode({**fields, "prompt": prompt})) > MAX_RECORD_BYTES - _ROOM_FOR_ATTEMPTS:
         prompt, lost = without_attachments(fields["prompt"])
     return {**fields, "prompt": prompt, "attachments_left_out": lost or None}
 

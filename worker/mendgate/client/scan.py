@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
+from mendgate.client.belonging import Wanted
 from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
@@ -36,6 +37,7 @@ class Outcomes(Generic[T]):
     _key: bytes | None
     _since: float | None
     _wait: float | None
+    _wanted: Wanted | None = None
 
     def __iter__(self) -> Iterator[Outcome[T]]:
         return (outcome for outcome in self._steps() if outcome)
@@ -68,7 +70,7 @@ class Outcomes(Generic[T]):
                     yield outcome
                 ended |= bool(outcome and outcome.final)
             for outcome in ledger.without_record():
-                if self._key is None and self._is_recent(outcome):
+                if self._key is None and not self._wanted and self._is_recent(outcome):
                     ended = True
                     yield outcome
             while not (ended and self._id) and (left := deadline - time.monotonic()) > 0:
@@ -83,6 +85,8 @@ class Outcomes(Generic[T]):
             return None
         place = place_of(record, self._cluster)
         if place.topic != STATE and self._key not in (None, record.key):
+            return None
+        if place.topic != STATE and self._wanted and record not in self._wanted:
             return None
         outcome = ledger.take(place, record)
         return typed(outcome, self._schema) if outcome and self._is_recent(outcome) else None

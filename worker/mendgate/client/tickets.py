@@ -12,18 +12,18 @@ from weakref import WeakSet, WeakValueDictionary
 
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
-from mendgate.client.scan import POLL_SECONDS, TOPICS, Outcomes, place_of
+from mendgate.client.reach import CLOCK_SKEW, Reach
+from mendgate.client.scan import POLL_SECONDS, Outcomes, place_of
 from mendgate.errors import MendgateError
 from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.offsets import offsets_since
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Kind
 
-CLOCK_SKEW = 120
-"""Seconds that a worker's clock may be behind this one. Reading starts that far back."""
+WIDEN_SECONDS = 20
+"""A ticket that has had no word for this long is looked for in every partition."""
 _IDLE_SECONDS = 60
 _CLOSE_SECONDS = 2
 _CLOSED = "The client is closed."
@@ -96,8 +96,11 @@ class Ticket(Generic[T]):
 class Tracker:
     """What has been read of one report."""
 
-    def __init__(self, token: str, namesakes: "WeakSet[Tracker]") -> None:
-        self.token, self.began = token, time.time()
+    def __init__(self, report: Report, namesakes: "WeakSet[Tracker]") -> None:
+        self.token, self.key, self.began = report.token, report.record.key or b"", time.time()
+        self.is_read = False
+        """Its partitions have been read to their ends, and are being followed."""
+        self._taken: set[Position] = set()
         self.end: Outcome[Any] | None = None
         self.waiters: dict[Future[Outcome[Any]], bool] = {}
         self._ledger = Ledger()
@@ -109,13 +112,22 @@ class Tracker:
         # A repairer may have dropped the header, and a resolution never has it.
         if headers.last(record.headers, headers.TICKET) not in (None, self.token):
             return
+        if place in self._taken:
+            return
+        self._taken.add(place)
         outcome = self._ledger.take(place, record)
         if outcome and outcome.final:
             self.end = self.end or outcome
         elif outcome:
             self._held[place] = outcome
 
+    @property
+    def is_overdue(self) -> bool:
+        silent = self.is_read and bool(self.waiters) and not (self.end or self._held)
+        return silent and time.time() - self.began > WIDEN_SECONDS
+
     def caught_up(self) -> None:
+        self.is_read = True
         self.end = self.end or next(self._ledger.without_record(self.began), None)
 
     def outcome(self, final: bool) -> Outcome[Any] | None:
@@ -133,14 +145,15 @@ class Watcher:
         self._stories: WeakValueDictionary[str, WeakSet[Tracker]] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._caught_up = self._closed = False
+        self._closed = False
+        self._looked = 0.0
 
     def expect(self, report: Report) -> Tracker:
         """Call this before the report is sent, or its outcome could pass unnoticed."""
         with self._lock:
             if self._closed:
                 raise MendgateError(_CLOSED)
-            return Tracker(report.token, self._stories.setdefault(report.id, WeakSet()))
+            return Tracker(report, self._stories.setdefault(report.id, WeakSet()))
 
     @contextmanager
     def waiting(self, story: Tracker, final: bool) -> Iterator[Future[Outcome[Any]]]:
@@ -149,6 +162,8 @@ class Watcher:
             if self._closed and not story.end:
                 raise MendgateError(_CLOSED)
             story.waiters[future] = final
+            if not story.is_read:
+                self._looked = 0
             self._tell(story)
             if self._thread is None and not future.done():
                 self._thread = threading.Thread(target=self._run, name="mendgate", daemon=True)
@@ -181,24 +196,40 @@ class Watcher:
                 future.set_exception(error)
 
     def _follow(self) -> None:
-        with self._lock:
-            needed = time.time()
-            began = min((s.began for s in self._all() if not s.end), default=needed)
-        start = offsets_since(self.cluster, TOPICS, began - CLOCK_SKEW)
-        with Tail(self.cluster, TOPICS, start) as tail:
-            for earlier in tail.to_end():
-                self._take(earlier)
-            with self._lock:
-                self._caught_up = True
-                for story in self._all():
-                    story.caught_up()
-                    self._tell(story)
+        needed = time.time()
+        with Tail(self.cluster, []) as tail:
+            reach = Reach(self.cluster, tail)
             while True:
+                if time.time() - self._looked > 1:
+                    self._look(reach, tail)
                 self._take(tail.poll(POLL_SECONDS))
                 with self._lock:
                     needed = time.time() if self._stories else needed
                     if time.time() - needed > _IDLE_SECONDS:
                         return self._stop()
+
+    def _look(self, reach: Reach, tail: Tail) -> None:
+        """Take in the partitions of new tickets, or all for a ticket that is overdue."""
+        with self._lock:
+            self._looked = time.time()
+            waiting = [story for story in self._all() if not story.end]
+            new = [story for story in waiting if not story.is_read]
+            overdue = not reach.is_wide and any(story.is_overdue for story in waiting)
+            for story in waiting if overdue else ():
+                story.is_read = False
+        if not (stories := waiting if overdue else new):
+            return
+        began = min(story.began for story in stories)
+        if overdue:
+            reach.widen(began)
+        else:
+            reach.include({story.key for story in stories}, began)
+        for record in tail.to_end():
+            self._take(record)
+        with self._lock:
+            for story in stories:
+                story.caught_up()
+                self._tell(story)
 
     def _take(self, record: Incoming | None) -> None:
         if self._closed:
@@ -213,7 +244,7 @@ class Watcher:
     def _tell(self, story: Tracker) -> None:
         """Until all is read, what seems to be held may have been settled since."""
         for future, final in story.waiters.items():
-            if outcome := story.outcome(final or not self._caught_up):
+            if outcome := story.outcome(final or not story.is_read):
                 with suppress(InvalidStateError):  # Told before, or cancelled.
                     future.set_result(outcome)
 
@@ -221,5 +252,7 @@ class Watcher:
         return [story for namesakes in self._stories.values() for story in namesakes]
 
     def _stop(self) -> None:
-        self._thread, self._caught_up = None, False
+        self._thread = None
+        for story in self._all():
+            story.is_read = False
         atexit.unregister(self.close)

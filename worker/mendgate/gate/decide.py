@@ -39,6 +39,17 @@ class Catalogue(Protocol):
         ...
 
 
+@dataclass(frozen=True, slots=True)
+class GivenSchema:
+    """A caller's own schema, whatever the record says: no record holds a model's validators."""
+
+    schema: Schema
+    names: Catalogue
+
+    def find(self, reference: str) -> tuple[str, Schema]:
+        return self.names.find(reference)[0] if is_by_id(reference) else reference, self.schema
+
+
 @dataclass(slots=True)
 class Subject:
     """What is known of a record. It is filled in as far as the record can be read."""
@@ -232,7 +243,10 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Callable
 
 def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:
     """An output's schema, and its version for the audit."""
-    if failure.inline_schema is not None:
+    # A held failure that names its schema also brings it, but only for an earlier release.
+    if failure.inline_schema is not None and not (failure.schema_ref and failure.holds):
+        if isinstance(catalogue, GivenSchema):
+            return catalogue.schema.digest, catalogue.schema
         schema = compile_schema(failure.inline_schema)
         return schema.digest, schema
     name, schema = catalogue.find(failure.schema_ref or "")

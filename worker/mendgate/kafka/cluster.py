@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, ResourceType
@@ -19,9 +19,12 @@ from tenacity import (
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.producer import Producer
 from mendgate.settings import Settings
+from mendgate.settings.plugins import load
 from mendgate.settings.spelling import did_you_mean
 
 Client = TypeVar("Client")
+TokenSource: TypeAlias = Callable[[str], tuple[Any, ...]]
+"""Given `sasl.oauthbearer.config`: a token, and when it expires in seconds since 1970."""
 
 CONNECT_SECONDS = 8
 REQUEST_SECONDS = 10
@@ -78,11 +81,19 @@ log.addHandler(logging.NullHandler())
 
 
 class Cluster:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, oauth_cb: TokenSource | None = None) -> None:
+        """`oauth_cb` stands for the function that the setting of that name would import."""
         self.settings = settings
         self.names = settings.topics.actual
         self._own = {name: secret.get_secret_value() for name, secret in settings.kafka.items()}
         self._trouble: KafkaError | None = None
+        if (target := self._own.pop("oauth_cb", None)) and not oauth_cb:
+            oauth_cb = load(target)
+            if not callable(oauth_cb):
+                raise MendgateError(f'oauth_cb "{target}" under [kafka] must be a function.')
+        self._callbacks = {"oauth_cb": oauth_cb} if oauth_cb else {}
+        self.record_limit = _number(self._own.get("message.max.bytes"), CLIENT_LIMIT)
+        """The largest record that this client writes."""
 
     def consumer(self, group: str, **properties: Any) -> Consumer:
         classic = self._own.get("group.protocol", "classic") == "classic"
@@ -171,7 +182,7 @@ class Cluster:
 
     def limits(self, topics: Iterable[str]) -> dict[str, int]:
         """The largest record that each topic takes from this client."""
-        client = int(self._own.get("message.max.bytes", CLIENT_LIMIT))
+        client = self.record_limit
         return {
             topic: min(int(config.get("max.message.bytes", BROKER_DEFAULT_LIMIT)), client)
             for topic, config in self.configs(topics).items()
@@ -187,13 +198,20 @@ class Cluster:
             "bootstrap.servers": self.settings.bootstrap,
             "logger": log,
             "error_cb": self._note,
+            **self._callbacks,
         }
+        if "group.id" in defaults:
+            # A consumer reads records of any size, and would refuse to fetch less at a time.
+            fetched = _number(str(properties["fetch.max.bytes"]), CLIENT_LIMIT)
+            properties["message.max.bytes"] = max(min(fetched, 1_000_000), 1000)
         try:
             return kind(properties)
         except KafkaException as error:
             cause = error.args[0].str().rstrip(".")
             unknown = re.search(r'No such configuration property: "(.*)"', cause)
             hint = did_you_mean(unknown[1], _COMMON_PROPERTIES.split()) if unknown else ""
+            if self._callbacks and "OAuth token" in cause:
+                hint = " Check that oauth_cb returns a token and its expiry, and does not raise."
             raise MendgateError(f"A setting under [kafka] is wrong: {cause}.{hint}") from None
 
     def _require_rights(self, unlisted: list[str]) -> None:
@@ -250,6 +268,11 @@ class Cluster:
             fix = "Check the address, and the security, sasl and ssl settings under [kafka]."
         fix = next((known for sign, known in _FIXES.items() if sign in cause), fix)
         return f"Cannot reach Kafka at {self.settings.bootstrap}: {cause}. {fix}"
+
+
+def _number(text: str | None, default: int) -> int:
+    """librdkafka says what is wrong with any other text, once a client is made."""
+    return int(text) if text and text.isdecimal() else default
 
 
 def is_embedded(metadata: ClusterMetadata) -> bool:

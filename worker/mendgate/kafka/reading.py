@@ -51,6 +51,12 @@ class Tail:
         self._consumer.assign([TopicPartition(*p, offset) for p, offset in self.positions.items()])
         self._at_end: set[Partition] = set()
 
+    def read_from(self, start: Mapping[Partition, int]) -> None:
+        """Read these partitions too, or again."""
+        self.positions |= start
+        self._at_end -= start.keys()
+        self._consumer.assign([TopicPartition(*p, offset) for p, offset in self.positions.items()])
+
     def poll(self, seconds: float) -> Incoming | None:
         message = next_message(self._consumer, seconds)
         if message is None:

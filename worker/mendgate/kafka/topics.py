@@ -1,17 +1,23 @@
 """Create the topology's topics. What exists is left as it is."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import ConfigResource, ResourceType
 from confluent_kafka.cimpl import NewTopic
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
-from mendgate.records.topology import TOPICS, Topic
+from mendgate.records.reading import MAX_RECORD_BYTES
+from mendgate.records.topology import RESULT_BYTES, TOPICS, Topic
 from mendgate.settings.spelling import did_you_mean
+
+_SIZE = "max.message.bytes"
+_SMALLEST_CAP = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +33,7 @@ def apply_topics(cluster: Cluster, *, dry_run: bool = False) -> list[Applied]:
     missing = [topic for topic in TOPICS if names[topic.name] not in before.topics]
     if missing and not dry_run:
         if not is_embedded(before):
-            _create(cluster, missing, len(before.brokers))
+            _create(cluster, missing, before.brokers)
         until_known = Retrying(
             retry=retry_if_exception_type(MendgateError),
             stop=stop_after_delay(REQUEST_SECONDS),
@@ -61,19 +67,48 @@ def require_foreign(cluster: Cluster, names: Collection[str]) -> None:
             )
 
 
-def _create(cluster: Cluster, topics: list[Topic], brokers: int) -> None:
+def _create(cluster: Cluster, topics: list[Topic], brokers: Collection[int]) -> None:
+    """A hosted cluster refuses a size above its cap, and no request asks what the cap is."""
     wanted = cluster.settings.topics
-    replication = wanted.replication or min(brokers, 3)
+    replication = wanted.replication or min(len(brokers), 3)
     durable = {"min.insync.replicas": "2"} if replication >= 3 else {}
-    new = [
-        NewTopic(cluster.names[t.name], wanted.partitions, replication, config=t.config | durable)
-        for t in topics
-    ]
-    for name, future in cluster.admin.create_topics(new, request_timeout=30).items():
-        try:
-            future.result()
-        except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise MendgateError(
-                    f'Cannot create topic "{name}": {error.args[0].str()}'
-                ) from None
+    cap = min(RESULT_BYTES, cluster.record_limit, _brokers_cap(cluster, min(brokers)))
+    left = {cluster.names[topic.name]: topic for topic in topics}
+    while left:
+        new = [
+            NewTopic(name, wanted.partitions, replication, config=_within(cap, topic) | durable)
+            for name, topic in left.items()
+        ]
+        refusal = ""
+        for name, future in cluster.admin.create_topics(new, request_timeout=30).items():
+            try:
+                future.result()
+            except KafkaException as error:
+                code, said = error.args[0].code(), error.args[0].str()
+                if _may_be_the_size(code, said) and cap > _SMALLEST_CAP:
+                    refusal = said
+                    continue
+                if code != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise MendgateError(f'Cannot create topic "{name}": {said}') from None
+            del left[name]
+        stated = [n for n in map(int, re.findall(r"\d{7,9}", refusal)) if _SMALLEST_CAP <= n < cap]
+        cap = max(stated, default=max(cap // 2, _SMALLEST_CAP))
+
+
+def _within(cap: int, topic: Topic) -> dict[str, str]:
+    return topic.config | {_SIZE: str(min(int(topic.config[_SIZE]), cap))}
+
+
+def _may_be_the_size(code: int, said: str) -> bool:
+    return code == KafkaError.POLICY_VIOLATION or _SIZE in said
+
+
+def _brokers_cap(cluster: Cluster, broker: int) -> int:
+    """A limit that has been raised this far is meant as a cap. Kafka's 1 MiB is only a default."""
+    resource = ConfigResource(ResourceType.BROKER, str(broker))
+    asked = cluster.admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
+    try:
+        limit = int(asked[resource].result()["message.max.bytes"].value)
+    except (KafkaException, KeyError):  # Hosted clusters keep their brokers' settings hidden.
+        return RESULT_BYTES
+    return limit if limit >= MAX_RECORD_BYTES else RESULT_BYTES

@@ -65,6 +65,8 @@ class Completion:
     finish_reason: str | None
     usage: Usage
     refusal: str | None = None
+    model: str | None = None
+    """Who answered, where the request's `model` has no say in that."""
 
 
 class Chat(Protocol):

@@ -26,6 +26,7 @@ from mendgate.llm.caps import Cap, Use
 from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, chat_messages
 from mendgate.llm.endpoint import Endpoint
 from mendgate.llm.formats import RefusedSchemas
+from mendgate.llm.function import FunctionEndpoint
 from mendgate.llm.waiting import Stop
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
@@ -51,12 +52,18 @@ class LlmClient:
         span: SpanMaker = lambda *_: nullcontext({}),
     ) -> None:
         """A client that is not `patient` raises MendgateError where it would have paused."""
-        self._endpoint, self._observe, self._patient = Endpoint(settings), observe, patient
-        self._span = span
-        self._url, self._backoff = settings.shown_model_url, settings.model_backoff
+        self._endpoint = (FunctionEndpoint if settings.model_function else Endpoint)(settings)
+        self._observe, self._patient, self._span = observe, patient, span
+        self._drops_schemas = not settings.model_function
+        self._url = settings.model_function or settings.shown_model_url
+        self._backoff = settings.model_backoff
         self._requests = Cap(settings.model_requests_per_minute, 60)
         self._tokens = Cap(settings.model_tokens_per_hour, 3600)
         self._jitter = wait_exponential(self._backoff, max=30) + wait_random(0, self._backoff)
+        self._server: dict[str, Any] = {"gen_ai.provider.name": "function"}
+        if url := settings.model_url:  # The conventions name the API here, whoever serves it.
+            self._server = {"gen_ai.provider.name": "openai"}
+            self._server |= {"server.address": url.host, "server.port": url.port}
         self._refused = RefusedSchemas()
         self._largest: dict[str, int] = {}
         """For each model, the tokens of the largest request that it has answered."""
@@ -94,7 +101,8 @@ class LlmClient:
             except LlmError as error:
                 if error.trouble is Trouble.REJECTED:
                     raise
-                may_be_the_schema = sent.schema is not None and error.status in (400, 422, 500)
+                droppable = self._drops_schemas and sent.schema is not None
+                may_be_the_schema = droppable and error.status in (400, 422, 500)
                 if not (may_be_the_schema and error.trouble is Trouble.BAD_REQUEST):
                     if not self._up_for_others(request.model, error, recoveries):
                         continue
@@ -169,6 +177,7 @@ class LlmClient:
         use = self._within_caps(tokens := request.estimated_tokens)
         with self._span(f"chat {request.model}", "CLIENT") as span:
             span |= {"gen_ai.operation.name": "chat", "gen_ai.request.model": request.model}
+            span |= self._server
             try:
                 completion = self._endpoint.complete(request, self._abandoning)
             except LlmError as error:

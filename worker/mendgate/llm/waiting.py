@@ -65,7 +65,7 @@ def in_thread(work: Callable[[], _R]) -> Future[_R]:
             future.set_exception(error)
 
     context = contextvars.copy_context()
-    threading.Thread(target=context.run, args=(run,), name="mendgate", daemon=True).start()
+    threading.Thread(target=context.run, args=(run,), name="mendgate-call", daemon=True).start()
     return future
 
 

@@ -125,6 +125,9 @@ class ProducerError(_Open):
     path: str | list[str | int] | None = Field(None, validation_alias=AliasChoices("path", "loc"))
     message: str | None = Field(None, validation_alias=AliasChoices("message", "msg"))
     type: Json = Field(None, description="pydantic's name for the error.")
+    held: Json = Field(
+        None, description="The reason code for which the application's own gate held the failure."
+    )
 
     @property
     def from_validator(self) -> bool:
@@ -207,6 +210,10 @@ class OutputFailure(_Failure):
             return []
         leading = self.history[:MAX_LIBRARY_ATTEMPTS]
         return [*takewhile(lambda entry: entry.library and not entry.restart, leading)]
+
+    @property
+    def holds(self) -> list[ProducerError]:
+        return [e for e in self.errors or () if isinstance(e, ProducerError) and e.held]
 
     @property
     def reported_output(self) -> Json:

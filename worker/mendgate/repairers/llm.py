@@ -78,6 +78,7 @@ class LlmRepairer:
             why = f"The model answers others, but here {error.summary}. {error.detail}"
             return entry | {"error_type": "ModelRejected", "error_message": why.strip()}
         entry |= {"raw_response": completion.text, "usage": completion.usage}
+        entry["model"] = completion.model or model
         if completion.refusal:
             return entry | {"error_type": "ModelRefused", "error_message": completion.refusal}
         return entry | _answer(completion, best, reader, merge=base is not None)
@@ -105,7 +106,7 @@ class LlmRepairer:
         return {
             "second_response": "" if completion.refusal else completion.text,
             "second_finish_reason": completion.finish_reason,
-            "second_model": model,
+            "second_model": completion.model or model,
             "usage": dict(usage),
         }
 

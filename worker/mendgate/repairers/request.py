@@ -6,6 +6,7 @@ from mendgate.gate.evidence.source import Source
 from mendgate.gate.outputs.answers import NOT_IN_SOURCE, Answer
 from mendgate.records.prompt import text_of
 from mendgate.repairers.due import Due
+from mendgate.repairers.excerpt import Excerpt, UnfollowedError
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, dumps
 from mendgate.values.faults import FaultKind
@@ -20,13 +21,16 @@ def reply_schema(schema: Schema, wanted: Sequence[str] | None) -> Json:
     names = list(fields if wanted is None else wanted)
     if any(name not in fields for name in names):
         return schema.document
-    document = schema.document
+    try:
+        chosen, definitions = Excerpt(schema).of({name: fields[name] for name in names})
+    except UnfollowedError:
+        return schema.document
     return {
         "type": "object",
-        "properties": {n: {"anyOf": [fields[n], {"const": NOT_IN_SOURCE}]} for n in names},
+        "properties": {n: {"anyOf": [chosen[n], {"const": NOT_IN_SOURCE}]} for n in names},
         "required": names,
         "additionalProperties": False,
-        **{key: document[key] for key in ("$defs", "definitions") if key in document},
+        **definitions,
     }
 
 

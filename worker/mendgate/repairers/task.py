@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from mendgate.adapters.responses import Reply
+
+__all__ = ["RepairTask", "Reply"]
+
 
 @dataclass(kw_only=True)
 class RepairTask:
@@ -27,14 +31,3 @@ class RepairTask:
     """The arguments to call with. To call with others, put them here before you read the key."""
     output: Any = None
     """The latest text of a failed output."""
-
-
-@dataclass(frozen=True)
-class Reply:
-    """A new output, with what its provider said of it."""
-
-    text: str
-    finish_reason: str | None = None
-    model: str | None = None
-    second_response: Any = None
-    """A blind reading of the same fields from the source alone: text, a value or a Reply."""

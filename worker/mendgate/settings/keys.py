@@ -103,6 +103,7 @@ class Settings(Section):
     lookup_timeout: float = Field(30, gt=0, le=86_400)
     model: str | None = None
     model_url: AnyHttpUrl | None = None
+    model_function: str | None = None
     model_api_key: SecretStr | None = None
     model_headers: dict[str, SecretStr] = {}
     model_timeout: float = Field(60, gt=0, le=86_400)
@@ -162,9 +163,17 @@ class Settings(Section):
         """Whatever decides under this policy then checks restarts too."""
         return policy.signed_with(info.data.get("signing_key"))
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_function_is_a_model(cls, values: Any) -> Any:
+        function = values.get("model_function") if isinstance(values, dict) else None
+        return {**values, "model": values.get("model") or function} if function else values
+
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        if bool(self.model) != bool(self.model_url):
+        if self.model_function and self.model_url:
+            raise ValueError("set model_function or model_url, not both")
+        if bool(self.model) != bool(self.model_url or self.model_function):
             raise ValueError("a model needs both MENDGATE_MODEL_URL and MENDGATE_MODEL")
         if self.judge and not self.model:
             raise ValueError("the judge needs MENDGATE_MODEL_URL and MENDGATE_MODEL")

@@ -11,7 +11,7 @@ from typing import Any
 
 from mendgate.errors import MendgateError
 from mendgate.records import headers
-from mendgate.records.envelope import Incoming
+from mendgate.records.envelope import Incoming, Position
 from mendgate.records.release import RELEASE
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
@@ -61,12 +61,27 @@ class Tracer:
         with self.span(name, "CONSUMER", propagator.extract(carried)) as attributes:
             onward: dict[str, Any] = dict.fromkeys(_CONTEXT)
             propagator.inject(onward)
-            attributes["mendgate.source"] = str(record.position)
+            attributes |= {"mendgate.source": str(record.position), **_messaging(name, record)}
             yield replace(record, headers=headers.replace(record.headers, onward)), attributes
 
     def close(self) -> None:
         if self.provider is not None:
             self.provider.shutdown()
+
+
+def _messaging(operation: str, record: Incoming) -> dict[str, Any]:
+    """OpenTelemetry's conventions for Kafka, less the key, which may be personal data."""
+    attributes: dict[str, Any] = {
+        "messaging.system": "kafka",
+        "messaging.operation.type": "process",
+        "messaging.operation.name": operation,
+        "messaging.message.body.size": len(record.value or b""),
+    }
+    if isinstance(place := record.position, Position):
+        attributes["messaging.destination.name"] = place.topic
+        attributes["messaging.destination.partition.id"] = str(place.partition)
+        attributes["messaging.kafka.offset"] = place.offset
+    return attributes
 
 
 def open_tracer(wanted: bool | None) -> Tracer:

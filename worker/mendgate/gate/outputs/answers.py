@@ -232,6 +232,7 @@ class Reader:
         return [
             _Reported((), shorten(error, 500)) if isinstance(error, str) else self._placed(error)
             for error in self._failure.errors or ()
+            if isinstance(error, str) or not error.held
         ]
 
     def _placed(self, error: ProducerError) -> _Reported:

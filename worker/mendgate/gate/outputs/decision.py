@@ -4,6 +4,7 @@ from mendgate.gate.budget import Budget
 from mendgate.gate.instructions import fault_lines
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.outputs.drift import DROPPED
+from mendgate.gate.outputs.holds import held, standing_holds, withhold_refused
 from mendgate.gate.outputs.rules import RULES
 from mendgate.gate.policy import Terms
 from mendgate.gate.routing import UNUSABLE_RULE
@@ -43,6 +44,8 @@ _WHAT_TO_DO = {
 def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Ruling:
     case = OutputCase(failure, schema, terms, budget)
     ruling = first_match(RULES, case)
+    if holds := standing_holds(failure) if failure.errors else None:
+        ruling = held(ruling, holds[0])
     accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE
     salvage = {} if accepted else case.salvage
     instructions = None
@@ -71,6 +74,8 @@ def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: 
         fields["salvage"] = salvage
     if not accepted and (incomplete := case.incomplete):
         fields["incomplete"] = incomplete
+    if holds and holds[1:]:
+        withhold_refused(fields, holds[1:], case.best.draft)
     return ruling
 
 

@@ -78,6 +78,16 @@ def contents_of(node: Node, schema: Schema) -> Contents | None:
     return None
 
 
+def contents_in(response: dict[str, Json]) -> Contents | None:
+    """Of what is known to be a response. None if it has no message. Raises NoAnswerError."""
+    _check_single(response)
+    for sign, message, ending in _SHAPES:
+        held = value_at(response, message)
+        if value_at(response, sign) is not ABSENT and _is_message(held):
+            return _gathered(held, Contents(_ending(response, ending)))
+    return None
+
+
 def _is_message(held: Json) -> bool:
     if isinstance(held, list):
         return any(isinstance(block, dict) and _is_block(block) for block in held)
@@ -110,7 +120,7 @@ def _ending(response: dict[str, Json], path: Path) -> str | None:
         return "incomplete"
     holder = value_at(response, path[:-1])
     reasons = (holder.get(key) for key in (path[-1], *_ENDINGS))
-    return next((str(reason) for reason in reasons if reason is not None), None)
+    return next((str(getattr(r, "value", r)) for r in reasons if r is not None), None)
 
 
 def _gathered(held: Json, contents: Contents) -> Contents:

@@ -14,7 +14,7 @@ _CUT_OFF = re.compile(
     r"length|max.?(?:output.?|new.?|completion.?)?tokens?|limit|context.?window|truncat|incomplete"
     r"|filter|safety|recitation|blocklist|prohibited|spii|guardrail|refusal|error|abort|cancel"
     r"|time.?out|pause|insufficient|malformed|language|unexpected|too.?many|missing|fail|blocked"
-    r"|in.?progress|queued|no.?image|(?<![a-z])other$",
+    r"|in.?progress|queued|no.?image|armor|escalation|continuation|(?<![a-z])other$",
     re.IGNORECASE,
 )
 _CALLED = frozenset({"tool_calls", "tool_call", "tool_use", "function_call"})

@@ -1,0 +1,109 @@
+"""Responses of Bedrock, Gemini and Ollama, as their libraries return them and as JSON."""
+
+import json
+from enum import Enum
+
+import botocore.session
+import ollama
+import pytest
+
+import mendgate
+from tests.client.invoices import MESSAGES, Invoice
+from tests.support.loopback import serving
+from tests.support.records import GOOD, NO_TOTAL
+
+WANTED = Invoice.model_validate_json(GOOD)
+PARSED = json.loads(GOOD)
+# google-genai's own, whose str() is "FinishReason.STOP".
+FinishReason = Enum("FinishReason", {name: name for name in ("STOP", "MAX_TOKENS")}, type=str)
+
+
+def bedrock(block, reason):
+    content = [{"reasoningContent": {"reasoningText": {"text": "Is it {4}?"}}}, block]
+    usage = {"inputTokens": 9, "outputTokens": 4, "totalTokens": 13}
+    message = {"role": "assistant", "content": content}
+    return {"output": {"message": message}, "stopReason": reason, "usage": usage}
+
+
+def gemini(part, reason, name="finishReason"):
+    parts = [{"text": "Is it {4}?", "thought": True}, part]
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, name: reason}]}
+
+
+def llama(reason, **message):
+    said = {"role": "assistant", "content": "", "thinking": "Is it {4}?", **message}
+    return {"model": "llama", "message": said, "done": True, "done_reason": reason}
+
+
+def shapes(text, parsed, bedrocks, geminis, ollamas):
+    call = {"name": "Invoice", "args": parsed}
+    chats = [
+        llama(ollamas, content=text),
+        llama(ollamas, tool_calls=[{"function": {"name": "Invoice", "arguments": parsed}}]),
+    ]
+    return [
+        bedrock({"text": text}, bedrocks),
+        bedrock({"toolUse": {"toolUseId": "t", "name": "Invoice", "input": parsed}}, bedrocks),
+        gemini({"text": text}, geminis),
+        gemini({"functionCall": call}, geminis),
+        gemini({"text": None, "function_call": call}, FinishReason(geminis), "finish_reason"),
+        *chats,
+        *map(ollama.ChatResponse.model_validate, chats),
+        ollama.GenerateResponse(model="llama", response=text, done=True, done_reason=ollamas),
+    ]
+
+
+@pytest.mark.parametrize("response", shapes(GOOD, PARSED, "end_turn", "STOP", "stop"))
+def test_the_answer_and_its_finish_reason_are_taken_out(client, response):
+    client.report_output(Invoice, response)
+    assert json.loads(client.failure["output"]) == PARSED
+    assert client.failure["finish_reason"].lower() in ("stop", "end_turn")
+    assert mendgate.repair(Invoice, response).value == WANTED
+    asked = mendgate.repair(Invoice, NO_TOTAL, prompt=MESSAGES, ask=lambda *_: response)
+    assert asked.value == WANTED
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        *shapes(GOOD, PARSED, "max_tokens", "MAX_TOKENS", "length"),
+        *(gemini({"text": GOOD}, r) for r in ("OTHER", "LANGUAGE", "MALFORMED_FUNCTION_CALL")),
+        *(gemini({"text": GOOD}, r) for r in ("MODEL_ARMOR", "ESCALATION", "CONTINUATION")),
+        *(bedrock({"text": GOOD}, r) for r in ("malformed_model_output", "malformed_tool_use")),
+        gemini({"text": GOOD[:-1]}, "SOMETHING_NEW"),
+        gemini({"functionCall": {"name": "Invoice", "args": PARSED}}, "SOMETHING_NEW"),
+        {"candidates": [{"finishReason": "SAFETY"}]},
+        {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}},
+        {**llama(None, content=GOOD), "done": False},
+    ],
+)
+def test_only_a_known_end_vouches_for_the_last_value(response):
+    assert mendgate.repair(Invoice, response, prompt=MESSAGES).status == "needs-repair"
+
+
+def test_botocores_own_response(monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    body = json.dumps(bedrock({"text": '{"total": 418.65}'}, "end_turn")).encode()
+    with serving(lambda *_: (200, body)) as url:
+        runtime = botocore.session.get_session().create_client(
+            "bedrock-runtime",
+            "eu-west-1",
+            endpoint_url=url,
+            aws_access_key_id="none",
+            aws_secret_access_key="none",
+        )
+
+        def ask(messages, schema):
+            system, user = ([{"text": message["content"]}] for message in messages)
+            turns = [{"role": "user", "content": user}]
+            return runtime.converse(modelId="small", system=system, messages=turns)
+
+        outcome = mendgate.repair(Invoice, NO_TOTAL, prompt=MESSAGES, ask=ask)
+    assert outcome.value == WANTED
+    usage = outcome.result["failure"]["history"][0]["usage"]
+    assert usage == {"prompt_tokens": 18, "completion_tokens": 8}
+
+
+def test_an_answer_that_only_resembles_a_response_is_left_whole():
+    answer = {"candidates": [{"name": "Ada"}], "done": True, "response": "yes"}
+    assert mendgate.repair({"type": "object"}, answer).value == answer

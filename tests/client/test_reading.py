@@ -1,0 +1,72 @@
+"""What a client reads of topics that others write to as well."""
+
+from collections import Counter
+
+from pydantic import BaseModel
+
+from mendgate import Client
+from mendgate.client import tickets
+from mendgate.kafka.reading import Tail
+from tests.client.invoices import MESSAGES, Invoice
+from tests.client.test_repair import TOTAL, WANTED, Model
+from tests.support.records import GOOD, INVOICE, MENDABLE, NO_TOTAL, output
+
+
+class Receipt(BaseModel):
+    total: float
+
+
+def test_a_ticket_reads_only_its_own_partitions(stack, monkeypatch):
+    read, poll = Counter(), Tail.poll
+
+    def counted(tail, seconds):
+        if record := poll(tail, seconds):
+            read[record.position.partition] += 1
+        return record
+
+    stack.apply(3).worker()
+    with Client(stack.bootstrap, prefix=stack.prefix) as client:
+        ticket = client.report_output(Invoice, MENDABLE)
+        for number in range(30):
+            client.report_output(Invoice, MENDABLE, key=str(number))
+        stack.wait_for(31, "repaired")
+        with monkeypatch.context() as patched:
+            patched.setattr(Tail, "poll", counted)
+            patched.setattr(tickets, "WIDEN_SECONDS", 600)
+            assert ticket.outcome().value == WANTED
+        assert len(read) == 1
+
+        # One that a worker's clock or partitioner has put elsewhere is still found.
+        monkeypatch.setattr(tickets, "WIDEN_SECONDS", 0)
+        monkeypatch.setattr("mendgate.client.reach.murmur2", lambda *_: next(iter(read)))
+        others = [client.report_output(Invoice, MENDABLE, key=str(n)) for n in range(6)]
+        assert [other.outcome().value for other in others] == [WANTED] * 6
+
+        held = client.repair(Invoice, NO_TOTAL, prompt=MESSAGES, ask=Model(TOTAL, "{}"))
+        assert held.ticket.outcome().reason == held.reason == "EVIDENCE_NOT_GROUNDED"
+
+
+def test_outcomes_of_a_schema_leave_the_others_out(stack, tmp_path):
+    for name in ("invoices-value", "bill"):
+        (tmp_path / f"{name}.json").write_text("{}")
+    stack.apply(1).produce(
+        output(GOOD, id="inline"),
+        output(GOOD.replace("A-7", "X-0"), id="refused"),
+        output(NO_TOTAL, id="held"),
+        output(GOOD, id="by subject", schema_ref="invoices-value"),
+        output(GOOD, id="bill", schema_ref="bill"),
+        output(GOOD, id="look-alike", schema={**INVOICE, "title": "CreditNote"}),
+        output(TOTAL, id="receipt", schema=Receipt.model_json_schema()),
+        output("{}", id="held receipt", schema=Receipt.model_json_schema()),
+        b"no record",
+    )
+    stack.worker(env={"MENDGATE_SCHEMAS": str(tmp_path)})
+    stack.wait_for(9, "repair-audit")
+    with Client(stack.bootstrap, prefix=stack.prefix) as client:
+        assert {outcome.id: outcome.status for outcome in client.outcomes(Invoice)} == {
+            "inline": "repaired",
+            "refused": "invalid",
+            "held": "held",
+            "by subject": "repaired",
+        }
+        assert "bill" in [outcome.id for outcome in client.outcomes(Invoice, schema_ref="bill")]

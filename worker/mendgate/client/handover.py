@@ -1,0 +1,71 @@
+"""The report of a failure that was first decided in the application's own process.
+
+The worker decides it again, and may lack the application's validators, its policy and its
+attachments, or be of an earlier release. So the record itself says what must not change.
+"""
+
+from mendgate.client.failures import Options, Report, build_report
+from mendgate.client.local import LocalRepair
+from mendgate.client.outputs import with_attachments_that_fit
+from mendgate.errors import UnavailableError
+from mendgate.gate.decide import schema_of
+from mendgate.gate.outputs.answers import Answer, Reader
+from mendgate.gate.policy import Policy
+from mendgate.gate.routing import UNUSABLE_RULE
+from mendgate.records.failure import OutputFailure
+from mendgate.records.names import Action, Kind, Reason, UnusableError
+from mendgate.records.result import explanation
+from mendgate.values.exact import Json
+from mendgate.values.faults import FaultKind
+
+_REFUSED = "The application's validators refuse the latest answer."
+
+
+def handover(repair: LocalRepair, policy: Policy, *, keep_attachments: bool) -> Report:
+    fields = with_attachments_that_fit(repair.fields, keep=keep_attachments)
+    fields["history"] = repair.history or None
+    options: Options = {**repair.options}
+    decided = repair.decided
+    if decided and decided.ruling.rule == UNUSABLE_RULE:  # The worker may know the schema.
+        return build_report(Kind.OUTPUT, fields, options)
+
+    failure = OutputFailure.model_validate(fields)
+    try:
+        _, schema = schema_of(failure, repair.catalogue)
+    except (UnusableError, UnavailableError):
+        return build_report(Kind.OUTPUT, fields, options)
+    terms = decided.subject.terms if decided else policy.terms_for(failure)
+    answers, made = Reader(failure, schema, terms).round(), len(failure.round[1])
+    reported = answers[len(failure.library_attempts)]
+    latest = next((answer for answer in reversed(answers) if answer.readable), reported)
+    errors = [*(fields["errors"] or ()), *_refusals(reported)]
+    action = decided and decided.result["decision"]["decision"]
+    hold = None
+    if decided and action is Action.ESCALATE:
+        hold = decided.result["decision"]["reason_code"], explanation(decided.result)
+    elif latest is not reported and _refusals(latest):
+        hold = Reason.UNVERIFIABLE_ERROR, _REFUSED
+    elif action is Action.ACCEPT and any(map(_refusals, answers)):
+        # Without the validators, the worker would take what they had changed for drift.
+        fields["history"] = [{"library": "mendgate", **entry} for entry in repair.history]
+        fields["attempts"], errors = made, []
+    elif action is Action.PARTIAL:
+        fields["partial_allowed"] = True
+    if hold:
+        # An earlier release holds for any validator's error without a path, unless it runs a
+        # model of its own for the schema. So it gets the schema itself.
+        why = {"path": [], "message": hold[1], "type": "value_error"}
+        errors += [{**error, "held": hold[0]} for error in (why, *_refusals(latest))]
+        fields["schema"] = schema.document
+    if hold or action is Action.ACCEPT:
+        options["budget"] = made
+    return build_report(Kind.OUTPUT, fields | {"errors": errors or None}, options)
+
+
+def _refusals(answer: Answer) -> list[Json]:
+    """What a pydantic model's own validators said, as a producer's errors."""
+    return [
+        {"path": list(fault.path), "message": fault.message, "type": "value_error"}
+        for fault in answer.faults
+        if fault.by_validator and fault.kind is not FaultKind.REPORTED
+    ]

@@ -1,0 +1,161 @@
+"""Repair one output in the application's own process, with the worker's own loop."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from mendgate.catalogue import open_catalogue
+from mendgate.client.failures import Options, build_report
+from mendgate.client.outcomes import Outcome, outcome_here, typed
+from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
+from mendgate.errors import MendgateError, StoppedError
+from mendgate.gate.decide import Catalogue, Decided, GivenSchema
+from mendgate.judge import Judge
+from mendgate.llm.chat import Chat
+from mendgate.llm.client import LlmClient
+from mendgate.llm.function import Ask, FunctionChat, checked, model_function
+from mendgate.llm.waiting import Stop, in_thread
+from mendgate.records.envelope import Incoming
+from mendgate.records.names import Kind
+from mendgate.repairers.due import Due, Entry
+from mendgate.repairers.llm import LlmRepairer
+from mendgate.repairers.local_loop import LocalLoop
+from mendgate.schema import compile_schema
+from mendgate.settings import Settings, load_settings
+from mendgate.settings.loading import DEFAULT_FILE
+from mendgate.values.exact import Json
+
+DEFAULT_TIMEOUT = 300
+_QUICK_BYTES = 20_000
+
+
+class RepairTimeoutError(MendgateError, TimeoutError):
+    """The time ran out before the failure ended."""
+
+
+class Setup:
+    """What lasts from one repair to the next. Any number of threads may share it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return open_catalogue(self.settings)
+
+    @cached_property
+    def client(self) -> LlmClient:
+        return LlmClient(self.settings, patient=False)
+
+
+def current_setup(config: str | Path | None) -> Setup:
+    """Settings are read again only when a variable or the file has changed."""
+    variables = tuple((name, os.environ[name]) for name in os.environ if name[:9] == "MENDGATE_")
+    try:
+        status = Path(config or os.environ.get("MENDGATE_CONFIG") or DEFAULT_FILE).stat()
+    except OSError:
+        return _setup(config, (os.getpid(), variables))
+    return _setup(config, (os.getpid(), variables, status.st_ino, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=16)
+def _setup(config: str | Path | None, _state: object) -> Setup:
+    return Setup(load_settings(Path(config) if config else None))
+
+
+@dataclass
+class Waiting:
+    """How one caller waits."""
+
+    timeout: float | None
+    loop: asyncio.AbstractEventLoop | None = None
+    cancelled: bool = False
+    stop: Stop = field(init=False)
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None and not self.timeout >= 0:
+            raise MendgateError(f"The timeout is {self.timeout}. It must be 0 or more, or None.")
+        self.stop = Stop(self.timeout)
+
+
+async def off_the_loop(work: Callable[[], Outcome[Any]], waiting: Waiting) -> Outcome[Any]:
+    """In a thread of its own: asyncio's few shared threads would make slow models queue."""
+    waiting.loop = asyncio.get_running_loop()
+    try:
+        return await asyncio.wrap_future(in_thread(work))
+    except asyncio.CancelledError:
+        waiting.cancelled = True
+        waiting.stop.set()
+        raise
+
+
+class LocalRepair:
+    """One failure. It is the loop's repairer too, so that its attempts outlast an exception."""
+
+    paused = None
+
+    def __init__(
+        self,
+        setup: Setup,
+        schema: Any,
+        output: Any,
+        ask: Ask | None,
+        options: RepairOptions,
+        waiting: Waiting,
+    ) -> None:
+        self._setup, self._ask, self._waiting, self.model = setup, ask, waiting, schema
+        self.fields, own = split_options(schema, output, options)
+        first = build_report(Kind.OUTPUT, with_attachments_that_fit(self.fields, keep=True), own)
+        self.options: Options = {**own, "id": first.id}
+        self._record = Incoming(first.record.value, first.record.headers, first.record.key)
+        self.history: list[Json] = self.fields["history"] or []
+        self.decided: Decided | None = None
+        self.catalogue = setup.catalogue
+        if not isinstance(schema, str):
+            self.catalogue = GivenSchema(compile_schema(schema), setup.catalogue)
+
+    def at_once(self) -> Outcome[Any] | None:
+        """What `run` gives, if that takes no request and less time than starting a thread."""
+        settings = self._setup.settings
+        if settings.registry or settings.judge or len(self._record.value or b"") > _QUICK_BYTES:
+            return None
+        outcome = self.run(may_ask=False)
+        return None if outcome.status == "needs-repair" else outcome
+
+    def run(self, *, may_ask: bool = True) -> Outcome[Any]:
+        """Raises MendgateError."""
+        settings, waiting = self._setup.settings, self._waiting
+        judge = Judge(settings, self._chat(None)) if settings.judge else None
+        repairer = self if may_ask and (self._ask or settings.model) else None
+        loop = LocalLoop(settings.policy, self.catalogue, repairer, judge)
+        try:
+            decided = self.decided = loop.to_the_end(self._record)
+        except StoppedError:
+            late = f"The model has not answered within the timeout of {waiting.timeout or 0:g} s."
+            raise RepairTimeoutError(late) from None
+        self.history = (decided.result["failure"] or {}).get("history") or self.history
+        outcome = outcome_here(decided.result, self._record.key)
+        if outcome.status == "needs-repair":
+            fix = "None was made: pass ask=, or set MENDGATE_MODEL_URL and MENDGATE_MODEL."
+            return replace(outcome, detail=f"{outcome.detail} {fix}")
+        return typed(outcome, self.model)
+
+    def attempt(self, due: Due) -> Entry:
+        self.history = due.document.get("history") or []
+        chat = self._chat(self._ask and checked(self._ask, "ask"))
+        entry = LlmRepairer(self._setup.settings, self.catalogue, chat).attempt(due)
+        self.history = [*self.history, entry]
+        return entry
+
+    def stop(self) -> None:
+        self._waiting.stop.set()
+
+    def _chat(self, ask: Ask | None) -> Chat:
+        settings, waiting = self._setup.settings, self._waiting
+        if ask or settings.model_function:
+            return FunctionChat(ask or model_function(settings), waiting.stop, waiting.loop)
+        return self._setup.client.until(waiting.stop)
