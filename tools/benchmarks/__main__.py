@@ -6,10 +6,28 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.benchmarks import commands, evidence, latency, listing, memory, repairs, throughput
+from tools.benchmarks import (
+    commands,
+    evidence,
+    insights,
+    latency,
+    listing,
+    memory,
+    repairs,
+    throughput,
+)
 from tools.harness.kafka import real_kafka
 
-PARTS = ("commands", "evidence", "throughput", "latency", "memory", "repairs", "listing")
+PARTS = (
+    "commands",
+    "evidence",
+    "throughput",
+    "latency",
+    "memory",
+    "repairs",
+    "listing",
+    "insights",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
@@ -18,6 +36,7 @@ parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--records", type=int, default=20_000, help="the base size of a backlog")
 parser.add_argument("--rate", type=float, help="for latency; default: half the measured rate")
 parser.add_argument("--backlogs", type=int, nargs="+", default=[100_000, 1_000_000])
+parser.add_argument("--entries", type=int, default=1_000_000, help="the audit's, for insights")
 parser.add_argument("--file", type=Path, help="failed outputs to time `mendgate check` on")
 options = parser.parse_args()
 parts = options.part or PARTS
@@ -45,3 +64,5 @@ with tempfile.TemporaryDirectory() as scratch:
             repairs.measure(bootstrap, folder)
         if "listing" in parts:
             listing.measure(bootstrap, folder)
+        if "insights" in parts:
+            insights.measure(bootstrap, folder, options.entries)

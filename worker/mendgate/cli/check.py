@@ -24,17 +24,21 @@ def check(
 
     Results come in input order. The exit status is 0 whatever the routes. With a model or a
     repairer set, each failed output is followed through its repairs to the end. No tool is called.
+    For a file from `mendgate dataset`, it also counts how many end in their known values.
     """
     from mendgate.catalogue import open_catalogue
     from mendgate.cli import checking
+    from mendgate.cli.comparison import Comparison
     from mendgate.cli.source import failures_in
     from mendgate.gate.decide import Decided
     from mendgate.isolation.child import Child
+    from mendgate.values.exact import loads
 
     settings = settings_from(config, schemas=schemas)
     catalogue = open_catalogue(settings)
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
-    records = failures_in(file, "Deciding", progress=not streams_to_terminal)
+    known = Comparison()
+    records = known.blind(failures_in(file, "Deciding", progress=not streams_to_terminal))
 
     def each(show: Callable[[Decided], Shown]) -> Iterator[Shown]:
         if settings.model or settings.repairer:
@@ -48,13 +52,17 @@ def check(
         child.start()  # Before any thread is, so that it can be a fork.
         if as_json:
             lines = each(checking.as_line_with_rule if explain else checking.as_line)
-            sys.stdout.buffer.writelines(lines)
+            sys.stdout.buffer.writelines(known.noting(lines, loads))
+            sys.stdout.flush()
+            known.report(stderr=True)
             return
 
         from mendgate.cli import results
 
+        ruled = known.noting(each(checking.with_rule), lambda pair: pair[0])
         if explain:
-            for result, rule in each(checking.with_rule):
+            for result, rule in ruled:
                 results.explain(result, rule)
         else:
-            results.print_results(result for result, _ in each(checking.with_rule))
+            results.print_results(result for result, _ in ruled)
+        known.report(stderr=False)

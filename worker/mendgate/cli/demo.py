@@ -64,7 +64,11 @@ def demo(
             from mendgate.demo.console import serve_demo
 
             sys.stdout.flush()
-            serve_demo(settings, lambda at: console(as_json).print(f"\n{_SERVING.format(at)}"))
+            serve_demo(
+                settings,
+                lambda at: console(as_json).print(f"\n{_SERVING.format(at)}"),
+                history=file is None,
+            )
         elif not as_json:
             say("Settle what is left in a browser with: mendgate demo --console", "dim")
             say("Next, decide your own failures with: mendgate check FILE --explain", "dim")

@@ -17,7 +17,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from mendgate.console import actions, bulk, overview, queues, records, sign_in, traces
+from mendgate.console import actions, bulk, insights, overview, queues, records, sign_in, traces
 from mendgate.console.access import CSRF_COOKIE, is_own_form
 from mendgate.console.context import Context, Site
 from mendgate.console.rendering import link
@@ -38,6 +38,10 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("POST", "/sign-out", sign_in.sign_out, "viewers"),
     ("GET", "/trace", traces.page, "viewers"),
     ("POST", "/trace", traces.page, "operators"),
+    ("GET", "/insights", insights.page, "viewers"),
+    ("GET", "/insights/failures", insights.failures, "viewers"),
+    ("GET", "/insights/suggestions", insights.suggestions, "viewers"),
+    ("GET", "/insights/export.{format}", insights.export, "viewers"),
     ("GET", "/jobs/{job}", bulk.progress, "viewers"),
     ("POST", "/jobs/{job}", bulk.stop, "operators"),
     ("GET", "/{queue}", queues.listing, "viewers"),

@@ -24,7 +24,10 @@ from mendgate.records.resolution import Queue
 
 T = TypeVar("T")
 
-FILTERS = ("q", "reason", "schema", "tool", "risk", "since", "cause", "cause_id", "state")
+FILTERS = (
+    *("q", "reason", "schema", "tool", "recipient", "risk"),
+    *("since", "cause", "cause_id", "state"),
+)
 
 
 @dataclass
@@ -88,6 +91,7 @@ class Context:
             risks=tuple(map(constant, one.get("risk", ()))),
             schemas=(given["schema"],) if "schema" in given else (),
             tools=(given["tool"],) if "tool" in given else (),
+            recipients=(given["recipient"],) if "recipient" in given else (),
             cause=given.get("cause"),
             cause_id=given.get("cause_id"),
             since=moment(given["since"], time.time()) if "since" in given else None,

@@ -47,6 +47,7 @@ def overview(context: Context) -> Response:
         causes=sorted(causes, key=lambda cause: -cause.count)[:_TOP_CAUSES],
         oldest={queue: next(iter(index.rows(queue, Filter(), 1)), None) for queue in QUEUES},
         chart=chart(index, *SPANS[span], time.time()),
+        recipients=index.recipients(),
         span=span,
         spans=SPANS,
         routes=list(map(str, Route)),
@@ -70,10 +71,10 @@ def chart(index: Index, minutes: int, bars: int, now: float) -> Chart:
         label = datetime.fromtimestamp(start, UTC).strftime(style)
         drawn.append(Bar(len(drawn), label, start // width % _BARS_TO_A_LABEL == 0, parts))
     highest = max(sum(number for _, number, _ in bar.parts) for bar in drawn)
-    return Chart(drawn, _round_top(highest), totals)
+    return Chart(drawn, round_top(highest), totals)
 
 
-def _round_top(highest: int) -> int:
+def round_top(highest: int) -> int:
     """A top whose quarters are round numbers."""
     quarter = max(highest / 4, 1)
     unit: int = 10 ** math.floor(math.log10(quarter))

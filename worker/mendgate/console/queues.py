@@ -25,8 +25,7 @@ def listing(context: Context) -> Response:
     except MendgateError as error:
         where, problem = Filter(), str(error)
     total = 0 if problem else index.count(queue, where)
-    pages, wanted = max(-(-total // PAGE), 1), query.get("page", "")[:9]
-    page = min(max(int(wanted), 1), pages) if wanted.isdecimal() else 1
+    page, pages = page_number(context, total)
     resolved = where.state == "resolved"
     rows = index.rows(queue, where, PAGE, (page - 1) * PAGE, newest_first=resolved) if total else []
     return context.page(
@@ -44,6 +43,12 @@ def listing(context: Context) -> Response:
         verbs=[verb for verb in VERBS[queue] if verb != "edit"],
         settled=context.queues.at(query.get("settled", "")),
     )
+
+
+def page_number(context: Context, total: int) -> tuple[int, int]:
+    """The page that the address asks for, and how many there are."""
+    pages, wanted = max(-(-total // PAGE), 1), context.request.query_params.get("page", "")[:9]
+    return min(max(int(wanted), 1), pages) if wanted.isdecimal() else 1, pages
 
 
 def export(context: Context) -> Response:

@@ -144,6 +144,11 @@ class Policy(Terms):
             return self.for_unknown
         return self._schema_terms.get((failure.name or "").casefold(), self)
 
+    def terms_named(self, schema: str | None, tool: str | None) -> Terms:
+        """For a failure of which only the name is known."""
+        table = self._tool_terms if tool else self._schema_terms
+        return table.get((tool or schema or "").casefold(), self)
+
     @property
     def all_terms(self) -> list[Terms]:
         return [self, *self._schema_terms.values(), *self._tool_terms.values()]

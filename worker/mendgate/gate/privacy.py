@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from mendgate.gate.policy import Terms
 from mendgate.records.names import Route
+from mendgate.records.outline import outline
 from mendgate.records.result import QUOTING
 from mendgate.values.exact import digest
 
@@ -35,6 +36,7 @@ def without_payload(entry: Record) -> Record:
     kept["digests"] = {name: digest(entry[name], 64) for name in omitted}
     history = (entry["failure"] or {}).get("history")
     kept["history_length"] = len(history) if isinstance(history, list) else 0  # It orders a trace.
+    kept["outline"] = outline(entry)
     if "received" in entry:
         kept["received"] = _except(entry["received"], "value_base64")
     if "judge" in entry:

@@ -51,6 +51,11 @@ class Held:
     def is_call(self) -> bool:
         return isinstance(self.failure, ToolFailure)
 
+    @property
+    def recipient(self) -> str | None:
+        """An intact record has no result to name one, so today's policy does."""
+        return self.terms.recipient if self.intact else self.result["recommended_recipient"]
+
     @cached_property
     def mask(self) -> Mask:
         mask = Mask(self.terms.mask, revealed=self.revealed)

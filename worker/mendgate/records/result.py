@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from mendgate.records.names import Action, Category, Reason, Route
+from mendgate.records.outline import Outline
 from mendgate.records.resolution import Resolution
 
 VERSION: Literal[1] = 1
@@ -162,6 +163,7 @@ class AuditEntry(Result):
     omitted: NotRequired[list[str]]
     digests: NotRequired[dict[str, str]]
     history_length: NotRequired[int]
+    outline: NotRequired[Outline]
     revealed_by: NotRequired[str]
 
 

@@ -46,7 +46,7 @@ NewFields = Annotated[
 Resolved = Annotated[bool, typer.Option("--all", help="Resolved records too.")]
 
 
-def _many(flag: str, metavar: str, about: str) -> Any:
+def many(flag: str, metavar: str, about: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=f"{about} Repeatable.")
 
 
@@ -67,11 +67,14 @@ class Connection:
 
 @dataclass
 class Filters:
-    reason: Annotated[list[str] | None, _many("--reason", "CODE", "Only this reason.")] = None
-    schema: Annotated[list[str] | None, _many("--schema", "NAME", "Only this schema.")] = None
-    tool: Annotated[list[str] | None, _many("--tool", "NAME", "Only this tool.")] = None
-    risk: Annotated[list[str] | None, _many("--risk", "RISK", "LOW, MEDIUM or HIGH.")] = None
-    id: Annotated[list[str] | None, _many("--id", "ID", "Only this failure.")] = None
+    reason: Annotated[list[str] | None, many("--reason", "CODE", "Only this reason.")] = None
+    schema: Annotated[list[str] | None, many("--schema", "NAME", "Only this schema.")] = None
+    tool: Annotated[list[str] | None, many("--tool", "NAME", "Only this tool.")] = None
+    risk: Annotated[list[str] | None, many("--risk", "RISK", "LOW, MEDIUM or HIGH.")] = None
+    recipient: Annotated[
+        list[str] | None, many("--recipient", "NAME", "Only what was held for this team.")
+    ] = None
+    id: Annotated[list[str] | None, many("--id", "ID", "Only this failure.")] = None
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="Not before: 2h, 7d or 2027-01-31T09:00.")
     ] = None
@@ -97,6 +100,7 @@ class Filters:
             risks=tuple(constant(n) for names in self.risk or () for n in names.split(",")),
             schemas=tuple(self.schema or ()),
             tools=tuple(self.tool or ()),
+            recipients=tuple(self.recipient or ()),
             ids=tuple(self.id or ()),
             since=moment(self.since, now) if self.since else None,
             until=moment(self.until, now) if self.until else None,

@@ -26,14 +26,13 @@ def trace(
     from mendgate.cli.operations.printing import print_trace
     from mendgate.cli.operations.session import opened, progress
     from mendgate.cli.terminal import print_json
-    from mendgate.operations.reports.trace import trace
+    from mendgate.operations.reports.trace import failure_named, trace
     from mendgate.values.text import quote
 
     with opened(place.settings()) as queues:
         with progress("Indexing the audit") as advance:
             queues.catch_up_audit(advance)
-        row = queues.at(record)
-        found = trace(queues, row.summary.id if row else record, reveal.to(queues.settings))
+        found = trace(queues, failure_named(queues, record), reveal.to(queues.settings))
     if not (found.entries or found.held):
         raise MendgateError(
             f"No decision on {quote(record)} is in the audit. It may still wait on repair, "

@@ -1,7 +1,7 @@
 // Keyboard shortcuts. Like the other scripts, it only adds to pages that work without it.
 
 const HOLE = '"<fill in>"';
-const SHORTCUTS = "1234jk/?utarxsen";
+const SHORTCUTS = "12345jk/?utarxsen";
 const TYPING_MS = 2000;
 
 const all = (selector) => [...document.querySelectorAll(selector)];

@@ -14,6 +14,7 @@ from mendgate.kafka.offsets import incarnations, offsets
 from mendgate.kafka.reading import Partition, Tail
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.database import LAYOUT, Database
+from mendgate.operations.index.folding import fold_stale
 from mendgate.operations.index.indexing import Entry, entry_for, forget_before
 from mendgate.operations.index.queries import Index
 from mendgate.records.envelope import Position
@@ -59,10 +60,11 @@ class LiveIndex:
         """Rows are masked as they are entered, so another policy must not share the file."""
         settings = self._cluster.settings
         cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "mendgate"
+        entered = {"mask", "risk", "recipient"}
         policy = settings.policy.model_dump(
             mode="json",
-            include={"mask": True, "risk": True}
-            | {table: {"__all__": {"mask", "risk"}} for table in ("schemas", "tools")},
+            include=dict.fromkeys(entered, True)
+            | {table: {"__all__": entered} for table in ("schemas", "tools")},
             exclude_unset=True,
         )
         ids = [topic_id for topic_id, _ in self._topics.values()]
@@ -164,4 +166,5 @@ class Indexer:
                         "UPDATE progress SET first = ? WHERE (topic, partition) = (?, ?)",
                         (first, *place),
                     )
+            fold_stale(connection)
         self._stored = (reached, firsts)

@@ -16,14 +16,14 @@ CREATE TABLE IF NOT EXISTS progress (
 CREATE TABLE IF NOT EXISTS held (
     n INTEGER PRIMARY KEY, queue, partition, offset, time, open,
     id, label, reason, schema COLLATE NOCASE, tool COLLATE NOCASE, risk, cause, why,
-    cause_id, masked, settled,
+    cause_id, masked, recipient COLLATE NOCASE, settled,
     UNIQUE (queue, partition, offset)
 );
 -- It covers every filter, so that a count reads no row.
 CREATE INDEX IF NOT EXISTS held_by_time
-    ON held (queue, open, time, partition, offset, reason, schema, tool, risk, cause_id);
+    ON held (queue, open, time, partition, offset, reason, schema, tool, risk, cause_id, recipient);
 CREATE INDEX IF NOT EXISTS held_by_cause
-    ON held (queue, open, cause_id, time, reason, schema, tool, cause, risk);
+    ON held (queue, open, cause_id, time, reason, schema, tool, cause, risk, recipient);
 CREATE INDEX IF NOT EXISTS held_by_settling
     ON held (queue, open, settled, time, partition, offset) WHERE open = 0;
 CREATE INDEX IF NOT EXISTS held_by_id ON held (id);
@@ -44,7 +44,24 @@ END;
 CREATE TABLE IF NOT EXISTS sign_outs (session PRIMARY KEY, until) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS steps (
-    id, partition, offset, time, route, PRIMARY KEY (id, partition, offset)
+    id, partition, offset, time, route, hop, PRIMARY KEY (id, partition, offset)
+) WITHOUT ROWID;
+-- folding.py makes a row of `failures` from each id's steps, and adds the rows up in `totals`.
+CREATE TABLE IF NOT EXISTS stale (id PRIMARY KEY) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS gain AFTER INSERT ON steps
+    BEGIN INSERT OR IGNORE INTO stale VALUES (new.id); END;
+CREATE TRIGGER IF NOT EXISTS lose AFTER DELETE ON steps
+    BEGIN INSERT OR IGNORE INTO stale VALUES (old.id); END;
+CREATE TABLE IF NOT EXISTS cohorts (
+    n INTEGER PRIMARY KEY, key UNIQUE, schema, tool, prompt_version, model, risk, reason, recipient
+);
+CREATE TABLE IF NOT EXISTS failures (
+    time, id UNIQUE, cohort, marks, attempts, tokens, waited, label,
+    first_partition, first_offset, last_partition, last_offset, PRIMARY KEY (time, id)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS totals (
+    width, family, start, cohort, name, failures, attempts, tokens, waited,
+    PRIMARY KEY (width, family, start, cohort, name)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS flow (minute, route, count, PRIMARY KEY (minute, route)) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS tally AFTER INSERT ON steps WHEN new.route IS NOT NULL BEGIN

@@ -31,6 +31,7 @@ class Filter:
     tools: tuple[str, ...] = ()
     risks: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
+    recipients: tuple[str, ...] = ()
     cause: str | None = None
     cause_id: str | None = None
     """Exactly the records that one `CauseCount` counts."""
@@ -52,7 +53,9 @@ class Filter:
     def phrase(self) -> str:
         return words(self.text or "")
 
-    def admits(self, summary: Summary, time: float, text: str) -> bool:
+    def admits(
+        self, summary: Summary, time: float, text: str, recipient: str | None = None
+    ) -> bool:
         """For records outside the index, which asks the same in SQL. `text` is `searched_text`."""
         schema = (summary.schema or "").lower()
         tests: list[tuple[Sequence[str], list[str | None]]] = [
@@ -61,6 +64,7 @@ class Filter:
             (self.ids, [summary.id]),
             ([name.lower() for name in self.schemas], [schema, schema.partition("@")[0]]),
             ([name.lower() for name in self.tools], [(summary.tool or "").lower()]),
+            ([name.lower() for name in self.recipients], [(recipient or "").lower()]),
         ]
         return (
             all(not wanted or any(value in wanted for value in own) for wanted, own in tests)

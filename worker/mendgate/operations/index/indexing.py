@@ -5,8 +5,11 @@ from contextlib import suppress
 from sqlite3 import Connection
 from typing import TypeAlias
 
+import orjson
+
 from mendgate.gate.policy import Policy
 from mendgate.operations.held import QUEUES, part_of, read_held
+from mendgate.operations.index.hops import hop_of
 from mendgate.operations.index.queries import milliseconds
 from mendgate.operations.index.summary import DONE, searched_text, summarize
 from mendgate.operations.masking import WITHHELD
@@ -23,7 +26,8 @@ _PLACE = "(queue, partition, offset, time) = (?1, ?2, ?3, ?4)"
 _HELD = f"""
 INSERT OR IGNORE INTO held VALUES (
     NULL, ?1, ?2, ?3, ?4, NOT EXISTS (SELECT 1 FROM resolutions WHERE {_PLACE}),
-    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, (SELECT settled FROM resolutions WHERE {_PLACE})
+    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,
+    (SELECT settled FROM resolutions WHERE {_PLACE})
 )
 """
 
@@ -33,7 +37,9 @@ def entry_for(position: Position, record: Incoming, policy: Policy) -> Entry | N
     if position.topic in QUEUES:
         return _held(position, record, policy) if part_of(record)[0] == 1 else None
     with suppress(*_FOREIGN):
-        return _state(record, policy) if position.topic == STATE else _step(position, record)
+        if position.topic == STATE:
+            return _state(record, policy)
+        return _step(position, record, policy)
     return None
 
 
@@ -52,7 +58,7 @@ def _held(position: Position, record: Incoming, policy: Policy) -> Entry:
     s = summarize(held.result["id"], held.shown, held.failure, held.terms)
     place = (position.topic, position.partition, position.offset, milliseconds(record.timestamp))
     values = (*place, s.id, s.label, s.reason, s.schema, s.tool, s.risk, s.cause, s.why)
-    more = (s.cause_id, bool(held.mask))
+    more = (s.cause_id, bool(held.mask), held.recipient)
     text = searched_text(held.shown)
 
     def enter(connection: Connection) -> None:
@@ -85,13 +91,18 @@ def _state(record: Incoming, policy: Policy) -> Entry | None:
     return enter
 
 
-def _step(position: Position, record: Incoming) -> Entry:
+def _step(position: Position, record: Incoming, policy: Policy) -> Entry:
     entry = loads(record.value or b"")
     # A look at masked text, or an action that published no result, only repeats a route.
     sent_to = entry["resolution"]["sent_to"] if "resolution" in entry else entry["route"]
     route = str(sent_to) if sent_to == entry["route"] and "revealed_by" not in entry else None
     time = milliseconds(read_time(entry["time"]))
-    return _insert("steps", (str(entry["id"]), position.partition, position.offset, time, route))
+    hop = None
+    if "revealed_by" not in entry:
+        with suppress(*_FOREIGN):
+            hop = orjson.dumps(tuple(hop_of(entry, policy)), default=tuple)
+    place = (str(entry["id"]), position.partition, position.offset)
+    return _insert("steps", (*place, time, route, hop))
 
 
 def _insert(table: str, values: Sequence[object]) -> Entry:

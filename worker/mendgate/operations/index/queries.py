@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mendgate.operations.held import QUEUES
 from mendgate.operations.index.database import Database
 from mendgate.operations.index.filters import Filter, State
 from mendgate.operations.index.summary import Row, Summary
@@ -104,12 +105,20 @@ class Index:
         return [CauseCount(queue, *row) for row in found]
 
     def choices(self, queue: Queue, state: State) -> dict[str, list[str]]:
-        """Every reason, schema and tool that a filter could name."""
+        """Every reason, schema, tool and recipient that a filter could name."""
         clause, values = _where(queue, Filter(state=state))
-        query = f"SELECT DISTINCT reason, schema, tool FROM held WHERE {clause}"
+        query = f"SELECT DISTINCT reason, schema, tool, recipient FROM held WHERE {clause}"
         found = self.database.rows(query, values)
-        names = enumerate(("reason", "schema", "tool"))
+        names = enumerate(("reason", "schema", "tool", "recipient"))
         return {name: sorted({row[n] for row in found} - {None}) for n, name in names}
+
+    def recipients(self) -> list[tuple[str, Queue, int, float]]:
+        """Each recipient and queue with open records, how many, and when the oldest was held."""
+        return self.database.rows(
+            "SELECT recipient, queue, count(*), min(time) / 1e3 FROM held WHERE queue IN (?, ?) "
+            "AND open = 1 AND recipient IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2 DESC",
+            QUEUES,
+        )
 
     def sign_outs(self, now: float) -> set[str]:
         found = self.database.rows("SELECT session FROM sign_outs WHERE until > ?", [now])
@@ -123,6 +132,12 @@ class Index:
         """Where its audit entries are."""
         query = "SELECT partition, offset FROM steps WHERE id = ?"
         return [Position(AUDIT, *row) for row in self.database.rows(query, [failure_id])]
+
+    def failure_at(self, position: Position) -> str | None:
+        """The id of the audit entry there."""
+        query = "SELECT id FROM steps WHERE (partition, offset) = (?, ?) LIMIT 1"
+        found = self.database.rows(query, [position.partition, min(position.offset, 1 << 62)])
+        return str(found[0][0]) if found else None
 
     def flow(self, since: float, minutes: int) -> list[tuple[int, str, int]]:
         """The start of each stretch of that many minutes, a route, and how many took it."""
@@ -170,6 +185,7 @@ def _where(queue: Queue, where: Filter) -> tuple[str, list[Any]]:
         (f"(schema {listed} OR {name} {listed})", where.schemas),
         (f"tool {listed}", where.tools),
         (f"risk {listed}", where.risks),
+        (f"recipient {listed}", where.recipients),
         (f"n IN (SELECT n FROM held WHERE id {listed})", where.ids),
         ("cause = ?", where.cause),
         ("cause_id = ?", where.cause_id),

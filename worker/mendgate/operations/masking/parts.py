@@ -21,7 +21,7 @@ def _kinds(**names: str) -> dict[str, Any]:
 
 _RESULT = _kinds(
     ours="version route attempts budget recommended_recipient source time rule versions usage "
-    "omitted digests history_length revealed_by",
+    "omitted digests history_length outline revealed_by",
     name="id",
     fields="value proposal salvage arguments",
     text="raw key retry_log",

@@ -39,13 +39,13 @@ def json_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
 
 def csv_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
     """With a byte order mark, without which Excel misreads UTF-8."""
-    yield "\ufeff".encode() + _line(COLUMNS)
+    yield "\ufeff".encode() + csv_line(COLUMNS)
     for row, held in queues.read_all(rows):
         if held:
             shown, failure = held.shown, held.shown["failure"] or {}
             content = failure.get("output", failure.get("arguments", shown.get("raw")))
             cells = {**shown, **row.listed(), "content": content}
-            yield _line(cell(cells.get(name)) for name in COLUMNS)
+            yield csv_line(cell(cells.get(name)) for name in COLUMNS)
 
 
 def collected(lines: Iterable[bytes]) -> IO[bytes]:
@@ -67,7 +67,7 @@ def cell(value: Json) -> str:
     return f"'{text}" if numeric or _FORMULA.match(text) else text
 
 
-def _line(cells: Iterable[str]) -> bytes:
+def csv_line(cells: Iterable[str]) -> bytes:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue().encode()

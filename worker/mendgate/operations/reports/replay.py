@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mendgate.gate.decide import Catalogue, decide
+from mendgate.gate.decide import Catalogue, Decided, decide
 from mendgate.gate.policy import Policy
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
@@ -54,12 +54,20 @@ def replay(
             shown = mask.record(entry)
             summary = summarize(entry["id"], shown, failure, terms)
             text = searched_text(shown) if where.text else ""
-            if where.admits(summary, read_time(entry["time"]), text):
+            if where.admits(
+                summary, read_time(entry["time"]), text, entry["recommended_recipient"]
+            ):
                 now = decide_again(entry, policy, catalogue)
                 yield Replayed(shown["id"], entry["time"], _gates_own(entry), now)
 
 
 def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Routed | None:
+    if (decided := decided_again(entry, policy, catalogue)) is None:
+        return None
+    return Routed(decided.result["route"], decided.result["decision"]["reason_code"])
+
+
+def decided_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Decided | None:
     """At the entry's own time, so that nothing has expired since."""
     received, failure = entry["received"], entry["failure"]
     # A topic's limit or a fault is not the policy's doing, and the entry does not hold it.
@@ -75,8 +83,7 @@ def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Rou
         counters = {"attempts": received["attempts"]}
         value = dumps(failure | counters | {"attempts_allowed": received["attempts_allowed"]})
     record = Incoming(value, [(name, text.encode()) for name, text in received["headers"]])
-    result = decide(record, policy=policy, catalogue=catalogue, now=read_time(entry["time"])).result
-    return Routed(result["route"], result["decision"]["reason_code"])
+    return decide(record, policy=policy, catalogue=catalogue, now=read_time(entry["time"]))
 
 
 def _gates_own(entry: AuditEntry) -> Routed:

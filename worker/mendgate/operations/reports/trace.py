@@ -18,12 +18,13 @@ from mendgate.operations.reports.steps import (
     in_causal_order,
     steps_of,
 )
-from mendgate.records.envelope import Incoming
+from mendgate.records.envelope import Incoming, Position
 from mendgate.records.failure import Failure
 from mendgate.records.names import UnusableError
 from mendgate.records.reading import validate
 from mendgate.records.resolution import Resolution, state_key
 from mendgate.records.result import AuditEntry, Result
+from mendgate.records.topology import AUDIT
 from mendgate.values.exact import Json
 
 _AUDITED = frozenset({"time", "rule", "versions", "received", "source"})
@@ -63,6 +64,14 @@ def trace(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trac
         steps[:0] = [first_step(failure), *attempt_steps(failure)] if failure else []
     shown = [entry for _, entry in ordered]
     return Trace(mask.text(failure_id), shown, steps, rows, mask.withholds)
+
+
+def failure_named(queues: Queues, reference: str) -> str:
+    """The id of the failure at a position on a queue or in the audit, or else the id as given."""
+    if row := queues.at(reference):
+        return row.summary.id
+    at = Position.parse(reference)
+    return (at and at.topic == AUDIT and queues.index.failure_at(at)) or reference
 
 
 def action_on(queues: Queues, row: Row, held: Held) -> AuditEntry | None:

@@ -1,0 +1,189 @@
+"""The figures: each failure counts once, and a count equals its list."""
+
+import csv
+import io
+from random import Random
+
+import pytest
+
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.folding import fold_stale
+from mendgate.operations.index.indexing import forget_before
+from mendgate.operations.insights.figures import as_csv, listed
+from mendgate.operations.insights.selection import Selection
+from mendgate.values.exact import dumps, loads
+from tests.operations.pasts import Audit
+from tests.operations.samples import CARD, DRIFTED, PAYMENT
+from tests.records.test_released import on
+from tests.support.records import (
+    BAD_ENUM,
+    GOOD,
+    INVOICE,
+    NO_TOTAL,
+    NOW,
+    PROMPT,
+    VALUE,
+    call,
+    output,
+)
+
+USAGE = {"prompt_tokens": 100, "completion_tokens": 10}
+
+
+def endings(figures):
+    return {name: number for name, number in figures["endings"].items() if number}
+
+
+@pytest.mark.parametrize("payload", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_hops_restarts_and_copies_count_once_in_any_order(tmp_path, payload, seed):
+    audit = Audit(tmp_path, payload_in_audit=payload)
+    own = {"id": "a", "prompt": PROMPT, "prompt_version": "v1", "model": "small"}
+    same = {"model_response": BAD_ENUM, "usage": USAGE, "model": "repairer"}
+    right = {"model_response": GOOD, "usage": USAGE, "model": "repairer"}
+    looping, restart = output(BAD_ENUM, same, **own), {"restart": {"by": "ada", "action": "retry"}}
+    gates, persons = audit.settled(looping, "retry")
+    entries = [
+        audit.decided(output(BAD_ENUM, **own)),
+        dumps(loads(gates) | {"judge": {"model": "judge", "usage": USAGE}}),
+        persons,
+        audit.decided(output(BAD_ENUM, same, restart, **own), NOW - 5),  # A slow clock.
+        audit.decided(output(BAD_ENUM, same, restart, right, **own), NOW + 90),
+    ] * 2
+    Random(seed).shuffle(entries)
+    for entry in entries:
+        audit.add(entry)
+
+    found = audit.figures()["invoice"]
+    assert endings(found) == {"repaired": 1}
+    assert (found["attempts"], found["tokens"], found["seconds_to_outcome"]) == (2, 330, 90)
+    assert found["fields"] == ({"/currency": 1} if payload else {})
+    assert [*audit.figures("model"), *audit.figures("prompt_version")] == ["small", "v1"]
+
+
+def test_the_released_versions_entries_are_counted(tmp_path):
+    audit = Audit(tmp_path)
+    audit.add(*(record.value for record in on("repair-audit")), b"not ours", b'{"id": 1}')
+
+    assert {one.label: one.ending for one in audit.selected().newest(99)} == {
+        **dict.fromkeys(("mended", "private"), "mended"),
+        **dict.fromkeys(("repaired", "delayed"), "repaired"),
+        **dict.fromkeys(("approved", "edited"), "by_person"),
+        **dict.fromkeys(("held-call", "redriven", "repair-0-11"), "held"),
+        **{"salvaged": "partial", "fallback": "fallback", "rejected": "rejected"},
+    }
+
+
+@pytest.mark.parametrize("payload", [True, False])
+def test_what_reviewers_did_with_proposals(tmp_path, payload):
+    audit = Audit(tmp_path, payload_in_audit=payload)
+    audit.add(
+        *audit.settled(DRIFTED | {"id": "a"}, "approve"),
+        *audit.settled(DRIFTED | {"id": "b"}, "edit", edited=VALUE),
+        *audit.settled(DRIFTED | {"id": "c"}, "reject"),
+        *audit.settled(output(NO_TOTAL, id="no proposal"), "edit", edited=VALUE),
+    )
+
+    found = audit.figures()["invoice"]
+    assert found["proposals"] == {"kept": 1, "changed": 1, "refused": 1}
+    assert endings(found) == {"by_person": 3, "rejected": 1}
+    assert found["seconds_to_outcome_by_person"] == 60
+
+
+def test_a_count_equals_its_list_over_any_span(tmp_path):
+    audit, random = Audit(tmp_path), Random(1)
+    times = [NOW + random.choice([600, 86_400]) * random.randrange(-9, 9) / 2 for _ in range(80)]
+    texts = [random.choice([NO_TOTAL, BAD_ENUM]) for _ in times]
+    audit.add(*(audit.decided(output(texts[n], id=f"f{n}"), at) for n, at in enumerate(times)))
+
+    for _ in range(40):
+        since, until = sorted(at + random.choice([-0.001, 0, 7]) for at in random.sample(times, 2))
+        span = Filter(since=since, until=until)
+        wanted = {
+            f"f{n}" for n, at in enumerate(times) if since <= at <= until and texts[n] == NO_TOTAL
+        }
+        missing = audit.selected(Selection(span, marks=("field:/total",)))
+        assert {one.label for one in missing.newest(99)} == wanted
+        assert [len(wanted)] * 2 == [missing.count(), sum(map(len, missing.batches()))]
+        fields = audit.figures(selection=Selection(span)).get("invoice", {}).get("fields", {})
+        assert fields.get("/total", 0) == len(wanted)
+
+
+def test_what_the_audit_drops_leaves_the_figures(tmp_path):
+    audit = Audit(tmp_path)
+    audit.add(audit.decided(output(id="old")), audit.decided(output(NO_TOTAL, id="new")))
+    with audit.index.database.writing() as connection:
+        forget_before(connection, "repair-audit", 0, 1)
+        fold_stale(connection)
+
+    assert endings(audit.figures()["invoice"]) == {"held": 1}
+
+
+def _with(**properties):
+    return INVOICE | {"properties": INVOICE["properties"] | properties}
+
+
+@pytest.mark.parametrize(
+    ("failure", "fields", "faults"),
+    [
+        (output(), [], ["trailing_comma"]),
+        (output(NO_TOTAL), ["/total"], ["missing"]),
+        (output(BAD_ENUM), ["/currency"], ["not_a_choice"]),
+        (output(GOOD.replace("418.65", '"much"')), ["/total"], ["wrong_type"]),
+        (output(GOOD.replace("418.65", '"418.65"')), ["/total"], ["string_to_number"]),
+        (output(GOOD[:-1] + ', "tip": 1}'), ["/tip"], ["unexpected_key"]),
+        (output(GOOD[:-1] + ', "total": 1}'), ["/total"], ["rival_values"]),
+        (output(GOOD[:-3], prompt=PROMPT), ["/total"], ["cut_off"]),
+        (output("I cannot help.", prompt=PROMPT), [], ["unreadable"]),
+        (
+            output(GOOD, schema=_with(total={"type": "number", "maximum": 9})),
+            ["/total"],
+            ["out_of_range"],
+        ),
+        (
+            output(GOOD, schema=_with(invoice_id={"type": "string", "format": "date"})),
+            ["/invoice_id"],
+            ["wrong_format"],
+        ),
+        (
+            output(GOOD, errors=[{"path": "/total", "message": "odd"}]),
+            ["/total"],
+            ["producers_rule"],
+        ),
+        (output('["a", "b"]', schema={"items": {"type": "number"}}), ["/*"], ["wrong_type"]),
+        (output(schema_ref="nowhere"), [], ["unknown_schema"]),
+        (call(status=429), [], ["status_429"]),
+    ],
+)
+def test_each_kind_of_fault_is_named(tmp_path, failure, fields, faults):
+    audit = Audit(tmp_path)
+    audit.add(audit.decided(failure))
+
+    (found,) = map(listed, audit.selected().newest(1))
+    assert (found["fields"], found["faults"]) == (fields, faults)
+
+
+def test_no_masked_value_reaches_the_index_as_a_field_or_a_label(tmp_path):
+    audit = Audit(tmp_path, schemas={"payment": {"mask": ["card_number", "patients"]}})
+    numbers = {"additionalProperties": {"type": "number"}}
+    schema = PAYMENT | {"additionalProperties": False}
+    schema["properties"] = PAYMENT["properties"] | {"limits": numbers, "patients": numbers}
+    text = {"payer": {"card_number": CARD}, "total": 1, "Ramona Diaz": 1}
+    text |= {"limits": {"5500000000000004": "x"}, "patients": {"Ada King": "x"}}
+    audit.add(audit.decided(output(dumps(text).decode(), schema=schema, id=f"pay {CARD}")))
+
+    (found,) = map(listed, audit.selected().newest(1))
+    assert (found["id"], sorted(found["fields"])) == (
+        "pay [masked]",
+        ["/*", "/limits/*", "/patients"],
+    )
+
+
+def test_csv_keeps_names_as_text(tmp_path):
+    audit = Audit(tmp_path)
+    for name in ("=1+1", "1.10", 'a,"b"'):
+        audit.add(audit.decided(output(id=name, prompt_version=name)))
+
+    text = b"".join(as_csv(iter(audit.figures("prompt_version").values()))).decode("utf-8-sig")
+    rows = {row["prompt_version"]: row["mended"] for row in csv.DictReader(io.StringIO(text))}
+    assert rows == {"'=1+1": "1", "'1.10": "1", 'a,"b"': "1"}

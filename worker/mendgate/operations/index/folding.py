@@ -1,0 +1,153 @@
+"""Fold each failure's audit entries into one row, and keep the running totals of those rows.
+
+A row depends only on the entries that the index holds, not on their order or on repeats. So an
+index that has followed the audit for months equals one that is built today.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import orjson
+
+from mendgate.operations.index.hops import Cohort, Ending, Hop
+
+WIDTHS = (86_400_000, 600_000)
+"""Totals are kept for each day and each ten minutes, so a question reads few failures' rows."""
+
+WAS_HELD = "held:ever"
+
+_BATCH = 2000
+# A failure that was published twice has two endings. The one that did the most stands.
+_WEIGHT: dict[str, int] = {
+    Ending.PERSON: 4,
+    Ending.MENDED: 3,
+    Ending.REPAIRED: 3,
+    Ending.PARTIAL: 2,
+    Ending.FALLBACK: 2,
+    Ending.REJECTED: 1,
+}
+_LISTED = "id IN (SELECT value FROM json_each(?))"
+_ADD = """
+INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+    failures = failures + excluded.failures, attempts = attempts + excluded.attempts,
+    tokens = tokens + excluded.tokens, waited = waited + excluded.waited
+"""
+
+
+class Timed(NamedTuple):
+    partition: int
+    offset: int
+    time: int
+    hop: Hop
+
+
+class Folded(NamedTuple):
+    """A row of `failures`. Times are in milliseconds."""
+
+    time: int
+    id: str
+    cohort: int
+    marks: str
+    """A JSON list of all that it counts towards, such as `ending:held` and `field:/total`."""
+    attempts: int
+    tokens: int
+    waited: int
+    label: str | None
+    first_partition: int
+    first_offset: int
+    last_partition: int
+    last_offset: int
+
+
+def fold_stale(connection: Connection) -> None:
+    """Work out anew each failure that has gained or lost an entry."""
+    query = f"DELETE FROM stale WHERE id IN (SELECT id FROM stale LIMIT {_BATCH}) RETURNING id"
+    while ids := [failure_id for (failure_id,) in connection.execute(query)]:
+        _refold(connection, orjson.dumps(ids).decode())
+
+
+def _refold(connection: Connection, ids: str) -> None:
+    @lru_cache(None)
+    def number_of(cohort: Cohort) -> int:
+        key = orjson.dumps(tuple(cohort))
+        connection.execute(
+            f"INSERT OR IGNORE INTO cohorts VALUES (NULL{', ?' * 8})", (key, *cohort)
+        )
+        return int(connection.execute("SELECT n FROM cohorts WHERE key = ?", [key]).fetchone()[0])
+
+    old = connection.execute(f"DELETE FROM failures WHERE {_LISTED} RETURNING *", [ids]).fetchall()
+    steps = connection.execute(
+        f"SELECT id, partition, offset, time, hop FROM steps WHERE {_LISTED} AND hop IS NOT NULL "
+        "ORDER BY id",
+        [ids],
+    )
+    new = []
+    for failure_id, rows in groupby(steps, itemgetter(0)):
+        hops = [Timed(row[1], row[2], row[3], Hop(*orjson.loads(row[4]))) for row in rows]
+        new.append(_fold(failure_id, hops, number_of))
+    connection.executemany(f"INSERT INTO failures VALUES (?{', ?' * 11})", sorted(new))
+    _add_to_totals(connection, [(-1, map(Folded._make, old)), (1, new)])
+
+
+def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int]) -> Folded:
+    # Clocks differ between workers, so the length of the history orders entries where it can.
+    by_length = all(step.hop.length is not None for step in steps)
+    steps.sort(key=lambda s: (s.hop.length if by_length else 0, s.time, s.partition, s.offset))
+    decided = [step for step in steps if not step.hop.action] or steps
+    ended = max(steps, key=lambda step: _WEIGHT.get(step.hop.ending, 0))
+    first, last = decided[0], ended if ended.hop.ending in _WEIGHT else steps[-1]
+    held = [step.hop for step in steps if step.hop.ending == Ending.HELD or step.hop.action]
+    asked = [hop for hop in held if not hop.action] or held
+    reason, recipient = (asked or [last.hop])[-1].cohort[5:]
+    cohort = Cohort(*first.hop.cohort)._replace(
+        reason=reason, recipient=recipient if held else None
+    )
+    marks = [
+        f"ending:{last.hop.ending}",
+        *(f"field:{field}" for field in first.hop.fields),
+        *(f"fault:{kind}" for kind in first.hop.kinds),
+        *([WAS_HELD, *_review(held)] if held else ()),
+    ]
+    tokens = {request: spent for step in steps for request, spent in step.hop.tokens.items()}
+    return Folded(
+        first.time,
+        failure_id,
+        number_of(cohort),
+        orjson.dumps(marks).decode(),
+        max(step.hop.attempts for step in steps),
+        sum(tokens.values()),
+        max(last.time - first.time, 0),
+        next((step.hop.label for step in steps if step.hop.label), None),
+        *first[:2],
+        *last[:2],
+    )
+
+
+def _review(held: Sequence[Hop]) -> list[str]:
+    """What the last person who met a proposal did with it."""
+    offered = {hop.length for hop in held if hop.proposes and not hop.action}
+    for hop in reversed(held):
+        if hop.action and hop.length in offered:
+            refused = hop.ending in (Ending.REJECTED, Ending.UNDER_WAY)
+            return [f"proposal:{'kept' if hop.proposes else 'refused' if refused else 'changed'}"]
+    return []
+
+
+def _add_to_totals(connection: Connection, changes: list[tuple[int, Iterable[Folded]]]) -> None:
+    totals: dict[tuple[int, str, int, int, str], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+    for sign, rows in changes:
+        for row in rows:
+            for mark in orjson.loads(row.marks):
+                family, _, name = mark.partition(":")
+                for width in WIDTHS:
+                    total = totals[width, family, row.time - row.time % width, row.cohort, name]
+                    total[0] += sign
+                    total[1] += sign * row.attempts
+                    total[2] += sign * row.tokens
+                    total[3] += sign * row.waited
+    connection.executemany(_ADD, sorted((*key, *sums) for key, sums in totals.items() if any(sums)))

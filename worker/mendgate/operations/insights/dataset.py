@@ -1,0 +1,100 @@
+"""Settled failures as an evaluation set: each as it first failed, with its final value."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from mendgate.gate.decide import Catalogue
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.hops import Ending
+from mendgate.operations.index.summary import searched_text
+from mendgate.operations.insights.selection import Counted, Selected
+from mendgate.operations.queues import Queues
+from mendgate.operations.reports.trace import known, read_entry
+from mendgate.records.expected import EXPECTED
+from mendgate.records.failure import OutputFailure
+from mendgate.records.names import UnusableError
+from mendgate.records.result import AuditEntry
+from mendgate.values.exact import Json
+
+SUPPLIERS = {Ending.MENDED: "mending", Ending.REPAIRED: "repairer", Ending.PERSON: "person"}
+
+_OF_THE_OLD_RUN = ("attempts", "attempts_allowed", "expires_at", "history")
+_MASKED = "under a mask"
+_NOT_AUDITED = "whose payload is not in the audit"
+_CALL = "tool calls"
+_NO_VALUE = "with no whole value"
+_NOT_AS_IT_FAILED = "that the audit does not hold as they first failed"
+
+
+def with_entries(
+    queues: Queues, failures: Sequence[Counted]
+) -> Iterator[tuple[Counted, AuditEntry | None, AuditEntry | None]]:
+    """Each with its first audit entry and the one that tells its ending."""
+    records = queues.fetcher.fetch(at for one in failures for at in (one.first, one.last))
+    entries = {at: read_entry(record.value) for at, record in records.items()}
+    for one in failures:
+        yield one, entries.get(one.first), entries.get(one.last)
+
+
+def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iterator[Json]:
+    """Oldest first. The settled failures that it leaves out are counted in `left_out`, by cause."""
+    search = Filter(text=selected.selection.where.text)
+    for batch in selected.batches():
+        settled = [one for one in batch if one.ending not in (Ending.HELD, Ending.UNDER_WAY)]
+        left_out.update(filter(None, map(_unsuited, settled)))
+        for one, first, last in with_entries(queues, [s for s in settled if not _unsuited(s)]):
+            if not (first and last):
+                left_out[_NOT_AS_IT_FAILED] += 1
+            elif cause := _obstacle(queues, first, last):
+                left_out[cause] += 1
+            elif not search.text or f" {search.phrase}" in f" {searched_text(first)}":
+                yield _example(one, first, last, queues.catalogue)
+
+
+def _unsuited(failure: Counted) -> str | None:
+    return _CALL if failure.cohort.tool else None if failure.ending in SUPPLIERS else _NO_VALUE
+
+
+def _obstacle(queues: Queues, first: AuditEntry, last: AuditEntry) -> str | None:
+    """A mask withholds the prompt and the failed text, without which nothing can be tried."""
+    if "omitted" in first or "omitted" in last:
+        return _NOT_AUDITED
+    (failure, terms), (_, later) = (
+        known(e["failure"], queues.settings.policy) for e in (first, last)
+    )
+    if terms.mask or later.mask:
+        return _MASKED
+    if not (terms.payload_in_audit and later.payload_in_audit):
+        return _NOT_AUDITED
+    # A person may have corrected any part of a record that they restarted.
+    if not isinstance(failure, OutputFailure) or failure.restarts or "resolution" in first:
+        return _NOT_AS_IT_FAILED
+    return None
+
+
+def _example(failure: Counted, first: Json, last: Json, catalogue: Catalogue) -> Json:
+    """Of the history, only what the producer's own library had tried is part of the failure."""
+    record = {k: v for k, v in first["failure"].items() if k not in _OF_THE_OLD_RUN}
+    tried = OutputFailure.model_validate(first["failure"]).library_attempts
+    if tried:
+        record["history"] = first["failure"]["history"][: len(tried)]
+    if record.get("schema") is None:
+        with suppress(UnusableError):
+            name = (last["versions"]["schema"] or "").rpartition(" ")[0] or record["schema_ref"]
+            schema = catalogue.find(name)[1]
+            # A pydantic model's validators would be lost in a copy of its JSON Schema.
+            record |= {} if schema.model else {"schema": schema.document}
+    people = [entry["by"] for entry in last["supplied"] if entry["source"] == "person"]
+    if last["failure"].get("context") != record.get("context"):  # Only a restart can change it.
+        people += [
+            e["restart"]["by"] for e in last["failure"].get("history", ()) if e.get("restart")
+        ]
+    record[EXPECTED] = {
+        "value": last["value"],
+        "supplied_by": SUPPLIERS[Ending.PERSON if people else failure.ending],
+        "by": last["resolution"]["by"] if "resolution" in last else next(iter(people), None),
+        "model": last["versions"]["model"] if failure.ending is Ending.REPAIRED else None,
+        "settled_at": last["time"],
+    }
+    return record

@@ -1,0 +1,175 @@
+"""The figures of each group of failures, and their forms as JSON and CSV."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mendgate.errors import MendgateError
+from mendgate.operations.index.hops import Ending
+from mendgate.operations.insights.selection import Counted, Dimension, Selected
+from mendgate.operations.reports.export import cell, csv_line
+from mendgate.operations.wording import age
+from mendgate.settings.spelling import did_you_mean
+from mendgate.values.exact import Json
+from mendgate.values.text import quote
+from mendgate.values.times import iso_time
+
+NOT_RATES = "These are counts of failures, not rates: mendgate never sees the successes."
+TOP = 10
+ENDINGS = {
+    Ending.MENDED: "Mended",
+    Ending.REPAIRED: "Repaired",
+    Ending.PARTIAL: "Partial",
+    Ending.FALLBACK: "Fallback",
+    Ending.PERSON: "By a person",
+    Ending.REJECTED: "Rejected",
+    Ending.HELD: "Held",
+    Ending.UNDER_WAY: "Under way",
+}
+PROPOSALS = ("kept", "changed", "refused")
+FAMILIES = ("ending", "field", "fault", "proposal")
+
+_AUTOMATIC = (Ending.MENDED, Ending.REPAIRED, Ending.PARTIAL, Ending.FALLBACK)
+_BY_PEOPLE = (Ending.PERSON, Ending.REJECTED)
+
+
+@dataclass
+class Figures:
+    name: str | None = None
+    counts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """By a mark's family, then its name."""
+    attempts: int = 0
+    tokens: int = 0
+    waited: Counter[str] = field(default_factory=Counter)
+    """Milliseconds, by ending."""
+
+    @property
+    def failures(self) -> int:
+        return self.counts["ending"].total()
+
+    @property
+    def means(self) -> dict[str, float | None]:
+        return {
+            "attempts_per_failure": _mean(self.attempts, self.failures),
+            "tokens_per_failure": _mean(self.tokens, self.failures),
+            "seconds_to_outcome": self._seconds(_AUTOMATIC + _BY_PEOPLE),
+            "seconds_to_outcome_automatic": self._seconds(_AUTOMATIC),
+            "seconds_to_outcome_by_person": self._seconds(_BY_PEOPLE),
+        }
+
+    @property
+    def worded_means(self) -> dict[str, str]:
+        attempts, tokens, _, automatic, by_person = self.means.values()
+        return {
+            "Attempts per failure": f"{attempts or 0:,.2f}",
+            "Tokens per failure": f"{tokens or 0:,.0f}",
+            "Mean time, automatic": duration(automatic),
+            "Mean time, by a person": duration(by_person),
+        }
+
+    def top(self, family: str, most: int = TOP) -> list[tuple[str, int]]:
+        return sorted(self.counts[family].items(), key=lambda item: (-item[1], item[0]))[:most]
+
+    def as_json(self, by: Dimension) -> dict[str, Json]:
+        return {
+            by: self.name,
+            "failures": self.failures,
+            "endings": {str(ending): self.counts["ending"][ending] for ending in ENDINGS},
+            "attempts": self.attempts,
+            "tokens": self.tokens,
+            **self.means,
+            "proposals": {name: self.counts["proposal"][name] for name in PROPOSALS},
+            "fields": dict(self.top("field")),
+            "faults": dict(self.top("fault")),
+            "note": NOT_RATES,
+        }
+
+    def _seconds(self, endings: Sequence[Ending]) -> float | None:
+        ended = sum(self.counts["ending"][ending] for ending in endings)
+        return _mean(sum(self.waited[ending] for ending in endings) / 1000, ended)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    by: Dimension
+    whole: Figures
+    groups: list[Figures]
+    """The largest first."""
+
+    def group(self, name: str | None) -> Figures:
+        return next((group for group in self.groups if group.name == name), Figures(name))
+
+    def existing(self, name: str) -> Figures:
+        if not (found := self.group(name)).failures:
+            hint = did_you_mean(name, [group.name for group in self.groups if group.name])
+            raise MendgateError(f"No such failure has the {self.by} {quote(name)}.{hint}")
+        return found
+
+
+def report(selected: Selected, by: Dimension) -> Report:
+    whole, groups = Figures(), dict[str | None, Figures]()
+    for family in FAMILIES:
+        for _, cohort, mark, failures, attempts, tokens, waited in selected.totals(family):
+            name = getattr(selected.cohorts[cohort], by)
+            if name not in groups:
+                groups[name] = Figures(name)
+            for figures in (whole, groups[name]):
+                figures.counts[family][mark] += failures
+                if family == "ending":
+                    figures.attempts += attempts
+                    figures.tokens += tokens
+                    figures.waited[mark] += waited
+    return Report(by, whole, sorted(groups.values(), key=lambda g: (-g.failures, g.name or "")))
+
+
+def marks_from(given: Mapping[str, Any]) -> tuple[str, ...]:
+    """The marks that flags or an address ask for. Raises MendgateError."""
+    named = {family: given[family] for family in FAMILIES if given.get(family)}
+    for family, known in (("ending", list(map(str, ENDINGS))), ("proposal", list(PROPOSALS))):
+        if family in named and named[family] not in known:
+            raise MendgateError(
+                f"The {family} {quote(named[family])} is none of {', '.join(known)}."
+            )
+    if "field" in named and not named["field"].startswith("/"):
+        named["field"] = f"/{named['field']}"
+    return tuple(f"{family}:{name}" for family, name in named.items())
+
+
+def group_label(by: str, name: str | None) -> str:
+    return f"(no {by.replace('_', ' ')})" if name is None else name
+
+
+def duration(seconds: float | None) -> str:
+    return "–" if seconds is None else f"{seconds:.1f} s" if seconds < 60 else age(seconds)
+
+
+def listed(failure: Counted) -> dict[str, Json]:
+    ended = failure.ending not in (Ending.HELD, Ending.UNDER_WAY)
+    return {
+        "id": failure.label,
+        "position": str(failure.first),
+        "time": iso_time(failure.row.time / 1000),
+        **failure.cohort._asdict(),
+        "ending": str(failure.ending),
+        "attempts": failure.row.attempts,
+        "tokens": failure.row.tokens,
+        "seconds_to_outcome": failure.row.waited / 1000 if ended else None,
+        "fields": failure.marked("field"),
+        "faults": failure.marked("fault"),
+    }
+
+
+def as_csv(rows: Iterator[dict[str, Json]]) -> Iterator[bytes]:
+    """With a byte order mark, without which Excel misreads UTF-8."""
+    for number, row in enumerate(rows):
+        flat = dict(row)
+        flat |= flat.pop("endings", {})
+        flat |= {f"proposals_{name}": n for name, n in flat.pop("proposals", {}).items()}
+        if number == 0:
+            yield "\ufeff".encode() + csv_line(flat)
+        yield csv_line(map(cell, flat.values()))
+
+
+def _mean(total: float, count: int) -> float | None:
+    return round(total / count, 3) if count else None

@@ -1,0 +1,220 @@
+"""Lines of policy that would have settled held records as their reviewers did.
+
+Replacements and locales only propose. What decides is a replay of each failure's first decision:
+a lesson is dropped if it gives any value that a person did not choose.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from mendgate.gate.budget import NO_BUDGET
+from mendgate.gate.decide import Catalogue
+from mendgate.gate.outputs.case import OutputCase
+from mendgate.gate.policy import Policy
+from mendgate.mending.names import fold
+from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.folding import WAS_HELD
+from mendgate.operations.index.hops import Ending
+from mendgate.operations.insights.dataset import with_entries
+from mendgate.operations.insights.lessons import Lesson
+from mendgate.operations.insights.selection import Selected, Selection
+from mendgate.operations.masking import Mask
+from mendgate.operations.queues import Queues
+from mendgate.operations.reports.replay import decided_again
+from mendgate.operations.reports.trace import known
+from mendgate.records.failure import OutputFailure
+from mendgate.records.result import AuditEntry
+from mendgate.values.exact import Json, as_text, same
+from mendgate.values.paths import ABSENT, Path, differences, pointer, value_at
+from mendgate.values.text import count
+
+LEAST = 3
+"""Fewer records than this show no habit."""
+MOST_HELD, MOST_OTHERS, _MOST_ALIASES = 1000, 200, 20
+NOTHING = f"No alias or locale fits {LEAST} or more held records and agrees with every review."
+
+_LOCALES = (
+    *("de-DE", "fr-FR", "en-US", "en-GB", "de-CH", "es-ES"),
+    *("it-IT", "nl-NL", "pt-BR", "pl-PL", "en-IN"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    draft: Json
+    value: Json
+    """ABSENT unless the gate accepts it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    first: AuditEntry
+    today: Reading
+    ending: Ending
+    was_held: bool
+    final: Json
+    mask: Mask
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    lesson: Lesson
+    held: int
+    """How many of the schema's held records were replayed."""
+    agrees: int
+    values: dict[int, Json] = field(repr=False)
+    """What it gives each held record that it settles."""
+
+    @property
+    def evidence(self) -> str:
+        settled = f"Would have settled {len(self.values):,} of {count(self.held, 'held record')}."
+        if not self.agrees:
+            return f"{settled} No reviewer has settled one of them yet."
+        return f"{settled} Reviewers chose the same value in all {self.agrees:,} that they settled."
+
+    def as_json(self, policy: Policy) -> dict[str, Json]:
+        return {
+            "schema": self.lesson.schema,
+            "setting": "aliases" if self.lesson.spellings else "locale",
+            "table": self.lesson.table,
+            "line": self.lesson.line,
+            "toml": as_toml([self], policy),
+            "replayed": self.held,
+            "would_settle": len(self.values),
+            "reviewers_agree": self.agrees,
+        }
+
+
+def suggest(queues: Queues, selection: Selection) -> list[Suggestion]:
+    """A line applies to a whole schema, so only the selection's schemas and span narrow this."""
+    policy, catalogue, where = queues.settings.policy, queues.catalogue, selection.where
+    whole = Selection(Filter(schemas=where.schemas, since=where.since, until=where.until))
+    found: list[Suggestion] = []
+    for name, pasts in _pasts(queues, whole).items():
+        schema = next((own for own in policy.schemas if own.casefold() == name), name)
+        if sum(past.was_held for past in pasts) >= LEAST:
+            trial = _Trial(schema, pasts, policy, catalogue)
+            found += [*trial.locale(), *trial.aliases()]
+    return found
+
+
+def as_toml(suggestions: Sequence[Suggestion], policy: Policy) -> str:
+    tables: dict[str, list[str]] = {}
+    for one in suggestions:
+        head = table = one.lesson.table
+        if one.lesson.has_table_in(policy):
+            head = f"# Put under your {table}, in place of any line with the same key:"
+        tables.setdefault(table, [head]).extend([f"# {one.evidence}", one.lesson.line])
+    return "\n".join("\n".join(lines) + "\n" for lines in tables.values())
+
+
+def _pasts(queues: Queues, selection: Selection) -> dict[str, list[Past]]:
+    database, policy = queues.index.database, queues.settings.policy
+    held = Selected(database, replace(selection, marks=(WAS_HELD,))).newest(MOST_HELD)
+    others = Selected(database, selection).newest(MOST_OTHERS) if held else []
+    outputs = {one.row.id: one for one in [*held, *others] if not one.cohort.tool}
+    found = defaultdict(list)
+    for one, first, last in with_entries(queues, list(outputs.values())):
+        failure, terms = known(first and first["failure"], policy)
+        if not (first and last and isinstance(failure, OutputFailure) and failure.name):
+            continue
+        today = None if failure.restarts else _read(first, policy, queues.catalogue)
+        if today and "omitted" not in last and terms.payload_in_audit:
+            mask, was_held = Mask(terms.mask), bool(one.marked("held"))
+            mask.learn_record(first)
+            mask.learn_record(last)
+            past = Past(first, today, one.ending, was_held, last.get("value", ABSENT), mask)
+            found[failure.name.casefold()].append(past)
+    return found
+
+
+def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Reading | None:
+    decided = decided_again(entry, policy, catalogue)
+    if not (decided and (subject := decided.subject).schema):
+        return None
+    if "value" in decided.result:
+        return Reading(decided.result["value"], decided.result["value"])
+    assert isinstance(subject.failure, OutputFailure)
+    case = OutputCase(subject.failure, subject.schema, subject.terms, NO_BUDGET)
+    return Reading(case.answers[0].draft, ABSENT)
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    schema: str
+    pasts: list[Past]
+    policy: Policy
+    catalogue: Catalogue
+
+    def locale(self) -> Iterator[Suggestion]:
+        """None if two locales fit equally well and read a record differently."""
+        if self.policy.terms_named(self.schema, None).locale:
+            return
+        fitting = list(filter(None, (self._tried(Lesson(self.schema, n)) for n in _LOCALES)))
+        most = max((len(one.values) for one in fitting), default=0)
+        best = [one for one in fitting if len(one.values) == most]
+        if most >= LEAST and all(same(one.values, best[0].values) for one in best):
+            yield best[0]
+
+    def aliases(self) -> Iterator[Suggestion]:
+        seen, hidden, spelt = Counter[tuple[str, str]](), set[str](), dict[str, str]()
+        for past in self.pasts:
+            pairs = set()
+            for path, written, meant in _replacements(past):
+                pairs.add((fold(written), meant))
+                spelt.setdefault(fold(written), written)
+                if past.mask.covers(pointer(path)) or past.mask.value([written, meant]) != [
+                    written,
+                    meant,
+                ]:
+                    hidden.add(fold(written))
+            seen.update(pairs)
+        meanings, lessons = Counter(word for word, _ in seen), defaultdict(list)
+        for (word, meant), times in seen.most_common(_MOST_ALIASES):
+            habit = times >= LEAST and meanings[word] == 1 and word not in hidden
+            if habit and self._tried(Lesson(self.schema, meant, (spelt[word],))):
+                lessons[meant].append(spelt[word])
+        own = self.policy.terms_named(self.schema, None).aliases
+        for meant, spellings in lessons.items():
+            if found := self._tried(Lesson(self.schema, meant, (*own.get(meant, ()), *spellings))):
+                yield found
+
+    def _tried(self, lesson: Lesson) -> Suggestion | None:
+        policy, values, agrees = lesson.added_to(self.policy), {}, 0
+        for number, past in enumerate(self.pasts):
+            new = _read(past.first, policy, self.catalogue)
+            if new is None or _contradicts(new, past):
+                return None
+            if past.was_held and new.value is not ABSENT and past.today.value is ABSENT:
+                values[number] = new.value
+                agrees += past.ending is Ending.PERSON
+        held = sum(past.was_held for past in self.pasts)
+        return Suggestion(lesson, held, agrees, values) if values else None
+
+
+def _contradicts(new: Reading, past: Past) -> bool:
+    changes = list(differences(past.today.draft, new.draft, in_lists=True))
+    if not changes:
+        return False
+    if past.final is ABSENT:
+        return past.ending is Ending.REJECTED and new.value is not ABSENT
+    if new.value is not ABSENT:
+        return not same(new.value, past.final)
+    return any(not same(value, value_at(past.final, path)) for path, _, value in changes)
+
+
+def _replacements(past: Past) -> Iterator[tuple[Path, str, str]]:
+    """Where a person put a choice for a faulty word, or moved a value to another key."""
+    if past.ending is not Ending.PERSON or past.today.value is not ABSENT:
+        return
+    faulty = {error["path"] for error in past.first["errors"]}
+    changes = list(differences(past.today.draft, past.final, in_lists=True))
+    added = [(path, after) for path, before, after in changes if before is ABSENT]
+    for path, before, after in changes:
+        if isinstance(before, str) and isinstance(after, str | int) and pointer(path) in faulty:
+            yield path, before, as_text(after)
+        elif after is ABSENT and path and isinstance(path[-1], str):
+            for new, value in added:
+                if new[:-1] == path[:-1] and same(value, before):
+                    yield new, path[-1], str(new[-1])
