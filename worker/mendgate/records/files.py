@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+import orjson
+
 from mendgate.errors import MendgateError
 from mendgate.records.envelope import Headers, Incoming
 from mendgate.values.exact import Json, as_text, dumps, loads
@@ -25,7 +27,7 @@ def read_failures(lines: Iterable[bytes], name: str) -> Iterator[Incoming]:
     for number, value in _Stream(lines, name).values():
         seen, repeats = number, repeats + 1 if number == seen else 1
         position = f"{name}:{number}" + (f".{repeats}" if repeats > 1 else "")
-        yield _lift(value.encode(errors="surrogateescape").strip(), position)
+        yield _lift(value.strip(), position)
 
 
 class _Stream:
@@ -35,19 +37,32 @@ class _Stream:
         self._lines, self._name = iter(lines), name
         self._text, self._at, self._line = "", 0, 1
 
-    def values(self) -> Iterator[tuple[int, str]]:
-        """Each record's first line and its text."""
+    def values(self) -> Iterator[tuple[int, bytes]]:
+        """Each record's first line and its bytes."""
         if self._has_more() and self._text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
             raise MendgateError(f"{self._name} is UTF-16. Save it as UTF-8.")
         while self._has_more() and _ARRAY_OF_RECORDS.match(self._text, self._at):
             self._take(self._at + 1)
             yield from self._items()
         while self._has_more():
-            yield self._line, self._take(self._end_of_record())
+            yield self._line, _encoded(self._take(self._end_of_record()))
+            yield from self._whole_lines()
 
-    def _items(self) -> Iterator[tuple[int, str]]:
+    def _whole_lines(self) -> Iterator[tuple[int, bytes]]:
+        """The next records, as long as each is one line. These need no decoding."""
+        if self._text[self._at : self._at + 2] != "\n":
+            return
+        self._take(self._at + 1)
+        for line in self._lines:
+            if not _is_one_record(line):
+                self._text, self._at = line.decode(errors="surrogateescape"), 0
+                return
+            yield self._line, line
+            self._line += 1
+
+    def _items(self) -> Iterator[tuple[int, bytes]]:
         while not (self._has_more() and self._text[self._at] == "]"):
-            yield self._line, self._take(self._end_of_value())
+            yield self._line, _encoded(self._take(self._end_of_value()))
             if not (self._has_more() and self._text[self._at] in ",]"):
                 raise self._broken("Expecting ',' or ']'", self._at)
             self._take(self._at + (self._text[self._at] == ","))
@@ -101,6 +116,17 @@ class _Stream:
         line = self._line + self._text.count("\n", self._at, at)
         where = f"line {line}, column {at - self._text.rfind(chr(10), 0, at)}"
         return MendgateError(f"{self._name} is not JSON at {where}: {cause.lower()}.")
+
+
+def _is_one_record(line: bytes) -> bool:
+    try:
+        return type(orjson.loads(line)) is dict
+    except ValueError:
+        return False
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _lift(value: bytes, position: str) -> Incoming:

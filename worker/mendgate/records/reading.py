@@ -13,6 +13,7 @@ MAX_RECORD_DEPTH = 190
 """The parser reads 200 levels. The rest is room for the result around the failure."""
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_CONTAINERS = frozenset({dict, list})
 _TOO_DEEP = f"The record is nested deeper than {MAX_RECORD_DEPTH} levels."
 
 
@@ -29,8 +30,7 @@ def parse(value: bytes | None) -> dict[str, Json]:
         raise _why_not_json(value, error) from None
     if not isinstance(document, dict):
         raise _malformed(f"The record is {quote(document, 40)}, not a JSON object.")
-    brackets = value.count(b"{") + value.count(b"[")
-    if brackets > MAX_RECORD_DEPTH and _depth(document) > MAX_RECORD_DEPTH:
+    if _may_be_too_deep(document, value) and _depth(document) > MAX_RECORD_DEPTH:
         raise UnusableError(Reason.TOO_LARGE, _TOO_DEEP)
     return document
 
@@ -71,6 +71,11 @@ def _why_not_json(value: bytes, error: ValueError) -> UnusableError:
     except UnicodeDecodeError as cause:
         return _malformed(f"The record is not UTF-8: {cause.reason} at byte {cause.start}.")
     return _malformed(f"The record is not JSON: {shorten(str(error), 200)}.")
+
+
+def _may_be_too_deep(document: dict[str, Json], value: bytes) -> bool:
+    is_flat = _CONTAINERS.isdisjoint(map(type, document.values()))
+    return not is_flat and value.count(b"{") + value.count(b"[") > MAX_RECORD_DEPTH
 
 
 def _depth(value: Json) -> int:

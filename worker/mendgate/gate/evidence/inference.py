@@ -3,13 +3,11 @@
 import re
 
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.source import Source
 from mendgate.mending.names import words
 from mendgate.values.paths import Path
 from mendgate.values.patterns import deferred
 
-_LIST_NUMBER = deferred(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
 _SENTENCE = deferred(r"\n|(?<=[.?!:]) ")
 _INSTRUCTION = deferred(
     r"[\W\d]*(?:please|you|answer|reply|respond|return|give|provide|output|extract|use|write|fill"
@@ -37,12 +35,8 @@ def could_fill(source: Source, path: Path) -> bool:
     if field.takes_dates:
         return bool(prompt.dates)
     if field.takes_numbers and not field.choices:
-        return not all(_numbers_a_list(prompt.text, mention) for mention in prompt.numbers)
+        return prompt.states_a_number
     return _is_a_document(source, field)
-
-
-def _numbers_a_list(text: str, mention: Mention) -> bool:
-    return bool(_LIST_NUMBER.search(text, max(mention.start - 8, 0), mention.end + 2))
 
 
 def _is_a_document(source: Source, field: Field) -> bool:

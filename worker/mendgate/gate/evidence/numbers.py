@@ -81,9 +81,15 @@ def decimal_mark_in(text: str) -> str | None:
 
 def numbers_in(text: str, decimal_mark: str | None) -> list[Mention]:
     """In the text's order. `decimal_mark` settles a spelling such as 1.250."""
-    found = [m for match in _NUMERAL.finditer(text) for m in _read(text, match, decimal_mark)]
-    found += [*_in_other_notations(text), *numbers_in_words(text)]
-    return sorted(found, key=lambda mention: mention.start)
+    return sorted(each_number_in(text, decimal_mark), key=lambda mention: mention.start)
+
+
+def each_number_in(text: str, decimal_mark: str | None) -> Iterator[Mention]:
+    """In no order, and read only as far as they are asked for."""
+    for match in _NUMERAL.finditer(text):
+        yield from _read(text, match, decimal_mark)
+    yield from _in_other_notations(text)
+    yield from numbers_in_words(text)
 
 
 def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention]:

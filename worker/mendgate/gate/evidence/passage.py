@@ -1,5 +1,6 @@
 """One text of the source, indexed on first use for the kind of value that is sought."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,7 +11,7 @@ from decimal import Decimal
 from mendgate.gate.evidence.dates import date_order_in, dates_in, tells_time, times_in
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.mentions import Mention
-from mendgate.gate.evidence.numbers import decimal_mark_in, numbers_in
+from mendgate.gate.evidence.numbers import decimal_mark_in, each_number_in, numbers_in
 from mendgate.gate.evidence.units import converted
 from mendgate.gate.evidence.words import Words, plain
 from mendgate.gate.lazy import lazy
@@ -21,6 +22,7 @@ from mendgate.values.patterns import deferred
 _PLAIN_NUMBER = deferred(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
 _ISO_DATE = deferred(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
 _TIME_OF_DAY = deferred(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?(?=Z?\Z)")
+_LIST_NUMBER = deferred(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
 
@@ -70,6 +72,14 @@ class Passage:
     @lazy
     def numbers(self) -> list[Mention]:
         return numbers_in(self.text, self._habits.decimal_mark)
+
+    @lazy
+    def states_a_number(self) -> bool:
+        """One that does more than number a list."""
+        mentions = each_number_in(self.text, self._habits.decimal_mark)
+        return not all(
+            _LIST_NUMBER.search(self.text, max(m.start - 8, 0), m.end + 2) for m in mentions
+        )
 
     @lazy
     def dates(self) -> list[Mention]:

@@ -44,7 +44,8 @@ class OutputCase:
             read.pop()
         self.best = read[-1] if read else self.latest
         """The latest answer that has a reading. An attempt that gives none undoes nothing."""
-        self.supplies = list(self._supplies(read)) if read else []
+        has_suppliers = failure.history or failure.context or schema.has_const
+        self.supplies = list(self._supplies(read)) if read and has_suppliers else []
         self.changes: list[Change] = []
         self.drifted: list[Change] = []
         self.ungrounded: list[Supply] = []

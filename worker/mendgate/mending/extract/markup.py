@@ -16,10 +16,11 @@ from mendgate.mending.syntax.notations import notations
 from mendgate.mending.tree import NoAnswerError
 from mendgate.schema.wording import show
 from mendgate.values.faults import FaultKind
+from mendgate.values.patterns import deferred
 
 _NEAR = 300
 _LANGUAGES = "json[5cl]?|ndjson|javascript|js|typescript|ts|python|py|ya?ml|xml|te?xt|tool_code"
-_MARK = re.compile(
+_MARK = deferred(
     rf"""(?:
       (?P<fence> (?:`{{3,}}+|~{{3,}}+)
                  (?: [ \t]*+(?i:{_LANGUAGES})\b | (?P<info>[\w-]++)(?=\r?\n) )?+ | ` )
@@ -32,33 +33,33 @@ _MARK = re.compile(
     re.VERBOSE,
 )
 _MARK_STARTS = re.compile(rf"[`~<\[✿{INVISIBLE}](?<!\[(?![/A-Z]))")
-_TURN_STARTS = re.compile(
+_TURN_STARTS = deferred(
     r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
     r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
 )
-_TURN_ENDS = re.compile(
+_TURN_ENDS = deferred(
     r"<\|(?:(?:im_|role_|action_)?end|eo[stm](?:_id)?|endoftext|user|observation|/tool_call"
     r"|end_of_(?:text|turn|box|solution)|END_(?:RESPONSE|ACTION|TEXT|OF_TURN_TOKEN))\|>"
     r"|<｜end▁of▁sentence｜>|<(?:end_of_turn|eos|turn\||/s)>|\[(?:DONE|END)\]"
 )
-_CALL_STARTS = re.compile(r"\w\(.{0,40}")
-_GLUED = re.compile(
+_CALL_STARTS = deferred(r"\w\(.{0,40}")
+_GLUED = deferred(
     r"""(?: [(,] \s*+ \w++ \s*+ = \s*+           # f(a=1, b =
           | (?<![\\\w]) [A-Za-z_]\w*+ =?         # name{  key={
           | (?: ^\s*+// | /\* | <!-- ) \s*+      # commented out
     ) \Z""",
     re.VERBOSE,
 )
-_ARGUMENTS_GO_ON = re.compile(r"\s*+,\s*+\w++\s*+=")
-_ALONE = re.compile(r"[^\w\n]{0,8}+([A-Za-z][\w-]*+(?:\.[\w-]++)*+)(?P<end>[^\w\n]{0,8}+)")
-_LABELLED = re.compile(
+_ARGUMENTS_GO_ON = deferred(r"\s*+,\s*+\w++\s*+=")
+_ALONE = deferred(r"[^\w\n]{0,8}+([A-Za-z][\w-]*+(?:\.[\w-]++)*+)(?P<end>[^\w\n]{0,8}+)")
+_LABELLED = deferred(
     r"(?i:tool|function|action|name|call(?:ing)?|recipient|command|api)\W{0,3}[:=]\W{0,4}"
     r"([\w.-]++)(?:\W*+\Z|[{(])"
 )
-_SNAKE_CASE = re.compile(r"(?<![\w./@-])(?:[a-z]++\.)?+[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![.@]\w)")
-_CALLED_TOOL = re.compile(r"(?:\bfunctions\.|\bthe `?(?=[\w.-]++`? (?:tool|function)\b))([\w.-]++)")
-_LONE_WORD = re.compile(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
-_LIKE_CODE = re.compile(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
+_SNAKE_CASE = deferred(r"(?<![\w./@-])(?:[a-z]++\.)?+[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![.@]\w)")
+_CALLED_TOOL = deferred(r"(?:\bfunctions\.|\bthe `?(?=[\w.-]++`? (?:tool|function)\b))([\w.-]++)")
+_LONE_WORD = deferred(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
+_LIKE_CODE = deferred(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 
 
 def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[EditKind, int, int]]:

@@ -8,13 +8,14 @@ from functools import partial
 
 from mendgate.mending.syntax.calls import TOOL, json_arguments
 from mendgate.mending.syntax.notations import Notation
+from mendgate.values.patterns import deferred
 
 _CHANNEL = r"(?:<\|channel\|> ?)?(?:commentary|analysis)"
 _ROLE = r"(?:<\|start\|> ?)?assistant"
 _FORMAT = r"(?: *+<\|constrain\|>)?+(?: *+json)?+"
 
 NOTATION = Notation(
-    re.compile(
+    deferred(
         rf"(?:{_ROLE}(?:{_CHANNEL})?|{_CHANNEL}|\A) ?to={TOOL}"
         rf"(?: ?{_CHANNEL})?+{_FORMAT}(?: ?<\|message\|>)?+"
     ),

@@ -11,6 +11,7 @@ from mendgate.mending.syntax.reader import Reading, ValueReader
 from mendgate.mending.syntax.strings import Within
 from mendgate.mending.tree import Flaw, Node, container, gap
 from mendgate.values.faults import FaultKind
+from mendgate.values.patterns import deferred
 
 _KEY = re.compile(r"([^\W\d]\w{0,200}+)\s*+=(?!=)\s*+")
 _TRIPLE_QUOTED = re.compile(r"""("{3}|'{3})([^\\]*?)\1""")
@@ -63,7 +64,7 @@ def _spoiled(opening: re.Match[str], node: Node, flaw: Flaw, at: int) -> Reading
 
 
 NOTATION = Notation(
-    re.compile(
+    deferred(
         r"""(?: ^[ \t]{0,40}+`?+ | (?<=[>\]])(?<![-=]>) | (?<=[ ])(?=\[) )
         (?P<listed> \[\s{0,40}+ )?+ (?P<printed> print\( )?+
         (?P<tool> [A-Za-z_][\w.-]{1,100}+ ) \(
