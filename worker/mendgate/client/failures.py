@@ -90,7 +90,8 @@ def given(**fields: Json) -> dict[str, Json]:
 
 def encode(document: dict[str, Json]) -> bytes:
     try:
-        return dumps(plain(document))
+        # A schema has been compiled, so it is JSON already, and often most of the record.
+        return dumps({k: v if k == "schema" else plain(v) for k, v in document.items()})
     except _NOT_JSON:
         name = next((name for name, value in document.items() if not _is_json(value)), "record")
         raise MendgateError(
