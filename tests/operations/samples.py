@@ -1,7 +1,5 @@
 """Failures that the gate holds, and the records that it writes for them."""
 
-from dataclasses import replace
-
 from confluent_kafka import Producer
 
 from mendgate.catalogue.folder import FolderCatalogue
@@ -57,7 +55,7 @@ def published(failure, headers=(), **policy):
 
 
 def held(failure, headers=(), key=b"k", catalogue=None, **policy):
-    outcome = replace(published(failure, headers, catalogue=catalogue, **policy)[0], key=key)
+    outcome = published(failure, headers, catalogue=catalogue, **policy)[0]._replace(key=key)
     record = Incoming(outcome.value, outcome.headers, outcome.key, timestamp=NOW)
     return read_held(Position(str(outcome.topic), 1, 7), record, Policy(**policy))
 
