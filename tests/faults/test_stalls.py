@@ -45,6 +45,10 @@ def test_a_record_that_stalls_or_crashes_the_decider_harms_no_other(stack):
     assert {entry["received"]["timestamp"] for entry in audit} == {WRITTEN}
     assert "out of time" in done.stderr
 
+    own = {"MENDGATE_OPERATIONS__INDEX_FOLDER": stack.folder, "MENDGATE_OPERATIONS__USER": "ada"}
+    foreseen = stack.command("dlq", "redrive", "--reason", "TOO_LARGE", "--dry-run", env=ENV | own)
+    assert "dead-letter" in foreseen.stdout
+
 
 @pytest.mark.slow
 def test_the_brake_counts_crashes(stack):

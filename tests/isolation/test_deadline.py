@@ -11,7 +11,6 @@ import pytest
 from mendgate.catalogue import open_catalogue
 from mendgate.errors import UnavailableError
 from mendgate.isolation.child import Child
-from mendgate.isolation.deciding import decide_in
 from mendgate.records.envelope import Incoming
 from mendgate.schema import compile_schema
 from mendgate.settings import Settings
@@ -86,6 +85,6 @@ def test_the_registrys_waits_and_outages_are_not_the_records_fault():
     record = Incoming(encode(output(schema_ref="invoice")))
     with Child(settings, open_catalogue(settings, registry)) as child:
         with pytest.raises(UnavailableError, match="registry is down"):
-            decide_in(child, record)
+            child.decide(record)
         registry.down = False
-        assert decide_in(child, record).result["route"] == "repaired"
+        assert child.decide(record).result["route"] == "repaired"

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.gate.decide import Catalogue, Interruption
+from mendgate.gate.decide import Catalogue, Decided, Interruption, interrupted
 from mendgate.isolation.channel import Says
 from mendgate.isolation.process import Process
 from mendgate.isolation.tasks import Item, Setup, Value
+from mendgate.records.envelope import Incoming
 from mendgate.records.names import UnusableError
 from mendgate.settings import Settings
 
@@ -65,6 +66,11 @@ class Child:
 
     def one(self, task: Task[Item, Value], item: Item) -> Value | Interruption:
         return self.some(task, [item])[0]
+
+    def decide(self, record: Incoming) -> Decided:
+        if isinstance(decided := self.one(Setup.decide, record), Interruption):
+            return interrupted(record, decided, policy=self.settings.policy, now=time.time())
+        return decided
 
     def close(self) -> None:
         self._closed = True  # A thread that waits for the child sees this within a tick.

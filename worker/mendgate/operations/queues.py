@@ -11,6 +11,7 @@ from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import Catalogue, Subject, decide
 from mendgate.gate.publication import Publisher
+from mendgate.isolation.child import Child
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import Writer
@@ -26,6 +27,7 @@ from mendgate.operations.index.queries import Index, milliseconds
 from mendgate.operations.index.summary import Row
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.names import Reason
 from mendgate.records.resolution import Queue
 from mendgate.records.result import Result
 from mendgate.settings import Settings
@@ -162,18 +164,25 @@ class Queues:
 
     def dry_run(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
         """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
-        for row, plan in self._plans(rows, request, ActionRun()):
-            if self.stopping.is_set():
-                return
-            if isinstance(plan, Handled):
-                yield plan
-            elif plan.output and plan.output.topic == topology.REPAIR:
-                record = Incoming(plan.output.value, plan.output.headers, plan.output.key)
-                policy, now = self.settings.policy, time.time()
-                result = decide(record, policy=policy, catalogue=self.catalogue, now=now).result
-                yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
-            else:
-                yield Handled(row, "done", plan.resolution["sent_to"])
+        with Child(self.settings, self.catalogue) as child:
+            for row, plan in self._plans(rows, request, ActionRun()):
+                if self.stopping.is_set():
+                    return
+                if isinstance(plan, Handled):
+                    yield plan
+                elif plan.output and plan.output.topic == topology.REPAIR:
+                    result = self._foresee(plan.output, plan.resolution["reason_code"], child)
+                    yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
+                else:
+                    yield Handled(row, "done", plan.resolution["sent_to"])
+
+    def _foresee(self, back: Outgoing, held_for: str, child: Child) -> Result:
+        """A record that stalled or crashed a worker's deciding process would do so to this one."""
+        record = Incoming(back.value, back.headers, back.key)
+        if held_for in (Reason.TOO_LARGE, Reason.INTERNAL_ERROR):
+            return child.decide(record).result
+        policy = self.settings.policy
+        return decide(record, policy=policy, catalogue=self.catalogue, now=time.time()).result
 
     def plan(self, held: Held, request: ActionRequest, receipt: str = "") -> Plan:
         """Raises RefusedError."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from mendgate.gate.decide import Catalogue
 from mendgate.isolation.child import Child
-from mendgate.isolation.deciding import IsolatedRepairer, in_doubt_in
+from mendgate.isolation.repairing import IsolatedRepairer, in_doubt_in
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.due import Repairer

@@ -10,7 +10,7 @@ from mendgate.gate.decide import Catalogue, Decided, decide
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import outcome_record
 from mendgate.isolation.child import Child
-from mendgate.isolation.deciding import decide_in, weigh_in
+from mendgate.isolation.repairing import weigh_in
 from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
 from mendgate.records.envelope import Incoming
@@ -47,7 +47,7 @@ class LocalLoop:
 
     def _decide(self, record: Incoming) -> Decided:
         if self.child:
-            decided = decide_in(self.child, record)
+            decided = self.child.decide(record)
             return weigh_in(self.child, self.judge.client, decided) if self.judge else decided
         decided = decide(record, policy=self.policy, catalogue=self.catalogue, now=time.time())
         return self.judge.weigh(decided) if self.judge else decided

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from mendgate.gate.decide import Decided
 from mendgate.gate.publication import Publisher
 from mendgate.isolation.child import Child
-from mendgate.isolation.deciding import decide_in
 from mendgate.records.envelope import Incoming
 from mendgate.worker.roles.base import Finished
 from mendgate.worker.roles.outcomes import publish, span_attributes, tally
@@ -22,7 +21,7 @@ class Decider:
     ) -> Decided:
         """Raises UnavailableError. `review` may change the decision, within the same span."""
         with self._tracer.hop("decide", record) as (record, span):
-            decided = decide_in(self.child, record)
+            decided = self.child.decide(record)
             seconds, decided = decided.seconds, review(decided) if review else decided
             decided.seconds = seconds
             span |= span_attributes(decided)

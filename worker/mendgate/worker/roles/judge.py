@@ -8,7 +8,7 @@ from functools import partial
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Decided, describe_bug
-from mendgate.isolation.deciding import weigh_in
+from mendgate.isolation.repairing import weigh_in
 from mendgate.llm.chat import Chat
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming

@@ -1,18 +1,17 @@
-"""Decisions, repairs and opinions, with each step that runs a schema taken in the child."""
+"""Repairs and opinions, with each step that runs a schema taken in the child."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from mendgate.errors import UnavailableError
-from mendgate.gate.decide import Decided, Interruption, interrupted
+from mendgate.gate.decide import Decided, Interruption
 from mendgate.gate.opinion import may_be_judged
 from mendgate.isolation.child import Child
 from mendgate.isolation.tasks import Setup, Value
 from mendgate.judge import Judge
 from mendgate.llm.chat import Chat, ChatRequest, Completion, LlmError, Trouble
-from mendgate.records.envelope import Incoming
+from mendgate.records.failure import ToolFailure
 from mendgate.repairers.due import Due, Entry
 from mendgate.repairers.function import in_doubt
 from mendgate.repairers.llm import LlmRepairer
@@ -21,18 +20,13 @@ _Replies = list[Completion | tuple[Trouble, str, str]]
 """Each is a completion, or what an LlmError said."""
 
 
-def decide_in(child: Child, record: Incoming) -> Decided:
-    """Raises UnavailableError or StoppedError."""
-    decided = child.one(_decide, record)
-    if isinstance(decided, Interruption):
-        return interrupted(record, decided, policy=child.settings.policy, now=time.time())
-    return decided
-
-
 def in_doubt_in(child: Child, due: Due) -> bool:
     """A check that does not end proves nothing, so the call is not made."""
-    if getattr(due.failure, "parameters", None) is None:
-        return in_doubt(due, child.settings.policy)
+    failure, policy = due.failure, child.settings.policy
+    if not isinstance(failure, ToolFailure) or policy.terms_for(failure).is_idempotent(failure):
+        return False
+    if failure.parameters is None:
+        return in_doubt(due, policy)
     try:
         return bool(child.one(_in_doubt, due))
     except UnavailableError:  # The call may be claimed by now, so it cannot wait.
@@ -119,10 +113,6 @@ def _attempt(setup: Setup, chat: Chat, due: Due) -> Entry:
 
 def _weigh(setup: Setup, chat: Chat, decided: Decided) -> Decided:
     return Judge(setup.settings, chat).weigh(decided)
-
-
-def _decide(setup: Setup, records: list[Incoming]) -> list[Decided]:
-    return setup.decide(records)
 
 
 def _in_doubt(setup: Setup, dues: list[Due]) -> list[bool]:
