@@ -9,6 +9,7 @@ from pathlib import Path
 from tools.benchmarks import (
     commands,
     evidence,
+    in_process,
     insights,
     latency,
     listing,
@@ -20,6 +21,7 @@ from tools.harness.kafka import real_kafka
 
 PARTS = (
     "commands",
+    "in-process",
     "evidence",
     "throughput",
     "latency",
@@ -48,9 +50,11 @@ with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     if "commands" in parts:
         commands.measure(folder, options.file)
+    if "in-process" in parts:
+        in_process.measure()
     if "evidence" in parts:
         evidence.measure()
-    if set(parts) <= {"commands", "evidence"}:
+    if set(parts) <= {"commands", "in-process", "evidence"}:
         sys.exit()
     with real_kafka(folder) as bootstrap:
         if "throughput" in parts or ("latency" in parts and not options.rate):
