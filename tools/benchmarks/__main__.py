@@ -36,7 +36,7 @@ parser.add_argument("--part", action="append", choices=PARTS, help="default: all
 parser.add_argument("--only", action="append", help="a program of the throughput table")
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--records", type=int, default=20_000, help="the base size of a backlog")
-parser.add_argument("--rate", type=float, help="for latency; default: half the measured rate")
+parser.add_argument("--rate", type=float, default=1000, help="records a second, for latency")
 parser.add_argument("--backlogs", type=int, nargs="+", default=[100_000, 1_000_000])
 parser.add_argument("--entries", type=int, default=1_000_000, help="the audit's, for insights")
 parser.add_argument("--file", type=Path, help="failed outputs to time `mendgate check` on")
@@ -57,11 +57,10 @@ with tempfile.TemporaryDirectory() as scratch:
     if set(parts) <= {"commands", "in-process", "evidence"}:
         sys.exit()
     with real_kafka(folder) as bootstrap:
-        if "throughput" in parts or ("latency" in parts and not options.rate):
-            only = options.only if "throughput" in parts else [throughput.MENDGATE]
-            full = throughput.measure(bootstrap, folder, options.records, options.rounds, only)
+        if "throughput" in parts:
+            throughput.measure(bootstrap, folder, options.records, options.rounds, options.only)
         if "latency" in parts:
-            latency.measure(bootstrap, folder, options.rate or full / 2)
+            latency.measure(bootstrap, folder, options.rate)
         if "memory" in parts:
             memory.measure(bootstrap, folder, options.backlogs)
         if "repairs" in parts:

@@ -26,8 +26,14 @@ def measure(folder, file):
         for validator in ("jsonschema", "jsonschema-rs"):
             commands[f"json_repair, {validator}, {size}"] = rig.peer("on_file.py", validator, path)
     rounds = [[_seconds(command, folder) for command in commands.values()] for _ in range(ROUNDS)]
-    for name, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
-        print(f"| {name} | {median(seconds) * 1000:,.0f} ms |")
+    medians = dict(zip(commands, map(median, zip(*rounds, strict=True)), strict=True))
+    for name, seconds in medians.items():
+        print(f"| {name} | {seconds * 1000:,.0f} ms |")
+    ours, theirs = (
+        medians[f"{name}, the file"] - medians[f"{name}, one record"]
+        for name in ("mendgate check", "json_repair, jsonschema")
+    )
+    print(f"Start-up aside, {theirs / ours:.2f} times as fast as json_repair with jsonschema")
 
 
 def _seconds(command, folder):
