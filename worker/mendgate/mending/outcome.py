@@ -71,4 +71,4 @@ class Mended:
 
     @property
     def confidence(self) -> float:
-        return min((edit.confidence for edit in self.edits), default=1.0)
+        return min([edit.confidence for edit in self.edits] or [1.0])

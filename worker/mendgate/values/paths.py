@@ -56,13 +56,13 @@ def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
         yield path, value
 
 
-def texts_under(key: str, value: Json) -> list[str]:
-    """Every string that is the value of such a key, at any depth."""
-    found: list[str] = []
+def values_under(key: str, value: Json) -> list[Json]:
+    """The value of every such key, at any depth."""
+    found = []
     holders = [value]
     for holder in holders:
         if type(holder) is dict:
-            if type(holder.get(key)) is str:
+            if key in holder:
                 found.append(holder[key])
             holders += holder.values()
         elif type(holder) is list:

@@ -72,6 +72,8 @@ def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[Ed
 
 def words_of(text: str, labels: Labels, *, before: bool) -> str:
     """The text with a line break for each recognised mark."""
+    if not _MARK_STARTS.search(text):
+        return text
     pieces: list[str] = []
     at = 0
     for kind, start, end in known_marks(text, labels, before=before):
@@ -84,6 +86,8 @@ def words_of(text: str, labels: Labels, *, before: bool) -> str:
 def check_markup(lead: str, tail: str, labels: Labels) -> None:
     """`lead` and `tail` are what `words_of` left. One plainly named tag may enclose the answer."""
     before, after = list(_marks(lead)), list(_marks(tail))
+    if not (before or after):
+        return
     for mark in (*before, *after):
         if mark["token"] or "_" in (mark["word"] or ""):
             _refuse(mark[0])

@@ -17,7 +17,7 @@ from mendgate.schema.graph import Graph
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
 from mendgate.values.locales import month_names
-from mendgate.values.paths import leaves
+from mendgate.values.paths import leaves, values_under
 from mendgate.values.patterns import deferred
 
 _DIGITS = r"\d{1,30}+"
@@ -283,11 +283,10 @@ def _names_no_member(said: str, place: Place) -> bool:
 
 @lru_cache(maxsize=512)
 def _first_words(graph: Graph) -> frozenset[str]:
-    members = (
-        leaf
-        for path, leaf in leaves(graph.document)
-        if isinstance(leaf, str) and ("enum" in path[-2:] or "const" in path[-1:])
+    listed = (
+        m for enum in values_under("enum", graph.document) if type(enum) is list for m in enum
     )
+    members = (m for m in (*listed, *values_under("const", graph.document)) if type(m) is str)
     return frozenset(word for member in members for word in _spaced(member).split()[:1])
 
 

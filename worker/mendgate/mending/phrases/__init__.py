@@ -61,8 +61,13 @@ def is_harmless(text: str, *, before: bool, known: frozenset[str] = frozenset())
 
 @lru_cache(maxsize=1024)
 def _is_harmless(text: str, before: bool, known: frozenset[str]) -> bool:
-    sentences = _SENTENCE_END.split(without_courtesies(plain(text)))
-    return all(_is_harmless_sentence(sentence, before, known) for sentence in sentences)
+    return all(_is_harmless_sentence(sentence, before, known) for sentence in _sentences(text))
+
+
+@lru_cache(maxsize=16)
+def _sentences(text: str) -> list[str]:
+    """Kept, since a text that fails is judged again with the schema's words."""
+    return _SENTENCE_END.split(without_courtesies(plain(text)))
 
 
 def _is_harmless_sentence(sentence: str, before: bool, known: frozenset[str]) -> bool:

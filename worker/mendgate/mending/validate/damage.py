@@ -10,7 +10,7 @@ from mendgate.mending.validate.placeholders import is_listed
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
-from mendgate.values.paths import Path, texts_under, value_at
+from mendgate.values.paths import Path, value_at, values_under
 
 _ECHO = "found the field's description in place of its value"
 _AROUND = " .。[]()"
@@ -105,7 +105,8 @@ def _with_gaps(node: Node, damaged: list[tuple[Path, str]]) -> Node:
 @lru_cache(maxsize=512)
 def _descriptions(schema: Schema) -> frozenset[str]:
     """One word, such as "EUR", may both describe a field and be its value."""
-    texts = (text.strip(_AROUND).lower() for text in texts_under("description", schema.document))
+    found = values_under("description", schema.document)
+    texts = (text.strip(_AROUND).lower() for text in found if isinstance(text, str))
     return frozenset(
         text for text in texts if " " in text or (len(text) > 2 and max(text) > "\u2fff")
     )
