@@ -8,7 +8,13 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
+from tenacity import (
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_random_exponential,
+)
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
@@ -174,7 +180,8 @@ class Transactions:
     ) -> None:
         Retrying(
             retry=retry_if_exception(lambda e: _retriable(e) and not self._give_up()),
-            stop=stop_after_delay(seconds),
+            # A process that was frozen has used up the time, and has hardly asked.
+            stop=stop_after_delay(seconds) & stop_after_attempt(3),
             wait=wait_random_exponential(0.05, max=2),
             reraise=True,
         )(call, *args, _CALL_SECONDS)
