@@ -24,6 +24,7 @@ SETTINGS = {
     "brake": ("settings.md", "`[brake]`"),
     "operations": ("settings.md", "`[operations]`"),
     "console": ("console.md", "Settings"),
+    "webhooks": ("webhooks.md", "Settings"),
     "policy": ("gates.md", "The policy"),
     "policy.bare": ("bare-payloads.md",),
 }

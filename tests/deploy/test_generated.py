@@ -2,7 +2,9 @@ import sys
 
 import yaml
 
+from mendgate.settings import Settings
 from tests.deploy.files import DEPLOY, ROOT, run
+from tools.generate.deploy.kafka_resources import kafka_users
 
 
 def generate(folder, *flags):
@@ -36,3 +38,19 @@ def test_topics_and_rights_follow_the_settings(tmp_path):
             is_topic = resource["type"] == "topic"
             assert resource["name"] in names if is_topic else resource["name"].startswith("billing")
     assert "https://wiki.test/run#lag-is-growing" in generated["kubernetes/alerts.yaml"]
+
+
+def test_only_a_deployment_with_webhooks_gets_rights_for_them():
+    def readable(settings):
+        users = {user["metadata"]["name"]: user for user in kafka_users([], settings)}
+        return {
+            acl["resource"]["name"]
+            for acl in users["mendgate-worker"]["spec"]["authorization"]["acls"]
+        }
+
+    hooked = Settings(webhooks={"default": {"url": "http://h", "format": "slack"}})
+    assert readable(hooked) - readable(Settings()) == {
+        "human-review",
+        "dead-letter",
+        "mendgate-notify-",
+    }

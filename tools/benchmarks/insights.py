@@ -1,6 +1,6 @@
 """The first indexing of a long audit, and the insights pages once it is indexed.
 
-The entries are the real gate's, for 500 failures, repeated under random ids over 90 days with 20
+The entries are the real gate's, for 500 failures, repeated under random ids over 90 days with 2
 schemas, 4 prompt versions and 2 models.
 """
 
@@ -26,10 +26,9 @@ PAGES = (
     "/insights",
     "/insights?since=90d",
     "/insights?since=90d&by=prompt_version&a=v1-0&b=v2-1",
-    "/insights?since=7d&by=model&schema=invoice-7",
+    "/insights?since=7d&by=model&schema=invoice",
     "/insights/failures?since=90d&ending=by_person",
-    "/insights/failures?since=90d&schema=invoice-7&field=/total&page=50",
-    "/insights/failures?since=90d&field=/nowhere",
+    "/insights/failures?since=90d&schema=invoice&field=/total&page=50",
     "/",
 )
 
@@ -77,12 +76,9 @@ def _fill(stack, entries):
     while written < entries:
         name = hashlib.sha256(b"%d" % failures).hexdigest()[:32].encode()
         began = now - 60 - DAYS * 86_400 * (1 - written / entries) * 0.99
-        schema, version = (
-            b'"schema":"invoice-%d ' % (name[0] * name[1] % 20),
-            b"-%d" % (name[2] % 2),
-        )
+        version = b"-%d" % (name[2] % 2)
         for step, template in enumerate(templates[failures % 500][: entries - written]):
-            value = template.replace(b"<id>", name).replace(b'"schema":"invoice ', schema)
+            value = template.replace(b"<id>", name)
             value = value.replace(b"<time>", iso_time(began + 3 * step).encode())
             value = value.replace(b'"v1"', b'"v1%s"' % version).replace(
                 b'"v2"', b'"v2%s"' % version

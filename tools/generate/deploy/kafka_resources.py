@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
+from mendgate.operations.held import QUEUES
 from mendgate.settings import Settings
 from mendgate.worker.runner import group_of
 
@@ -45,7 +46,8 @@ def kafka_topics(topology: list[Table], settings: Settings) -> list[Table]:
 
 def kafka_users(topology: list[Table], settings: Settings) -> list[Table]:
     users = []
-    for user, roles in USERS.items():
+    notifying = {"worker": (*_WORKER_ROLES, "notify"), "notify": ("notify",)}
+    for user, roles in (USERS | (notifying if settings.webhooks else {})).items():
         operations = defaultdict(set)
         for role in roles:
             for kind, name, pattern, operation in _rights(role, topology, settings):
@@ -85,6 +87,10 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
     if role in _WORKER_ROLES:
         yield "group", group_of(role, group), "literal", "Read"
         yield "transactionalId", f"{group}-{role}-", "prefix", "Write"
+    elif role == "notify":
+        yield from (("topic", names[queue], "literal", "Read") for queue in QUEUES)
+        yield "topic", names["repair"], "literal", "DescribeConfigs"  # Every worker asks.
+        yield "group", group_of("notify-", group), "prefix", "Read"
     elif role == "application":
         yield "group", f"{group}-application", "prefix", "Read"
     elif role == "operator":

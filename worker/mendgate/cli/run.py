@@ -22,7 +22,7 @@ def run(
         typer.Option(
             "--role",
             metavar="ROLE",
-            help="Run only gate, delay, repairer, judge or lookup. Repeatable. Default: all.",
+            help="Run only gate, delay, repairer, judge, lookup or notify. Repeatable.",
         ),
     ] = None,
     repairer: Annotated[

@@ -35,7 +35,7 @@ _MOST_BARS, _MOST_GROUPS = 60, 50
 _NONE = "-"
 """In an address, an exact name is written after "=", so this can stand for having none."""
 _EXACT = tuple(f"is_{dimension}" for dimension in DIMENSIONS)
-_NAMES = (*DIMENSIONS, *_EXACT, "recipient", "reason", "risk", "since", "until", *figures.FAMILIES)
+_NAMES = (*DIMENSIONS, *_EXACT, "recipient", "reason", "risk", "since", "until")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +83,7 @@ def page(context: Context) -> Response:
 
 
 def failures(context: Context) -> Response:
-    asked = _asked(context)
+    asked = _asked(context, *figures.FAMILIES)
     selected = Selected(context.queues.index.database, asked.selection)
     total = selected.count()
     number, pages = page_number(context, total)
@@ -115,10 +115,12 @@ def export(context: Context) -> Response:
     return Response(b"".join(lines), 200, headers, media_type)
 
 
-def _asked(context: Context) -> Asked:
-    """Raises MendgateError."""
+def _asked(context: Context, *families: str) -> Asked:
+    """Raises MendgateError. Only a list is narrowed by marks: totals are not kept for pairs."""
     query, now = context.request.query_params, time.time()
-    given = {"since": "30d"} | {name: query[name] for name in _NAMES if query.get(name, "").strip()}
+    given = {"since": "30d"} | {
+        name: query[name] for name in (*_NAMES, *families) if query.get(name, "").strip()
+    }
     one = {name: (text.strip(),) for name, text in given.items()}
     where = Filter(
         schemas=one.get("schema", ()),

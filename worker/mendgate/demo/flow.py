@@ -35,7 +35,7 @@ _BYTES_AT_ONCE = 500_000
 def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
     """The user's policy, schemas and model, on a broker that lasts as long as the block.
 
-    The user's own repairer and lookups are left out, so that a demo never calls a real tool.
+    The user's own repairer, lookups and webhooks are left out, so that a demo calls none of them.
     """
     with embedded_broker() as address:
         fresh = Settings()
@@ -48,6 +48,7 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
                 "repairer": "mendgate.demo.script:repair" if scripted else None,
                 "repairer_kind": None,
                 "roles": (),
+                "webhooks": {},
                 "metrics_port": 0,
                 "exit_when_idle": None,
                 "brake": fresh.brake,

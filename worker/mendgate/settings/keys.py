@@ -13,6 +13,7 @@ from mendgate.records import topology
 from mendgate.settings.operations import Console, Operations
 from mendgate.settings.section import Section
 from mendgate.settings.spelling import did_you_mean
+from mendgate.settings.webhooks import Webhook
 from mendgate.values.exact import loads
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
@@ -95,7 +96,7 @@ class Settings(Section):
     log_format: Literal["auto", "json", "text"] = "auto"
     schemas: Path | None = None
     schema_models: dict[str, str] = {}
-    roles: tuple[Literal["gate", "delay", "repairer", "judge", "lookup"], ...] = ()
+    roles: tuple[Literal["gate", "delay", "repairer", "judge", "lookup", "notify"], ...] = ()
     concurrency: int = Field(32, ge=1, le=1024)
     repairer: str | None = None
     repairer_kind: Literal["output", "tool_call", "both"] | None = None
@@ -125,6 +126,7 @@ class Settings(Section):
     policy: Policy = Field(default=Policy(), validate_default=True)
     operations: Operations = Operations()
     console: Console = Console()
+    webhooks: dict[str, Webhook] = {}
 
     @field_validator("delivery", "log_level", "log_format", mode="before")
     @classmethod

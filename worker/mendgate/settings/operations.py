@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, model_validator
+from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyNetwork, SecretStr, model_validator
 
 from mendgate.settings.section import Section
 
@@ -26,6 +26,7 @@ class Operations(Section):
 class Console(Section):
     host: str = Field("127.0.0.1", min_length=1)
     port: int = Field(8080, ge=0, le=65535)
+    url: HttpUrl | None = None
     allowed_hosts: Names = ()
     tokens: dict[str, SecretStr] = {}
     viewer_tokens: dict[str, SecretStr] = {}
@@ -49,6 +50,11 @@ class Console(Section):
         if bool(self.user_header) != bool(self.trusted_proxies):
             raise ValueError("user_header and trusted_proxies need each other")
         return self
+
+    @property
+    def address(self) -> str:
+        """For links in webhooks' messages."""
+        return str(self.url or f"http://localhost:{self.port}").rstrip("/")
 
     @property
     def authenticates(self) -> bool:

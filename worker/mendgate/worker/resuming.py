@@ -41,7 +41,7 @@ CREATE INDEX by_mark ON settled (mark, time);
 def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) -> None:
     """Give the group offsets, if it has lost them. Raises MendgateError if that is not safe."""
     settings, log = cluster.settings, structlog.get_logger()
-    if settings.replay or is_embedded(cluster.metadata()):
+    if settings.replay or not role.writes or is_embedded(cluster.metadata()):
         return
     topics = [*(cluster.names[topic] for topic in role.reads), *role.reads_foreign]
     if not (lacking := topics_without_offsets(cluster, group, topics)):

@@ -128,6 +128,8 @@ class Runner:
         )(resume, self._cluster, self.role, group, alive)
 
     def _delivery(self, consumer: Consumer, at_exit: Callable[..., object]) -> Delivery:
+        if not self.role.writes:  # Only offsets are committed.
+            return AtLeastOnce(Writer(self._cluster), consumer)
         sized = within(min(self._limits[topic] for topic in self.role.writes))
         if self._cluster.settings.delivery == "at-least-once":
             patience = {"message.timeout.ms": min(30_000 * self._pace.stretch, 240_000)}

@@ -27,6 +27,7 @@ _NEEDS = {
     "repairer": "a model (MENDGATE_MODEL_URL and MENDGATE_MODEL) or --repairer",
     "judge": "judge = true",
     "lookup": "a tool whose policy names a lookup",
+    "notify": "a table under [webhooks]",
 }
 
 
@@ -61,7 +62,12 @@ def build_roles(
         ],
         "judge": [],
         "lookup": [],
+        "notify": [],
     }
+    if settings.webhooks and "notify" in (settings.roles or offered):
+        from mendgate.worker.roles.notify import notify_roles
+
+        offered["notify"] = notify_roles(settings)
     if settings.policy.lookups and "lookup" in (settings.roles or offered):
         lookups = Lookups(settings.policy, settings.lookup_timeout)
         offered["lookup"].append(LookupRole(decider, lookups, settings.concurrency))

@@ -1,0 +1,86 @@
+"""Webhooks, against a loopback server."""
+
+import base64
+import hmac
+import logging
+import time
+
+import pytest
+
+from mendgate.errors import MendgateError
+from mendgate.operations.notices.messages import as_slack, notice_of
+from mendgate.settings import load_settings
+from mendgate.worker.roles.notify import notify_roles
+from tests.operations.samples import CARD, INCOMPLETE, PRIVATE, UNKNOWN, held, hold, named
+from tests.support.loopback import serving
+from tests.support.records import exact, output
+
+SECRET = "s3cret-" * 4
+SETTINGS = """
+policy = {{schemas = {{invoice = {{recipient = "Billing"}}, payment = {{recipient = "legal"}}}}}}
+console = {{url = "https://console.example/"}}
+[webhooks]
+billing = {{url = "{url}/billing-token", secret = "{secret}", gather = 2}}
+legal = {{url = "{url}/legal-token", format = "slack", gather = 0}}
+"""
+
+
+def test_a_burst_is_one_signed_message_and_a_dead_endpoint_is_told_after_a_restart(stack, caplog):
+    def answer(path, body, headers):
+        if path == "/legal-token" and down:
+            refused.append(path)
+            return 503, b""
+        taken.setdefault(path, []).append((body, headers))
+        return 200, b"ok"
+
+    down, refused, taken = True, [], {}
+    caplog.set_level(logging.INFO)
+    hold(stack.apply(), *named(INCOMPLETE, *"abcde"), recipient="Billing")
+    hold(stack, PRIVATE | {"id": "theirs"}, recipient="legal")
+    hold(stack, UNKNOWN | {"id": "nobody's"})
+    stack.produce(output(id="mended"))
+    with serving(answer) as url:
+        stack.configure(SETTINGS.format(url=url, secret=SECRET))
+        # The worker stops once the gate has caught up, which the dead endpoint must not prevent.
+        log = stack.run_until_idle().stderr
+        assert [*taken] == ["/billing-token"]
+        assert len(stack.read("repaired")) == 1
+        down = False
+        log += stack.run_until_idle("--role", "notify").stderr
+
+    ((body, headers),), ((slack, _),) = taken["/billing-token"], taken["/legal-token"]
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    mac = base64.b64encode(hmac.digest(SECRET.encode(), signed, "sha256")).decode()
+    assert headers["webhook-signature"] == f"v1,{mac}"
+    assert abs(int(headers["webhook-timestamp"]) - time.time()) < 300
+    records = exact(body)["records"]
+    assert [record["id"] for record in records] == [*"abcde"]
+    assert records[0]["link"] == "https://console.example/human-review/0/0"
+    assert b"A-7" not in body
+    assert "`theirs` MISSING_REQUIRED_DATA" in exact(slack)["text"]
+    assert len(refused) > 1
+    assert "webhook failed" in log
+    assert not any(secret in log + caplog.text for secret in ("-token", SECRET))
+
+
+def test_an_id_is_masked_and_stays_text_in_slack():
+    record = held(PRIVATE | {"id": f"<!channel> & `*{CARD}*`\n@here"}, mask=["card_number"])
+    text = as_slack([notice_of(record, "http://c")] * 12, "http://c")["text"]
+
+    assert text.count("`&lt;!channel&gt; &amp; '*[masked]*' @here`") == 10
+    assert "And 2 more: 2 MISSING_REQUIRED_DATA." in text
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ('billing = {url = "ftp://h/token", format = "slack"}', "no http or https address"),
+        ('billing = {url = "http://h/token"}', "needs a secret"),
+        ('biling = {url = "http://h/token", format = "slack"}', 'Did you mean "billing"'),
+    ],
+)
+def test_a_wrong_webhook_is_refused_without_its_address(tmp_path, table, message):
+    (file := tmp_path / "a.toml").write_text(f'policy.recipient = "billing"\n[webhooks]\n{table}')
+    with pytest.raises(MendgateError, match=message) as raised:
+        notify_roles(load_settings(file))
+    assert "token" not in str(raised.value)

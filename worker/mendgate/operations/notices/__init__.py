@@ -1,0 +1,1 @@
+"""Tell people that a record waits for them."""
