@@ -133,11 +133,10 @@ class Index:
         query = "SELECT partition, offset FROM steps WHERE id = ?"
         return [Position(AUDIT, *row) for row in self.database.rows(query, [failure_id])]
 
-    def failure_at(self, position: Position) -> str | None:
-        """The id of the audit entry there."""
-        query = "SELECT id FROM steps WHERE (partition, offset) = (?, ?) LIMIT 1"
-        found = self.database.rows(query, [position.partition, min(position.offset, 1 << 62)])
-        return str(found[0][0]) if found else None
+    def has_read(self, at: Position) -> bool:
+        query = "SELECT first, next FROM progress WHERE (topic, partition) = (?, ?)"
+        found = self.database.rows(query, [at.topic, at.partition])
+        return any(first <= at.offset < end for first, end in found)
 
     def flow(self, since: float, minutes: int) -> list[tuple[int, str, int]]:
         """The start of each stretch of that many minutes, a route, and how many took it."""

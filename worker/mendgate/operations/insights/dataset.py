@@ -19,7 +19,7 @@ from mendgate.values.exact import Json
 
 SUPPLIERS = {Ending.MENDED: "mending", Ending.REPAIRED: "repairer", Ending.PERSON: "person"}
 
-_OF_THE_OLD_RUN = ("attempts", "attempts_allowed", "expires_at", "history")
+_OF_THE_OLD_RUN = ("attempts", "attempts_allowed", "expires_at", "history", "holds")
 _MASKED = "under a mask"
 _NOT_AUDITED = "whose payload is not in the audit"
 _CALL = "tool calls"

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from mendgate.gate.budget import NO_BUDGET
-from mendgate.gate.decide import Catalogue
+from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.policy import Policy
 from mendgate.mending.names import fold
@@ -131,12 +131,13 @@ def _pasts(queues: Queues, selection: Selection) -> dict[str, list[Past]]:
 
 def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Reading | None:
     decided = decided_again(entry, policy, catalogue)
-    if not (decided and (subject := decided.subject).schema):
+    if not (decided and (subject := decided.subject).schema_version):
         return None
     if "value" in decided.result:
         return Reading(decided.result["value"], decided.result["value"])
     assert isinstance(subject.failure, OutputFailure)
-    case = OutputCase(subject.failure, subject.schema, subject.terms, NO_BUDGET)
+    schema = schema_of(subject.failure, catalogue)[1]
+    case = OutputCase(subject.failure, schema, subject.terms, NO_BUDGET)
     return Reading(case.answers[0].draft, ABSENT)
 
 

@@ -71,7 +71,9 @@ def failure_named(queues: Queues, reference: str) -> str:
     if row := queues.at(reference):
         return row.summary.id
     at = Position.parse(reference)
-    return (at and at.topic == AUDIT and queues.index.failure_at(at)) or reference
+    indexed = at and at.topic == AUDIT and queues.index.has_read(at)
+    record = queues.fetcher.fetch([at]).get(at) if at and indexed else None
+    return entry["id"] if record and (entry := read_entry(record.value)) else reference
 
 
 def action_on(queues: Queues, row: Row, held: Held) -> AuditEntry | None:
