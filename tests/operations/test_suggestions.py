@@ -93,3 +93,10 @@ def test_a_locale_needs_one_reading(tmp_path, chosen, wanted):
 def test_no_alias_shows_a_masked_value(tmp_path):
     reviewed(audit := Audit(tmp_path, mask=["currency"]), BAD_ENUM, *[VALUE] * 3)
     assert lines(audit) == []
+
+
+def test_a_failure_that_the_application_held_is_replayed_without_its_attempts(tmp_path):
+    hold = {"held": "REPAIR_LOOP", "message": "It failed alike."}
+    history = [{"model_response": BAD_ENUM}]
+    reviewed(audit := Audit(tmp_path), BAD_ENUM, *[VALUE] * 3, errors=[hold], history=history)
+    assert lines(audit) == ['EUR = ["euros"]']

@@ -66,7 +66,7 @@ def _print_pair(report: Report) -> None:
     pair = report.groups
 
     def row(label: str, family: str, name: str) -> list[str]:
-        counts = ((group.counts[family][name], group.failures) for group in pair)
+        counts = ((g.counts[family][name], g.among(family) or 1) for g in pair)
         return [label, *(f"{number:,} ({number / whole:.0%})" for number, whole in counts)]
 
     rows = [
@@ -79,4 +79,4 @@ def _print_pair(report: Report) -> None:
         names = dict.fromkeys(name for group in pair for name, _ in group.top(family, 5))
         rows += [row(f"{family.capitalize()} {name}", family, name) for name in names]
     print_table(["", *(printable(shorten(group.name or "", 40)) for group in pair)], rows)
-    say("\nEach share is of that side's own failures.", "dim")
+    say("\nEach share is of that side's own failures, or proposals.", "dim")

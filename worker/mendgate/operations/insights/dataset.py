@@ -19,7 +19,7 @@ from mendgate.values.exact import Json
 
 SUPPLIERS = {Ending.MENDED: "mending", Ending.REPAIRED: "repairer", Ending.PERSON: "person"}
 
-_OF_THE_OLD_RUN = ("attempts", "attempts_allowed", "expires_at", "history", "holds")
+_OF_THE_OLD_RUN = ("attempts", "attempts_allowed", "expires_at", "history")
 _MASKED = "under a mask"
 _NOT_AUDITED = "whose payload is not in the audit"
 _CALL = "tool calls"
@@ -73,12 +73,20 @@ def _obstacle(queues: Queues, first: AuditEntry, last: AuditEntry) -> str | None
     return None
 
 
+def as_first_failed(document: Json) -> Json:
+    """Without what any gate or repairer added. What the producer's library had tried stays."""
+    record = {name: value for name, value in document.items() if name not in _OF_THE_OLD_RUN}
+    failure = OutputFailure.model_validate(document)
+    if tried := failure.library_attempts:
+        record["history"] = document["history"][: len(tried)]
+    if failure.holds:
+        pairs = zip(document["errors"], failure.errors or (), strict=True)
+        record["errors"] = [written for written, error in pairs if error not in failure.holds]
+    return record
+
+
 def _example(failure: Counted, first: Json, last: Json, catalogue: Catalogue) -> Json:
-    """Of the history, only what the producer's own library had tried is part of the failure."""
-    record = {k: v for k, v in first["failure"].items() if k not in _OF_THE_OLD_RUN}
-    tried = OutputFailure.model_validate(first["failure"]).library_attempts
-    if tried:
-        record["history"] = first["failure"]["history"][: len(tried)]
+    record = as_first_failed(first["failure"])
     if record.get("schema") is None:
         with suppress(UnusableError):
             name = (last["versions"]["schema"] or "").rpartition(" ")[0] or record["schema_ref"]

@@ -68,6 +68,10 @@ class Figures:
             "Mean time, by a person": duration(by_person),
         }
 
+    def among(self, family: str) -> int:
+        """What a mark's count is a share of."""
+        return self.counts[family].total() if family == "proposal" else self.failures
+
     def top(self, family: str, most: int = TOP) -> list[tuple[str, int]]:
         return sorted(self.counts[family].items(), key=lambda item: (-item[1], item[0]))[:most]
 

@@ -12,11 +12,12 @@ from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.policy import Policy
+from mendgate.mending import Gap
 from mendgate.mending.names import fold
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
-from mendgate.operations.insights.dataset import with_entries
+from mendgate.operations.insights.dataset import as_first_failed, with_entries
 from mendgate.operations.insights.lessons import Lesson
 from mendgate.operations.insights.selection import Selected, Selection
 from mendgate.operations.masking import Mask
@@ -26,7 +27,7 @@ from mendgate.operations.reports.trace import known
 from mendgate.records.failure import OutputFailure
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json, as_text, same
-from mendgate.values.paths import ABSENT, Path, differences, pointer, value_at
+from mendgate.values.paths import ABSENT, Path, differences, leaves, pointer, value_at
 from mendgate.values.text import count
 
 LEAST = 3
@@ -45,6 +46,7 @@ class Reading:
     draft: Json
     value: Json
     """ABSENT unless the gate accepts it."""
+    faulty: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,11 +121,13 @@ def _pasts(queues: Queues, selection: Selection) -> dict[str, list[Past]]:
         failure, terms = known(first and first["failure"], policy)
         if not (first and last and isinstance(failure, OutputFailure) and failure.name):
             continue
+        mask, was_held = Mask(terms.mask), bool(one.marked("held"))
+        mask.learn_record(first)
+        mask.learn_record(last)
+        first["failure"] = as_first_failed(first["failure"])
+        first["received"].update({"attempts": None, "attempts_allowed": None, "headers": []})
         today = None if failure.restarts else _read(first, policy, queues.catalogue)
         if today and "omitted" not in last and terms.payload_in_audit:
-            mask, was_held = Mask(terms.mask), bool(one.marked("held"))
-            mask.learn_record(first)
-            mask.learn_record(last)
             past = Past(first, today, one.ending, was_held, last.get("value", ABSENT), mask)
             found[failure.name.casefold()].append(past)
     return found
@@ -138,7 +142,8 @@ def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Reading | 
     assert isinstance(subject.failure, OutputFailure)
     schema = schema_of(subject.failure, catalogue)[1]
     case = OutputCase(subject.failure, schema, subject.terms, NO_BUDGET)
-    return Reading(case.answers[0].draft, ABSENT)
+    faulty = frozenset(error["path"] for error in decided.result["errors"])
+    return Reading(case.best.draft, ABSENT, faulty)
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,11 +157,13 @@ class _Trial:
         """None if two locales fit equally well and read a record differently."""
         if self.policy.terms_named(self.schema, None).locale:
             return
-        fitting = list(filter(None, (self._tried(Lesson(self.schema, n)) for n in _LOCALES)))
+        # Each locale is tried where one could help, and only the best on every record.
+        likely = replace(self, pasts=list(filter(_has_a_faulty_numeral, self.pasts)))
+        fitting = list(filter(None, (likely._tried(Lesson(self.schema, n)) for n in _LOCALES)))
         most = max((len(one.values) for one in fitting), default=0)
         best = [one for one in fitting if len(one.values) == most]
         if most >= LEAST and all(same(one.values, best[0].values) for one in best):
-            yield best[0]
+            yield from filter(None, [self._tried(best[0].lesson)])
 
     def aliases(self) -> Iterator[Suggestion]:
         seen, hidden, spelt = Counter[tuple[str, str]](), set[str](), dict[str, str]()
@@ -194,6 +201,15 @@ class _Trial:
         return Suggestion(lesson, held, agrees, values) if values else None
 
 
+def _has_a_faulty_numeral(past: Past) -> bool:
+    texts = ((path, leaf) for path, leaf in leaves(past.today.draft) if isinstance(leaf, str | Gap))
+    return any(
+        pointer(path) in past.today.faulty
+        and (isinstance(leaf, Gap) or any(map(str.isdigit, leaf)))
+        for path, leaf in texts
+    )
+
+
 def _contradicts(new: Reading, past: Past) -> bool:
     changes = list(differences(past.today.draft, new.draft, in_lists=True))
     if not changes:
@@ -209,7 +225,7 @@ def _replacements(past: Past) -> Iterator[tuple[Path, str, str]]:
     """Where a person put a choice for a faulty word, or moved a value to another key."""
     if past.ending is not Ending.PERSON or past.today.value is not ABSENT:
         return
-    faulty = {error["path"] for error in past.first["errors"]}
+    faulty = past.today.faulty
     changes = list(differences(past.today.draft, past.final, in_lists=True))
     added = [(path, after) for path, before, after in changes if before is ABSENT]
     for path, before, after in changes:
