@@ -48,7 +48,8 @@ def test_a_burst_is_one_signed_message_and_a_dead_endpoint_is_told_after_a_resta
         down = False
         log += stack.run_until_idle("--role", "notify").stderr
 
-    ((body, headers),), ((slack, _),) = taken["/billing-token"], taken["/legal-token"]
+    ((body, headers),) = taken["/billing-token"]
+    (slack,) = {body for body, _ in taken["/legal-token"]}  # A try in flight at the stop repeats.
     signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
     mac = base64.b64encode(hmac.digest(SECRET.encode(), signed, "sha256")).decode()
     assert headers["webhook-signature"] == f"v1,{mac}"

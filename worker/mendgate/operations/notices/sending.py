@@ -10,13 +10,12 @@ import httpx
 import structlog
 from tenacity import (
     RetryCallState,
-    RetryError,
     Retrying,
     retry_if_exception_type,
-    stop_when_event_set,
     wait_exponential,
 )
 
+from mendgate.errors import StoppedError
 from mendgate.operations.notices.messages import Notice, as_json, as_slack, signed_headers
 from mendgate.settings.webhooks import Webhook
 from mendgate.values.exact import dumps
@@ -51,10 +50,9 @@ class Sender:
         patiently = Retrying(
             retry=retry_if_exception_type(NotTakenError),
             wait=self._wait,
-            stop=stop_when_event_set(self.stopping),
             sleep=self._sleep,
         )
-        with suppress(RetryError):
+        with suppress(StoppedError):
             patiently(self._post, notices)
             self.failing = False
             self._log.info("webhook delivered", records=len(notices))
@@ -88,4 +86,6 @@ class Sender:
         return min(max(_BACKOFF(state), error.retry_after), _LONGEST_WAIT)
 
     def _sleep(self, seconds: float) -> None:
-        self.stopping.wait(seconds)
+        """The worker does not wait for a failing endpoint, so a last try could only be a repeat."""
+        if self.stopping.wait(seconds):
+            raise StoppedError
