@@ -24,6 +24,8 @@ _WEAK_WORDS = frozenset({*_NUMBERING, "is", "has", "at", "on"})
 _ONE_PHRASE = deferred(r"\w+(?:[ ./'-]\w+)*")
 _OPENS_A_CELL = deferred(r"""(?:[\n|\t]|  |[.;] |<(?:t[dh]|p|li|div|br)>)(?:[ *#•"'-]|<b>)*\Z""")
 _OPENS_A_PHRASE = deferred(r"""(?:[,:({]|\b(?:the|an?|its|your|our|and))[ *"']*\Z""", re.I)
+_AFTER_A_PAIR = deferred(rf": ?(?:{CURRENCY} ?)?-?\d[\d.,/-]*(?: ?{CURRENCY})?,? \Z")
+"""What precedes "Total" in "Tax: 20.00 Total: 120.00", a form that was put on one line."""
 _ANOTHER_WORD = deferred(r"\bsub[ -]?\Z", re.IGNORECASE)
 _LINK = deferred(
     rf"""[*"']{{0,3}} (?:[ ]?\((?:{CURRENCY}|\w{{1,3}})\))?           # Total (EUR)
@@ -41,7 +43,7 @@ class Labelled:
     readings: list[Mention]
     exact: bool
     in_a_form: bool
-    """It is exact, and opens a line or a cell. In prose a name may be used for anything."""
+    """It opens a line, a cell or the next pair. In prose a name may be used for anything."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,13 +78,14 @@ def _label(text: str, start: int, end: int) -> Label | None:
     if _ANOTHER_WORD.search(before) or (link["below"] and not (link["mark"] == ":" or alone)):
         return None  # Or the head of a table's last column, or the end of a sentence.
     opens_a_cell = bool(_OPENS_A_CELL.search(before))
+    is_next_pair = link["mark"] == ":" and bool(_AFTER_A_PAIR.search(before))
     ends_a_sentence = link[0].startswith(". ") and not link["mark"] and end - start > 3
     unqualified = opens_a_cell or bool(_OPENS_A_PHRASE.search(before))
     return Label(
         end,
         link.end(),
         is_unqualified=unqualified and not (ends_a_sentence and not opens_a_cell),
-        is_in_a_form=opens_a_cell and not link["verb"],
+        is_in_a_form=(opens_a_cell and not link["verb"]) or is_next_pair,
         is_marked=bool(link["mark"] or link["verb"]),
         is_above=bool(link["below"]),
     )
