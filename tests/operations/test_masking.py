@@ -281,3 +281,13 @@ def test_a_schema_id_that_the_registry_lacks_gets_every_schemas_mask():
     failure = output(PRIVATE["output"], schema_ref="id:42")
 
     assert CARD not in everything(held(failure, schemas={"payment": {"mask": ["card_number"]}}))
+
+
+@pytest.mark.parametrize("key", ["Ramona Vance", "078-05-1120", "12/03/1961", "ramona@example.com"])
+def test_a_value_that_the_model_wrote_as_a_key_is_hidden(key):
+    schema = {**STRICT, "additionalProperties": False}
+    failure = output({key: {"plan": "gold"}, "remarks": 1}, schema=schema)
+
+    assert key[-4:] in masked(failure)
+    assert key[-4:] not in masked(failure, "ssn")
+    assert "/remarks" in masked(failure, "ssn")

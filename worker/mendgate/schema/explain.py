@@ -10,7 +10,7 @@ from mendgate.schema.graph import Subschema
 from mendgate.schema.places import Branch, Place, type_of
 from mendgate.schema.wording import clip, listed, show, wanted
 from mendgate.values.exact import Json
-from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.faults import NOT_ALLOWED, Fault, FaultKind
 from mendgate.values.paths import Path
 
 MAX_FAULTS = 200
@@ -101,7 +101,7 @@ class _Search:
             return
         names = [name for name in branch.declared if name != step]
         allowed = "no such key" + (f"; the keys here are {listed(names)}" if names else "")
-        self.add(FaultKind.UNEXPECTED, path, "is not an allowed key", clip(allowed, 600))
+        self.add(FaultKind.UNEXPECTED, path, NOT_ALLOWED, clip(allowed, 600))
 
 
 def _name_allowed(branch: Branch, name: str) -> bool:

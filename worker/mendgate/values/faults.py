@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from mendgate.values.paths import Path
 
+NOT_ALLOWED = "is not an allowed key"
+"""How an error tells of an UNEXPECTED fault, since a record's errors have no code."""
+
 
 class FaultKind(StrEnum):
     UNREADABLE = "unreadable"

@@ -12,6 +12,7 @@ from mendgate.operations.masking.parts import SCHEMAS, Part, each_part
 from mendgate.operations.masking.spans import MASK, after_names, covered, folded, occurrences
 from mendgate.records.names import Reason
 from mendgate.values.exact import Json, as_text
+from mendgate.values.faults import NOT_ALLOWED
 from mendgate.values.limits import TooLargeError, in_range
 from mendgate.values.paths import ABSENT, leaves
 
@@ -28,6 +29,7 @@ _FIXED_VALUES = frozenset({"const", "default", "examples"})
 _SCHEMA = re.compile(r'\{.*?"type\\*":\s*\\*"(string|number|integer|boolean|object|array)\b', re.S)
 _LONG_NUMBER = re.compile(r"\d(?:[ ./-]?\d){5,}")
 _NAME_PART = re.compile(r"[^\W\d_]{4,}")
+_FIELD_NAME = re.compile(r"[a-z_][A-Za-z_]*\d?")
 _CHOICES = re.compile(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
 # pydantic cuts the middle out of a long input, which leaves parts of values and no names.
 _PYDANTIC_INPUT = re.compile(r"(?<=input_value=).*?(?=, input_type=|$)", re.M)
@@ -54,15 +56,15 @@ class Mask:
         """From a result or an audit entry."""
         if self:
             each_part(record, self._learn_part)
+            if self._is_misplaced(record):
+                self._learn_made_up_keys(record["errors"])
             self._values = sorted(self._found - {""})
 
     def record(self, record: Record) -> Record:
         if not self:
             return record
-        # Where a masked field is missing or wrong, its value may stand under another name.
-        misplaced = any(self.covers(error["path"]) for error in record["errors"])
         hide = {"name": self.value, "fields": self.fields, "text": self.free_text}
-        hide |= {"fields": self.free_text} if misplaced else {}
+        hide |= {"fields": self.free_text} if self._is_misplaced(record) else {}
         shown = each_part(
             record, lambda part, at, kind: hide[kind](part, at) if kind in hide else part
         )
@@ -122,6 +124,19 @@ class Mask:
 
     def _is_value(self, key: str) -> bool:
         return _name(key) in self._found and _name(key) not in self._names
+
+    def _is_misplaced(self, record: Mapping[str, Any]) -> bool:
+        """Where a masked field is missing or wrong, its value may stand in another place."""
+        return any(self.covers(error["path"]) for error in record.get("errors", ()))
+
+    def _learn_made_up_keys(self, errors: Iterable[Mapping[str, str]]) -> None:
+        """A model may write `{"Ramona Vance": {...}}` for `{"patient": "Ramona Vance", ...}`."""
+        for error in errors:
+            step = error["path"].rpartition("/")[2]
+            key = step.replace("~1", "/").replace("~0", "~")
+            is_a_name = _FIELD_NAME.fullmatch(key) or any(_name(key) in n for n in self._names)
+            if error["message"].startswith(NOT_ALLOWED) and not is_a_name:
+                self._found |= {_name(key), _name(step)}
 
     def _learn_part(self, value: Json, at: str, kind: Part) -> Json:
         if at in SCHEMAS:
