@@ -163,6 +163,16 @@ def test_each_kind_of_fault_is_named(tmp_path, failure, fields, faults):
     assert (found["fields"], found["faults"]) == (fields, faults)
 
 
+def test_an_objection_to_an_attempt_is_no_fault_of_the_first_answer(tmp_path):
+    audit = Audit(tmp_path)
+    attempt = {"model_response": '{"total": 9}', "second_response": '{"total": 9}'}
+    schema = {"properties": {"total": {"type": "number"}}, "required": ["total"]}
+    audit.add(audit.decided(output("{}", attempt, schema=schema, prompt="Total: 731.25")))
+
+    (found,) = map(listed, audit.selected().newest(1))
+    assert (found["fields"], found["faults"]) == (["/total"], ["invalid"])
+
+
 def test_no_masked_value_reaches_the_index_as_a_field_or_a_label(tmp_path):
     audit = Audit(tmp_path, schemas={"payment": {"mask": ["card_number", "patients"]}})
     numbers = {"additionalProperties": {"type": "number"}}

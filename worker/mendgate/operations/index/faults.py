@@ -9,6 +9,7 @@ from mendgate.operations.masking import MASK, Mask
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json
+from mendgate.values.faults import NOT_ALLOWED
 from mendgate.values.paths import leaves
 from mendgate.values.text import shorten
 
@@ -21,7 +22,7 @@ _UNEXPECTED = "unexpected_key"
 # An error has a message and no code, in every version of the record. The first match names it.
 _BY_MESSAGE = {
     "missing": re.compile(r"is required"),
-    _UNEXPECTED: re.compile(r"is not an allowed key"),
+    _UNEXPECTED: re.compile(NOT_ALLOWED),
     "cut_off": re.compile(r"(?!found \").*(?:cut off|(?:text|block) ends|not closed)"),
     "rival_values": re.compile(r"(?!found \").*(?:different values|that differ|another value)"),
     "producers_rule": re.compile(r"the producer"),
@@ -66,14 +67,17 @@ def _faults(entry: AuditEntry) -> Iterator[tuple[str, str]]:
         if stage := _MENDS.get(kind := edit["kind"]):
             # A spare comma is no fault of the field that it happens to follow.
             yield "" if stage is Stage.SYNTAX else edit["path"], _FILLED.get(kind, kind)
-    for error in entry["errors"]:
+    # An objection to what an attempt supplied says nothing of the answer that first failed.
+    doubted = {s["path"] for s in entry["supplied"] if not s.get("evidence", {}).get("score", 1)}
+    errors = [error for error in entry["errors"] if error["path"] not in doubted]
+    for error in errors:
         named = (kind for kind, sign in _BY_MESSAGE.items() if sign.match(error["message"]))
         otherwise = "invalid" if error["path"] else "unreadable"
         if reason in (Reason.TRUNCATED, Reason.SYNTACTIC_ONLY):
             otherwise = _BY_REASON[reason]
         yield error["path"], next(named, otherwise)
     # A failure that was reported with its attempts shows what was wrong only by what they changed.
-    wrong = {error["path"] for error in entry["errors"]}
+    wrong = {error["path"] for error in errors}
     for supplied in entry["supplied"]:
         if supplied["source"] == "attempt" and supplied["path"] not in wrong:
             yield supplied["path"], "invalid"
