@@ -6,7 +6,7 @@ from confluent_kafka import Producer
 
 from tools.benchmarks import rig
 
-LARGE = {"lz4": (600, 900_000), "zstd": (600, 900_000), "gzip": (150, 3_900_000)}
+LARGE = {"lz4": (600, 900_000), "zstd": (150, 3_900_000), "gzip": (150, 3_900_000)}
 """For each codec, the count and the size of records that compress to almost nothing."""
 
 
