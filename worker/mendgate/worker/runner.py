@@ -31,7 +31,7 @@ from mendgate.worker.tallies import account
 _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120
 _OUTAGE_SECONDS = 600
-_FETCH_BYTES = 8 << 10
+_FETCH_BYTES = 4 << 10
 
 
 def group_of(role: str, group: str) -> str:
