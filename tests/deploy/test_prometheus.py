@@ -78,7 +78,8 @@ def test_every_query_reads_series_that_a_real_worker_and_console_serve(stack, mo
 
         # No tool repairer runs, but the model's answer came back.
         eventually(lambda: query('ALERTS{alertname="MendgateSchemaChanged"}'))
-        assert not query('ALERTS{alertname=~"Mendgate(NobodyConsumesRetries|.*Down|No.*Ready)"}')
+        false_alarms = 'ALERTS{alertname=~"Mendgate(NobodyConsumesRetries|.*Down|No.*Ready)"}'
+        eventually(lambda: not query(false_alarms), 20)  # One is pending until the answer is back.
 
         stack.produce(*[unknown] * 500)
         eventually(lambda: query('ALERTS{alertname="MendgateWorkerPaused"}'))
