@@ -28,7 +28,7 @@ def check(
     """
     from mendgate.catalogue import open_catalogue
     from mendgate.cli import checking
-    from mendgate.cli.comparison import Comparison
+    from mendgate.cli.comparison import KnownValues
     from mendgate.cli.source import failures_in
     from mendgate.gate.decide import Decided
     from mendgate.isolation.child import Child
@@ -37,7 +37,7 @@ def check(
     settings = settings_from(config, schemas=schemas)
     catalogue = open_catalogue(settings)
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
-    known = Comparison()
+    known = KnownValues()
     records = known.blind(failures_in(file, "Deciding", progress=not streams_to_terminal))
 
     def each(show: Callable[[Decided], Shown]) -> Iterator[Shown]:

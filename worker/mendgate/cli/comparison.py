@@ -25,7 +25,7 @@ _WITHOUT_VALUE: dict[str, str] = {
 }
 
 
-class Comparison:
+class KnownValues:
     """`noting` takes the results of the records that `blind` has passed on, in their order."""
 
     def __init__(self) -> None:

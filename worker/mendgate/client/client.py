@@ -13,7 +13,7 @@ from mendgate.adapters.tool_errors import read_tool_error
 from mendgate.client.belonging import Wanted
 from mendgate.client.failures import Options, Report, as_key, build_report, json_schema
 from mendgate.client.handover import handover
-from mendgate.client.local import DEFAULT_TIMEOUT, LocalRepair, Setup, Waiting, off_the_loop
+from mendgate.client.local import DEFAULT_TIMEOUT, LocalRepair, LocalSetup, Waiting, off_the_loop
 from mendgate.client.outcomes import Outcome, T
 from mendgate.client.outputs import RepairOptions, output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
@@ -65,7 +65,7 @@ class Client:
         )
         self._cluster, self._keep_attachments = Cluster(settings, oauth_cb), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
-        self._setup = Setup(settings)
+        self._setup = LocalSetup(settings)
 
     def repair(
         self,

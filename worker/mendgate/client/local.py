@@ -37,7 +37,7 @@ class RepairTimeoutError(MendgateError, TimeoutError):
     """The time ran out before the failure ended."""
 
 
-class Setup:
+class LocalSetup:
     """What lasts from one repair to the next. Any number of threads may share it."""
 
     def __init__(self, settings: Settings) -> None:
@@ -52,7 +52,7 @@ class Setup:
         return LlmClient(self.settings, patient=False)
 
 
-def current_setup(config: str | Path | None) -> Setup:
+def current_setup(config: str | Path | None) -> LocalSetup:
     """Settings are read again only when a variable or the file has changed."""
     variables = tuple((name, os.environ[name]) for name in os.environ if name[:9] == "MENDGATE_")
     try:
@@ -63,8 +63,8 @@ def current_setup(config: str | Path | None) -> Setup:
 
 
 @lru_cache(maxsize=16)
-def _setup(config: str | Path | None, _state: object) -> Setup:
-    return Setup(load_settings(Path(config) if config else None))
+def _setup(config: str | Path | None, _state: object) -> LocalSetup:
+    return LocalSetup(load_settings(Path(config) if config else None))
 
 
 @dataclass
@@ -100,7 +100,7 @@ class LocalRepair:
 
     def __init__(
         self,
-        setup: Setup,
+        setup: LocalSetup,
         schema: Any,
         output: Any,
         ask: Ask | None,

@@ -13,7 +13,7 @@ from mendgate.kafka.claim_index import ClaimIndex, Holder
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import next_message
-from mendgate.records.claims import Answer, Claim
+from mendgate.records.claims import Claim, ClaimAnswer
 
 SILENT_SECONDS = 10.0
 """A claim's worker counts as gone once it has said nothing of the claim for this long."""
@@ -71,7 +71,7 @@ class ClaimLog:
             with self._changed:
                 del self._own[token]
 
-    def record(self, failure: bytes, answer: Answer) -> None:
+    def record(self, failure: bytes, answer: ClaimAnswer) -> None:
         """Raises UnavailableError."""
         self._topic.append(failure, answer)
 

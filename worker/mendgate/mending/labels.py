@@ -21,7 +21,7 @@ class Standing(Enum):
     """It disowns its content, or it may be another tool's name."""
 
 
-class Labels:
+class SchemaNames:
     """The names that one schema goes by."""
 
     def __init__(self, schema: Schema, name: str | None) -> None:
@@ -68,4 +68,4 @@ class Labels:
         return Standing.LOADED if may_be_tool else Standing.UNKNOWN
 
 
-labels_of = lru_cache(maxsize=512)(Labels)
+labels_of = lru_cache(maxsize=512)(SchemaNames)

@@ -24,7 +24,7 @@ class Claim(TypedDict):
     """Digests that name the call: by the failure's id and, if it has one, its idempotency key."""
 
 
-class Answer(TypedDict):
+class ClaimAnswer(TypedDict):
     """What came of the call that the claim with this token was for."""
 
     type: Literal["answer"]
@@ -48,7 +48,7 @@ class Cancel(TypedDict):
     by: str | None
 
 
-ClaimsRecord: TypeAlias = Claim | Answer | Heartbeat | Cancel
+ClaimsRecord: TypeAlias = Claim | ClaimAnswer | Heartbeat | Cancel
 
 
 def read_claims_record(value: bytes | None) -> ClaimsRecord | None:

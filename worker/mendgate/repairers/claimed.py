@@ -20,7 +20,7 @@ from mendgate.gate.policy import Policy
 from mendgate.gate.tools.calls import Call
 from mendgate.kafka.claim_index import Holder
 from mendgate.kafka.claim_log import SILENT_SECONDS, ClaimLog
-from mendgate.records.claims import Answer, Claim
+from mendgate.records.claims import Claim, ClaimAnswer
 from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, ToolFailure
 from mendgate.records.names import Category
 from mendgate.repairers.due import Due, Entry, recordable
@@ -90,7 +90,12 @@ class Claims:
         kept = recordable(due, entry, self._limit)
         attempt = Attempt.model_validate(kept)
         refused = Call(attempt, attempt.arguments, "", None).refused
-        answer: Answer = {"type": "answer", "token": token, "refused": refused, "attempt": kept}
+        answer: ClaimAnswer = {
+            "type": "answer",
+            "token": token,
+            "refused": refused,
+            "attempt": kept,
+        }
         try:
             self.log.record(due.result["id"].encode(), answer)
         except UnavailableError as error:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from mendgate.gate.decide import Catalogue, schema_of
-from mendgate.gate.evidence.source import Source
+from mendgate.gate.evidence.source import FailureSource
 from mendgate.gate.outputs.answers import Answer, Reader, declines
 from mendgate.gate.outputs.supplies import filled, origins
 from mendgate.gate.policy import Terms
@@ -49,14 +49,14 @@ class LlmRepairer:
         except UnusableError as error:
             return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
         reader = Reader(failure, schema, terms)
-        source, answers = Source(failure, schema, terms, reader.first), reader.round()
+        source, answers = FailureSource(failure, schema, terms, reader.first), reader.round()
         entry = self._first_reading(due, source, reader, answers)
         if self._reads_twice(source) and (supplied := _supplied(entry, reader, answers)):
             entry |= self._second_reading(source, supplied, entry)
         return entry
 
     def _first_reading(
-        self, due: Due, source: Source, reader: Reader, answers: list[Answer]
+        self, due: Due, source: FailureSource, reader: Reader, answers: list[Answer]
     ) -> Entry:
         best = next((answer for answer in reversed(answers) if answer.readable), answers[0])
         # With mending off, the worker does not rewrite the answer, so the model gives all of it.
@@ -83,13 +83,13 @@ class LlmRepairer:
             return entry | {"error_type": "ModelRefused", "error_message": completion.refusal}
         return entry | _answer(completion, best, reader, merge=base is not None)
 
-    def _reads_twice(self, source: Source) -> bool:
+    def _reads_twice(self, source: FailureSource) -> bool:
         """A blind reading needs a source to read."""
         chosen = source.terms.second_reading
         wanted = self._settings.second_reading if chosen is None else chosen
         return wanted and bool(source.failure.prompt) and not source.is_incomplete
 
-    def _second_reading(self, source: Source, supplied: list[Path], first: Entry) -> Entry:
+    def _second_reading(self, source: FailureSource, supplied: list[Path], first: Entry) -> Entry:
         """A request that fails is a reading that gives nothing, so the gate holds the value."""
         model = self._second_model(source.terms) or first["model"]
         names = dict.fromkeys(str(path[0]) if path else "" for path in supplied)

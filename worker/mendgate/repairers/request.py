@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mendgate.gate.evidence.source import Source
+from mendgate.gate.evidence.source import FailureSource
 from mendgate.gate.outputs.answers import NOT_IN_SOURCE, Answer
 from mendgate.records.prompt import text_of
 from mendgate.repairers.due import Due
@@ -47,7 +47,7 @@ def fields_at_fault(schema: Schema, answer: Answer | None) -> list[str] | None:
     return list(dict.fromkeys(names))
 
 
-def repair_message(source: Source, due: Due, text: Json, reply: Json) -> str:
+def repair_message(source: FailureSource, due: Due, text: Json, reply: Json) -> str:
     examples = [turn.text or as_text(turn.calls) for turn in source.examples]
     return _as_data(
         examples=examples or None,
@@ -59,12 +59,12 @@ def repair_message(source: Source, due: Due, text: Json, reply: Json) -> str:
     )
 
 
-def reading_message(source: Source, reply: Json) -> str:
+def reading_message(source: FailureSource, reply: Json) -> str:
     """Blind: it has neither the failed text, nor the errors that quote it, nor the first reply."""
     return _as_data(**_to_read(source), reply_schema=reply)
 
 
-def _to_read(source: Source) -> dict[str, Json]:
+def _to_read(source: FailureSource) -> dict[str, Json]:
     locale = source.terms.locale_of(source.failure)
     return {
         "original_prompt": text_of(source.turns) or None,

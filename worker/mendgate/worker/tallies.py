@@ -8,7 +8,7 @@ import structlog
 
 from mendgate.records.names import Reason
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles.outcomes import Packed, Tally
+from mendgate.worker.roles.outcomes import DecisionFacts, Packed
 
 _WORTH_AN_ERROR = {Reason.INTERNAL_ERROR: "internal error", Reason.TOO_LARGE: "out of time"}
 
@@ -26,7 +26,7 @@ def account(metrics: Metrics, tallies: Sequence[Packed], *, logs_each: bool) -> 
     metrics.age.observe_all([now - moment if moment < now else 0 for moment in timestamps])
     if logs_each or any(troubles):
         log = structlog.get_logger()
-        for tally in map(Tally._make, tallies):
+        for tally in map(DecisionFacts._make, tallies):
             if tally.trouble and tally.reason in _WORTH_AN_ERROR:
                 log.error(_WORTH_AN_ERROR[tally.reason], id=tally.id, cause=tally.trouble)
             elif logs_each:

@@ -6,7 +6,7 @@ from mendgate.operations.insights.figures import (
     NOT_RATES,
     PROPOSALS,
     Figures,
-    Report,
+    Insights,
     group_label,
     listed,
 )
@@ -17,7 +17,7 @@ _MOST_GROUPS, _MOST_FAILURES = 20, 100
 _COLUMNS = ("id", "time", "ending", "reason", "faults", "fields")
 
 
-def print_report(report: Report, *, side_by_side: bool) -> None:
+def print_report(report: Insights, *, side_by_side: bool) -> None:
     if not report.groups:
         say("The audit holds no such failures.")
     elif side_by_side:
@@ -62,7 +62,7 @@ def _print_group(label: str, group: Figures) -> None:
     say()
 
 
-def _print_pair(report: Report) -> None:
+def _print_pair(report: Insights) -> None:
     pair = report.groups
 
     def row(label: str, family: str, name: str) -> list[str]:

@@ -9,7 +9,7 @@ from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.passage import meaning
 from mendgate.gate.evidence.prose import facts_are_in, is_sentence
 from mendgate.gate.evidence.replaced import Fit, fit, is_nothing, says_nothing
-from mendgate.gate.evidence.source import Found, Source
+from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.gate.evidence.words import same_words
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, declines, is_whole
@@ -28,7 +28,7 @@ class Second(Enum):
 class Whole:
     """What is known of the whole answer that the values belong to."""
 
-    def __init__(self, source: Source, draft: Json) -> None:
+    def __init__(self, source: FailureSource, draft: Json) -> None:
         self.source, self.draft = source, draft
 
     @lazy
@@ -57,7 +57,7 @@ class Whole:
         return 2 * sum(spelt) <= len(spelt)
 
 
-class Claim:
+class ValueClaim:
     def __init__(
         self, whole: Whole, path: Path, value: Json, origin: Answer, before: Sequence[Answer]
     ) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.source import Source
+from mendgate.gate.evidence.source import FailureSource
 from mendgate.mending.names import words
 from mendgate.values.paths import Path
 from mendgate.values.patterns import deferred
@@ -19,7 +19,7 @@ _ABOUT_A_SCHEMA = "a an the or and of one string number integer boolean true fal
 _SURELY_A_DOCUMENT = 2000
 
 
-def labels_a_value(source: Source, path: Path) -> bool:
+def labels_a_value(source: FailureSource, path: Path) -> bool:
     field = source.field(path)
     if source.labels(field).give_a_value:
         return True
@@ -27,7 +27,7 @@ def labels_a_value(source: Source, path: Path) -> bool:
     return bool(field.inner) and all(labels.give_a_value for labels in inner)
 
 
-def could_fill(source: Source, path: Path) -> bool:
+def could_fill(source: FailureSource, path: Path) -> bool:
     """It has a number for a number, a date for a date, or a document for anything else."""
     field, prompt = source.field(path), source.prompt
     if source.attachments or (field.derived and _is_a_document(source, field)):
@@ -39,7 +39,7 @@ def could_fill(source: Source, path: Path) -> bool:
     return _is_a_document(source, field)
 
 
-def _is_a_document(source: Source, field: Field) -> bool:
+def _is_a_document(source: FailureSource, field: Field) -> bool:
     """The prompt has words beyond its instructions and the schema's own."""
     text = source.prompt.text
     if len(text) > _SURELY_A_DOCUMENT:

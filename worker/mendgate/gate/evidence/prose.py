@@ -1,7 +1,7 @@
 """Composed text, which no source spells and no two readings word alike."""
 
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.source import Source
+from mendgate.gate.evidence.source import FailureSource
 from mendgate.gate.evidence.words import UNSPACED
 from mendgate.values.patterns import deferred
 
@@ -22,7 +22,7 @@ def is_sentence(text: str) -> bool:
     return len(words) >= 8 and 3 * running >= 2 * len(words)
 
 
-def facts_are_in(source: Source, text: str) -> bool:
+def facts_are_in(source: FailureSource, text: str) -> bool:
     """Each number, date and identifier of the text is in the source."""
     own = source.passage(text)
     dates = [mention for mention in own.dates if source.mentions_like(mention)]

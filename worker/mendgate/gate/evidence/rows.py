@@ -6,27 +6,27 @@ docs/evidence.md shows this list. A score of 0 sends the record to a person, by 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mendgate.gate.evidence.claims import Claim, Second
+from mendgate.gate.evidence.claims import Second, ValueClaim
 from mendgate.gate.evidence.replaced import Fit
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class EvidenceRow:
     name: str
     score: float
     when: str
-    fits: Callable[[Claim], object]
+    fits: Callable[[ValueClaim], object]
 
 
-def _agreed(claim: Claim) -> bool:
+def _agreed(claim: ValueClaim) -> bool:
     return claim.second is Second.AGREES
 
 
-def _spelt(claim: Claim) -> bool:
+def _spelt(claim: ValueClaim) -> bool:
     return claim.found is not None and claim.found.sure
 
 
-DIFFERS = Row(
+DIFFERS = EvidenceRow(
     "readings_differ",
     0,
     "The second reading gives another value, or none",
@@ -34,54 +34,56 @@ DIFFERS = Row(
 )
 ROWS = (
     DIFFERS,
-    Row(
+    EvidenceRow(
         "misread",
         0,
         "It replaces text that spelt a number or a date, and is none of that text's readings",
         lambda claim: claim.fit is Fit.MISREADS,
     ),
-    Row(
+    EvidenceRow(
         "labelled_otherwise",
         0,
         "A line of the source gives the field another value, and no line gives it this one",
         lambda claim: claim.rival,
     ),
-    Row("tied", 0.9, "It is in the source, and tied to the field", lambda claim: claim.tied),
-    Row(
+    EvidenceRow(
+        "tied", 0.9, "It is in the source, and tied to the field", lambda claim: claim.tied
+    ),
+    EvidenceRow(
         "found_and_agreed",
         0.85,
         "It is in the source, and the second reading agrees",
         lambda claim: _agreed(claim) and claim.found,
     ),
-    Row(
+    EvidenceRow(
         "agreed",
         0.8,
         "The second reading agrees, and it cannot be looked up: a choice, a null, a `derived` "
         "field, or a source that is an image",
         lambda claim: _agreed(claim) and claim.cannot_be_looked_up,
     ),
-    Row(
+    EvidenceRow(
         "one_reading",
         0.7,
         "There is one reading only, and it is in the source, a choice or a `derived` field",
         lambda claim: _spelt(claim) or claim.needs_no_spelling,
     ),
-    Row(
+    EvidenceRow(
         "composed",
         0.7,
         "It is a sentence or more, for a field that was invalid or never reached, and its numbers, "
         "dates and identifiers are in the source",
         lambda claim: claim.is_composed,
     ),
-    Row(
+    EvidenceRow(
         "ambiguous",
         0,
         "The source's spelling has two readings, and no second reading confirms this one",
         lambda claim: claim.found,
     ),
-    Row("not_in_source", 0, "Anything else", lambda _: True),
+    EvidenceRow("not_in_source", 0, "Anything else", lambda _: True),
 )
 
 
-def row_for(claim: Claim) -> Row:
+def row_for(claim: ValueClaim) -> EvidenceRow:
     return next(row for row in ROWS if row.fits(claim))

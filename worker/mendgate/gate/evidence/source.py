@@ -31,7 +31,7 @@ class Found(NamedTuple):
     sure: bool = True
 
 
-class Source:
+class FailureSource:
     def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms, first: Answer) -> None:
         self.failure, self.schema, self.terms, self.first = failure, schema, terms, first
         self.turns, self.examples = split_turns(turns_of(failure.prompt), schema)

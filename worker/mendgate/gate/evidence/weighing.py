@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from mendgate.gate.evidence.claims import Claim, Second, Whole
+from mendgate.gate.evidence.claims import Second, ValueClaim, Whole
 from mendgate.gate.evidence.prose import is_sentence
 from mendgate.gate.evidence.replaced import is_nothing
-from mendgate.gate.evidence.rows import DIFFERS, Row, row_for
-from mendgate.gate.evidence.source import Source
+from mendgate.gate.evidence.rows import DIFFERS, EvidenceRow, row_for
+from mendgate.gate.evidence.source import FailureSource
 from mendgate.gate.outputs.answers import Answer
 from mendgate.gate.outputs.supplies import Origin, Supply
 from mendgate.records.result import Evidence, Supplied
@@ -18,12 +18,14 @@ _LONGEST_READING = 200
 _IF_COMPUTED = "If this field is computed, list it under `derived` in the policy"
 
 
-def weigh(source: Source, answers: Sequence[Answer], origins: list[Origin]) -> Iterator[Supply]:
+def weigh(
+    source: FailureSource, answers: Sequence[Answer], origins: list[Origin]
+) -> Iterator[Supply]:
     whole = Whole(source, answers[-1].draft)
     least = source.terms.least_confidence(source.terms.risk_of(source.failure))
     lists: dict[Path, int] = {}
     for path, value, index in origins:
-        claim = Claim(whole, path, value, answers[index], answers[:index])
+        claim = ValueClaim(whole, path, value, answers[index], answers[:index])
         yield _weighed(claim, answers[index], least)
         if not (isinstance(value, str) and is_sentence(value)):
             lists |= {path[:n]: index for n, step in enumerate(path) if isinstance(step, int)}
@@ -31,7 +33,7 @@ def weigh(source: Source, answers: Sequence[Answer], origins: list[Origin]) -> I
         yield from _if_items_were_skipped(path, answers[index - 1], answers[index])
 
 
-def _weighed(claim: Claim, origin: Answer, least: float) -> Supply:
+def _weighed(claim: ValueClaim, origin: Answer, least: float) -> Supply:
     row = row_for(claim)
     evidence: Evidence = {"row": row.name, "score": row.score}
     if place := claim.rival if row.name == "labelled_otherwise" else claim.found:
@@ -42,7 +44,7 @@ def _weighed(claim: Claim, origin: Answer, least: float) -> Supply:
     return Supply(claim.path, entry, row.score, "" if row.score else _objection(row, claim))
 
 
-def _readings(claim: Claim, origin: Answer) -> Evidence:
+def _readings(claim: ValueClaim, origin: Answer) -> Evidence:
     """For the person who will decide."""
     shown = {"first_reading": quote(claim.value, _LONGEST_READING)}
     if origin.was_read_twice:
@@ -53,7 +55,7 @@ def _readings(claim: Claim, origin: Answer) -> Evidence:
     return cast(Evidence, shown)
 
 
-def _objection(row: Row, claim: Claim) -> str:
+def _objection(row: EvidenceRow, claim: ValueClaim) -> str:
     value = quote(claim.value)
     if row is DIFFERS:
         other = "none" if claim.second_value is ABSENT else quote(claim.second_value)

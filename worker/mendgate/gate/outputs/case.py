@@ -20,7 +20,7 @@ from mendgate.values.paths import ABSENT, Path, pointer, value_at
 
 # Most failures mend and need no evidence, so gate/evidence is imported where it is first used.
 if TYPE_CHECKING:
-    from mendgate.gate.evidence.source import Source
+    from mendgate.gate.evidence.source import FailureSource
 
 REPAIR_CONFIDENCE = {
     Reason.SYNTACTIC_ONLY: 0.9,
@@ -161,10 +161,10 @@ class OutputCase:
         ]
 
     @lazy
-    def _source(self) -> "Source":
-        from mendgate.gate.evidence.source import Source
+    def _source(self) -> "FailureSource":
+        from mendgate.gate.evidence.source import FailureSource
 
-        return Source(self.failure, self.schema, self.terms, self._first)
+        return FailureSource(self.failure, self.schema, self.terms, self._first)
 
     def _supplies(self, answers: list[Answer]) -> Iterator[Supply]:
         """The values of the last of `answers` that the first output did not give."""

@@ -10,7 +10,7 @@ from mendgate.mending.align.aligner import align
 from mendgate.mending.extract.candidates import Search
 from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import Labels
+from mendgate.mending.labels import SchemaNames
 from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Node, Note
@@ -37,7 +37,7 @@ class Choice(NamedTuple):
     """The edits that set the answer free of what was around it."""
 
 
-def choose(text: str, search: Search, schema: Schema, labels: Labels) -> Choice:
+def choose(text: str, search: Search, schema: Schema, labels: SchemaNames) -> Choice:
     if search.ends_in_reasoning:
         message = "the text ends inside its reasoning, before any answer"
         raise NoAnswerError(FaultKind.CUT_OFF, message)
@@ -84,7 +84,7 @@ def _is_among(candidate: Reading, rivals: list[Reading]) -> bool:
     return any(rival is candidate for rival in rivals)
 
 
-def _notes(text: str, search: Search, real: list[Reading], labels: Labels) -> list[Note]:
+def _notes(text: str, search: Search, real: list[Reading], labels: SchemaNames) -> list[Note]:
     first = real[0]
     notes = [Note(EditKind.REASONING, text[: search.start], "", 0)] if search.start else []
     spans = [(first.start, first.end), (len(text), 0)]
@@ -101,7 +101,7 @@ def _notes(text: str, search: Search, real: list[Reading], labels: Labels) -> li
     return notes
 
 
-def _removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[Note]:
+def _removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> list[Note]:
     if not around.strip(" \t\r\n"):
         return []
     if fence := _ONE_FENCE.fullmatch(around):

@@ -10,7 +10,7 @@ from functools import cache
 
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import Labels, Standing
+from mendgate.mending.labels import SchemaNames, Standing
 from mendgate.mending.syntax.marks import INVISIBLE
 from mendgate.mending.syntax.notations import notations
 from mendgate.mending.tree import NoAnswerError
@@ -62,7 +62,9 @@ _LONE_WORD = deferred(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W
 _LIKE_CODE = deferred(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 
 
-def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[EditKind, int, int]]:
+def known_marks(
+    text: str, labels: SchemaNames, *, before: bool
+) -> Iterator[tuple[EditKind, int, int]]:
     """The kind, start and end of each recognised mark."""
     for mark in _marks(text):
         if mark[0] == "`" or _is_known(mark, labels, before):
@@ -70,7 +72,7 @@ def known_marks(text: str, labels: Labels, *, before: bool) -> Iterator[tuple[Ed
             yield EditKind.FENCE if mark["fence"] else kind, *mark.span()
 
 
-def words_of(text: str, labels: Labels, *, before: bool) -> str:
+def words_of(text: str, labels: SchemaNames, *, before: bool) -> str:
     """The text with a line break for each recognised mark."""
     if not _MARK_STARTS.search(text):
         return text
@@ -83,7 +85,7 @@ def words_of(text: str, labels: Labels, *, before: bool) -> str:
     return "".join(pieces) + text[at:]
 
 
-def check_markup(lead: str, tail: str, labels: Labels) -> None:
+def check_markup(lead: str, tail: str, labels: SchemaNames) -> None:
     """`lead` and `tail` are what `words_of` left. One plainly named tag may enclose the answer."""
     before, after = list(_marks(lead)), list(_marks(tail))
     if not (before or after):
@@ -105,14 +107,14 @@ def check_markup(lead: str, tail: str, labels: Labels) -> None:
         _refuse(mark[0])
 
 
-def check_nothing_opens(tail: str, labels: Labels) -> None:
+def check_nothing_opens(tail: str, labels: SchemaNames) -> None:
     if "<" in tail:
         opened = _unpaired([mark for mark in _marks(tail) if mark["tag"]], closing=False)
         if any(_is_known(mark, labels, True) and _starts_block(tail, mark) for mark in opened):
             raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
 
 
-def check_addressee(lead: str, tail: str, answer: str, labels: Labels) -> None:
+def check_addressee(lead: str, tail: str, answer: str, labels: SchemaNames) -> None:
     """Signs in plain text that the brackets are an argument, or are meant for some other tool."""
     near = lead[-_NEAR:]
     glued = _open_call(near) or _GLUED.search(near.rpartition("\n")[2][-80:])
@@ -153,7 +155,7 @@ def _name_on(line: str, *, last: bool) -> str | None:
     return None
 
 
-def _is_known(mark: re.Match[str], labels: Labels, before: bool) -> bool:
+def _is_known(mark: re.Match[str], labels: SchemaNames, before: bool) -> bool:
     if mark["invisible"] or (mark["fence"] and not mark["info"]):
         return True
     if mark[0] in _frames(before) or (_TURN_STARTS if before else _TURN_ENDS).fullmatch(mark[0]):

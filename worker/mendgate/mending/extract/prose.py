@@ -16,7 +16,7 @@ from mendgate.mending.extract.markup import (
 from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.extract.rivals import offers_rival
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import Labels
+from mendgate.mending.labels import SchemaNames
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Note
 from mendgate.schema import Schema
@@ -39,7 +39,7 @@ class Around(NamedTuple):
 
 
 def check_around(
-    text: str, around: Around, answer: Reading, schema: Schema, labels: Labels
+    text: str, around: Around, answer: Reading, schema: Schema, labels: SchemaNames
 ) -> None:
     value = answer.node.value
     check_whole(around.lead, around.tail, "[" if isinstance(value, list) else "{")
@@ -104,7 +104,7 @@ def _check_tail(tail: str, value: Json, schema: Schema) -> None:
         raise NoAnswerError(FaultKind.AMBIGUOUS, message)
 
 
-def removals(around: str, offset: int, labels: Labels, *, before: bool) -> list[Note]:
+def removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> list[Note]:
     """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
     notes = []
     if not before and (closers := EXTRA_CLOSERS.match(around)):

@@ -95,7 +95,7 @@ class Figures:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class Insights:
     by: Dimension
     whole: Figures
     groups: list[Figures]
@@ -111,7 +111,7 @@ class Report:
         return found
 
 
-def report(selected: Selected, by: Dimension) -> Report:
+def report(selected: Selected, by: Dimension) -> Insights:
     whole, groups = Figures(), dict[str | None, Figures]()
     for family in FAMILIES:
         for _, cohort, mark, failures, attempts, tokens, waited in selected.totals(family):
@@ -124,7 +124,7 @@ def report(selected: Selected, by: Dimension) -> Report:
                     figures.attempts += attempts
                     figures.tokens += tokens
                     figures.waited[mark] += waited
-    return Report(by, whole, sorted(groups.values(), key=lambda g: (-g.failures, g.name or "")))
+    return Insights(by, whole, sorted(groups.values(), key=lambda g: (-g.failures, g.name or "")))
 
 
 def marks_from(given: Mapping[str, Any]) -> tuple[str, ...]:

@@ -42,7 +42,7 @@ _LOCALES = (
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class MendedDraft:
     draft: Json
     value: Json
     """ABSENT unless the gate accepts it."""
@@ -52,7 +52,7 @@ class Reading:
 @dataclass(frozen=True, slots=True)
 class Past:
     first: AuditEntry
-    today: Reading
+    today: MendedDraft
     ending: Ending
     was_held: bool
     final: Json
@@ -133,17 +133,17 @@ def _pasts(queues: Queues, selection: Selection) -> dict[str, list[Past]]:
     return found
 
 
-def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Reading | None:
+def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> MendedDraft | None:
     decided = decided_again(entry, policy, catalogue)
     if not (decided and (subject := decided.subject).schema_version):
         return None
     if "value" in decided.result:
-        return Reading(decided.result["value"], decided.result["value"])
+        return MendedDraft(decided.result["value"], decided.result["value"])
     assert isinstance(subject.failure, OutputFailure)
     schema = schema_of(subject.failure, catalogue)[1]
     case = OutputCase(subject.failure, schema, subject.terms, NO_BUDGET)
     faulty = frozenset(error["path"] for error in decided.result["errors"])
-    return Reading(case.best.draft, ABSENT, faulty)
+    return MendedDraft(case.best.draft, ABSENT, faulty)
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,7 +210,7 @@ def _has_a_faulty_numeral(past: Past) -> bool:
     )
 
 
-def _contradicts(new: Reading, past: Past) -> bool:
+def _contradicts(new: MendedDraft, past: Past) -> bool:
     changes = list(differences(past.today.draft, new.draft, in_lists=True))
     if not changes:
         return False

@@ -38,7 +38,7 @@ class NotTakenError(Exception):
         self.retry_after = retry_after
 
 
-class Sender:
+class WebhookSender:
     def __init__(self, name: str, webhook: Webhook, console: str) -> None:
         self._webhook, self._console = webhook, console
         self._log = structlog.get_logger().bind(webhook=name)

@@ -18,7 +18,7 @@ from mendgate.records.bare import enveloped
 from mendgate.records.envelope import Incoming, Position
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.brake import Brake
-from mendgate.worker.roles.outcomes import Packed, Tally, decide_all, gate_outcome, pack
+from mendgate.worker.roles.outcomes import DecisionFacts, Packed, decide_all, gate_outcome, pack
 from mendgate.worker.tracing import Tracer
 
 _RECHECK_SECONDS = 1
@@ -127,7 +127,7 @@ class GateRole(Role):
         outcomes = self._outcomes([job.record for job in jobs], limits) if jobs else []
         for job, (records, tally, _) in zip(jobs, outcomes, strict=False):
             if self._brake.is_set and not self._brake.admits(bool(tally and tally[-1])):
-                said = Tally(*tally)
+                said = DecisionFacts(*tally)
                 return (
                     f"the brake is on, for {said.reason} at {job.record.position}: {said.trouble}"
                 )

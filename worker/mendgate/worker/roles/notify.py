@@ -12,7 +12,7 @@ from itertools import islice
 from mendgate.errors import MendgateError
 from mendgate.operations.held import QUEUES, part_of, read_held
 from mendgate.operations.notices.messages import Notice, notice_of
-from mendgate.operations.notices.sending import THREAD, Sender
+from mendgate.operations.notices.sending import THREAD, WebhookSender
 from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from mendgate.settings.spelling import did_you_mean
@@ -32,7 +32,7 @@ class NotifyRole(Role):
         self.name, self._recipient = f"notify-{recipient.casefold()}", recipient.casefold()
         self._settings, self._webhook = settings, settings.webhooks[recipient]
         self._served = {name.casefold() for name in settings.webhooks}
-        self._sender = Sender(recipient, self._webhook, settings.console.address)
+        self._sender = WebhookSender(recipient, self._webhook, settings.console.address)
         self._untold: dict[Position | str, Notice] = {}
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._tell, name=THREAD, daemon=True)

@@ -20,7 +20,7 @@ from mendgate.worker.roles.brake import blames_set_up
 Packed: TypeAlias = tuple[Any, ...]
 
 
-class Tally(NamedTuple):
+class DecisionFacts(NamedTuple):
     """What the metrics and the log say of a decision. It holds no payload."""
 
     id: str
@@ -76,7 +76,7 @@ def publish(publisher: Publisher, decided: Decided) -> tuple[Decided, list[Outgo
 
 
 def tally(decided: Decided) -> Packed:
-    """The fields of a Tally."""
+    """The fields of DecisionFacts."""
     result, subject = decided.result, decided.subject
     route, failure = result["route"], subject.failure
     return (
