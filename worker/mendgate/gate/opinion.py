@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from mendgate.gate.decide import Decided, conclude
+from mendgate.gate.outputs.holds import HOLD_REASONS
 from mendgate.gate.routing import JUDGE_RULE, UNUSABLE_RULE
 from mendgate.mending import mend
 from mendgate.records.failure import OutputFailure, ToolFailure
@@ -21,15 +22,6 @@ from mendgate.values.text import shorten
 
 MANUAL = "The judge's answer could not be used: manual intervention required."
 
-_OUTPUT_REASONS = (
-    Reason.REPAIR_LOOP,
-    Reason.IRREPARABLE_STRUCTURE,
-    Reason.MISSING_REQUIRED_DATA,
-    Reason.SEMANTIC_DRIFT,
-    Reason.EVIDENCE_NOT_GROUNDED,
-    Reason.RETRY_BUDGET_EXHAUSTED,
-    Reason.HIGH_RISK_LOW_CONFIDENCE,
-)
 _CALL_REASONS = (
     Reason.PERMANENT_ERROR,
     Reason.OUTCOME_UNKNOWN,
@@ -74,7 +66,7 @@ def answer_schema(decided: Decided) -> Json:
             "preserved_context": {"type": ["object", "null"]},
         }
     else:
-        reasons = _OUTPUT_REASONS
+        reasons = HOLD_REASONS
         wording = {
             "rationale": _TEXT,
             "confidence": {"type": "number", "minimum": 0, "maximum": 1},

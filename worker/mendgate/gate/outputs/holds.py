@@ -14,7 +14,7 @@ from mendgate.values.paths import path_in, pointer
 from mendgate.values.text import shorten
 
 HELD_RULE = "application"
-_REASONS = (
+HOLD_REASONS = (
     Reason.REPAIR_LOOP,
     Reason.IRREPARABLE_STRUCTURE,
     Reason.MISSING_REQUIRED_DATA,
@@ -31,7 +31,9 @@ def standing_holds(failure: OutputFailure) -> list[ProducerError]:
 
 
 def held(ruling: Ruling, hold: ProducerError) -> Ruling:
-    reason = next((known for known in _REASONS if known == hold.held), Reason.UNVERIFIABLE_ERROR)
+    reason = next(
+        (known for known in HOLD_REASONS if known == hold.held), Reason.UNVERIFIABLE_ERROR
+    )
     if ruling.reason is reason:
         return ruling
     why = shorten(hold.message or "The application held it.", 2000)

@@ -13,12 +13,12 @@ from mendgate.llm.chat import Chat
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
-from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.roles.base import Finished, Job
 from mendgate.worker.roles.decider import Decider
-from mendgate.worker.roles.pool import Pool, when_done
+from mendgate.worker.roles.pool import Pool, PooledRole
 
 
-class JudgeRole(Role):
+class JudgeRole(PooledRole):
     name = "judge"
     reads = topology.read_by(name)
     writes = topology.written_by(name)
@@ -31,19 +31,9 @@ class JudgeRole(Role):
     def start(self, job: Job) -> None:
         job.call = self._pool.submit(partial(self._weigh, headers.as_first_read(job.record)))
 
-    def finish(self, job: Job) -> Finished | None:
-        return when_done(job.call) if job.call else None
-
-    def has_room(self, in_partition: int, in_all: int) -> bool:
-        return self._pool.has_room(in_all)
-
     @property
     def paused(self) -> str | None:
         return self._chat.paused or self._pool.paused
-
-    @property
-    def busy(self) -> bool:
-        return self._pool.busy
 
     def stop(self) -> None:
         self._pool.stop()

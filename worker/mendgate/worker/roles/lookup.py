@@ -13,12 +13,12 @@ from mendgate.records.envelope import Incoming
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.repairers.due import with_entry
 from mendgate.repairers.lookup import Lookups
-from mendgate.worker.roles.base import Finished, Job, Role
+from mendgate.worker.roles.base import Finished, Job
 from mendgate.worker.roles.decider import Decider
-from mendgate.worker.roles.pool import Pool, when_done
+from mendgate.worker.roles.pool import Pool, PooledRole
 
 
-class LookupRole(Role):
+class LookupRole(PooledRole):
     name = "lookup"
     reads = topology.read_by(name)
     writes = topology.written_by(name)
@@ -30,23 +30,6 @@ class LookupRole(Role):
 
     def start(self, job: Job) -> None:
         job.call = self._pool.submit(partial(self._look_up, headers.as_first_read(job.record)))
-
-    def finish(self, job: Job) -> Finished | None:
-        return when_done(job.call) if job.call else None
-
-    def has_room(self, in_partition: int, in_all: int) -> bool:
-        return self._pool.has_room(in_all)
-
-    @property
-    def paused(self) -> str | None:
-        return self._pool.paused
-
-    @property
-    def busy(self) -> bool:
-        return self._pool.busy
-
-    def stop(self) -> None:
-        self._pool.stop()
 
     def _look_up(self, record: Incoming) -> Finished:
         decided = self._decider.decide(record)

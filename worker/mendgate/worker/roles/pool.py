@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.worker.roles.base import Finished
+from mendgate.worker.roles.base import Finished, Job, Role
 
 _WINDOW_PER_THREAD = 16
 _OUTAGE_SECONDS = 1
@@ -72,7 +72,28 @@ class Pool:
                 raise StoppedError
 
 
-def when_done(call: Future[Finished]) -> Finished | None:
-    if not call.done() or call.cancelled() or isinstance(call.exception(), StoppedError):
-        return None
-    return call.result()
+class PooledRole(Role):
+    """A role whose `start` hands each job to the pool. A job that it skips has no records."""
+
+    _pool: Pool
+
+    def finish(self, job: Job) -> Finished | None:
+        if (call := job.call) is None:
+            return Finished([])
+        if not call.done() or call.cancelled() or isinstance(call.exception(), StoppedError):
+            return None
+        return call.result()
+
+    def has_room(self, in_partition: int, in_all: int) -> bool:
+        return self._pool.has_room(in_all)
+
+    @property
+    def paused(self) -> str | None:
+        return self._pool.paused
+
+    @property
+    def busy(self) -> bool:
+        return self._pool.busy
+
+    def stop(self) -> None:
+        self._pool.stop()

@@ -14,14 +14,14 @@ from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import Due, Entry, Repairer, make_attempt, read_due, returned
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles.base import Finished, Job, Role
-from mendgate.worker.roles.pool import Pool, when_done
+from mendgate.worker.roles.base import Finished, Job
+from mendgate.worker.roles.pool import Pool, PooledRole
 from mendgate.worker.tracing import Tracer
 
 NAMES = {Kind.OUTPUT: "output-repairer", Kind.TOOL_CALL: "tool-repairer"}
 
 
-class RepairerRole(Role):
+class RepairerRole(PooledRole):
     """Each kind has its own role and group, and passes over the other kind's records."""
 
     def __init__(
@@ -49,20 +49,10 @@ class RepairerRole(Role):
         if _kind_of(job.record, due := read_due(job.record.value)) == self._kind:
             job.call = self._pool.submit(partial(self._traced, job.record, due))
 
-    def finish(self, job: Job) -> Finished | None:
-        return when_done(job.call) if job.call else Finished([])
-
-    def has_room(self, in_partition: int, in_all: int) -> bool:
-        return self._pool.has_room(in_all)
-
     @property
     def paused(self) -> str | None:
         unclaimable = self._claims.log.trouble if self._claims else None
         return self._repairer.paused or self._pool.paused or unclaimable
-
-    @property
-    def busy(self) -> bool:
-        return self._pool.busy
 
     def stop(self) -> None:
         self._pool.stop()
