@@ -51,7 +51,9 @@ class Loop:
         while not stop.is_set():
             caught_up = intake.read(self.batch, 0 if worked else _REST_SECONDS)
             began = time.monotonic()
-            self.role.work(_BOX_SECONDS)
+            if self.role.work(_BOX_SECONDS):  # What came meanwhile is done during the commit.
+                intake.read(self.batch, 0)
+                self.role.work(0)
             worked = self._commit(delivery)
             intake.throttle()
             self._report(worked)

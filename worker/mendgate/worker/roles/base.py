@@ -54,8 +54,9 @@ class Role(ABC):
     def start(self, job: Job) -> None:  # noqa: B027
         """Begin whatever need not wait for the job's turn."""
 
-    def work(self, seconds: float) -> None:  # noqa: B027
-        """Wait, for so long at most, for jobs that will be finished in a moment."""
+    def work(self, seconds: float) -> bool:
+        """Wait, for so long at most, for jobs that will be finished in a moment. True if it did."""
+        return False
 
     @abstractmethod
     def finish(self, job: Job) -> Finished | None:

@@ -42,6 +42,8 @@ class GateRole(Role):
         """The loop appends, and the thread takes a job off only once it is done with it."""
         self._held: str | None = None
         """Why the brake or an outage has stopped the first waiting job."""
+        self._has_finished = False
+        """A job has been finished since the loop last called `work`."""
         self._changed = threading.Condition()
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
@@ -54,18 +56,21 @@ class GateRole(Role):
                 job.record = enveloped(job.record, topic, bare.schema_ref, bare.header)
         self._waiting.append(job)
 
-    def work(self, seconds: float) -> None:
-        """It returns with some still waiting, so that the child has work during the commit."""
+    def work(self, seconds: float) -> bool:
+        """A few jobs are left for the child to do during the commit, if there is one to make."""
         if self._thread is None:
             self._thread = threading.Thread(target=self._feed, name="deciding", daemon=True)
             self._thread.start()
-        if self._waiting:
-            left = len(self._waiting) // 3 if len(self._waiting) > _WEIGHT_AT_ONCE else 0
+        count = len(self._waiting)
+        left = count // 3 if count > _WEIGHT_AT_ONCE else count if self._has_finished else 0
+        if count:
             with self._changed:
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: len(self._waiting) <= left or self._held, seconds)
+        self._has_finished = False
         if self._error:
             raise self._error
+        return left < count
 
     def finish(self, job: Job) -> Finished | None:
         return job.outcome
@@ -132,6 +137,7 @@ class GateRole(Role):
                     f"the brake is on, for {said.reason} at {job.record.position}: {said.trouble}"
                 )
             job.outcome = Finished(records, None, tally, limits)
+            self._has_finished = True
             self._waiting.popleft()
         return None
 
