@@ -166,6 +166,7 @@ def test_both_framings_as_confluents_serializer_writes_them(server, stack):
     assert not any("__value_schema_id" in dict(record.headers) for record in records)
 
 
+@pytest.mark.slow
 def test_an_outage_pauses_each_role_and_costs_nothing(server, stack, model):
     stack.apply(1).configure(f'[registry]\nurl = "{server.url}"')
     model.says({"currency": "EUR"})

@@ -65,6 +65,7 @@ def test_what_kafka_refuses_reaches_the_caller_and_can_be_submitted_later(stack,
     assert len(stack.read("repair")) == 2
 
 
+@pytest.mark.slow
 def test_what_people_do_reaches_whoever_waits(stack, connect):
     client = connect()
     stack.apply().alter("dead-letter", "max.message.bytes", 20_000)

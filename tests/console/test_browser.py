@@ -3,6 +3,7 @@
 import json
 from decimal import Decimal
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, click, open_record, press
@@ -44,6 +45,7 @@ def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
     ]
 
 
+@pytest.mark.slow
 def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page):
     hold(stack.apply(), {**INCOMPLETE, "id": "short"})
     open_record(page, stack.console(), "short")
@@ -65,6 +67,7 @@ def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page)
     assert result["supplied"] == [{"path": "/total", "source": "person", "by": "ada"}]
 
 
+@pytest.mark.slow
 def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     ids = [f"f{number}" for number in range(60)]
     stack.apply().produce(*named(UNKNOWN, *ids), output(schema_ref="other", id="other"))
@@ -90,6 +93,7 @@ def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     expect(page.locator(".steps > li")).to_contain_text(["dead-letter", "ada", "repaired"])
 
 
+@pytest.mark.slow
 def test_a_reviewer_who_comes_second_is_told(stack, page):
     hold(stack.apply(), {**DRIFTED, "id": "both"})
     open_record(page, stack.console(), "both")
@@ -128,6 +132,7 @@ def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
     assert CARD[-9:] not in page.content().replace("-", " ")
 
 
+@pytest.mark.slow
 def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
     hold(stack.apply(), {**DRIFTED, "id": "held"})
     stack.configure(TOKENS)
@@ -147,6 +152,7 @@ def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
     expect(page.get_by_role("status")).to_contain_text("rejected by bo")
 
 
+@pytest.mark.slow
 def test_the_demo_opens_the_console_on_its_records(stack, page):
     page.goto(stack.console("demo", "--console").url + "/human-review")
     page.locator("a[data-row]").first.click()

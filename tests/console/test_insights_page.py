@@ -23,6 +23,7 @@ def demo(bootstrap, tmp_path_factory):
         yield console
 
 
+@pytest.mark.slow
 def test_each_count_opens_as_many_failures(demo, page):
     page.goto(f"{demo.url}/insights?by=prompt_version")
     page.get_by_role("button", name="Set side by side").click()
@@ -40,6 +41,7 @@ def test_each_count_opens_as_many_failures(demo, page):
         assert listed.count("<a data-row") == min(int(number), 50)
 
 
+@pytest.mark.slow
 def test_the_keyboard_reaches_a_failure_that_was_never_held_on_a_phone(demo, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(demo.url)
@@ -53,6 +55,7 @@ def test_the_keyboard_reaches_a_failure_that_was_never_held_on_a_phone(demo, pag
     expect(page.locator("main")).to_contain_text("An output failed")
 
 
+@pytest.mark.slow
 def test_suggestions_are_toml(demo, page):
     page.goto(f"{demo.url}/insights")
     link(page, "Suggestions").click()
@@ -62,6 +65,7 @@ def test_suggestions_are_toml(demo, page):
     assert policy == {"schemas": {"invoice": {"locale": "de-DE", "aliases": {"EUR": ["euros"]}}}}
 
 
+@pytest.mark.slow
 def test_names_stay_text_and_a_masked_id_stays_out_of_the_page(site, page):
     stack, console = site
     hold(stack, PRIVATE | {"id": f"pay {CARD}", "model": HOSTILE})
@@ -75,6 +79,7 @@ def test_names_stay_text_and_a_masked_id_stays_out_of_the_page(site, page):
     expect(page.locator("main")).to_contain_text("An output failed")
 
 
+@pytest.mark.slow
 def test_a_recipient_has_a_view(site, page):
     stack, console = site
     hold(stack, INCOMPLETE | {"id": "theirs"}, recipient="legal")

@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 import httpx
+import pytest
 import yaml
 
 from tests.deploy.files import DEPLOY, documents, program, rules, scaler_queries
@@ -54,6 +55,7 @@ def prometheus(folder, ports):
             server.kill()
 
 
+@pytest.mark.slow
 def test_every_query_reads_series_that_a_real_worker_and_console_serve(stack, model, tmp_path):
     model.says({"currency": "EUR"})
     stack.apply(1).configure("[brake]\nshare = 0.5\nwindow = 10")

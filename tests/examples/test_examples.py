@@ -41,12 +41,14 @@ def on_its_own(name, **env):
     assert "Total: 418.65" in evidence
 
 
+@pytest.mark.slow
 def test_repair_with_openai(model):
     model.says(said(NO_TOTAL), said('{"total": 418.65}'))
     on_its_own("repair_with_openai.py", OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none")
     assert model.asked[-1].body["response_format"]["json_schema"]["schema"]["required"] == ["total"]
 
 
+@pytest.mark.slow
 def test_repair_with_anthropic():
     asked = []
 
@@ -64,6 +66,7 @@ def test_repair_with_anthropic():
     assert all(request["system"] for request in asked)
 
 
+@pytest.mark.slow
 def test_instructor(run, model):
     model.says(called(NO_TOTAL), called(GOOD.replace("EUR", "eur")))
     assert exact(run("extract_with_instructor.py").stdout) == {**exact(GOOD), "total": "418.65"}
@@ -71,6 +74,7 @@ def test_instructor(run, model):
 
 @pytest.mark.mendgate(repairer="examples.agent_loop:call_again", policy={"backoff": 0})
 @pytest.mark.parametrize("arguments", ['{"item": "K-12"}', "{'item': 'K-12',}"])
+@pytest.mark.slow
 def test_agent_loop(run, model, arguments):
     def agent(asked):
         last = asked.body["messages"][-1]
@@ -81,6 +85,7 @@ def test_agent_loop(run, model, arguments):
 
 
 @pytest.mark.skipif(not shutil.which("kcat"), reason="needs kcat")
+@pytest.mark.slow
 def test_kcat(run, mendgate_client):
     key, topic, result = run("kcat.sh").stdout.split(" ", 2)
     assert topic == "repaired"
@@ -93,6 +98,7 @@ def test_kcat(run, mendgate_client):
     repairer="examples.pay_with_stripe:charge_again",
     policy={"backoff": 0, "pinned": ["amount"], "lookup": "examples.pay_with_stripe:find_charge"},
 )
+@pytest.mark.slow
 def test_pay_with_stripe(run, monkeypatch):
     events = ["throttle", "fail", "charge and hang up"]
     with Gateway(lambda _, number: events[number - 1]) as gateway:

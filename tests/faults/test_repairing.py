@@ -24,6 +24,7 @@ def failures(count):
     return [output(BAD_ENUM, id=str(n)) for n in range(count)]
 
 
+@pytest.mark.slow
 def test_many_calls_fly_on_one_partition_and_never_hold_up_the_gate(stack, model):
     go = threading.Event()
     model.script = lambda _: go.wait(60) and {"currency": "EUR"}
@@ -74,6 +75,7 @@ def test_a_clean_stop_lets_calls_finish_so_none_is_repeated(stack, model):
     assert len(stack.read("repaired")) == len(model.asked) == 24
 
 
+@pytest.mark.slow
 def test_an_outage_pauses_shows_costs_no_budget_and_ends_by_itself(stack, model):
     model.says({"currency": "EUR"})
     model.outage = Http(429, {"error": {"code": "insufficient_quota"}})

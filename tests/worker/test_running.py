@@ -4,6 +4,7 @@ import json
 import socket
 import time
 
+import pytest
 from confluent_kafka import Producer
 
 from tests.support.commands import eventually
@@ -44,6 +45,7 @@ def test_a_trickle_of_records_shares_transactions(stack):
     assert markers <= (time.monotonic() - started) / 0.03
 
 
+@pytest.mark.slow
 def test_the_brake_pauses_and_lets_go_once_the_schema_is_there(stack):
     (stack.folder / "schemas").mkdir()
     stack.apply(1).configure('schemas = "schemas"\n[brake]\nshare = 0.2\nwindow = 50')
