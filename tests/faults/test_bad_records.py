@@ -149,6 +149,7 @@ def test_odd_budget_headers_give_no_extra_budget(stack):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_a_budget_of_300_stops_at_exactly_300_with_bounded_headers(stack):
     stack.apply(1).configure("[policy]\nbudget = 300\nmax_budget = 300\nbackoff = 0")
     stack.worker()

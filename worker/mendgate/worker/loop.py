@@ -26,7 +26,7 @@ _REST_SECONDS = 0.05
 _GATHER_SECONDS = 0.03
 _BOX_SECONDS = 0.5
 _GRACE_SECONDS = 20
-_TOPIC_IDS_SECONDS = {"committing": 1, "resting": 5}
+_TOPIC_IDS_SECONDS = 5
 
 
 @dataclass(eq=False)
@@ -69,7 +69,8 @@ class Loop:
             return False
         backlog = self.intake.backlog
         batch = backlog.finished(self.batch, self.pace.most_bytes)
-        lately = _TOPIC_IDS_SECONDS["committing" if batch.outcomes else "resting"]
+        # Records read from the middle of a recreated topic would be read again after the rewind.
+        lately = 0 if batch.outcomes else _TOPIC_IDS_SECONDS
         if self.intake.rewind_recreated(lately) or not batch.outcomes:
             return False
         if not self._deliver(delivery, batch):
