@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
+from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import apply_topics
@@ -200,7 +201,11 @@ class Stack:
     def committed(self, topic="repair", partition=0, group=None):
         """The group's offset, or None."""
         consumer = Consumer({**self.client, "group.id": group or self.group})
-        (found,) = consumer.committed([TopicPartition(self.prefix + topic, partition)], 30)
+        # A new broker has no coordinator until the first group asks for one.
+        patiently = Retrying(stop=stop_after_delay(30), wait=wait_fixed(0.1), reraise=True)
+        (found,) = patiently(
+            consumer.committed, [TopicPartition(self.prefix + topic, partition)], 30
+        )
         consumer.close()
         return found.offset if found.offset >= 0 else None
 
