@@ -147,6 +147,13 @@ def test_a_worker_with_an_earlier_releases_rights_works_and_is_told(node, stack)
     assert "goes on after" in stack.drain(env=as_user(node, "worker")).stderr
 
 
+def test_a_worker_without_a_right_to_its_group_says_so(node, stack):
+    granted = [right for acl in USERS["worker"] for right in rights(acl)]
+    node.add_user("lone", "lone-password", [r for r in granted if r[0] != ResourceType.GROUP])
+    stack.produce(call(id="lone", status=403))
+    assert "Group authorization failed" in stack.drain(env=as_user(node, "lone"), status=1).stderr
+
+
 def test_a_reader_needs_no_right_to_its_group(node):
     node.add_user(
         "bare", "bare-password", [(ResourceType.TOPIC, "repair", _PATTERNS["literal"], "READ")]

@@ -26,7 +26,7 @@ def mendgate(*arguments, stdin=None, env=None, cwd=None, status=0, timeout=120):
 
 def as_expected(done, status):
     assert "Traceback" not in done.stderr, done.stderr
-    assert status in (None, done.returncode), done.stdout + done.stderr
+    assert status in (None, done.returncode), f"Exit {done.returncode}: {done.stdout}{done.stderr}"
     return done
 
 

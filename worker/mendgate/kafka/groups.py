@@ -1,42 +1,80 @@
 """A consumer group's offsets, from outside the group."""
 
 from collections.abc import Mapping
+from contextlib import closing
 
 from confluent_kafka import (
+    Consumer,
     ConsumerGroupState,
     ConsumerGroupTopicPartitions,
     KafkaError,
     KafkaException,
     TopicPartition,
 )
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
-from mendgate.kafka.offsets import answered, has_records, offsets
+from mendgate.kafka.offsets import answered, has_records, offsets, partitions_of
 from mendgate.kafka.reading import Partition
 
-_NOT_OURS = (KafkaError.GROUP_AUTHORIZATION_FAILED,)
-"""The consumer will meet the same refusal, and says so."""
+_ASK_SECONDS = 2
 
 
 def topics_without_offsets(cluster: Cluster, group: str, topics: list[str]) -> list[str]:
     """Those that hold records, of which the group has no offset in any partition."""
-    with answered(cluster):
-        request = [ConsumerGroupTopicPartitions(group)]
-        asked = cluster.admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
-        if (error := asked[group].exception()) and error.args[0].code() in _NOT_OURS:
-            return []
-        known = {p.topic for p in asked[group].result().topic_partitions if p.offset >= 0}
-    return [topic for topic in topics if topic not in known and has_records(cluster, topic)]
+    filled = [topic for topic in topics if has_records(cluster, topic)]
+    known = _committed(cluster, group, partitions_of(cluster, filled)) if filled else None
+    if known is None:  # If the group is not ours, its consumer meets the same refusal, and says so.
+        return []
+    started = {topic for (topic, _), offset in known.items() if offset >= 0}
+    return [topic for topic in filled if topic not in started]
 
 
 def next_offsets(cluster: Cluster, group: str, partitions: list[Partition]) -> dict[Partition, int]:
     """Where the group will go on in each. Raises UnavailableError."""
-    places = [TopicPartition(*partition) for partition in partitions]
-    with answered(cluster):
-        request = [ConsumerGroupTopicPartitions(group, places)]
-        asked = cluster.admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
-        known = {(p.topic, p.partition): p.offset for p in asked[group].result().topic_partitions}
-    return {p: max(first, known[p]) for p, first in offsets(cluster, partitions, "first").items()}
+    known, firsts = _committed(cluster, group, partitions), offsets(cluster, partitions, "first")
+    return {p: max(firsts[p], offset) for p, offset in (known or {}).items()}
+
+
+def committed(
+    consumer: Consumer, partitions: list[Partition], seconds: float
+) -> dict[Partition, int]:
+    """The offsets of this consumer's group, negative where it has none. Raises KafkaException."""
+    found = consumer.committed([TopicPartition(*partition) for partition in partitions], seconds)
+    if error := next((each.error for each in found if each.error), None):
+        raise KafkaException(error)
+    return {(each.topic, each.partition): each.offset for each in found}
+
+
+def _committed(
+    cluster: Cluster, group: str, partitions: list[Partition]
+) -> dict[Partition, int] | None:
+    """None if this user may not see the group.
+
+    It asks through a consumer that never joins. The admin client's list_consumer_group_offsets
+    crashes the process when the group's coordinator is new or has just moved.
+    """
+
+    def ask() -> dict[Partition, int] | None:
+        try:
+            return committed(onlooker, partitions, _ASK_SECONDS)
+        except KafkaException as failure:
+            # A refusal to name the coordinator comes as a message, and the call only times out.
+            said = (message.error() for message in onlooker.consume(100, 0))
+            codes = {error.code() for error in (failure.args[0], *said) if error}
+            if KafkaError.GROUP_AUTHORIZATION_FAILED in codes:
+                return None
+            raise
+
+    # read_committed would wait for the offsets that a dead worker's transaction has left pending.
+    onlooker = cluster.consumer(group, **{"isolation.level": "read_uncommitted"})
+    with closing(onlooker), answered(cluster):
+        return Retrying(
+            retry=retry_if_exception_type(KafkaException),
+            stop=stop_after_delay(REQUEST_SECONDS),
+            wait=wait_fixed(0.1),
+            reraise=True,
+        )(ask)
 
 
 def count_members(cluster: Cluster, group: str) -> int | None:

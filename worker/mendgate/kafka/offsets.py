@@ -43,11 +43,9 @@ def offsets_since(cluster: Cluster, topics: Iterable[str], moment: float) -> dic
     """Where a Tail starts so as to miss nothing that is written from this moment on."""
     topics = list(topics)
     cluster.require(topics)
-    metadata = cluster.metadata()
-    if is_embedded(metadata):  # It has no offsets by time.
+    if is_embedded(cluster.metadata()):  # It has no offsets by time.
         return {}
-    names = [cluster.names[topic] for topic in topics]
-    partitions = [(name, number) for name in names for number in metadata.topics[name].partitions]
+    partitions = partitions_of(cluster, [cluster.names[topic] for topic in topics])
     # The ends come first, or a record that arrives between the two questions would be missed.
     ends = offsets(cluster, partitions, "stable")
     spec = OffsetSpec.for_timestamp(max(int(moment * 1000), 0))
@@ -55,9 +53,14 @@ def offsets_since(cluster: Cluster, topics: Iterable[str], moment: float) -> dic
     return ends | {partition: offset for partition, offset in firsts.items() if offset >= 0}
 
 
+def partitions_of(cluster: Cluster, names: Iterable[str]) -> list[Partition]:
+    """The topics go by their names on the cluster."""
+    known = cluster.metadata().topics
+    return [(name, number) for name in names for number in known[name].partitions]
+
+
 def has_records(cluster: Cluster, name: str) -> bool:
-    """`name` is the topic's name on the cluster."""
-    partitions = [(name, number) for number in cluster.metadata().topics[name].partitions]
+    partitions = partitions_of(cluster, [name])
     return offsets(cluster, partitions, "first") != offsets(cluster, partitions, "stable")
 
 

@@ -4,6 +4,7 @@ import structlog
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from mendgate.errors import MendgateError
+from mendgate.kafka.groups import committed
 from mendgate.kafka.reading import Partition
 from mendgate.kafka.wire import incoming
 from mendgate.worker.backlog import Backlog, Lane
@@ -86,10 +87,10 @@ class Intake:
     def forget_committed(self) -> None:
         """After a commit whose fate was unknown, once a new producer has settled it."""
         if holding := [p for p, lane in self.backlog.lanes.items() if lane.jobs]:
-            committed = self._committed(holding)
-            if any(end > (self.backlog.lanes[p].read_to or 0) for p, end in committed.items()):
+            ends = self._committed(holding)
+            if any(end > (self.backlog.lanes[p].read_to or 0) for p, end in ends.items()):
                 raise AdriftError("another worker has gone on in its partitions")
-            self.backlog.settle(committed)
+            self.backlog.settle(ends)
 
     def _start(self, partition: Partition, lane: Lane, offset: int) -> bool:
         """Whether a partition's first record is the one to go on from. If not, it seeks that one.
@@ -107,13 +108,9 @@ class Intake:
 
     def _committed(self, partitions: list[Partition]) -> dict[Partition, int]:
         try:
-            asked = [TopicPartition(*partition) for partition in partitions]
-            found = self._consumer.committed(asked, _OFFSET_SECONDS)
-            if error := next((each.error for each in found if each.error), None):
-                raise KafkaException(error)
+            return committed(self._consumer, partitions, _OFFSET_SECONDS)
         except KafkaException as error:
             raise AdriftError(f"the group's offset is unknown: {error.args[0].str()}") from None
-        return {(each.topic, each.partition): each.offset for each in found}
 
     def _seek(self, partition: Partition, offset: int) -> None:
         try:

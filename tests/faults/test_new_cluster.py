@@ -1,0 +1,42 @@
+"""A new cluster answers NOT_COORDINATOR for a moment, as one does whose coordinator has moved."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.kafka import skip_without_kafka
+from tests.support.records import output
+from tests.support.stack import Stack
+from tools.broker.node import QUICK_START, Node
+
+pytestmark = [pytest.mark.kafka, pytest.mark.slow]
+
+# In a process of its own, since the fault that it guards against ends the process.
+MANY_GROUPS_ASK = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.groups import topics_without_offsets
+from mendgate.settings import Settings
+
+cluster, topics = Cluster(Settings(bootstrap=sys.argv[1])), sys.argv[2:]
+with ThreadPoolExecutor(20) as pool:
+    found = pool.map(lambda n: topics_without_offsets(cluster, f"group-{n}", topics), range(200))
+    print(*{topic for lacking in found for topic in lacking})
+"""
+
+
+def test_groups_learn_that_they_have_no_offsets_before_there_is_a_coordinator(tmp_path):
+    skip_without_kafka()
+    slow_to_load = {"offsets.topic.num.partitions": 50}
+    with (
+        Node(tmp_path / "node", properties=slow_to_load, java_options=QUICK_START) as node,
+        Stack(node.bootstrap, tmp_path) as stack,
+    ):
+        stack.apply(1).produce(output())
+        topic = stack.prefix + "repair"
+        command = [sys.executable, "-c", MANY_GROUPS_ASK, node.bootstrap, topic]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+    assert (done.returncode, done.stdout.strip()) == (0, topic), done.stderr
