@@ -26,8 +26,7 @@ _REST_SECONDS = 0.05
 _GATHER_SECONDS = 0.03
 _BOX_SECONDS = 0.5
 _GRACE_SECONDS = 20
-_TOPIC_IDS_SECONDS = {"committing": 1, "resting": 5}
-_LULL_SECONDS = 0.15
+_TOPIC_IDS_SECONDS = 5
 
 
 @dataclass(eq=False)
@@ -41,7 +40,6 @@ class Loop:
     on_decisions: Callable[[Sequence[Packed]], None]
     _aborts: int = field(default=0, init=False)
     _next_commit: float = field(default=0, init=False)
-    _committed_at: float = field(default=0, init=False)
 
     def run(self, delivery: Delivery, stop: Event) -> None:
         """Until `stop` is set, or the pace asks for a producer with another timeout.
@@ -71,15 +69,13 @@ class Loop:
             return False
         backlog = self.intake.backlog
         batch = backlog.finished(self.batch, self.pace.most_bytes)
-        lately = _TOPIC_IDS_SECONDS["committing" if batch.outcomes else "resting"]
-        # Recreating a topic makes a lull. Asking before every commit would add much latency.
-        if batch.outcomes and time.monotonic() - self._committed_at > _LULL_SECONDS:
-            lately = 0
+        # Records that a remade topic gave at the old offsets must not be committed.
+        lately = 0 if batch.outcomes else _TOPIC_IDS_SECONDS
         if self.intake.rewind_recreated(lately) or not batch.outcomes:
             return False
         if not self._deliver(delivery, batch):
             return False
-        self._aborts, self._committed_at = 0, time.monotonic()
+        self._aborts = 0
         backlog.settle(batch.offsets)
         if tallies := [outcome.tally for outcome in batch.outcomes if outcome.tally]:
             self.on_decisions(tallies)
