@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import threading
 import time
 from urllib.request import ProxyHandler, build_opener
 
@@ -14,6 +15,7 @@ import httpx
 import pytest
 import requests
 import stripe
+import urllib3
 from google.api_core.exceptions import from_http_response
 
 from mendgate.adapters.foreign import plain
@@ -24,8 +26,9 @@ from tests.support.records import outcome
 RETRY, UNKNOWN, PERMANENT = "RETRYABLE_ERROR", "OUTCOME_UNKNOWN", "PERMANENT_ERROR"
 
 
-def with_stripe(url):
-    client = stripe.StripeClient("sk_test_none", base_addresses={"api": url}, max_network_retries=0)
+def with_stripe(url, **options):
+    options |= {"base_addresses": {"api": url}, "max_network_retries": 0}
+    client = stripe.StripeClient("sk_test_none", **options)
     client.v1.payment_intents.create({"amount": 5, "currency": "eur"})
 
 
@@ -129,6 +132,14 @@ WAIT = {"Retry-After": "30"}
         (with_botocore, 400, {"__type": "ProvisionedThroughputExceededException"}, {}, RETRY, None),
         (with_botocore, 400, {"__type": "ValidationException"}, {}, "INVALID_ARGUMENTS", None),
         (with_botocore, 400, {"__type": "AccessDeniedException"}, {}, PERMANENT, None),
+        (with_stripe, 503, "<html>Down for maintenance</html>", {}, RETRY, None),
+        (with_stripe, 503, "<html>The connection was reset</html>", {}, UNKNOWN, None),
+        (with_botocore, 503, "", {}, RETRY, None),
+        (with_botocore, 503, "<html>Down for maintenance</html>", {}, RETRY, None),
+        (with_botocore, 503, "<html>The connection was reset</html>", {}, UNKNOWN, None),
+        (with_botocore, 400, {"detail": "already paid"}, {}, UNKNOWN, None),
+        (with_aiohttp, 400, "amount is too low", {}, "INVALID_ARGUMENTS", None),
+        (with_requests, 400, "x " * 2000 + "already paid", {}, UNKNOWN, None),
         (with_botocore, 500, {"__type": "InternalFailure"}, {}, UNKNOWN, None),
         (
             with_github,
@@ -208,6 +219,46 @@ def test_a_503_whose_body_was_not_read_proves_nothing(report):
 
     with serving(lambda *_: (503, b"reset reason: connection termination")) as url:
         assert report(streamed, url) == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("library", "sent"), [(with_aiohttp, b""), (with_aiohttp, b"It is "), (with_urllib, b"It is ")]
+)
+def test_nor_does_a_400_whose_body_comes_late(report, library, sent):
+    def answer():
+        with listener.accept()[0] as connection:
+            connection.recv(10_000)
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 18\r\n\r\n" + sent)
+            reported.wait(10)
+
+    reported = threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=answer).start()
+        reason = report(library, f"http://127.0.0.1:{listener.getsockname()[1]}")
+        reported.set()
+    assert reason == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"), [(b"amount is too low", "INVALID_ARGUMENTS"), (b"already paid", UNKNOWN)]
+)
+def test_a_body_is_read_where_the_response_has_no_request(client, body, expected):
+    with serving(lambda *_: (400, body)) as url, urllib3.PoolManager() as pool:
+        for response in (pool.request("POST", url), httpx.Response(400, content=body)):
+            client.report_call("pay", response, arguments={"amount": 5})
+            assert outcome(client.result)[1] == expected
+
+
+def test_stripe_shows_a_redirect_once_its_session_follows_none(report):
+    def strictly(url):
+        with requests.Session() as session:
+            session.max_redirects = 0
+            with_stripe(url, http_client=stripe.RequestsClient(session=session))
+
+    with serving(lambda *_: (429, json.dumps(LOCKED).encode())) as busy:
+        assert report(strictly, busy) == RETRY
+        with serving(lambda *_: (303, b"", {"Location": busy})) as url:
+            assert report(strictly, url) == UNKNOWN
 
 
 def test_what_stripe_returns_can_be_a_result():

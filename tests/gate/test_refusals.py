@@ -2,6 +2,7 @@
 
 import pytest
 
+from mendgate.gate.tools import diagnosis
 from tests.support.records import call, outcome, result_of
 
 PAYMENT = {"card": "c_1", "amount": 20, "timeout": 5}
@@ -88,6 +89,29 @@ def reason(error_type, message, status=None, **fields):
         (None, "read tcp 10.0.0.1:4->10.0.0.2:443: read: connection refused"),
         (None, "Charged the card; webhook failed: connection refused"),
         (None, "failed after 3 attempts: connection refused"),
+        (None, "The backend vanished", 503),
+        (None, "Service Unavailable: worker exited with signal 9", 503),
+        (None, "Service unavailable. Your payment was handed to the bank.", 503),
+        (None, "Downstream is unavailable after accepting the order", 503),
+        (None, "Request is with the bank; result not yet known. Try again later.", 503),
+        (None, "SSL_read: sslv3 alert bad record mac", "UNAVAILABLE"),
+        (None, '{"error": "unavailable", "forwarded": true}', 503),
+        (None, "Dienst nicht verfügbar, Verbindung abgebrochen", 503),
+        (None, "Service Unavailable. 上游连接被重置", 503),
+        (None, "Koneksi ke server terputus", 503),
+        (None, "Web server is returning an unknown error", 520),
+        (None, "Connection timed out", 522),
+        (None, "connection reset by origin", 521),
+        (None, "Could not parse the bank's response", 400),
+        (None, "cannot unmarshal response body", 400),
+        (None, "Diese Bestellung wurde bereits bezahlt", 422),
+        (None, "Failed to deserialize the acquirer's payload", 400),
+        (None, "Invoice is paid", 400),
+        ("System.ArgumentNullException", "Value cannot be null. (Parameter 'json')"),
+        ("ValueError", "amount must be a string in the gateway's answer"),
+        ("ExpatError", "not well-formed (invalid token): line 1, column 0"),
+        ("ConnectError", "[internal] ledger write raised"),
+        (None, "request failed", "ECONNRESET"),
     ],
     ids=str,
 )
@@ -133,6 +157,24 @@ def test_what_proves_nothing_is_held(error):
         (None, "userRateLimitExceeded", 403),
         (None, "API rate limit exceeded for installation 7", 403),
         (None, "Quota exceeded for 'Queries per minute'", 403),
+        (None, "(#4) Application request limit reached", 400),
+        (None, "no healthy upstream", 503),
+        (None, "Closed for scheduled maintenance until 06:00 UTC", 503),
+        (None, "System is being updated, nothing was processed.", 503),
+        (None, "Cluster is electing a leader", 503),
+        (None, "Wartungsarbeiten. Bitte versuchen Sie es später erneut.", 503),
+        (None, '{"status":503,"error":"Service Unavailable","path":"/v1/results"}', 503),
+        ("openai.InternalServerError", "Error code: 503 - The server is overloaded", 503),
+        (None, "Web server is down. Tell your host that it is not responding.", 521),
+        (None, "error code: 523"),
+        (None, "SSL handshake failed", 525),
+        (None, "Invalid SSL certificate", 526),
+        (None, "no luck", "HTTP 503"),
+        (None, "no luck", "ServiceUnavailable"),
+        (None, "no luck", "HttpStatus.TOO_MANY_REQUESTS"),
+        (None, "no luck", "ECONNREFUSED"),
+        ("Net::OpenTimeout", "execution expired"),
+        (None, "error trying to connect: dns error: failed to lookup address information"),
     ],
     ids=str,
 )
@@ -178,6 +220,39 @@ def test_an_arguments_name_sets_no_category(error):
 )
 def test_what_waiting_cannot_mend_is_permanent(error):
     assert reason(*error, idempotent=True) == "PERMANENT_ERROR"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Unexpected end of JSON input at line 1 column 40",
+        "JSON parse error: Unexpected EOF",
+        "json: cannot unmarshal string into Go struct field Charge.amount of type int64",
+        "Invalid output format: xlsx",
+        "A description may have at most 22 characters",
+        "Partial amounts are not supported for this currency",
+        "No amount was sent",
+        "Idempotency-Key header is required",
+        "duplicate field `amount`",
+    ],
+)
+def test_a_400_about_the_request_is_an_argument_fault(message):
+    assert reason(None, message, 400) == "INVALID_ARGUMENTS"
+
+
+def test_an_earlier_call_is_read_once_however_many_follow(monkeypatch):
+    read, plain = [], diagnosis.is_plain
+    monkeypatch.setattr(diagnosis, "is_plain", lambda *a, **k: read.append(a) or plain(*a, **k))
+    history = [{"status": 503, "error_message": f"busy for {n} more days"} for n in range(8)]
+    for made in range(1, 9):
+        assert result_of(call(*history[:made], status=429), budget=9)["route"] == "repair-retry"
+    assert len(read) == len(history)
+
+
+def test_one_error_is_read_anew_for_other_arguments():
+    error = ("ValueError", "Invalid card")
+    assert reason(*error) == "INVALID_ARGUMENTS"
+    assert reason(*error, arguments={"iban": "DE1"}) == "OUTCOME_UNKNOWN"
 
 
 def test_a_quota_that_names_a_wait_refills():

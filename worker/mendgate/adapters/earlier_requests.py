@@ -1,7 +1,8 @@
 """What an HTTP client's error leaves unsaid: a redirect, an earlier try, or the reply's body.
 
-No client puts a redirect on a connection error, and aiohttp puts no body on any error. The
-responses are still in the frames of the traceback, so they are read there.
+No client puts a redirect on a connection error, aiohttp puts no body on any error, and botocore
+only what it could parse. The responses are still in the frames of the traceback, so they are read
+there. stripe's are not: it drops each response before it raises.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from mendgate.adapters.scrubbing import MOST_READ, without_credentials
 _LONGEST_CHAIN = 30
 _SEE_OTHER = (302, 303)
 """A server answers so after it has acted. With 301, 307 and 308 it only points elsewhere."""
-_CLIENTS = ("requests", "httpx", "httpx2", "aiohttp", "urllib", "urllib3")
+_CLIENTS = ("requests", "httpx", "httpx2", "aiohttp", "urllib", "urllib3", "botocore")
 _RESPONSES = (
     ("requests", "Response"),
     ("httpx", "Response"),
@@ -23,6 +24,7 @@ _RESPONSES = (
     ("aiohttp", "ClientResponse"),
     ("http", "HTTPResponse"),
     ("urllib3", "BaseHTTPResponse"),
+    ("botocore", "AWSResponse"),
 )
 _FAILED_REQUESTS = (
     ("requests", "RequestException"),
@@ -60,13 +62,21 @@ def earlier_errors(chain: Sequence[BaseException]) -> Iterator[BaseException]:
 
 
 def body_left_by_aiohttp(source: Any) -> str:
-    """What had come of the body. Reading it the public way would need the event loop."""
+    """The body, if it had come. Reading it the public way would need the event loop."""
     for response in _responses(source):
         with suppress(Exception):
             data = response._body or b"".join(response.content._buffer)
             body, request = data[:MOST_READ].decode(errors="replace"), response.request_info
-            if response.status == source.status:
+            whole = response.content.is_eof() or len(data) >= MOST_READ
+            if whole and response.status == source.status:
                 return without_credentials(body, request.headers, str(request.url))
+    return ""
+
+
+def body_left_by_botocore(error: Any) -> str:
+    for response in _responses(error):
+        with suppress(Exception):
+            return str(response._content[:MOST_READ].decode(errors="replace"))
     return ""
 
 

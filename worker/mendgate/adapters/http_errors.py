@@ -9,12 +9,15 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from mendgate.adapters.earlier_requests import body_left_by_aiohttp, body_left_by_botocore
 from mendgate.adapters.foreign import is_a
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed, without_credentials
 from mendgate.records.names import Category
 from mendgate.values.exact import Json
 from mendgate.values.times import seconds_to_wait
 
+_ONE_READ = 1000
+"""Of a longer body, urllib's buffer may hold no more than the first packet."""
 # Google's RetryInfo, as JSON and as protobuf prints it.
 _RETRY_DELAY = re.compile(
     r"""retry_?delay ['"]?: \s* ['"] (\d{1,9} (?:\.\d+)?) s
@@ -29,10 +32,19 @@ class HttpFailure:
     headers: Any = field(default_factory=dict)
     body: str = ""
     url: str = ""
+    raw: str | None = None
+    """The body as it came, where `body` is not that. It is read for signs, and never kept."""
+
+    @property
+    def unread(self) -> bool:
+        """It announced a body, which was not to be had."""
+        headers = self._headers()
+        announced = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
+        return announced and not (self.body if self.raw is None else self.raw)
 
     def fields(self) -> dict[str, Json]:
         """For an attempt."""
-        headers = {str(name).lower(): str(value) for name, value in (self.headers or {}).items()}
+        headers = self._headers()
         host, body = urlsplit(self.url).hostname, self.body[:MOST_READ].strip()
         summary = f"HTTP {self.status}{f' from {host}' if host else ''}"
         return {
@@ -41,6 +53,9 @@ class HttpFailure:
             "retry_after": self._wait(headers),
             "category": self._category(headers.get("stripe-should-retry")),
         }
+
+    def _headers(self) -> dict[str, str]:
+        return {str(name).lower(): str(value) for name, value in (self.headers or {}).items()}
 
     def _wait(self, headers: Mapping[str, str]) -> int | None:
         now, reset = time.time(), headers.get("x-ratelimit-reset", "")
@@ -67,27 +82,39 @@ def in_response(response: Any) -> HttpFailure | None:
     if not isinstance(status, int) or status < 300:
         return None
     failure = HttpFailure(status, getattr(response, "headers", None))
-    with suppress(Exception):  # A streamed body may be unread, and a made-up response bare.
+    if is_a(response, "aiohttp", "ClientResponse"):
+        return HttpFailure(
+            status, failure.headers, body_left_by_aiohttp(response), str(response.url)
+        )
+    with suppress(Exception):  # A streamed body may be unread.
+        is_urllib3 = is_a(response, "urllib3", "BaseHTTPResponse")
+        text = response._body.decode(errors="replace") if is_urllib3 else response.text
+        failure.raw = text[:MOST_READ]
+    with suppress(Exception):  # Without the request, its keys cannot be taken out of the body.
         failure.url, request = str(response.url), response.request
-        body = response.text[:MOST_READ]
-        failure.body = without_credentials(body, request.headers, str(request.url))
+        failure.body = without_credentials(failure.raw or "", request.headers, str(request.url))
+        failure.raw = None
     return failure
 
 
 def in_exception(error: Any) -> HttpFailure | None:
     if is_a(error, "stripe", "StripeError") and error.http_status:
-        unreadable = error.json_body is None
-        said = "The reply is not JSON." if unreadable else error.user_message or ""
-        return HttpFailure(error.http_status, error.headers, _joined(error.code, said))
+        # Of a proxy's page, stripe says only that it is an invalid response.
+        foreign = str(error.user_message).startswith("Invalid response")
+        said = error.http_body if foreign else _joined(error.code, error.user_message)
+        return HttpFailure(error.http_status, error.headers, str(said or ""))
     if is_a(error, "botocore", "ClientError"):
         about, said = error.response.get("ResponseMetadata", {}), error.response.get("Error", {})
         body = _joined(said.get("Code"), said.get("Message"))
         status = about.get("HTTPStatusCode")
-        return HttpFailure(status, about.get("HTTPHeaders"), body) if status else None
+        # For a body that it cannot parse, botocore makes up an error from the status.
+        raw = body_left_by_botocore(error) if said.get("Code") in (None, "", str(status)) else None
+        return HttpFailure(status, about.get("HTTPHeaders"), body, raw=raw) if status else None
     if is_a(error, "github", "GithubException"):
         return HttpFailure(error.status, error.headers, _joined(error.message, error.data))
     if is_a(error, "aiohttp", "ClientResponseError") and error.status:
-        return HttpFailure(error.status, error.headers, error.message, str(error.request_info.url))
+        raw, url = body_left_by_aiohttp(error), str(error.request_info.url)
+        return HttpFailure(error.status, error.headers, f"{error.message} {raw}", url, raw)
     if is_a(error, "urllib", "HTTPError"):
         return HttpFailure(error.code, error.headers, _peek(error), error.filename or "")
     if is_a(error, "googleapiclient", "HttpError"):
@@ -105,7 +132,9 @@ def _joined(*parts: object) -> str:
 
 
 def _peek(error: Any) -> str:
-    """What has come of urllib's body. Reading would take it from the caller."""
+    """urllib's body, if it has come. Reading would take it from the caller."""
     with suppress(Exception):
-        return str(error.fp.peek(MOST_READ).decode(errors="replace"))
+        data = error.fp.peek(MOST_READ)
+        if len(data) >= min(getattr(error.fp, "length", None) or 0, _ONE_READ):
+            return str(data.decode(errors="replace"))
     return ""

@@ -9,25 +9,18 @@ import socket
 import ssl
 import subprocess
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from mendgate.adapters.earlier_requests import body_left_by_aiohttp, earlier_errors, was_redirected
+from mendgate.adapters.earlier_requests import earlier_errors, was_redirected
 from mendgate.adapters.foreign import causes, is_a, plain, writable
 from mendgate.adapters.http_errors import HttpFailure, in_exception, in_response
 from mendgate.adapters.responses import words
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed
 from mendgate.errors import AttemptError
-from mendgate.gate.tools.diagnosis import (
-    Arguments,
-    cut_in,
-    diagnose,
-    doubt_in,
-    shows_no_connection,
-)
+from mendgate.gate.tools.diagnosis import Arguments, diagnose, doubt_in, shows_no_connection
 from mendgate.gate.tools.signs import visible
 from mendgate.records.failure import CallOutcome
 from mendgate.values.exact import Json
@@ -42,6 +35,8 @@ _WRAPPERS = (
     ("stripe", "APIConnectionError"),
 )
 _BEFORE_ANY_REQUEST = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
+_TOLD_BY_THE_BODY = (400, 422, 503)
+"""Services also give these for a call that has acted, or that they had passed on."""
 
 
 def read_tool_error(error: Any) -> dict[str, Json]:
@@ -54,7 +49,7 @@ def read_tool_error(error: Any) -> dict[str, Json]:
         except Exception:  # An exception's attributes and its __str__ are anyone's code.
             found = {"error_type": type(error).__name__, "error_message": ""}
     else:
-        found = _mcp_result(error) or _http(in_response(error), error)
+        found = _mcp_result(error) or _http(in_response(error))
         found = found and _with_what_came_before(found, error)
     if not found:
         raise TypeError(
@@ -102,7 +97,7 @@ def _exception(error: BaseException) -> dict[str, Json]:
 
 def _with_what_came_before(found: dict[str, Json], error: Any) -> dict[str, Json]:
     """A refusal speaks only for the last request. One before it may have acted."""
-    if isinstance(error, AttemptError) or not _is_refusal(found):
+    if isinstance(error, AttemptError) or not _may_be_refusal(found):
         return found
     chain = [*causes(error)] if isinstance(error, BaseException) else []
     chain += _behind_wrappers(chain[-1]) if chain and "status" not in found else []
@@ -117,7 +112,12 @@ def _with_what_came_before(found: dict[str, Json], error: Any) -> dict[str, Json
 
 def _is_refusal(found: dict[str, Json]) -> bool:
     call = CallOutcome.model_construct(**found)
-    return diagnose(call, Arguments("", (), fail_schema=False, unreadable=False)).refused
+    return diagnose(call, Arguments("", frozenset(), fail_schema=False, unreadable=False)).refused
+
+
+def _may_be_refusal(found: dict[str, Json]) -> bool:
+    """The gate knows the arguments, so it may take a word such as "timeout" for a name."""
+    return _is_refusal(found) or _is_refusal(found | {"error_message": ""})
 
 
 def _with_doubt(message: str, shown: str, *left_out: str) -> str:
@@ -143,7 +143,7 @@ def _stated(error: Any) -> dict[str, Json]:
         }
     if is_a(error, "mcp", "MCPError") or is_a(error, "mcp", "McpError"):
         return {"status": error.error.code, "error_message": scrubbed(error.error.message)}
-    if found := _http(in_exception(error), error):
+    if found := _http(in_exception(error)):
         return found
     status = getattr(error, "status_code", None)
     return {"status": status, "error_message": _text(error)} if isinstance(status, int) else {}
@@ -181,27 +181,19 @@ def _text(error: BaseException) -> str:
     return scrubbed(str(error).strip().partition("\n")[0])
 
 
-def _http(failure: HttpFailure | None, source: Any) -> dict[str, Json]:
+def _http(failure: HttpFailure | None) -> dict[str, Json]:
+    """The message is short, so it notes whatever in the whole body speaks against a refusal."""
     if failure is None:
         return {}
-    seen = failure.body
-    if is_a(source, "aiohttp", "ClientResponseError") or is_a(source, "aiohttp", "ClientResponse"):
-        seen = body_left_by_aiohttp(source)
-        failure.body = f"{failure.body} {seen}"
-    failure.body = visible(failure.body[:MOST_READ])
-    found = failure.fields()
-    message = _with_doubt(found["error_message"], "", failure.body)
-    if failure.status == HTTPStatus.SERVICE_UNAVAILABLE and not cut_in(message):
-        if cut := cut_in(failure.body):
-            message += f" [{cut}]"
-        elif not seen and found["retry_after"] is None and _announces_a_body(failure):
-            message += " [only the unread body could tell: the request may have acted]"
+    unread, failure.body = failure.unread, visible(failure.body[:MOST_READ])
+    found, whole = failure.fields(), visible(failure.raw or failure.body)
+    message, waits = found["error_message"], found["retry_after"] is not None
+    if unread and not waits and failure.status in _TOLD_BY_THE_BODY:
+        message += " [only the unread body could tell: the request may have acted]"
+    elif " ".join(whole.split()) not in message and _may_be_refusal(found):
+        doubted = not _is_refusal(found | {"error_message": whole})
+        message += " [by the rest of its body, the request may have acted]" * doubted
     return found | {"error_message": message}
-
-
-def _announces_a_body(failure: HttpFailure) -> bool:
-    headers = {str(name).lower(): str(value) for name, value in (failure.headers or {}).items()}
-    return "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
 
 
 def _number(text: object) -> int | None:

@@ -42,7 +42,7 @@ class Call:
     def diagnosis(self) -> Diagnosis:
         parsed = self.parsed_arguments
         paths = [*(path for path, _ in leaves(parsed)), *self._failing]
-        names = {step for path in paths for step in path if isinstance(step, str)}
+        names = frozenset(step for path in paths for step in path if isinstance(step, str))
         known = Arguments(self.tool, names, bool(self._failing), unreadable=isinstance(parsed, str))
         return diagnose(self.outcome, known)
 
