@@ -16,17 +16,21 @@ import os
 import sys
 from typing import Any
 
+import requests
 import stripe
 
 import mendgate
 
 
 def _stripe() -> stripe.StripeClient:
-    # The library's own retries would hide an earlier try that may have paid.
+    # The library's own retries and redirects would hide an earlier request that may have paid.
+    session = requests.Session()
+    session.max_redirects = 0
     return stripe.StripeClient(
         os.environ["STRIPE_API_KEY"],
         base_addresses={"api": os.environ["STRIPE_API_BASE"]},
         max_network_retries=0,
+        http_client=stripe.RequestsClient(session=session),
     )
 
 
