@@ -14,7 +14,9 @@ from mendgate.settings import Settings
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_BOX_SECONDS = 0.1
+_GATE_SECONDS = 0.1
+_READING_SECONDS = _GATE_SECONDS / 10
+"""Reading is about a tenth of the work. What is read and then misses the gate is read again."""
 
 
 @dataclass(slots=True)
@@ -37,9 +39,11 @@ class Setup:
         """
         policy, catalogue = self.settings.policy, self.catalogue
         prepared, reading = self._boxed(
-            lambda record: prepare(record, policy, catalogue, time.time()), records
+            lambda record: prepare(record, policy, catalogue, time.time()),
+            records,
+            _READING_SECONDS,
         )
-        decisions, ruling = self._boxed(run_gate, prepared)
+        decisions, ruling = self._boxed(run_gate, prepared, _GATE_SECONDS)
         for decided, first, second in zip(decisions, reading, ruling, strict=False):
             decided.seconds = first + second
         return decisions
@@ -50,12 +54,12 @@ class Setup:
             yield item
 
     def _boxed(
-        self, stage: Callable[[Item], Value], items: Sequence[Item]
+        self, stage: Callable[[Item], Value], items: Sequence[Item], seconds: float
     ) -> tuple[list[Value], list[float]]:
         """The first items' values, and the seconds that each took."""
         values: list[Value] = []
         times = [now := time.monotonic()]
-        end = now + _BOX_SECONDS
+        end = now + seconds
         try:
             for item in self.each(items):
                 values.append(stage(item))
