@@ -4,7 +4,9 @@ from collections import Counter
 
 import pytest
 
+from mendgate.operations.index.filters import Filter
 from mendgate.operations.insights.dataset import examples
+from mendgate.operations.insights.selection import Selection
 from mendgate.values.exact import dumps
 from tests.operations.pasts import Audit
 from tests.operations.samples import PRIVATE, hold, named
@@ -24,9 +26,9 @@ from tests.support.records import (
 
 
 @pytest.fixture
-def written(tmp_path):
+def audit(tmp_path):
     terms = {"payment": {"mask": ["card_number"]}, "secret": {"payload_in_audit": False}}
-    audit, left_out = Audit(tmp_path, schemas=terms), Counter()
+    audit = Audit(tmp_path, schemas=terms)
     corrected = {"restart": {"by": "ada", "note": "a hint"}, "model_response": GOOD}
     audit.add(
         audit.decided(output(id="mended")),
@@ -43,6 +45,12 @@ def written(tmp_path):
         audit.decided(call({"result": 1}, id="call", idempotent=True)),
         audit.decided(output(NO_TOTAL, id="still held")),
     )
+    return audit
+
+
+@pytest.fixture
+def written(audit):
+    left_out = Counter()
     return list(examples(audit, audit.selected(), left_out)), left_out
 
 
@@ -63,6 +71,17 @@ def test_each_settled_output_is_written_as_it_first_failed(written):
     assert lines[2].keys() == {"id", "output", "schema", "expected"}
     assert (lines[2]["output"], lines[2]["expected"]["value"]) == (NO_TOTAL, VALUE)
     assert list(left_out.values()) == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "ids", "left"),
+    [("unsure", ["unsure"], 0), ("rejected", [], 1), ("private", [], 1), ("Lyon", [], 0)],
+)
+def test_only_what_a_search_finds_counts_as_left_out(audit, text, ids, left):
+    left_out = Counter()
+    lines = list(examples(audit, audit.selected(Selection(Filter(text=text))), left_out))
+
+    assert ([line["id"] for line in lines], left_out.total()) == (ids, left)
 
 
 def test_check_compares_with_the_known_values(written, tmp_path):

@@ -9,6 +9,7 @@ from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.index.summary import searched_text
 from mendgate.operations.insights.selection import Counted, Selected
+from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
 from mendgate.operations.reports.trace import known, read_entry
 from mendgate.records.expected import EXPECTED
@@ -42,14 +43,25 @@ def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iter
     search = Filter(text=selected.selection.where.text)
     for batch in selected.batches():
         settled = [one for one in batch if one.ending not in (Ending.HELD, Ending.UNDER_WAY)]
-        left_out.update(filter(None, map(_unsuited, settled)))
-        for one, first, last in with_entries(queues, [s for s in settled if not _unsuited(s)]):
+        if not search.text:  # So these need not be fetched.
+            left_out.update(filter(None, map(_unsuited, settled)))
+            settled = [one for one in settled if not _unsuited(one)]
+        for one, first, last in with_entries(queues, settled):
+            if search.text and not (first and _has_phrase(queues, first, search)):
+                continue
             if not (first and last):
                 left_out[_NOT_AS_IT_FAILED] += 1
-            elif cause := _obstacle(queues, first, last):
+            elif cause := _unsuited(one) or _obstacle(queues, first, last):
                 left_out[cause] += 1
-            elif not search.text or f" {search.phrase}" in f" {searched_text(first)}":
+            else:
                 yield _example(one, first, last, queues.catalogue)
+
+
+def _has_phrase(queues: Queues, entry: AuditEntry, search: Filter) -> bool:
+    """In what may be shown of it, or the count of those left out would tell a masked value."""
+    mask = Mask(known(entry["failure"], queues.settings.policy)[1].mask)
+    mask.learn_record(entry)
+    return f" {search.phrase}" in f" {searched_text(mask.record(entry))}"
 
 
 def _unsuited(failure: Counted) -> str | None:
