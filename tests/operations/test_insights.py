@@ -163,14 +163,26 @@ def test_each_kind_of_fault_is_named(tmp_path, failure, fields, faults):
     assert (found["fields"], found["faults"]) == (fields, faults)
 
 
-def test_an_objection_to_an_attempt_is_no_fault_of_the_first_answer(tmp_path):
+@pytest.mark.parametrize(
+    ("first", "fields", "fault"),
+    [
+        ("{}", ["/total"], "missing"),
+        ('{"Total": "much"}', ["/total"], "invalid"),
+        ('{"total": 73', ["/total"], "cut_off"),
+        ("I cannot say.", [], "unreadable"),
+    ],
+)
+@pytest.mark.parametrize("total", ["9", "731.25"], ids=["refused", "accepted"])
+def test_a_failure_that_came_with_attempts_has_its_first_answers_fault(
+    tmp_path, first, fields, fault, total
+):
     audit = Audit(tmp_path)
-    attempt = {"model_response": '{"total": 9}', "second_response": '{"total": 9}'}
+    attempt = dict.fromkeys(("model_response", "second_response"), f'{{"total": {total}}}')
     schema = {"properties": {"total": {"type": "number"}}, "required": ["total"]}
-    audit.add(audit.decided(output("{}", attempt, schema=schema, prompt="Total: 731.25")))
+    audit.add(audit.decided(output(first, attempt, schema=schema, prompt="Total: 731.25")))
 
     (found,) = map(listed, audit.selected().newest(1))
-    assert (found["fields"], found["faults"]) == (["/total"], ["invalid"])
+    assert (found["fields"], found["faults"]) == (fields, [fault])
 
 
 def test_no_masked_value_reaches_the_index_as_a_field_or_a_label(tmp_path):

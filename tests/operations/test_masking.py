@@ -291,3 +291,50 @@ def test_a_value_that_the_model_wrote_as_a_key_is_hidden(key):
     assert key[-4:] in masked(failure)
     assert key[-4:] not in masked(failure, "ssn")
     assert "/remarks" in masked(failure, "ssn")
+
+
+DOSES = {"type": "object", "additionalProperties": {"type": "number"}}
+CHART = {"title": "chart", "required": ["patient", "dose"]}
+CHART["properties"] = {"patient": {}, "dose": {"type": "number"}, "by": DOSES}
+
+
+@pytest.mark.parametrize("in_catalogue", [False, True])
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        ({"ramona": 5, "dose": 5}, {}),
+        ({"ramona": 5, "dose": 5}, {"additionalProperties": False}),
+        ({"patient": "Al", "ramona": 5}, {"additionalProperties": False}),
+        ({"patient": "Ramona Vance", "dose_of_ramona": 5}, {}),
+        ({"dose": 5, "by": {"ramona": "much"}}, {}),
+        ({"dose": 5, "by": {"ramona": "1"}}, {}),
+        ('{"dose": 5, "ramona": [1, 2,', {}),
+        ({"patient": {"ramona": "1"}}, {"properties": {"patient": DOSES}}),
+    ],
+)
+def test_a_key_that_is_no_known_fields_name_is_withheld(tmp_path, text, more, in_catalogue):
+    (tmp_path / "chart.json").write_bytes(dumps(CHART | more))
+    catalogue = FolderCatalogue(tmp_path)
+    named = {"schema": None, "schema_ref": "chart"} if in_catalogue else {"schema": CHART | more}
+    record = held(output(text) | named, catalogue=catalogue, mask=["patient"], budget=0)
+    shown, draft = shown_to_anyone(record), Draft(record, catalogue)
+
+    with pytest.raises(RefusedError) as refusal:
+        draft.checked(draft.shown)
+    assert "ramona" not in f"{shown}{draft.shown}{refusal.value}{refusal.value.errors}".lower()
+    assert "dose" in draft.shown
+    assert "/dose" in shown or "/patient" in shown
+
+
+def test_a_withheld_key_can_be_kept_or_removed_in_an_edit_and_seen_on_request():
+    record = held(output({"patient": "Al", "ramona": 5}, schema=CHART), mask=["patient"])
+    draft = draft_of(record)
+    edit = draft.shown | {"dose": 1}
+
+    assert record.shown["salvage"] == {"patient": "[masked]", "[withheld]": "[withheld]"}
+    assert revealed(record).shown["salvage"]["ramona"] == 5
+    assert draft.checked(edit) == {"patient": "Al", "ramona": 5, "dose": 1}
+    with pytest.raises(RefusedError, match="holds a mask"):
+        draft.checked(edit | {"[withheld /#2]": 6})
+    del edit["[withheld /#2]"]
+    assert draft.checked(edit) == {"patient": "Al", "dose": 1}

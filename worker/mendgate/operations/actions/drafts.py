@@ -71,9 +71,13 @@ class Draft:
             self.value = _with_holes(failure, self.schema, held)
             self._doubtful = _doubtful(self.value, self.schema) if held.mask else set()
         self._hidden: dict[tuple[Path, str], Json] = {}
+        self._hidden_fields: dict[tuple[Path, str], tuple[str, Json]] = {}
+        views = held.views
+        for view in views if held.mask and self.schema else ():
+            view.mask.keys.learn_schema(self.schema and self.schema.document)
         self.offers = [
             self._offered(self.value, view.mask.fields(self.value), (), view.mask.withholds)
-            for view in held.views
+            for view in views
         ]
         """What a person may have been given to edit."""
         self.shown = self.offers[0]
@@ -87,7 +91,8 @@ class Draft:
         """The edit with the real values behind its markers. Raises RefusedError."""
         value = self._restored(edited, ())
         holes = [path for path, leaf in leaves(value) if leaf == HOLE]
-        errors = [ErrorEntry(path=pointer(path), message="is not filled in") for path in holes]
+        places = (self._held.mask.path(pointer(path)) for path in holes)
+        errors = [ErrorEntry(path=at, message="is not filled in") for at in places]
         faults = [fault for fault in faults_in(value, self.schema) if fault.path not in holes]
         if errors := errors + explained(self._held, value, faults, typed=edited):
             raise invalid("The edit", errors)
@@ -125,12 +130,22 @@ class Draft:
 
     def _offered(self, real: Json, shown: Json, path: Path, withholds: bool) -> Json:
         """A marker names its place, so it stays with its item when a list is reordered."""
-        if isinstance(real, dict) and isinstance(shown, dict) and real.keys() == shown.keys():
-            return {k: self._offered(real[k], shown[k], (*path, k), withholds) for k in real}
+        if isinstance(real, dict) and isinstance(shown, dict):
+            fields = {}
+            for (key, item), name in zip(real.items(), shown, strict=True):
+                if key == name:
+                    fields[key] = self._offered(item, shown[key], (*path, key), withholds)
+                else:
+                    marker = f"{WITHHELD[:-1]} {pointer(path)}/#{len(fields) + 1}]"
+                    fields[marker], self._hidden_fields[_shape(path), marker] = (
+                        WITHHELD,
+                        (key, item),
+                    )
+            return fields
         if isinstance(real, list) and isinstance(shown, list):
             pairs = enumerate(zip(real, shown, strict=True))
             return [self._offered(one, its, (*path, n), withholds) for n, (one, its) in pairs]
-        text = MASK if isinstance(shown, dict) else shown
+        text = shown
         if withholds and path in self._doubtful and text != MASK:
             text = WITHHELD
         if real == HOLE or not (isinstance(text, str) and MARKER.search(text)):
@@ -146,8 +161,14 @@ class Draft:
             raise RefusedError(f"The edit is nested more than {MAX_DEPTH} levels deep.")
         if isinstance(value, list):
             return [self._restored(item, (*path, index)) for index, item in enumerate(value)]
-        if isinstance(value, dict) and not any(map(MARKER.search, value)):
-            return {key: self._restored(item, (*path, key)) for key, item in value.items()}
+        if isinstance(value, dict):
+            marked = [key for key in value if MARKER.search(key)]
+            hidden = {key: self._hidden_fields.get((_shape(path), key)) for key in marked}
+            if all(field and value[key] == WITHHELD for key, field in hidden.items()):
+                return dict(
+                    hidden.get(key) or (key, self._restored(item, (*path, key)))
+                    for key, item in value.items()
+                )
         if isinstance(value, str) and (_shape(path), value) in self._hidden:
             return self._hidden[_shape(path), value]
         if isinstance(value, dict) or (isinstance(value, str) and MARKER.search(value)):
@@ -198,7 +219,8 @@ def explained(
         message = mask.text(entry["message"])
         if mask and (mask.covers(entry["path"]) or not same(theirs, value_at(value, fault.path))):
             message = "is missing" if fault.kind is FaultKind.MISSING else "does not fit"
-        errors.append(ErrorEntry(path=mask.text(entry["path"]), message=message))
+        at = held.mask.path(entry["path"]) if theirs is ABSENT else entry["path"]
+        errors.append(ErrorEntry(path=mask.text(at), message=message))
     return errors
 
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from mendgate.mending import Stage
+from mendgate.mending import Gap, Stage, mend
 from mendgate.mending.kinds import EditKind
-from mendgate.operations.masking import MASK, Mask
+from mendgate.mending.names import fold
+from mendgate.operations.masking import MASK, WITHHELD, Mask
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json
-from mendgate.values.faults import NOT_ALLOWED
-from mendgate.values.paths import leaves
+from mendgate.values.faults import NOT_ALLOWED, FaultKind
+from mendgate.values.limits import TooLargeError
+from mendgate.values.paths import ABSENT, leaves, pointer
 from mendgate.values.text import shorten
 
 MOST_FIELDS = 20
@@ -18,11 +20,10 @@ MOST_FIELDS = 20
 _INDEX = re.compile(r"/\d+(?=/|$)")
 _MENDS = {kind.label: kind.stage for kind in EditKind}
 _FILLED = {"context": "missing", "const": "missing"}
-_UNEXPECTED = "unexpected_key"
 # An error has a message and no code, in every version of the record. The first match names it.
 _BY_MESSAGE = {
     "missing": re.compile(r"is required"),
-    _UNEXPECTED: re.compile(NOT_ALLOWED),
+    "unexpected_key": re.compile(NOT_ALLOWED),
     "cut_off": re.compile(r"(?!found \").*(?:cut off|(?:text|block) ends|not closed)"),
     "rival_values": re.compile(r"(?!found \").*(?:different values|that differ|another value)"),
     "producers_rule": re.compile(r"the producer"),
@@ -53,11 +54,8 @@ def faults_of(entry: AuditEntry, mask: Mask) -> tuple[list[str], list[str]]:
         kinds |= {_FILLED.get(kind, kind) for kind in _outlined_mends(entry)}
         if entry["decision"]["reason_code"] != Reason.MENDED or not kinds:
             kinds.add(_by_reason(entry))
-    places = [(_INDEX.sub("/*", path), kind) for path, kind in found if path]
-    if mask and places:
-        declared = _declared(entry["failure"] or {})
-        places = [(_masked(path, kind, mask, declared), kind) for path, kind in places]
-    fields = dict.fromkeys(shorten(path, 100) for path, _ in places)
+    places = (_masked(path, mask) if mask else path for path, _ in found if path)
+    fields = dict.fromkeys(shorten(_INDEX.sub("/*", path), 100) for path in places)
     return list(fields)[:MOST_FIELDS], sorted(kinds)
 
 
@@ -78,9 +76,37 @@ def _faults(entry: AuditEntry) -> Iterator[tuple[str, str]]:
         yield error["path"], next(named, otherwise)
     # A failure that was reported with its attempts shows what was wrong only by what they changed.
     wrong = {error["path"] for error in errors}
-    for supplied in entry["supplied"]:
-        if supplied["source"] == "attempt" and supplied["path"] not in wrong:
-            yield supplied["path"], "invalid"
+    changed = [s["path"] for s in entry["supplied"] if s["source"] == "attempt"]
+    if changed := [path for path in changed if path not in wrong]:
+        yield from _first_faults(entry["failure"] or {}, changed)
+
+
+def _first_faults(failure: Json, paths: list[str]) -> Iterator[tuple[str, str]]:
+    """The first output is read without its schema, which might never end, or be elsewhere."""
+    try:
+        first = mend(failure.get("output"), True, finish_reason=failure.get("finish_reason"))
+    except TooLargeError:
+        return
+    is_cut = any(fault.kind is FaultKind.CUT_OFF for fault in first.errors)
+    if first.draft is ABSENT:
+        yield "", "cut_off" if is_cut else "unreadable"
+        return
+    # Only the schema would take off a wrapper, or settle the spelling of a key.
+    lengths = {path.count("/") for path in paths}
+    written = {
+        steps[wrappers : wrappers + length]
+        for path, leaf in leaves(first.draft)
+        if (steps := _folded(pointer(path))) and not (is_cut and isinstance(leaf, Gap))
+        for wrappers in range(3)
+        for length in lengths
+    }
+    for path in paths:
+        is_there = not path or _folded(path) in written
+        yield path, "invalid" if is_there else "cut_off" if is_cut else "missing"
+
+
+def _folded(path: str) -> tuple[str, ...]:
+    return tuple(map(fold, path.split("/")[1:]))
 
 
 def _outlined_mends(entry: Json) -> list[str]:
@@ -103,24 +129,11 @@ def _call_fault(entry: Json) -> str:
     return f"{str(entry['decision'].get('error_category')).lower()}_error"
 
 
-def _declared(failure: Json) -> set[str] | None:
-    """Every name in the record's own schema. None if the schema is in the catalogue."""
-    schema = failure.get("schema") or failure.get("parameters")
-    if not isinstance(schema, dict):
-        return None
-    places = list(leaves(schema))
-    named = {leaf for path, leaf in places if "required" in path and isinstance(leaf, str)}
-    return named | {step for path, _ in places for step in path if isinstance(step, str)}
-
-
-def _masked(path: str, kind: str, mask: Mask, declared: set[str] | None) -> str:
-    """A key can be data: in a map, below a masked field, or where the model made it up."""
-    steps, shown = path.split("/")[1:], ""
-    for number, step in enumerate(steps, 1):
+def _masked(path: str, mask: Mask) -> str:
+    """A masked field is one field, whatever is below it."""
+    shown = ""
+    for step in mask.path(path).split("/")[1:]:
+        shown += "/*" if MASK in step or step == WITHHELD else f"/{step}"
         if mask.covers(step):
-            return f"{shown}/{step}"
-        made_up = number == len(steps) and kind == _UNEXPECTED
-        unknown = declared is not None and step not in declared
-        hidden = made_up or unknown or MASK in mask.text(step)
-        shown += "/*" if hidden else f"/{step}"
+            break
     return shown

@@ -1,18 +1,18 @@
 """Learn the values of a record's masked fields, hide them everywhere, and withhold free text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, TypeVar, cast
 
 from mendgate.mending import Gap, mend
+from mendgate.operations.masking.keys import Keys, key_of
 from mendgate.operations.masking.parts import SCHEMAS, Part, each_part
 from mendgate.operations.masking.spans import MASK, after_names, covered, folded, occurrences
 from mendgate.records.names import Reason
 from mendgate.values.exact import Json, as_text
-from mendgate.values.faults import NOT_ALLOWED
 from mendgate.values.limits import TooLargeError, in_range
 from mendgate.values.paths import ABSENT, leaves
 
@@ -30,6 +30,8 @@ _SCHEMA = re.compile(r'\{.*?"type\\*":\s*\\*"(string|number|integer|boolean|obje
 _LONG_NUMBER = re.compile(r"\d(?:[ ./-]?\d){5,}")
 _NAME_PART = re.compile(r"[^\W\d_]{4,}")
 _FIELD_NAME = re.compile(r"[a-z_][A-Za-z_]*\d?")
+_HIDDEN_KEY = re.compile(r"\[(masked|withheld)\]( \d+)?")
+_INDEX = re.compile(r"\d{1,3}")
 _CHOICES = re.compile(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
 # pydantic cuts the middle out of a long input, which leaves parts of values and no names.
 _PYDANTIC_INPUT = re.compile(r"(?<=input_value=).*?(?=, input_type=|$)", re.M)
@@ -41,6 +43,7 @@ class Mask:
     def __init__(self, names: Iterable[str], *, revealed: bool = False) -> None:
         self._names = _folded_names(tuple(names))
         self.withholds = bool(self._names) and not revealed
+        self.keys = Keys()
         self._found: set[str] = set()
         self._values: list[str] = []
 
@@ -56,14 +59,21 @@ class Mask:
         """From a result or an audit entry."""
         if self:
             each_part(record, self._learn_part)
-            if self._is_misplaced(record):
-                self._learn_made_up_keys(record["errors"])
+            self.keys.learn_record(record, misplaced=(misplaced := self._is_misplaced(record)))
+            if misplaced:
+                self._learn_made_up_keys()
             self._values = sorted(self._found - {""})
 
     def record(self, record: Record) -> Record:
         if not self:
             return record
-        hide = {"name": self.value, "fields": self.fields, "text": self.free_text}
+        hide: dict[str, Callable[[Json, str], Json]] = {
+            "name": self.value,
+            "keys": lambda keys, _: keys and [self._key(key) for key in keys],
+            "path": lambda pointer, _: self.path(pointer),
+            "fields": self.fields,
+            "text": self.free_text,
+        }
         hide |= {"fields": self.free_text} if self._is_misplaced(record) else {}
         shown = each_part(
             record, lambda part, at, kind: hide[kind](part, at) if kind in hide else part
@@ -115,27 +125,44 @@ class Mask:
     def covers(self, pointer: str) -> bool:
         return bool(pointer) and any(_name(step) in self._names for step in pointer.split("/"))
 
+    def path(self, pointer: str) -> str:
+        """A key below a masked field is a part of its value."""
+        shown, below = [], False
+        for step in pointer.split("/")[1:]:
+            key = key_of(step)
+            name = key if _INDEX.fullmatch(key) else self._key(key, below=below)
+            shown.append(step if name == key else name)
+            below |= self.covers(step)
+        return self.text("".join(f"/{step}" for step in shown))
+
     def _object(self, value: dict[str, Json]) -> dict[str, Json]:
         shown: dict[str, Json] = {}
         for key, item in value.items():
-            name = MASK if self._is_value(key) else key
-            shown[f"{name} {len(shown)}" if name in shown else name] = self.value(item, key)
+            name = self._key(key)
+            own = self.value(item, key) if name == key else self.free_text(item, key)
+            shown[f"{name} {len(shown)}" if name in shown else name] = own
         return shown
 
-    def _is_value(self, key: str) -> bool:
-        return _name(key) in self._found and _name(key) not in self._names
+    def _key(self, key: str, *, below: bool = False) -> str:
+        if not self or (name := _name(key)) in self._names:
+            return key
+        undeclared = name not in self.keys.declared
+        if name in self._found or (undeclared and (below or self.text(key) != key)):
+            return MASK
+        return WITHHELD if self.withholds and self.keys.may_be_data(key) else key
 
     def _is_misplaced(self, record: Mapping[str, Any]) -> bool:
         """Where a masked field is missing or wrong, its value may stand in another place."""
         return any(self.covers(error["path"]) for error in record.get("errors", ()))
 
-    def _learn_made_up_keys(self, errors: Iterable[Mapping[str, str]]) -> None:
-        """A model may write `{"Ramona Vance": {...}}` for `{"patient": "Ramona Vance", ...}`."""
-        for error in errors:
-            step = error["path"].rpartition("/")[2]
-            key = step.replace("~1", "/").replace("~0", "~")
-            is_a_name = _FIELD_NAME.fullmatch(key) or any(_name(key) in n for n in self._names)
-            if error["message"].startswith(NOT_ALLOWED) and not is_a_name:
+    def _learn_made_up_keys(self) -> None:
+        """A model may write `{"Ramona Vance": {...}}` for `{"patient": "Ramona Vance", ...}`.
+
+        Such a key stays hidden even from an operator who asks for the text.
+        """
+        for step in self.keys.forbidden:
+            key = key_of(step)
+            if not (_FIELD_NAME.fullmatch(key) or any(_name(key) in n for n in self._names)):
                 self._found |= {_name(key), _name(step)}
 
     def _learn_part(self, value: Json, at: str, kind: Part) -> Json:
@@ -204,7 +231,7 @@ def _is_plain(text: str) -> bool:
 
 
 def _without_prose(value: Json) -> Json:
-    if isinstance(value, dict) and all(map(_is_plain, value)):
+    if isinstance(value, dict) and all(_is_plain(k) or _HIDDEN_KEY.fullmatch(k) for k in value):
         return {key: _without_prose(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_without_prose(item) for item in value]

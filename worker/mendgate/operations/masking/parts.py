@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeAlias
 from mendgate.records.failure import Attempt, OutputFailure, ToolFailure
 from mendgate.values.exact import Json
 
-Part: TypeAlias = Literal["ours", "name", "fields", "text"]
-"""mendgate's own words; an id or a path; values under their fields' names; or free text."""
+Part: TypeAlias = Literal["ours", "name", "keys", "path", "fields", "text"]
+"""mendgate's own words; an id; a list of keys; a pointer; values under their keys; free text."""
 Change: TypeAlias = Callable[[Json, str, Part], Json]
 """Given a part of a record, the pointer of the field that it belongs to, and its kind."""
 
@@ -27,11 +27,11 @@ _RESULT = _kinds(
     text="raw key retry_log",
 )
 _TABLES = {
-    "decision": _kinds(ours="decision reason_code confidence error_category", name="valid_fields"),
-    "errors": _kinds(name="path"),
-    "supplied": _kinds(ours="source attempt grounded by", name="path"),
+    "decision": _kinds(ours="decision reason_code confidence error_category", keys="valid_fields"),
+    "errors": _kinds(path="path"),
+    "supplied": _kinds(ours="source attempt grounded by", path="path"),
     "evidence": _kinds(ours="row score found_in"),
-    "edits": _kinds(ours="kind confidence", name="path"),
+    "edits": _kinds(ours="kind confidence", path="path"),
     "judge": _kinds(ours="model prompt_version usage overruled"),
     "received": _kinds(ours="attempts attempts_allowed value_sha256"),
     "resolution": _kinds(
@@ -61,7 +61,7 @@ def each_part(record: Mapping[str, Any], change: Change) -> dict[str, Any]:
         if name == "failure":
             new[name] = _failure(value, change)
         elif name == "incomplete":
-            new[name] = {at: change(items, at, "fields") for at, items in value.items()}
+            new[name] = {change(at, "", "path"): change(v, at, "fields") for at, v in value.items()}
         elif name == "headers":
             new[name] = [[header, change(text, header, "text")] for header, text in value]
         elif name in _RESULT:
