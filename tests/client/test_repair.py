@@ -80,6 +80,30 @@ def test_it_takes_what_a_report_takes():
 
 
 @either
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"timeout": "5"},
+        {"config": {"budget": 1}},
+        {"error": "total is missing"},
+        {"errors": 2},
+        {"context": "total"},
+        {"locale": ["de-DE"]},
+        {"headers": ["tenant"]},
+    ],
+    ids=str,
+)
+def test_an_argument_of_the_wrong_type_is_named(repair, wrong):
+    with pytest.raises(mendgate.MendgateError, match=f"^{next(iter(wrong))} must be"):
+        repair(Invoice, GOOD, **wrong)
+
+
+def test_one_error_needs_no_list():
+    outcome = mendgate.repair(Invoice, GOOD, errors={"path": "/total", "message": "too high"})
+    assert [error["path"] for error in outcome.result["errors"]] == ["/total"]
+
+
+@either
 @pytest.mark.parametrize("form", ["__call__", "awaited"])
 @pytest.mark.parametrize("reply", [TOTAL, Reply(TOTAL, "stop"), said(TOTAL).body])
 def test_a_value_is_asked_for_twice_and_comes_with_its_evidence(repair, form, reply):

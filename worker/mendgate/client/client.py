@@ -10,10 +10,18 @@ from pathlib import Path
 from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
+from mendgate.client.arguments import converted, require, require_seconds
 from mendgate.client.belonging import Wanted
 from mendgate.client.failures import Options, Report, as_key, build_report, json_schema
 from mendgate.client.handover import handover
-from mendgate.client.local import DEFAULT_TIMEOUT, LocalRepair, LocalSetup, Waiting, off_the_loop
+from mendgate.client.local import (
+    DEFAULT_TIMEOUT,
+    LocalRepair,
+    LocalSetup,
+    Waiting,
+    config_path,
+    off_the_loop,
+)
 from mendgate.client.outcomes import Outcome, T
 from mendgate.client.outputs import RepairOptions, output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
@@ -55,10 +63,11 @@ class Client:
         timeout: float = 30,
         keep_attachments: bool = False,
     ) -> None:
-        kafka = dict(kafka or {})
+        require_seconds("timeout", timeout)
+        kafka = converted("kafka", kafka or {}, dict, "a dict")
         oauth_cb = kafka.pop("oauth_cb") if callable(kafka.get("oauth_cb")) else None
         settings = load_settings(
-            Path(config) if config else None,
+            config_path(config),
             bootstrap=bootstrap,
             topics=None if prefix is None else {"prefix": prefix},
             kafka=kafka or None,
@@ -166,6 +175,7 @@ class Client:
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
+        require("alternatives", alternatives or None, Mapping, "a dict from tool to description")
         others = [{"tool": name, "description": d} for name, d in (alternatives or {}).items()]
         fields = {
             "tool": tool,
@@ -199,6 +209,8 @@ class Client:
         With a `wait` of None there is no limit. With an `id`, it ends at a final outcome. Without
         one, a `schema` selects its own failures, which go by its name or by `schema_ref`.
         """
+        require("since", since or None, datetime, "a datetime")
+        require_seconds("wait", wait)
         start = since.timestamp() if since else None
         name = None if id is None else str(id)
         selects = name is None and (schema is not None or schema_ref)

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, TypedDict
 
 from mendgate.adapters.foreign import plain
+from mendgate.client.arguments import converted
 from mendgate.errors import MendgateError
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Outgoing
@@ -17,8 +18,6 @@ from mendgate.records.topology import REPAIR
 from mendgate.schema import InvalidSchemaError, compile_schema
 from mendgate.values.exact import Json, dumps
 from mendgate.values.limits import TooLargeError
-
-"""The header that tells two reports with one id apart."""
 
 _NOT_JSON = (TypeError, ValueError, RecursionError)
 _FIELDS = ("risk", "expires_at", "model", "prompt_version", "meta")
@@ -111,7 +110,7 @@ def _is_json(value: Any) -> bool:
 def _headers(options: Options) -> Headers:
     given = options.get("headers") or ()
     pairs = given.items() if isinstance(given, Mapping) else given
-    own: Headers = [(name, as_key(value)) for name, value in pairs]
+    own = converted("headers", pairs, _as_headers, "a dict, or a list of names with values")
     # A span that is current is nearer to the failure than one in headers that are passed on.
     if trace := _trace_context():
         own = headers.replace(own, {headers.TRACESTATE: None, **trace})
@@ -119,6 +118,10 @@ def _headers(options: Options) -> Headers:
     if budget is not None and (type(budget) is not int or budget < 0):
         raise MendgateError(f"The budget is {budget!r}. It must be a whole number, 0 or more.")
     return own if budget is None else headers.replace(own, {headers.BUDGET: budget})
+
+
+def _as_headers(pairs: Any) -> Headers:
+    return [(name, as_key(value)) for name, value in pairs]
 
 
 def _trace_context() -> dict[str, str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mendgate.catalogue import open_catalogue
+from mendgate.client.arguments import converted, require_seconds
 from mendgate.client.failures import Options, build_report
 from mendgate.client.outcomes import Outcome, outcome_here, typed
 from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
@@ -52,8 +53,13 @@ class LocalSetup:
         return LlmClient(self.settings, patient=False)
 
 
+def config_path(config: str | Path | None) -> Path | None:
+    return converted("config", config, Path, "the path of a settings file") if config else None
+
+
 def current_setup(config: str | Path | None) -> LocalSetup:
     """Settings are read again only when a variable or the file has changed."""
+    config = config_path(config)
     variables = tuple((name, os.environ[name]) for name in os.environ if name[:9] == "MENDGATE_")
     try:
         status = Path(config or os.environ.get("MENDGATE_CONFIG") or DEFAULT_FILE).stat()
@@ -63,8 +69,8 @@ def current_setup(config: str | Path | None) -> LocalSetup:
 
 
 @lru_cache(maxsize=16)
-def _setup(config: str | Path | None, _state: object) -> LocalSetup:
-    return LocalSetup(load_settings(Path(config) if config else None))
+def _setup(config: Path | None, _state: object) -> LocalSetup:
+    return LocalSetup(load_settings(config))
 
 
 @dataclass
@@ -77,6 +83,7 @@ class Waiting:
     stop: Stop = field(init=False)
 
     def __post_init__(self) -> None:
+        require_seconds("timeout", self.timeout)
         if self.timeout is not None and not self.timeout >= 0:
             raise MendgateError(f"The timeout is {self.timeout}. It must be 0 or more, or None.")
         self.stop = Stop(self.timeout)

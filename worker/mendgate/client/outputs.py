@@ -8,6 +8,7 @@ from mendgate.adapters.exchange import Exchange, read_exchange
 from mendgate.adapters.foreign import writable
 from mendgate.adapters.prompts import read_prompt, without_attachments
 from mendgate.adapters.responses import Response
+from mendgate.client.arguments import converted, require
 from mendgate.client.failures import Options, encode, given, json_schema
 from mendgate.errors import MendgateError
 from mendgate.mending import is_cut_off
@@ -60,14 +61,17 @@ def output_fields(
     locale: str | None = None,
 ) -> dict[str, Json]:
     """With all the prompt's attachments. Raises MendgateError."""
+    require("error", error, BaseException, "an exception (messages go in errors=)")
+    require("locale", locale or None, str, 'text, such as "de-DE"')
+    listed = [errors] if isinstance(errors, str | Mapping) else errors or ()
     exchange = read_exchange(output, error)
     reference = schema if isinstance(schema, str) else schema_ref
     return {
         **answer_fields(exchange, finish_reason),
         **({"schema_ref": reference} if reference else {"schema": json_schema(schema)}),
         "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
-        "errors": [*exchange.errors, *([errors] if isinstance(errors, str) else errors)] or None,
-        "context": dict(context) if context else None,
+        "errors": [*exchange.errors, *converted("errors", listed, list, "a list")] or None,
+        "context": converted("context", context, dict, "a dict") if context else None,
         "partial_allowed": partial_allowed,
         "locale": locale and _known(locale),
     }

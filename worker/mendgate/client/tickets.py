@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Generic
 from weakref import WeakSet, WeakValueDictionary
 
+from mendgate.client.arguments import require_seconds
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
@@ -77,6 +78,7 @@ class Ticket(Generic[T]):
 
     @contextmanager
     def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:
+        require_seconds("timeout", timeout)
         story = self._story
         try:
             with self._watcher.waiting(story, final) as future:
