@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.kafka import skip_without_kafka
 from tests.support.model import ModelServer
 from tests.support.stack import Stack
 from tools.broker.jars import NoBrokerError
-from tools.broker.node import QUICK_START
+from tools.broker.node import QUICK_START, Node
 from tools.harness.kafka import real_kafka
 
 settings.register_profile(
@@ -53,6 +54,14 @@ def bootstrap(tmp_path_factory):
             yield address
     except NoBrokerError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    """A broker of the module's own, which its tests may freeze or stop."""
+    skip_without_kafka()
+    with Node(tmp_path_factory.mktemp("node"), java_options=QUICK_START) as node:
+        yield node
 
 
 @pytest.fixture

@@ -16,9 +16,7 @@ from mendgate.kafka.cluster import Cluster
 from tests.console.browser import TOKENS, click, open_record, press, sign_in
 from tests.operations.samples import DRIFTED, UNKNOWN, hold
 from tests.support.commands import eventually
-from tests.support.kafka import skip_without_kafka
 from tests.support.stack import Stack
-from tools.broker.node import QUICK_START, Node
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("console-outages")]
 
@@ -36,13 +34,6 @@ def frozen(producer, *arguments):
 
 Producer.{step} = frozen
 """
-
-
-@pytest.fixture(scope="module")
-def node(tmp_path_factory):
-    skip_without_kafka()
-    with Node(tmp_path_factory.mktemp("outages"), java_options=QUICK_START) as node:
-        yield node
 
 
 @pytest.fixture

@@ -20,9 +20,7 @@ from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Role
 from mendgate.worker.runner import Runner
 from tests.support.commands import eventually
-from tests.support.kafka import skip_without_kafka
 from tests.support.stack import Stack
-from tools.broker.node import QUICK_START, Node
 
 pytestmark = [pytest.mark.kafka, pytest.mark.xdist_group("outages")]
 
@@ -35,13 +33,6 @@ class Copier(Role):
 
     def has_room(self, in_partition, in_all):
         return True
-
-
-@pytest.fixture(scope="module")
-def node(tmp_path_factory):
-    skip_without_kafka()
-    with Node(tmp_path_factory.mktemp("outages"), java_options=QUICK_START) as node:
-        yield node
 
 
 @pytest.fixture

@@ -3,14 +3,13 @@
 import time
 from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from mendgate.console.context import Context
-from mendgate.console.overview import Bar, Chart, round_top
+from mendgate.console.overview import Chart, stacked
 from mendgate.console.queues import PAGE, page_number
 from mendgate.console.rendering import link
 from mendgate.operations.index.filters import Filter, constant, moment
@@ -147,22 +146,14 @@ def _render(context: Context, template: str, asked: Asked, **values: Any) -> Res
 def _chart(selected: Selected) -> tuple[Chart, range, int]:
     start, end = selected.selection.span
     step = next((s for s in _STEPS if (end - start) / s <= _MOST_BARS), _STEPS[-1])
-    counts, totals = Counter[tuple[int, str]](), Counter[str]()
+    counts = Counter[tuple[int, str]]()
     for at, _, ending, number, *_ in selected.totals("ending", step):
-        counts[at, ending] += number
-    starts, bars = range(start - start % step, end, step), list[Bar]()
-    for at in starts:
-        parts, below = [], 0
-        for ending in map(str, figures.ENDINGS):
-            if number := counts[at, ending]:
-                parts.append((ending, number, below))
-                below += number
-                totals[ending] += number
-        style = "%b %d" if step >= _DAY else "%H:%M" if end - start <= _DAY + 1 else "%b %d %H:%M"
-        label = datetime.fromtimestamp(at / 1000, UTC).strftime(style)
-        bars.append(Bar(len(bars), label, len(bars) % max(len(starts) // 7, 1) == 0, parts))
-    highest = max((sum(part[1] for part in bar.parts) for bar in bars), default=0)
-    return Chart(bars, round_top(highest), totals), starts, step
+        counts[at // 1000, ending] += number
+    starts = range(start - start % step, end, step)
+    style = "%b %d" if step >= _DAY else "%H:%M" if end - start <= _DAY + 1 else "%b %d %H:%M"
+    seconds = [at // 1000 for at in starts]
+    marked = seconds[:: max(len(starts) // 7, 1)]
+    return stacked(counts, seconds, figures.ENDINGS, style, marked), starts, step
 
 
 def _exactly(milliseconds: int) -> str:

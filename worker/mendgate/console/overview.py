@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -28,7 +29,7 @@ class Bar:
     marked: bool
     """Its label stands under the axis."""
     parts: list[tuple[str, int, int]]
-    """Each route, its count, and the count below it."""
+    """Each route or ending, its count, and the count below it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +60,30 @@ def chart(index: Index, minutes: int, bars: int, now: float) -> Chart:
     width = minutes * 60
     starts = [(int(now // width) - back) * width for back in reversed(range(bars))]
     counts = {(start, route): n for start, route, n in index.flow(starts[0], minutes)}
-    drawn, totals = list[Bar](), Counter[str]()
+    style = "%H:%M" if minutes * bars <= 1440 else "%b %d %H:%M"
+    marked = [start for start in starts if start // width % _BARS_TO_A_LABEL == 0]
+    return stacked(counts, starts, Route, style, marked)
+
+
+def stacked(
+    counts: Mapping[tuple[int, str], int],
+    starts: Sequence[int],
+    names: Iterable[str],
+    style: str,
+    marked: Sequence[int],
+) -> Chart:
+    """A bar for each start, in seconds. `style` is its label's, for strftime."""
+    bars, totals, highest = list[Bar](), Counter[str](), 0
     for start in starts:
         parts, below = [], 0
-        for route in map(str, Route):
-            if number := counts.get((start, route)):
-                parts.append((route, number, below))
+        for name in map(str, names):
+            if number := counts.get((start, name)):
+                parts.append((name, number, below))
                 below += number
-                totals[route] += number
-        style = "%H:%M" if minutes * bars <= 1440 else "%b %d %H:%M"
-        label = datetime.fromtimestamp(start, UTC).strftime(style)
-        drawn.append(Bar(len(drawn), label, start // width % _BARS_TO_A_LABEL == 0, parts))
-    highest = max(sum(number for _, number, _ in bar.parts) for bar in drawn)
-    return Chart(drawn, round_top(highest), totals)
+                totals[name] += number
+        label, highest = datetime.fromtimestamp(start, UTC).strftime(style), max(highest, below)
+        bars.append(Bar(len(bars), label, start in marked, parts))
+    return Chart(bars, round_top(highest), totals)
 
 
 def round_top(highest: int) -> int:
