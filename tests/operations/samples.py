@@ -61,8 +61,9 @@ def held(failure, headers=(), key=b"k", catalogue=None, **policy):
 
 
 def plan(record, action, *, limits=NO_LIMITS, now=NOW + 60, redrives=0, folder=None, **request):
-    planner = Planner(FolderCatalogue(folder), Publisher(limits, "v"), Settings().topics.actual)
-    return planner.plan(record, ActionRequest(action, "ada", **request), now, "r1", redrives)
+    planner = Planner(Publisher(limits, "v"), Settings().topics.actual)
+    asked = ActionRequest(action, "ada", **request)
+    return planner.plan(record, asked, now, "r1", redrives, FolderCatalogue(folder))
 
 
 def named(failure, *ids):

@@ -13,7 +13,6 @@ from mendgate.console.rendering import pretty
 from mendgate.errors import MendgateError
 from mendgate.operations.actions import restarts
 from mendgate.operations.actions.approvals import approvable
-from mendgate.operations.actions.drafts import Draft
 from mendgate.operations.actions.sending_back import outcome_unknown
 from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.held import DEAD_LETTER, Held
@@ -97,8 +96,8 @@ def offer(context: Context, held: Held) -> Offer:
     is_for_them = (context.person and context.person.may_act) or not held.mask
     try:
         if is_for_them and not held.intact:
-            draft = Draft(held, context.queues.catalogue)
-            offered = Offer(draft.shown, [*map(for_editing, draft.offers)], None, draft.unchecked)
+            values, unchecked = context.queues.offers(held)
+            offered = Offer(values[0], [*map(for_editing, values)], None, unchecked)
     except MendgateError as error:
         offered.obstacle = held.mask.text(str(error))
     if held.queue == DEAD_LETTER:

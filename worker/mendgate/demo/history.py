@@ -23,7 +23,7 @@ REVIEWER = "demo"
 _DAY = 86_400
 _PUBLISHER = Publisher(defaultdict(lambda: RESULT_BYTES), "demo")
 _CATALOGUE = FolderCatalogue(SCHEMAS)
-_PLANNER = Planner(_CATALOGUE, _PUBLISHER, defaultdict(str, {queue: queue for queue in QUEUES}))
+_PLANNER = Planner(_PUBLISHER, defaultdict(str, {queue: queue for queue in QUEUES}))
 # How often each version of the prompt fails in each way. The second has cured the fences.
 _FAULTS = {
     "v1": {"fence": 9, "cut": 2, "euros": 2, "comma": 1, "drift": 1, "no total": 1, "dose": 2},
@@ -71,7 +71,7 @@ def audited(story: Story, now: float, review_seconds: float) -> Iterator[Outgoin
         request = ActionRequest("reject", REVIEWER)
         if story.chosen is not None:
             request = ActionRequest("edit", REVIEWER, edited=story.chosen)
-        plan = _PLANNER.plan(held, request, now + review_seconds, "demo", 0)
+        plan = _PLANNER.plan(held, request, now + review_seconds, "demo", 0, _CATALOGUE)
         yield from (record for record in plan.records if record.topic == AUDIT)
 
 

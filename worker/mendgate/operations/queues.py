@@ -4,22 +4,23 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError, UnavailableError
-from mendgate.gate.decide import Catalogue, Subject, decide
+from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
 from mendgate.isolation.child import Child
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import Writer
-from mendgate.operations.actions.drafts import RefusedError
+from mendgate.operations.actions.drafts import RefusedError, offers_for
 from mendgate.operations.actions.planner import Plan, Planner
 from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest, require_name
 from mendgate.operations.actions.state_lock import StateLock
+from mendgate.operations.deadline import in_time
 from mendgate.operations.held import QUEUES, Held, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
@@ -27,15 +28,16 @@ from mendgate.operations.index.queries import Index, milliseconds
 from mendgate.operations.index.summary import Row
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
-from mendgate.records.names import Reason
 from mendgate.records.resolution import Queue
 from mendgate.records.result import Result
 from mendgate.settings import Settings
+from mendgate.values.exact import Json
 from mendgate.values.text import quote
 
 BATCH = 500
 _BATCH_BYTES = 8 << 20
 _GONE = "It is no longer on its topic."
+_UNCHECKED = "The value cannot be checked against its schema."
 
 
 class Queues:
@@ -54,6 +56,10 @@ class Queues:
     @cached_property
     def catalogue(self) -> Catalogue:
         return open_catalogue(self.settings)
+
+    @cached_property
+    def child(self) -> Child:
+        return Child(self.settings, self.catalogue)
 
     def catch_up(self, progress: Progress | None = None) -> None:
         """The state is read last, so that what was resolved meanwhile is not shown as open."""
@@ -164,30 +170,28 @@ class Queues:
 
     def dry_run(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
         """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
-        with Child(self.settings, self.catalogue) as child:
-            for row, plan in self._plans(rows, request, ActionRun()):
-                if self.stopping.is_set():
-                    return
-                if isinstance(plan, Handled):
-                    yield plan
-                elif plan.output and plan.output.topic == topology.REPAIR:
-                    result = self._foresee(plan.output, plan.resolution["reason_code"], child)
-                    yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
-                else:
-                    yield Handled(row, "done", plan.resolution["sent_to"])
+        for row, plan in self._plans(rows, request, ActionRun()):
+            if self.stopping.is_set():
+                return
+            if isinstance(plan, Handled):
+                yield plan
+            elif (back := plan.output) and back.topic == topology.REPAIR:
+                result = self.child.decide(Incoming(back.value, back.headers, back.key)).result
+                yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
+            else:
+                yield Handled(row, "done", plan.resolution["sent_to"])
 
-    def _foresee(self, back: Outgoing, held_for: str, child: Child) -> Result:
-        """A record that stalled or crashed a worker's deciding process would do so to this one."""
-        record = Incoming(back.value, back.headers, back.key)
-        if held_for in (Reason.TOO_LARGE, Reason.INTERNAL_ERROR):
-            return child.decide(record).result
-        policy = self.settings.policy
-        return decide(record, policy=policy, catalogue=self.catalogue, now=time.time()).result
+    def offers(self, held: Held) -> tuple[list[Json], bool]:
+        """What to edit, as shown now and otherwise, and whether no schema will check it."""
+        return in_time(self.child, [partial(offers_for, held)], _UNCHECKED)[0]
 
     def plan(self, held: Held, request: ActionRequest, receipt: str = "") -> Plan:
         """Raises RefusedError."""
         redrives = 0 if held.failure else self.index.redrives(held.result["id"])
-        return self._planner.plan(held, request, time.time(), receipt, redrives)
+        work = partial(self._planner.plan, held, request, time.time(), receipt, redrives)
+        if request.action in ("approve", "edit"):  # No other action runs a schema.
+            return in_time(self.child, [work], _UNCHECKED)[0]
+        return work(self.catalogue)
 
     def _plans(
         self, rows: Sequence[Row], request: ActionRequest, run: ActionRun
@@ -238,9 +242,7 @@ class Queues:
         written = topology.written_by("operator")
         self.cluster.require(written)
         publisher = Publisher(self.cluster.limits(written), self.settings.policy.version)
-        return Planner(
-            self.catalogue, publisher, self.cluster.names, self.settings.policy.signing_key
-        )
+        return Planner(publisher, self.cluster.names, self.settings.policy.signing_key)
 
     @cached_property
     def _state_lock(self) -> StateLock:
@@ -254,6 +256,8 @@ class Queues:
         with self._writing:
             if "_state_lock" in vars(self):
                 self._state_lock.close()
+        if "child" in vars(self):
+            self.child.close()
         self.live.close()
         self.fetcher.close()
         self.index.database.close()

@@ -55,6 +55,7 @@ def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None
 
     from mendgate.catalogue import open_catalogue
     from mendgate.cli.terminal import print_json, print_table, say
+    from mendgate.isolation.child import Child
     from mendgate.kafka.cluster import Cluster
     from mendgate.operations.reports.replay import replay
     from mendgate.values.text import count
@@ -63,14 +64,15 @@ def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None
     changes, examples = Counter[tuple[str, ...]](), dict[tuple[str, ...], str]()
     policy = new.policy.signed_with(usual.signing_key)
     seen = skipped = 0
-    for one in replay(Cluster(usual), where, policy, open_catalogue(usual)):
-        seen, skipped = seen + 1, skipped + (one.now is None)
-        if as_json:
-            print_json(asdict(one) | {"changed": one.changed})
-        elif one.now and one.changed:
-            change = (one.was.route, one.was.reason, one.now.route, one.now.reason)
-            changes[change] += 1
-            examples.setdefault(change, one.id)
+    with Child(usual.model_copy(update={"policy": policy}), open_catalogue(usual)) as child:
+        for one in replay(Cluster(usual), where, child):
+            seen, skipped = seen + 1, skipped + (one.now is None)
+            if as_json:
+                print_json(asdict(one) | {"changed": one.changed})
+            elif one.now and one.changed:
+                change = (one.was.route, one.was.reason, one.now.route, one.now.reason)
+                changes[change] += 1
+                examples.setdefault(change, one.id)
     if as_json:
         return
     if changes:

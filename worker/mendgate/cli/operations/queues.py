@@ -103,7 +103,6 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         from mendgate.cli.operations.session import opened, progress
         from mendgate.cli.terminal import print_json, say
         from mendgate.operations.actions import restarts
-        from mendgate.operations.actions.drafts import Draft
         from mendgate.operations.actions.typed import for_editing
         from mendgate.operations.reports.export import exported
         from mendgate.operations.reports.trace import action_on
@@ -120,7 +119,8 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
                     queues.catch_up_audit(advance)
                 action = action_on(queues, row, held)
             if editable and queue == "human-review":
-                print(for_editing(Draft(held, queues.catalogue).shown))
+                offers, _ = queues.offers(held)
+                print(for_editing(offers[0]))
             elif editable:
                 found = restarts.editable(held)
                 say(for_editing(found) if isinstance(found, dict) else found or "")

@@ -1,8 +1,10 @@
 """`mendgate review`"""
 
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -10,9 +12,6 @@ from mendgate.cli.operations import flags
 from mendgate.cli.operations.queues import add_action, add_purge, add_reading
 from mendgate.cli.options import AsJson
 from mendgate.errors import MendgateError
-
-if TYPE_CHECKING:
-    from mendgate.operations.actions.drafts import Draft
 
 app = typer.Typer(help="Settle what waits on human-review.", no_args_is_help=True)
 add_reading(app, "human-review")
@@ -76,7 +75,6 @@ def edit(
     """
     from mendgate.cli.operations.session import carry_out, opened
     from mendgate.cli.terminal import console
-    from mendgate.operations.actions.drafts import Draft
     from mendgate.operations.actions.typed import read_edit, with_setting
 
     if as_result and not file:
@@ -86,20 +84,25 @@ def edit(
         row, value = queues.find("human-review", record), None
         if file:
             value = read_edit(flags.text_of(file), "result" if as_result else "edit")
-        if not (row.resolution or as_result):
-            draft = Draft(queues.read(row), queues.catalogue)
-            if draft.unchecked:
-                console(True).print("There is no schema to check the edit against.", style="yellow")
-            if not file:
-                value = draft.shown if assignments else _from_editor(draft, new_fields)
-        for assignment in () if row.resolution else assignments or ():
-            value = with_setting(value, assignment)
         manner = {"as_result": as_result, "checked": checked, "new_fields": new_fields}
         request = signature.request("edit", settings, edited=value, **manner)
+        if not (row.resolution or as_result):
+            (shown, *_), unchecked = queues.offers(held := queues.read(row))
+            if unchecked:
+                console(True).print("There is no schema to check the edit against.", style="yellow")
+
+            def check(edited: Any) -> None:
+                queues.plan(held, replace(request, edited=edited, checked=True))
+
+            if not file:
+                value = shown if assignments else _from_editor(shown, check)
+        for assignment in () if row.resolution else assignments or ():
+            value = with_setting(value, assignment)
+        request = replace(request, edited=value)
         carry_out(queues, [row], request, named=True, as_json=as_json, dry_run=dry_run)
 
 
-def _from_editor(draft: "Draft", new_fields: bool) -> Any:
+def _from_editor(shown: Any, check: Callable[[Any], None]) -> Any:
     """The editor opens again on what was typed, until it passes or the person gives up."""
     import os
     import shlex
@@ -115,14 +118,14 @@ def _from_editor(draft: "Draft", new_fields: bool) -> Any:
     if not editor:
         raise MendgateError("There is no editor to open. Give --set or --file, or set EDITOR.")
     with tempfile.TemporaryDirectory() as folder:
-        file, offered = Path(folder, "value.json"), for_editing(draft.shown) + "\n"
+        file, offered = Path(folder, "value.json"), for_editing(shown) + "\n"
         file.write_bytes(offered.encode())
         while True:
             ended = subprocess.run(f"{editor} {shlex.quote(str(file))}", shell=True)
             if ended.returncode or (typed := flags.text_of(file)) == offered:
                 raise MendgateError("The editor saved no change, so the record stays open.")
             try:
-                draft.checked(value := read_edit(typed), new_fields=new_fields)
+                check(value := read_edit(typed))
             except RefusedError as error:
                 print(printable(str(error)), file=sys.stderr)
                 confirm("Edit it again?")

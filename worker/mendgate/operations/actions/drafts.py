@@ -42,15 +42,13 @@ class RefusedError(MendgateError):
         self.errors = errors or []
 
 
-class NewFieldError(RefusedError):
+def new_field(name: str, known: Iterable[str], within: Path = ()) -> RefusedError:
     """Most schemas allow any other field, so a misspelt one would pass and be published."""
-
-    def __init__(self, name: str, known: Iterable[str], within: Path = ()) -> None:
-        where = f" in {pointer(within)}" if within else ""
-        super().__init__(
-            f"There is no field {quote(name)}{where}.{did_you_mean(name, known)} If you mean to "
-            'add it, tick "Add new fields", or give --new-fields.'
-        )
+    where = f" in {pointer(within)}" if within else ""
+    return RefusedError(
+        f"There is no field {quote(name)}{where}.{did_you_mean(name, known)} If you mean to "
+        'add it, tick "Add new fields", or give --new-fields.'
+    )
 
 
 class Draft:
@@ -114,7 +112,7 @@ class Draft:
             is_map = any(isinstance(b.get(word), dict) for b in branches for word in _OPEN_ENDED)
             for name in value if known and not is_map else ():
                 if name not in known:
-                    raise NewFieldError(name, [] if self._held.mask else known, path)
+                    raise new_field(name, [] if self._held.mask else known, path)
         if isinstance(value, dict | list):
             for step, item in value.items() if isinstance(value, dict) else enumerate(value):
                 self._require_known_fields(item, (*path, step))
@@ -176,6 +174,12 @@ class Draft:
             error = ErrorEntry(path=pointer(path), message=f"holds a mask. {advice}")
             raise RefusedError(f"The edit holds a mask at {place(path)}. {advice}", [error])
         return value
+
+
+def offers_for(held: Held, catalogue: Catalogue) -> tuple[list[Json], bool]:
+    """A draft's `offers` and `unchecked`, which unlike its schema can leave a process."""
+    draft = Draft(held, catalogue)
+    return draft.offers, draft.unchecked
 
 
 def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | None]:

@@ -30,19 +30,24 @@ class Plan:
 
 @dataclass(frozen=True, slots=True)
 class Planner:
-    catalogue: Catalogue
     publisher: Publisher
     names: Mapping[str, str]
     """Each topic's name on the cluster, by its default name."""
     signing_key: str | None = field(default=None, repr=False)
 
     def plan(
-        self, held: Held, request: ActionRequest, now: float, receipt: str, redrives: int
+        self,
+        held: Held,
+        request: ActionRequest,
+        now: float,
+        receipt: str,
+        redrives: int,
+        catalogue: Catalogue,
     ) -> Plan:
         """Raises RefusedError."""
         if request.action not in VERBS[held.queue]:
             raise RefusedError(f"A record on {held.queue} takes {' or '.join(VERBS[held.queue])}.")
-        result, output, schema_version = self._effect(held, request, now, redrives)
+        result, output, schema_version = self._effect(held, request, now, redrives, catalogue)
         resolution: Resolution = {
             "version": VERSION,
             "id": held.result["id"],
@@ -79,7 +84,7 @@ class Planner:
         return Subject(record, held.terms, now, failure=held.failure, schema_version=schema_version)
 
     def _effect(
-        self, held: Held, request: ActionRequest, now: float, redrives: int
+        self, held: Held, request: ActionRequest, now: float, redrives: int, catalogue: Catalogue
     ) -> tuple[Result | None, Outgoing | None, str | None]:
         """A result to publish or a failure to send back, and the schema that was checked."""
         if request.action in ("reject", "discard"):
@@ -89,11 +94,11 @@ class Planner:
         if held.intact:
             raise RefusedError("The record holds no result, so it can only be retried or rejected.")
         if request.action == "approve":
-            version, schema = schema_for(held, self.catalogue)
+            version, schema = schema_for(held, catalogue)
             return approvals.approved(held, request, schema, now), None, version
         if request.as_result:
             return approvals.reported(held, request), None, None
-        draft = Draft(held, self.catalogue)
+        draft = Draft(held, catalogue)
         if held.is_call:
             arguments = draft.arguments(request)
             back = restarted(held, request, now, redrives, self.signing_key, arguments)

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from mendgate.operations.actions.drafts import (
     MARKER,
-    NewFieldError,
     RefusedError,
+    new_field,
     require_arguments,
 )
 from mendgate.operations.actions.request import ActionRequest
@@ -87,7 +87,7 @@ def _corrected(
     offered = editable(held)
     for name in edited if isinstance(offered, dict) and not new_fields else ():
         if name not in known and name not in offered:
-            raise NewFieldError(name, known)
+            raise new_field(name, known)
     if held.failure is None:
         return edited, {}
     if type(failure) is not type(held.failure):

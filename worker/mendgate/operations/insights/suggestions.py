@@ -7,13 +7,16 @@ a lesson is dropped if it gives any value that a person did not choose.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.policy import Policy
+from mendgate.isolation.child import Child
 from mendgate.mending import Gap
 from mendgate.mending.names import fold
+from mendgate.operations.deadline import in_time
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
@@ -90,14 +93,16 @@ class Suggestion:
 
 def suggest(queues: Queues, selection: Selection) -> list[Suggestion]:
     """A line applies to a whole schema, so only the selection's schemas and span narrow this."""
-    policy, catalogue, where = queues.settings.policy, queues.catalogue, selection.where
+    policy, where = queues.settings.policy, selection.where
     whole = Selection(Filter(schemas=where.schemas, since=where.since, until=where.until))
     found: list[Suggestion] = []
-    for name, pasts in _pasts(queues, whole).items():
-        schema = next((own for own in policy.schemas if own.casefold() == name), name)
-        if sum(past.was_held for past in pasts) >= LEAST:
-            trial = _Trial(schema, pasts, policy, catalogue)
-            found += [*trial.locale(), *trial.aliases()]
+    # A child of its own, so that no reviewer's page waits for these replays.
+    with Child(queues.settings, queues.catalogue) as child:
+        for name, pasts in _pasts(queues, whole, child).items():
+            schema = next((own for own in policy.schemas if own.casefold() == name), name)
+            if sum(past.was_held for past in pasts) >= LEAST:
+                trial = _Trial(schema, pasts, policy, child)
+                found += [*trial.locale(), *trial.aliases()]
     return found
 
 
@@ -111,7 +116,7 @@ def as_toml(suggestions: Sequence[Suggestion], policy: Policy) -> str:
     return "\n".join("\n".join(lines) + "\n" for lines in tables.values())
 
 
-def _pasts(queues: Queues, selection: Selection) -> dict[str, list[Past]]:
+def _pasts(queues: Queues, selection: Selection, child: Child) -> dict[str, list[Past]]:
     database, policy = queues.index.database, queues.settings.policy
     held = Selected(database, replace(selection, marks=(WAS_HELD,))).newest(MOST_HELD)
     others = Selected(database, selection).newest(MOST_OTHERS) if held else []
@@ -126,11 +131,16 @@ def _pasts(queues: Queues, selection: Selection) -> dict[str, list[Past]]:
         mask.learn_record(last)
         first["failure"] = as_first_failed(first["failure"])
         first["received"].update({"attempts": None, "attempts_allowed": None, "headers": []})
-        today = None if failure.restarts else _read(first, policy, queues.catalogue)
+        today = None if failure.restarts else _replayed(child, [first], policy)[0]
         if today and "omitted" not in last and terms.payload_in_audit:
             past = Past(first, today, one.ending, was_held, last.get("value", ABSENT), mask)
             found[failure.name.casefold()].append(past)
     return found
+
+
+def _replayed(child: Child, entries: list[AuditEntry], policy: Policy) -> list[MendedDraft | None]:
+    refusal = "A past failure cannot be replayed. Leave it out with --schema or --since."
+    return in_time(child, [partial(_read, entry, policy) for entry in entries], refusal)
 
 
 def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> MendedDraft | None:
@@ -151,7 +161,7 @@ class _Trial:
     schema: str
     pasts: list[Past]
     policy: Policy
-    catalogue: Catalogue
+    child: Child
 
     def locale(self) -> Iterator[Suggestion]:
         """None if two locales fit equally well and read a record differently."""
@@ -190,8 +200,8 @@ class _Trial:
 
     def _tried(self, lesson: Lesson) -> Suggestion | None:
         policy, values, agrees = lesson.added_to(self.policy), {}, 0
-        for number, past in enumerate(self.pasts):
-            new = _read(past.first, policy, self.catalogue)
+        replayed = _replayed(self.child, [past.first for past in self.pasts], policy)
+        for number, (past, new) in enumerate(zip(self.pasts, replayed, strict=True)):
             if new is None or _contradicts(new, past):
                 return None
             if past.was_held and new.value is not ABSENT and past.today.value is ABSENT:

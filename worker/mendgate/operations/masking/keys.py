@@ -1,6 +1,7 @@
 """Which keys are fields' names. Any other may be data: `{"ramona": 5}` for a patient's dose."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from mendgate.operations.masking.parts import SCHEMAS
@@ -22,8 +23,7 @@ class Keys:
     def learn_schema(self, schema: Json, *, whole: bool = True) -> None:
         """`whole` is false if the record has other fields than this schema's, as a call has."""
         for path, leaf in leaves(schema):
-            pairs = zip(path, path[1:], strict=False)
-            names = [name for word, name in pairs if word == "properties"]
+            names = [name for word, name in pairwise(path) if word == "properties"]
             self._only_declared |= whole and bool(names)
             names += [leaf] if path[-2:-1] == ("required",) else []
             self.declared.update(folded(name) for name in names if isinstance(name, str))

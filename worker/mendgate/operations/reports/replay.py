@@ -4,8 +4,10 @@ import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mendgate.gate.decide import Catalogue, Decided, decide
+from mendgate.gate.decide import Catalogue, Decided, Interruption, decide, interrupted
 from mendgate.gate.policy import Policy
+from mendgate.isolation.child import Child
+from mendgate.isolation.tasks import Setup
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.operations.index.filters import Filter
@@ -39,10 +41,9 @@ class Replayed:
         return self.now is not None and self.now.route != self.was.route
 
 
-def replay(
-    cluster: Cluster, where: Filter, policy: Policy, catalogue: Catalogue
-) -> Iterator[Replayed]:
-    """Ids are masked as `policy` and the cluster's own settings ask, both."""
+def replay(cluster: Cluster, where: Filter, child: Child) -> Iterator[Replayed]:
+    """Under the child's policy. Ids are masked as that and the cluster's own settings ask, both."""
+    policy = child.settings.policy
     with Tail(cluster, [AUDIT]) as audit:
         for record in audit.to_end():
             entry = read_entry(record.value)
@@ -57,13 +58,22 @@ def replay(
             if where.admits(
                 summary, read_time(entry["time"]), text, entry["recommended_recipient"]
             ):
-                now = decide_again(entry, policy, catalogue)
+                if isinstance(now := child.one(_decide_again, entry), Interruption):
+                    record = Incoming(dumps(entry["failure"]))
+                    now = _routed(interrupted(record, now, policy=policy, now=0))
                 yield Replayed(shown["id"], entry["time"], _gates_own(entry), now)
 
 
+def _decide_again(setup: Setup, entries: list[AuditEntry]) -> list[Routed | None]:
+    return [decide_again(entries[0], setup.settings.policy, setup.catalogue)]
+
+
 def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Routed | None:
-    if (decided := decided_again(entry, policy, catalogue)) is None:
-        return None
+    decided = decided_again(entry, policy, catalogue)
+    return _routed(decided) if decided else None
+
+
+def _routed(decided: Decided) -> Routed:
     return Routed(decided.result["route"], decided.result["decision"]["reason_code"])
 
 
