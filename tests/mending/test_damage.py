@@ -26,6 +26,7 @@ NOTE = record(n=NUMBER, body={**TEXT, "description": "The text of the note, e.g.
             'x</｜DSML｜parameter>\n<｜DSML｜parameter name="n">',
             "a</body>",
         ),
+        "Paid.</longcat_arg_value>\n<longcat_arg_key>n",
         *("Done.<|im_end|>", "Done. <|call|>", "Done.}<tool_call|>", "<escape>Done<escape>"),
         *(
             "Done.<｜tool▁call▁end｜>",
@@ -87,6 +88,44 @@ def test_a_damaged_string_is_refused_as_text_and_as_a_parsed_value(body):
 def test_a_look_alike_stands(body):
     value = {"n": 1, "body": body}
     assert checked(json.dumps(value), NOTE).value == value
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "stands"),
+    [
+        *(
+            ("name", text, False)
+            for text in ("《姓名》", "《承租人姓名》", "「お名前」", "«Фамилия»")
+        ),
+        *(("name", text, False) for text in ("XXX", "xxx", "XX有限公司", "$GUEST_NAME", "$GUEST")),
+        *(("payee", text, False) for text in ("%PAYEE%", "__PAYEE__", "[[name]]", "#{user.name}")),
+        *(("payee", text, False) for text in ("{{ payee | upper }}", "%(payee)s", "${first_name}")),
+        *(("due", text, False) for text in ("YYYY-MM-DD", "DD/MM/YYYY", "xx/xx/xxxx")),
+        *(("phone", "XXX-XXX-XXXX", False), ("email", "xxx@xxx.com", False)),
+        *(
+            ("title", "《书名》", False),
+            ("command", "$COMMAND", False),
+            ("currency", "xxxx", False),
+        ),
+        *(
+            ("name", text, True)
+            for text in ("《玫瑰的名字》", "《姓名学》", "「君の名前」", "张某某")
+        ),
+        *(("command", text, True) for text in ("$HOME", "echo $GUEST_NAME", "${FILE_NAME}")),
+        *(("cwd", "$HOME", True), ("asset", "$BTC", True), ("amount", "$100", True)),
+        *(("currency", "XXX", True), ("currencyCode", "XXX", True), ("karyotype", "XX", True)),
+        *(("card", "XXXX-XXXX-4242", True), ("size", "XXXL", True), ("name", "Xxavier", True)),
+        *(("date_format", "YYYY-MM-DD", True), ("name", "__init__", True), ("id", "$ref", True)),
+    ],
+)
+def test_the_field_tells_a_placeholder_from_a_value(key, text, stands):
+    value, schema = {key: text}, record(**{key: TEXT})
+    for given in (value, json.dumps(value, ensure_ascii=False), str(value)):
+        assert checked(given, schema).ok == stands
+
+
+def test_a_description_can_make_xxx_a_currency():
+    assert checked({"code": "XXX"}, record(code={**TEXT, "description": "From ISO 4217"})).ok
 
 
 def test_a_field_named_as_a_path_holds_no_line_break():

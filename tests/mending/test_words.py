@@ -1,5 +1,7 @@
 """Prose, comments, tags and wrappers around the answer. The texts are model-written."""
 
+import json
+
 import pytest
 
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, TEXT, record
@@ -102,6 +104,8 @@ def test_what_is_not_recognised_is_held_at_high_risk(form):
             "Los datos no son reales.",
         ),
         *("Datum: 2027-15-03", "It moved to April 15.", "It is 2028, though.", "Do not act on it."),
+        *("It is thirteen hundred with freight.", "It is not taxed.", "It was put off by 5 days."),
+        *("I assumed the total, as the scan ends there.", "Summa on +1 320 000."),
         *("Os valores são apenas um exemplo.", "以上数据是虚构的。", "これはダミーデータです。"),
         *(
             "Amounts are in thousands.",
@@ -128,12 +132,43 @@ def test_words_after_the_answer_that_replace_or_disown_it_are_refused(tail):
         *('<answer status="void">%s</answer>', "%s</draft>", "<错误>%s</错误>"),
         *('{"superseded": %s}', '{"do_not_use": %s}', '{"falsch": %s}', '{"ejemplo": %s}'),
         *('{"错误示例": %s}', '{"result": {"unverified": %s}}', '{"wrongAnswer": %s}'),
+        *("<del>%s</del>", "Such a record might read: %s"),
         *("Previous (incorrect) output:\n%s", "The **old** answer:\n%s"),
     ],
 )
 def test_words_tags_and_wrappers_before_the_answer_that_disown_it_are_refused(form):
     result = checked(form % A, BILL)
     assert not result.ok and not result.salvage
+
+
+@pytest.mark.parametrize(
+    ("value", "tail", "stands"),
+    [
+        ({"total": 80}, "Delivery takes 3-5 business days.", True),
+        ({"total": 80, "qty": 4}, "Die Lieferung dauert 5 Tage.", True),
+        ({"total": 80}, "预计3个工作日送达。", True),
+        ({"dose_mg": 250}, "Take it every 8 hours for 7 days.", True),
+        ({"unit_price": 80}, "It weighs 2 kg, and 14 stores have it.", True),
+        ({"total": 80}, "That is 4 days at 20.", True),
+        ({"total": 80}, "Questions? Call +47 22 55 01 00.", True),
+        ({"tenant": "Ola Berg"}, "The tenant is Ola Berg Junior.", True),
+        ({"tenant": "Ola Berg"}, "The tenant is Kari Berg.", False),
+        ({"phone": "+47 22 55 01 11"}, "Call +47 22 55 01 00.", False),
+        ({"total": 80}, "Delivery takes 5 days and brings it to 90.", False),
+        ({"total": 80}, "It is 90 monthly.", False),
+        ({"total": 80}, "It comes to 90 kg.", False),
+        ({"total": 5}, "The total is 7 days.", False),
+        ({"total": 5, "unit": "days"}, "With the holiday, 7 days.", False),
+        ({"leave_days": {"total": 5}}, "With the holiday, 7 days.", False),
+        ({"answer": 5}, "It takes 7 days.", False),
+        ({"price": 80, "nights": 2}, "The stay is 3 days.", False),
+        ({"price": 80, "qty": 2}, "There are 3 items.", False),
+        ({"price": 80}, "It is 90 pounds.", False),
+    ],
+)
+def test_a_number_is_no_rival_if_it_is_known_to_measure_something_else(value, tail, stands):
+    result = checked(f"{json.dumps(value)}\n{tail}", record(**dict.fromkeys(value, True)))
+    assert (result.ok and result.confidence) == (stands and 0.8)
 
 
 def commented(comment):
@@ -166,6 +201,7 @@ def test_a_comment_scores_by_whether_it_is_recognised(comment, confidence):
             "w złotych",
         ),
         *("1320 with freight", "x100", "geschätzt", "推定値", "valor inventado", "excl. VAT"),
+        *("each, not in all", "barely legible"),
     ],
 )
 def test_a_comment_that_changes_a_value_spoils_only_that_value(comment):

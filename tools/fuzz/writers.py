@@ -29,6 +29,7 @@ def _yaml(arguments):
 
 _QWEN = "<parameter={}>\n{}\n</parameter>\n"
 _GLM = "<arg_key>{}</arg_key><arg_value>{}</arg_value>"
+_LONGCAT = "<longcat_arg_key>{}</longcat_arg_key>\n<longcat_arg_value>{}</longcat_arg_value>\n"
 _INVOKE = '<parameter name="{}">{}</parameter>\n'
 
 WRITERS = {
@@ -48,6 +49,11 @@ WRITERS = {
         f"<tool_call>\n<function={tool}>\n{_each(_QWEN, a)}</function>\n</tool_call>"
     ),
     "glm": lambda tool, a: f"<tool_call>{tool}{_each(_GLM, a)}</tool_call>",
+    "longcat": lambda tool, a: (
+        f"<longcat_tool_call>{tool}\n{_each(_LONGCAT, a)}</longcat_tool_call>"
+    ),
+    "phi": lambda tool, a: f'functools[{{"name": "{tool}", "arguments": {_json(a)}}}]',
+    "apertus": lambda tool, a: f'<|tools_prefix|>[{{"{tool}": {_json(a)}}}]<|tools_suffix|>',
     "invoke": lambda tool, a: f'<invoke name="{tool}">\n{_each(_INVOKE, a)}</invoke>',
     "gemma": lambda tool, a: f"<|tool_call>call:{tool}{_gemma(a)}<tool_call|>",
     "pythonic": lambda tool, a: f"[{tool}({_python(a)})]",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
-from mendgate.gate.evidence.number_words import numbers_in_words
+from mendgate.mending.phrases.number_words import numbers_in_words
 from mendgate.values.patterns import deferred
 
 CURRENCY = (
@@ -89,7 +89,8 @@ def each_number_in(text: str, decimal_mark: str | None) -> Iterator[Mention]:
     for match in _NUMERAL.finditer(text):
         yield from _read(text, match, decimal_mark)
     yield from _in_other_notations(text)
-    yield from numbers_in_words(text)
+    for match, value in numbers_in_words(text):
+        yield Mention(*match.span(), Decimal(value), unit=match[1] or "")
 
 
 def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention]:

@@ -61,7 +61,8 @@ def _is_labelled(node: Node, *content: str) -> bool:
     """Whether all that it holds besides `content` is the bookkeeping of a tool call."""
     kinds = ("function", "tool_use", "function_call", "tool_call")
     labelled = node.value.get("type", "function") in kinds
-    return labelled and node.value.keys() - content <= _BOOKKEEPING
+    finished = ("status",) if node.value.get("status") == "completed" else ()
+    return labelled and node.value.keys() - content - {*finished} <= _BOOKKEEPING
 
 
 def _envelope_keys(node: Node, schema: Schema) -> tuple[str, str] | None:

@@ -17,8 +17,8 @@ from mendgate.schema import Schema
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError, check_irregular
 
 _THINK = (
-    r"(?:[a-z]{1,12}:)?(?i:think|thinking|thoughts?|reasoning|reflection|scratch_?pad|analysis"
-    r"|inner_monologue)"
+    r"(?:[a-z]{1,12}:|longcat_)?(?i:think|thinking|thoughts?|reasoning|reflection|scratch_?pad"
+    r"|analysis|inner_monologue)"
 )
 _HARMONY_THOUGHT = r"<\|channel\|> ?(?:analysis|commentary) ?<\|message\|>"
 _HARMONY_FINAL = r"<\|channel\|> ?final ?(?:<\|constrain\|> ?)?(?:json)?<\|message\|>"

@@ -36,11 +36,12 @@ _MARK_STARTS = re.compile(rf"[`~<\[✿{INVISIBLE}](?<!\[(?![/A-Z]))")
 _TURN_STARTS = deferred(
     r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
     r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
+    r"|\[TOOL_REQUEST\]"
 )
 _TURN_ENDS = deferred(
     r"<\|(?:(?:im_|role_|action_)?end|eo[stm](?:_id)?|endoftext|user|observation|/tool_call"
     r"|end_of_(?:text|turn|box|solution)|END_(?:RESPONSE|ACTION|TEXT|OF_TURN_TOKEN))\|>"
-    r"|<｜end▁of▁sentence｜>|<(?:end_of_turn|eos|turn\||/s)>|\[(?:DONE|END)\]"
+    r"|<｜end▁of▁sentence｜>|<(?:end_of_turn|eos|turn\||/s)>|\[(?:DONE|END|END_TOOL_REQUEST)\]"
 )
 _CALL_STARTS = deferred(r"\w\(.{0,40}")
 _GLUED = deferred(
@@ -57,7 +58,11 @@ _LABELLED = deferred(
     r"([\w.-]++)(?:\W*+\Z|[{(])"
 )
 _SNAKE_CASE = deferred(r"(?<![\w./@-])(?:[a-z]++\.)?+[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![.@]\w)")
-_CALLED_TOOL = deferred(r"(?:\bfunctions\.|\bthe `?(?=[\w.-]++`? (?:tool|function)\b))([\w.-]++)")
+_CALLED_TOOL = deferred(
+    r"""\b(?: functions\. | the[ ]`? (?=[\w.-]++`?[ ](?:tool|function)\b)
+            | (?:POST|PUT|PATCH|DELETE)[ ]\S*/ ) ([\w.-]++)""",
+    re.VERBOSE,
+)
 _LONE_WORD = deferred(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
 _LIKE_CODE = deferred(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 

@@ -1,7 +1,8 @@
 """Words that offer a value in place of one of the answer's own. This needs no language.
 
 A number, a date, an identifier or an enum member is a rival if the answer has one of its kind,
-and not this one. Citations are left out first, and so is working that arrives at the answer.
+and not this one. Citations are left out first, and so is working that arrives at the answer, and a
+number that is known to measure something else.
 """
 
 import re
@@ -12,7 +13,9 @@ from itertools import pairwise
 from math import prod
 
 from mendgate.mending import phrases
+from mendgate.mending.extract.measures import without_other_measures
 from mendgate.mending.names import fold
+from mendgate.mending.phrases.number_words import numbers_in_words
 from mendgate.schema.graph import Graph
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
@@ -29,7 +32,9 @@ _TOKEN = deferred(
     rf"""(?<![a-z\d_]) (?:
       (?P<link> https?://\S++ | ^[ *]{{0,8}}+ \d\d?[.)] (?=[ ]) )            # 1. opens a list item
     | (?P<date> {_DATE} ) (?!\d)
-    | (?P<code> [a-z][\w.+-]{{0,60}}+ @ [\w-]++ (?:\.[a-z]++)++              # ann@shop.example
+    | (?P<code> \+\d{{1,3}} (?=[\d ()-]{{9}}) (?!(?:[ ]\d{{3}})++(?![ -]?\d))
+                  (?:[ -]\(?\d{{1,8}}+\)?){{2,6}}+                           # +47 22 55 01 00
+              | [a-z][\w.+-]{{0,60}}+ @ [\w-]++ (?:\.[a-z]++)++              # ann@shop.example
               | (?:[a-z]{{1,12}}+[-_]?+){{1,3}}+ \d (?:[a-z\d]|[-_](?=[a-z\d])){{0,60}}+ )  # HB-310
     | (?P<number> (?:(?<![\w)\]-])-)? {_DIGITS}
                   (?: [.,']{_DIGITS} | [ ]\d{{3}}(?!\d) ){{0,8}}+ ) (?P<percent> [ ]?% )?
@@ -46,20 +51,45 @@ _RESTATED = deferred(
       | (true|false)\b )""",
     re.VERBOSE,
 )
+_DENIED = deferred(
+    r"""\b(?: (?:is[ ]not|isn't|was[ ]not|wasn't) [ ] (?P<flag>\w++)
+            | (?P<field>\w++) [ ]is[ ] (?P<name> [A-Z][a-z]++ (?:[ ][A-Z]\w++){1,4}+ ) )""",
+    re.VERBOSE,
+)
 _WORD = deferred(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]++\+*+")
 _LONGEST_RESTATED = 200
 _LETTERS = deferred(r"[^\W\d]++")
 _YEARS = range(1900, 2100)
 _MANY = 3
+_LARGEST_IN_PROSE = 12
 
 
 def offers_rival(words: str, value: Json, place: Place, whole: Json) -> bool:
     """`value` stands at `place`, and is `whole` or a part of it."""
-    said = phrases.without_courtesies(phrases.plain(words))
+    said = phrases.without("courtesies", phrases.plain(words))
     if not said.strip(" \t\r\n.!`"):
         return False
     if _names_other_member(said, words, value, place) or _restates_field(said, value):
         return True
+    if _denies_field(words, value):
+        return True
+    if not _offers_token(said := _in_digits(said), value, whole):
+        return False
+    related = without_other_measures(said, value, place)
+    return related == said or _offers_token(related, value, whole)
+
+
+def _in_digits(said: str) -> str:
+    """Small numbers stay words: "one of the two" offers nothing."""
+    pieces, at = [], 0
+    for match, number in numbers_in_words(said):
+        if number > _LARGEST_IN_PROSE:
+            pieces += said[at : match.start()], str(number)
+            at = match.end()
+    return "".join(pieces) + said[at:]
+
+
+def _offers_token(said: str, value: Json, whole: Json) -> bool:
     tokens = [token for token in _TOKEN.finditer(said) if not token["link"]]
     if not tokens:
         return False
@@ -225,13 +255,13 @@ def _parts(written: str) -> list[Decimal]:
 
 
 def _bare(code: str) -> str:
-    return re.sub(r"[-_]", "", code)
+    return re.sub(r"[-_ ()]", "", code)
 
 
 def _shapes(code: str) -> tuple[str, ...]:
     """HB-310 is of a kind with hb7, by its letters, and with CN-42, by its layout."""
-    if "@" in code:
-        return ("@",)
+    if "@" in code or code[0] == "+":
+        return ("@" if "@" in code else "+",)
     layout = re.sub(r"\d+", "0", re.sub(r"[a-z]+", "A", code))
     return re.sub(r"\d+", "0", _bare(code)), layout
 
@@ -249,6 +279,24 @@ def _restates_field(said: str, value: Json) -> bool:
         if phrases.plain(stated) != written and not (match[3] and _holds(written, stated)):
             return True
     return False
+
+
+def _denies_field(words: str, value: Json) -> bool:
+    """As "it is not furnished" does, or "the tenant is Kari Berg" of another tenant."""
+    if not (isinstance(value, dict) and (matches := [*_DENIED.finditer(words)])):
+        return False
+    fields = {fold(key): held for key, held in value.items()}
+    for match in matches:
+        held = fields.get(fold(match["flag"] or match["field"]))
+        is_name = isinstance(held, str) and held[:1].isupper() and len(held) < _LONGEST_RESTATED
+        if held is True if match["flag"] else is_name and _is_another(match["name"], str(held)):
+            return True
+    return False
+
+
+def _is_another(name: str, held: str) -> bool:
+    name, held = name.casefold(), held.casefold()
+    return name not in held and held not in name
 
 
 def _holds(written: str, number: str) -> bool:

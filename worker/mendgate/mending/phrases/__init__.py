@@ -47,6 +47,10 @@ def says(topic: str, text: str) -> bool:
     return _found("disowning", topic, text)
 
 
+def says_only(topic: str, text: str) -> bool:
+    return not _without("disowning", topic, text).strip()
+
+
 def presents_answer(text: str) -> bool:
     return _found("vouching", "presenting", text)
 
@@ -67,7 +71,7 @@ def _is_harmless(text: str, before: bool, known: frozenset[str]) -> bool:
 @lru_cache(maxsize=16)
 def _sentences(text: str) -> list[str]:
     """Kept, since a text that fails is judged again with the schema's words."""
-    return _SENTENCE_END.split(without_courtesies(plain(text)))
+    return _SENTENCE_END.split(without("courtesies", plain(text)))
 
 
 def _is_harmless_sentence(sentence: str, before: bool, known: frozenset[str]) -> bool:
@@ -95,9 +99,9 @@ def _letters_of(words: frozenset[str]) -> frozenset[str]:
     return frozenset("".join(words))
 
 
-def without_courtesies(text: str) -> str:
-    """`plain` text less its greetings, offers of help and citations."""
-    return _without("vouching", "courtesies", text)
+def without(topic: str, text: str) -> str:
+    """`plain` text less a topic's vouching phrases. "courtesies" has greetings and citations."""
+    return _without("vouching", topic, text)
 
 
 def without_reassurances(text: str) -> str:
@@ -107,7 +111,7 @@ def without_reassurances(text: str) -> str:
 
 @cache
 def neutral_names(*topics: str) -> frozenset[str]:
-    """The words of a wrapper's or a tag's name that say nothing about its content."""
+    """The words that these topics list for the names of wrappers, tags or fields."""
     lists = (_file("vouching", code).get(t, "") for code in _codes("vouching") for t in topics)
     return frozenset(word for listed in lists for word in listed.split())
 

@@ -14,7 +14,7 @@ from mendgate.values.paths import Path, value_at, values_under
 
 _ECHO = "found the field's description in place of its value"
 _AROUND = " .。[]()"
-_PREFIX = r"(?:｜DSML｜|[a-z]{1,12}:)?+"
+_PREFIX = r"(?:｜DSML｜|[a-z]{1,12}:|longcat_)?+"
 _CALL_MARK = re.compile(
     rf"""<(?P<closing>/)?+{_PREFIX}
          (?P<tag>parameter|invoke|function|function_calls|tool_calls?|arg_key|arg_value)

@@ -4,13 +4,14 @@ import re
 import unicodedata
 
 from mendgate.mending import phrases
-from mendgate.mending.names import fold
+from mendgate.mending.names import fold, words
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, leaves
+from mendgate.values.patterns import deferred
 
 ELLIPSES = frozenset({"...", "…"})
 
@@ -18,12 +19,13 @@ _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
 _PLACEHOLDER = re.compile(
     rf"""\s*(?:
-      _{{2,}} | -{{4,}} | x{{4,}}
+      _{{2,}} | -{{4,}}
+    | (?=.*xxx) \(?x[x ()/.-]*+ (?:@x++\.\w++)? | x{{2,}}+[\u3040-\u9fff]{{1,6}}  # xxx-xxxx  XX公司
     | \?{{3,}} | [〇○◯□■×✕某]{{2,}}\w{{0,6}}                    # ___  ○○様
     | \.(?:[ ]?\.){{2,}} | […⋯]+ | [。・]{{3,}} | [<\[({{]\.{{3}}[>\])}}]  # ...  [...]
     | [<‹]<? (?!(?:{_HTML})>) [^\W\d_]
           (?:[\w\u0300-\u0dff ,'’|()-] | [:.](?=[ >]))* [>›]>?              # <full name>
-    | \{{\{{[ ]?[\w.]+[ ]?\}}\}}                                          # {{{{name}}}}
+    | \{{\{{[ ]?[\w.]+ (?:[ ]?\|[^{{}}]*[^{{}} ])? [ ]?\}}\}}             # {{{{name}}}}
     | \[(?:insert|your|enter|placeholder|truncated|omitted)\b[^\]]*\]     # [insert a date]
     | (?-i:YOUR_[A-Z_]+) | replace[ _]me | placeholder | etc\.
     | (?:your|insert)[ _][\w ]+[ _]here                                   # your name here
@@ -32,8 +34,25 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # How each placeholder that begins with a letter begins. Keep it in step with the pattern above.
-_PLACEHOLDER_STARTS = frozenset({"xxx", "you", "rep", "pla", "etc", "ins"})
-_BRACKETED = re.compile(r"\s*+(?:\$?\{|[\[【〔〈«(])([\w\u0300-\u0dff' -]{1,60}+)[\]}】〕〉»)]\s*+")
+_PLACEHOLDER_STARTS = frozenset({"xxx", "you", "rep", "pla", "etc", "ins", "yyy"})
+# Each of these is a placeholder or a value, by what it says and by the field that holds it.
+_MARKED = re.compile(
+    r"""\s*+(?:
+      (?P<bracket> [{\[【〔〈«(《「『] ) \[?
+          (?P<inside> [\w\u0300-\u0dff' -]{1,60}+ ) [\]}】〕〉»)》」』] \]?     # [Name]  《姓名》
+    | (?: [$#]\{ | \$ | %\(? | @@ | \*\| | <%=[ ]? | __(?=[A-Z]) )
+          (?P<variable> [A-Za-z][\w.]{1,60}+ ) (?: \} | % | \)s | @@ | \|\* | [ ]?%> )?  # $NAME
+    | (?P<layout> (?i:yyyy[-/.]mm[-/.]dd) (?:[T ](?i:hh:mm(?::ss)?)Z?)?
+                | (?:DD[-/.]MM|MM[-/.]DD)[-/.]YYYY )
+    )\s*+""",
+    re.VERBOSE,
+)
+_TITLE_MARKS = "《「『"
+_HOLDS_CODE = deferred(
+    r"\b(?:command|cmd|script|shell|arg[sv]?|env|var|variable|expr(?:ession)?|template|pattern"
+    r"|regex|format|fmt|layout|mask|placeholder|value|query|search|str(?:ing)?|symbol|ticker)s?\b"
+)
+_TAKES_XXX = deferred(r"currenc|ccy|4217|währung|devise|moneda|moeda|\brating|\bsize|\[a-z\]\{3\}")
 _LISTED_SCRIPTS = re.compile(r"[a-z\u3040-\u9fff]")
 _SHORTENED = ("[truncated]", "(truncated)")
 _NAMES_A_TYPE = re.compile(r"type|kind|format|class|return", re.IGNORECASE)
@@ -44,9 +63,16 @@ _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "c
 def is_placeholder(text: str, key: str | int = "") -> bool:
     if text == "string":
         return isinstance(key, str) and not _NAMES_A_TYPE.search(key)
-    return may_be_placeholder(text) and (
-        not _BRACKETED.fullmatch(text := _usual(text)) or _names_a_slot(text.strip(), str(key))
-    )
+    if not may_be_placeholder(text):
+        return False
+    marked = _MARKED.fullmatch(text := _usual(text))
+    if not marked or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text):
+        return True
+    if marked["bracket"]:
+        return _names_a_slot(marked["bracket"], marked["inside"], str(key))
+    if marked["variable"]:
+        return _is_unfilled(marked["variable"].strip("_").replace(".", "_"), str(key))
+    return not _HOLDS_CODE.search(" ".join(words(str(key))))
 
 
 def may_be_placeholder(text: str) -> bool:
@@ -58,7 +84,7 @@ def may_be_placeholder(text: str) -> bool:
         return True
     if _starts_like_a_value(text):
         return False
-    return bool(_PLACEHOLDER.fullmatch(text) or _BRACKETED.fullmatch(text))
+    return bool(_PLACEHOLDER.fullmatch(text) or _MARKED.fullmatch(text))
 
 
 def _starts_like_a_value(text: str) -> bool:
@@ -70,18 +96,29 @@ def _usual(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text)
 
 
-def _names_a_slot(bracketed: str, key: str) -> bool:
+def _names_a_slot(bracket: str, inside: str, key: str) -> bool:
     """[Customer name] does, and [inaudible] does not. In other scripts the brackets decide."""
-    bracket, inside = bracketed[0], bracketed.lstrip("$")[1:-1]
     said = phrases.plain(inside.replace("_", " "))
-    if bracketed.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(bracketed):
-        return True
     if not any(map(str.isalpha, said)) or (bracket == "(" and said.isascii()):
         return False
+    if bracket in _TITLE_MARKS:
+        return fold(inside) == fold(key) or phrases.says_only("slots", said)
     unlisted = not _LISTED_SCRIPTS.search(said) if bracket == "[" else not said.isascii()
     return (
         fold(inside) == fold(key) or (bracket in "[{" and unlisted) or phrases.says("slots", said)
     )
+
+
+def _is_unfilled(variable: str, key: str) -> bool:
+    """$GUEST_NAME for a name is. $HOME for a folder is not, nor any variable in a command."""
+    name, field = words(variable), words(key)
+    if _HOLDS_CODE.search(" ".join(field)):
+        return name == field
+    # In lower case it may be an operator or a keyword, such as $ref.
+    is_slot = phrases.says("slots", " ".join(name)) or (
+        variable.isupper() and phrases.says("slots", " ".join(field))
+    )
+    return is_slot or not set(name).isdisjoint(field)
 
 
 def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:
@@ -138,5 +175,11 @@ def echoes_schema(value: Json, schema: Schema) -> bool:
 
 
 def is_listed(text: str, schema: Schema, path: Path) -> bool:
+    """Whether the schema lists it. A field for a currency or a like code lists XXX by nature."""
     branches = schema.branches_at(path)
+    if text == "XXX":
+        about = (str(b.get(key, "")) for b in branches for key in ("description", "pattern"))
+        names = (word for step in path[-2:] for word in words(str(step)))
+        if _TAKES_XXX.search(" ".join([*names, *about]).lower()):
+            return True
     return any(text in branch.get("enum", ()) or branch.get("const") == text for branch in branches)

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
-from mendgate.gate.evidence.mentions import Mention
 from mendgate.values.patterns import deferred
 
 _SMALL = (
@@ -25,11 +23,12 @@ _IN_WORDS = deferred(
 )
 
 
-def numbers_in_words(text: str) -> Iterator[Mention]:
+def numbers_in_words(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Each one's place, whose group 1 is the word after it, and its value."""
     lower = text.lower()  # Much quicker to search than with IGNORECASE.
     for match in _IN_WORDS.finditer(lower if len(lower) == len(text) else text):
         if (value := _value(re.split("[ -]", match[0].replace(" and", "")))) is not None:
-            yield Mention(*match.span(), Decimal(value), unit=match[1] or "")
+            yield match, value
 
 
 def _value(words: list[str]) -> int | None:
