@@ -25,6 +25,8 @@ TOKENS = [
     *("<|channel|>analysis<|message|>", "<|end|>", "<|channel>thought", "<channel|>", "&a ", "!!"),
     *("Here is", " in cents", "2027-01-02", "1.234,5", " = ", "AB-12", "%", "<error>", "[3]", ".5"),
     *('"role":"assistant"', '"content":', '"choices":', '"type":"text"', '"text":', '"parts":'),
+    *("functools[", "<longcat_arg_key>b</longcat_arg_key><longcat_arg_value>", "five hundred"),
+    *("$NAME", "《姓名》", "XXX", "YYYY-MM-DD", " 5 days", "+47 22 55 01 00", "a is Ann Lee"),
     *FRAMES,
 ]
 ARGUMENTS = {"a": "AB-1", "b": 2, "c_d": "in_progress", "e": [1, {"a": "2027-01-02"}]}
@@ -39,6 +41,7 @@ def main():
     ]
     texts += [write("book", ARGUMENTS) for write in WRITERS.values()]
     texts.append(json.dumps(ARGUMENTS) + "\nSo 1 + 1 = 2, for AB-1.")
+    texts.append('{"total": 80, "name": "$HOME"}\nDelivery takes 5 days. It is not paid.')
     call = {"type": "tool_use", "name": "book", "input": ARGUMENTS}
     texts.append(json.dumps({"role": "assistant", "content": [{"text": "Here:"}, call]}))
     texts.append('Well <b>then</b>:\n{"b": 2, // in cents\n"c_d": "1" /* 3 */}\nin progress')

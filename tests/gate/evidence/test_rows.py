@@ -110,6 +110,17 @@ def test_a_value_must_mean_what_the_text_that_it_replaces_meant(name, kind, was,
         ("Tax: $20, Total: $120", 20, OTHERWISE),
         ("Tax: 20,00 € Total: 120,00 €", 20, OTHERWISE),
         ("Subtotal: 700 Total: 731", 731, AGREED),
+        ("Net 700 Total 731.25", 700, OTHERWISE),
+        ("Net 700 Total 731.25", Decimal("731.25"), AGREED),
+        ("Net 700 Tax 31.25 Total 731.25\nCash 800", 800, OTHERWISE),
+        ("tax 20 total 120", 20, OTHERWISE),
+        ("Net €70 · Total €73", 70, OTHERWISE),
+        ("net=700;total=731", 700, OTHERWISE),
+        ('{"net": 700, "total": 731}', 700, OTHERWISE),
+        ("<net>700</net><total>731</total>", 700, OTHERWISE),
+        ("<net>700</net><total>731</total>", 731, TIED),
+        ("700.00 Net 731.00 Total 31.00 Tax", 731, AGREED),
+        ("Year 2026 total 50\nPayable 120", 120, AGREED),
         ("Line 3 total: 50\nPayable 120", 120, AGREED),
         ("Total: 5 to 10", 5, AGREED),
         ("Total: 5 mg oder 10 mg", 5, AGREED),
@@ -151,6 +162,16 @@ def test_a_number_is_tied_only_by_a_plain_label_without_a_rival(text, value, exp
         ("invoiceId", TEXT, "Extract this invoice.\nInvoice KV-12 from Leeds", "KV-12", TIED),
         ("vendor", TEXT, "Vendor: ACME Supply Inc.", "ACME Supply Inc", TIED),
         ("vendor", TEXT, "Vendor: ACME Supply Inc.", "ACME", AGREED),
+        ("vendor", TEXT, "Vendor: Alba Ltd\nCustomer: Brio Inc", "Brio Inc", OTHERWISE),
+        ("vendor", TEXT, "Vendor: see above\nAlba Ltd, Leeds", "Alba Ltd", AGREED),
+        ("vendor", TEXT, "Vendor: Alba\nLegal name: Alba Ltd", "Alba Ltd", AGREED),
+        ("vendor", TEXT, "| Day | Buyer | Vendor |\n| Mon | Brio | Alba |", "Alba", TIED),
+        ("vendor", TEXT, "| Day | Buyer | Vendor |\n| Mon | Brio | Alba |", "Brio", OTHERWISE),
+        ("name", TEXT, "| Name | Value |\n| Customer | Ann |", "Ann", AGREED),
+        ("due", DATE, "Issued 2027-03-01 Due 2027-03-31", "2027-03-01", OTHERWISE),
+        ("due", DATE, "Issued,Due\n2027-03-01,2027-03-31", "2027-03-01", OTHERWISE),
+        ("currency", CHOICE, "Currency: USD (not EUR)", "EUR", OTHERWISE),
+        ("currency", CHOICE, "Currency: USD (not EUR)", "USD", AGREED),
         ("address", TEXT, "Address: 1 High St\nLeeds\nTel 5", "1 High St, Leeds", TIED),
         ("x", NUMBER | {"title": "Amount due"}, "Amount due 5\nTax 1", 5, TIED),
         ("dose_mg", NUMBER, "Dose: 500 mg", 500, TIED),
@@ -164,6 +185,59 @@ def test_a_number_is_tied_only_by_a_plain_label_without_a_rival(text, value, exp
 )
 def test_labels_of_other_kinds(name, kind, text, value, expected):
     assert row(text, kind, value, name=name) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Net | Total | VAT |\n|---|--:|---|\n| 700.00 | 731.25 | 31.25 |",
+        "Invoice\nNet | **Total (EUR)**\n700.00 | 731.25\nThank you",
+        "Net\tNote\tTotal\n700.00\t\t$731.25",
+        'Vendor,Net,Total\n"Alba, Ltd",700.00,731.25',
+        "Subtotal;Total\n700,00;731,25",
+        "Net amount    Total\n    700.00   731.25",
+        "Net Tax Total\n700.00 31.25 731.25",
+        "<table><thead><tr><th>Net</th><th>Total</th></tr></thead>\n<tbody>\n"
+        '<tr>\n <td>700.00</td>\n <td class="n">731.25</td>\n</tr></tbody></table>',
+    ],
+)
+def test_a_heading_labels_the_cell_below_it(text):
+    assert row(text, NUMBER, Decimal("731.25"), name="total") == TIED
+    assert row(text, NUMBER, 700, name="total") == OTHERWISE
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "expected"),
+    [
+        ("| Item | Total |\n| Bolts | 100 |\nPayable 120", 100, AGREED),
+        ("| Item | Total |\n| Bolts | 100 |\nPayable 120", 120, AGREED),
+        ("| Item | Total |\n| Bolts | 100 |\nTotal 120", 120, TIED),
+        ("| Item | Total |\n| Bolts | 100 |\n| Nuts | 20 |", 100, AGREED),
+        ("| Qty | Total |\n| 120 | 100 |\nPayable 120", 120, AGREED),
+        ("| Total | Total with tax |\n| 100 | 120 |", 100, AGREED),
+        ("| Total | Total with tax |\n| 100 | 120 |", 120, AGREED),
+        ("| Item | Price | Total |\n| Bolts | 5 | 100 |\n| Payable | 120 | |", 120, AGREED),
+        ("| Net | VAT 4% | Total |\n| 100 | 4 | 104 |", 100, OTHERWISE),
+        ("Give the name, total, date\nPayable 120, tax 20, today", 120, AGREED),
+        ("| Net | Total |\n| 100 | 110 or 120 |", 120, AGREED),
+    ],
+)
+def test_a_heading_says_nothing_of_values_beyond_its_table(text, value, expected):
+    assert row(text, NUMBER, value, name="total") == expected
+
+
+def test_the_items_of_a_list_must_come_from_their_own_column():
+    text = "| Item | Unit | Amount |\n| Toner | 45 | 90 |\n| Paper | 7 | 7 |"
+    lines = {"type": "array", "items": schema_of(amount=NUMBER)}
+    assert row(text, lines, [{"amount": 90}, {"amount": 7}]) == AGREED
+    assert row(text, lines, [{"amount": 45}, {"amount": 7}]) == OTHERWISE
+
+
+def test_a_dose_per_kilogram_is_no_dose():
+    assert row("Dose: 5 mg/kg", NUMBER, 5, name="dose_mg") == OTHERWISE
+    assert row("Give 5 mg per kg.", NUMBER, 5, name="dose_mg") == "not_in_source"
+    assert row("Give 5 mg/kg.", NUMBER, 5, name="dose_mg_per_kg") == AGREED
+    assert row("Fasting, 90 mg/dL.", NUMBER, 90, name="glucose_mg_dl") == AGREED
 
 
 def test_an_alias_is_a_label():

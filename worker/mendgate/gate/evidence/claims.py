@@ -135,11 +135,11 @@ class ValueClaim:
     def rival(self) -> Found | None:
         """Where the source gives the field another value."""
         in_a_list = any(isinstance(step, int) for step in self.path)
-        if in_a_list or self.field.derived or self.tied or not self._has_its_own_name:
+        if self.field.derived or self.tied or self.value in ("", [], {}):
             return None
-        if self.value in ("", [], {}):
-            return None
-        place = self._source.labels(self.field).rival(self.value)
+        labels = self._source.labels(self.field)
+        is_one_of_many = in_a_list or not self._has_its_own_name
+        place = (labels.columns if is_one_of_many else labels).rival(self.value)
         return Found("prompt", self._source.prompt.quote(place)) if place else None
 
     @property

@@ -71,9 +71,10 @@ def _constant(branch: dict[str, Json]) -> list[Json]:
 
 
 def _unit(name: str, descriptions: list[str]) -> str:
-    """As in dose_mg, or "The dose in mg". In times_per_day, the day is no unit of the value."""
+    """As in dose_mg, or "The dose in mg". Not so in times_per_day or glucose_mg_dl."""
     parts = words(name)
-    named = [] if "per" in parts or "of" in parts else [parts[-1]]
+    is_ratio = "per" in parts or (len(parts) > 2 and all(map(unit_named, parts[-2:])))
+    named = [] if is_ratio or "of" in parts else [parts[-1]]
     named = [word for word in named if len(parts) > 1 or word.endswith("s")]
     stated = [unit for text in descriptions for unit in _STATED_UNIT.findall(text)]
     return next((word for word in (*named, *stated) if unit_named(word)), "")

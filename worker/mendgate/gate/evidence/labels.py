@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 
+from mendgate.gate.evidence.columns import Columns
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.label_places import Label, Labelled, labels_in
 from mendgate.gate.evidence.mentions import Mention
@@ -23,6 +25,9 @@ _NEXT_ROW = deferred(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\
 _SECOND_TERM = deferred(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,4} | ?[–—~〜+×±-] ?)\d")
 """What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
 _CELL = deferred(r"[^\n|\t;]*?(?=[\n|\t;]|</|  |(?<=\w\w\w)\. [A-Z]|\Z)")
+_LABEL_ENDS = deferred(r"[^\W\d][.*]{0,2}:[ *]{0,3}\Z")
+_CELL_ENDS = deferred(r"[.*]{0,3}(?:[\n|\t;]|  | ?\Z| \n)")
+_REMARK = deferred(r" \([^()]*+\)\.? *\Z")
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
 _NO_VALUE = deferred(
@@ -39,10 +44,13 @@ class Labels:
 
     def __init__(self, passage: Passage, field: Field) -> None:
         self._passage, self._text, self._field = passage, passage.text, field
+        self.columns = Columns(passage, field)
 
     def tie(self, value: Json) -> Mention | None:
         """The place that labels this value, if no place labels another."""
         found = self._like(value)
+        if not found:
+            return self.columns.tie(value)
         exact = (m for each in found if each.exact for m in each.readings if self._is(m, value))
         place = next(exact, None) or self._over_lines(value)
         others = (each for each in found if not (place and each.readings[0].start == place.start))
@@ -52,11 +60,28 @@ class Labels:
     def rival(self, value: Json) -> Mention | None:
         """The one value that a form gives for the field, if it is another."""
         is_text = isinstance(value, str) and not meaning(value, self._field)
-        found = [] if is_text and not self._field.choices else self._like(value)
+        found = self._like(value)
         if any(self._is(m, value) for each in found for m in each.readings):
             return None
+        if cell := self.columns.rival(value):
+            return cell
+        if is_text and not (self._field.choices or self._has_another_label(value, found)):
+            return None
         agreed = len({frozenset(m.value for m in each.readings) for each in found}) == 1
-        return next((each.readings[0] for each in found if agreed and each.in_a_form), None)
+        meant = meaning(value, self._field)
+        forms = (each for each in found if each.in_a_form or (meant and each.after == meant))
+        return next((each.readings[0] for each in forms if agreed), None)
+
+    def _has_another_label(self, value: str, found: list[Labelled]) -> bool:
+        """Text has no fixed extent, so it must fill another label's cell wherever it stands."""
+        own = (folded(str(each.readings[0].value)) for each in found)
+        if not found or any(text in folded(value) or folded(value) in text for text in own):
+            return False
+        text, places = self._text, list(self._passage.find(value, self._field))
+        return bool(places) and all(
+            _LABEL_ENDS.search(text, max(m.start - 6, 0), m.start) and _CELL_ENDS.match(text, m.end)
+            for m in places
+        )
 
     @property
     def give_a_value(self) -> bool:
@@ -143,9 +168,13 @@ class Labels:
         for label in self._labels:
             start = label.value_start
             cell = _CELL.match(self._text[start : start + _NEAR])
-            if cell and (choice := spelt.get(folded(cell[0]))) is not None:
-                mention = Mention(start, start + cell.end(), choice)
-                found.append(label.giving([mention], directly=True))
+            stated = _REMARK.sub("", cell[0]) if cell else ""
+            if cell and (choice := spelt.get(folded(stated))) is not None:
+                labelled = label.giving(
+                    [Mention(start, start + len(stated), choice)], directly=True
+                )
+                # A remark in brackets may qualify the choice, which is then not tied.
+                found.append(labelled if stated == cell[0] else replace(labelled, exact=False))
         return found
 
     @lazy

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
+from mendgate.gate.evidence.units import PER_BODY
 from mendgate.mending.phrases.number_words import numbers_in_words
 from mendgate.values.patterns import deferred
 
@@ -24,7 +25,7 @@ _NUMERAL = deferred(
 )
 _BEFORE = deferred(
     rf"""
-    (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])>) =?[ ]? )?            # <0.3 states no number
+    (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3 states no number
     (?P<bracket> \( )?
     (?P<minus> (?<![^\W_])[-−–] | [△▲] )?
     (?P<currency> (?<![A-Za-z]){CURRENCY}[ ]? )?
@@ -44,7 +45,8 @@ _AFTER = deferred(
     (?P<bracket> \) )?
     (?P<minus> -(?![^\s|]) )?                                   # 250.00-
     (?P<credit> [ ]?CR\b )?
-    (?=[ ]?(?P<unit> %|[^\W\d_]{{1,12}} ))?
+    (?=[ ]?(?P<unit> %|[^\W\d_]{{1,12}} )
+        (?P<per_body> (?:[ ]?/[ ]?|[ ]per[ ]) (?:kg|m[2²]|lb)\b )? )?     # 5 mg/kg
     """,
     re.VERBOSE,
 )
@@ -116,7 +118,7 @@ def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention
     scale = _SCALES.get((after["scale"] or "").strip().lower().removesuffix("s"), 0)
     signs = _signs(text, before, after, is_amount=is_money or not numeral.isdigit())
     sure = sure and len(signs) == 1
-    unit = "$" if is_money else after["unit"] or ""
+    unit = "$" if is_money else PER_BODY if after["per_body"] else after["unit"] or ""
     for value in values:
         for negative in signs:
             exact = Decimal(f"{'-' * negative}{value}E{scale}")

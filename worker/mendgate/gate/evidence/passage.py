@@ -12,6 +12,7 @@ from mendgate.gate.evidence.dates import date_order_in, dates_in, tells_time, ti
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.numbers import decimal_mark_in, each_number_in, numbers_in
+from mendgate.gate.evidence.tables import Table, tables_by_heading
 from mendgate.gate.evidence.units import converted
 from mendgate.gate.evidence.words import Words, plain
 from mendgate.gate.lazy import lazy
@@ -85,6 +86,10 @@ class Passage:
     def dates(self) -> list[Mention]:
         locale = self._habits.locale
         return dates_in(self.text, self._habits.date_order, locale.name if locale else None)
+
+    @lazy
+    def tables(self) -> dict[str, list[Table]]:
+        return tables_by_heading(self.text)
 
     def find(self, value: Json, field: Field) -> Iterator[Mention]:
         """Each place that spells the value. Truth values and nothings are never spelt."""

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from mendgate.mending.phrases.units import units_in
 
+PER_BODY = "/kg"
+"""Stands for any amount per weight or surface, such as mg/kg. It is no number of mg."""
 # Each unit's size in the smallest of its kind, then its symbols. units.toml has its longer names.
 _TABLE = {
     "mass": "1 ng; 1E3 mcg; 1E6 mg; 1E9 g gm; 1E12 kg; 1E15 tonne; 28349523125 oz; 453592370E3 lb",
@@ -37,6 +39,8 @@ def unit_named(word: str) -> tuple[str, Decimal] | None:
 
 def converted(number: Decimal, written: str, wanted: str) -> Decimal | None:
     """The number in the wanted unit: itself if either is unknown, and None across kinds."""
+    if written == PER_BODY:
+        return None if wanted else number
     have, want = unit_named(written) if wanted else None, unit_named(wanted)
     if not have or not want or have == want:
         return number

@@ -81,7 +81,8 @@ def offers_rival(words: str, value: Json, place: Place, whole: Json) -> bool:
 
 def _in_digits(said: str) -> str:
     """Small numbers stay words: "one of the two" offers nothing."""
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for match, number in numbers_in_words(said):
         if number > _LARGEST_IN_PROSE:
             pieces += said[at : match.start()], str(number)
