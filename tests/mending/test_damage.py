@@ -101,6 +101,9 @@ def test_a_look_alike_stands(body):
         *(("payee", text, False) for text in ("%PAYEE%", "__PAYEE__", "[[name]]", "#{user.name}")),
         *(("payee", text, False) for text in ("{{ payee | upper }}", "%(payee)s", "${first_name}")),
         *(("due", text, False) for text in ("YYYY-MM-DD", "DD/MM/YYYY", "xx/xx/xxxx")),
+        *(("ref", text, False) for text in ("INV-XXXX", "20XX-XX-XX", "$XX.XX", "Mr. XXX")),
+        *(("title", text, True) for text in ("Super Bowl XXX", "«Имя розы»", "(날짜 미상)")),
+        *(("filter", "%name%", True), ("group_by", "$customer.name", True)),
         *(("phone", "XXX-XXX-XXXX", False), ("email", "xxx@xxx.com", False)),
         *(
             ("title", "《书名》", False),
@@ -122,6 +125,11 @@ def test_the_field_tells_a_placeholder_from_a_value(key, text, stands):
     value, schema = {key: text}, record(**{key: TEXT})
     for given in (value, json.dumps(value, ensure_ascii=False), str(value)):
         assert checked(given, schema).ok == stands
+
+
+def test_a_field_in_a_query_is_no_placeholder():
+    assert checked({"$project": {"name": "$name"}}, True).ok
+    assert not checked({"guest": {"name": "$name"}}, True).ok
 
 
 def test_a_description_can_make_xxx_a_currency():

@@ -84,6 +84,7 @@ def test_a_declared_function_is_not_an_envelope(form):
     "placeholder",
     [
         *("__", " ...", "<id>", "[your name]", "${id}", "YOUR_ID", "your id here", "Insert x here"),
+        *("xxx-xxxx", "XX公司", "DD/MM/YYYY", "yyyy-mm-dd", "Mr. XXX", "20XX", "$NAME", "《姓名》"),
         *("Placeholder", "etc.", "Replace me", "string", "A" * 200 + "[truncated]", "…", "???"),
     ],
 )

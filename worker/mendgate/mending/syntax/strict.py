@@ -23,7 +23,7 @@ _scan = json.JSONDecoder(parse_float=len).scan_once  # type: ignore[attr-defined
 _TO_FIELD = re.compile(r'[\s,]*+"(?:[^"\\]++|\\.)*+"[\s:]*+')
 _TO_ITEM = re.compile(r"[\s,]*+")
 _SMALL = 2**29
-# A placeholder that begins with one of these ends in "[truncated]", "(truncated)" or "YYYY".
+# A placeholder that begins with one of these ends in "[truncated]", "(truncated)", XX or YYYY.
 _SAFE = frozenset("0123456789ABCDFGHJKLMNOQSTUVWZabcdfghjklmnoqtuvwz")
 
 
@@ -65,7 +65,7 @@ def is_plain(value: Json, depth: int = 0) -> bool:
     for item in items:
         kind = type(item)
         if kind is str:
-            if item and (item[0] not in _SAFE or item[-1] in "])Y") and may_be_placeholder(item):
+            if item and (item[0] not in _SAFE or item[-1] in "])XY") and may_be_placeholder(item):
                 return False
         elif kind is dict or kind is list:
             if not is_plain(item, depth + 1):

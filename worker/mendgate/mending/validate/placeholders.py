@@ -21,6 +21,8 @@ _PLACEHOLDER = re.compile(
     rf"""\s*(?:
       _{{2,}} | -{{4,}}
     | (?=.*xxx) \(?x[x ()/.-]*+ (?:@x++\.\w++)? | x{{2,}}+[\u3040-\u9fff]{{1,6}}  # xxx-xxxx  XX公司
+    | (?-i: (?: [A-Z]{{1,5}}[-\#]X | (?:Mrs?|Ms|Dr)\.?[ ]X | 19|20 | [$€£](?:X,)? )
+            XX (?:[X,./-]*X)? )                                 # INV-XXXX  20XX-XX-XX  $XX.XX
     | \?{{3,}} | [〇○◯□■×✕某]{{2,}}\w{{0,6}}                    # ___  ○○様
     | \.(?:[ ]?\.){{2,}} | […⋯]+ | [。・]{{3,}} | [<\[({{]\.{{3}}[>\])}}]  # ...  [...]
     | [<‹]<? (?!(?:{_HTML})>) [^\W\d_]
@@ -33,7 +35,7 @@ _PLACEHOLDER = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-# How each placeholder that begins with a letter begins. Keep it in step with the pattern above.
+# How a placeholder that begins with a letter begins, unless it ends in X. Keep it in step.
 _PLACEHOLDER_STARTS = frozenset({"xxx", "you", "rep", "pla", "etc", "ins", "yyy"})
 # Each of these is a placeholder or a value, by what it says and by the field that holds it.
 _MARKED = re.compile(
@@ -71,7 +73,8 @@ def is_placeholder(text: str, key: str | int = "") -> bool:
     if marked["bracket"]:
         return _names_a_slot(marked["bracket"], marked["inside"], str(key))
     if marked["variable"]:
-        return _is_unfilled(marked["variable"].strip("_").replace(".", "_"), str(key))
+        variable = marked["variable"].strip("_").replace(".", "_")
+        return _is_unfilled(variable, str(key), braced="{" in text)
     return not _HOLDS_CODE.search(" ".join(words(str(key))))
 
 
@@ -89,7 +92,8 @@ def may_be_placeholder(text: str) -> bool:
 
 def _starts_like_a_value(text: str) -> bool:
     start = text[:3]
-    return start.isascii() and start.isalnum() and start.lower() not in _PLACEHOLDER_STARTS
+    is_word = start.isascii() and start.isalnum()
+    return is_word and start.lower() not in _PLACEHOLDER_STARTS and text[-1] != "X"
 
 
 def _usual(text: str) -> str:
@@ -109,15 +113,14 @@ def _names_a_slot(bracket: str, inside: str, key: str) -> bool:
     )
 
 
-def _is_unfilled(variable: str, key: str) -> bool:
+def _is_unfilled(variable: str, key: str, *, braced: bool) -> bool:
     """$GUEST_NAME for a name is. $HOME for a folder is not, nor any variable in a command."""
     name, field = words(variable), words(key)
     if _HOLDS_CODE.search(" ".join(field)):
         return name == field
-    # In lower case it may be an operator or a keyword, such as $ref.
-    is_slot = phrases.says("slots", " ".join(name)) or (
-        variable.isupper() and phrases.says("slots", " ".join(field))
-    )
+    # In lower case it may be a keyword or a part of a query: $ref, %name%.
+    telling = (name, field) if variable.isupper() else (name,) if braced else ()
+    is_slot = any(phrases.says("slots", " ".join(parts)) for parts in telling)
     return is_slot or not set(name).isdisjoint(field)
 
 
@@ -126,7 +129,7 @@ def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:
     value = node.value
     if isinstance(value, str):
         key = next((step for step in reversed(path) if isinstance(step, str)), "")
-        if is_placeholder(value, key) and not is_listed(value, schema, path):
+        if is_placeholder(value, key) and not _is_meant(value, schema, path):
             return node.as_gap(FaultKind.INVALID, f"found the placeholder {show(value)}")
         return node
     changes = {}
@@ -174,12 +177,18 @@ def echoes_schema(value: Json, schema: Schema) -> bool:
     )
 
 
-def is_listed(text: str, schema: Schema, path: Path) -> bool:
-    """Whether the schema lists it. A field for a currency or a like code lists XXX by nature."""
-    branches = schema.branches_at(path)
+def _is_meant(text: str, schema: Schema, path: Path) -> bool:
+    """XXX is a currency's code, and "$name" under "$project" is a field in a query."""
     if text == "XXX":
+        branches = schema.branches_at(path)
         about = (str(b.get(key, "")) for b in branches for key in ("description", "pattern"))
         names = (word for step in path[-2:] for word in words(str(step)))
         if _TAKES_XXX.search(" ".join([*names, *about]).lower()):
             return True
+    in_a_query = text.startswith("$") and any(str(step).startswith("$") for step in path)
+    return in_a_query or is_listed(text, schema, path)
+
+
+def is_listed(text: str, schema: Schema, path: Path) -> bool:
+    branches = schema.branches_at(path)
     return any(text in branch.get("enum", ()) or branch.get("const") == text for branch in branches)
