@@ -26,9 +26,7 @@ def without_other_measures(said: str, value: Json, place: Place) -> str:
     if len(found) == _MOST_LEAVES or not place.parts:
         return said
     numeric: set[tuple[str, ...]] = set()
-    about = [
-        d for d in values_under("description", place.parts[0].graph.document) if type(d) is str
-    ]
+    about: list[str] = []
     for path, leaf in found:
         name = words(next((step for step in reversed(path) if isinstance(step, str)), ""))
         about += [word for step in path for word in words(str(step))]
@@ -37,8 +35,11 @@ def without_other_measures(said: str, value: Json, place: Place) -> str:
         elif type(leaf) is str:
             about.append("days" if _DATE_OR_TIME.search(leaf) else leaf)
     measures = set(map(_measure_of, numeric))
+    if "" in measures:
+        return said
+    about += map(str, values_under("description", place.parts[0].graph.document))
     topics = ["quantities"] if measures == {"money"} else []
-    if "" not in measures and all(kind != "time" for kind, _ in units_in(" ".join(about))):
+    if all(kind != "time" for kind, _ in units_in(" ".join(about))):
         topics.append("durations")
     names = {word for name in numeric for word in name}
     sentences = _SENTENCE_END.split(said)
