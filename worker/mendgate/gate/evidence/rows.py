@@ -43,7 +43,7 @@ ROWS = (
     EvidenceRow(
         "labelled_otherwise",
         0,
-        "A line or a column of the source gives the field another value, and none gives it this one",
+        "A line or column of the source gives the field another value, and none gives it this one",
         lambda claim: claim.rival,
     ),
     EvidenceRow(
