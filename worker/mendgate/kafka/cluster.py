@@ -12,6 +12,7 @@ from tenacity import (
     Retrying,
     retry_if_exception,
     retry_if_exception_type,
+    stop_after_attempt,
     stop_after_delay,
     wait_fixed,
 )
@@ -28,6 +29,8 @@ TokenSource: TypeAlias = Callable[[str], tuple[Any, ...]]
 
 CONNECT_SECONDS = 8
 REQUEST_SECONDS = 10
+ASK_SECONDS = 2
+"""For a question that is asked again, perhaps of another broker."""
 BROKER_DEFAULT_LIMIT = 1_048_588
 CLIENT_LIMIT = 64 << 20
 
@@ -165,11 +168,12 @@ class Cluster:
         found: dict[str, dict[str, str]] = {topic: {} for topic in resources}
         if not resources or is_embedded(self.metadata()):
             return found
-        # The broker that is asked may just have died.
+        # The broker that is asked may just have died, and only new metadata names another.
         patiently = Retrying(
             retry=retry_if_exception_type(KafkaException),
-            stop=stop_after_delay(2 * REQUEST_SECONDS),
+            stop=stop_after_delay(2 * REQUEST_SECONDS) & stop_after_attempt(3),
             wait=wait_fixed(0.5),
+            before_sleep=lambda _: self.answers(),
             reraise=True,
         )
         try:
@@ -234,7 +238,7 @@ class Cluster:
             )
 
     def _ask_configs(self, resources: dict[str, ConfigResource]) -> dict[str, dict[str, str]]:
-        asked = self.admin.describe_configs([*resources.values()], request_timeout=REQUEST_SECONDS)
+        asked = self.admin.describe_configs([*resources.values()], request_timeout=ASK_SECONDS)
         found = {}
         for topic, resource in resources.items():
             try:
@@ -246,7 +250,7 @@ class Cluster:
 
     def _ask_metadata(self) -> ClusterMetadata:
         try:
-            return self.admin.list_topics(timeout=2)
+            return self.admin.list_topics(timeout=ASK_SECONDS)
         finally:
             self.admin.poll(0)
 

@@ -13,11 +13,9 @@ from confluent_kafka import (
 )
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.cluster import ASK_SECONDS, REQUEST_SECONDS, Cluster
 from mendgate.kafka.offsets import answered, has_records, offsets, partitions_of
 from mendgate.kafka.reading import Partition
-
-_ASK_SECONDS = 2
 
 
 def topics_without_offsets(cluster: Cluster, group: str, topics: list[str]) -> list[str]:
@@ -57,7 +55,7 @@ def _committed(
 
     def ask() -> dict[Partition, int] | None:
         try:
-            return committed(onlooker, partitions, _ASK_SECONDS)
+            return committed(onlooker, partitions, ASK_SECONDS)
         except KafkaException as failure:
             # A refusal to name the coordinator comes as a message, and the call only times out.
             said = (message.error() for message in onlooker.consume(100, 0))

@@ -1,14 +1,18 @@
-"""A new cluster answers NOT_COORDINATOR for a moment, as one does whose coordinator has moved."""
+"""What a worker asks at its start is answered, also by a cluster that is new or lacks a broker."""
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mendgate.kafka.cluster import Cluster
+from mendgate.records.topology import RESULT_BYTES
 from tests.support.kafka import skip_without_kafka
 from tests.support.records import output
 from tests.support.stack import Stack
 from tools.broker.node import QUICK_START, Node
+from tools.broker.quorum import Quorum
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow]
 
@@ -40,3 +44,18 @@ def test_groups_learn_that_they_have_no_offsets_before_there_is_a_coordinator(tm
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
 
     assert (done.returncode, done.stdout.strip()) == (0, topic), done.stderr
+
+
+def test_size_limits_are_read_though_the_broker_that_was_to_be_asked_has_died(tmp_path):
+    """Kafka names any broker as its controller, so a third of these clients pick the dead one."""
+    skip_without_kafka()
+    with Quorum(tmp_path, 3) as kafka:
+        settings = Stack(kafka.bootstrap, tmp_path).apply(1).settings()
+        clusters = [Cluster(settings) for _ in range(20)]
+        for cluster in clusters:
+            cluster.metadata()
+        kafka.nodes[0].kill()
+        with ThreadPoolExecutor(len(clusters)) as pool:
+            limits = list(pool.map(lambda cluster: cluster.limits(["repaired"]), clusters))
+
+    assert limits == [{"repaired": RESULT_BYTES}] * len(clusters)
