@@ -46,16 +46,18 @@ def test_groups_learn_that_they_have_no_offsets_before_there_is_a_coordinator(tm
     assert (done.returncode, done.stdout.strip()) == (0, topic), done.stderr
 
 
-def test_size_limits_are_read_though_the_broker_that_was_to_be_asked_has_died(tmp_path):
+def test_topics_are_described_though_the_broker_that_was_to_be_asked_has_died(tmp_path):
     """Kafka names any broker as its controller, so a third of these clients pick the dead one."""
     skip_without_kafka()
     with Quorum(tmp_path, 3) as kafka:
         settings = Stack(kafka.bootstrap, tmp_path).apply(1).settings()
-        clusters = [Cluster(settings) for _ in range(20)]
+        clusters = [Cluster(settings) for _ in range(30)]
+        names = [clusters[0].names["repaired"]]
         for cluster in clusters:
             cluster.metadata()
         kafka.nodes[0].kill()
         with ThreadPoolExecutor(len(clusters)) as pool:
-            limits = list(pool.map(lambda cluster: cluster.limits(["repaired"]), clusters))
-
-    assert limits == [{"repaired": RESULT_BYTES}] * len(clusters)
+            limits = pool.map(lambda cluster: cluster.limits(["repaired"]), clusters[:15])
+            described = pool.map(lambda cluster: cluster.describe(names, 20), clusters[15:])
+            assert [*limits] == [{"repaired": RESULT_BYTES}] * 15
+            assert [asked[names[0]].result().name for asked in described] == names * 15

@@ -3,7 +3,9 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any, TypeAlias, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection
@@ -11,7 +13,7 @@ from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, 
 from tenacity import (
     Retrying,
     retry_if_exception,
-    retry_if_exception_type,
+    retry_if_result,
     stop_after_attempt,
     stop_after_delay,
     wait_fixed,
@@ -24,6 +26,7 @@ from mendgate.settings.plugins import load
 from mendgate.settings.spelling import did_you_mean
 
 Client = TypeVar("Client")
+Answers: TypeAlias = dict[Any, Future[Any]]
 TokenSource: TypeAlias = Callable[[str], tuple[Any, ...]]
 """Given `sasl.oauthbearer.config`: a token, and when it expires in seconds since 1970."""
 
@@ -168,21 +171,43 @@ class Cluster:
         found: dict[str, dict[str, str]] = {topic: {} for topic in resources}
         if not resources or is_embedded(self.metadata()):
             return found
-        # The broker that is asked may just have died, and only new metadata names another.
-        patiently = Retrying(
-            retry=retry_if_exception_type(KafkaException),
-            stop=stop_after_delay(2 * REQUEST_SECONDS) & stop_after_attempt(3),
-            wait=wait_fixed(0.5),
-            before_sleep=lambda _: self.answers(),
-            reraise=True,
-        )
-        try:
-            return found | patiently(self._ask_configs, resources)
-        except KafkaException as error:
+        asked = self.ask(self.admin.describe_configs, [*resources.values()], 2 * REQUEST_SECONDS)
+        if error := _silence(asked):
             raise MendgateError(
                 f"Cannot read the topics' settings on {self.settings.bootstrap}: "
-                f"{error.args[0].str().rstrip('.')}. Check the brokers with: mendgate doctor"
-            ) from None
+                f"{error.str().rstrip('.')}. Check the brokers with: mendgate doctor"
+            )
+        for topic, resource in resources.items():
+            with suppress(KafkaException):
+                found[topic] = {k: entry.value for k, entry in asked[resource].result().items()}
+        return found
+
+    def describe(
+        self, names: Iterable[str], seconds: float = REQUEST_SECONDS, **options: Any
+    ) -> Answers:
+        """The topics go by their names on the cluster."""
+        request = partial(self.admin.describe_topics, **options)
+        return self.ask(request, TopicCollection(list(names)), seconds)
+
+    def ask(self, request: Callable[..., Answers], about: Any, seconds: float) -> Answers:
+        """An admin request that any broker can answer, made again for so long while none does.
+
+        librdkafka keeps to one broker, even a dead one, until it has new metadata.
+        """
+
+        def once() -> Answers:
+            if _silence(asked := request(about, request_timeout=ASK_SECONDS)):
+                self.answers()
+            return asked
+
+        answers: Answers = Retrying(
+            retry=retry_if_result(lambda asked: _silence(asked) is not None),
+            # A process that was frozen has used up the time, and has hardly asked.
+            stop=stop_after_delay(seconds) & stop_after_attempt(3 if seconds else 1),
+            wait=wait_fixed(0.2),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )(once)
+        return answers
 
     def limits(self, topics: Iterable[str]) -> dict[str, int]:
         """The largest record that each topic takes from this client."""
@@ -220,12 +245,9 @@ class Cluster:
 
     def _require_rights(self, unlisted: list[str]) -> None:
         """Kafka lists no topic that the user may not see, so a missing right looks the same."""
-        asked = self.admin.describe_topics(
-            TopicCollection(unlisted), request_timeout=REQUEST_SECONDS
-        )
         denied = [
             f'"{name}"'
-            for name, future in asked.items()
+            for name, future in self.describe(unlisted).items()
             if isinstance(error := future.exception(), KafkaException)
             and error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED
         ]
@@ -236,17 +258,6 @@ class Cluster:
                 f"{self.settings.bootstrap}. Grant the rights that docs/deploy.md lists, or check "
                 "the topics' prefix."
             )
-
-    def _ask_configs(self, resources: dict[str, ConfigResource]) -> dict[str, dict[str, str]]:
-        asked = self.admin.describe_configs([*resources.values()], request_timeout=ASK_SECONDS)
-        found = {}
-        for topic, resource in resources.items():
-            try:
-                found[topic] = {k: entry.value for k, entry in asked[resource].result().items()}
-            except KafkaException as error:
-                if error.args[0].code() in _NO_ANSWER:
-                    raise
-        return found
 
     def _ask_metadata(self) -> ClusterMetadata:
         try:
@@ -272,6 +283,11 @@ class Cluster:
             fix = "Check the address, and the security, sasl and ssl settings under [kafka]."
         fix = next((known for sign, known in _FIXES.items() if sign in cause), fix)
         return f"Cannot reach Kafka at {self.settings.bootstrap}: {cause}. {fix}"
+
+
+def _silence(asked: Answers) -> KafkaError | None:
+    errors = (error.args[0] for future in asked.values() if (error := future.exception()))
+    return next((e for e in errors if isinstance(e, KafkaError) and e.code() in _NO_ANSWER), None)
 
 
 def _number(text: str | None, default: int) -> int:

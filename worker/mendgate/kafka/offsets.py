@@ -9,7 +9,6 @@ from confluent_kafka import (
     IsolationLevel,
     KafkaError,
     KafkaException,
-    TopicCollection,
     TopicPartition,
 )
 from confluent_kafka.admin import AclOperation, OffsetSpec
@@ -66,9 +65,7 @@ def has_records(cluster: Cluster, name: str) -> bool:
 
 def may_read(cluster: Cluster, topic: str) -> bool:
     name = cluster.names[topic]
-    asked = cluster.admin.describe_topics(
-        TopicCollection([name]), include_authorized_operations=True, request_timeout=REQUEST_SECONDS
-    )
+    asked = cluster.describe([name], include_authorized_operations=True)
     with answered(cluster):
         if (error := asked[name].exception()) and error.args[0].code() in _UNSEEN:
             return False
@@ -78,9 +75,8 @@ def may_read(cluster: Cluster, topic: str) -> bool:
 
 def incarnations(cluster: Cluster, topics: Iterable[str]) -> dict[str, tuple[str, int]]:
     """Each topic's id, which is new when the topic is made anew, and its number of partitions."""
-    names = TopicCollection([cluster.names[topic] for topic in topics])
     with answered(cluster):
-        asked = cluster.admin.describe_topics(names, request_timeout=REQUEST_SECONDS)
+        asked = cluster.describe(cluster.names[topic] for topic in topics)
         found = {name: future.result() for name, future in asked.items()}
     return {name: (str(topic.topic_id), len(topic.partitions)) for name, topic in found.items()}
 

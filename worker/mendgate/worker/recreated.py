@@ -3,11 +3,10 @@
 import math
 import time
 
-from confluent_kafka import KafkaError, KafkaException, TopicCollection
+from confluent_kafka import KafkaError, KafkaException
 
 from mendgate.kafka.cluster import Cluster, is_embedded
 
-_ASK_SECONDS = 2
 _REST_SECONDS = 10
 
 
@@ -22,10 +21,8 @@ class TopicIds:
         """The topics whose id has changed since Kafka last told it."""
         if time.monotonic() - self._asked < unless_asked_within:
             return []
-        topics, before = TopicCollection(self._topics), dict(self._ids)
-        asked = self._cluster.admin.describe_topics(topics, request_timeout=_ASK_SECONDS)
-        rest = 0
-        for name, answer in asked.items():
+        before, rest = dict(self._ids), 0
+        for name, answer in self._cluster.describe(self._topics, seconds=0).items():
             try:
                 self._ids[name] = str(answer.result().topic_id)
             except KafkaException as error:  # It is gone, or Kafka is. Either shows elsewhere.
