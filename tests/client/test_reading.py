@@ -1,6 +1,7 @@
 """What a client reads of topics that others write to as well."""
 
 from collections import Counter
+from decimal import Decimal
 
 from pydantic import BaseModel
 
@@ -9,7 +10,7 @@ from mendgate.client import tickets
 from mendgate.kafka.reading import Tail
 from tests.client.invoices import MESSAGES, Invoice
 from tests.client.test_repair import TOTAL, WANTED, Model
-from tests.support.records import GOOD, INVOICE, MENDABLE, NO_TOTAL, output
+from tests.support.records import GOOD, INVOICE, MENDABLE, NO_TOTAL, call, output
 
 
 class Receipt(BaseModel):
@@ -70,3 +71,32 @@ def test_outcomes_of_a_schema_leave_the_others_out(stack, tmp_path):
             "by subject": "repaired",
         }
         assert "bill" in [outcome.id for outcome in client.outcomes(Invoice, schema_ref="bill")]
+
+
+class Paid(BaseModel, arbitrary_types_allowed=True):
+    """It has no JSON Schema."""
+
+    total: float
+    connection: Client | None = None
+
+
+def test_outcomes_of_a_tool_are_found_by_its_result_its_key_or_its_name(stack):
+    def paid(result, name):
+        return call({"result": result}, id=name, tool="pay")
+
+    stack.apply(1).produce(
+        paid({"total": 5, "fee": 1}, "more fields"),
+        paid({"total": "5"}, "coerced"),
+        paid({"left": 41}, "another tool's"),
+        call(id="held", tool="pay"),
+        key="order-7",
+    )
+    stack.drain()
+    with Client(stack.bootstrap, prefix=stack.prefix, timeout=Decimal(5)) as client:
+
+        def found(model, **options):
+            return {outcome.id for outcome in client.outcomes(model, **options)}
+
+        assert found(Receipt) == found(Paid) == {"more fields", "coerced"}
+        assert found(Receipt, key="order-7", wait=Decimal(0)) == {"more fields", "coerced", "held"}
+        assert "held" in found(Receipt, schema_ref="pay")

@@ -85,7 +85,7 @@ def test_it_takes_what_a_report_takes():
     [
         {"timeout": "5"},
         {"config": {"budget": 1}},
-        {"error": "total is missing"},
+        {"error": ["total is missing"]},
         {"errors": 2},
         {"context": "total"},
         {"locale": ["de-DE"]},
@@ -96,6 +96,23 @@ def test_it_takes_what_a_report_takes():
 def test_an_argument_of_the_wrong_type_is_named(repair, wrong):
     with pytest.raises(mendgate.MendgateError, match=f"^{next(iter(wrong))} must be"):
         repair(Invoice, GOOD, **wrong)
+
+
+@either
+@pytest.mark.parametrize(
+    "given",
+    [{"timeout": Decimal(5)}, {"error": ""}, {"error": False}, {"errors": {}}, {"errors": ""}],
+    ids=str,
+)
+def test_an_empty_argument_is_not_given_and_any_number_is_a_timeout(repair, given):
+    assert repair(Invoice, GOOD, **given).status == "repaired"
+
+
+@pytest.mark.parametrize("given", [{"error": "total: too high"}, {"errors": {"total": "too high"}}])
+def test_an_error_may_be_text_or_a_dict_of_fields(given):
+    outcome = mendgate.repair(Invoice, GOOD, **given)
+    assert outcome.reason == "UNVERIFIABLE_ERROR"
+    assert outcome.result["failure"]["errors"] == ["total: too high"]
 
 
 def test_one_error_needs_no_list():

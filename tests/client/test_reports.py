@@ -188,3 +188,9 @@ def test_the_manual_names_all_that_is_public(request):
     names = [*mendgate.__all__, *get_args(Status), *Options.__annotations__]
     assert [name for name in names if f"`{name}`" not in manual] == []
     assert [getattr(mendgate, name).__name__ for name in mendgate.__all__] == mendgate.__all__
+
+
+def test_data_in_a_prompt_keeps_its_names(client):
+    prompt = ["Extract it.", {"role": "tool", "content": {"total": 5, "tax": 1}}, {"due": "May"}]
+    client.report_output(Invoice, MENDABLE, prompt=prompt)
+    assert client.failure["prompt"] == prompt

@@ -20,7 +20,8 @@ def read_prompt(prompt: Any) -> Json:
         has_attachments = isinstance(prompt, str) and turns_of(prompt)[0].attachments
         return read_prompt([prompt]) if has_attachments else prompt
     pairs = ({"role": m[0], "content": m[1]} if _is_pair(m) else m for m in prompt)
-    return [_message(turn) for turn in turns_of([*map(_as_json, pairs)])]
+    messages = [*map(_as_json, pairs)]
+    return [*map(_kept, messages, turns_of(messages))]
 
 
 def without_attachments(prompt: Json, *, keep_sendable: bool = False) -> tuple[Json, int]:
@@ -31,11 +32,22 @@ def without_attachments(prompt: Json, *, keep_sendable: bool = False) -> tuple[J
     for turn in turns:
         kept = [part for part in turn.attachments if keep_sendable and part != UNSENDABLE]
         lost, turn.attachments = lost + len(turn.attachments) - len(kept), kept
-    return [*map(_message, turns)], lost
+    return [*map(_kept, prompt, turns)], lost
 
 
 def _is_pair(message: Any) -> bool:
     return isinstance(message, tuple) and len(message) == 2
+
+
+def _kept(message: Json, turn: Turn) -> Json:
+    """Text and data stay as they are, since a turn has the values without their names."""
+    if isinstance(message, dict):
+        is_chat = not message.keys().isdisjoint(("role", "content", "parts"))
+        stays = isinstance(message.get("content"), dict) or not is_chat
+    else:
+        stays = isinstance(message, str)
+    plain = stays and not turn.calls and not turns_of([message])[0].attachments
+    return message if plain else _message(turn)
 
 
 def _message(turn: Turn) -> Json:

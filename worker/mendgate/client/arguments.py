@@ -1,6 +1,7 @@
 """Name the argument that is of the wrong type. Its value may be a payload, so it is not quoted."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -17,13 +18,19 @@ def converted(name: str, value: Any, convert: Callable[[Any], _R], wanted: str) 
 
 
 def require(name: str, value: object, kind: type, wanted: str) -> None:
-    """None passes."""
-    if not (value is None or isinstance(value, kind)):
+    """What is empty passes, as not given."""
+    if not isinstance(value, kind) and value:
         raise _wrong(name, value, wanted)
 
 
-def require_seconds(name: str, value: object) -> None:
-    require(name, value, Real, "a number of seconds")
+def seconds(name: str, value: Any) -> float:
+    if not isinstance(value, Real | Decimal):
+        raise _wrong(name, value, "a number of seconds")
+    return float(value)
+
+
+def seconds_or_none(name: str, value: Any) -> float | None:
+    return None if value is None else seconds(name, value)
 
 
 def _wrong(name: str, value: object, wanted: str) -> MendgateError:

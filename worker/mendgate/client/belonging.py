@@ -1,27 +1,32 @@
 """Whether a record on an outcome topic is of the schema that a reader asks for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import PydanticUserError, ValidationError
 
 from mendgate.client.failures import json_schema
+from mendgate.client.outcomes import adapter_for
+from mendgate.errors import MendgateError
 from mendgate.mending.names import fold
+from mendgate.records import headers
 from mendgate.records.envelope import Incoming
+from mendgate.records.names import Kind
 from mendgate.schema import compile_schema
 from mendgate.values.exact import Json, loads
 from mendgate.values.paths import ABSENT, value_at
 
 
 class Wanted:
-    def __init__(self, schema: Any, reference: str | None, models: Mapping[str, str]) -> None:
-        """`models` are the settings' `schema_models`. Raises MendgateError."""
+    def __init__(
+        self, schema: Any, reference: str | None, models: Mapping[str, str], *, by_key: bool
+    ) -> None:
+        """`models` are the settings' `schema_models`."""
         names = [reference, schema if isinstance(schema, str) else None]
-        self._document = schema if isinstance(schema, dict) else None
-        if hasattr(schema, "model_json_schema"):
-            self._document = json_schema(schema)
-        elif not isinstance(schema, str | dict | None):  # Any other type that a tool returns.
-            self._document = TypeAdapter(schema).json_schema()
+        self._type = None if isinstance(schema, str | dict | bool) else schema
+        self._document = schema if isinstance(schema, dict) else _document_of(self._type)
+        self._reference, self._by_key = reference, by_key
         if isinstance(schema, type):
             target = f"{schema.__module__}:{schema.__qualname__}"
             names += [schema.__name__, *(name for name in models if models[name] == target)]
@@ -34,20 +39,37 @@ class Wanted:
             failure = result["failure"] if "decision" in result else result
         except (ValueError, LookupError, TypeError):
             return False
-        if not isinstance(failure, dict) or failure.get("kind") == "tool_call":
-            return self._fits(value_at(result, ("value",)))
+        value, fields = value_at(result, ("value",)), _fields(self._document)
+        keys = set(value) if fields and isinstance(value, dict) else set()
+        if headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL:
+            if self._reference and value_at(failure, ("tool",)) == self._reference:
+                return True
+            # A call names no schema, and a model often has only some fields of a tool's result.
+            shares_a_field = not keys or not keys.isdisjoint(fields)
+            return self._by_key if value is ABSENT else shares_a_field and self._fits(value)
+        if not isinstance(failure, dict):
+            return value is not ABSENT and keys <= fields and self._fits(value)
         inline = failure.get("schema")
         if name := failure.get("schema_ref") or _title(inline):
             return _plain(str(name)) in self._names
-        return inline == self._document or _fields(self._document) == _fields(inline) != set()
+        return inline == self._document or fields == _fields(inline) != set()
 
     def _fits(self, value: Json) -> bool:
-        """For a result that names no schema: a tool's, or one whose failure is left out."""
-        if self._document is None or value is ABSENT:
-            return False
-        fields = _fields(self._document)
-        known = not (fields and isinstance(value, dict)) or value.keys() <= fields
-        return known and not compile_schema(self._document).errors(value)
+        if self._type is not None:
+            with suppress(ValidationError):
+                adapter_for(self._type).validate_python(value, strict=False)
+                return True
+        return self._document is not None and not compile_schema(self._document).errors(value)
+
+
+def _document_of(kind: Any) -> Json:
+    """None for a type that has no JSON Schema, and so is known by its name."""
+    try:
+        if hasattr(kind, "model_json_schema"):
+            return json_schema(kind)
+        return None if kind is None else adapter_for(kind).json_schema()
+    except (MendgateError, PydanticUserError):
+        return None
 
 
 def _plain(name: str) -> str:

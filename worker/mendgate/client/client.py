@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
-from mendgate.client.arguments import converted, require, require_seconds
+from mendgate.client.arguments import converted, seconds, seconds_or_none
 from mendgate.client.belonging import Wanted
 from mendgate.client.failures import Options, Report, as_key, build_report, json_schema
 from mendgate.client.handover import handover
@@ -35,6 +35,7 @@ from mendgate.settings import load_settings
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_TIMEOUT = 30
 
 
 def _for_asyncio(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
@@ -60,10 +61,10 @@ class Client:
         prefix: str | None = None,
         kafka: Mapping[str, Any] | None = None,
         config: str | Path | None = None,
-        timeout: float = 30,
+        timeout: float | None = _TIMEOUT,
         keep_attachments: bool = False,
     ) -> None:
-        require_seconds("timeout", timeout)
+        timeout = _TIMEOUT if timeout is None else seconds("timeout", timeout)
         kafka = converted("kafka", kafka or {}, dict, "a dict")
         oauth_cb = kafka.pop("oauth_cb") if callable(kafka.get("oauth_cb")) else None
         settings = load_settings(
@@ -116,7 +117,7 @@ class Client:
         output: Any,
         *,
         prompt: Any = None,
-        error: BaseException | None = None,
+        error: BaseException | str | None = None,
         finish_reason: str | None = None,
         errors: Sequence[str | Mapping[str, Any]] = (),
         context: Mapping[str, Any] | None = None,
@@ -175,8 +176,12 @@ class Client:
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
-        require("alternatives", alternatives or None, Mapping, "a dict from tool to description")
-        others = [{"tool": name, "description": d} for name, d in (alternatives or {}).items()]
+        others = converted(
+            "alternatives",
+            alternatives or {},
+            lambda given: [{"tool": name, "description": d} for name, d in given.items()],
+            "a dict from tool to description",
+        )
         fields = {
             "tool": tool,
             "arguments": arguments,
@@ -209,13 +214,12 @@ class Client:
         With a `wait` of None there is no limit. With an `id`, it ends at a final outcome. Without
         one, a `schema` selects its own failures, which go by its name or by `schema_ref`.
         """
-        require("since", since or None, datetime, "a datetime")
-        require_seconds("wait", wait)
-        start = since.timestamp() if since else None
+        start = converted("since", since, lambda t: t.timestamp(), "a datetime") if since else None
+        wait = seconds_or_none("wait", wait)
         name = None if id is None else str(id)
         selects = name is None and (schema is not None or schema_ref)
         models = self._setup.settings.schema_models
-        wanted = Wanted(schema, schema_ref, models) if selects else None
+        wanted = Wanted(schema, schema_ref, models, by_key=key is not None) if selects else None
         return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted)
 
     def close(self) -> None:

@@ -94,14 +94,14 @@ def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
         return outcome
     try:
         # From JSON text pydantic would round a Decimal, and in strict mode it takes only that.
-        value = _adapter(schema).validate_python(outcome.value, strict=False)
+        value = adapter_for(schema).validate_python(outcome.value, strict=False)
         return replace(outcome, value=value)
     except ValidationError as error:
         why = f"{error.title} refuses the value: {describe(error)}"
         return replace(outcome, status="invalid", value=None, detail=why)
 
 
-def _adapter(schema: Any) -> TypeAdapter[Any]:
+def adapter_for(schema: Any) -> TypeAdapter[Any]:
     return _of_a_class(schema) if isinstance(schema, type) else TypeAdapter(schema)
 
 

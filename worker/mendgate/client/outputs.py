@@ -24,7 +24,7 @@ class RepairOptions(Options, total=False):
     """The keywords of `Client.report_output`."""
 
     prompt: Any
-    error: BaseException | None
+    error: BaseException | str | None
     finish_reason: str | None
     errors: Sequence[str | Mapping[str, Any]]
     context: Mapping[str, Any] | None
@@ -52,7 +52,7 @@ def output_fields(
     output: Any,
     *,
     prompt: Any = None,
-    error: BaseException | None = None,
+    error: BaseException | str | None = None,
     finish_reason: str | None = None,
     errors: Sequence[str | Mapping[str, Any]] = (),
     context: Mapping[str, Any] | None = None,
@@ -61,16 +61,18 @@ def output_fields(
     locale: str | None = None,
 ) -> dict[str, Json]:
     """With all the prompt's attachments. Raises MendgateError."""
-    require("error", error, BaseException, "an exception (messages go in errors=)")
-    require("locale", locale or None, str, 'text, such as "de-DE"')
-    listed = [errors] if isinstance(errors, str | Mapping) else errors or ()
+    require("locale", locale, str, 'text, such as "de-DE"')
+    listed = converted("errors", errors, _listed, "a list")
+    if isinstance(error, str):
+        listed, error = [*_listed(error), *listed], None
+    require("error", error, BaseException, "an exception or a message")
     exchange = read_exchange(output, error)
     reference = schema if isinstance(schema, str) else schema_ref
     return {
         **answer_fields(exchange, finish_reason),
         **({"schema_ref": reference} if reference else {"schema": json_schema(schema)}),
         "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
-        "errors": [*exchange.errors, *converted("errors", listed, list, "a list")] or None,
+        "errors": [*exchange.errors, *listed] or None,
         "context": converted("context", context, dict, "a dict") if context else None,
         "partial_allowed": partial_allowed,
         "locale": locale and _known(locale),
@@ -84,6 +86,15 @@ def with_attachments_that_fit(fields: dict[str, Json], *, keep: bool) -> dict[st
     if kept and len(encode({**fields, "prompt": prompt})) > MAX_RECORD_BYTES - _ROOM_FOR_ATTEMPTS:
         prompt, lost = without_attachments(fields["prompt"])
     return {**fields, "prompt": prompt, "attachments_left_out": lost or None}
+
+
+def _listed(errors: Any) -> list[Json]:
+    """One error needs no list. A dict without a message goes from fields to what is wrong."""
+    if isinstance(errors, Mapping) and errors.keys().isdisjoint(("message", "msg", "path", "loc")):
+        return [f"{field}: {wrong}" for field, wrong in errors.items()]
+    if isinstance(errors, str | Mapping):
+        return [errors] if errors else []
+    return [] if errors is None else list(errors)
 
 
 def _known(locale: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Generic
 from weakref import WeakSet, WeakValueDictionary
 
-from mendgate.client.arguments import require_seconds
+from mendgate.client.arguments import seconds_or_none
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
@@ -47,12 +47,14 @@ class Ticket(Generic[T]):
 
         Raises TimeoutError, after which it may be called again, or MendgateError.
         """
+        timeout = seconds_or_none("timeout", timeout)
         with self._waiting(timeout, final) as future:
             outcome = future.result(timeout)
         return typed(outcome, self._schema)
 
     async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         """`outcome`, for asyncio. It holds no thread, and may be cancelled."""
+        timeout = seconds_or_none("timeout", timeout)
         with self._waiting(timeout, final) as future:
             outcome = await asyncio.wait_for(asyncio.wrap_future(future), timeout)
         return typed(outcome, self._schema)
@@ -78,7 +80,6 @@ class Ticket(Generic[T]):
 
     @contextmanager
     def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:
-        require_seconds("timeout", timeout)
         story = self._story
         try:
             with self._watcher.waiting(story, final) as future:
