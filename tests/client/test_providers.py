@@ -107,3 +107,34 @@ def test_botocores_own_response(monkeypatch):
 def test_an_answer_that_only_resembles_a_response_is_left_whole():
     answer = {"candidates": [{"name": "Ada"}], "done": True, "response": "yes"}
     assert mendgate.repair({"type": "object"}, answer).value == answer
+
+
+EXAMPLE = {"invoice_id": "E-1", "currency": "EUR", "total": 55.5}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"content": [{"toolUse": {"toolUseId": "t", "name": "Invoice", "input": EXAMPLE}}]},
+        {"role": "model", "parts": [{"functionCall": {"name": "Invoice", "args": EXAMPLE}}]},
+        {"parts": [{"text": None, "function_call": {"name": "Invoice", "args": EXAMPLE}}]},
+        {"content": "", "tool_calls": [{"function": {"name": "Invoice", "arguments": EXAMPLE}}]},
+        {"content": None, "function_call": {"name": "Invoice", "arguments": json.dumps(EXAMPLE)}},
+    ],
+    ids=["Bedrock", "Gemini", "Gemini's SDK", "Ollama", "OpenAI's older form"],
+)
+def test_an_example_that_is_answered_by_a_call_is_no_source(answer):
+    prompt = [
+        {"role": "user", "content": "Invoice E-1\nTotal: 55.5"},
+        {"role": "assistant", **answer},
+        {"role": "user", "content": "Invoice A-7\nPages: 2"},
+    ]
+    outcome = mendgate.repair(Invoice, NO_TOTAL, prompt=prompt, ask=lambda *_: '{"total": 55.5}')
+    assert (outcome.status, outcome.reason) == ("held", "EVIDENCE_NOT_GROUNDED")
+
+
+def test_an_image_is_found_among_the_empty_keys_of_a_gemini_part(client):
+    part = {"file_data": None, "inline_data": {"data": b"image", "mime_type": "image/png"}}
+    client.report_output(Invoice, NO_TOTAL, prompt=[{"role": "user", "parts": [part]}])
+    assert client.failure["prompt"] == [{"role": "user", "content": ""}]
+    assert client.failure["attachments_left_out"] == 1

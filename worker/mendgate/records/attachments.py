@@ -31,10 +31,10 @@ UNSENDABLE: Json = {"type": "unsendable"}
 
 def attachment(part: Mapping[str, Json]) -> Json:
     """The part as a chat part, or as text if it is a text document. None if it is no attachment."""
-    kind = part.get("type") or next((key for key in part if key in _KINDS), None)
+    # Gemini's SDK gives a part a key for every kind, with None in all but one.
+    holders = (key for key in part if key in _KINDS and isinstance(part[key], Mapping))
+    kind = part.get("type") or next(holders, None)
     if not isinstance(kind, str) or kind not in _KINDS:
-        return None
-    if "type" not in part and not isinstance(part[kind], Mapping):
         return None
     if kind == "input_audio":
         return dict(part)

@@ -11,6 +11,7 @@ from mendgate.values.exact import Json
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
+_CALLS = ("tool_use", "toolUse", "tool_call", "function_call", "functionCall", "function")
 _WORDLESS_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _NO_WORDS = frozenset(
     {"role", "type", "id", "tool_use_id", "tool_call_id", "call_id", "cache_control", "signature"}
@@ -49,8 +50,7 @@ class Turn:
         kind = part.get("type")
         if (attached := attachment(part)) is not None:
             self._attach(attached)
-        elif kind in ("tool_use", "tool_call", "function_call", "function"):
-            call = part["function"] if isinstance(part.get("function"), Mapping) else part
+        elif (call := _call_in(part)) is not None:
             self.calls += [call[name] for name in ("arguments", "input", "args") if name in call]
         elif isinstance(part.get("text"), str):
             self.take(part["text"])
@@ -62,6 +62,14 @@ class Turn:
             self.attachments.append(attached)
         else:
             self.take(attached)
+
+
+def _call_in(part: Mapping[str, Json]) -> Mapping[str, Json] | None:
+    """Some providers mark a call by the part's type, and others by the key that holds it."""
+    held = (part[name] for name in _CALLS if isinstance(part.get(name), Mapping))
+    if part.get("type") in _CALLS:
+        return next(held, part)
+    return next((call for call in held if "name" in call), None)
 
 
 def turns_of(prompt: Json) -> list[Turn]:
@@ -83,6 +91,7 @@ def _turn(message: Json) -> Turn:
     role = name[8:] if name.startswith("example_") else message.get("role") or message.get("type")
     turn.role = _ROLES.get(str(role), str(role or "user"))
     turn.take([message.get(key) for key in ("content", "parts", "tool_calls")])
+    turn.take({"function_call": message.get("function_call")})  # OpenAI's older form
     if isinstance(images := message.get("images"), list):  # Ollama
         turn.attachments += [from_base64(image) for image in images if isinstance(image, str)]
     return turn
