@@ -138,3 +138,37 @@ def test_an_image_is_found_among_the_empty_keys_of_a_gemini_part(client):
     client.report_output(Invoice, NO_TOTAL, prompt=[{"role": "user", "parts": [part]}])
     assert client.failure["prompt"] == [{"role": "user", "content": ""}]
     assert client.failure["attachments_left_out"] == 1
+
+
+def calls_to(tool):
+    function = {"name": tool, "arguments": GOOD}
+    choice = {"message": {"tool_calls": [{"function": function}]}, "finish_reason": "tool_calls"}
+    use = {"type": "tool_use", "name": tool, "input": PARSED}
+    return [
+        {"choices": [choice]},
+        {"type": "message", "stop_reason": "tool_use", "content": [use]},
+        bedrock({"toolUse": {"toolUseId": "t", "name": tool, "input": PARSED}}, "tool_use"),
+        gemini({"functionCall": {"name": tool, "args": PARSED}}, "STOP"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "tool", "is_the_answer"),
+    [
+        ("Invoice", "refund", False),
+        ("Invoice", "submit_refund", False),
+        ("Invoice", "getUserInfo", False),
+        ("charge_card", "refund_card", False),
+        ("charge_card", "chargeCard", True),
+        ("Invoice", "record_invoices", True),
+        ("Invoice", "extract_bill", True),
+        ("Invoice", "final_result", True),
+        ("InvoiceQuery", "lookup_invoice", True),
+    ],
+)
+def test_a_call_to_an_unrelated_tool_is_no_answer(title, tool, is_the_answer):
+    schema = Invoice.model_json_schema() | {"title": title}
+    for response in calls_to(tool):
+        outcome = mendgate.repair(schema, response)
+        assert (outcome.value is not None) is is_the_answer
+        assert ("a call to another tool" in str(outcome.result["errors"])) is not is_the_answer

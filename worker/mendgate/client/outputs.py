@@ -12,10 +12,12 @@ from mendgate.client.arguments import converted, require
 from mendgate.client.failures import Options, encode, given, json_schema
 from mendgate.errors import MendgateError
 from mendgate.mending import is_cut_off
+from mendgate.mending.labels import is_unrelated
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from mendgate.records.reading import MAX_RECORD_BYTES
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, dumps
 from mendgate.values.locales import conventions
+from mendgate.values.paths import value_at
 
 _ROOM_FOR_ATTEMPTS = 1 << 20
 
@@ -68,9 +70,11 @@ def output_fields(
     require("error", error, BaseException, "an exception or a message")
     exchange = read_exchange(output, error)
     reference = schema if isinstance(schema, str) else schema_ref
+    document = None if reference else json_schema(schema)
+    name = reference.partition("@")[0] if reference else value_at(document, ("title",))
     return {
-        **answer_fields(exchange, finish_reason),
-        **({"schema_ref": reference} if reference else {"schema": json_schema(schema)}),
+        **answer_fields(exchange, finish_reason, name if isinstance(name, str) else ""),
+        **({"schema_ref": reference} if reference else {"schema": document}),
         "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
         "errors": [*exchange.errors, *listed] or None,
         "context": converted("context", context, dict, "a dict") if context else None,
@@ -105,7 +109,7 @@ def _known(locale: str) -> str:
     return locale
 
 
-def answer_fields(exchange: Exchange, finish_reason: str | None) -> dict[str, Json]:
+def answer_fields(exchange: Exchange, finish_reason: str | None, name: str = "") -> dict[str, Json]:
     """The caller's `finish_reason` is of the last answer, and cannot undo a cut."""
     *earlier, last = exchange.responses
     if finish_reason and not is_cut_off(last.finish_reason):
@@ -115,19 +119,23 @@ def answer_fields(exchange: Exchange, finish_reason: str | None) -> dict[str, Js
         given(
             attempt_number=number,
             library=exchange.library,
-            model_response=_text(response),
+            model_response=_text(response, name),
             finish_reason=response.finish_reason,
             model=response.model,
         )
         for number, response in enumerate(later, 1)
     ]
     return {
-        "output": _text(first),
+        "output": _text(first, name),
         "finish_reason": first.finish_reason,
         "model": first.model,
         "history": history[-MAX_LIBRARY_ATTEMPTS:] or None,
     }
 
 
-def _text(response: Response) -> Json:
-    return writable(response.text) if isinstance(response.text, str) else response.text
+def _text(response: Response, name: str) -> Json:
+    """A call to another tool keeps its name, so that mending refuses it."""
+    text = writable(response.text) if isinstance(response.text, str) else response.text
+    if stray := next((tool for tool in response.tools if tool and is_unrelated(tool, name)), None):
+        return f'{{"name": {dumps(writable(stray)).decode()}, "arguments": {text or "{}"}}}'
+    return text

@@ -69,3 +69,18 @@ class SchemaNames:
 
 
 labels_of = lru_cache(maxsize=512)(SchemaNames)
+
+
+def is_unrelated(tool: str, name: str) -> bool:
+    """For a response that the caller has itself paired with a schema, so the names may differ.
+
+    `refund` is unrelated to `Invoice`, and `record_invoice` is not. A schema that is named as a
+    tool is, such as `charge_card`, takes no `refund_card`.
+    """
+    called, own = ({word.removesuffix("s") for word in words(text)} for text in (tool, name))
+    neutral = phrases.neutral_names("names", "call_names", "argument_names").union(words(name))
+    if not name or all(word in neutral or len(word) < 2 for word in words(tool)):
+        return False
+    if not phrases.neutral_names("answering_verbs").isdisjoint(called):
+        return False
+    return not own <= called if "_" in name and name.islower() else own.isdisjoint(called)
