@@ -72,6 +72,7 @@ def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack,
     # One broker of several has answered for the metadata, and the one asked next has not.
     monkeypatch.setattr(cluster, "metadata", lambda known=cluster.metadata(): known)  # noqa: B008
     monkeypatch.setattr(cluster_module, "REQUEST_SECONDS", 0.3)
+    monkeypatch.setattr(cluster_module, "ASK_SECONDS", 0.3)
     node.process.send_signal(signal.SIGSTOP)
     with pytest.raises(MendgateError, match="Cannot read the topics' settings"):
         cluster.limits(["repaired"])

@@ -215,6 +215,10 @@ class Stack:
     def __exit__(self, *_):
         for process in self._processes:
             process.kill()
+        # After a broker was frozen, the admin client may find no controller until it asks anew.
+        Retrying(stop=stop_after_delay(60), wait=wait_fixed(0.5), reraise=True)(self._delete_topics)
+
+    def _delete_topics(self):
         own = [name for name in self.admin.list_topics(timeout=30).topics if self.prefix in name]
-        for future in self.admin.delete_topics(own).values() if own else ():
+        for future in self.admin.delete_topics(own, request_timeout=10).values() if own else ():
             future.result()
