@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from mendgate.gate.evidence.rows import ROWS
 from mendgate.gate.outputs.rules import RULES as OUTPUT_RULES
-from mendgate.gate.policy import Policy, Terms
+from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
 from mendgate.records import headers
 from mendgate.records.topology import TOPICS
@@ -48,7 +48,7 @@ def settings_tables(model=Settings, table=""):
     for name, field in model.model_fields.items():
         for inner in (field.annotation, *get_args(field.annotation)):
             # A schema's or a tool's own terms have the keys of [policy].
-            repeats = model is Policy and inner is Terms
+            repeats = model is Policy and inner is PolicyTerms
             if isinstance(inner, type) and issubclass(inner, BaseModel) and not repeats:
                 yield from settings_tables(inner, f"{table}.{name}".lstrip("."))
 

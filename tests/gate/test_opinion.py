@@ -3,8 +3,8 @@
 import pytest
 
 from mendgate.gate.opinion import MANUAL, may_be_judged
-from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
+from mendgate.repairers.judge import Judge
 from tests.support.model import Http, completion
 from tests.support.records import (
     BAD_ENUM,

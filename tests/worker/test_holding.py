@@ -1,8 +1,8 @@
 """The gate's role while a record holds it up."""
 
 from mendgate.catalogue import open_catalogue
+from mendgate.deciding.child import Child
 from mendgate.errors import UnavailableError
-from mendgate.isolation.child import Child
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.topology import TOPICS
 from mendgate.schema import compile_schema

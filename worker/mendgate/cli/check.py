@@ -30,8 +30,8 @@ def check(
     from mendgate.cli import checking
     from mendgate.cli.comparison import KnownValues
     from mendgate.cli.source import failures_in
+    from mendgate.deciding.child import Child
     from mendgate.gate.decide import Decided
-    from mendgate.isolation.child import Child
     from mendgate.values.exact import loads
 
     settings = settings_from(config, schemas=schemas)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
+from mendgate.deciding.child import Child
+from mendgate.deciding.tasks import Setup
 from mendgate.errors import MendgateError
 from mendgate.gate.decide import Decided, Interruption, interrupted
-from mendgate.isolation.child import Child
-from mendgate.isolation.tasks import Setup
 from mendgate.records.envelope import Incoming
 from mendgate.records.result import Result
 from mendgate.values.exact import dumps

@@ -18,7 +18,7 @@ from mendgate.values.exact import Json, loads
 from mendgate.values.paths import ABSENT, value_at
 
 
-class Wanted:
+class ExpectedSchema:
     def __init__(
         self, schema: Any, reference: str | None, models: Mapping[str, str], *, by_key: bool
     ) -> None:

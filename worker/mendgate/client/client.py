@@ -11,7 +11,7 @@ from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
 from mendgate.client.arguments import converted, seconds, seconds_or_none
-from mendgate.client.belonging import Wanted
+from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.failures import Options, Report, as_key, build_report, json_schema
 from mendgate.client.handover import handover
 from mendgate.client.local import (
@@ -219,7 +219,9 @@ class Client:
         name = None if id is None else str(id)
         selects = name is None and (schema is not None or schema_ref)
         models = self._setup.settings.schema_models
-        wanted = Wanted(schema, schema_ref, models, by_key=key is not None) if selects else None
+        wanted = (
+            ExpectedSchema(schema, schema_ref, models, by_key=key is not None) if selects else None
+        )
         return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted)
 
     def close(self) -> None:

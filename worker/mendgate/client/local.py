@@ -15,14 +15,14 @@ from mendgate.client.outcomes import Outcome, outcome_here, typed
 from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.gate.decide import Catalogue, Decided, GivenSchema
-from mendgate.judge import Judge
 from mendgate.llm.chat import Chat
 from mendgate.llm.client import LlmClient
 from mendgate.llm.function import Ask, FunctionChat, checked, model_function
 from mendgate.llm.waiting import Stop, in_thread
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind
-from mendgate.repairers.due import Due, Entry
+from mendgate.repairers.due import DueRepair, Entry
+from mendgate.repairers.judge import Judge
 from mendgate.repairers.llm import LlmRepairer
 from mendgate.repairers.local_loop import LocalLoop
 from mendgate.schema import compile_schema
@@ -151,7 +151,7 @@ class LocalRepair:
             return replace(outcome, detail=f"{outcome.detail} {fix}")
         return typed(outcome, self.model)
 
-    def attempt(self, due: Due) -> Entry:
+    def attempt(self, due: DueRepair) -> Entry:
         self.history = due.document.get("history") or []
         chat = self._chat(self._ask and checked(self._ask, "ask"))
         entry = LlmRepairer(self._setup.settings, self.catalogue, chat).attempt(due)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
-from mendgate.client.belonging import Wanted
+from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
@@ -37,7 +37,7 @@ class Outcomes(Generic[T]):
     _key: bytes | None
     _since: float | None
     _wait: float | None
-    _wanted: Wanted | None = None
+    _wanted: ExpectedSchema | None = None
 
     def __iter__(self) -> Iterator[Outcome[T]]:
         return (outcome for outcome in self._steps() if outcome)

@@ -6,7 +6,7 @@ Every doubt resolves towards fewer attempts, which is why every failure ends.
 import re
 from dataclasses import dataclass
 
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.records import headers
 from mendgate.records.envelope import Headers
 from mendgate.records.failure import Attempt, Failure
@@ -36,7 +36,7 @@ class Budget:
 NO_BUDGET = Budget(0, 0)
 
 
-def read_budget(failure: Failure, incoming: Headers, terms: Terms, now: float) -> Budget:
+def read_budget(failure: Failure, incoming: Headers, terms: PolicyTerms, now: float) -> Budget:
     says_more = incoming or failure.history or failure.attempts or failure.expires_at
     if not says_more and failure.attempts_allowed is None:
         return Budget(min(terms.budget, terms.max_budget), 0)

@@ -13,7 +13,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias, cast
 from mendgate.errors import UnavailableError
 from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
 from mendgate.gate.outputs.decision import decide_output, unusable_output
-from mendgate.gate.policy import Policy, Terms
+from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.gate.routing import route
 from mendgate.gate.rule import Ruling
 from mendgate.gate.tools.decision import decide_call, unusable_call
@@ -55,7 +55,7 @@ class Subject:
     """What is known of a record. It is filled in as far as the record can be read."""
 
     record: Incoming
-    terms: Terms
+    terms: PolicyTerms
     now: float
     document: dict[str, Json] | None = None
     failure: Failure | None = None
@@ -215,7 +215,7 @@ def _read(subject: Subject, policy: Policy) -> Failure:
     return failure
 
 
-def _apply_policy(subject: Subject, failure: Failure, policy: Policy) -> tuple[Terms, Budget]:
+def _apply_policy(subject: Subject, failure: Failure, policy: Policy) -> tuple[PolicyTerms, Budget]:
     terms = subject.terms = policy.terms_for(failure)
     subject.budget = read_budget(failure, subject.record.headers, terms, subject.now)
     return terms, subject.budget

@@ -18,7 +18,7 @@ SURE = 0.9
 _RISK_ORDER = list(Risk)
 
 
-class Terms(BaseModel):
+class PolicyTerms(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     risk: AnyCaseRisk | None = None
@@ -114,9 +114,9 @@ class BareTopic(BaseModel):
     header: str = headers.SCHEMA
 
 
-class Policy(Terms):
-    schemas: dict[str, Terms] = {}
-    tools: dict[str, Terms] = {}
+class Policy(PolicyTerms):
+    schemas: dict[str, PolicyTerms] = {}
+    tools: dict[str, PolicyTerms] = {}
     bare: dict[str, BareTopic] = {}
 
     _signing_key: SecretStr | None = None
@@ -137,53 +137,53 @@ class Policy(Terms):
         named = (terms.lookup for terms in (self, *self._tool_terms.values()))
         return list(dict.fromkeys(filter(None, named)))
 
-    def terms_for(self, failure: Failure) -> Terms:
+    def terms_for(self, failure: Failure) -> PolicyTerms:
         if isinstance(failure, ToolFailure):
             return self._tool_terms.get(failure.name.casefold(), self)
         if is_by_id(failure.schema_ref or ""):  # The registry did not know it.
             return self.for_unknown
         return self._schema_terms.get((failure.name or "").casefold(), self)
 
-    def terms_named(self, schema: str | None, tool: str | None) -> Terms:
+    def terms_named(self, schema: str | None, tool: str | None) -> PolicyTerms:
         """For a failure of which only the name is known."""
         table = self._tool_terms if tool else self._schema_terms
         return table.get((tool or schema or "").casefold(), self)
 
     @property
-    def all_terms(self) -> list[Terms]:
+    def all_terms(self) -> list[PolicyTerms]:
         return [self, *self._schema_terms.values(), *self._tool_terms.values()]
 
     @cached_property
-    def for_unknown(self) -> Terms:
+    def for_unknown(self) -> PolicyTerms:
         """A record that cannot be read could be of any schema, so it is as private as any."""
         everywhere = self.all_terms
         strictest = {
             "payload_in_audit": all(terms.payload_in_audit for terms in everywhere),
             "mask": tuple(dict.fromkeys(name for terms in everywhere for name in terms.mask)),
         }
-        return self._over(Terms.model_validate(strictest))
+        return self._over(PolicyTerms.model_validate(strictest))
 
     @cached_property
     def version(self) -> str:
         terms = (self._schema_terms, self._tool_terms, {"": self})
-        fields = set(Terms.model_fields)
+        fields = set(PolicyTerms.model_fields)
         return digest(
             [{k: v.model_dump(mode="json", include=fields) for k, v in t.items()} for t in terms]
         )
 
     @cached_property
-    def _schema_terms(self) -> dict[str, Terms]:
+    def _schema_terms(self) -> dict[str, PolicyTerms]:
         return {name.casefold(): self._over(terms) for name, terms in self.schemas.items()}
 
     @cached_property
-    def _tool_terms(self) -> dict[str, Terms]:
+    def _tool_terms(self) -> dict[str, PolicyTerms]:
         return {name.casefold(): self._over(terms) for name, terms in self.tools.items()}
 
-    def _over(self, override: Terms) -> Terms:
+    def _over(self, override: PolicyTerms) -> PolicyTerms:
         values = {
             name: getattr(override if name in override.model_fields_set else self, name)
-            for name in Terms.model_fields
+            for name in PolicyTerms.model_fields
         }
         for table in ("routes", "aliases", "normalisers"):
             values[table] = getattr(self, table) | getattr(override, table)
-        return Terms(**values)
+        return PolicyTerms(**values)

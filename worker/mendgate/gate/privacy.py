@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.records.names import Route
 from mendgate.records.outline import outline
 from mendgate.records.result import QUOTING
@@ -44,7 +44,7 @@ def without_payload(entry: Record) -> Record:
     return cast(Record, kept)
 
 
-def redacted_result(result: Record, terms: Terms) -> Record:
+def redacted_result(result: Record, terms: PolicyTerms) -> Record:
     """A result as the policy allows it. Only the topics that deliver values are affected."""
     if terms.failure_in_repaired or result["route"] not in (Route.REPAIRED, Route.PARTIAL_SALVAGE):
         return result

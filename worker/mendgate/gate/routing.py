@@ -4,7 +4,7 @@
 operations must fix, or nobody needs to see.
 """
 
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.rule import Ruling
 from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Action, Reason, Risk, Route
@@ -22,7 +22,7 @@ ROUTES = {
 }
 
 
-def route(ruling: Ruling, failure: Failure | None, terms: Terms) -> Route:
+def route(ruling: Ruling, failure: Failure | None, terms: PolicyTerms) -> Route:
     action, reason = ruling.action, ruling.reason
     if failure is None or ruling.rule == UNUSABLE_RULE:
         return Route(terms.routes.get(reason, Route.DEAD_LETTER))
@@ -41,7 +41,7 @@ def route(ruling: Ruling, failure: Failure | None, terms: Terms) -> Route:
     return ROUTES[action]
 
 
-def _needs_a_person(action: Action, failure: Failure, terms: Terms) -> bool:
+def _needs_a_person(action: Action, failure: Failure, terms: PolicyTerms) -> bool:
     if action is Action.REPAIR:
         unsafe = isinstance(failure, ToolFailure) and not terms.is_idempotent(failure)
         return unsafe and not failure.retry_requested

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mendgate.mending.align.aligner import align
 from mendgate.mending.align.fill import fill
-from mendgate.mending.align.taught import Lessons, Teaching
+from mendgate.mending.align.taught import MendingHints, Teaching
 from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.answer import extract
 from mendgate.mending.outcome import Mended
@@ -21,7 +21,7 @@ def mend(
     finish_reason: str | None = None,
     context: Mapping[str, Json] | None = None,
     name: str | None = None,
-    lessons: Lessons | None = None,
+    lessons: MendingHints | None = None,
 ) -> Mended:
     """Mend a model's output where it has one possible meaning, and say what is wrong where not.
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from mendgate.deciding.child import Child
+from mendgate.deciding.tasks import Setup, Value
 from mendgate.gate.decide import Catalogue, Interruption
-from mendgate.isolation.child import Child
-from mendgate.isolation.tasks import Setup, Value
 from mendgate.operations.actions.drafts import RefusedError
 
 Work: TypeAlias = Callable[[Catalogue], Value]

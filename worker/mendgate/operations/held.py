@@ -9,7 +9,7 @@ from typing import Any, cast
 from pydantic import TypeAdapter
 
 from mendgate.gate.outputs.decision import unusable_output
-from mendgate.gate.policy import Policy, Terms
+from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.operations.masking import Mask
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
@@ -34,7 +34,7 @@ class Held:
     """As the gate wrote it or, for an intact record, as its headers tell it."""
     intact: bool
     failure: Failure | None
-    terms: Terms
+    terms: PolicyTerms
     revealed: bool = False
     """Its free text is shown although it is under a mask. Only `Queues.reveal` may decide so."""
 

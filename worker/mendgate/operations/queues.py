@@ -8,10 +8,10 @@ from functools import cached_property, partial
 from typing import Self
 
 from mendgate.catalogue import open_catalogue
+from mendgate.deciding.child import Child
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
-from mendgate.isolation.child import Child
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import Writer

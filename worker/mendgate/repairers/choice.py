@@ -2,13 +2,13 @@
 
 from functools import partial
 
+from mendgate.deciding.child import Child
 from mendgate.gate.decide import Catalogue
-from mendgate.isolation.child import Child
-from mendgate.isolation.repairing import IsolatedRepairer, in_doubt_in
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.due import Repairer
 from mendgate.repairers.function import FunctionRepairer
+from mendgate.repairers.isolated import IsolatedRepairer, in_doubt_in
 from mendgate.repairers.llm import LlmRepairer
 from mendgate.settings import Settings
 

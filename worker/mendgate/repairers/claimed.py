@@ -23,7 +23,7 @@ from mendgate.kafka.claim_log import SILENT_SECONDS, ClaimLog
 from mendgate.records.claims import Claim, ClaimAnswer
 from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, ToolFailure
 from mendgate.records.names import Category
-from mendgate.repairers.due import Due, Entry, recordable
+from mendgate.repairers.due import DueRepair, Entry, recordable
 from mendgate.values.exact import fingerprint
 
 _ROOM_AROUND_AN_ANSWER = 2000
@@ -47,7 +47,7 @@ class Claims:
         """`limit` is the largest record that the log takes."""
         self.log, self._policy, self._limit = log, policy, limit - _ROOM_AROUND_AN_ANSWER
 
-    def attempt(self, due: Due, call: Callable[[], Entry]) -> Entry:
+    def attempt(self, due: DueRepair, call: Callable[[], Entry]) -> Entry:
         """Raises StoppedError or UnavailableError only if it has not called."""
         failure, key = due.failure, due.result["id"].encode()
         assert isinstance(failure, ToolFailure)
@@ -62,7 +62,9 @@ class Claims:
                 return late | {"claim": number}
         return self._once(due, _names(key, failure, number + 1), call, number + 1)
 
-    def _once(self, due: Due, names: list[str], call: Callable[[], Entry], number: int) -> Entry:
+    def _once(
+        self, due: DueRepair, names: list[str], call: Callable[[], Entry], number: int
+    ) -> Entry:
         key, numbered = due.result["id"].encode(), {"claim": number}
         if (holder := self.log.holder(names)) is None:
             claim: Claim = {"type": "claim", "token": uuid.uuid4().hex, "names": names}
@@ -85,7 +87,7 @@ class Claims:
             "category": Category.TIMEOUT,
         }
 
-    def _record(self, due: Due, token: str, entry: Entry) -> None:
+    def _record(self, due: DueRepair, token: str, entry: Entry) -> None:
         """If this fails the attempt still goes to the gate, and only a copy of it is held."""
         kept = recordable(due, entry, self._limit)
         attempt = Attempt.model_validate(kept)

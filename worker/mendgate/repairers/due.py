@@ -21,7 +21,7 @@ _EXTRAS = ("recovery_prompt_used", "raw_response")
 
 
 @dataclass(frozen=True, slots=True)
-class Due:
+class DueRepair:
     result: Result
     document: dict[str, Json]
     failure: Failure
@@ -32,7 +32,7 @@ class Due:
 
 
 class Repairer(Protocol):
-    def attempt(self, due: Due) -> Entry: ...
+    def attempt(self, due: DueRepair) -> Entry: ...
 
     @property
     def paused(self) -> str | None: ...
@@ -40,18 +40,18 @@ class Repairer(Protocol):
     def stop(self) -> None: ...
 
 
-def read_due(value: bytes | None) -> Due | None:
+def read_due(value: bytes | None) -> DueRepair | None:
     """None if the record is not a REPAIR result."""
     try:
         result = loads(value or b"")
         if result["decision"]["repair_instructions"] and result["attempts"] <= result["budget"]:
-            return Due(result, result["failure"], validate(result["failure"]))
+            return DueRepair(result, result["failure"], validate(result["failure"]))
     except (ValueError, LookupError, TypeError, AttributeError, UnusableError):
         pass
     return None
 
 
-def make_attempt(repairer: Repairer, due: Due, now: float) -> Entry:
+def make_attempt(repairer: Repairer, due: DueRepair, now: float) -> Entry:
     """A failure may have expired while it waited, and a stale call is never made."""
     expires = due.failure.expires_at
     if expires and expires.timestamp() <= now:
@@ -60,7 +60,7 @@ def make_attempt(repairer: Repairer, due: Due, now: float) -> Entry:
     return repairer.attempt(due)
 
 
-def returned(record: Incoming, due: Due | None, entry: Entry, limit: int) -> Outgoing:
+def returned(record: Incoming, due: DueRepair | None, entry: Entry, limit: int) -> Outgoing:
     """The failure with its new attempt. What is no REPAIR goes back as it is, for the gate."""
     carried = headers.next_hop(record.headers, {})
     if due is None:
@@ -74,7 +74,7 @@ def with_entry(document: dict[str, Json], entry: Entry, room: int) -> bytes | No
     return _fitted(document, entry, room)[1]
 
 
-def recordable(due: Due, entry: Entry, room: int) -> Entry:
+def recordable(due: DueRepair, entry: Entry, room: int) -> Entry:
     """The form in which `with_entry` would keep an entry."""
     return _fitted(due.document, entry, room)[0]
 

@@ -13,7 +13,7 @@ from mendgate.gate.tools.case import CallCase
 from mendgate.records.failure import UNANSWERED, ToolFailure
 from mendgate.records.names import Category, Kind
 from mendgate.repairers.call_task import CallTask
-from mendgate.repairers.due import Due, Entry
+from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.task import RepairTask, Reply
 from mendgate.repairers.user_code import UserFunction
 from mendgate.schema import compile_schema
@@ -38,7 +38,7 @@ class FunctionRepairer:
         target: str,
         timeout: float,
         policy: Policy | None = None,
-        check: Callable[[Due], bool] | None = None,
+        check: Callable[[DueRepair], bool] | None = None,
     ) -> None:
         """`check` stands for `in_doubt`, where that must run in another process."""
         self._function = UserFunction(load(target), f'repairer "{target}"')
@@ -48,7 +48,7 @@ class FunctionRepairer:
     def stop(self) -> None:
         """A call that has begun cannot be stopped."""
 
-    def attempt(self, due: Due) -> Entry:
+    def attempt(self, due: DueRepair) -> Entry:
         if self._in_doubt(due):
             return _UNPROVEN
         task, kind = _task(due, self._policy), due.failure.kind or Kind.OUTPUT
@@ -66,7 +66,7 @@ class FunctionRepairer:
         return entry
 
 
-def in_doubt(due: Due, policy: Policy) -> bool:
+def in_doubt(due: DueRepair, policy: Policy) -> bool:
     """The gate's rule 3 once more, since an earlier release's gate asks for no proof."""
     failure = due.failure
     if not isinstance(failure, ToolFailure):
@@ -75,7 +75,7 @@ def in_doubt(due: Due, policy: Policy) -> bool:
     return CallCase(failure, schema, policy.terms_for(failure), NO_BUDGET, 0).unsafe_to_repeat
 
 
-def _task(due: Due, policy: Policy) -> RepairTask:
+def _task(due: DueRepair, policy: Policy) -> RepairTask:
     result, failure = copy.deepcopy(due.result), due.failure
     # The failure holds its id, its history and its counter, and is the same on every delivery.
     attempt_key = f"mendgate-{digest(due.document, 32)}"

@@ -6,12 +6,12 @@ from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.evidence.source import FailureSource
 from mendgate.gate.outputs.answers import Answer, Reader, declines
 from mendgate.gate.outputs.supplies import filled, origins
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.llm.chat import Chat, ChatRequest, Completion, LlmError, chat_messages
 from mendgate.llm.prompts import load_prompt
 from mendgate.records.failure import Attempt, OutputFailure
 from mendgate.records.names import UnusableError
-from mendgate.repairers.due import Due, Entry
+from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.merge import Merge, UnfinishedError
 from mendgate.repairers.request import (
     fields_at_fault,
@@ -38,7 +38,7 @@ class LlmRepairer:
     def stop(self) -> None:
         self._chat.stop()
 
-    def attempt(self, due: Due) -> Entry:
+    def attempt(self, due: DueRepair) -> Entry:
         failure = due.failure
         assert isinstance(failure, OutputFailure)
         terms = self._settings.policy.terms_for(failure)
@@ -56,7 +56,7 @@ class LlmRepairer:
         return entry
 
     def _first_reading(
-        self, due: Due, source: FailureSource, reader: Reader, answers: list[Answer]
+        self, due: DueRepair, source: FailureSource, reader: Reader, answers: list[Answer]
     ) -> Entry:
         best = next((answer for answer in reversed(answers) if answer.readable), answers[0])
         # With mending off, the worker does not rewrite the answer, so the model gives all of it.
@@ -110,7 +110,7 @@ class LlmRepairer:
             "usage": dict(usage),
         }
 
-    def _second_model(self, terms: Terms) -> str | None:
+    def _second_model(self, terms: PolicyTerms) -> str | None:
         return terms.second_model or self._settings.second_model
 
 

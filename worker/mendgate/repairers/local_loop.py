@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from mendgate.deciding.child import Child
 from mendgate.gate.decide import Catalogue, Decided, decide
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import outcome_record
-from mendgate.isolation.child import Child
-from mendgate.isolation.repairing import weigh_in
-from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
 from mendgate.records.envelope import Incoming
 from mendgate.records.failure import OutputFailure
@@ -19,6 +17,8 @@ from mendgate.records.names import Route
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.repairers.choice import output_repairer
 from mendgate.repairers.due import Repairer, make_attempt, read_due, returned
+from mendgate.repairers.isolated import weigh_in
+from mendgate.repairers.judge import Judge
 from mendgate.settings import Settings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mendgate.gate.evidence.source import FailureSource
 from mendgate.gate.outputs.answers import NOT_IN_SOURCE, Answer
 from mendgate.records.prompt import text_of
-from mendgate.repairers.due import Due
+from mendgate.repairers.due import DueRepair
 from mendgate.repairers.excerpt import Excerpt, UnfollowedError
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, dumps
@@ -47,7 +47,7 @@ def fields_at_fault(schema: Schema, answer: Answer | None) -> list[str] | None:
     return list(dict.fromkeys(names))
 
 
-def repair_message(source: FailureSource, due: Due, text: Json, reply: Json) -> str:
+def repair_message(source: FailureSource, due: DueRepair, text: Json, reply: Json) -> str:
     examples = [turn.text or as_text(turn.calls) for turn in source.examples]
     return _as_data(
         examples=examples or None,

@@ -55,7 +55,7 @@ def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None
 
     from mendgate.catalogue import open_catalogue
     from mendgate.cli.terminal import print_json, print_table, say
-    from mendgate.isolation.child import Child
+    from mendgate.deciding.child import Child
     from mendgate.kafka.cluster import Cluster
     from mendgate.operations.reports.replay import replay
     from mendgate.values.text import count

@@ -25,7 +25,7 @@ class Second(Enum):
     DIFFERS = auto()
 
 
-class Whole:
+class AnswerFacts:
     """What is known of the whole answer that the values belong to."""
 
     def __init__(self, source: FailureSource, draft: Json) -> None:
@@ -59,7 +59,7 @@ class Whole:
 
 class ValueClaim:
     def __init__(
-        self, whole: Whole, path: Path, value: Json, origin: Answer, before: Sequence[Answer]
+        self, whole: AnswerFacts, path: Path, value: Json, origin: Answer, before: Sequence[Answer]
     ) -> None:
         self.path, self.value, self.field = path, value, whole.source.field(path)
         self._whole, self._source, self._origin, self._before = whole, whole.source, origin, before

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mendgate.gate.evidence.units import unit_named
-from mendgate.gate.policy import Terms
-from mendgate.mending.align.taught import Lessons
+from mendgate.gate.policy import PolicyTerms
+from mendgate.mending.align.taught import MendingHints
 from mendgate.mending.names import words
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
@@ -41,11 +41,11 @@ class Field:
         return isinstance(value, bool) or any(same(value, choice) for choice in self.choices)
 
 
-def field_at(path: Path, schema: Schema, terms: Terms) -> Field:
+def field_at(path: Path, schema: Schema, terms: PolicyTerms) -> Field:
     branches = schema.branches_at(path)
     name = next((step for step in reversed(path) if isinstance(step, str)), "")[:_LONGEST_NAME]
     titles, descriptions = (_texts(branches, key) for key in ("title", "description"))
-    aliases = Lessons(aliases=terms.aliases).spellings_of(name)
+    aliases = MendingHints(aliases=terms.aliases).spellings_of(name)
     types = [branch.get("type", []) for branch in branches]
     up_to_one = any(branch.get("maximum") == 1 for branch in branches)
     return Field(

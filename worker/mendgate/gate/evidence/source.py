@@ -11,7 +11,7 @@ from mendgate.gate.evidence.passage import Habits, Passage
 from mendgate.gate.evidence.words import plain
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, is_whole
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.records.attachments import UNSENDABLE
 from mendgate.records.failure import OutputFailure
 from mendgate.records.prompt import Turn, text_of, turns_of
@@ -32,7 +32,9 @@ class Found(NamedTuple):
 
 
 class FailureSource:
-    def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms, first: Answer) -> None:
+    def __init__(
+        self, failure: OutputFailure, schema: Schema, terms: PolicyTerms, first: Answer
+    ) -> None:
         self.failure, self.schema, self.terms, self.first = failure, schema, terms, first
         self.turns, self.examples = split_turns(turns_of(failure.prompt), schema)
         self._fields: dict[Path, Field] = {}

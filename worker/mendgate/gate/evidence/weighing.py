@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from mendgate.gate.evidence.claims import Second, ValueClaim, Whole
+from mendgate.gate.evidence.claims import AnswerFacts, Second, ValueClaim
 from mendgate.gate.evidence.prose import is_sentence
 from mendgate.gate.evidence.replaced import is_nothing
 from mendgate.gate.evidence.rows import DIFFERS, EvidenceRow, row_for
@@ -21,7 +21,7 @@ _IF_COMPUTED = "If this field is computed, list it under `derived` in the policy
 def weigh(
     source: FailureSource, answers: Sequence[Answer], origins: list[Origin]
 ) -> Iterator[Supply]:
-    whole = Whole(source, answers[-1].draft)
+    whole = AnswerFacts(source, answers[-1].draft)
     least = source.terms.least_confidence(source.terms.risk_of(source.failure))
     lists: dict[Path, int] = {}
     for path, value, index in origins:

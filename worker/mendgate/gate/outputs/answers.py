@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mendgate.gate.lazy import lazy
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.mending import Edit, Gap, Mended, Stage, mend
-from mendgate.mending.align.taught import Lessons
+from mendgate.mending.align.taught import MendingHints
 from mendgate.records.failure import Attempt, OutputFailure, ProducerError
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
@@ -111,7 +111,7 @@ class _Reported(NamedTuple):
 class Reader:
     """Reads the answers of one failure."""
 
-    def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms) -> None:
+    def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms) -> None:
         self._failure, self._schema, self._lessons = failure, schema, _lessons(failure, terms)
         self._producers = self._read_producers()
         self.first = self._producers[0]
@@ -240,10 +240,10 @@ class Reader:
         return _Reported(path, shorten(error.message or "invalid", 500), error.from_validator)
 
 
-def _lessons(failure: OutputFailure, terms: Terms) -> Lessons | None:
+def _lessons(failure: OutputFailure, terms: PolicyTerms) -> MendingHints | None:
     if not (terms.locale or failure.locale or terms.aliases or terms.normalisers):
         return None
-    return Lessons(terms.locale_of(failure), terms.aliases, terms.normalisers)
+    return MendingHints(terms.locale_of(failure), terms.aliases, terms.normalisers)
 
 
 def fails_alike(a: Answer, b: Answer) -> bool:

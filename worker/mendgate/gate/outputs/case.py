@@ -9,7 +9,7 @@ from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, Reader, fails_alike
 from mendgate.gate.outputs.drift import DROPPED, Change, changes
 from mendgate.gate.outputs.supplies import Supply, by_person, filled, origins, settles
-from mendgate.gate.policy import SURE, Terms
+from mendgate.gate.policy import SURE, PolicyTerms
 from mendgate.mending import Edit, Stage
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason, Risk
@@ -31,7 +31,7 @@ REPAIR_CONFIDENCE = {
 
 
 class OutputCase:
-    def __init__(self, failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget):
+    def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget):
         self.failure, self.schema, self.terms, self.budget = failure, schema, terms, budget
         self.risk = terms.risk_of(failure)
         reader = Reader(failure, schema, terms)

@@ -6,7 +6,7 @@ from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.outputs.drift import DROPPED
 from mendgate.gate.outputs.holds import held, standing_holds, withhold_refused
 from mendgate.gate.outputs.rules import RULES
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
 from mendgate.records.failure import OutputFailure
@@ -41,7 +41,9 @@ _WHAT_TO_DO = {
 }
 
 
-def decide_output(failure: OutputFailure, schema: Schema, terms: Terms, budget: Budget) -> Ruling:
+def decide_output(
+    failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget
+) -> Ruling:
     case = OutputCase(failure, schema, terms, budget)
     ruling = first_match(RULES, case)
     if holds := standing_holds(failure) if failure.errors else None:

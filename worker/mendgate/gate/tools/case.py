@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from mendgate.gate.budget import Budget
 from mendgate.gate.lazy import lazy
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.tools.calls import Call, read_calls
 from mendgate.gate.tools.pins import forbidden_changes
 from mendgate.mending import Mended
@@ -25,7 +25,7 @@ class CallCase:
         self,
         failure: ToolFailure,
         parameters: Schema | None,
-        terms: Terms,
+        terms: PolicyTerms,
         budget: Budget,
         now: float,
     ) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mendgate.gate.budget import Budget
 from mendgate.gate.instructions import fault_lines, places
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
 from mendgate.gate.tools.case import CallCase, partial_results
@@ -20,7 +20,7 @@ from mendgate.values.text import quote, shorten
 
 
 def decide_call(
-    failure: ToolFailure, parameters: Schema | None, terms: Terms, budget: Budget, now: float
+    failure: ToolFailure, parameters: Schema | None, terms: PolicyTerms, budget: Budget, now: float
 ) -> Ruling:
     case = CallCase(failure, parameters, terms, budget, now)
     ruling = first_match(RULES, case)

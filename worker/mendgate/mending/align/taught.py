@@ -24,7 +24,7 @@ _THOUSANDS_OR_FRACTION = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 @dataclass(frozen=True, slots=True)
-class Lessons:
+class MendingHints:
     locale: Conventions | None = None
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     normalisers: Mapping[str, str] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Lessons:
 class Teaching:
     """One pass over one answer. A valid value is not touched."""
 
-    def __init__(self, lessons: Lessons) -> None:
+    def __init__(self, lessons: MendingHints) -> None:
         self._lessons = lessons
         self._failures: dict[Path, str] = {}
         self._spellings: dict[str, set[str]] = {}

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from mendgate.gate.budget import NO_BUDGET
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.tools.case import CallCase
 from mendgate.operations.actions.approvals import changes
 from mendgate.operations.actions.drafts import RefusedError
@@ -61,7 +61,7 @@ def checked(
     return {**settled, "edits": [*settled["edits"], *corrections]}
 
 
-def _may_have_acted(failure: Failure | None, terms: Terms) -> bool:
+def _may_have_acted(failure: Failure | None, terms: PolicyTerms) -> bool:
     if not isinstance(failure, ToolFailure):
         return False
     return CallCase(failure, None, terms, NO_BUDGET, 0).unsafe_to_repeat

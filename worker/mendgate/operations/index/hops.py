@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from mendgate.gate.policy import Policy, Terms
+from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.operations.index.faults import faults_of
 from mendgate.operations.masking import WITHHELD, Mask
 from mendgate.records.framing import is_by_id
@@ -132,7 +132,7 @@ def _schema_name(facts: Json, version: str | None) -> str | None:
     return None if facts["tool"] else name or facts["schema"] or digest or None
 
 
-def _terms(entry: Json, facts: Json, policy: Policy) -> Terms:
+def _terms(entry: Json, facts: Json, policy: Policy) -> PolicyTerms:
     unread = entry["rule"] == "a" and entry["decision"]["reason_code"] == "MALFORMED_RECORD"
     schema, tool = facts["schema"], facts["tool"]
     if unread or tool == UNNAMED_TOOL or not (schema or tool) or is_by_id(schema or ""):
@@ -149,7 +149,7 @@ def _ending(entry: Json, attempts: int, by_person: bool) -> Ending:
     return Ending.PERSON if acted or by_person else Ending.REPAIRED if attempts else Ending.MENDED
 
 
-def _risk(own: str | None, terms: Terms) -> str:
+def _risk(own: str | None, terms: PolicyTerms) -> str:
     stated = [str(risk) for risk in ((own or "").strip().upper(), terms.risk) if risk in _RISKS]
     return max(stated, key=_RISKS.index, default=str(Risk.MEDIUM))
 

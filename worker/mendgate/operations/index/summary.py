@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from mendgate.gate.policy import Terms
+from mendgate.gate.policy import PolicyTerms
 from mendgate.operations.index.words import unescaped, words
 from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Position
@@ -100,7 +100,9 @@ def what_was_done(resolution: Resolution, is_call: bool) -> str:
     return DONE[resolution["action"]]
 
 
-def summarize(failure_id: str, shown: Result, failure: Failure | None, terms: Terms) -> Summary:
+def summarize(
+    failure_id: str, shown: Result, failure: Failure | None, terms: PolicyTerms
+) -> Summary:
     schema = failure.schema_ref or failure.name if isinstance(failure, OutputFailure) else None
     return Summary(
         id=failure_id,

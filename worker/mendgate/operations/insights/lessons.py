@@ -10,7 +10,7 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class PolicyLine:
     schema: str
     """As the policy spells it, if the policy has it."""
     name: str

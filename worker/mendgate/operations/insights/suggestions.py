@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from mendgate.deciding.child import Child
 from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.policy import Policy
-from mendgate.isolation.child import Child
 from mendgate.mending import Gap
 from mendgate.mending.names import fold
 from mendgate.operations.deadline import in_time
@@ -21,7 +21,7 @@ from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.insights.dataset import as_first_failed, with_entries
-from mendgate.operations.insights.lessons import Lesson
+from mendgate.operations.insights.lessons import PolicyLine
 from mendgate.operations.insights.selection import Selected, Selection
 from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
@@ -64,7 +64,7 @@ class Past:
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    lesson: Lesson
+    lesson: PolicyLine
     held: int
     """How many of the schema's held records were replayed."""
     agrees: int
@@ -169,7 +169,7 @@ class _Trial:
             return
         # Each locale is tried where one could help, and only the best on every record.
         likely = replace(self, pasts=list(filter(_has_a_faulty_numeral, self.pasts)))
-        fitting = list(filter(None, (likely._tried(Lesson(self.schema, n)) for n in _LOCALES)))
+        fitting = list(filter(None, (likely._tried(PolicyLine(self.schema, n)) for n in _LOCALES)))
         most = max((len(one.values) for one in fitting), default=0)
         best = [one for one in fitting if len(one.values) == most]
         if most >= LEAST and all(same(one.values, best[0].values) for one in best):
@@ -191,14 +191,16 @@ class _Trial:
         meanings, lessons = Counter(word for word, _ in seen), defaultdict(list)
         for (word, meant), times in seen.most_common(_MOST_ALIASES):
             habit = times >= LEAST and meanings[word] == 1 and word not in hidden
-            if habit and self._tried(Lesson(self.schema, meant, (spelt[word],))):
+            if habit and self._tried(PolicyLine(self.schema, meant, (spelt[word],))):
                 lessons[meant].append(spelt[word])
         own = self.policy.terms_named(self.schema, None).aliases
         for meant, spellings in lessons.items():
-            if found := self._tried(Lesson(self.schema, meant, (*own.get(meant, ()), *spellings))):
+            if found := self._tried(
+                PolicyLine(self.schema, meant, (*own.get(meant, ()), *spellings))
+            ):
                 yield found
 
-    def _tried(self, lesson: Lesson) -> Suggestion | None:
+    def _tried(self, lesson: PolicyLine) -> Suggestion | None:
         policy, values, agrees = lesson.added_to(self.policy), {}, 0
         replayed = _replayed(self.child, [past.first for past in self.pasts], policy)
         for number, (past, new) in enumerate(zip(self.pasts, replayed, strict=True)):

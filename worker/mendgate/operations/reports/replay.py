@@ -4,10 +4,10 @@ import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mendgate.deciding.child import Child
+from mendgate.deciding.tasks import Setup
 from mendgate.gate.decide import Catalogue, Decided, Interruption, decide, interrupted
 from mendgate.gate.policy import Policy
-from mendgate.isolation.child import Child
-from mendgate.isolation.tasks import Setup
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.operations.index.filters import Filter

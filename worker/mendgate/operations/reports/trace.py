@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from mendgate.gate.decide import Subject
-from mendgate.gate.policy import Policy, Terms
+from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.operations.held import Held, read_result
 from mendgate.operations.index.summary import Row
 from mendgate.operations.masking import Mask
@@ -100,7 +100,7 @@ def read_entry(value: bytes | None) -> AuditEntry | None:
     return cast(AuditEntry, entry) if entry and entry.keys() >= _AUDITED else None
 
 
-def known(document: Json, policy: Policy) -> tuple[Failure | None, Terms]:
+def known(document: Json, policy: Policy) -> tuple[Failure | None, PolicyTerms]:
     """The failure in a result, if it has one, and the terms that apply."""
     with suppress(UnusableError):
         failure = validate(document or {})

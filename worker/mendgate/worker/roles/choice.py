@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from mendgate.catalogue import open_catalogue
+from mendgate.deciding.child import Child
 from mendgate.errors import MendgateError
-from mendgate.isolation.child import Child
-from mendgate.judge import Judge
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.choice import choose_repairers
 from mendgate.repairers.claimed import Claims
+from mendgate.repairers.judge import Judge
 from mendgate.repairers.lookup import Lookups
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from mendgate.deciding.child import Child
 from mendgate.gate.decide import Decided
 from mendgate.gate.publication import Publisher
-from mendgate.isolation.child import Child
 from mendgate.records.envelope import Incoming
 from mendgate.worker.roles.base import Finished
 from mendgate.worker.roles.outcomes import publish, span_attributes, tally

@@ -9,10 +9,10 @@ import time
 from collections import deque
 from functools import partial
 
+from mendgate.deciding.child import Child
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Interruption, interrupted
 from mendgate.gate.publication import Publisher
-from mendgate.isolation.child import Child
 from mendgate.records import topology
 from mendgate.records.bare import enveloped
 from mendgate.records.envelope import Incoming, Position

@@ -8,11 +8,11 @@ from functools import partial
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Decided, describe_bug
-from mendgate.isolation.repairing import weigh_in
 from mendgate.llm.chat import Chat
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
+from mendgate.repairers.isolated import weigh_in
 from mendgate.worker.roles.base import Finished, Job
 from mendgate.worker.roles.decider import Decider
 from mendgate.worker.roles.pool import Pool, PooledRole

@@ -6,10 +6,10 @@ several times faster than objects do.
 
 from typing import Any, NamedTuple, TypeAlias
 
+from mendgate.deciding.tasks import Setup
 from mendgate.gate.decide import Decided, describe_bug
 from mendgate.gate.opinion import may_be_judged
 from mendgate.gate.publication import Publisher, labels
-from mendgate.isolation.tasks import Setup
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.names import Reason, Route

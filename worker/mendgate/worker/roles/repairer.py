@@ -11,7 +11,7 @@ from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
 from mendgate.repairers.claimed import Claims
-from mendgate.repairers.due import Due, Entry, Repairer, make_attempt, read_due, returned
+from mendgate.repairers.due import DueRepair, Entry, Repairer, make_attempt, read_due, returned
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job
@@ -60,7 +60,7 @@ class RepairerRole(PooledRole):
         if self._claims:
             self._claims.log.stop()
 
-    def _traced(self, record: Incoming, due: Due | None) -> Finished:
+    def _traced(self, record: Incoming, due: DueRepair | None) -> Finished:
         with self._tracer.hop("attempt", record) as (record, span):
             if due:
                 span |= {
@@ -69,7 +69,7 @@ class RepairerRole(PooledRole):
                 }
             return self._repair(record, due)
 
-    def _repair(self, record: Incoming, due: Due | None) -> Finished:
+    def _repair(self, record: Incoming, due: DueRepair | None) -> Finished:
         started = time.monotonic()
         try:
             entry = self._attempt(due) if due else {}
@@ -85,13 +85,13 @@ class RepairerRole(PooledRole):
         counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
         return Finished([back], counter.inc)
 
-    def _attempt(self, due: Due) -> Entry:
+    def _attempt(self, due: DueRepair) -> Entry:
         def call() -> Entry:
             return make_attempt(self._repairer, due, time.time())
 
         return self._claims.attempt(due, call) if self._claims else call()
 
 
-def _kind_of(record: Incoming, due: Due | None) -> Kind:
+def _kind_of(record: Incoming, due: DueRepair | None) -> Kind:
     is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
     return (due.failure.kind if due else Kind.TOOL_CALL if is_call else None) or Kind.OUTPUT

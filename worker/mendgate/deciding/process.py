@@ -9,12 +9,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mendgate.isolation.channel import PLACE_BYTES, Channel
-from mendgate.isolation.serving import serve
+from mendgate.deciding.channel import PLACE_BYTES, Channel
+from mendgate.deciding.serving import serve
 
 _PROGRAM = (
     "import sys; sys.path[:] = sys.argv[4:]; "
-    "from mendgate.isolation.serving import serve; serve(*map(int, sys.argv[1:4]))"
+    "from mendgate.deciding.serving import serve; serve(*map(int, sys.argv[1:4]))"
 )
 
 

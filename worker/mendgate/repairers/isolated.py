@@ -4,23 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from mendgate.deciding.child import Child
+from mendgate.deciding.tasks import Setup, Value
 from mendgate.errors import UnavailableError
 from mendgate.gate.decide import Decided, Interruption
 from mendgate.gate.opinion import may_be_judged
-from mendgate.isolation.child import Child
-from mendgate.isolation.tasks import Setup, Value
-from mendgate.judge import Judge
 from mendgate.llm.chat import Chat, ChatRequest, Completion, LlmError, Trouble
 from mendgate.records.failure import ToolFailure
-from mendgate.repairers.due import Due, Entry
+from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.function import in_doubt
+from mendgate.repairers.judge import Judge
 from mendgate.repairers.llm import LlmRepairer
 
 _Replies = list[Completion | tuple[Trouble, str, str]]
 """Each is a completion, or what an LlmError said."""
 
 
-def in_doubt_in(child: Child, due: Due) -> bool:
+def in_doubt_in(child: Child, due: DueRepair) -> bool:
     """A check that does not end proves nothing, so the call is not made."""
     failure, policy = due.failure, child.settings.policy
     if not isinstance(failure, ToolFailure) or policy.terms_for(failure).is_idempotent(failure):
@@ -46,7 +46,7 @@ class IsolatedRepairer:
     def stop(self) -> None:
         self._chat.stop()
 
-    def attempt(self, due: Due) -> Entry:
+    def attempt(self, due: DueRepair) -> Entry:
         entry = _with_replies(self._child, self._chat, _attempt, due)
         if isinstance(entry, Interruption):
             return {"error_type": entry.reason, "error_message": f"In the repairer: {entry.why}"}
@@ -107,7 +107,7 @@ def _replay(setup: Setup, items: list[tuple[Any, Any, _Replies]]) -> list[Any]:
         return [unanswered.args[0]]
 
 
-def _attempt(setup: Setup, chat: Chat, due: Due) -> Entry:
+def _attempt(setup: Setup, chat: Chat, due: DueRepair) -> Entry:
     return LlmRepairer(setup.settings, setup.catalogue, chat).attempt(due)
 
 
@@ -115,5 +115,5 @@ def _weigh(setup: Setup, chat: Chat, decided: Decided) -> Decided:
     return Judge(setup.settings, chat).weigh(decided)
 
 
-def _in_doubt(setup: Setup, dues: list[Due]) -> list[bool]:
+def _in_doubt(setup: Setup, dues: list[DueRepair]) -> list[bool]:
     return [in_doubt(dues[0], setup.settings.policy)]

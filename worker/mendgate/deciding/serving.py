@@ -12,10 +12,10 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from mendgate.catalogue import open_catalogue
+from mendgate.deciding.channel import PLACE_BYTES, Channel, Says
+from mendgate.deciding.tasks import Setup
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
-from mendgate.isolation.channel import PLACE_BYTES, Channel, Says
-from mendgate.isolation.tasks import Setup
 from mendgate.records.names import Reason, UnusableError
 from mendgate.schema import Schema, compile_schema
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from mendgate.catalogue import open_catalogue
+from mendgate.deciding.child import Child
 from mendgate.errors import UnavailableError
-from mendgate.isolation.child import Child
 from mendgate.records.envelope import Incoming
 from mendgate.schema import compile_schema
 from mendgate.settings import Settings

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+from mendgate.deciding.channel import Says
+from mendgate.deciding.process import Process
+from mendgate.deciding.tasks import Item, Setup, Value
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Catalogue, Decided, Interruption, interrupted
-from mendgate.isolation.channel import Says
-from mendgate.isolation.process import Process
-from mendgate.isolation.tasks import Item, Setup, Value
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import UnusableError
 from mendgate.settings import Settings

@@ -1,0 +1,1 @@
+"""Say what a text or a provider's response can mean. Nothing here trusts or decides."""
