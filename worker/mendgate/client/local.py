@@ -18,7 +18,6 @@ from mendgate.gate.decide import Catalogue, Decided, GivenSchema
 from mendgate.llm.chat import Chat
 from mendgate.llm.client import LlmClient
 from mendgate.llm.function import Ask, FunctionChat, checked, model_function
-from mendgate.llm.waiting import Stop, in_thread
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind
 from mendgate.repairers.due import DueRepair, Entry
@@ -29,6 +28,7 @@ from mendgate.schema import compile_schema
 from mendgate.settings import Settings, load_settings
 from mendgate.settings.loading import DEFAULT_FILE
 from mendgate.values.exact import Json
+from mendgate.waiting import Stop, in_thread
 
 DEFAULT_TIMEOUT = 300
 _QUICK_BYTES = 20_000

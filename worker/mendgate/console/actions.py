@@ -47,7 +47,7 @@ def act(context: Context) -> Response:
     except MendgateError as error:
         return record(context, 422, str(error))
     job = ActionJob(queues, [row], request, _receipt(context, request))
-    if not watch.wait_for(job.thread, _WAIT_SECONDS):
+    if not watch.wait_for(job.work, _WAIT_SECONDS):
         job.run.stop.set()
     if job.run.unconfirmed:
         context.site.jobs.add(job)

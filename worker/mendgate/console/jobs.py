@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, field
 
 from mendgate.errors import MendgateError, UnavailableError
@@ -12,6 +13,7 @@ from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
 from mendgate.operations.wording import Tally
+from mendgate.waiting import in_thread
 
 _JOBS_KEPT = 100
 _DRY_RUNS_KEPT = 30
@@ -33,12 +35,11 @@ class ActionJob:
         self.tally, self.given_up = Tally(), threading.Event()
         self.latest: Handled | None = None
         self.error: MendgateError | None = None
-        self.thread = threading.Thread(target=self._work, args=(queues, rows, rate), daemon=True)
-        self.thread.start()
+        self.work = in_thread(lambda: self._work(queues, rows, rate))
 
     @property
     def running(self) -> bool:
-        return self.thread.is_alive()
+        return not self.work.done()
 
     @property
     def done(self) -> int:
@@ -108,5 +109,4 @@ class Jobs:
         for job in (running := self.running):
             job.run.stop.set()
             job.given_up.set()
-        for job in running:
-            job.thread.join()
+        wait([job.work for job in running])

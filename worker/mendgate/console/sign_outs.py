@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import Future
 
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.state_lock import STATE_PARTITION
@@ -10,6 +11,7 @@ from mendgate.records.envelope import Outgoing
 from mendgate.records.topology import STATE
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
+from mendgate.waiting import in_thread
 
 
 class SignOuts:
@@ -28,16 +30,15 @@ class SignOuts:
         self._sessions.update(self._queues.index.sign_outs(time.time()))
         self.read.set()
 
-    def add(self, session: str, until: float) -> threading.Thread:
-        """It counts here at once. The thread ends when Kafka has it."""
+    def add(self, session: str, until: float) -> Future[None]:
+        """It counts here at once. The work ends when Kafka has it."""
         self._sessions.add(session)
         value = dumps({"signed_out": session, "until": iso_time(until)})
         record = Outgoing(STATE, value, (), f"signed-out-{session}".encode(), STATE_PARTITION)
-        thread = threading.Thread(target=self._publish, args=[record], daemon=True)
-        thread.start()
+        publishing = in_thread(lambda: self._publish(record))
         with self._queues.index.database.writing() as connection:
             connection.execute("INSERT OR IGNORE INTO sign_outs VALUES (?, ?)", (session, until))
-        return thread
+        return publishing
 
     def _publish(self, record: Outgoing) -> None:
         while not self._queues.stopping.is_set():

@@ -3,14 +3,15 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.offsets import offsets
 from mendgate.operations.actions.state_lock import STATE_PARTITION
 from mendgate.operations.queues import Queues
 from mendgate.records.topology import STATE
+from mendgate.waiting import in_thread
 
 T = TypeVar("T")
 
@@ -28,28 +29,17 @@ class KafkaWatch:
     def silent(self) -> bool:
         return time.monotonic() - self._unanswered_since > _SILENT_SECONDS
 
-    def wait_for(self, thread: threading.Thread, seconds: float = float("inf")) -> bool:
-        """False if Kafka fell silent, or the time ran out, before the thread ended."""
+    def wait_for(self, work: Future[Any], seconds: float = float("inf")) -> bool:
+        """False if Kafka fell silent, or the time ran out, before the work ended."""
         deadline = time.monotonic() + seconds
-        while thread.is_alive() and not self.silent and time.monotonic() < deadline:
-            thread.join(0.1)
-        return not thread.is_alive()
+        while not work.done() and not self.silent and time.monotonic() < deadline:
+            wait([work], 0.1)
+        return work.done()
 
     def ask(self, work: Callable[[], T]) -> T:
         """For work that changes no record. In an outage it is left to end by itself."""
-        done = Future[T]()
-
-        def run() -> None:
-            try:
-                done.set_result(work())
-            except Exception as error:
-                done.set_exception(error)
-
-        if not self.silent:
-            thread = threading.Thread(target=run, daemon=True)
-            thread.start()
-            if self.wait_for(thread):
-                return done.result()
+        if not self.silent and self.wait_for(asked := in_thread(work)):
+            return asked.result()
         raise UnavailableError(self.silence)
 
     def _probe(self) -> None:

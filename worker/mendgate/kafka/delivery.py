@@ -1,9 +1,7 @@
 """Commit a batch: its output records and its input offsets, in the order that loses nothing."""
 
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -20,6 +18,7 @@ from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Writable
+from mendgate.waiting import in_thread
 
 _CALL_SECONDS = 5
 _LATE_SECONDS = 3
@@ -152,16 +151,8 @@ class Transactions:
 
         So it gets a thread that can be left behind. Its transaction is then never committed.
         """
-        sent: Future[None] = Future()
-
-        def send() -> None:
-            try:
-                self._producer.send_offsets_to_transaction(offsets, group, seconds)
-                sent.set_result(None)
-            except Exception as error:
-                sent.set_exception(error)
-
-        threading.Thread(target=send, daemon=True).start()
+        send = self._producer.send_offsets_to_transaction
+        sent = in_thread(lambda: send(offsets, group, seconds))
         try:
             sent.result(seconds + _LATE_SECONDS)
         except TimeoutError:

@@ -27,9 +27,9 @@ from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, chat_m
 from mendgate.llm.endpoint import Endpoint
 from mendgate.llm.formats import RefusedSchemas
 from mendgate.llm.function import FunctionEndpoint
-from mendgate.llm.waiting import Stop
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
+from mendgate.waiting import Stop
 
 TRIES = 4
 STRIKES = 3

@@ -10,12 +10,12 @@ import httpx
 
 from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble
 from mendgate.llm.troubles import refusal, status_inside
-from mendgate.llm.waiting import Stop, background_loop
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.records.result import Usage
 from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads
 from mendgate.values.times import seconds_to_wait
+from mendgate.waiting import Stop, background_loop
 
 MAX_REPLY_BYTES = MAX_RECORD_BYTES
 """As sent, and once decompressed. No record could hold more."""

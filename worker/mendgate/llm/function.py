@@ -4,7 +4,7 @@ import asyncio
 import copy
 import inspect
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from mendgate.adapters.exchange import read_answer
@@ -14,10 +14,10 @@ from mendgate.adapters.tool_errors import describe, read_tool_error
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble
 from mendgate.llm.troubles import refusal, status_inside
-from mendgate.llm.waiting import Stop, background_loop, in_thread
 from mendgate.settings import Settings
 from mendgate.settings.plugins import load
 from mendgate.values.exact import Json, dumps
+from mendgate.waiting import Stop, in_thread
 
 Ask: TypeAlias = Callable[[Any, Any], Any]
 """Its arguments are a list of chat messages and a JSON Schema. Each SDK has its own types."""
@@ -66,25 +66,7 @@ class FunctionChat:
         # Copies, which the function may change, and which the json module can write.
         schema = json.loads(dumps(schema)) if isinstance(schema, dict) else {}
         self._stop.check()
-        returned = self._ask(copy.deepcopy(request.messages), schema)
-        if not inspect.isawaitable(returned):
-            return returned
-        loop = self._loop or background_loop()
-        ended = self._stop.result(asyncio.run_coroutine_threadsafe(self._await(returned), loop))
-        if isinstance(ended, Exception):
-            raise ended
-        return ended
-
-    async def _await(self, returned: Awaitable[Any]) -> Any:
-        """An exception is returned, since asyncio would replace a TimeoutError with a copy."""
-        try:
-            self._stop.check()
-            return await returned
-        except Exception as error:
-            return error
-        finally:
-            if inspect.iscoroutine(returned):
-                returned.close()
+        return self._stop.awaited(self._ask(copy.deepcopy(request.messages), schema), self._loop)
 
 
 class FunctionEndpoint:

@@ -3,11 +3,12 @@
 import asyncio
 import concurrent.futures
 import contextvars
+import inspect
 import math
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError
 from contextlib import suppress
 from functools import cache
@@ -47,6 +48,26 @@ class Stop:
         finally:
             work.cancel()
         return work.result()
+
+    def awaited(self, returned: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
+        """What a plain or async function gave. It is awaited on `loop`, or the background loop."""
+        if not inspect.isawaitable(returned):
+            return returned
+        work = asyncio.run_coroutine_threadsafe(self._await(returned), loop or background_loop())
+        return self.result(work).result()
+
+    async def _await(self, returned: Awaitable[Any]) -> Future[Any]:
+        """asyncio would replace a TimeoutError with a copy, and end its loop at a SystemExit."""
+        ended = Future[Any]()
+        try:
+            self.check()
+            ended.set_result(await returned)
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
+            ended.set_exception(error)
+        finally:
+            if inspect.iscoroutine(returned):
+                returned.close()
+        return ended
 
     def _wait(self, seconds: float, *works: Future[Any]) -> None:
         left = min(seconds, self._deadline - time.monotonic(), threading.TIMEOUT_MAX)
