@@ -16,7 +16,7 @@ from pathlib import Path
 
 import httpx
 
-from mendgate.gate.evidence.words import same_words
+from mendgate.gate.evidence.tokens import same_words
 from mendgate.values.exact import same
 from mendgate.values.paths import ABSENT, leaves, value_at
 from mendgate.values.text import quote

@@ -13,10 +13,10 @@ from mendgate.client.failures import Options, encode, given, json_schema
 from mendgate.errors import MendgateError
 from mendgate.mending import is_cut_off
 from mendgate.mending.labels import is_unrelated
+from mendgate.reading.locales import conventions
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.values.exact import Json, dumps
-from mendgate.values.locales import conventions
 from mendgate.values.paths import value_at
 
 _ROOM_FOR_ATTEMPTS = 1 << 20

@@ -5,12 +5,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
+from mendgate.reading.locales import Conventions, conventions
 from mendgate.records import headers
 from mendgate.records.failure import AnyCaseRisk, Failure, OutputFailure, ToolFailure
 from mendgate.records.framing import is_by_id
 from mendgate.records.names import INTACT_REASONS, Reason, Risk
 from mendgate.values.exact import digest
-from mendgate.values.locales import Conventions, conventions
 
 SURE = 0.9
 """The least confidence that passes at HIGH risk."""

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.label_places import names_of
-from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.tables import Span, Table
-from mendgate.gate.evidence.words import folded, same_words
+from mendgate.gate.evidence.tokens import folded, same_words
 from mendgate.gate.lazy import lazy
+from mendgate.reading.mentions import Mention
 from mendgate.values.exact import Json
 
 _MOST_PLACES = 50
@@ -83,8 +83,8 @@ class Columns:
 
     @lazy
     def _rows(self) -> list[_Row]:
-        words = self._passage.words
-        names = {folded(name) for name in names_of(self._field) if any(words.spans_of(name))}
+        tokens = self._passage.tokens
+        names = {folded(name) for name in names_of(self._field) if any(tokens.spans_of(name))}
         tables = self._passage.tables if names else {}
         rows: list[_Row] = []
         for table in {id(t): t for name in names for t in tables.get(name, ())}.values():

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from mendgate.gate.evidence.units import unit_named
 from mendgate.gate.policy import PolicyTerms
 from mendgate.mending.align.taught import MendingHints
 from mendgate.mending.names import words
+from mendgate.reading.units import unit_named
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, selects

@@ -10,11 +10,11 @@ from decimal import Decimal
 from itertools import islice
 
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.mentions import Mention
-from mendgate.gate.evidence.numbers import CURRENCY
 from mendgate.gate.evidence.passage import Passage
-from mendgate.gate.evidence.words import plain
+from mendgate.gate.evidence.tokens import in_plain_forms
 from mendgate.mending.names import words
+from mendgate.reading.mentions import Mention
+from mendgate.reading.numbers import CURRENCY
 from mendgate.values.patterns import deferred
 
 _MOST_LABELS = 200
@@ -79,7 +79,7 @@ class Label:
 def labels_in(passage: Passage, field: Field) -> list[Label]:
     """None at all if there are too many to rule out a rival."""
     names = names_of(field)
-    spans = [s for name in names for s in islice(passage.words.spans_of(name), _MOST_LABELS + 1)]
+    spans = [s for name in names for s in islice(passage.tokens.spans_of(name), _MOST_LABELS + 1)]
     longest = dict(sorted(s for s in spans if _ONE_PHRASE.fullmatch(passage.text, *s)))
     if len(spans) > _MOST_LABELS:
         return []
@@ -128,7 +128,7 @@ def _element(end: int) -> Label:
 
 def _forms(label: str, unit: str) -> list[str]:
     """invoice_no is "Invoice" or "Invoice number" too, and dose_mg is "Dose"."""
-    parts = [part for word in words(plain(label[:100])) for part in word.split()]
+    parts = [part for word in words(in_plain_forms(label[:100])) for part in word.split()]
     strong = " ".join(part for part in parts if part not in _WEAK_WORDS and part != unit)
     endings = ("", *_NUMBERING) if parts and parts[-1] in _NUMBERING else ("",)
     return [label, *(f"{strong} {ending}".strip() for ending in endings if strong)]

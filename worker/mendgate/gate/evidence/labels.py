@@ -10,12 +10,12 @@ from decimal import Decimal
 from mendgate.gate.evidence.columns import Columns
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.label_places import Label, Labelled, labels_in
-from mendgate.gate.evidence.mentions import Mention
-from mendgate.gate.evidence.numbers import CURRENCY
 from mendgate.gate.evidence.passage import Passage, meaning
-from mendgate.gate.evidence.units import converted, unit_named
-from mendgate.gate.evidence.words import folded, plain, same_words
+from mendgate.gate.evidence.tokens import folded, in_plain_forms, same_words
 from mendgate.gate.lazy import lazy
+from mendgate.reading.mentions import Mention
+from mendgate.reading.numbers import CURRENCY
+from mendgate.reading.units import converted, unit_named
 from mendgate.values.exact import Json, same
 from mendgate.values.patterns import deferred
 
@@ -163,7 +163,8 @@ class Labels:
     @lazy
     def _choices(self) -> list[Labelled]:
         """A list of the choices states none of them."""
-        spelt = {folded(plain(str(c))): c for c in self._field.choices if c is not None} or _TRUTHS
+        choices = (choice for choice in self._field.choices if choice is not None)
+        spelt = {folded(in_plain_forms(str(choice))): choice for choice in choices} or _TRUTHS
         found = []
         for label in self._labels:
             start = label.value_start

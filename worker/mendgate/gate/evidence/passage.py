@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 
-from mendgate.gate.evidence.dates import date_order_in, dates_in, tells_time, times_in
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.mentions import Mention
-from mendgate.gate.evidence.numbers import decimal_mark_in, each_number_in, numbers_in
 from mendgate.gate.evidence.tables import Table, tables_by_heading
-from mendgate.gate.evidence.units import converted
-from mendgate.gate.evidence.words import Words, plain
+from mendgate.gate.evidence.tokens import TokenIndex, in_plain_forms
 from mendgate.gate.lazy import lazy
+from mendgate.reading.dates import date_order_in, dates_in, tells_time, times_in
+from mendgate.reading.locales import Conventions
+from mendgate.reading.mentions import Mention
+from mendgate.reading.numbers import decimal_mark_in, each_number_in, numbers_in
+from mendgate.reading.units import converted
 from mendgate.values.exact import Json
-from mendgate.values.locales import Conventions
 from mendgate.values.patterns import deferred
 
 _PLAIN_NUMBER = deferred(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
@@ -68,7 +68,7 @@ def _unless_contradicted(declared: str | None, shown: str | None) -> str | None:
 
 class Passage:
     def __init__(self, text: str, habits: Habits) -> None:
-        self.text, self._habits = plain(text), habits
+        self.text, self._habits = in_plain_forms(text), habits
 
     @lazy
     def numbers(self) -> list[Mention]:
@@ -106,7 +106,7 @@ class Passage:
             yield from self._by_time.get(time.fromisoformat(clock[0]), ())
             return  # As text, 02:30 would be found in "02:30 pm".
         if isinstance(value, str) and not (isinstance(meant, Decimal) and field.takes_numbers):
-            yield from self.words.find(value)
+            yield from self.tokens.find(value)
 
     def holds(self, value: Json, field: Field) -> bool:
         return any(self.find(value, field))
@@ -127,8 +127,8 @@ class Passage:
         return " ".join((before + self.text[start:end] + after.partition("\n")[0]).split())
 
     @lazy
-    def words(self) -> Words:
-        return Words(self.text)
+    def tokens(self) -> TokenIndex:
+        return TokenIndex(self.text)
 
     @lazy
     def _by_number(self) -> dict[object, list[Mention]]:

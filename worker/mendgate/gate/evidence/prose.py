@@ -2,7 +2,7 @@
 
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.source import FailureSource
-from mendgate.gate.evidence.words import UNSPACED
+from mendgate.gate.evidence.tokens import UNSPACED
 from mendgate.values.patterns import deferred
 
 _UNSPACED = deferred(f"[{UNSPACED}]")

@@ -4,11 +4,11 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum, auto
 
-from mendgate.gate.evidence.dates import tells_time
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.passage import Passage, meaning
-from mendgate.gate.evidence.units import converted
+from mendgate.reading.dates import tells_time
+from mendgate.reading.mentions import Mention
+from mendgate.reading.units import converted
 from mendgate.values.exact import Json
 from mendgate.values.patterns import deferred
 

@@ -6,7 +6,7 @@ docs/evidence.md shows this list. A score of 0 sends the record to a person, by 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mendgate.gate.evidence.claims import Second, ValueClaim
+from mendgate.gate.evidence.facts import Second, ValueFacts
 from mendgate.gate.evidence.replaced import Fit
 
 
@@ -15,22 +15,22 @@ class EvidenceRow:
     name: str
     score: float
     when: str
-    fits: Callable[[ValueClaim], object]
+    fits: Callable[[ValueFacts], object]
 
 
-def _agreed(claim: ValueClaim) -> bool:
-    return claim.second is Second.AGREES
+def _agreed(facts: ValueFacts) -> bool:
+    return facts.second is Second.AGREES
 
 
-def _spelt(claim: ValueClaim) -> bool:
-    return claim.found is not None and claim.found.sure
+def _spelt(facts: ValueFacts) -> bool:
+    return facts.found is not None and facts.found.sure
 
 
 DIFFERS = EvidenceRow(
     "readings_differ",
     0,
     "The second reading gives another value, or none",
-    lambda claim: claim.second is Second.DIFFERS,
+    lambda facts: facts.second is Second.DIFFERS,
 )
 ROWS = (
     DIFFERS,
@@ -38,52 +38,52 @@ ROWS = (
         "misread",
         0,
         "It replaces text that spelt a number or a date, and is none of that text's readings",
-        lambda claim: claim.fit is Fit.MISREADS,
+        lambda facts: facts.fit is Fit.MISREADS,
     ),
     EvidenceRow(
         "labelled_otherwise",
         0,
         "A line or column of the source gives the field another value, and none gives it this one",
-        lambda claim: claim.rival,
+        lambda facts: facts.rival,
     ),
     EvidenceRow(
-        "tied", 0.9, "It is in the source, and tied to the field", lambda claim: claim.tied
+        "tied", 0.9, "It is in the source, and tied to the field", lambda facts: facts.tied
     ),
     EvidenceRow(
         "found_and_agreed",
         0.85,
         "It is in the source, and the second reading agrees",
-        lambda claim: _agreed(claim) and claim.found,
+        lambda facts: _agreed(facts) and facts.found,
     ),
     EvidenceRow(
         "agreed",
         0.8,
         "The second reading agrees, and it cannot be looked up: a choice, a null, a `derived` "
         "field, or a source that is an image",
-        lambda claim: _agreed(claim) and claim.cannot_be_looked_up,
+        lambda facts: _agreed(facts) and facts.cannot_be_looked_up,
     ),
     EvidenceRow(
         "one_reading",
         0.7,
         "There is one reading only, and it is in the source, a choice or a `derived` field",
-        lambda claim: _spelt(claim) or claim.needs_no_spelling,
+        lambda facts: _spelt(facts) or facts.needs_no_spelling,
     ),
     EvidenceRow(
         "composed",
         0.7,
         "It is a sentence or more, for a field that was invalid or never reached, and its numbers, "
         "dates and identifiers are in the source",
-        lambda claim: claim.is_composed,
+        lambda facts: facts.is_composed,
     ),
     EvidenceRow(
         "ambiguous",
         0,
         "The source's spelling has two readings, and no second reading confirms this one",
-        lambda claim: claim.found,
+        lambda facts: facts.found,
     ),
     EvidenceRow("not_in_source", 0, "Anything else", lambda _: True),
 )
 
 
-def row_for(claim: ValueClaim) -> EvidenceRow:
-    return next(row for row in ROWS if row.fits(claim))
+def row_for(facts: ValueFacts) -> EvidenceRow:
+    return next(row for row in ROWS if row.fits(facts))

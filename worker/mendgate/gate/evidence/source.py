@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 from mendgate.gate.evidence.examples import split_turns, without_examples
 from mendgate.gate.evidence.fields import Field, field_at
 from mendgate.gate.evidence.labels import Labels
-from mendgate.gate.evidence.mentions import Mention
 from mendgate.gate.evidence.passage import Habits, Passage
-from mendgate.gate.evidence.words import plain
+from mendgate.gate.evidence.tokens import in_plain_forms
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, is_whole
 from mendgate.gate.policy import PolicyTerms
+from mendgate.reading.mentions import Mention
 from mendgate.records.attachments import UNSENDABLE
 from mendgate.records.failure import OutputFailure
 from mendgate.records.prompt import Turn, text_of, turns_of
@@ -99,7 +99,7 @@ class FailureSource:
     @lazy
     def _habits(self) -> Habits:
         text = "\n".join(without_examples(_all_words(turn), self.schema) for turn in self.turns)
-        return Habits(plain(text), self.terms.locale_of(self.failure))
+        return Habits(in_plain_forms(text), self.terms.locale_of(self.failure))
 
     @lazy
     def _context(self) -> Passage:

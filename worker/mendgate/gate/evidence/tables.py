@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from mendgate.gate.evidence.words import folded
+from mendgate.gate.evidence.tokens import folded
 from mendgate.values.patterns import deferred
 
 Span = tuple[int, int]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from mendgate.gate.evidence.claims import AnswerFacts, Second, ValueClaim
+from mendgate.gate.evidence.facts import AnswerFacts, Second, ValueFacts
 from mendgate.gate.evidence.prose import is_sentence
 from mendgate.gate.evidence.replaced import is_nothing
 from mendgate.gate.evidence.rows import DIFFERS, EvidenceRow, row_for
@@ -25,51 +25,51 @@ def weigh(
     least = source.terms.least_confidence(source.terms.risk_of(source.failure))
     lists: dict[Path, int] = {}
     for path, value, index in origins:
-        claim = ValueClaim(whole, path, value, answers[index], answers[:index])
-        yield _weighed(claim, answers[index], least)
+        facts = ValueFacts(whole, path, value, answers[index], answers[:index])
+        yield _weighed(facts, answers[index], least)
         if not (isinstance(value, str) and is_sentence(value)):
             lists |= {path[:n]: index for n, step in enumerate(path) if isinstance(step, int)}
     for path, index in lists.items():
         yield from _if_items_were_skipped(path, answers[index - 1], answers[index])
 
 
-def _weighed(claim: ValueClaim, origin: Answer, least: float) -> Supply:
-    row = row_for(claim)
+def _weighed(facts: ValueFacts, origin: Answer, least: float) -> Supply:
+    row = row_for(facts)
     evidence: Evidence = {"row": row.name, "score": row.score}
-    if place := claim.rival if row.name == "labelled_otherwise" else claim.found:
+    if place := facts.rival if row.name == "labelled_otherwise" else facts.found:
         evidence |= {"quote": place.quote, "found_in": place.where}
     if row.score < least or not row.score:
-        evidence |= _readings(claim, origin)
-    entry = _entry(claim.path, origin, evidence, grounded=bool(row.score and claim.found))
-    return Supply(claim.path, entry, row.score, "" if row.score else _objection(row, claim))
+        evidence |= _readings(facts, origin)
+    entry = _entry(facts.path, origin, evidence, grounded=bool(row.score and facts.found))
+    return Supply(facts.path, entry, row.score, "" if row.score else _objection(row, facts))
 
 
-def _readings(claim: ValueClaim, origin: Answer) -> Evidence:
+def _readings(facts: ValueFacts, origin: Answer) -> Evidence:
     """For the person who will decide."""
-    shown = {"first_reading": quote(claim.value, _LONGEST_READING)}
+    shown = {"first_reading": quote(facts.value, _LONGEST_READING)}
     if origin.was_read_twice:
-        other = claim.second_value
+        other = facts.second_value
         shown["second_reading"] = "none" if other is ABSENT else quote(other, _LONGEST_READING)
-    if claim.second is Second.DIFFERS and claim.second_found:
-        shown["second_quote"] = claim.second_found.quote
+    if facts.second is Second.DIFFERS and facts.second_found:
+        shown["second_quote"] = facts.second_found.quote
     return cast(Evidence, shown)
 
 
-def _objection(row: EvidenceRow, claim: ValueClaim) -> str:
-    value = quote(claim.value)
+def _objection(row: EvidenceRow, facts: ValueFacts) -> str:
+    value = quote(facts.value)
     if row is DIFFERS:
-        other = "none" if claim.second_value is ABSENT else quote(claim.second_value)
+        other = "none" if facts.second_value is ABSENT else quote(facts.second_value)
         return f"the first reading gives {value}, and the second gives {other}"
     if row.name == "misread":
-        hint = f". {_IF_COMPUTED}" if claim.would_fit_if_derived else ""
-        return f"{value} is not what {quote(claim.replaced)} says{hint}"
+        hint = f". {_IF_COMPUTED}" if facts.would_fit_if_derived else ""
+        return f"{value} is not what {quote(facts.replaced)} says{hint}"
     if row.name == "labelled_otherwise":
         return f"the source labels another value than {value} with this field's name"
     if row.name == "ambiguous":
         return (
             f"{value} is one of two readings of the source. A `locale` in the policy settles that"
         )
-    if is_nothing(claim.value) or claim.cannot_be_looked_up:
+    if is_nothing(facts.value) or facts.cannot_be_looked_up:
         return f"{value} cannot be looked up in the source, and no second reading confirms it"
     return f"{value} is not in the prompt, the context or the first output. {_IF_COMPUTED}"
 

@@ -9,15 +9,16 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from mendgate.mending.align.aligner import align
-from mendgate.mending.align.localised import date_in, number_in
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import by_fold, fold
 from mendgate.mending.outcome import Mended
 from mendgate.mending.tree import Node, Note, from_value
+from mendgate.reading.dates import date_written_for
+from mendgate.reading.locales import Conventions
+from mendgate.reading.numbers import number_written_for
 from mendgate.schema.places import Branch, Place, type_of
 from mendgate.schema.wording import clip, show
 from mendgate.values.exact import Json, as_text
-from mendgate.values.locales import Conventions
 from mendgate.values.paths import Path, selects
 
 _THOUSANDS_OR_FRACTION = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -106,7 +107,8 @@ class Teaching:
         options = [(choice, EditKind.ALIAS) for choice in self._meant(written, choices)]
         if locale := self._lessons.locale:
             is_date = any(branch.merged.get("format") == "date" for branch in place.branches)
-            readings = (number_in(written, locale), date_in(written, locale) if is_date else None)
+            day = date_written_for(written, locale) if is_date else None
+            readings = (number_written_for(written, locale), day and day.isoformat())
             options += [(value, EditKind.LOCALE) for value in readings if value is not None]
         fitting = [option for option in options if place.accepts(option[0])]
         return node.becoming(*fitting[0]) if len(fitting) == 1 else None

@@ -8,8 +8,8 @@ from mendgate.mending import phrases
 from mendgate.mending.extract.rivals import offers_rival
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import words
-from mendgate.mending.phrases.units import Unit, conflicts, units_in
 from mendgate.mending.tree import Flaw, Node, Note, Step, container, steps_of
+from mendgate.reading.units import Unit, conflicts, units_in
 from mendgate.schema.places import Place, type_of
 from mendgate.schema.wording import clip
 from mendgate.values.exact import Json

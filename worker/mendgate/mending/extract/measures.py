@@ -8,7 +8,7 @@ from itertools import islice
 
 from mendgate.mending import phrases
 from mendgate.mending.names import words
-from mendgate.mending.phrases.units import units_in
+from mendgate.reading.units import units_in
 from mendgate.schema.places import Place, type_of
 from mendgate.values.exact import Json
 from mendgate.values.paths import leaves, values_under
@@ -39,7 +39,7 @@ def without_other_measures(said: str, value: Json, place: Place) -> str:
         return said
     about += map(str, values_under("description", place.parts[0].graph.document))
     topics = ["quantities"] if measures == {"money"} else []
-    if all(kind != "time" for kind, _ in units_in(" ".join(about))):
+    if all(kind not in ("time", "calendar") for kind, *_ in units_in(" ".join(about))):
         topics.append("durations")
     names = {word for name in numeric for word in name}
     sentences = _SENTENCE_END.split(said)
@@ -54,7 +54,7 @@ def _measure_of(name: tuple[str, ...]) -> str:
         return "money"
     if name[-1] in phrases.neutral_names("amount_fields"):
         return "amount"
-    return next((kind for kind, _ in units_in(name[-1])), "")
+    return next((unit.kind.replace("calendar", "time") for unit in units_in(name[-1])), "")
 
 
 def _names_any(sentence: str, names: set[str]) -> bool:

@@ -15,11 +15,11 @@ from math import prod
 from mendgate.mending import phrases
 from mendgate.mending.extract.measures import without_other_measures
 from mendgate.mending.names import fold
-from mendgate.mending.phrases.number_words import numbers_in_words
+from mendgate.reading.locales import month_names
+from mendgate.reading.number_words import numbers_in_words
 from mendgate.schema.graph import Graph
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
-from mendgate.values.locales import month_names
 from mendgate.values.paths import leaves, values_under
 from mendgate.values.patterns import deferred
 

@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
-from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
-from mendgate.gate.evidence.units import PER_BODY
-from mendgate.mending.phrases.number_words import numbers_in_words
+from mendgate.reading.locales import Conventions
+from mendgate.reading.mentions import Mention, matches_in, stretches_around
+from mendgate.reading.number_words import numbers_in_words
+from mendgate.reading.units import PER_BODY
+from mendgate.values.exact import Json, loads
 from mendgate.values.patterns import deferred
 
 CURRENCY = (
@@ -23,6 +25,7 @@ _NUMERAL = deferred(
     """,
     re.VERBOSE,
 )
+_WHOLE_NUMERAL = deferred(r"([-−+]?)(?!0[0-9])([0-9](?:[0-9]|[.,' ][0-9]){0,28})")
 _BEFORE = deferred(
     rf"""
     (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3 states no number
@@ -79,6 +82,20 @@ def decimal_mark_in(text: str) -> str | None:
     """The mark that all the text's amounts use, if they agree."""
     marks = set(_SHOWS_MARK.findall(text))
     return marks.pop() if len(marks) == 1 else None
+
+
+def number_written_for(text: str, locale: Conventions) -> Json:
+    """The number that is all of the text. None unless its marks are the locale's: 12.50 is no
+    German number. A unit or a currency is not dropped.
+    """
+    written = _WHOLE_NUMERAL.fullmatch(re.sub(r"\s", " ", text.strip()).replace("’", "'"))
+    group_mark = " " if locale.group_mark.isspace() else locale.group_mark.replace("’", "'")
+    if not written or written[2].strip(f"0123456789{locale.decimal_mark}{group_mark}"):
+        return None
+    if not _SHAPES[locale.decimal_mark].fullmatch(written[2]):
+        return None
+    sign = "-" if written[1] in ("-", "−") else ""
+    return loads((sign + _values(written[2], locale.decimal_mark)[0]).encode())
 
 
 def numbers_in(text: str, decimal_mark: str | None) -> list[Mention]:

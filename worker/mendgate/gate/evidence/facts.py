@@ -10,7 +10,7 @@ from mendgate.gate.evidence.passage import meaning
 from mendgate.gate.evidence.prose import facts_are_in, is_sentence
 from mendgate.gate.evidence.replaced import Fit, fit, is_nothing, says_nothing
 from mendgate.gate.evidence.source import FailureSource, Found
-from mendgate.gate.evidence.words import same_words
+from mendgate.gate.evidence.tokens import same_words
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Answer, declines, is_whole
 from mendgate.mending import Gap
@@ -57,7 +57,7 @@ class AnswerFacts:
         return 2 * sum(spelt) <= len(spelt)
 
 
-class ValueClaim:
+class ValueFacts:
     def __init__(
         self, whole: AnswerFacts, path: Path, value: Json, origin: Answer, before: Sequence[Answer]
     ) -> None:

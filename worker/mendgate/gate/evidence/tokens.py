@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from mendgate.gate.evidence.mentions import Mention
+from mendgate.reading.mentions import Mention
 from mendgate.values.patterns import deferred
 
 # Scripts that put no space between words: Thai to Myanmar, Khmer, kana, Han, Hangul.
@@ -27,7 +27,7 @@ _LONGEST_KEY = 32
 _MOST_MENTIONS = 200
 
 
-def plain(text: str) -> str:
+def in_plain_forms(text: str) -> str:
     """Without full-width forms, ligatures, special spaces and other scripts' digits."""
     text = text.replace("\r\n", "\n")
     if text.isascii():
@@ -41,13 +41,13 @@ def folded(text: str) -> str:
 
 
 def same_words(a: str, b: str) -> bool:
-    a, b = plain(a), plain(b)
+    a, b = in_plain_forms(a), in_plain_forms(b)
     if not folded(a):
         return a.strip() == b.strip()
     return folded(a) == folded(b) and _signs(a) == _signs(b) and _same_digits(a, b)
 
 
-class Words:
+class TokenIndex:
     """An index of a plain text. It takes linear time to make, and very little to search."""
 
     def __init__(self, text: str) -> None:
@@ -61,7 +61,7 @@ class Words:
         self._by_opening: dict[int, dict[str, list[int]]] = {}
 
     def find(self, value: str) -> Iterator[Mention]:
-        value = plain(value).strip()
+        value = in_plain_forms(value).strip()
         spans = islice(self.spans_of(value), _MOST_MENTIONS)
         return (Mention(*span, value) for span in spans if self._spells(value, *span))
 

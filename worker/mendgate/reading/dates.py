@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from functools import lru_cache
 
-from mendgate.gate.evidence.mentions import Mention, matches_in, stretches_around
-from mendgate.values.locales import month_names
+from mendgate.reading.locales import Conventions, month_names
+from mendgate.reading.mentions import Mention, matches_in, stretches_around
 from mendgate.values.patterns import deferred
 
 _ENGLISH = "january february march april may june july august september october november december"
@@ -36,6 +36,7 @@ _EITHER_ORDER = deferred(
     r"(?<![\d./-])(?P<a>\d{1,2})(?P<gap>[-/]|\. ?)(?P<b>\d{1,2})(?P=gap)(?P<y>\d{4}|\d\d)"
     r"(?!\d|[./]\d)"
 )
+_YEAR_MARK = deferred(r"\s*[rг]?\.?\s*")
 _CLOCK = deferred(
     r"(?<![\d:+])(?P<h>\d{1,2})(?:[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)?|(?= ?[ap]\.?m\b))"
     r" ?(?:(?P<half>[ap])\.?m\b)?(?P<zone>Z\b|[+-]\d\d:?\d\d)?",
@@ -69,6 +70,18 @@ def dates_in(text: str, order: str | None, locale: str | None) -> list[Mention]:
         ways = {name: way for name, way in {"dmy": (b, a), "mdy": (a, b)}.items() if way[0] <= 12}
         found += _mentions(match, {ways[order]} if order in ways else set(ways.values()))
     return sorted(found, key=lambda mention: mention.start)
+
+
+def date_written_for(text: str, locale: Conventions) -> date | None:
+    """The date that is all of the text, in the locale's order. A short year has no one reading."""
+    found = dates_in(text, locale.date_order, locale.name) if len(text) <= 40 else []
+    if len(found) != 1 or not isinstance(day := found[0].value, date):
+        return None
+    rest = text[: found[0].start] + text[found[0].end :]
+    digits = _EITHER_ORDER.search(text)
+    first = {"dmy": day.day, "mdy": day.month}.get(locale.date_order)
+    in_order = not digits or int(digits["a"]) == first
+    return day if in_order and str(day.year) in text and _YEAR_MARK.fullmatch(rest) else None
 
 
 def tells_time(text: str, day: Mention, moment: datetime) -> bool:
