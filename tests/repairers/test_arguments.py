@@ -145,13 +145,3 @@ def test_nothing_that_a_function_does_adds_a_restart(after):
     for repair in (mutates, raises):
         (attempt,) = after(PAYMENT, repair)["failure"]["history"]
         assert "restart" not in attempt
-
-
-def test_a_repair_that_an_earlier_release_asked_for_without_proof_is_not_made(monkeypatch):
-    calls = []
-    monkeypatch.setattr(function, "load", lambda _: calls.append)
-    lenient = outcome_record(verdict_on(call(error_type="JSONDecodeError"), idempotent=True))
-    due = read_due(lenient.value)
-    entry = function.FunctionRepairer("f", 10).attempt(due)
-    back = returned(Incoming(lenient.value), due, entry, 1 << 20)
-    assert (calls, outcome(result_of(back.value))) == ([], ("human-review", "OUTCOME_UNKNOWN"))

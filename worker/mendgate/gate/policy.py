@@ -38,7 +38,9 @@ class PolicyTerms(BaseModel):
     aliases: dict[str, tuple[str, ...]] = {}
     normalisers: dict[str, str] = {}
     idempotent: bool = False
+    refusals: tuple[int | str, ...] = ()
     pinned: tuple[str, ...] = ()
+    unpinned: tuple[str, ...] = ()
     lookup: str | None = None
     backoff: int = Field(1, ge=0)
     max_backoff: int = Field(300, ge=0)
@@ -48,7 +50,7 @@ class PolicyTerms(BaseModel):
     send_to_model: bool = True
     mask: tuple[str, ...] = ()
 
-    @field_validator("mask", "derived", "pinned", mode="before")
+    @field_validator("mask", "derived", "refusals", "pinned", "unpinned", mode="before")
     @classmethod
     def _listed(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names

@@ -53,8 +53,13 @@ def _if_ours(value: object, read: ValidatorFunctionWrapHandler) -> object:
         return None
 
 
+def _unknown_unless_none(effect: object) -> object:
+    return "none" if isinstance(effect, str) and effect.lower() == "none" else "unknown"
+
+
 AnyCaseRisk: TypeAlias = Annotated[Risk, _any_case(Risk)]
 AnyCaseCategory: TypeAlias = Annotated[Category, _any_case(Category)]
+Effect: TypeAlias = Literal["none", "unknown"]
 Finding: TypeAlias = Literal["happened", "did_not_happen", "cannot_tell"]
 
 
@@ -86,6 +91,9 @@ class CallOutcome(_Open):
     category: AnyCaseCategory | None = None
     retry_after: float | None = Field(None, allow_inf_nan=False, description="Seconds.")
     partial_results: Json = None
+    effect: Annotated[Effect, BeforeValidator(_unknown_unless_none)] | None = Field(
+        None, description="What the reporter knows of whether the call acted."
+    )
     idempotency_key: str | None = Field(None, description="The key that it was sent with.")
 
 

@@ -90,6 +90,7 @@ class Result(TypedDict):
     salvage: NotRequired[dict[str, Any]]
     incomplete: NotRequired[dict[str, list[Any]]]
     arguments: NotRequired[Any]
+    safe_because: NotRequired[Literal["idempotent", "refused", "looked_up", "restarted"]]
     retry_log: NotRequired[list[Any]]
     supplied: list[Supplied]
     edits: list[EditEntry]

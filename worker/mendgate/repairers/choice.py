@@ -1,14 +1,12 @@
 """Which repairer each kind of failure has."""
 
-from functools import partial
-
 from mendgate.deciding.child import Child
 from mendgate.gate.decide import Catalogue
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.due import Repairer
 from mendgate.repairers.function import FunctionRepairer
-from mendgate.repairers.isolated import IsolatedRepairer, in_doubt_in
+from mendgate.repairers.isolated import IsolatedRepairer
 from mendgate.repairers.llm import LlmRepairer
 from mendgate.settings import Settings
 
@@ -25,9 +23,7 @@ def choose_repairers(
         own = LlmRepairer(settings, catalogue, client)  # This checks its prompts, too.
         chosen[Kind.OUTPUT] = IsolatedRepairer(child, client) if child else own
     if settings.repairer:
-        check = partial(in_doubt_in, child) if child else None
-        timeout = settings.repairer_timeout
-        function = FunctionRepairer(settings.repairer, timeout, settings.policy, check)
+        function = FunctionRepairer(settings.repairer, settings.repairer_timeout, settings.policy)
         kinds = [kind for kind in Kind if settings.repairer_kind in (None, "both", kind)]
         chosen = dict.fromkeys(kinds, function) | chosen
     return chosen

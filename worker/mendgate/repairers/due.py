@@ -7,7 +7,7 @@ from typing import Protocol, TypeAlias
 from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
 from mendgate.records.envelope import Incoming, Outgoing
-from mendgate.records.failure import UNRECORDABLE, Failure
+from mendgate.records.failure import UNRECORDABLE, Failure, ToolFailure
 from mendgate.records.names import Category, UnusableError
 from mendgate.records.reading import MAX_RECORD_BYTES, MAX_RECORD_DEPTH, parse, validate
 from mendgate.records.result import Result
@@ -29,6 +29,11 @@ class DueRepair:
     @property
     def instructions(self) -> str:
         return self.result["decision"]["repair_instructions"] or ""
+
+    @property
+    def is_cleared(self) -> bool:
+        """A stored retry that does not say why it is safe was queued on weaker proof."""
+        return not isinstance(self.failure, ToolFailure) or "safe_because" in self.result
 
 
 class Repairer(Protocol):
@@ -65,6 +70,10 @@ def returned(record: Incoming, due: DueRepair | None, entry: Entry, limit: int) 
     carried = headers.next_hop(record.headers, {})
     if due is None:
         return Outgoing(REPAIR, record.value, carried, record.key)
+    if not due.is_cleared:  # The gate decides it again, and this attempt was not spent.
+        spent = {headers.ATTEMPTS: due.result["attempts"] - 1}
+        value = dumps(due.document | {"attempts": spent[headers.ATTEMPTS]})
+        return Outgoing(REPAIR, value, headers.replace(carried, spent), record.key)
     room = limit - Outgoing(REPAIR, None, carried, record.key).size
     return Outgoing(REPAIR, with_entry(due.document, entry, room), carried, record.key)
 

@@ -1,31 +1,19 @@
 """The user's own function as a repairer."""
 
 import copy
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from mendgate.adapters.foreign import plain
 from mendgate.adapters.tool_errors import is_error_result, read_tool_error
-from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.policy import Policy
-from mendgate.gate.tools.case import CallCase
 from mendgate.records.failure import UNANSWERED, ToolFailure
 from mendgate.records.names import Category, Kind
 from mendgate.repairers.call_task import CallTask
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.task import RepairTask, Reply
 from mendgate.repairers.user_code import UserFunction
-from mendgate.schema import compile_schema
 from mendgate.settings.plugins import load
 from mendgate.values.exact import digest
-
-# An earlier release's gate also holds a call that has timed out.
-_UNPROVEN: Entry = {
-    "error_type": "Unproven",
-    "error_message": "Not tried: nothing proves that the call before had no effect.",
-    "category": Category.TIMEOUT,
-}
 
 
 class FunctionRepairer:
@@ -33,24 +21,14 @@ class FunctionRepairer:
 
     paused = None
 
-    def __init__(
-        self,
-        target: str,
-        timeout: float,
-        policy: Policy | None = None,
-        check: Callable[[DueRepair], bool] | None = None,
-    ) -> None:
-        """`check` stands for `in_doubt`, where that must run in another process."""
+    def __init__(self, target: str, timeout: float, policy: Policy | None = None) -> None:
         self._function = UserFunction(load(target), f'repairer "{target}"')
         self._timeout, self._policy = timeout, policy or Policy()
-        self._in_doubt = check or partial(in_doubt, policy=self._policy)
 
     def stop(self) -> None:
         """A call that has begun cannot be stopped."""
 
     def attempt(self, due: DueRepair) -> Entry:
-        if self._in_doubt(due):
-            return _UNPROVEN
         task, kind = _task(due, self._policy), due.failure.kind or Kind.OUTPUT
         future = self._function.start(task)
         try:
@@ -64,15 +42,6 @@ class FunctionRepairer:
             entry["arguments"] = plain(task.arguments)
             entry |= {"idempotency_key": task.last_key} if task.last_key else {}
         return entry
-
-
-def in_doubt(due: DueRepair, policy: Policy) -> bool:
-    """The gate's rule 3 once more, since an earlier release's gate asks for no proof."""
-    failure = due.failure
-    if not isinstance(failure, ToolFailure):
-        return False
-    schema = None if failure.parameters is None else compile_schema(failure.parameters)
-    return CallCase(failure, schema, policy.terms_for(failure), NO_BUDGET, 0).unsafe_to_repeat
 
 
 def _task(due: DueRepair, policy: Policy) -> RepairTask:

@@ -6,31 +6,15 @@ from typing import Any
 
 from mendgate.deciding.child import Child
 from mendgate.deciding.tasks import Setup, Value
-from mendgate.errors import UnavailableError
 from mendgate.gate.decide import Decided, Interruption
 from mendgate.gate.opinion import may_be_judged
 from mendgate.llm.chat import Chat, ChatRequest, Completion, LlmError, Trouble
-from mendgate.records.failure import ToolFailure
 from mendgate.repairers.due import DueRepair, Entry
-from mendgate.repairers.function import in_doubt
 from mendgate.repairers.judge import Judge
 from mendgate.repairers.llm import LlmRepairer
 
 _Replies = list[Completion | tuple[Trouble, str, str]]
 """Each is a completion, or what an LlmError said."""
-
-
-def in_doubt_in(child: Child, due: DueRepair) -> bool:
-    """A check that does not end proves nothing, so the call is not made."""
-    failure, policy = due.failure, child.settings.policy
-    if not isinstance(failure, ToolFailure) or policy.terms_for(failure).is_idempotent(failure):
-        return False
-    if failure.parameters is None:
-        return in_doubt(due, policy)
-    try:
-        return bool(child.one(_in_doubt, due))
-    except UnavailableError:  # The call may be claimed by now, so it cannot wait.
-        return True
 
 
 class IsolatedRepairer:
@@ -113,7 +97,3 @@ def _attempt(setup: Setup, chat: Chat, due: DueRepair) -> Entry:
 
 def _weigh(setup: Setup, chat: Chat, decided: Decided) -> Decided:
     return Judge(setup.settings, chat).weigh(decided)
-
-
-def _in_doubt(setup: Setup, dues: list[DueRepair]) -> list[bool]:
-    return [in_doubt(dues[0], setup.settings.policy)]

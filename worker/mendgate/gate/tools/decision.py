@@ -57,7 +57,7 @@ def decide_call(
         mended = case.mended
         fields["arguments"] = mended.value if mended else case.latest.parsed_arguments
         edits += map(edit_entry, mended.edits if mended else ())
-        ruling.wait = case.wait
+        fields["safe_because"], ruling.wait = _why_safe(case), case.wait
     return ruling
 
 
@@ -73,6 +73,12 @@ def unusable_call(failure: ToolFailure, reason: Reason, message: str) -> Ruling:
         "repair_instructions": None,
     }
     return Ruling(Action.ESCALATE, reason, message, UNUSABLE_RULE, {"decision": decision})
+
+
+def _why_safe(case: CallCase) -> str:
+    if case.terms.is_idempotent(case.failure):
+        return "idempotent"
+    return "restarted" if case.restarted else "refused" if case.latest.refused else "looked_up"
 
 
 def _preserved(failure: ToolFailure) -> PreservedContext:

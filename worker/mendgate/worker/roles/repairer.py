@@ -72,7 +72,7 @@ class RepairerRole(PooledRole):
     def _repair(self, record: Incoming, due: DueRepair | None) -> Finished:
         started = time.monotonic()
         try:
-            entry = self._attempt(due) if due else {}
+            entry = self._attempt(due) if due and due.is_cleared else {}
         except (StoppedError, UnavailableError):
             raise
         except Exception as error:
