@@ -179,7 +179,8 @@ def test_drift_is_seen_across_an_unreadable_attempt_and_is_not_salvaged():
     result = result_of(output(BAD_ENUM, "no", GOOD.replace("A-7", "A-8")))
     assert outcome(result)[1] == DRIFT
     assert "invoice_id" not in result["salvage"]
-    assert result["errors"] == [{"path": "/invoice_id", "message": 'was "A-7", and became "A-8"'}]
+    said = 'was "A-7", and became "A-8"'
+    assert result["errors"] == [{"path": "/invoice_id", "code": "drifted", "message": said}]
 
 
 def test_dropping_an_invalid_optional_field_is_shown_and_lowers_confidence():

@@ -54,4 +54,5 @@ def edit_entry(edit: Edit) -> EditEntry:
 
 
 def error_entry(fault: Fault) -> ErrorEntry:
-    return {"path": pointer(fault.path), "message": f"{fault.message}; wanted {fault.wanted}"}
+    message = f"{fault.message}; wanted {fault.wanted}"
+    return {"path": pointer(fault.path), "code": fault.code, "message": message}

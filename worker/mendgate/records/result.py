@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from mendgate.records.names import Action, Category, Reason, Route
 from mendgate.records.outline import Outline
 from mendgate.records.resolution import Resolution
+from mendgate.values.faults import ErrorCode
 
 VERSION: Literal[1] = 1
 
@@ -75,6 +76,7 @@ class EditEntry(TypedDict):
 
 class ErrorEntry(TypedDict):
     path: str
+    code: NotRequired[ErrorCode]
     message: str
 
 

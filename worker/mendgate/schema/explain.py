@@ -8,9 +8,10 @@ from collections.abc import Container
 
 from mendgate.schema.graph import Subschema
 from mendgate.schema.places import Branch, Place, type_of
+from mendgate.schema.pydantic_types import KEYWORD
 from mendgate.schema.wording import clip, listed, show, wanted
 from mendgate.values.exact import Json
-from mendgate.values.faults import NOT_ALLOWED, Fault, FaultKind
+from mendgate.values.faults import NOT_ALLOWED, ErrorCode, Fault, FaultKind
 from mendgate.values.paths import Path
 
 MAX_FAULTS = 200
@@ -20,6 +21,13 @@ _WHOLE_CONTAINER_KEYWORDS = (
     *("enum", "const"),
 )
 _RULES = frozenset({*_WHOLE_CONTAINER_KEYWORDS, "not", "contains"})
+_BREACHES = {
+    ErrorCode.WRONG_FORMAT: ("format", "pattern", KEYWORD),
+    ErrorCode.OUT_OF_RANGE: (
+        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+        *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
+    ),
+}
 
 
 def explain(
@@ -40,12 +48,13 @@ class _Search:
         self.found = 0
         self.visited: set[tuple[Place, Path]] = set()
 
-    def add(self, kind: FaultKind, path: Path, message: str, allowed: str) -> None:
+    def add(self, fault: Fault) -> None:
         self.found += 1
-        self.faults.setdefault(path, Fault(kind, path, message, allowed))
+        self.faults.setdefault(fault.path, fault)
 
     def blame(self, place: Place, value: Json, path: Path, why: str = "") -> None:
-        self.add(FaultKind.INVALID, path, f"found {show(value)}{why}", wanted(place))
+        found, breach = f"found {show(value)}{why}", _breach(place, value)
+        self.add(Fault(FaultKind.INVALID, path, found, wanted(place), breach=breach))
 
     def visit(self, place: Place, value: Json, path: Path) -> None:
         """For a value that the place does not accept."""
@@ -84,8 +93,8 @@ class _Search:
             self.visit_member(branch, step, value[step], (*path, step))
         if isinstance(value, dict):
             for name in _missing(branch, value)[:MAX_FAULTS]:
-                allowed = wanted(branch.child(name))
-                self.add(FaultKind.MISSING, (*path, name), "is required but missing", allowed)
+                at, allowed = (*path, name), wanted(branch.child(name))
+                self.add(Fault(FaultKind.MISSING, at, "is required but missing", allowed))
         for part in branch.parts:
             if path not in self.unsure and (keyword := _broken_rule(part, value)):
                 self.blame(place, value, path, f', which breaks "{keyword}"')
@@ -101,7 +110,24 @@ class _Search:
             return
         names = [name for name in branch.declared if name != step]
         allowed = "no such key" + (f"; the keys here are {listed(names)}" if names else "")
-        self.add(FaultKind.UNEXPECTED, path, NOT_ALLOWED, clip(allowed, 600))
+        self.add(Fault(FaultKind.UNEXPECTED, path, NOT_ALLOWED, clip(allowed, 600)))
+
+
+def _breach(place: Place, value: Json) -> ErrorCode | None:
+    branches = place.admitting(type_of(value))
+    if place.members or (branches and all(branch.members for branch in branches)):
+        return ErrorCode.NOT_A_CHOICE
+    if type_of(value) == "number" and value != int(value):
+        branches = [b for b in branches if b.types is None or "number" in b.types]
+    if not branches:
+        return ErrorCode.WRONG_TYPE
+    for code, keywords in _BREACHES.items():
+        for part in (part for branch in branches for part in branch.parts):
+            # In draft 4 an exclusive bound is only a flag on the plain one.
+            rules = (k for k in keywords if not isinstance(part.keywords.get(k, True), bool))
+            if not all(part.keyword_accepts(keyword, value) for keyword in rules):
+                return code
+    return None
 
 
 def _name_allowed(branch: Branch, name: str) -> bool:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from mendgate.values.paths import Path
 
 NOT_ALLOWED = "is not an allowed key"
-"""How an error tells of an UNEXPECTED fault, since a record's errors have no code."""
+"""The message of an UNEXPECTED fault. An error that was stored without a code has only this."""
 
 
 class FaultKind(StrEnum):
@@ -28,6 +28,38 @@ class FaultKind(StrEnum):
     """The producer's own validation failed here."""
 
 
+class ErrorCode(StrEnum):
+    """The `code` of an error in a result. It holds no user's value."""
+
+    UNREADABLE = "unreadable"
+    CUT_OFF = "cut_off"
+    BROKEN_SYNTAX = "broken_syntax"
+    RIVAL_VALUES = "rival_values"
+    MISSING = "missing"
+    UNEXPECTED_KEY = "unexpected_key"
+    NOT_A_CHOICE = "not_a_choice"
+    WRONG_TYPE = "wrong_type"
+    WRONG_FORMAT = "wrong_format"
+    OUT_OF_RANGE = "out_of_range"
+    INVALID = "invalid"
+    PRODUCERS_RULE = "producers_rule"
+    DRIFTED = "drifted"
+    NOT_GROUNDED = "not_grounded"
+    UNKNOWN_LOCALE = "unknown_locale"
+
+
+_CODES = {
+    FaultKind.UNREADABLE: ErrorCode.UNREADABLE,
+    FaultKind.CUT_OFF: ErrorCode.CUT_OFF,
+    FaultKind.SYNTAX: ErrorCode.BROKEN_SYNTAX,
+    FaultKind.AMBIGUOUS: ErrorCode.RIVAL_VALUES,
+    FaultKind.MISSING: ErrorCode.MISSING,
+    FaultKind.UNEXPECTED: ErrorCode.UNEXPECTED_KEY,
+    FaultKind.INVALID: ErrorCode.INVALID,
+    FaultKind.REPORTED: ErrorCode.PRODUCERS_RULE,
+}
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class Fault:
     kind: FaultKind
@@ -38,3 +70,9 @@ class Fault:
     """What is allowed there, as a noun phrase: 'one of "EUR", "USD"'."""
     by_validator: bool = False
     """The user's own code refused a value that fits the JSON Schema."""
+    breach: ErrorCode | None = None
+    """Which sort of the schema's rules an INVALID value breaks, where that is known."""
+
+    @property
+    def code(self) -> ErrorCode:
+        return self.breach or _CODES[self.kind]

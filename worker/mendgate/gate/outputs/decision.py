@@ -13,6 +13,7 @@ from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
 from mendgate.schema import Schema
+from mendgate.values.faults import ErrorCode
 from mendgate.values.paths import pointer
 from mendgate.values.text import quote
 
@@ -110,12 +111,16 @@ def _edits(case: OutputCase) -> list[EditEntry]:
 
 
 def _errors(case: OutputCase) -> list[ErrorEntry]:
-    found = [(c.path, f"was {c.before}, and became {c.after or 'nothing'}") for c in case.drifted]
-    found += [(supply.path, supply.objection) for supply in case.ungrounded]
-    found += [((), f"the producer says: {message}") for message in case.unverifiable]
+    found = [
+        (c.path, ErrorCode.DRIFTED, f"was {c.before}, and became {c.after or 'nothing'}")
+        for c in case.drifted
+    ]
+    found += [(s.path, ErrorCode.NOT_GROUNDED, s.objection) for s in case.ungrounded]
+    found += [((), ErrorCode.PRODUCERS_RULE, f"the producer says: {m}") for m in case.unverifiable]
     if (stated := case.failure.locale) and not case.terms.locale_of(case.failure):
-        found.append(((), f'the locale {quote(stated)} is unknown, so none is used. Try "de-DE"'))
+        advice = f'the locale {quote(stated)} is unknown, so none is used. Try "de-DE"'
+        found.append(((), ErrorCode.UNKNOWN_LOCALE, advice))
     return [
         *map(error_entry, case.faults),
-        *(ErrorEntry(path=pointer(path), message=message) for path, message in found),
+        *(ErrorEntry(path=pointer(path), code=code, message=said) for path, code, said in found),
     ]

@@ -10,6 +10,7 @@ from mendgate.gate.rule import Ruling
 from mendgate.records.failure import OutputFailure, ProducerError
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import ErrorEntry
+from mendgate.values.faults import ErrorCode
 from mendgate.values.paths import path_in, pointer
 from mendgate.values.text import shorten
 
@@ -46,7 +47,8 @@ def withhold_refused(fields: dict[str, Any], refusals: list[ProducerError], draf
     for path, refusal in zip(paths, refusals, strict=True):
         if all(error["path"] != pointer(path) for error in fields["errors"]):
             message = shorten(refusal.message or "invalid", 500)
-            fields["errors"].append(ErrorEntry(path=pointer(path), message=message))
+            code = ErrorCode.PRODUCERS_RULE
+            fields["errors"].append(ErrorEntry(path=pointer(path), code=code, message=message))
     refused = {path[:1] for path in paths}
     salvage = fields.pop("salvage", {})
     kept = {} if () in refused else {k: v for k, v in salvage.items() if (k,) not in refused}
