@@ -34,6 +34,8 @@ class PolicyTerms(BaseModel):
     second_reading: bool | None = None
     second_model: str | None = None
     derived: tuple[str, ...] = ()
+    trusted: tuple[str, ...] = ()
+    spot_check: float = Field(0.0, ge=0, le=1)
     locale: str | None = None
     aliases: dict[str, tuple[str, ...]] = {}
     normalisers: dict[str, str] = {}
@@ -50,7 +52,7 @@ class PolicyTerms(BaseModel):
     send_to_model: bool = True
     mask: tuple[str, ...] = ()
 
-    @field_validator("mask", "derived", "refusals", "pinned", "unpinned", mode="before")
+    @field_validator("mask", "derived", "trusted", "refusals", "pinned", "unpinned", mode="before")
     @classmethod
     def _listed(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names

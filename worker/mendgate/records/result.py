@@ -39,19 +39,36 @@ class ToolDecision(TypedDict):
     repair_instructions: str | None
 
 
+Witness = Literal["replaced_text", "label", "only_figure", "second_model", "trusted", "low_risk"]
+
+
 class Evidence(TypedDict):
-    """Why a value that an attempt supplied is believed, or is not."""
+    """Why a value that an attempt supplied is believed, or is not.
+
+    A reading is JSON text, or `none`. A quote is the line of the source that has it. A place is
+    its start and its end in the prompt's text, which is the messages' texts, each on a new line.
+    """
 
     row: str
     score: float
+    witness: NotRequired[Witness]
+    wants_witness: NotRequired[bool]
     quote: NotRequired[str]
     found_in: NotRequired[Literal["prompt", "context", "output"]]
+    place: NotRequired[list[int]]
     first_reading: NotRequired[str]
     second_reading: NotRequired[str]
     second_quote: NotRequired[str]
+    second_place: NotRequired[list[int]]
+    labelled_reading: NotRequired[str]
+    labelled_quote: NotRequired[str]
+    labelled_place: NotRequired[list[int]]
 
 
-QUOTING = ("quote", "first_reading", "second_reading", "second_quote")
+QUOTING = (
+    *("quote", "second_quote", "labelled_quote"),
+    *("first_reading", "second_reading", "labelled_reading"),
+)
 """The fields of Evidence that hold users' text."""
 
 
@@ -189,9 +206,11 @@ def evidence_lines(entry: Supplied) -> list[tuple[str, str]]:
         return []
     lines = {
         "evidence": f"{evidence['row'].replace('_', ' ')} ({evidence['score']})",
+        "witness": evidence["witness"].replace("_", " ") if "witness" in evidence else None,
         "first reading": evidence.get("first_reading"),
         "second reading": evidence.get("second_reading"),
         f"the {evidence.get('found_in')} says": evidence.get("quote"),
         "of the second reading, the source says": evidence.get("second_quote"),
+        "under this field's name, the source says": evidence.get("labelled_quote"),
     }
     return [(label, text) for label, text in lines.items() if text is not None]

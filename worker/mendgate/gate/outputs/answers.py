@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from mendgate.gate.lazy import lazy
+from mendgate.gate.outputs.reported import ProducerErrors
 from mendgate.gate.policy import PolicyTerms
 from mendgate.mending import Edit, Gap, Mended, Stage, mend
 from mendgate.mending.align.taught import MendingHints
-from mendgate.records.failure import Attempt, OutputFailure, ProducerError
+from mendgate.records.failure import Attempt, OutputFailure
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import TooLargeError
-from mendgate.values.paths import ABSENT, Path, leaves, path_in, value_at
+from mendgate.values.paths import ABSENT, Path, leaves, value_at
 from mendgate.values.text import shorten
 
 NOT_IN_SOURCE = "NOT_IN_SOURCE"
@@ -102,17 +102,12 @@ class Answer:
         return {edit.path: edit for edit in self.mended.edits if edit.stage in _FILLS}
 
 
-class _Reported(NamedTuple):
-    path: Path
-    message: str
-    from_validator: bool = False
-
-
 class Reader:
     """Reads the answers of one failure."""
 
     def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms) -> None:
         self._failure, self._schema, self._lessons = failure, schema, _lessons(failure, terms)
+        self.reported = ProducerErrors(failure, schema, self._mend)
         self._producers = self._read_producers()
         self.first = self._producers[0]
 
@@ -127,18 +122,6 @@ class Reader:
         else:
             start = [self.attempted(restart, number)]
         return [*start, *(self.attempted(a, n) for n, a in enumerate(attempts, number + 1))]
-
-    def unplaced_errors(self) -> list[str]:
-        """The producer's errors without a path, unless the form of its text can explain them."""
-        if not self._failure.errors:
-            return []
-        unplaced = [error for error in self._reported if not error.path]
-        if not unplaced:
-            return []
-        was_valid = self._as_mended.ok and not self._as_mended.edits
-        # A model that the worker runs itself, and that objects too, checks each repair again.
-        unchecked = self._schema.model is None or self._as_mended.ok
-        return [e.message for e in unplaced if was_valid or (e.from_validator and unchecked)]
 
     def _read_producers(self) -> list[Answer]:
         """The first output, and the attempts that the producer's library made."""
@@ -180,7 +163,7 @@ class Reader:
         mended = self._mend(text, finish_reason)
         faults = mended.errors
         if self._failure.errors and mended.draft is not ABSENT:
-            faults += tuple(self._standing(mended))
+            faults += tuple(self.reported.standing(mended))
         return Answer(text, mended, faults, number)
 
     def _mend(self, text: Json, finish_reason: str | None) -> Mended:
@@ -193,51 +176,6 @@ class Reader:
             name=name,
             lessons=self._lessons,
         )
-
-    def _standing(self, mended: Mended) -> list[Fault]:
-        """The producer's errors whose value is still the one that the producer saw."""
-        known = {fault.path for fault in mended.errors}
-        return [
-            Fault(
-                FaultKind.REPORTED,
-                path,
-                f"the producer says: {message}",
-                "a value it accepts",
-                by_validator=True,
-            )
-            for path, message, from_validator in self._reported
-            if path
-            and path not in known
-            and self._was_refused(value_at(mended.draft, path), path, from_validator)
-        ]
-
-    def _was_refused(self, value: Json, path: Path, from_validator: bool) -> bool:
-        """A validator that refused "42" was most likely given 42, so mending does not help."""
-        if same(value, value_at(self._as_written, path)):
-            return True
-        return from_validator and same(value, value_at(self._as_mended.draft, path))
-
-    @lazy
-    def _as_written(self) -> Json:
-        return mend(self._failure.reported_output, True).draft
-
-    @lazy
-    def _as_mended(self) -> Mended:
-        attempts = self._failure.library_attempts
-        last = attempts[-1] if attempts else self._failure
-        return self._mend(self._failure.reported_output, last.finish_reason)
-
-    @lazy
-    def _reported(self) -> list[_Reported]:
-        return [
-            _Reported((), shorten(error, 500)) if isinstance(error, str) else self._placed(error)
-            for error in self._failure.errors or ()
-            if isinstance(error, str) or not error.held
-        ]
-
-    def _placed(self, error: ProducerError) -> _Reported:
-        path = path_in(self._as_written, error.path or "")
-        return _Reported(path, shorten(error.message or "invalid", 500), error.from_validator)
 
 
 def _lessons(failure: OutputFailure, terms: PolicyTerms) -> MendingHints | None:

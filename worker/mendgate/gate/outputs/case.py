@@ -37,7 +37,7 @@ class OutputCase:
         reader = Reader(failure, schema, terms)
         self._first = reader.first
         self.answers = reader.round()
-        self.unverifiable = reader.unplaced_errors()
+        self.unverifiable = reader.reported.unplaced()
         self.latest = self.answers[-1]
         read = self.answers.copy()
         while read and not read[-1].readable:
