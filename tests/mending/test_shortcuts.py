@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 
 from mendgate.mending import mend, phrases
+from mendgate.mending.placeholders import may_be_placeholder
 from mendgate.mending.syntax.strict import is_plain
-from mendgate.mending.validate.placeholders import may_be_placeholder
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, PAYMENT, TEXT, list_of, record
 from tools.fuzz.promises import alike, checked, the_long_way
 

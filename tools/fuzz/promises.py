@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from unittest import mock
 
-from mendgate.mending import Gap, Stage, mend
+from mendgate.mending import Gap, Stage, mend, placeholders
 from mendgate.mending.extract import answer, candidates, rivals
 from mendgate.mending.syntax import reader
-from mendgate.mending.validate import damage, placeholders, report
+from mendgate.mending.validate import damage, report
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
 from mendgate.values.faults import FaultKind

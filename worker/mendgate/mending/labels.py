@@ -4,7 +4,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from mendgate.mending import phrases
-from mendgate.mending.names import fold, words
+from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import NoAnswerError
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
@@ -29,7 +29,7 @@ class SchemaNames:
         given = [known for known in (name, *titles) if isinstance(known, str) and known]
         self.own = frozenset(map(fold, given))
         self.is_tool = any("_" in known or known[0].islower() for known in given)
-        self._subjects = {words(known)[-1] for known in given}
+        self._subjects = {split_name(known)[-1] for known in given}
         self.words = frozenset(map(str.lower, (*given, *self._subjects, *schema.root.declared)))
         """Single words that prose may use for the answer and its fields."""
 
@@ -49,18 +49,19 @@ class SchemaNames:
         """An unknown tag may belong to a notation, so it must at least be an everyday noun."""
         standing = self._standing(name)
         if standing is Standing.UNKNOWN:
-            is_noun = phrases.is_harmless(" ".join(words(name)), before=False, known=self.words)
-            of_a_call = not phrases.neutral_names("call_names").isdisjoint(words(name))
+            parts = split_name(name)
+            is_noun = phrases.is_harmless(" ".join(parts), before=False, known=self.words)
+            of_a_call = not phrases.neutral_names("call_names").isdisjoint(parts)
             return standing if is_noun and not of_a_call else Standing.LOADED
         return standing
 
     def _standing(self, label: str, *also_neutral: str) -> Standing:
-        parts = words(label)
+        parts = split_name(label)
         # Apart, since a tool's call is an answer and a tool's result is not.
         neutral = [phrases.neutral_names(topic, *also_neutral) for topic in ("names", "call_names")]
         if fold(label) in self.own or any(names.issuperset(parts) for names in neutral):
             return Standing.NEUTRAL
-        if phrases.says("names", phrases.plain(" ".join(parts))):
+        if phrases.says("names", phrases.matchable(" ".join(parts))):
             return Standing.LOADED
         if all(part in self._subjects or part in neutral[0] for part in parts):
             return Standing.UNKNOWN
@@ -77,9 +78,9 @@ def is_unrelated(tool: str, name: str) -> bool:
     `refund` is unrelated to `Invoice`, and `record_invoice` is not. A schema that is named as a
     tool is, such as `charge_card`, takes no `refund_card`.
     """
-    called, own = ({word.removesuffix("s") for word in words(text)} for text in (tool, name))
-    neutral = phrases.neutral_names("names", "call_names", "argument_names").union(words(name))
-    if not name or all(word in neutral or len(word) < 2 for word in words(tool)):
+    called, own = ({word.removesuffix("s") for word in split_name(text)} for text in (tool, name))
+    neutral = phrases.neutral_names("names", "call_names", "argument_names").union(split_name(name))
+    if not name or all(word in neutral or len(word) < 2 for word in split_name(tool)):
         return False
     if not phrases.neutral_names("answering_verbs").isdisjoint(called):
         return False

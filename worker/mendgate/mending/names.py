@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from mendgate.mending.syntax.marks import INVISIBLE
+from mendgate.mending.marks import INVISIBLE
 from mendgate.schema.places import Place
 
 _PADDING = " \t\r\n\u00a0\u3000" + INVISIBLE
@@ -16,7 +16,7 @@ _BOUNDARY = re.compile(
 _UNIT = re.compile(r"(?:m[A-Z][a-z]?|M(?:[a-z]|Hz|Pa)|M[WVAJLS]|[kKMGT][bB](?:ps)?)(?:/\w+)?")
 
 
-def words(name: str) -> tuple[str, ...]:
+def split_name(name: str) -> tuple[str, ...]:
     if name.isalpha() and (name.islower() or name.isupper()):
         return (name.lower(),)
     return tuple(map(str.lower, _BOUNDARY.split(name)))
@@ -24,7 +24,7 @@ def words(name: str) -> tuple[str, ...]:
 
 def fold(key: str) -> str:
     """A key without its style: dryRun, dry-run and DRY_RUN give the same."""
-    return "".join(words(key.strip(_PADDING)))
+    return "".join(split_name(key.strip(_PADDING)))
 
 
 @lru_cache(maxsize=1024)
@@ -40,7 +40,7 @@ def member_meant(written: str, place: Place) -> str | None:
     """The one enum member that differs only in style. Words stay apart: re-sign is not resign."""
     written = written.strip(_PADDING)
     members = _by_style(place)
-    alike = {*members.get(written.lower(), ()), *members.get(words(written), ())}
+    alike = {*members.get(written.lower(), ()), *members.get(split_name(written), ())}
     if _UNIT.fullmatch(written):
         alike &= {written}
     elif written in alike:
@@ -54,5 +54,5 @@ def _by_style(place: Place) -> dict[str | tuple[str, ...], list[str]]:
     for member in (member for branch in place.branches for member in branch.members or ()):
         if isinstance(member, str):
             groups.setdefault(member.lower(), []).append(member)
-            groups.setdefault(words(member), []).append(member)
+            groups.setdefault(split_name(member), []).append(member)
     return groups

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mendgate.gate.policy import PolicyTerms
 from mendgate.mending.align.taught import MendingHints
-from mendgate.mending.names import words
+from mendgate.mending.names import split_name
 from mendgate.reading.units import unit_named
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
@@ -72,7 +72,7 @@ def _constant(branch: dict[str, Json]) -> list[Json]:
 
 def _unit(name: str, descriptions: list[str]) -> str:
     """As in dose_mg, or "The dose in mg". Not so in times_per_day or glucose_mg_dl."""
-    parts = words(name)
+    parts = split_name(name)
     is_ratio = "per" in parts or (len(parts) > 2 and all(map(unit_named, parts[-2:])))
     named = [] if is_ratio or "of" in parts else [parts[-1]]
     named = [word for word in named if len(parts) > 1 or word.endswith("s")]

@@ -4,7 +4,7 @@ import re
 
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.source import FailureSource
-from mendgate.mending.names import words
+from mendgate.mending.names import split_name
 from mendgate.values.paths import Path
 from mendgate.values.patterns import deferred
 
@@ -45,7 +45,7 @@ def _is_a_document(source: FailureSource, field: Field) -> bool:
     if len(text) > _SURELY_A_DOCUMENT:
         return True
     names = [*source.schema.root.declared, *field.labels, *map(str, field.choices)]
-    ours = {*_ABOUT_A_SCHEMA.split(), *(word for name in names for word in words(name))}
+    ours = {*_ABOUT_A_SCHEMA.split(), *(word for name in names for word in split_name(name))}
     told = (sentence for sentence in _SENTENCE.split(text) if not _is_instruction(sentence))
     theirs = [word for word in _WORD.findall(" ".join(told).lower()) if word not in ours]
     return len("".join(theirs)) >= 6

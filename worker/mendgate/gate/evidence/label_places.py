@@ -12,7 +12,7 @@ from itertools import islice
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.passage import Passage
 from mendgate.gate.evidence.tokens import in_plain_forms
-from mendgate.mending.names import words
+from mendgate.mending.names import split_name
 from mendgate.reading.mentions import Mention
 from mendgate.reading.numbers import CURRENCY
 from mendgate.values.patterns import deferred
@@ -128,7 +128,7 @@ def _element(end: int) -> Label:
 
 def _forms(label: str, unit: str) -> list[str]:
     """invoice_no is "Invoice" or "Invoice number" too, and dose_mg is "Dose"."""
-    parts = [part for word in words(in_plain_forms(label[:100])) for part in word.split()]
+    parts = [part for word in split_name(in_plain_forms(label[:100])) for part in word.split()]
     strong = " ".join(part for part in parts if part not in _WEAK_WORDS and part != unit)
     endings = ("", *_NUMBERING) if parts and parts[-1] in _NUMBERING else ("",)
     return [label, *(f"{strong} {ending}".strip() for ending in endings if strong)]

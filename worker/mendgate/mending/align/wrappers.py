@@ -1,11 +1,11 @@
 """Needless layers around the answer: a lone key, a list of one, or a tool call's envelope."""
 
 from mendgate.mending.align.aligner import decoded
-from mendgate.mending.extract.relevance import shares_a_key
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import Standing, labels_of
+from mendgate.mending.placeholders import echoes_schema
+from mendgate.mending.relevance import shares_a_key
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, container
-from mendgate.mending.validate.placeholders import echoes_schema
 from mendgate.schema import Schema
 from mendgate.values.exact import dumps
 from mendgate.values.faults import FaultKind

@@ -6,15 +6,15 @@ The modules that weigh words are slow to import, so they load with the first tex
 import re
 from typing import NamedTuple
 
+from mendgate.mending import marks
 from mendgate.mending.align.aligner import align
 from mendgate.mending.extract.candidates import Search
-from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames
-from mendgate.mending.syntax import marks
+from mendgate.mending.placeholders import echoes_schema, is_template
+from mendgate.mending.relevance import concerns
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Node, Note
-from mendgate.mending.validate.placeholders import echoes_schema, is_template
 from mendgate.schema import Schema
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind

@@ -7,7 +7,7 @@ from itertools import islice
 from mendgate.mending import phrases
 from mendgate.mending.extract.rivals import offers_rival
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.names import words
+from mendgate.mending.names import split_name
 from mendgate.mending.tree import Flaw, Node, Note, Step, container, steps_of
 from mendgate.reading.units import Unit, conflicts, units_in
 from mendgate.schema.places import Place, type_of
@@ -77,7 +77,7 @@ def changes_unit(said: str, value: Json, place: Place) -> bool:
             for depth, step in enumerate(path):
                 here = _child(here, value_at(value, path[:depth]), step)
             described = (str(branch.merged.get("description", "")) for branch in here.branches)
-            keys = (word for step in path for word in words(str(step)))
+            keys = (word for step in path for word in split_name(str(step)))
             own, has_numbers = own | units_in(" ".join([*keys, *described])), True
         elif isinstance(leaf, str) and len(leaf) < 20:
             own |= units_in(leaf)
@@ -92,7 +92,7 @@ def _child(place: Place, value: Json, step: Step) -> Place:
 
 
 def _is_harmless(comment: Note, key: Step) -> bool:
-    known = frozenset({str(key).lower(), *words(str(key))})
+    known = frozenset({str(key).lower(), *split_name(str(key))})
     said = comment.before
     return phrases.is_harmless(said, before=False) or (
         phrases.is_harmless(said, before=False, known=known) and not _has_doubting_words(said)
@@ -109,9 +109,8 @@ def _doubts(comment: Note, key: Step, inner: Node, holder: Node, place: Place) -
         and len(said.split()) <= _SHORT
         and not units_in(said)
     )
-    return (
-        foreign and type_of(inner.value) == "number" and bool(units_in(" ".join(words(str(key)))))
-    )
+    named = " ".join(split_name(str(key)))
+    return foreign and type_of(inner.value) == "number" and bool(units_in(named))
 
 
 def _contradicts(comment: Note, key: Step, inner: Node, holder: Node, place: Place) -> bool:
@@ -135,14 +134,14 @@ def _contradicts(comment: Note, key: Step, inner: Node, holder: Node, place: Pla
 
 @lru_cache(maxsize=256)
 def _has_doubting_words(comment: str) -> bool:
-    said = phrases.plain(comment)
+    said = phrases.matchable(comment)
     topics = ("doubt", "unreal", "correction", "refusal")
     return "?" in said or any(phrases.says(topic, said) for topic in topics)
 
 
 @lru_cache(maxsize=256)
 def _admits_omission(comment: str, beside_field: bool) -> bool:
-    said = phrases.plain(comment)
+    said = phrases.matchable(comment)
     if "..." in comment or "…" in comment:
         return True
     if phrases.says("left_out", said) or phrases.says("omission", said):

@@ -2,7 +2,7 @@
 
 import re
 
-from mendgate.mending.syntax.marks import ELLIPSIS
+from mendgate.mending.marks import ELLIPSIS
 from mendgate.mending.tree import NoAnswerError
 from mendgate.values.faults import FaultKind
 

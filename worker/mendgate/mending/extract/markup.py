@@ -11,7 +11,7 @@ from functools import cache
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames, Standing
-from mendgate.mending.syntax.marks import INVISIBLE
+from mendgate.mending.marks import INVISIBLE
 from mendgate.mending.syntax.notations import notations
 from mendgate.mending.tree import NoAnswerError
 from mendgate.schema.wording import show

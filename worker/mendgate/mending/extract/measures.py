@@ -7,7 +7,7 @@ import re
 from itertools import islice
 
 from mendgate.mending import phrases
-from mendgate.mending.names import words
+from mendgate.mending.names import split_name
 from mendgate.reading.units import units_in
 from mendgate.schema.places import Place, type_of
 from mendgate.values.exact import Json
@@ -21,15 +21,15 @@ _SENTENCE_END = deferred(r"(?<=[.!?;] )|(?<=[。\n])")
 
 
 def without_other_measures(said: str, value: Json, place: Place) -> str:
-    """`plain` text less such numbers, except in a sentence that names a field with a number."""
+    """`matchable` text less such numbers, except in a sentence that names a field with a number."""
     found = list(islice(leaves(value), _MOST_LEAVES))
     if len(found) == _MOST_LEAVES or not place.parts:
         return said
     numeric: set[tuple[str, ...]] = set()
     about: list[str] = []
     for path, leaf in found:
-        name = words(next((step for step in reversed(path) if isinstance(step, str)), ""))
-        about += [word for step in path for word in words(str(step))]
+        name = split_name(next((step for step in reversed(path) if isinstance(step, str)), ""))
+        about += [word for step in path for word in split_name(str(step))]
         if type_of(leaf) == "number" or (type(leaf) is str and _NUMERAL.fullmatch(leaf)):
             numeric.add(name)
         elif type(leaf) is str:

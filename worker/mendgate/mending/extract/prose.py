@@ -13,10 +13,10 @@ from mendgate.mending.extract.markup import (
     known_marks,
     words_of,
 )
-from mendgate.mending.extract.relevance import concerns
 from mendgate.mending.extract.rivals import offers_rival
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames
+from mendgate.mending.relevance import concerns
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Note
 from mendgate.schema import Schema
@@ -72,14 +72,14 @@ def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, cal
     """
     if phrases.is_harmless(lead, before=True):
         return
-    near = phrases.without_reassurances(phrases.plain(introduction[-_NEAR:]))
+    near = phrases.without_reassurances(phrases.matchable(introduction[-_NEAR:]))
     near = near.translate(_WITHOUT_EMPHASIS).rstrip(" \t\r\n\0.:`。")
     *_, earlier, last = "", "", *_SENTENCE.split(_PARAGRAPH.split(near)[-1])
     both = f"{earlier}. {last}"
     presented = phrases.presents_answer(last)
     if (
         (not call and _refuses(lead))
-        or (not (call or presented) and phrases.says("apology", phrases.plain(lead[:_OPENING])))
+        or (not (call or presented) and phrases.says("apology", phrases.matchable(lead[:_OPENING])))
         or phrases.says("example", last)
         or phrases.says("unreal", both)
         or phrases.says("request", both)
@@ -94,7 +94,7 @@ def _check_tail(tail: str, value: Json, schema: Schema) -> None:
         if _refuses(tail):
             message = "found a refusal or an example, not an answer"
             raise NoAnswerError(FaultKind.UNREADABLE, message)
-        said = phrases.without_reassurances(phrases.plain(tail))
+        said = phrases.without_reassurances(phrases.matchable(tail))
         topics = ("correction", "unreal", "left_out", "apology")
         if any(phrases.says(t, said) for t in topics) or changes_unit(said, value, schema.root):
             message = "the text after the answer corrects or qualifies it"
@@ -127,4 +127,4 @@ def removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> 
 def _refuses(prose: str) -> bool:
     """Refusals open or close a passage, so only its two ends are read."""
     ends = (prose,) if len(prose) <= 2 * _NEAR else (prose[:_NEAR], prose[-_NEAR:])
-    return any(phrases.says("refusal", phrases.plain(end)) for end in ends)
+    return any(phrases.says("refusal", phrases.matchable(end)) for end in ends)

@@ -66,7 +66,7 @@ _LARGEST_IN_PROSE = 12
 
 def offers_rival(words: str, value: Json, place: Place, whole: Json) -> bool:
     """`value` stands at `place`, and is `whole` or a part of it."""
-    said = phrases.without("courtesies", phrases.plain(words))
+    said = phrases.without("courtesies", phrases.matchable(words))
     if not said.strip(" \t\r\n.!`"):
         return False
     if _names_other_member(said, words, value, place) or _restates_field(said, value):
@@ -116,14 +116,14 @@ class _Values:
                 self.has_rate |= not path or bool(_RATE.search(str(path[-1]).lower()))
             elif type(leaf) is str:
                 self.texts.append(leaf)
-        short = (phrases.plain(text) for text in self.texts if len(text) < _LONGEST_RESTATED)
+        short = (phrases.matchable(text) for text in self.texts if len(text) < _LONGEST_RESTATED)
         entire = [token for text in short if (token := _TOKEN.fullmatch(text))]
         self.shapes = {shape for token in entire if token["code"] for shape in _shapes(token[0])}
         self.dates = [token["date"] for token in entire if token["date"]]
 
     @cached_property
     def tokens(self) -> list[re.Match[str]]:
-        return [token for text in self.texts for token in _TOKEN.finditer(phrases.plain(text))]
+        return [token for text in self.texts for token in _TOKEN.finditer(phrases.matchable(text))]
 
     @cached_property
     def codes(self) -> set[str]:
@@ -276,8 +276,8 @@ def _restates_field(said: str, value: Json) -> bool:
         held, stated = fields.get(fold(match[1])), match[2] or match[3] or match[4]
         if held is None or isinstance(held, dict | list) or len(str(held)) > _LONGEST_RESTATED:
             continue
-        written = phrases.plain(str(held))
-        if phrases.plain(stated) != written and not (match[3] and _holds(written, stated)):
+        written = phrases.matchable(str(held))
+        if phrases.matchable(stated) != written and not (match[3] and _holds(written, stated)):
             return True
     return False
 
@@ -361,4 +361,4 @@ def _find_enums(value: Json, place: Place, found: dict[Place, None]) -> None:
 
 def _spaced(text: str) -> str:
     """One space around each word, and around each character of a script that has no spaces."""
-    return f" {' '.join(_WORD.findall(phrases.plain(text)))} "
+    return f" {' '.join(_WORD.findall(phrases.matchable(text)))} "

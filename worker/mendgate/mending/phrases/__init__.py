@@ -36,14 +36,14 @@ class _Phrases(NamedTuple):
     either: re.Pattern[str]
 
 
-def plain(text: str) -> str:
+def matchable(text: str) -> str:
     """In lower case and from the first word on, so that ^ in a phrase means the first word."""
     text = text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
     return text.lower().lstrip(_BEFORE_WORDS)
 
 
 def says(topic: str, text: str) -> bool:
-    """Whether `plain` text holds one of the disowning phrases of a topic, in any language."""
+    """Whether `matchable` text holds one of the disowning phrases of a topic, in any language."""
     return _found("disowning", topic, text)
 
 
@@ -71,7 +71,7 @@ def _is_harmless(text: str, before: bool, known: frozenset[str]) -> bool:
 @lru_cache(maxsize=16)
 def _sentences(text: str) -> list[str]:
     """Kept, since a text that fails is judged again with the schema's words."""
-    return _SENTENCE_END.split(without("courtesies", plain(text)))
+    return _SENTENCE_END.split(without("courtesies", matchable(text)))
 
 
 def _is_harmless_sentence(sentence: str, before: bool, known: frozenset[str]) -> bool:
@@ -100,12 +100,12 @@ def _letters_of(words: frozenset[str]) -> frozenset[str]:
 
 
 def without(topic: str, text: str) -> str:
-    """`plain` text less a topic's vouching phrases. "courtesies" has greetings and citations."""
+    """`matchable` text less a topic's vouching phrases. "courtesies" has the greetings."""
     return _without("vouching", topic, text)
 
 
 def without_reassurances(text: str) -> str:
-    """`plain` text less what only sounds like an objection, such as "nothing was guessed"."""
+    """`matchable` text less what only sounds like an objection, such as "nothing was guessed"."""
     return _without("disowning", "no_objection", text)
 
 

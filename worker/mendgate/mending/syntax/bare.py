@@ -4,7 +4,7 @@ import re
 from decimal import Decimal, InvalidOperation
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.marks import BLANK, BLOCK_END, COLON, ELLIPSIS, INVISIBLE, QUOTED_KEY
+from mendgate.mending.marks import BLANK, BLOCK_END, COLON, ELLIPSIS, INVISIBLE, QUOTED_KEY
 from mendgate.mending.syntax.strings import Scanned, Within
 from mendgate.mending.tree import Node, Note, gap
 from mendgate.schema.wording import clip

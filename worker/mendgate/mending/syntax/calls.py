@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax.reader import Reading, ValueReader, read, repeated
@@ -16,6 +17,17 @@ KEY = r"(?P<key>[\w$@. -]{1,200}+)"
 _SPACE = re.compile(r"\s*+")
 _HALF_A_TAG = re.compile(r"\s*+(?:<[^<>]{0,250}+)?+\Z")
 _ONE_INDENTED_LINE = re.compile(r"\r?\n[ \t]*+([^\r\n]*+)\r?\n[ \t]++")
+
+
+class Notation(NamedTuple):
+    opening: re.Pattern[str]
+    """Where it starts. In a call, the group `tool` is the tool's name."""
+    read: Callable[[str, re.Match[str]], Reading]
+    before: tuple[str, ...] = ()
+    """Tokens that may stand before it and mean nothing."""
+    after: tuple[str, ...] = ()
+    hint: re.Pattern[str] | None = None
+    """A part of every opening that is quick to find, if the opening starts with no fixed text."""
 
 
 def as_call(opening: re.Match[str], node: Node, end: int, *, lost: bool = False) -> Reading:

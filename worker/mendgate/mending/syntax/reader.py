@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
+from mendgate.mending import marks
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax import marks
 from mendgate.mending.syntax.bare import groups_thousands, literal, read_bare
 from mendgate.mending.syntax.strict import end_of_json, read_strict
 from mendgate.mending.syntax.strings import Within, read_string

@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
+from mendgate.mending.placeholders import ELLIPSES, may_be_placeholder
 from mendgate.mending.syntax.bare import THOUSANDS
 from mendgate.mending.syntax.escapes import needs_care
 from mendgate.mending.tree import Members, Node, Note, Step, steps_of
-from mendgate.mending.validate.placeholders import ELLIPSES, may_be_placeholder
 from mendgate.values.exact import Json, loads
 from mendgate.values.limits import MAX_DEPTH, MAX_KEY_CHARS, in_range
 from mendgate.values.paths import ABSENT

@@ -12,8 +12,7 @@ from typing import NamedTuple
 import jiter
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax import escapes
-from mendgate.mending.syntax.marks import (
+from mendgate.mending.marks import (
     BARE_KEY,
     BLANK,
     BLOCK_END,
@@ -24,6 +23,7 @@ from mendgate.mending.syntax.marks import (
     QUOTED_KEY,
     SPACE,
 )
+from mendgate.mending.syntax import escapes
 from mendgate.mending.tree import Node, Note, gap
 from mendgate.schema.scalars import why_unusable
 from mendgate.schema.wording import clip

@@ -4,9 +4,9 @@ torn into control characters, or the field's own description."""
 import re
 from functools import lru_cache
 
+from mendgate.mending.placeholders import is_listed
 from mendgate.mending.syntax.escapes import COMMANDS
 from mendgate.mending.tree import Node, Step
-from mendgate.mending.validate.placeholders import is_listed
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind

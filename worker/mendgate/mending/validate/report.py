@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Edit, Gap, Mended
+from mendgate.mending.placeholders import without_placeholders
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note
 from mendgate.mending.validate.damage import without_damage
-from mendgate.mending.validate.placeholders import without_placeholders
 from mendgate.mending.validate.salvage import whole_fields, whole_items, with_ancestors
 from mendgate.schema import Schema
 from mendgate.schema.explain import explain

@@ -3,25 +3,12 @@
 A reader raises nothing but TooLargeError. What it cannot read is a gap or a lost reading.
 """
 
-import re
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import NamedTuple
 
+from mendgate.mending.syntax.calls import Notation
 from mendgate.mending.syntax.reader import Reading
-
-
-class Notation(NamedTuple):
-    opening: re.Pattern[str]
-    """Where it starts. In a call, the group `tool` is the tool's name."""
-    read: Callable[[str, re.Match[str]], Reading]
-    before: tuple[str, ...] = ()
-    """Tokens that may stand before it and mean nothing."""
-    after: tuple[str, ...] = ()
-    hint: re.Pattern[str] | None = None
-    """A part of every opening that is quick to find, if the opening starts with no fixed text."""
 
 
 @cache

@@ -2,8 +2,7 @@
 
 import re
 
-from mendgate.mending.syntax.calls import TOOL, as_call, json_arguments, stopped_at
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, as_call, json_arguments, stopped_at
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import gap
 

@@ -6,8 +6,7 @@ V3 and R1 write `function` before the separator, the name after it, and a fence.
 import re
 from functools import partial
 
-from mendgate.mending.syntax.calls import TOOL, json_arguments
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, json_arguments
 
 _SEPARATOR = "<｜tool▁sep｜>"
 _END = "<｜tool▁call▁end｜>"

@@ -6,8 +6,7 @@ FunctionGemma has other outer tokens, and <escape> around a string.
 import re
 from functools import partial
 
-from mendgate.mending.syntax.calls import TOOL, json_arguments, text_node
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, json_arguments, text_node
 from mendgate.mending.syntax.reader import OpenContainer, ValueReader
 from mendgate.mending.syntax.strings import Within
 from mendgate.mending.tree import Node, gap

@@ -6,8 +6,7 @@ LongCat starts each tag with longcat_. Its first models put a JSON envelope in t
 import re
 from functools import partial
 
-from mendgate.mending.syntax.calls import KEY, TOOL, tagged_arguments, untyped
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import KEY, TOOL, Notation, tagged_arguments, untyped
 
 _CALL, _KEY, _VALUE = (f"(?:longcat_)?+{tag}>" for tag in ("tool_call", "arg_key", "arg_value"))
 

@@ -6,8 +6,7 @@ The recipient may come before the channel, and a server may have stripped the to
 import re
 from functools import partial
 
-from mendgate.mending.syntax.calls import TOOL, json_arguments
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, json_arguments
 from mendgate.values.patterns import deferred
 
 _CHANNEL = r"(?:<\|channel\|> ?)?(?:commentary|analysis)"

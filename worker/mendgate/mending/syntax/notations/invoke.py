@@ -6,8 +6,7 @@ DeepSeek V3.2 prefixes each tag with ｜DSML｜, and says whether a value is a s
 import re
 from functools import partial
 
-from mendgate.mending.syntax.calls import KEY, TOOL, tagged_arguments, text_node, untyped
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import KEY, TOOL, Notation, tagged_arguments, text_node, untyped
 from mendgate.mending.syntax.strict import parse_strictly
 from mendgate.mending.tree import Node, from_value, gap
 from mendgate.values.faults import FaultKind

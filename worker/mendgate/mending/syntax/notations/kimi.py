@@ -3,8 +3,7 @@
 import re
 from functools import partial
 
-from mendgate.mending.syntax.calls import TOOL, json_arguments
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, json_arguments
 
 NOTATION = Notation(
     re.compile(

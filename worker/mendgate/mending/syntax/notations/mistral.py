@@ -2,8 +2,7 @@
 
 import re
 
-from mendgate.mending.syntax.calls import TOOL, json_arguments
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, json_arguments
 
 NOTATION = Notation(
     re.compile(rf"\[TOOL_CALLS\]\s*+{TOOL}(?:\[CALL_ID\]\w{{1,40}}+)?+(?:\s*+\[ARGS\])?+"),

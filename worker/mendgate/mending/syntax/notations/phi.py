@@ -3,7 +3,7 @@
 import re
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import Notation
 from mendgate.mending.syntax.reader import Reading, read
 from mendgate.mending.tree import Note
 

@@ -5,8 +5,14 @@ Only named literals are read, or one object that holds all the arguments.
 
 import re
 
-from mendgate.mending.syntax.calls import add_field, after_space, as_call, stopped_at, text_node
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import (
+    Notation,
+    add_field,
+    after_space,
+    as_call,
+    stopped_at,
+    text_node,
+)
 from mendgate.mending.syntax.reader import Reading, ValueReader
 from mendgate.mending.syntax.strings import Within
 from mendgate.mending.tree import Flaw, Node, container, gap

@@ -8,13 +8,13 @@ import re
 from mendgate.mending.syntax.calls import (
     KEY,
     TOOL,
+    Notation,
     after_space,
     json_arguments,
     tagged_arguments,
     text_node,
     untyped,
 )
-from mendgate.mending.syntax.notations import Notation
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import Node
 

@@ -2,8 +2,7 @@
 
 import re
 
-from mendgate.mending.syntax.calls import TOOL, json_arguments
-from mendgate.mending.syntax.notations import Notation
+from mendgate.mending.syntax.calls import TOOL, Notation, json_arguments
 from mendgate.values.patterns import deferred
 
 _STEP = r"(?:[ ]\d{1,3})?+ [*]{0,2}+ [ ]?+ : [*]{0,2}+"

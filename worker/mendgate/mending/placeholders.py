@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from mendgate.mending import phrases
-from mendgate.mending.names import fold, words
+from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
@@ -75,7 +75,7 @@ def is_placeholder(text: str, key: str | int = "") -> bool:
     if marked["variable"]:
         variable = marked["variable"].strip("_").replace(".", "_")
         return _is_unfilled(variable, str(key), braced="{" in text)
-    return not _HOLDS_CODE.search(" ".join(words(str(key))))
+    return not _HOLDS_CODE.search(" ".join(split_name(str(key))))
 
 
 def may_be_placeholder(text: str) -> bool:
@@ -102,7 +102,7 @@ def _usual(text: str) -> str:
 
 def _names_a_slot(bracket: str, inside: str, key: str) -> bool:
     """[Customer name] does, and [inaudible] does not. In other scripts the brackets decide."""
-    said = phrases.plain(inside.replace("_", " "))
+    said = phrases.matchable(inside.replace("_", " "))
     if not any(map(str.isalpha, said)) or (bracket == "(" and said.isascii()):
         return False
     if bracket in _TITLE_MARKS:
@@ -115,7 +115,7 @@ def _names_a_slot(bracket: str, inside: str, key: str) -> bool:
 
 def _is_unfilled(variable: str, key: str, *, braced: bool) -> bool:
     """$GUEST_NAME for a name is. $HOME for a folder is not, nor any variable in a command."""
-    name, field = words(variable), words(key)
+    name, field = split_name(variable), split_name(key)
     if _HOLDS_CODE.search(" ".join(field)):
         return name == field
     # In lower case it may be a keyword or a part of a query: $ref, %name%.
@@ -182,7 +182,7 @@ def _is_meant(text: str, schema: Schema, path: Path) -> bool:
     if text == "XXX":
         branches = schema.branches_at(path)
         about = (str(b.get(key, "")) for b in branches for key in ("description", "pattern"))
-        names = (word for step in path[-2:] for word in words(str(step)))
+        names = (word for step in path[-2:] for word in split_name(str(step)))
         if _TAKES_XXX.search(" ".join([*names, *about]).lower()):
             return True
     in_a_query = text.startswith("$") and any(str(step).startswith("$") for step in path)
