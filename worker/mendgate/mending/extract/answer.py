@@ -10,7 +10,6 @@ from mendgate.mending.extract.responses import Contents, contents_of
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import labels_of
-from mendgate.mending.syntax.bare import has_grouped_list
 from mendgate.mending.syntax.endings import (
     cut_short,
     has_called,
@@ -89,11 +88,7 @@ def _outermost(
     if node := from_strict(text, value) if strict else from_fence(text, schema):
         return cut_short(node) if cut_off else node, strict
     if strict:
-        node = _from_json(text, schema, ending)
-        if not (node.whole or cut_off or has_grouped_list(text)):
-            # Valid JSON stands as JSON reads it, where its escapes only might be LaTeX or a path.
-            node = as_json if (as_json := from_value(value)).fits(schema.root) else node
-        return node, True
+        return _from_json(text, schema, ending), True
     if not (cut_off or text.strip()) and _needs_no_arguments(schema, ending):
         return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}", 0),)), False
     try:

@@ -1,8 +1,9 @@
 r"""What the backslashes in a string mean.
 
 A model that forgets to escape writes `\frac` and `C:\new`, which JSON reads as a form feed and a
-line break. Each escape is settled from what surrounds it, and one that could go either way
-makes the whole string doubtful.
+line break. In text that is not JSON, `decode` settles each escape from what surrounds it, and one
+that could go either way makes the whole string doubtful. Strict JSON is read as JSON. Whichever
+way a string came, `torn` says whether that tore a command or a path apart.
 """
 
 import re
@@ -40,7 +41,7 @@ _ESCAPE = re.compile(
 )
 _DRIVE = r"(?:(?<![\w\\])[A-Za-z]:|%[A-Z]{3,20}%)\\(?!\\)"
 _PATH = re.compile(_DRIVE + r"""(?:[^\s"<>|*?]| (?=[^\s\\"]{1,40}\\))*+""")
-_RELATIVE_PATH = re.compile(r"\.{0,2}+[\w-]*+(?:\\[nrt][a-z][\w-]*+)++\.\w{1,4}")
+_FILE_IN_FOLDER = re.compile(r"\.{0,2}+[\w-]*+(?:\\[nrt][a-z][\w-]*+)++\.\w{1,4}")
 _LOOKS_LIKE_PATH = re.compile(r"(?:.:|%\w+%)\\(?:[^nu\"]|n[a-z]{2})")
 _OTHER_LANGUAGE = re.compile(
     r"\\(?:x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{|u[0-9]|N\{|0(?![\w.])|\r?\n)"
@@ -54,9 +55,6 @@ _LIKE_A_COMMAND = (
     r"|t(?<!\\[nt]\\t)(?:ext|imes|heta|riangle|abular|an[a-z]\b|[a-z]{2,20}+[{$]|(?<=\$\\t)[a-z])"
 )
 _UNLISTED_COMMAND = re.compile(rf"\\(?:{_LIKE_A_COMMAND})")
-# One that starts at a dot, a home folder or a server.
-_ROOTED_PATH = re.compile(r"(?:\.{1,2}|~|\\\\[\w.-]++)\\[nrt][a-z]")
-_HALF_ESCAPED_PATH = re.compile(r"(?<!\w)[A-Za-z]:(?:\\\\[\w.$-]{1,80}+){1,20}+\\[nrt][a-z]")
 _MAY_BE_DRIVE = re.compile(r"\\(?:(?<=%\\)|(?<=[A-Za-z]:\\)(?<!\w\w:\\))")
 _RAW_ROWS = re.compile(r"\\(?<!\\\\)(?:begin|substack|cases|matrix)")
 
@@ -69,12 +67,31 @@ _NEEDS_CARE = re.compile(
     | (?<=[A-Za-z]:\\)(?<!\w\w:\\) [bfnrtu/"]         # after a drive:         C:\new
     | (?<=[A-Za-z]%\\) [bfnrtu/"]                     # after a variable:      %TEMP%\run
     | [nrt][a-z][\w-]{{0,80}}+ \.\w{{1,4}}+ (?:"|\Z)  # a file name:           docs\notes.txt
-    | (?<=[.~]\\)(?<![^"'][.~]\\) [nrt][a-z]          # from here or home:     .\test
-    | (?<=\.\.\\) [nrt][a-z]                          # from the folder above: ..\test
-    | \\[\w.$-]++ \\[nrt][a-z]                        # on a server:           \\host\reports
     )""",
     re.VERBOSE,
 )
+
+# After a tab or a line break, the rest of these is a word of its own: \text, \nless.
+_ALSO_WORDS = re.compile(
+    r"n(?!abla|otin|ew|onumber|oindent)|t(?:an|au|ext|iny|anh|binom|frac)$|bf|bm"
+)
+_AFTER_CONTROL = re.compile(r"([\x08\f\n\r\t])((?<=\x08)[A-Za-z]++|[a-z][A-Za-z]*+)")
+_TORN = {_JSON[name[0]] + name[1:]: name for name in COMMANDS if name[0] in _JSON}
+_IN_MATHS = re.compile(r"[{^]|_[{\w]|[^$\n]{0,80}+(?:\$(?![0-9{(])|\\[a-z)\]])")
+_STEP = r"[\x08\f\n\r\t][a-z][\w-]*+"
+_TORN_PATH = re.compile(
+    rf"""(?<![\w\\]) [A-Za-z]: (?:\\[\w .$-]{{1,80}}+){{0,20}}+
+         (?: [\x08\f] | \r(?!\n) | (?:{_STEP}){{1,20}}+ (?:\.[a-z]\w{{0,3}}+\b|\\\w) )  # C:\new.txt
+    | \A [C-Hc-h]: (?:\\[\w .$-]{{1,80}}+){{0,20}}+ (?:{_STEP}){{1,20}}+ \Z             # C:\new
+    | (?<![\w\\]) [C-H]: (?:\t[a-z]{{2}}[\w-]*+|{_STEP}) {_STEP}                       # in C:\new\x
+    | (?<!\w) [A-Za-z]: (?:\\[\w.$-]{{1,80}}+){{1,20}}+ \t[a-z]                       # C:\\a\tmp
+    | \A (?:\.\.?|~|\\[\w.-]++|%[A-Z]++%) {_STEP}                                    # ..\temp
+    """,
+    re.VERBOSE,
+)
+_DRIVE_END = re.compile(r":(?<!\w\w:)[\x08\f\n\r\t\\]")
+_RELATIVE_PATH = re.compile(rf"[\w.-]++(?:{_STEP})++(?:\.\w{{1,4}}+)?+")
+_NAMES_A_PATH = re.compile(r"(?:path|file|filename|dir|directory|folder)$", re.IGNORECASE)
 
 
 def needs_care(text: str) -> bool:
@@ -85,6 +102,28 @@ def needs_care(text: str) -> bool:
 def decode(body: str, quote: str) -> tuple[str, EditKind | None]:
     """The text of a string, and the edit that it took. Raises DoubtfulEscapeError."""
     return _Decoder(body, quote).run()
+
+
+def torn(text: str, key: str) -> str | None:
+    """What a decoded string plainly held before its backslashes were read as escapes."""
+    for match in _AFTER_CONTROL.finditer(text):
+        name = _TORN.get(match[0])
+        if match[1] == "\b" or (name and (not _ALSO_WORDS.match(name) or _in_maths(match))):
+            return "a LaTeX command or a path"
+    may_be_path = text[0] in ".~\\%" or _DRIVE_END.search(text)
+    if (may_be_path and _TORN_PATH.search(text)) or (
+        _NAMES_A_PATH.search(key) and _RELATIVE_PATH.fullmatch(text)
+    ):
+        return "a path"
+    return None
+
+
+def _in_maths(match: re.Match[str]) -> bool:
+    text, start = match.string, match.start()
+    spaced = start > 0 and text[start - 1] in " $" and text[match.end() : match.end() + 1] in " ("
+    if match[1] == "\n":
+        return spaced or text[start - 1 : start] == "$"
+    return spaced or bool(_IN_MATHS.match(text, match.end()))
 
 
 class _Decoder:
@@ -129,12 +168,10 @@ class _Decoder:
     def find_paths(self) -> None:
         r"""`C:\Scans\new` is a path. `Plan B:\n1.` is not, and `Plan B:\nnone` could be either."""
         body = self.body
-        if _RELATIVE_PATH.fullmatch(body) or _ROOTED_PATH.match(body):
+        if _FILE_IN_FOLDER.fullmatch(body):
             raise DoubtfulEscapeError(body)
         if not _MAY_BE_DRIVE.search(body):
             return
-        if _HALF_ESCAPED_PATH.search(body):
-            raise DoubtfulEscapeError(body)
         for path in _PATH.finditer(body):
             marks = {escape["mark"] for escape in _ESCAPE.finditer(path[0])}
             if marks - {*_JSON, None, "'"} and "\\" not in marks:

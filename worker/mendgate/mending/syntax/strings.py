@@ -115,15 +115,14 @@ def _doubtful_end(text: str, end: int, body: str, opener: str, inner: int) -> bo
 def _decoded(body: str, start: int, opener: str, inner_quotes: bool, strict: bool) -> Node:
     closer = CLOSING_QUOTE[opener]
     value, backslashes = body, None
-    if "\\" in body:
+    if strict:
+        value = jiter.from_json(f'"{body}"'.encode())
+    elif "\\" in body:
         try:
             value, backslashes = _unescaped(body, closer)
         except escapes.DoubtfulEscapeError as doubt:
             message = f"found {clip(doubt.args[0])}, whose backslash may or may not be an escape"
             return gap(FaultKind.SYNTAX, message, clip(body, len(body)), start)
-        if strict and backslashes:
-            message = "found a LaTeX command or a path that JSON reads as a control character"
-            return gap(FaultKind.SYNTAX, message, body, start)
     if why := why_unusable(value):
         return gap(FaultKind.INVALID, why, clip(value, len(value)), start)
     notes = []

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from mendgate.mending.placeholders import is_listed
-from mendgate.mending.syntax.escapes import COMMANDS
+from mendgate.mending.syntax.escapes import torn
 from mendgate.mending.tree import Node, Step
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
@@ -25,28 +25,6 @@ _CALL_MARK = re.compile(
 )
 _MENTION_STARTS = " `'\"(“「"
 _SENTENCE_GOES_ON = re.compile(r"""[`'")”」,.;:]| ++[^\s<{]""")
-
-_CONTROLS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
-# After a tab or a line break, the rest of these is a word of its own: \text, \nless.
-_ALSO_WORDS = re.compile(
-    r"n(?!abla|otin|ew|onumber|oindent)|t(?:an|au|ext|iny|anh|binom|frac)$|bf|bm"
-)
-_AFTER_CONTROL = re.compile(r"([\x08\f\n\r\t])((?<=\x08)[A-Za-z]++|[a-z][A-Za-z]*+)")
-_TORN = {_CONTROLS[name[0]] + name[1:]: name for name in COMMANDS if name[0] in _CONTROLS}
-_IN_MATHS = re.compile(r"[{^]|_[{\w]|[^$\n]{0,80}+(?:\$(?![0-9{(])|\\[a-z)\]])")
-_STEP = r"[\x08\f\n\r\t][a-z][\w-]*+"
-_TORN_PATH = re.compile(
-    rf"""(?<![\w\\]) [A-Za-z]: (?:\\[\w .$-]{{1,80}}+){{0,20}}+
-         (?: [\x08\f] | \r(?!\n) | (?:{_STEP}){{1,20}}+ (?:\.[a-z]\w{{0,3}}+\b|\\\w) )  # C:\new.txt
-    | \A [C-Hc-h]: (?:\\[\w .$-]{{1,80}}+){{0,20}}+ (?:{_STEP}){{1,20}}+ \Z             # C:\new
-    | (?<![\w\\]) [C-H]: (?:\t[a-z]{{2}}[\w-]*+|{_STEP}) {_STEP}                       # in C:\new\x
-    | \A (?:\.\.?|~|\\[\w.-]++|%[A-Z]++%) (?:{_STEP}){{1,20}}+ (?:\.\w{{1,4}}+)?+ \Z    # ..\temp
-    """,
-    re.VERBOSE,
-)
-_DRIVE_END = re.compile(r":(?<!\w\w:)[\x08\f\n\r\t\\]")
-_RELATIVE_PATH = re.compile(rf"[\w.-]++(?:{_STEP})++(?:\.\w{{1,4}}+)?+")
-_NAMES_A_PATH = re.compile(r"(?:path|file|filename|dir|directory|folder)$", re.IGNORECASE)
 
 
 def without_damage(node: Node, schema: Schema) -> Node:
@@ -126,7 +104,7 @@ def _describes(text: str, schema: Schema, path: Path) -> bool:
 def _damage_in(text: str, key: str) -> str | None:
     if ("<" in text or "S]" in text) and _has_leaked_markup(text, key):
         return "found the markup of a tool call inside this string"
-    if not text.isprintable() and (what := _torn(text, key)):
+    if not text.isprintable() and (what := torn(text, key)):
         return f"found {what} whose backslash was read as an escape; write \\\\ for a backslash"
     return None
 
@@ -156,24 +134,3 @@ def _has_leaked_markup(text: str, key: str) -> bool:
 def _is_mentioned(text: str, mark: re.Match[str]) -> bool:
     in_sentence = mark.start() > 0 and text[mark.start() - 1] in _MENTION_STARTS
     return in_sentence and bool(_SENTENCE_GOES_ON.match(text, mark.end()))
-
-
-def _torn(text: str, key: str) -> str | None:
-    for match in _AFTER_CONTROL.finditer(text):
-        name = _TORN.get(match[0])
-        if match[1] == "\b" or (name and (not _ALSO_WORDS.match(name) or _in_maths(match))):
-            return "a LaTeX command or a path"
-    may_be_path = text[0] in ".~\\%" or _DRIVE_END.search(text)
-    if (may_be_path and _TORN_PATH.search(text)) or (
-        _NAMES_A_PATH.search(key) and _RELATIVE_PATH.fullmatch(text)
-    ):
-        return "a path"
-    return None
-
-
-def _in_maths(match: re.Match[str]) -> bool:
-    text, start = match.string, match.start()
-    spaced = start > 0 and text[start - 1] in " $" and text[match.end() : match.end() + 1] in " ("
-    if match[1] == "\n":
-        return spaced or text[start - 1 : start] == "$"
-    return spaced or bool(_IN_MATHS.match(text, match.end()))
