@@ -194,11 +194,11 @@ def test_a_bulk_action_covers_the_records_of_its_dry_run_although_time_has_passe
         since = f"{time.time() - held_at + 1.5:.1f}s"
         address = listing.replace("?", f"/bulk?action=discard&since={since}&")
         client, form = form_at(address)
-        return form.get("total") == "3" and (address, client, form)
+        return "Discard 3 records?" in client.get(address).text and (address, client, form)
 
     address, client, form = eventually(dry_run)
     hold(stack, output(schema_ref="aging", id="aging-later"))
-    eventually(lambda: form_at(address)[1].get("total") == "1")
+    eventually(lambda: "Discard 1 record?" in client.get(address).text)
 
     assert "Finished: 3 of 3" in finished(console, client.post(address, data=form))
     assert sorted(resolutions(stack, "aging")) == ["aging-0", "aging-1", "aging-2"]

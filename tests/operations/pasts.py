@@ -6,11 +6,12 @@ from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import Publisher
 from mendgate.operations.index.database import Database
+from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import fold_stale
 from mendgate.operations.index.indexing import entry_for
 from mendgate.operations.index.queries import Index
 from mendgate.operations.insights.figures import report
-from mendgate.operations.insights.selection import Selected, Selection
+from mendgate.operations.insights.selection import Selected
 from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from tests.operations.samples import held, plan
@@ -44,8 +45,8 @@ class Audit:
         done = plan(held(failure, **self.policy), action, **request)
         return self.decided(failure), done.records[-2].value
 
-    def selected(self, selection=None):
-        return Selected(self.index.database, selection or Selection())
+    def selected(self, where=None):
+        return Selected(self.index, where or Filter())
 
-    def figures(self, by="schema", selection=None):
-        return {g.name: g.as_json(by) for g in report(self.selected(selection), by).groups}
+    def figures(self, by="schema", where=None):
+        return {g.name: g.as_json(by) for g in report(self.selected(where), by).groups}

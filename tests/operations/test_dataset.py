@@ -6,7 +6,6 @@ import pytest
 
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.insights.dataset import examples
-from mendgate.operations.insights.selection import Selection
 from mendgate.values.exact import dumps
 from tests.operations.pasts import Audit
 from tests.operations.samples import PRIVATE, hold, named
@@ -79,7 +78,7 @@ def test_each_settled_output_is_written_as_it_first_failed(written):
 )
 def test_only_what_a_search_finds_counts_as_left_out(audit, text, ids, left):
     left_out = Counter()
-    lines = list(examples(audit, audit.selected(Selection(Filter(text=text))), left_out))
+    lines = list(examples(audit, audit.selected(Filter(text=text)), left_out))
 
     assert ([line["id"] for line in lines], left_out.total()) == (ids, left)
 

@@ -2,14 +2,15 @@
 
 import json
 import time
+from dataclasses import asdict
 
 import pytest
+from mendgate.operations.purge import plan_purge, purge
 
 from mendgate.errors import MendgateError
 from mendgate.gate.policy import Policy
-from mendgate.operations.actions.purge import plan_purge, purge
 from mendgate.operations.actions.request import ActionRequest
-from mendgate.operations.index.filters import Filter, constant, moment
+from mendgate.operations.index.filters import Filter, moment
 from mendgate.operations.index.summary import searched_text
 from mendgate.operations.queues import Queues
 from tests.operations.samples import (
@@ -62,7 +63,8 @@ def test_filters_ask_the_same_of_the_index_and_of_a_record_in_hand(stack):
             assert expected == [
                 row.summary.id
                 for row, held in queues.read_all(queues.index.rows(REVIEW, Filter()))
-                if Filter(**where).admits(row.summary, row.time, searched_text(held.shown))
+                if Filter(**where).admits(asdict(row.summary) | {"time": row.time * 1000})
+                and Filter(**where).finds(searched_text(held.shown))
             ]
 
 
@@ -79,7 +81,9 @@ def test_a_search_finds_words_in_any_script(stack):
 
 
 def test_filters_are_read_as_people_type_them():
-    assert constant(" unknown-schema") == "UNKNOWN_SCHEMA"
+    assert Filter.read({"reason": " unknown-schema", "risk": ["low,High"], "field": "a"}, 0) == Filter(
+        reasons=("UNKNOWN_SCHEMA",), risks=("LOW", "HIGH"), marks=("field:/a",)
+    )
     assert moment("1.5H", NOW) == NOW - 5400
     assert moment("2027-01-15T09:00+01:00", 0) == NOW
     with pytest.raises(MendgateError, match="no time"):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -10,7 +11,6 @@ from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import fold_stale
 from mendgate.operations.index.indexing import forget_before
 from mendgate.operations.insights.figures import as_csv, listed
-from mendgate.operations.insights.selection import Selection
 from mendgate.values.exact import dumps, loads
 from tests.operations.pasts import Audit
 from tests.operations.samples import CARD, DRIFTED, PAYMENT
@@ -102,10 +102,10 @@ def test_a_count_equals_its_list_over_any_span(tmp_path):
         wanted = {
             f"f{n}" for n, at in enumerate(times) if since <= at <= until and texts[n] == NO_TOTAL
         }
-        missing = audit.selected(Selection(span, marks=("field:/total",)))
+        missing = audit.selected(replace(span, marks=("field:/total",)))
         assert {one.label for one in missing.newest(99)} == wanted
         assert [len(wanted)] * 2 == [missing.count(), sum(map(len, missing.batches()))]
-        fields = audit.figures(selection=Selection(span)).get("invoice", {}).get("fields", {})
+        fields = audit.figures(where=span).get("invoice", {}).get("fields", {})
         assert fields.get("/total", 0) == len(wanted)
 
 

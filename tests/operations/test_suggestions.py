@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from mendgate.operations.insights.selection import Selection
+from mendgate.operations.index.filters import Filter
 from mendgate.operations.insights.suggestions import as_toml, suggest
 from mendgate.settings import load_settings
 from tests.operations.pasts import Audit
@@ -24,7 +24,7 @@ def reviewed(audit, text, *values, **fields):
 
 
 def lines(audit):
-    return [one.lesson.line for one in suggest(audit, Selection())]
+    return [one.offered.line for one in suggest(audit, Filter())]
 
 
 @pytest.mark.parametrize(
@@ -46,14 +46,14 @@ def test_pasted_lines_settle_the_records(tmp_path, title, own):
         reviewed(audit, text, *[value] * 3, schema=schema)
     audit.add(audit.decided(output(BAD_ENUM, id="open", risk="HIGH", schema=schema)))
 
-    found = suggest(audit, Selection())
-    assert {one.lesson.line: (len(one.values), one.agrees, one.held) for one in found} == {
+    found = suggest(audit, Filter())
+    assert {one.offered.line: (len(one.values), one.agrees, one.held) for one in found} == {
         'locale = "de-DE"': (3, 3, 10),
         'EUR = ["euros"]': (4, 3, 10),
         'total = ["Summe"]': (3, 3, 10),
     }
     # Lines for a table that the file has go under its header, and it is the file's last.
-    found.sort(key=lambda one: not one.lesson.has_table_in(audit.settings.policy))
+    found.sort(key=lambda one: not one.offered.has_table_in(audit.settings.policy))
     (tmp_path / "new.toml").write_text(own + as_toml(found, audit.settings.policy))
     policy = load_settings(tmp_path / "new.toml").policy.model_dump(exclude_unset=True)
     for text, value in cases.items():

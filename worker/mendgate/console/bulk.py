@@ -29,7 +29,6 @@ def preview(context: Context) -> Response:
         total=len(rows),
         named=rows if ticked else rows[:_MOST_NAMED],
         gone=len(ticked) - len(rows) if ticked else 0,
-        newest=max((row.time for row in rows), default=0),
         causes=causes_of(rows),
         warnings=warnings(rows, request.action),
         tried=tried,
@@ -39,8 +38,7 @@ def preview(context: Context) -> Response:
 def start(context: Context) -> Response:
     """It covers the very records of the dry run. One that was resolved since is left alone."""
     request, rate, site = _request(context), _rate(context), context.site
-    purpose = _purpose(context, request)
-    job_id = context.form.get("dry_run") or site.jobs.offer(purpose, _counted(context))
+    job_id = context.form.get("dry_run", "")
 
     def job(records: bytes) -> ActionJob:
         if site.watch.silent:
@@ -49,7 +47,7 @@ def start(context: Context) -> Response:
             raise HTTPException(409, "None of those records is there any more.")
         return ActionJob(context.queues, rows, request, job_id, rate)
 
-    if not site.jobs.confirm(job_id, purpose, job):
+    if not site.jobs.confirm(job_id, _purpose(context, request), job):
         raise HTTPException(409, "That dry run is too old. Nothing was applied. Look again.")
     return context.go(f"/jobs/{job_id}")
 
@@ -92,18 +90,6 @@ def _sample(rows: list[Row]) -> list[Row]:
     kinds = list({row.summary.cause_id: row for row in rows}.values())[: _MOST_TRIED // 2]
     room = _MOST_TRIED - len(kinds)
     return [*kinds, *(rows[number * len(rows) // room] for number in range(room))]
-
-
-def _counted(context: Context) -> bytes:
-    """A form that names no dry run only counts its records, so the count must still hold."""
-    try:
-        newest, total = float(context.form["newest"]), int(context.form["total"])
-    except (KeyError, ValueError):
-        raise HTTPException(400, "The form names no dry run. Look first, then act.") from None
-    rows = [row for row in _rows(context) if row.time <= newest]
-    if len(rows) != total:
-        raise HTTPException(409, "Other records match than you were shown. Look again, then act.")
-    return remembered(rows)
 
 
 def _rate(context: Context) -> float | None:

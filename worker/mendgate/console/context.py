@@ -17,7 +17,7 @@ from mendgate.console.sign_outs import SignOuts
 from mendgate.console.watch import KafkaWatch
 from mendgate.operations.actions.request import VERBS, ActionRequest
 from mendgate.operations.held import QUEUES
-from mendgate.operations.index.filters import Filter, constant, moment
+from mendgate.operations.index.filters import Filter, State
 from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
 from mendgate.records.resolution import Queue
@@ -85,19 +85,8 @@ class Context:
     def filter(self) -> Filter:
         """Raises MendgateError."""
         given = self.filters
-        one = {name: (text.strip(),) for name, text in given.items()}
-        return Filter(
-            reasons=tuple(map(constant, one.get("reason", ()))),
-            risks=tuple(map(constant, one.get("risk", ()))),
-            schemas=(given["schema"],) if "schema" in given else (),
-            tools=(given["tool"],) if "tool" in given else (),
-            recipients=(given["recipient"],) if "recipient" in given else (),
-            cause=given.get("cause"),
-            cause_id=given.get("cause_id"),
-            since=moment(given["since"], time.time()) if "since" in given else None,
-            text=given.get("q"),
-            state="resolved" if given.get("state") == "resolved" else "open",
-        )
+        state: State = "resolved" if given.get("state") == "resolved" else "open"
+        return Filter.read(given | {"text": given.get("q")}, time.time(), state)
 
     def asked(self, action: str, **more: Any) -> ActionRequest:
         if action not in VERBS[self.queue] or self.person is None:

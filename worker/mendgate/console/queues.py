@@ -1,6 +1,7 @@
 """A queue's list, and its export."""
 
 import os
+from collections.abc import Iterator
 
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
@@ -14,8 +15,6 @@ from mendgate.operations.reports.export import collected, csv_lines, json_lines
 from mendgate.records.names import Risk
 
 PAGE = 50
-
-_FORMATS = {"csv": (csv_lines, "text/csv"), "jsonl": (json_lines, "application/x-ndjson")}
 
 
 def listing(context: Context) -> Response:
@@ -52,15 +51,22 @@ def page_number(context: Context, total: int) -> tuple[int, int]:
 
 
 def export(context: Context) -> Response:
-    queue, kind = context.queue, context.request.path_params["format"]
-    if kind not in _FORMATS:
+    queues, queue = context.queues, context.queue
+    rows = context.ticked_rows() if context.ticked else queues.index.rows(queue, context.filter())
+    return download(context, queue, csv_lines(queues, rows), json_lines(queues, rows))
+
+
+def download(
+    context: Context, name: str, as_csv: Iterator[bytes], as_json: Iterator[bytes]
+) -> Response:
+    """A file in the format that the address asks for."""
+    formats = {"csv": (as_csv, "text/csv"), "jsonl": (as_json, "application/x-ndjson")}
+    if (kind := context.request.path_params["format"]) not in formats:
         raise HTTPException(404, "An export is csv or jsonl.")
-    lines, media_type = _FORMATS[kind]
-    index = context.queues.index
-    rows = context.ticked_rows() if context.ticked else index.rows(queue, context.filter())
-    file = context.ask(lambda: collected(lines(context.queues, rows)))
+    lines, media_type = formats[kind]
+    file = context.ask(lambda: collected(lines))
     headers = {
-        "Content-Disposition": f'attachment; filename="{queue}.{kind}"',
+        "Content-Disposition": f'attachment; filename="{name}.{kind}"',
         "Content-Length": str(os.fstat(file.fileno()).st_size),
     }
     chunks = iter(lambda: file.read(1 << 16), b"")

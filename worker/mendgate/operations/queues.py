@@ -24,7 +24,8 @@ from mendgate.operations.deadline import in_time
 from mendgate.operations.held import QUEUES, Held, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
-from mendgate.operations.index.queries import Index, milliseconds
+from mendgate.operations.index.filters import milliseconds
+from mendgate.operations.index.queries import Index
 from mendgate.operations.index.summary import Row
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position

@@ -7,7 +7,6 @@ import typer
 
 from mendgate.cli.operations import flags
 from mendgate.cli.operations.queues import add_action, add_purge, add_reading
-from mendgate.cli.options import AsJson
 from mendgate.errors import MendgateError
 
 app = typer.Typer(help="See what is on dead-letter, and put it back.", no_args_is_help=True)
@@ -20,10 +19,7 @@ def redrive(
     signature: flags.Signature,
     filters: flags.Filters,
     place: flags.Connection,
-    records: flags.Records = None,
-    dry_run: flags.DryRun = False,
-    limit: flags.Limit = None,
-    rate: flags.Rate = None,
+    batch: flags.Batch,
     edited: Annotated[
         Path | None,
         typer.Option(
@@ -32,28 +28,23 @@ def redrive(
     ] = None,
     new_fields: flags.NewFields = False,
     checked: flags.Checked = False,
-    yes: flags.Yes = False,
-    as_json: AsJson = False,
 ) -> None:
     """Send records back to the gate with a fresh budget.
 
     It covers what is open when it begins. If it is stopped or killed, run it again: nothing is
     sent twice.
     """
-    from mendgate.cli.operations.session import carry_out, chosen, opened
+    from mendgate.cli.operations.session import act_on
     from mendgate.operations.actions.typed import read_edit
 
-    if edited and len(records or ()) != 1:
+    if edited and len(batch.records or ()) != 1:
         raise MendgateError("--edited corrects one record. Name it by its id or position.")
     settings = place.settings()
     correction = {"edited": read_edit(flags.text_of(edited))} if edited else {}
     request = signature.request(
         "redrive", settings, checked=checked, new_fields=new_fields, **correction
     )
-    with opened(settings) as queues:
-        rows = chosen(queues, "dead-letter", records, filters, limit)
-        manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}
-        carry_out(queues, rows, request, rate=rate, **manner)
+    act_on(settings, "dead-letter", filters, batch, request)
 
 
 add_action(app, "dead-letter", "discard", "Close records that nobody needs. Nothing is sent.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from mendgate.cli.options import Bootstrap, Config, Kafka, Prefix, Schemas, settings_from
+from mendgate.cli.options import AsJson, Bootstrap, Config, Kafka, Prefix, Schemas, settings_from
 from mendgate.errors import MendgateError
 
 if TYPE_CHECKING:
@@ -22,14 +22,7 @@ if TYPE_CHECKING:
 Record = Annotated[
     str, typer.Argument(metavar="RECORD", help="A failure's id, or a position from `list`.")
 ]
-Records = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[RECORD]", help="Ids or positions. Default: all that match."),
-]
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many records.")]
-Rate = Annotated[
-    float | None, typer.Option(min=0.001, metavar="N", help="At most this many records a second.")
-]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show where each would go today, and change nothing.")
@@ -42,6 +35,9 @@ Checked = Annotated[
 ]
 NewFields = Annotated[
     bool, typer.Option("--new-fields", help="The fields that I add are meant, and no misspelling.")
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output")
 ]
 Resolved = Annotated[bool, typer.Option("--all", help="Resolved records too.")]
 
@@ -87,26 +83,32 @@ class Filters:
     def given(self) -> bool:
         return any(value is not None for value in vars(self).values())
 
-    def filter(self, state: "State" = "open") -> "Filter":
-        from mendgate.operations.index.filters import Filter, constant, moment
+    def filter(self, state: "State" = "open", **more: Any) -> "Filter":
+        from mendgate.operations.index.filters import Filter
 
         # An unset shell variable must not widen a discard to every record.
         for name, value in vars(self).items():
             if any(not text.strip() for text in ([value] if type(value) is str else value or ())):
                 raise MendgateError(f"--{name} is empty. Give it a value, or leave it out.")
-        now = time.time()
-        return Filter(
-            reasons=tuple(constant(n) for names in self.reason or () for n in names.split(",")),
-            risks=tuple(constant(n) for names in self.risk or () for n in names.split(",")),
-            schemas=tuple(self.schema or ()),
-            tools=tuple(self.tool or ()),
-            recipients=tuple(self.recipient or ()),
-            ids=tuple(self.id or ()),
-            since=moment(self.since, now) if self.since else None,
-            until=moment(self.until, now) if self.until else None,
-            text=self.text,
-            state=state,
-        )
+        return Filter.read(vars(self) | more, time.time(), state)
+
+
+@dataclass
+class Batch:
+    """Which records an action is on, and how it goes."""
+
+    records: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[RECORD]", help="Ids or positions. Default: all that match."),
+    ] = None
+    dry_run: DryRun = False
+    limit: Limit = None
+    rate: Annotated[
+        float | None,
+        typer.Option(min=0.001, metavar="N", help="At most this many records a second."),
+    ] = None
+    yes: Yes = False
+    as_json: AsJson = False
 
 
 @dataclass

@@ -24,14 +24,13 @@ def trace(
 ) -> None:
     """Show one failure's whole history: each attempt, decision and action."""
     from mendgate.cli.operations.printing import print_trace
-    from mendgate.cli.operations.session import opened, progress
+    from mendgate.cli.operations.session import opened, read_audit
     from mendgate.cli.terminal import print_json
     from mendgate.operations.reports.trace import failure_named, trace
     from mendgate.values.text import quote
 
     with opened(place.settings()) as queues:
-        with progress("Indexing the audit") as advance:
-            queues.catch_up_audit(advance)
+        read_audit(queues)
         found = trace(queues, failure_named(queues, record), reveal.to(queues.settings))
     if not (found.entries or found.held):
         raise MendgateError(

@@ -1,10 +1,10 @@
 """The figures of `mendgate insights`, as people read them."""
 
 from mendgate.cli.terminal import print_table, say
+from mendgate.operations.index.filters import PROPOSALS
 from mendgate.operations.insights.figures import (
     ENDINGS,
     NOT_RATES,
-    PROPOSALS,
     Figures,
     Insights,
     group_label,

@@ -3,20 +3,17 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mendgate.cli.operations.flags import Connection, Filters, Limit, grouped, many
+from mendgate.cli.operations.flags import Connection, Filters, Limit, Output, grouped, many
 from mendgate.cli.options import AsJson
 from mendgate.errors import MendgateError
 
 if TYPE_CHECKING:
-    from mendgate.operations.insights.selection import Dimension, Selection
-    from mendgate.operations.queues import Queues
+    from mendgate.operations.index.filters import Dimension
 
 
 @dataclass
@@ -39,14 +36,6 @@ class Narrowing:
     proposal: Annotated[
         str | None, typer.Option(metavar="FATE", help="Only those kept, changed or refused.")
     ] = None
-
-    def selection(self, filters: Filters) -> "Selection":
-        from mendgate.operations.insights.figures import marks_from
-        from mendgate.operations.insights.selection import Selection
-
-        named: dict[Any, Any] = {"prompt_version": self.prompt_version, "model": self.model}
-        exactly = {dimension: names for dimension, names in named.items() if names}
-        return Selection(filters.filter(), exactly, marks_from(vars(self)))
 
 
 @grouped
@@ -73,9 +62,11 @@ def insights(
 ) -> None:
     """Show how many failures there were, how they ended, and what was wrong with them."""
     from mendgate.cli.operations import insight_tables as tables
+    from mendgate.cli.operations.session import read_audit
     from mendgate.cli.terminal import print_json
     from mendgate.operations.insights import figures, suggestions
     from mendgate.operations.insights.selection import Selected, dimension_named
+    from mendgate.operations.queues import Queues
 
     if (as_json and as_csv) or sum(map(bool, (compare, records, suggest))) > 1:
         raise MendgateError(
@@ -83,12 +74,13 @@ def insights(
         )
     if filters.text:
         raise MendgateError("insights cannot search text. Use --field, --fault or --id.")
-    selection, dimension = narrowing.selection(filters), by and dimension_named(by)
-    with _audit(place) as queues:
-        selected, policy = Selected(queues.index.database, selection), queues.settings.policy
+    where, dimension = filters.filter(**vars(narrowing)), by and dimension_named(by)
+    with Queues(place.settings()) as queues:
+        read_audit(queues)
+        selected, policy = Selected(queues.index, where), queues.settings.policy
         rows: Iterator[dict[str, Any]]
         if suggest:
-            found = suggestions.suggest(queues, selection)
+            found = suggestions.suggest(queues, where)
             rows = (one.as_json(policy) for one in found)
         elif records:
             rows = (figures.listed(one) for batch in selected.batches() for one in batch)
@@ -115,50 +107,27 @@ def dataset(
     filters: Filters,
     narrowing: Narrowing,
     place: Connection,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output")
-    ] = None,
+    output: Output = None,
     limit: Limit = None,
 ) -> None:
     """Write settled failures and their final values as JSON Lines, which `check` reads."""
     from itertools import islice
-    from shutil import copyfileobj
 
+    from mendgate.cli.operations.session import read_audit, write_whole
     from mendgate.operations.insights.dataset import examples
     from mendgate.operations.insights.selection import Selected
-    from mendgate.operations.reports.export import collected
+    from mendgate.operations.queues import Queues
     from mendgate.values.exact import dumps
     from mendgate.values.text import count
 
-    selection, left_out = narrowing.selection(filters), Counter[str]()
-    with _audit(place) as queues:
-        found = examples(queues, Selected(queues.index.database, selection), left_out)
-        whole = collected(dumps(example) + b"\n" for example in islice(found, limit))
-    with whole:
-        written = sum(1 for _ in whole)
-        whole.seek(0)
-        if output is None or str(output) == "-":
-            copyfileobj(whole, sys.stdout.buffer)
-        else:
-            try:
-                with output.open("wb") as file:
-                    copyfileobj(whole, file)
-            except OSError as error:
-                raise MendgateError(f'Cannot write "{output}": {error.strerror}.') from None
+    where, left_out = filters.filter(**vars(narrowing)), Counter[str]()
+    with Queues(place.settings()) as queues:
+        read_audit(queues)
+        found = examples(queues, Selected(queues.index, where), left_out)
+        written = write_whole((dumps(one) + b"\n" for one in islice(found, limit)), output)
     causes = "; ".join(f"{cause}: {number:,}" for cause, number in left_out.most_common())
     rest = f"Left out {left_out.total():,}{f' ({causes})' if causes else ''}."
     print(f"Wrote {count(written, 'failure')}. {rest}", file=sys.stderr)
-
-
-@contextmanager
-def _audit(place: Connection) -> Iterator["Queues"]:
-    from mendgate.cli.operations.session import progress
-    from mendgate.operations.queues import Queues
-
-    with Queues(place.settings()) as queues:
-        with progress("Indexing the audit") as advance:
-            queues.catch_up_audit(advance)
-        yield queues
 
 
 def _dimension_of(pair: tuple[str, str] | None, cohorts: dict[int, Any]) -> "Dimension":

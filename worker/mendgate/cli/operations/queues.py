@@ -1,23 +1,18 @@
 """The commands that `dlq` and `review` have in common."""
 
-import itertools
-import shutil
-import sys
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mendgate.cli.operations.flags import (
+    Batch,
     Checked,
     Connection,
-    DryRun,
     Filters,
     Limit,
-    Rate,
+    Output,
     Record,
-    Records,
     Resolved,
     Reveal,
     Signature,
@@ -100,7 +95,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     ) -> None:
         """Show one record in full."""
         from mendgate.cli.operations.printing import print_held
-        from mendgate.cli.operations.session import opened, progress
+        from mendgate.cli.operations.session import opened, read_audit
         from mendgate.cli.terminal import print_json, say
         from mendgate.operations.actions import restarts
         from mendgate.operations.actions.typed import for_editing
@@ -115,8 +110,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
             if row.resolution and (
                 held.revealed or row.resolution["action"] in ("edit", "redrive")
             ):
-                with progress("Indexing the audit") as advance:
-                    queues.catch_up_audit(advance)
+                read_audit(queues)
                 action = action_on(queues, row, held)
             if editable and queue == "human-review":
                 offers, _ = queues.offers(held)
@@ -134,10 +128,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
     def export(
         filters: Filters,
         place: Connection,
-        output: Annotated[
-            Path | None,
-            typer.Option("--output", "-o", metavar="FILE", help="Default: standard output"),
-        ] = None,
+        output: Output = None,
         as_csv: Annotated[
             bool, typer.Option("--csv", help="CSV, as for an --output that ends in .csv.")
         ] = False,
@@ -146,9 +137,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         as_json: AsJson = False,
     ) -> None:
         """Write the open records in full, as JSON Lines or CSV, with masked fields hidden."""
-        from mendgate.cli.operations.session import opened
+        from mendgate.cli.operations.session import opened, write_whole
         from mendgate.cli.terminal import say
-        from mendgate.operations.reports.export import collected, csv_lines, json_lines
+        from mendgate.operations.reports.export import csv_lines, json_lines
         from mendgate.values.text import count
 
         if as_csv and as_json:
@@ -157,19 +148,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
         where = filters.filter("all" if resolved else "open")
         with opened(place.settings()) as queues:
             rows = queues.index.rows(queue, where, limit)
-            lines, counter = (csv_lines if as_csv else json_lines)(queues, rows), itertools.count()
-            if output is None or str(output) == "-":
-                sys.stdout.buffer.writelines(lines)
-                return
-            try:
-                with (
-                    collected(line for line, _ in zip(lines, counter, strict=False)) as whole,
-                    output.open("wb") as file,
-                ):
-                    shutil.copyfileobj(whole, file)
-            except OSError as error:
-                raise MendgateError(f'Cannot write "{output}": {error.strerror}.') from None
-        say(f'Wrote {count(next(counter) - as_csv, "record")} to "{output}".')
+            lines = write_whole((csv_lines if as_csv else json_lines)(queues, rows), output)
+        if output and str(output) != "-":
+            say(f'Wrote {count(lines - as_csv, "record")} to "{output}".')
 
 
 def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> None:
@@ -179,22 +160,13 @@ def add_action(app: typer.Typer, queue: "Queue", verb: "Verb", about: str) -> No
         signature: Signature,
         filters: Filters,
         place: Connection,
-        records: Records = None,
-        dry_run: DryRun = False,
-        limit: Limit = None,
-        rate: Rate = None,
+        batch: Batch,
         checked: Checked = False,
-        yes: Yes = False,
-        as_json: AsJson = False,
     ) -> None:
-        from mendgate.cli.operations.session import carry_out, chosen, opened
+        from mendgate.cli.operations.session import act_on
 
         settings = place.settings()
-        request = signature.request(verb, settings, checked=checked)
-        with opened(settings) as queues:
-            rows = chosen(queues, queue, records, filters, limit)
-            manner = {"yes": yes, "dry_run": dry_run, "as_json": as_json, "named": bool(records)}
-            carry_out(queues, rows, request, rate=rate, **manner)
+        act_on(settings, queue, filters, batch, signature.request(verb, settings, checked=checked))
 
 
 def add_purge(app: typer.Typer, queue: "Queue") -> None:
@@ -212,7 +184,7 @@ def add_purge(app: typer.Typer, queue: "Queue") -> None:
         """Delete resolved records from the topic, up to each partition's first open one."""
         from mendgate.cli.operations.session import confirm, opened
         from mendgate.cli.terminal import print_json, say
-        from mendgate.operations.actions import purge
+        from mendgate.operations import purge
         from mendgate.operations.index.filters import moment
         from mendgate.values.text import count
 

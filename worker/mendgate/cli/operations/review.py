@@ -23,25 +23,17 @@ def approve(
     signature: flags.Signature,
     filters: flags.Filters,
     place: flags.Connection,
-    records: flags.Records = None,
+    batch: flags.Batch,
     salvage: Annotated[
         bool, typer.Option("--salvage", help="The salvage, even where there is a proposal.")
     ] = False,
-    dry_run: flags.DryRun = False,
-    limit: flags.Limit = None,
-    yes: flags.Yes = False,
-    as_json: AsJson = False,
 ) -> None:
     """Publish the proposal, or else the salvage. Release a tool call's held decision."""
-    from mendgate.cli.operations.session import carry_out, chosen, opened
+    from mendgate.cli.operations.session import act_on
 
     settings = place.settings()
     request = signature.request("approve", settings, salvage=salvage)
-    with opened(settings) as queues:
-        rows = chosen(queues, "human-review", records, filters, limit)
-        carry_out(
-            queues, rows, request, named=bool(records), as_json=as_json, yes=yes, dry_run=dry_run
-        )
+    act_on(settings, "human-review", filters, batch, request)
 
 
 @app.command()
@@ -99,7 +91,7 @@ def edit(
         for assignment in () if row.resolution else assignments or ():
             value = with_setting(value, assignment)
         request = replace(request, edited=value)
-        carry_out(queues, [row], request, named=True, as_json=as_json, dry_run=dry_run)
+        carry_out(queues, [row], request, flags.Batch([record], dry_run, as_json=as_json))
 
 
 def _from_editor(shown: Any, check: Callable[[Any], None]) -> Any:

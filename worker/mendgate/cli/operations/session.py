@@ -1,16 +1,19 @@
 """Open the queues for a command, and carry out an action with its preview, progress and report."""
 
+import itertools
 import signal
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from shutil import copyfileobj
 
 import typer
 from rich.progress import MofNCompleteColumn
 from rich.progress import Progress as Bar
 
-from mendgate.cli.operations.flags import Filters
+from mendgate.cli.operations.flags import Batch, Filters
 from mendgate.cli.operations.printing import print_causes
 from mendgate.cli.terminal import console, print_json, say, text
 from mendgate.errors import MendgateError
@@ -20,6 +23,7 @@ from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.queries import causes_of
 from mendgate.operations.index.summary import DONE, Row
 from mendgate.operations.queues import Queues
+from mendgate.operations.reports.export import collected
 from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue
 from mendgate.records.topology import REPAIR
@@ -58,16 +62,39 @@ def progress(doing: str) -> Iterator[Progress]:
     yield line
 
 
-def chosen(
-    queues: Queues, queue: Queue, named: list[str] | None, filters: Filters, limit: int | None
-) -> list[Row]:
-    """The records as they are now. What arrives later is no part of this command."""
-    if named and filters.given:
+def read_audit(queues: Queues) -> None:
+    with progress("Indexing the audit") as advance:
+        queues.catch_up_audit(advance)
+
+
+def write_whole(lines: Iterable[bytes], output: Path | None) -> int:
+    """To a file or standard output, once all are in hand. Returns how many there were."""
+    counter = itertools.count()
+    with collected(line for line, _ in zip(lines, counter, strict=False)) as whole:
+        if output is None or str(output) == "-":
+            copyfileobj(whole, sys.stdout.buffer)
+        else:
+            try:
+                with output.open("wb") as file:
+                    copyfileobj(whole, file)
+            except OSError as error:
+                raise MendgateError(f'Cannot write "{output}": {error.strerror}.') from None
+    return next(counter)
+
+
+def act_on(
+    settings: Settings, queue: Queue, filters: Filters, batch: Batch, request: ActionRequest
+) -> None:
+    """On the records as they are now. What arrives later is no part of this command."""
+    if batch.records and filters.given:
         raise MendgateError("Name records or give filters, not both. To filter by id, use --id.")
-    if named:
-        rows = [queues.find(queue, reference) for reference in named]
-        return list({row.position: row for row in rows}.values())[:limit]
-    return queues.index.rows(queue, filters.filter(), limit)
+    with opened(settings) as queues:
+        if batch.records:
+            named = (queues.find(queue, reference) for reference in batch.records)
+            rows = list({row.position: row for row in named}.values())[: batch.limit]
+        else:
+            rows = queues.index.rows(queue, filters.filter(), batch.limit)
+        carry_out(queues, rows, request, batch)
 
 
 def confirm(question: str) -> None:
@@ -78,22 +105,13 @@ def confirm(question: str) -> None:
         raise MendgateError(f"Nothing was changed.{advice}")
 
 
-def carry_out(
-    queues: Queues,
-    rows: Sequence[Row],
-    request: ActionRequest,
-    *,
-    named: bool,
-    as_json: bool,
-    yes: bool = True,
-    dry_run: bool = False,
-    rate: float | None = None,
-) -> None:
+def carry_out(queues: Queues, rows: Sequence[Row], request: ActionRequest, batch: Batch) -> None:
     """The exit status is 1 if a record was refused, or a named one was someone else's."""
+    named, dry_run, as_json, rate = batch.records, batch.dry_run, batch.as_json, batch.rate
     if not rows:
         console(as_json).print("No open records match.")
         return
-    if not (yes or dry_run or (named and len(rows) == 1)):
+    if not (batch.yes or dry_run or (named and len(rows) == 1)):
         print_causes(causes_of(rows), stderr=True)
         for warning in warnings(rows, request.action):
             console(True).print(text(warning, "yellow"))

@@ -26,7 +26,7 @@ CREATE INDEX IF NOT EXISTS held_by_cause
     ON held (queue, open, cause_id, time, reason, schema, tool, cause, risk, recipient);
 CREATE INDEX IF NOT EXISTS held_by_settling
     ON held (queue, open, settled, time, partition, offset) WHERE open = 0;
-CREATE INDEX IF NOT EXISTS held_by_id ON held (id);
+CREATE INDEX IF NOT EXISTS held_by_id ON held (id, queue, open);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, tokenize = ascii);
 CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON held
     BEGIN DELETE FROM words WHERE rowid = old.n; END;

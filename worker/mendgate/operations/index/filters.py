@@ -1,24 +1,34 @@
-"""Which records a command or a page is about."""
+"""Which records or failures a command or a page is about: read once, and asked only in SQL."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+import sqlite3
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from mendgate.errors import MendgateError
-from mendgate.operations.index.summary import Summary
-from mendgate.operations.index.words import words
+from mendgate.operations.index.hops import Ending
+from mendgate.operations.index.search import search_form
 from mendgate.records.names import Reason, Risk
 from mendgate.settings.spelling import did_you_mean
+from mendgate.values.exact import dumps
 from mendgate.values.text import quote
 from mendgate.values.times import read_time
 
 State: TypeAlias = Literal["open", "resolved", "all"]
+Dimension: TypeAlias = Literal["schema", "tool", "prompt_version", "model"]
 
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+FAMILIES = ("ending", "field", "fault", "proposal")
+"""Of the marks that a failure counts towards."""
+PROPOSALS = ("kept", "changed", "refused")
+LISTED = "IN (SELECT value FROM json_each(?))"
 MAX_SEARCH_CHARS = 500
 
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_STATES = {"open": "open = 1", "resolved": "open = 0", "all": "open IN (0, 1)"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,43 +50,103 @@ class Filter:
     text: str | None = None
     """Words in a row. The last may be the start of one."""
     state: State = "open"
+    exactly: Mapping[Dimension, tuple[str | None, ...]] = field(default_factory=dict)
+    """One group of the insights. None is a failure that names no such thing."""
+    marks: tuple[str, ...] = ()
+    """Such as `ending:held`. A failure must have them all."""
 
     def __post_init__(self) -> None:
         _check("reason", self.reasons, list(Reason))
         _check("risk", self.risks, list(Risk))
+        for family, _, name in (mark.partition(":") for mark in self.marks):
+            if known := {"ending": list(Ending), "proposal": PROPOSALS}.get(family):
+                _check(family, [name], known)
         if self.text and len(self.text) > MAX_SEARCH_CHARS:
             raise MendgateError(f"A search has at most {MAX_SEARCH_CHARS} characters.")
-        if self.text and not self.phrase:
+        if self.text and not search_form(self.text):
             raise MendgateError(f"The search {quote(self.text)} has no letter or digit to find.")
 
-    @property
-    def phrase(self) -> str:
-        return words(self.text or "")
+    @classmethod
+    def read(cls, given: Mapping[str, Any], now: float, state: State = "open") -> Self:
+        """From flags or an address, where each name has a text or a list. Raises MendgateError."""
 
-    def admits(
-        self, summary: Summary, time: float, text: str, recipient: str | None = None
-    ) -> bool:
-        """For records outside the index, which asks the same in SQL. `text` is `searched_text`."""
-        schema = (summary.schema or "").lower()
-        tests: list[tuple[Sequence[str], list[str | None]]] = [
-            (self.reasons, [summary.reason]),
-            (self.risks, [summary.risk]),
-            (self.ids, [summary.id]),
-            ([name.lower() for name in self.schemas], [schema, schema.partition("@")[0]]),
-            ([name.lower() for name in self.tools], [(summary.tool or "").lower()]),
-            ([name.lower() for name in self.recipients], [(recipient or "").lower()]),
-        ]
-        return (
-            all(not wanted or any(value in wanted for value in own) for wanted, own in tests)
-            and (self.since is None or time >= self.since)
-            and (self.until is None or time <= self.until)
-            and (not self.text or f" {self.phrase}" in f" {text}")
+        def texts(name: str) -> tuple[str, ...]:
+            value = given.get(name) or ()
+            return (value,) if isinstance(value, str) else tuple(value)
+
+        marks = {family: name for family in FAMILIES for name in texts(family)}
+        if "field" in marks:
+            marks["field"] = "/" + marks["field"].removeprefix("/")
+        return cls(
+            reasons=_constants(texts("reason")),
+            risks=_constants(texts("risk")),
+            schemas=texts("schema"),
+            tools=texts("tool"),
+            ids=texts("id"),
+            recipients=texts("recipient"),
+            cause=given.get("cause"),
+            cause_id=given.get("cause_id"),
+            since=moment(given["since"], now) if given.get("since") else None,
+            until=moment(given["until"], now) if given.get("until") else None,
+            text=given.get("text"),
+            state=state,
+            exactly={name: texts(name) for name in ("prompt_version", "model") if texts(name)},
+            marks=tuple(map(":".join, marks.items())),
         )
 
+    def within(self, dimension: Dimension, name: str | None) -> Self:
+        return replace(self, exactly={**self.exactly, dimension: (name,)})
 
-def constant(name: str) -> str:
-    """`unknown-schema` is UNKNOWN_SCHEMA."""
-    return re.sub(r"[ -]", "_", name.strip().upper())
+    def sql(self, columns: Collection[str]) -> tuple[str, list[object]]:
+        """What it asks of a table with these columns, and the values to bind."""
+        caseless = f"COLLATE NOCASE {LISTED}"
+        name = "substr(schema, 1, instr(schema || '@', '@') - 1)"
+        time = "settled" if self.state == "resolved" else "time"
+        found = "+n IN (SELECT rowid FROM words WHERE words MATCH ?)"
+        tests: list[tuple[str, str, object]] = [
+            ("open", _STATES[self.state], True),
+            ("reason", f"reason {LISTED}", self.reasons),
+            ("schema", f"(schema {caseless} OR {name} {caseless})", self.schemas),
+            ("tool", f"tool {caseless}", self.tools),
+            ("risk", f"risk {LISTED}", self.risks),
+            ("recipient", f"recipient {caseless}", self.recipients),
+            ("id", f"likelihood(id {LISTED}, 0.000001)", self.ids),  # So its index is used.
+            ("cause", "cause = ?", self.cause),
+            ("cause_id", "cause_id = ?", self.cause_id),
+            ("time", f"{time} >= ?", self.since and milliseconds(self.since)),
+            ("time", f"{time} <= ?", self.until and milliseconds(self.until)),
+            # The plus keeps SQLite on the covering index, which is quicker when most records match.
+            ("words", found, f'"{search_form(self.text)}" *' if self.text else None),
+            *(("marks", "instr(marks, ?)", dumps(mark).decode()) for mark in self.marks),
+            *(
+                (own, f"EXISTS (SELECT 1 FROM json_each(?) WHERE value IS {own})", names)
+                for own, names in self.exactly.items()
+            ),
+        ]
+        clauses, values = [], list[object]()
+        for column, clause, value in tests:
+            if column in columns and value not in (None, ()):
+                clauses.append(clause)
+                bound = dumps(value).decode() if isinstance(value, tuple) else value
+                values += [bound] * clause.count("?")
+        return " AND ".join(clauses) or "1", values
+
+    def admits(self, row: Mapping[str, object]) -> bool:
+        """For a record outside the index, given as the columns that it would have there."""
+        clause, values = self.sql(row)
+        if not values:
+            return True
+        query = f"SELECT 1 FROM (SELECT {', '.join(f'? AS {name}' for name in row)}) WHERE {clause}"
+        with closing(sqlite3.connect(":memory:")) as connection:
+            return bool(connection.execute(query, [*row.values(), *values]).fetchone())
+
+    def finds(self, searched: str) -> bool:
+        """Whether its `text` is in a record's `searched_text`, as the index would find it."""
+        return f" {search_form(self.text or '')}" in f" {searched}"
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
 
 
 def moment(text: str, now: float) -> float:
@@ -92,7 +162,12 @@ def moment(text: str, now: float) -> float:
         ) from None
 
 
-def _check(noun: str, given: tuple[str, ...], known: list[str]) -> None:
+def _constants(texts: Sequence[str]) -> tuple[str, ...]:
+    """`unknown-schema` is UNKNOWN_SCHEMA, and commas part several."""
+    return tuple(re.sub(r"[ -]", "_", n.strip().upper()) for text in texts for n in text.split(","))
+
+
+def _check(noun: str, given: Sequence[str], known: Sequence[str]) -> None:
     for name in given:
         if name not in known:
             hint = did_you_mean(name, map(str, known)) or f" There are {', '.join(known)}."

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import orjson
 
+from mendgate.operations.index.filters import LISTED
 from mendgate.operations.index.hops import Cohort, Ending, Hop
 
 WIDTHS = (86_400_000, 600_000)
@@ -31,7 +32,6 @@ _WEIGHT: dict[str, int] = {
     Ending.FALLBACK: 2,
     Ending.REJECTED: 1,
 }
-_LISTED = "id IN (SELECT value FROM json_each(?))"
 _ADD = """
 INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
     failures = failures + excluded.failures, attempts = attempts + excluded.attempts,
@@ -80,9 +80,9 @@ def _refold(connection: Connection, ids: str) -> None:
         )
         return int(connection.execute("SELECT n FROM cohorts WHERE key = ?", [key]).fetchone()[0])
 
-    old = connection.execute(f"DELETE FROM failures WHERE {_LISTED} RETURNING *", [ids]).fetchall()
+    old = [*connection.execute(f"DELETE FROM failures WHERE id {LISTED} RETURNING *", [ids])]
     steps = connection.execute(
-        f"SELECT id, partition, offset, time, hop FROM steps WHERE {_LISTED} AND hop IS NOT NULL "
+        f"SELECT id, partition, offset, time, hop FROM steps WHERE id {LISTED} AND hop IS NOT NULL "
         "ORDER BY id",
         [ids],
     )

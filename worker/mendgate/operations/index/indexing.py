@@ -9,8 +9,8 @@ import orjson
 
 from mendgate.gate.policy import Policy
 from mendgate.operations.held import QUEUES, part_of, read_held
+from mendgate.operations.index.filters import milliseconds
 from mendgate.operations.index.hops import hop_of
-from mendgate.operations.index.queries import milliseconds
 from mendgate.operations.index.summary import DONE, searched_text, summarize
 from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Incoming, Position

@@ -1,13 +1,12 @@
 """Questions to the index. It answers from what it has, and never waits for Kafka."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.database import Database
-from mendgate.operations.index.filters import Filter, State
+from mendgate.operations.index.filters import Filter, State, milliseconds
 from mendgate.operations.index.summary import Row, Summary
 from mendgate.records.envelope import Position
 from mendgate.records.resolution import Queue, Resolution
@@ -17,9 +16,14 @@ from mendgate.values.exact import dumps, loads
 _ROW = """
 SELECT queue, partition, offset, time, held.id, label, reason, schema, tool, risk, cause, why, value
 FROM held LEFT JOIN resolutions USING (queue, partition, offset, time)
+WHERE n IN (SELECT n FROM held WHERE {})
 """
 _ORDER = "ORDER BY time {0}, partition {0}, offset {0}"
-_STATES = {"open": "open = 1", "resolved": "open = 0", "all": "open IN (0, 1)"}
+_ALL = Filter(state="all")
+_FILTERED = (
+    *("open", "time", "id", "reason", "schema", "tool", "risk", "recipient"),
+    *("cause", "cause_id", "words"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,12 @@ class Index:
     def __init__(self, database: Database) -> None:
         self.database = database
 
+    def conditions(
+        self, where: Filter, columns: Collection[str] = _FILTERED
+    ) -> tuple[str, list[object]]:
+        """Every question about held records or failures gets its WHERE clause here."""
+        return where.sql(columns)
+
     def rows(
         self,
         queue: Queue,
@@ -50,15 +60,13 @@ class Index:
         *,
         newest_first: bool = False,
     ) -> list[Row]:
-        clause, values = _where(queue, where)
         order = _ORDER.format("DESC" if newest_first else "")
         if where.state == "resolved":
             order = order.replace("BY", f"BY held.settled{' DESC' * newest_first},")
-        page = f"SELECT n FROM held WHERE {clause} {order} LIMIT ? OFFSET ?"
-        return self._rows(f"n IN ({page}) {order}", [*values, limit or -1, skip])
+        return self._rows(where, "queue = ?", [queue], order, limit, skip)
 
     def next_open(self, row: Row, where: Filter, *, back: bool = False) -> Position | None:
-        clause, values = _where(row.queue, where)
+        clause, values = self._on(row.queue, where)
         beyond = f"(time, partition, offset) {'<' if back else '>'} (?, ?, ?)"
         order = _ORDER.format("DESC" if back else "")
         found = self.database.rows(
@@ -69,14 +77,13 @@ class Index:
 
     def at(self, position: Position) -> Row | None:
         place = (position.topic, position.partition, position.offset)
-        return next(iter(self._rows("(queue, partition, offset) = (?, ?, ?)", place)), None)
+        return next(iter(self._rows(_ALL, "(queue, partition, offset) = (?, ?, ?)", place)), None)
 
     def again(self, queue: Queue, kept: bytes) -> list[Row]:
         """The very records that `remembered` was given, as they are now."""
         parts = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(3))
         listed = f"(queue, partition, offset, time) IN (SELECT ?, {parts} FROM json_each(?))"
-        inner = f"n IN (SELECT n FROM held WHERE {listed}) {_ORDER.format('')}"
-        return self._rows(inner, [queue, kept.decode()])
+        return self._rows(_ALL, listed, [queue, kept.decode()])
 
     def resolution(self, row: Row) -> Resolution | None:
         """As it is now, which may be later than the row."""
@@ -88,15 +95,15 @@ class Index:
         return loads(found[0][0]) if found else None
 
     def with_id(self, failure_id: str) -> list[Row]:
-        return self._rows("held.id = ? ORDER BY time", [failure_id])
+        return self._rows(_ALL, "id = ?", [failure_id])
 
     def count(self, queue: Queue, where: Filter) -> int:
-        clause, values = _where(queue, where)
+        clause, values = self._on(queue, where)
         return int(self.database.rows(f"SELECT count(*) FROM held WHERE {clause}", values)[0][0])
 
     def causes(self, queue: Queue, where: Filter) -> list[CauseCount]:
         """The largest first."""
-        clause, values = _where(queue, where)
+        clause, values = self._on(queue, where)
         found = self.database.rows(
             "SELECT reason, schema, tool, cause, count(*), min(time) / 1e3, max(time) / 1e3, "
             f"cause_id FROM held WHERE {clause} GROUP BY cause_id ORDER BY 5 DESC, 1, 2, 3, 4",
@@ -106,7 +113,7 @@ class Index:
 
     def choices(self, queue: Queue, state: State) -> dict[str, list[str]]:
         """Every reason, schema, tool and recipient that a filter could name."""
-        clause, values = _where(queue, Filter(state=state))
+        clause, values = self._on(queue, Filter(state=state))
         query = f"SELECT DISTINCT reason, schema, tool, recipient FROM held WHERE {clause}"
         found = self.database.rows(query, values)
         names = enumerate(("reason", "schema", "tool", "recipient"))
@@ -114,10 +121,11 @@ class Index:
 
     def recipients(self) -> list[tuple[str, Queue, int, float]]:
         """Each recipient and queue with open records, how many, and when the oldest was held."""
+        clause, values = self.conditions(Filter())
         return self.database.rows(
             "SELECT recipient, queue, count(*), min(time) / 1e3 FROM held WHERE queue IN (?, ?) "
-            "AND open = 1 AND recipient IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2 DESC",
-            QUEUES,
+            f"AND {clause} AND recipient IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2 DESC",
+            [*QUEUES, *values],
         )
 
     def sign_outs(self, now: float) -> set[str]:
@@ -146,10 +154,24 @@ class Index:
             [minutes, int(since // 60)],
         )
 
-    def _rows(self, clause: str, values: Sequence[object]) -> list[Row]:
+    def _on(self, queue: Queue, where: Filter) -> tuple[str, list[object]]:
+        clause, values = self.conditions(where)
+        return f"queue = ? AND {clause}", [queue, *values]
+
+    def _rows(
+        self,
+        where: Filter,
+        test: str,
+        tested: Sequence[object],
+        order: str = _ORDER.format(""),
+        limit: int | None = None,
+        skip: int = 0,
+    ) -> list[Row]:
+        clause, values = self.conditions(where)
+        query = _ROW.format(f"{test} AND {clause} {order} LIMIT ? OFFSET ?") + order
         return [
             Row(Position(*row[:3]), row[3] / 1000, Summary(*row[4:-1]), row[-1] and loads(row[-1]))
-            for row in self.database.rows(f"{_ROW} WHERE {clause}", values)
+            for row in self.database.rows(query, [*tested, *values, limit or -1, skip])
         ]
 
 
@@ -171,35 +193,3 @@ def remembered(rows: Iterable[Row]) -> bytes:
     return dumps([(r.position.partition, r.position.offset, milliseconds(r.time)) for r in rows])
 
 
-def milliseconds(seconds: float) -> int:
-    return round(seconds * 1000)
-
-
-def _where(queue: Queue, where: Filter) -> tuple[str, list[Any]]:
-    listed = "IN (SELECT value FROM json_each(?))"
-    name = "substr(schema, 1, instr(schema || '@', '@') - 1) COLLATE NOCASE"
-    tests: list[tuple[str, object]] = [
-        ("queue = ?", queue),
-        (f"reason {listed}", where.reasons),
-        (f"(schema {listed} OR {name} {listed})", where.schemas),
-        (f"tool {listed}", where.tools),
-        (f"risk {listed}", where.risks),
-        (f"recipient {listed}", where.recipients),
-        (f"n IN (SELECT n FROM held WHERE id {listed})", where.ids),
-        ("cause = ?", where.cause),
-        ("cause_id = ?", where.cause_id),
-        ("time >= ?", None if where.since is None else milliseconds(where.since)),
-        ("time <= ?", None if where.until is None else milliseconds(where.until)),
-        # The plus keeps SQLite on the covering index, which is quicker when most records match.
-        (
-            "+n IN (SELECT rowid FROM words WHERE words MATCH ?)",
-            f'"{where.phrase}" *' if where.text else None,
-        ),
-    ]
-    clauses, values = [_STATES[where.state]], []
-    for clause, value in tests:
-        if value not in (None, ()):
-            clauses.append(clause)
-            bound = dumps(value).decode() if isinstance(value, tuple) else value
-            values += [bound] * clause.count("?")
-    return " AND ".join(clauses), values

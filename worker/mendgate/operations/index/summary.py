@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from mendgate.gate.policy import PolicyTerms
-from mendgate.operations.index.words import unescaped, words
+from mendgate.operations.index.search import search_form, unescaped
 from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Position
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
@@ -123,7 +123,7 @@ def searched_text(shown: Mapping[str, Any]) -> str:
     if failure.get("output") == WITHHELD:
         parts += [shown.get("proposal"), shown.get("salvage")]
     texts = (text for text in _texts(parts) if text != WITHHELD)
-    return words(unescaped("\n".join(texts)[:SEARCHED_CHARS]))
+    return search_form(unescaped("\n".join(texts)[:SEARCHED_CHARS]))
 
 
 def _texts(value: Json) -> Iterator[str]:

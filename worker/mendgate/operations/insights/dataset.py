@@ -40,7 +40,7 @@ def with_entries(
 
 def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iterator[Json]:
     """Oldest first. The settled failures that it leaves out are counted in `left_out`, by cause."""
-    search = Filter(text=selected.selection.where.text)
+    search = selected.where
     for batch in selected.batches():
         settled = [one for one in batch if one.ending not in (Ending.HELD, Ending.UNDER_WAY)]
         if not search.text:  # So these need not be fetched.
@@ -61,7 +61,7 @@ def _has_phrase(queues: Queues, entry: AuditEntry, search: Filter) -> bool:
     """In what may be shown of it, or the count of those left out would tell a masked value."""
     mask = Mask(known(entry["failure"], queues.settings.policy)[1].mask)
     mask.learn_record(entry)
-    return f" {search.phrase}" in f" {searched_text(mask.record(entry))}"
+    return search.finds(searched_text(mask.record(entry)))
 
 
 def _unsuited(failure: Counted) -> str | None:

@@ -1,14 +1,14 @@
 """The figures of each group of failures, and their forms as JSON and CSV."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from mendgate.errors import MendgateError
+from mendgate.operations.index.filters import FAMILIES, PROPOSALS, Dimension
 from mendgate.operations.index.hops import Ending
-from mendgate.operations.insights.selection import Counted, Dimension, Selected
-from mendgate.operations.reports.export import cell, csv_line
+from mendgate.operations.insights.selection import Counted, Selected
+from mendgate.operations.reports.export import csv_table
 from mendgate.operations.wording import age
 from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import Json
@@ -27,8 +27,6 @@ ENDINGS = {
     Ending.HELD: "Held",
     Ending.UNDER_WAY: "Under way",
 }
-PROPOSALS = ("kept", "changed", "refused")
-FAMILIES = ("ending", "field", "fault", "proposal")
 
 _AUTOMATIC = (Ending.MENDED, Ending.REPAIRED, Ending.PARTIAL, Ending.FALLBACK)
 _BY_PEOPLE = (Ending.PERSON, Ending.REJECTED)
@@ -127,19 +125,6 @@ def report(selected: Selected, by: Dimension) -> Insights:
     return Insights(by, whole, sorted(groups.values(), key=lambda g: (-g.failures, g.name or "")))
 
 
-def marks_from(given: Mapping[str, Any]) -> tuple[str, ...]:
-    """The marks that flags or an address ask for. Raises MendgateError."""
-    named = {family: given[family] for family in FAMILIES if given.get(family)}
-    for family, known in (("ending", list(map(str, ENDINGS))), ("proposal", list(PROPOSALS))):
-        if family in named and named[family] not in known:
-            raise MendgateError(
-                f"The {family} {quote(named[family])} is none of {', '.join(known)}."
-            )
-    if "field" in named and not named["field"].startswith("/"):
-        named["field"] = f"/{named['field']}"
-    return tuple(f"{family}:{name}" for family, name in named.items())
-
-
 def group_label(by: str, name: str | None) -> str:
     return f"(no {by.replace('_', ' ')})" if name is None else name
 
@@ -164,15 +149,15 @@ def listed(failure: Counted) -> dict[str, Json]:
     }
 
 
-def as_csv(rows: Iterator[dict[str, Json]]) -> Iterator[bytes]:
-    """With a byte order mark, without which Excel misreads UTF-8."""
-    for number, row in enumerate(rows):
-        flat = dict(row)
-        flat |= flat.pop("endings", {})
-        flat |= {f"proposals_{name}": n for name, n in flat.pop("proposals", {}).items()}
-        if number == 0:
-            yield "\ufeff".encode() + csv_line(flat)
-        yield csv_line(map(cell, flat.values()))
+def as_csv(rows: Iterable[dict[str, Json]]) -> Iterator[bytes]:
+    return csv_table(map(_flat, rows))
+
+
+def _flat(row: dict[str, Json]) -> dict[str, Json]:
+    flat = dict(row)
+    flat |= flat.pop("endings", {})
+    flat |= {f"proposals_{name}": n for name, n in flat.pop("proposals", {}).items()}
+    return flat
 
 
 def _mean(total: float, count: int) -> float | None:

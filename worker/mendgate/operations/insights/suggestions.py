@@ -1,7 +1,7 @@
 """Lines of policy that would have settled held records as their reviewers did.
 
 Replacements and locales only propose. What decides is a replay of each failure's first decision:
-a lesson is dropped if it gives any value that a person did not choose.
+a line is dropped if it gives any value that a person did not choose.
 """
 
 from collections import Counter, defaultdict
@@ -21,8 +21,8 @@ from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.insights.dataset import as_first_failed, with_entries
-from mendgate.operations.insights.lessons import PolicyLine
-from mendgate.operations.insights.selection import Selected, Selection
+from mendgate.operations.insights.policy_lines import PolicyLine
+from mendgate.operations.insights.selection import Selected
 from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
 from mendgate.operations.reports.replay import decided_again
@@ -64,7 +64,7 @@ class Past:
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    lesson: PolicyLine
+    offered: PolicyLine
     held: int
     """How many of the schema's held records were replayed."""
     agrees: int
@@ -80,10 +80,10 @@ class Suggestion:
 
     def as_json(self, policy: Policy) -> dict[str, Json]:
         return {
-            "schema": self.lesson.schema,
-            "setting": "aliases" if self.lesson.spellings else "locale",
-            "table": self.lesson.table,
-            "line": self.lesson.line,
+            "schema": self.offered.schema,
+            "setting": "aliases" if self.offered.spellings else "locale",
+            "table": self.offered.table,
+            "line": self.offered.line,
             "toml": as_toml([self], policy),
             "replayed": self.held,
             "would_settle": len(self.values),
@@ -91,10 +91,10 @@ class Suggestion:
         }
 
 
-def suggest(queues: Queues, selection: Selection) -> list[Suggestion]:
-    """A line applies to a whole schema, so only the selection's schemas and span narrow this."""
-    policy, where = queues.settings.policy, selection.where
-    whole = Selection(Filter(schemas=where.schemas, since=where.since, until=where.until))
+def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
+    """A line applies to a whole schema, so only the filter's schemas and span narrow this."""
+    policy = queues.settings.policy
+    whole = Filter(schemas=where.schemas, since=where.since, until=where.until)
     found: list[Suggestion] = []
     # A child of its own, so that no reviewer's page waits for these replays.
     with Child(queues.settings, queues.catalogue) as child:
@@ -109,17 +109,17 @@ def suggest(queues: Queues, selection: Selection) -> list[Suggestion]:
 def as_toml(suggestions: Sequence[Suggestion], policy: Policy) -> str:
     tables: dict[str, list[str]] = {}
     for one in suggestions:
-        head = table = one.lesson.table
-        if one.lesson.has_table_in(policy):
+        head = table = one.offered.table
+        if one.offered.has_table_in(policy):
             head = f"# Put under your {table}, in place of any line with the same key:"
-        tables.setdefault(table, [head]).extend([f"# {one.evidence}", one.lesson.line])
+        tables.setdefault(table, [head]).extend([f"# {one.evidence}", one.offered.line])
     return "\n".join("\n".join(lines) + "\n" for lines in tables.values())
 
 
-def _pasts(queues: Queues, selection: Selection, child: Child) -> dict[str, list[Past]]:
-    database, policy = queues.index.database, queues.settings.policy
-    held = Selected(database, replace(selection, marks=(WAS_HELD,))).newest(MOST_HELD)
-    others = Selected(database, selection).newest(MOST_OTHERS) if held else []
+def _pasts(queues: Queues, where: Filter, child: Child) -> dict[str, list[Past]]:
+    index, policy = queues.index, queues.settings.policy
+    held = Selected(index, replace(where, marks=(WAS_HELD,))).newest(MOST_HELD)
+    others = Selected(index, where).newest(MOST_OTHERS) if held else []
     outputs = {one.row.id: one for one in [*held, *others] if not one.cohort.tool}
     found = defaultdict(list)
     for one, first, last in with_entries(queues, list(outputs.values())):
@@ -173,7 +173,7 @@ class _Trial:
         most = max((len(one.values) for one in fitting), default=0)
         best = [one for one in fitting if len(one.values) == most]
         if most >= LEAST and all(same(one.values, best[0].values) for one in best):
-            yield from filter(None, [self._tried(best[0].lesson)])
+            yield from filter(None, [self._tried(best[0].offered)])
 
     def aliases(self) -> Iterator[Suggestion]:
         seen, hidden, spelt = Counter[tuple[str, str]](), set[str](), dict[str, str]()
@@ -188,20 +188,20 @@ class _Trial:
                 ]:
                     hidden.add(fold(written))
             seen.update(pairs)
-        meanings, lessons = Counter(word for word, _ in seen), defaultdict(list)
+        meanings, habits = Counter(word for word, _ in seen), defaultdict(list)
         for (word, meant), times in seen.most_common(_MOST_ALIASES):
             habit = times >= LEAST and meanings[word] == 1 and word not in hidden
             if habit and self._tried(PolicyLine(self.schema, meant, (spelt[word],))):
-                lessons[meant].append(spelt[word])
+                habits[meant].append(spelt[word])
         own = self.policy.terms_named(self.schema, None).aliases
-        for meant, spellings in lessons.items():
+        for meant, spellings in habits.items():
             if found := self._tried(
                 PolicyLine(self.schema, meant, (*own.get(meant, ()), *spellings))
             ):
                 yield found
 
-    def _tried(self, lesson: PolicyLine) -> Suggestion | None:
-        policy, values, agrees = lesson.added_to(self.policy), {}, 0
+    def _tried(self, offered: PolicyLine) -> Suggestion | None:
+        policy, values, agrees = offered.added_to(self.policy), {}, 0
         replayed = _replayed(self.child, [past.first for past in self.pasts], policy)
         for number, (past, new) in enumerate(zip(self.pasts, replayed, strict=True)):
             if new is None or _contradicts(new, past):
@@ -210,7 +210,7 @@ class _Trial:
                 values[number] = new.value
                 agrees += past.ending is Ending.PERSON
         held = sum(past.was_held for past in self.pasts)
-        return Suggestion(lesson, held, agrees, values) if values else None
+        return Suggestion(offered, held, agrees, values) if values else None
 
 
 def _has_a_faulty_numeral(past: Past) -> bool:

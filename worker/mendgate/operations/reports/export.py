@@ -4,8 +4,10 @@ import csv
 import io
 import re
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain, islice
 from typing import IO
 
 from mendgate.operations.held import Held
@@ -38,14 +40,23 @@ def json_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
 
 
 def csv_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
-    """With a byte order mark, without which Excel misreads UTF-8."""
-    yield "\ufeff".encode() + csv_line(COLUMNS)
-    for row, held in queues.read_all(rows):
-        if held:
-            shown, failure = held.shown, held.shown["failure"] or {}
-            content = failure.get("output", failure.get("arguments", shown.get("raw")))
-            cells = {**shown, **row.listed(), "content": content}
-            yield csv_line(cell(cells.get(name)) for name in COLUMNS)
+    return csv_table((_cells(row, held) for row, held in queues.read_all(rows) if held), COLUMNS)
+
+
+def _cells(row: Row, held: Held) -> dict[str, Json]:
+    shown, failure = held.shown, held.shown["failure"] or {}
+    content = failure.get("output", failure.get("arguments", shown.get("raw")))
+    return {**shown, **row.listed(), "content": content}
+
+
+def csv_table(rows: Iterable[dict[str, Json]], columns: Sequence[str] = ()) -> Iterator[bytes]:
+    """By default the columns are the first row's. Without a byte order mark Excel misreads it."""
+    rows = iter(rows)
+    first = list(islice(rows, 1))
+    if columns := columns or [name for row in first for name in row]:
+        yield BOM_UTF8 + _line(columns)
+    for row in chain(first, rows):
+        yield _line(cell(row.get(name)) for name in columns)
 
 
 def collected(lines: Iterable[bytes]) -> IO[bytes]:
@@ -67,7 +78,7 @@ def cell(value: Json) -> str:
     return f"'{text}" if numeric or _FORMULA.match(text) else text
 
 
-def csv_line(cells: Iterable[str]) -> bytes:
+def _line(cells: Iterable[str]) -> bytes:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue().encode()

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from mendgate.deciding.child import Child
 from mendgate.deciding.tasks import Setup
@@ -10,7 +10,7 @@ from mendgate.gate.decide import Catalogue, Decided, Interruption, decide, inter
 from mendgate.gate.policy import Policy
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
-from mendgate.operations.index.filters import Filter
+from mendgate.operations.index.filters import Filter, milliseconds
 from mendgate.operations.index.summary import searched_text, summarize
 from mendgate.operations.masking import Mask
 from mendgate.operations.reports.trace import known, read_entry
@@ -54,10 +54,9 @@ def replay(cluster: Cluster, where: Filter, child: Child) -> Iterator[Replayed]:
             mask.learn_record(entry)
             shown = mask.record(entry)
             summary = summarize(entry["id"], shown, failure, terms)
-            text = searched_text(shown) if where.text else ""
-            if where.admits(
-                summary, read_time(entry["time"]), text, entry["recommended_recipient"]
-            ):
+            row = asdict(summary) | {"recipient": entry["recommended_recipient"]}
+            admitted = where.admits(row | {"time": milliseconds(read_time(entry["time"]))})
+            if admitted and (not where.text or where.finds(searched_text(shown))):
                 if isinstance(now := child.one(_decide_again, entry), Interruption):
                     record = Incoming(dumps(entry["failure"]))
                     now = _routed(interrupted(record, now, policy=policy, now=0))

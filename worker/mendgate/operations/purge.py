@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from confluent_kafka import TopicPartition
 
 from mendgate.kafka.offsets import answered
-from mendgate.operations.index.queries import milliseconds
+from mendgate.operations.index.filters import milliseconds
 from mendgate.operations.queues import Queues
 from mendgate.records.resolution import Queue
 

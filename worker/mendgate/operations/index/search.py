@@ -12,7 +12,7 @@ _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in ra
 _WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
-def words(text: str) -> str:
+def search_form(text: str) -> str:
     """Each character of an unspaced script is a word, so a phrase finds any run of them."""
     if text.isascii():  # The same result, sooner.
         return " ".join(text.translate(_ASCII).split())
