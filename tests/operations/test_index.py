@@ -5,13 +5,13 @@ import time
 from dataclasses import asdict
 
 import pytest
-from mendgate.operations.purge import plan_purge, purge
 
 from mendgate.errors import MendgateError
 from mendgate.gate.policy import Policy
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter, moment
 from mendgate.operations.index.summary import searched_text
+from mendgate.operations.purge import plan_purge, purge
 from mendgate.operations.queues import Queues
 from tests.operations.samples import (
     DRIFTED,
@@ -81,7 +81,8 @@ def test_a_search_finds_words_in_any_script(stack):
 
 
 def test_filters_are_read_as_people_type_them():
-    assert Filter.read({"reason": " unknown-schema", "risk": ["low,High"], "field": "a"}, 0) == Filter(
+    typed = {"reason": " unknown-schema", "risk": ["low,High"], "field": "a"}
+    assert Filter.read(typed, 0) == Filter(
         reasons=("UNKNOWN_SCHEMA",), risks=("LOW", "HIGH"), marks=("field:/a",)
     )
     assert moment("1.5H", NOW) == NOW - 5400

@@ -163,6 +163,17 @@ def test_each_kind_of_fault_is_named(tmp_path, failure, fields, faults):
     assert (found["fields"], found["faults"]) == (fields, faults)
 
 
+@pytest.mark.parametrize(("text", "fault"), [(NO_TOTAL, "missing"), (BAD_ENUM, "invalid")])
+def test_an_error_that_was_stored_without_a_code_still_counts(tmp_path, text, fault):
+    audit = Audit(tmp_path)
+    entry = loads(audit.decided(output(text)))
+    del entry["errors"][0]["code"]
+    audit.add(dumps(entry))
+
+    (found,) = map(listed, audit.selected().newest(1))
+    assert (found["fields"], found["faults"]) == ([entry["errors"][0]["path"]], [fault])
+
+
 @pytest.mark.parametrize(
     ("first", "fields", "fault"),
     [

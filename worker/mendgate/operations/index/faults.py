@@ -10,7 +10,7 @@ from mendgate.operations.masking import MASK, WITHHELD, Mask
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json
-from mendgate.values.faults import NOT_ALLOWED, FaultKind
+from mendgate.values.faults import FaultKind
 from mendgate.values.limits import TooLargeError
 from mendgate.values.paths import ABSENT, leaves, pointer
 from mendgate.values.text import shorten
@@ -20,21 +20,6 @@ MOST_FIELDS = 20
 _INDEX = re.compile(r"/\d+(?=/|$)")
 _MENDS = {kind.label: kind.stage for kind in EditKind}
 _FILLED = {"context": "missing", "const": "missing"}
-# An error has a message and no code, in every version of the record. The first match names it.
-_BY_MESSAGE = {
-    "missing": re.compile(r"is required"),
-    "unexpected_key": re.compile(NOT_ALLOWED),
-    "cut_off": re.compile(r"(?!found \").*(?:cut off|(?:text|block) ends|not closed)"),
-    "rival_values": re.compile(r"(?!found \").*(?:different values|that differ|another value)"),
-    "producers_rule": re.compile(r"the producer"),
-    "not_a_choice": re.compile(r"found .*; wanted (?:one of|exactly) "),
-    "wrong_format": re.compile(r"found \".*; wanted a string \(.*(?:format|matching) "),
-    "out_of_range": re.compile(
-        r"found (?:-?\d.*; wanted an? (?:number|integer)|\".*; wanted a string"
-        r"|a list .*; wanted a list) \((?:at least|at most|above|below|a multiple)"
-    ),
-    "wrong_type": re.compile(r"found (?:[\"\d-]|true|false|null|an? (?:list|object|empty object))"),
-}
 _BY_REASON: dict[str, str] = {
     Reason.TRUNCATED: "cut_off",
     Reason.SYNTACTIC_ONLY: "broken_syntax",
@@ -69,11 +54,8 @@ def _faults(entry: AuditEntry) -> Iterator[tuple[str, str]]:
     doubted = {s["path"] for s in entry["supplied"] if not s.get("evidence", {}).get("score", 1)}
     errors = [error for error in entry["errors"] if error["path"] not in doubted]
     for error in errors:
-        named = (kind for kind, sign in _BY_MESSAGE.items() if sign.match(error["message"]))
-        otherwise = "invalid" if error["path"] else "unreadable"
-        if reason in (Reason.TRUNCATED, Reason.SYNTACTIC_ONLY):
-            otherwise = _BY_REASON[reason]
-        yield error["path"], next(named, otherwise)
+        # An error that was stored without a code is named by its decision's reason.
+        yield error["path"], error.get("code") or _BY_REASON.get(reason, "invalid")
     # A failure that was reported with its attempts shows what was wrong only by what they changed.
     wrong = {error["path"] for error in errors}
     changed = [s["path"] for s in entry["supplied"] if s["source"] == "attempt"]
@@ -115,11 +97,8 @@ def _outlined_mends(entry: Json) -> list[str]:
 
 def _by_reason(entry: AuditEntry) -> str:
     reason = entry["decision"]["reason_code"]
-    return "not_known" if reason in (Reason.VALID, Reason.MENDED) else _named(reason)
-
-
-def _named(reason: str) -> str:
-    return _BY_REASON.get(reason) or reason.lower()
+    is_sound = reason in (Reason.VALID, Reason.MENDED)
+    return "not_known" if is_sound else _BY_REASON.get(reason) or reason.lower()
 
 
 def _call_fault(entry: Json) -> str:

@@ -110,7 +110,7 @@ class Filter:
             ("tool", f"tool {caseless}", self.tools),
             ("risk", f"risk {LISTED}", self.risks),
             ("recipient", f"recipient {caseless}", self.recipients),
-            ("id", f"likelihood(id {LISTED}, 0.000001)", self.ids),  # So its index is used.
+            ("id", f"id {LISTED}", self.ids),
             ("cause", "cause = ?", self.cause),
             ("cause_id", "cause_id = ?", self.cause_id),
             ("time", f"{time} >= ?", self.since and milliseconds(self.since)),

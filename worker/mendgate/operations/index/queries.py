@@ -191,5 +191,3 @@ def causes_of(rows: Iterable[Row]) -> list[CauseCount]:
 def remembered(rows: Iterable[Row]) -> bytes:
     """Which records they are, in a few bytes each, for `Index.again`."""
     return dumps([(r.position.partition, r.position.offset, milliseconds(r.time)) for r in rows])
-
-

@@ -95,9 +95,7 @@ class Selected:
         where, found = self.where, []
         widths = [width for width in WIDTHS if (step or width) % width == 0]
         keys = f"{{0}} / {step} * {step}, 0" if step else "0, cohort"
-        for width, start, end in _pieces(
-            *self.span, [] if where.ids or where.marks else widths
-        ):
+        for width, start, end in _pieces(*self.span, [] if where.ids or where.marks else widths):
             if width:
                 query = (
                     f"SELECT {keys.format('start')}, name, sum(failures), sum(attempts), "
