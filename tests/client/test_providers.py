@@ -6,6 +6,7 @@ from enum import Enum
 import botocore.session
 import ollama
 import pytest
+from anthropic.types import Message
 
 import mendgate
 from tests.client.invoices import MESSAGES, Invoice
@@ -161,9 +162,13 @@ def calls_to(tool):
         ("charge_card", "refund_card", False),
         ("charge_card", "chargeCard", True),
         ("Invoice", "record_invoices", True),
-        ("Invoice", "extract_bill", True),
+        ("Invoice", "extract_bill", False),
+        ("Invoice", "delete_invoice", False),
+        ("Invoice", "list_invoices", False),
+        ("record_payment", "return_payment", False),
+        ("Invoice", "extract", True),
         ("Invoice", "final_result", True),
-        ("InvoiceQuery", "lookup_invoice", True),
+        ("InvoiceQuery", "lookup_invoice", False),
     ],
 )
 def test_a_call_to_an_unrelated_tool_is_no_answer(title, tool, is_the_answer):
@@ -172,3 +177,45 @@ def test_a_call_to_an_unrelated_tool_is_no_answer(title, tool, is_the_answer):
         outcome = mendgate.repair(schema, response)
         assert (outcome.value is not None) is is_the_answer
         assert ("a call to another tool" in str(outcome.result["errors"])) is not is_the_answer
+        assert mendgate.mend(response, schema).ok is is_the_answer
+        asked = mendgate.repair(schema, NO_TOTAL, prompt=MESSAGES, ask=lambda *_, r=response: r)
+        assert (asked.value is not None) is is_the_answer
+
+
+@pytest.mark.parametrize(
+    "output", [*calls_to("book_it"), f'<tool_call>{{"name": "book_it", "arguments": {GOOD}}}']
+)
+def test_a_tool_of_any_name_may_be_named(output):
+    for tool, is_the_answer in (("book_it", True), ("file_it", False), (None, False)):
+        assert mendgate.mend(output, Invoice, tool=tool).ok is is_the_answer
+        assert (mendgate.repair(Invoice, output, tool=tool).value == WANTED) is is_the_answer
+        asked = mendgate.repair(
+            Invoice, NO_TOTAL, prompt=MESSAGES, ask=lambda *_: output, tool=tool
+        )
+        assert (asked.value == WANTED) is is_the_answer
+
+
+def beside_a_call(words, reason="tool_use"):
+    use = {"type": "tool_use", "id": "t", "name": "Invoice", "input": PARSED}
+    about = {"id": "m", "type": "message", "role": "assistant", "model": "m", "stop_reason": reason}
+    content, usage = [{"type": "text", "text": words}, use], {"input_tokens": 1, "output_tokens": 1}
+    return Message.model_validate({**about, "content": content, "usage": usage})
+
+
+@pytest.mark.parametrize(
+    ("words", "is_the_answer"),
+    [("This is only an example.", False), ("Here it is.", True), ("I checked page two.", True)],
+)
+def test_words_beside_a_call_count_in_whatever_form_the_response_comes(words, is_the_answer):
+    message = beside_a_call(words)
+    for form in (message, message.model_dump(), message.model_dump_json()):
+        assert mendgate.mend(form, Invoice).ok is is_the_answer
+        assert (mendgate.repair(Invoice, form).value == WANTED) is is_the_answer
+
+
+def test_words_beside_a_call_hide_neither_a_cut_nor_the_producers_error():
+    cut = mendgate.repair(Invoice, beside_a_call("I checked page two.", "max_tokens"))
+    assert cut.result["salvage"] == {"invoice_id": "A-7", "currency": "EUR"}
+    errors = [{"path": "/total", "message": "too high"}]
+    refused = mendgate.repair(Invoice, beside_a_call("I checked page two."), errors=errors)
+    assert [error["path"] for error in refused.result["errors"]] == ["/total"]

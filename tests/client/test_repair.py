@@ -87,6 +87,7 @@ def test_it_takes_what_a_report_takes():
         {"config": {"budget": 1}},
         {"error": ["total is missing"]},
         {"errors": 2},
+        {"errors": {"total": "too high"}},
         {"context": "total"},
         {"locale": ["de-DE"]},
         {"headers": ["tenant"]},
@@ -101,16 +102,15 @@ def test_an_argument_of_the_wrong_type_is_named(repair, wrong):
 @either
 @pytest.mark.parametrize(
     "given",
-    [{"timeout": Decimal(5)}, {"error": ""}, {"error": False}, {"errors": {}}, {"errors": ""}],
+    [{"timeout": Decimal(5)}, {"error": ""}, {"errors": None}],
     ids=str,
 )
 def test_an_empty_argument_is_not_given_and_any_number_is_a_timeout(repair, given):
     assert repair(Invoice, GOOD, **given).status == "repaired"
 
 
-@pytest.mark.parametrize("given", [{"error": "total: too high"}, {"errors": {"total": "too high"}}])
-def test_an_error_may_be_text_or_a_dict_of_fields(given):
-    outcome = mendgate.repair(Invoice, GOOD, **given)
+def test_an_error_may_be_text():
+    outcome = mendgate.repair(Invoice, GOOD, error="total: too high")
     assert outcome.reason == "UNVERIFIABLE_ERROR"
     assert outcome.result["failure"]["errors"] == ["total: too high"]
 

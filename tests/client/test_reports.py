@@ -12,10 +12,11 @@ from opentelemetry.sdk.trace import TracerProvider
 import mendgate
 from mendgate import Client, MendgateError
 from mendgate.adapters.exchange import Exchange
-from mendgate.adapters.responses import Response
 from mendgate.client.failures import Options
 from mendgate.client.outcomes import Status
 from mendgate.client.outputs import answer_fields
+from mendgate.mending.labels import ToolNames
+from mendgate.reading.messages import Response
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, PROMPT, VALUE, outcome
@@ -119,7 +120,9 @@ def test_the_current_span_becomes_the_traceparent(client):
 
 
 def test_of_very_many_attempts_the_first_and_the_last_ones_are_kept():
-    fields = answer_fields(Exchange([Response(str(n)) for n in range(50)], library="x"), None)
+    fields = answer_fields(
+        Exchange([Response(str(n)) for n in range(50)], library="x"), None, ToolNames()
+    )
     assert (fields["output"], fields["history"][-1]["model_response"]) == ("0", "49")
     assert len(fields["history"]) == MAX_LIBRARY_ATTEMPTS
 
@@ -193,4 +196,5 @@ def test_the_manual_names_all_that_is_public(request):
 def test_data_in_a_prompt_keeps_its_names(client):
     prompt = ["Extract it.", {"role": "tool", "content": {"total": 5, "tax": 1}}, {"due": "May"}]
     client.report_output(Invoice, MENDABLE, prompt=prompt)
-    assert client.failure["prompt"] == prompt
+    said = [(message["role"], message["content"]) for message in client.failure["prompt"]]
+    assert said == [("user", "Extract it."), ("tool", "total: 5\ntax: 1"), ("user", "due: May")]

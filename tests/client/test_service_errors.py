@@ -18,7 +18,7 @@ import stripe
 import urllib3
 from google.api_core.exceptions import from_http_response
 
-from mendgate.adapters.foreign import plain
+from mendgate.adapters.foreign import jsonable
 from mendgate.values.exact import dumps
 from tests.support.loopback import serving
 from tests.support.records import outcome
@@ -263,4 +263,4 @@ def test_stripe_shows_a_redirect_once_its_session_follows_none(report):
 
 def test_what_stripe_returns_can_be_a_result():
     fields = {"id": "pi_1", "metadata": {"order": "17"}, "charges": [{"amount": 5}]}
-    assert dumps(plain(stripe.PaymentIntent.construct_from(fields, "none"))) == dumps(fields)
+    assert dumps(jsonable(stripe.PaymentIntent.construct_from(fields, "none"))) == dumps(fields)

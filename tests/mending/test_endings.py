@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from mendgate.mending import Gap, is_cut_off, mend
+from mendgate.mending import Gap, mend
+from mendgate.reading.finish_reasons import is_cut_off
 from mendgate.values import limits
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mendgate.mending import is_cut_off
+from mendgate.reading.finish_reasons import is_cut_off
 from tests.mending.schemas import ALL_OPTIONAL, ORDER, TEXT, list_of, record
 from tools.fuzz.promises import checked
 

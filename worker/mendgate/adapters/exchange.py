@@ -4,21 +4,23 @@ Only the model's own text will do. A copy that a library parsed and wrote again 
 closed where it was cut, and would then pass for whole.
 """
 
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from json import JSONDecodeError
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from mendgate.adapters.foreign import causes, is_a
 from mendgate.adapters.objections import objections, refusal
 from mendgate.adapters.prompts import read_prompt
-from mendgate.adapters.responses import Response, read_response
+from mendgate.adapters.responses import explained, read_answer
 from mendgate.adapters.runs import read_run
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
-from mendgate.mending import is_cut_off
+from mendgate.reading.finish_reasons import is_cut_off
+from mendgate.reading.messages import Response, ResponseError
 from mendgate.values.exact import Json, loads
 
 _PASS_IT = "Pass the model's response or raw text as the output, and this as error=."
@@ -39,7 +41,8 @@ class Exchange:
     library: str | None = None
 
 
-def read_exchange(output: Any, error: BaseException | None) -> Exchange:
+@explained()
+def read_exchange(output: Any, error: BaseException | None, fields: Set[str]) -> Exchange:
     """Raises MendgateError if the model's text is not to be had."""
     if isinstance(output, BaseException):
         exchange = _from_exception(output)
@@ -50,24 +53,7 @@ def read_exchange(output: Any, error: BaseException | None) -> Exchange:
         return _pydantic_ai(output, error)
     if isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
         return _from_exception(error)
-    return Exchange([read_answer(output)], objections(error))
-
-
-def read_answer(output: Any) -> Response:
-    if response := read_response(output):
-        return response
-    if isinstance(output, bytes):
-        try:
-            return Response(output.decode())
-        except UnicodeDecodeError as error:
-            raise MendgateError(f"The output is not UTF-8: {error.reason}.") from None
-    if output is None or isinstance(output, BaseModel):
-        raise MendgateError(
-            f"The output is {'None' if output is None else f'a {type(output).__name__}'}, which is "
-            "neither raw text nor a response that mendgate knows. Pass the whole response, or "
-            "the model's text with its finish_reason."
-        )
-    return Response(output)
+    return Exchange([read_answer(output, fields)], objections(error))
 
 
 def _from_exception(error: BaseException) -> Exchange:
@@ -127,12 +113,13 @@ def _cut(completion: Any, reason: str) -> Exchange:
 
 
 def _known(completion: Any) -> Response:
-    if response := read_response(completion):
-        return response
-    raise MendgateError(
-        f"The error holds a {type(completion).__name__}, and mendgate cannot find the model's "
-        "text in that. Pass the text as the output, with its finish_reason."
-    )
+    response = read_answer(completion)
+    if response.text is completion:
+        raise MendgateError(
+            f"The error holds a {type(completion).__name__}, and mendgate cannot find the model's "
+            "text in that. Pass the text as the output, with its finish_reason."
+        )
+    return response
 
 
 def _instructor(error: Any) -> Exchange:
@@ -141,10 +128,9 @@ def _instructor(error: Any) -> Exchange:
     errors = [] if is_a(last, "instructor", "ResponseParsingError") else objections(last)
     request = error.create_kwargs or {}
     # instructor reads the first call that it gets as the answer, whatever tool it is for.
-    offered = [
-        t.get("function", t).get("name") for t in request.get("tools") or () if type(t) is dict
-    ]
-    if offered and (strays := [name for name in responses[-1].tools if name not in offered]):
+    tools = [tool for tool in request.get("tools") or () if type(tool) is dict]
+    offered = [tool.get("function", tool).get("name") for tool in tools]
+    if offered and (strays := [c.name for c in responses[-1].calls if c.name not in offered]):
         errors.append(refusal(f'the model called "{strays[0]}", a tool that it was not offered'))
     messages = _before_reasks(error.messages or request.get("input"), responses)
     system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
@@ -165,13 +151,11 @@ def _before_reasks(messages: Any, responses: list[Response]) -> list[Any] | None
 
 
 def _echoes(message: dict[str, Any], response: Response) -> bool:
-    shapes: list[Json] = [{"choices": [{"message": message}]}]
-    if isinstance(message.get("content"), list):
-        shapes.append({"type": "message", "stop_reason": "stop", **message})
-    try:
-        return any(_known(shape).text == response.text for shape in shapes)
-    except (MendgateError, LookupError, TypeError):
-        return False
+    echo = Response()
+    with suppress(ResponseError):
+        echo.take(message)
+    said, given = ([c.arguments for c in each.calls] or each.text for each in (echo, response))
+    return bool(said == given)
 
 
 def _pydantic_ai(messages: list[Any], error: BaseException | None) -> Exchange:

@@ -33,21 +33,22 @@ def causes(error: BaseException) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def plain(value: Any) -> Json:
+def jsonable(value: Any) -> Json:
     """Models become objects. What is no JSON stays so, and is refused when it is written."""
     if type(value) is str:
         return value
     if isinstance(value, BaseModel):
-        sound = all(leaf is not ... for _, leaf in leaves(plain(value.model_dump(warnings=False))))
+        dumped = jsonable(value.model_dump(warnings=False))
+        sound = all(leaf is not ... for _, leaf in leaves(dumped))
         return value.model_dump(mode="json", by_alias=True, warnings=False) if sound else ...
     if is_dataclass(value) and not isinstance(value, type):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: jsonable(getattr(value, field.name)) for field in fields(value)}
     if hasattr(value, "to_dict") and is_a(value, "stripe", "StripeObject"):
-        return plain(value.to_dict())
+        return jsonable(value.to_dict())
     if isinstance(value, dict):
-        return {str(k) if type(k) is int else k: plain(item) for k, item in value.items()}
+        return {str(k) if type(k) is int else k: jsonable(item) for k, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     # The writer would turn NaN into null.
     return ... if isinstance(value, float) and not math.isfinite(value) else value
 

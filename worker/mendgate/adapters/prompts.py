@@ -4,9 +4,8 @@ import base64
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel
-
 from mendgate.adapters.foreign import is_a
+from mendgate.reading.responses import as_data
 from mendgate.records.attachments import UNSENDABLE
 from mendgate.records.prompt import Turn, turns_of
 from mendgate.values.exact import Json
@@ -20,8 +19,7 @@ def read_prompt(prompt: Any) -> Json:
         has_attachments = isinstance(prompt, str) and turns_of(prompt)[0].attachments
         return read_prompt([prompt]) if has_attachments else prompt
     pairs = ({"role": m[0], "content": m[1]} if _is_pair(m) else m for m in prompt)
-    messages = [*map(_as_json, pairs)]
-    return [*map(_kept, messages, turns_of(messages))]
+    return [*map(_message, turns_of([*map(_with_base64, pairs)]))]
 
 
 def without_attachments(prompt: Json, *, keep_sendable: bool = False) -> tuple[Json, int]:
@@ -32,22 +30,11 @@ def without_attachments(prompt: Json, *, keep_sendable: bool = False) -> tuple[J
     for turn in turns:
         kept = [part for part in turn.attachments if keep_sendable and part != UNSENDABLE]
         lost, turn.attachments = lost + len(turn.attachments) - len(kept), kept
-    return [*map(_kept, prompt, turns)], lost
+    return [*map(_message, turns)], lost
 
 
 def _is_pair(message: Any) -> bool:
     return isinstance(message, tuple) and len(message) == 2
-
-
-def _kept(message: Json, turn: Turn) -> Json:
-    """Text and data stay as they are, since a turn has the values without their names."""
-    if isinstance(message, dict):
-        is_chat = not message.keys().isdisjoint(("role", "content", "parts"))
-        stays = isinstance(message.get("content"), dict) or not is_chat
-    else:
-        stays = isinstance(message, str)
-    plain = stays and not turn.calls and not turns_of([message])[0].attachments
-    return message if plain else _message(turn)
 
 
 def _message(turn: Turn) -> Json:
@@ -57,12 +44,11 @@ def _message(turn: Turn) -> Json:
     return message | ({"tool_calls": calls} if calls else {})
 
 
-def _as_json(part: Any) -> Json:
+def _with_base64(part: Any) -> Json:
     """A file or a path, which some SDKs read for themselves, is not opened here."""
-    if isinstance(part, BaseModel):
-        part = part.model_dump(warnings=False)
+    part = as_data(part)
     if isinstance(part, Mapping):
-        return {name: _as_json(item) for name, item in part.items()}
+        return {name: _with_base64(item) for name, item in part.items()}
     if isinstance(part, list | tuple):
-        return [*map(_as_json, part)]
+        return [*map(_with_base64, part)]
     return base64.b64encode(part).decode() if isinstance(part, bytes) else part

@@ -5,10 +5,11 @@ from typing import Any
 from mendgate.adapters.foreign import is_a
 from mendgate.adapters.objections import from_details, objections, refusal
 from mendgate.adapters.prompts import read_prompt
-from mendgate.adapters.responses import Response, from_parts
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
+from mendgate.reading.messages import Response
 from mendgate.records.attachments import UNSENDABLE
+from mendgate.records.prompt import Call
 from mendgate.values.exact import Json
 
 _ROLES = {"system-prompt": "system", "user-prompt": "user", "tool-return": "tool"}
@@ -71,9 +72,9 @@ def _response(message: Any) -> Response:
         message.finish_reason,
         None if getattr(message, "state", "complete") == "complete" else "incomplete",
     ]
-    calls = [(call.tool_name, call.args or "") for call in _output_calls(message)]
+    calls = [Call(c.tool_name, c.args or "", c.tool_call_id) for c in _output_calls(message)]
     text = "".join(part.content for part in _parts(message, "text"))
-    return from_parts(calls, text, reasons, message.model_name)
+    return Response(text, calls, model=message.model_name).end(reasons)
 
 
 def _prompt(messages: list[Any], asked: int) -> Json:

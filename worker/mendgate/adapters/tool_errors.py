@@ -15,9 +15,8 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from mendgate.adapters.earlier_requests import earlier_errors, was_redirected
-from mendgate.adapters.foreign import causes, is_a, plain, writable
+from mendgate.adapters.foreign import causes, is_a, jsonable, writable
 from mendgate.adapters.http_errors import HttpFailure, in_exception, in_response
-from mendgate.adapters.responses import words
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed
 from mendgate.errors import AttemptError
 from mendgate.gate.tools.diagnosis import Arguments, diagnose, doubt_in, shows_no_connection
@@ -131,7 +130,7 @@ def _with_doubt(message: str, shown: str, *left_out: str) -> str:
 def _stated(error: Any) -> dict[str, Json]:
     if isinstance(error, AttemptError):
         said = {name: getattr(error, name) for name in ("status", "category", "retry_after")}
-        said["partial_results"] = plain(error.partial_results)
+        said["partial_results"] = jsonable(error.partial_results)
         return said | {"error_message": shorten(str(error), 2000)}
     if is_a(error, "grpc", "RpcError") and hasattr(error, "code"):
         pushback = dict(tuple(error.trailing_metadata() or ())).get("grpc-retry-pushback-ms", "")
@@ -203,8 +202,10 @@ def _number(text: object) -> int | None:
 def _mcp_result(result: Any) -> dict[str, Json]:
     if not is_error_result(result):
         return {}
-    fields = plain(result)
+    fields = jsonable(result)
+    parts = fields.get("content") or ()
+    texts = (part.get("text") if isinstance(part, dict) else str(part) for part in parts)
     return {
-        "error_message": scrubbed(" ".join(words([part]) for part in fields.get("content") or ())),
+        "error_message": scrubbed(" ".join(filter(None, texts))),
         "partial_results": fields.get("structuredContent"),
     }

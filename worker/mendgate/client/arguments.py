@@ -18,8 +18,8 @@ def converted(name: str, value: Any, convert: Callable[[Any], _R], wanted: str) 
 
 
 def require(name: str, value: object, kind: type, wanted: str) -> None:
-    """What is empty passes, as not given."""
-    if not isinstance(value, kind) and value:
+    """None passes."""
+    if not (value is None or isinstance(value, kind)):
         raise _wrong(name, value, wanted)
 
 

@@ -124,6 +124,7 @@ class Client:
         partial_allowed: bool | None = None,
         schema_ref: str | None = None,
         locale: str | None = None,
+        tool: str | None = None,
         keep_attachments: bool | None = None,
         **options: Unpack[Options],
     ) -> Ticket[T]:
@@ -131,7 +132,8 @@ class Client:
 
         `schema` is a pydantic model, a JSON Schema or a name in the worker's catalogue. `output`
         is the raw text, the provider's response, or the exception that a library raised.
-        `locale` says how the source writes numbers and dates.
+        `locale` says how the source writes numbers and dates. `tool` names the tool whose
+        arguments are the answer, if it is not named after the schema.
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
@@ -146,6 +148,7 @@ class Client:
             partial_allowed=partial_allowed,
             schema_ref=schema_ref,
             locale=locale,
+            tool=tool,
         )
         keep = self._keep_attachments if keep_attachments is None else keep_attachments
         fields = with_attachments_that_fit(fields, keep=keep)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
-from mendgate.adapters.foreign import plain
+from mendgate.adapters.foreign import jsonable
 from mendgate.client.arguments import converted
 from mendgate.errors import MendgateError
 from mendgate.records import headers
@@ -90,7 +90,7 @@ def given(**fields: Json) -> dict[str, Json]:
 def encode(document: dict[str, Json]) -> bytes:
     try:
         # A schema has been compiled, so it is JSON already, and often most of the record.
-        return dumps({k: v if k == "schema" else plain(v) for k, v in document.items()})
+        return dumps({k: v if k == "schema" else jsonable(v) for k, v in document.items()})
     except _NOT_JSON:
         name = next((name for name, value in document.items() if not _is_json(value)), "record")
         raise MendgateError(
@@ -101,7 +101,7 @@ def encode(document: dict[str, Json]) -> bytes:
 
 def _is_json(value: Any) -> bool:
     try:
-        dumps(plain(value))
+        dumps(jsonable(value))
     except _NOT_JSON:
         return False
     return True

@@ -7,19 +7,22 @@ from typing import Any, cast
 from mendgate.adapters.exchange import Exchange, read_exchange
 from mendgate.adapters.foreign import writable
 from mendgate.adapters.prompts import read_prompt, without_attachments
-from mendgate.adapters.responses import Response
 from mendgate.client.arguments import converted, require
 from mendgate.client.failures import Options, encode, given, json_schema
 from mendgate.errors import MendgateError
-from mendgate.mending import is_cut_off
-from mendgate.mending.labels import is_unrelated
+from mendgate.mending.extract.responses import as_output
+from mendgate.mending.labels import ToolNames
+from mendgate.reading.finish_reasons import is_cut_off
 from mendgate.reading.locales import conventions
+from mendgate.reading.messages import Response
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from mendgate.records.reading import MAX_RECORD_BYTES
-from mendgate.values.exact import Json, dumps
+from mendgate.schema import compile_schema
+from mendgate.values.exact import Json
 from mendgate.values.paths import value_at
 
 _ROOM_FOR_ATTEMPTS = 1 << 20
+_OF_AN_ERROR = ("message", "msg", "path", "loc")
 
 
 class RepairOptions(Options, total=False):
@@ -33,6 +36,7 @@ class RepairOptions(Options, total=False):
     partial_allowed: bool | None
     schema_ref: str | None
     locale: str | None
+    tool: str | None
     keep_attachments: bool | None
 
 
@@ -61,19 +65,23 @@ def output_fields(
     partial_allowed: bool | None = None,
     schema_ref: str | None = None,
     locale: str | None = None,
+    tool: str | None = None,
 ) -> dict[str, Json]:
     """With all the prompt's attachments. Raises MendgateError."""
     require("locale", locale, str, 'text, such as "de-DE"')
-    listed = converted("errors", errors, _listed, "a list")
+    require("tool", tool, str, "a tool's name")
+    listed = converted("errors", errors, _listed, "a list of texts, or of dicts with a message")
     if isinstance(error, str):
-        listed, error = [*_listed(error), *listed], None
+        listed, error = [error, *listed] if error else listed, None
     require("error", error, BaseException, "an exception or a message")
-    exchange = read_exchange(output, error)
     reference = schema if isinstance(schema, str) else schema_ref
     document = None if reference else json_schema(schema)
+    fields = frozenset[str]() if reference else compile_schema(schema).root.declared
+    exchange = read_exchange(output, error, fields)
     name = reference.partition("@")[0] if reference else value_at(document, ("title",))
     return {
-        **answer_fields(exchange, finish_reason, name if isinstance(name, str) else ""),
+        **answer_fields(exchange, finish_reason, ToolNames.of(name, tool=tool)),
+        "tool": tool,
         **({"schema_ref": reference} if reference else {"schema": document}),
         "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
         "errors": [*exchange.errors, *listed] or None,
@@ -93,12 +101,11 @@ def with_attachments_that_fit(fields: dict[str, Json], *, keep: bool) -> dict[st
 
 
 def _listed(errors: Any) -> list[Json]:
-    """One error needs no list. A dict without a message goes from fields to what is wrong."""
-    if isinstance(errors, Mapping) and errors.keys().isdisjoint(("message", "msg", "path", "loc")):
-        return [f"{field}: {wrong}" for field, wrong in errors.items()]
-    if isinstance(errors, str | Mapping):
-        return [errors] if errors else []
-    return [] if errors is None else list(errors)
+    """One error needs no list."""
+    listed = [errors] if isinstance(errors, str | Mapping) else list(errors or ())
+    if any(isinstance(e, Mapping) and e.keys().isdisjoint(_OF_AN_ERROR) for e in listed):
+        raise ValueError
+    return listed
 
 
 def _known(locale: str) -> str:
@@ -109,7 +116,9 @@ def _known(locale: str) -> str:
     return locale
 
 
-def answer_fields(exchange: Exchange, finish_reason: str | None, name: str = "") -> dict[str, Json]:
+def answer_fields(
+    exchange: Exchange, finish_reason: str | None, names: ToolNames
+) -> dict[str, Json]:
     """The caller's `finish_reason` is of the last answer, and cannot undo a cut."""
     *earlier, last = exchange.responses
     if finish_reason and not is_cut_off(last.finish_reason):
@@ -119,23 +128,20 @@ def answer_fields(exchange: Exchange, finish_reason: str | None, name: str = "")
         given(
             attempt_number=number,
             library=exchange.library,
-            model_response=_text(response, name),
+            model_response=_text(response, names),
             finish_reason=response.finish_reason,
             model=response.model,
         )
         for number, response in enumerate(later, 1)
     ]
     return {
-        "output": _text(first, name),
+        "output": _text(first, names),
         "finish_reason": first.finish_reason,
         "model": first.model,
         "history": history[-MAX_LIBRARY_ATTEMPTS:] or None,
     }
 
 
-def _text(response: Response, name: str) -> Json:
-    """A call to another tool keeps its name, so that mending refuses it."""
-    text = writable(response.text) if isinstance(response.text, str) else response.text
-    if stray := next((tool for tool in response.tools if tool and is_unrelated(tool, name)), None):
-        return f'{{"name": {dumps(writable(stray)).decode()}, "arguments": {text or "{}"}}}'
-    return text
+def _text(response: Response, names: ToolNames) -> Json:
+    output = as_output(response, names)
+    return writable(output) if isinstance(output, str) else output

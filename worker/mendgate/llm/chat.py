@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
+from mendgate.adapters.foreign import jsonable, writable
+from mendgate.mending.extract.responses import as_output
+from mendgate.mending.labels import ToolNames
+from mendgate.reading.messages import Response
 from mendgate.records.result import Usage
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, as_text
+from mendgate.values.paths import value_at
 
 _CHARS_PER_TOKEN = 3
 _TOKENS_PER_ATTACHMENT = 1500
@@ -67,6 +72,13 @@ class Completion:
     refusal: str | None = None
     model: str | None = None
     """Who answered, where the request's `model` has no say in that."""
+
+
+def completion_of(response: Response, request: ChatRequest, usage: Usage) -> Completion:
+    output = as_output(response, ToolNames.of(value_at(request.schema, ("title",))))
+    reason = response.finish_reason
+    refusal = response.refusal or ("filtered" if reason == "content_filter" else None)
+    return Completion(writable(as_text(jsonable(output))), reason, usage, refusal)
 
 
 class Chat(Protocol):

@@ -8,10 +8,11 @@ from urllib.parse import quote
 
 import httpx
 
-from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble
-from mendgate.llm.troubles import refusal, status_inside
+from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, completion_of
+from mendgate.llm.troubles import refusal, status_of
+from mendgate.reading.messages import ResponseError
+from mendgate.reading.responses import RequestFailedError, envelope_of, tokens_in
 from mendgate.records.reading import MAX_RECORD_BYTES
-from mendgate.records.result import Usage
 from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads
 from mendgate.values.times import seconds_to_wait
@@ -59,11 +60,17 @@ class Endpoint:
             raise LlmError(Trouble.REJECTED, f"its reply is larger than {MAX_REPLY_BYTES:,} bytes")
         try:
             body = loads(data)
-            if status := status_inside(body):
-                raise self._refusal(status, response, data)
-            return _completion(body)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise LlmError(Trouble.DOWN, "its answer is no chat completion") from None
+            if (envelope := envelope_of(body)) is None:
+                raise ResponseError("is no chat completion")
+            said = envelope.read()
+        except RequestFailedError as failed:
+            raise self._refusal(status_of(failed.error), response, data) from None
+        except (ValueError, ResponseError) as error:
+            why = error if isinstance(error, ResponseError) else "is no chat completion"
+            raise LlmError(Trouble.DOWN, f"its answer {why}") from None
+        if said.finish_reason == "error":
+            raise self._refusal(502, response, data)
+        return completion_of(said, request, tokens_in(body))
 
     async def _post(self, url: httpx.URL, body: bytes) -> tuple[httpx.Response, bytes | None]:
         async with (
@@ -110,19 +117,3 @@ async def _read(response: httpx.Response) -> bytes | None:
         return bytes(data)
     plain = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, MAX_REPLY_BYTES + 1)
     return plain if len(plain) <= MAX_REPLY_BYTES else None
-
-
-def _completion(body: Json) -> Completion:
-    choice, counted = body["choices"][0], body.get("usage") or {}
-    message, reason = choice["message"], choice.get("finish_reason")
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    if not isinstance(content, str):
-        raise TypeError
-    usage: Usage = {
-        "prompt_tokens": max(int(counted.get("prompt_tokens") or 0), 0),
-        "completion_tokens": max(int(counted.get("completion_tokens") or 0), 0),
-    }
-    refused = message.get("refusal") or ("filtered" if reason == "content_filter" else None)
-    return Completion(content, reason and str(reason), usage, refused and str(refused))

@@ -5,18 +5,18 @@ import copy
 import inspect
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
-from mendgate.adapters.exchange import read_answer
-from mendgate.adapters.foreign import plain, writable
-from mendgate.adapters.responses import body_of, tokens_in
+from mendgate.adapters.responses import Reply, explained, read_answer
 from mendgate.adapters.tool_errors import describe, read_tool_error
 from mendgate.errors import MendgateError, StoppedError
-from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble
-from mendgate.llm.troubles import refusal, status_inside
+from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, completion_of
+from mendgate.llm.troubles import refusal, status_of
+from mendgate.reading.responses import RequestFailedError, as_data, tokens_in
 from mendgate.settings import Settings
 from mendgate.settings.plugins import load
-from mendgate.values.exact import Json, dumps
+from mendgate.values.exact import dumps
 from mendgate.waiting import Stop, in_thread
 
 Ask: TypeAlias = Callable[[Any, Any], Any]
@@ -59,7 +59,7 @@ class FunctionChat:
         except Exception as error:
             cause = f"{type(error).__name__}: {describe(error)}".rstrip(".")
             raise AskError(f"The function that asks the model raised {cause}.") from error
-        return _completion(returned, getattr(self._ask, "__name__", "ask"))
+        return _completion(returned, request, getattr(self._ask, "__name__", "ask"))
 
     def _call(self, request: ChatRequest) -> Any:
         schema = _OF_A_PROBE if request.schema is None else request.schema
@@ -105,27 +105,20 @@ def checked(ask: Ask, name: str) -> Ask:
     return ask
 
 
-def _completion(returned: Any, name: str) -> Completion:
-    body = body_of(returned)
-    if _may_be_an_error(body) and (status := status_inside(body)):
-        raise refusal(status, str(body.get("error") or body["choices"][0].get("error") or ""))
+def _completion(returned: Any, request: ChatRequest, name: str) -> Completion:
+    fields = request.schema.get("properties", {}) if isinstance(request.schema, dict) else {}
     try:
-        response = read_answer(returned)
-        text = response.text
-        text = writable(text) if isinstance(text, str) else dumps(plain(text)).decode()
+        with explained():
+            response = read_answer(returned, fields.keys())
+        completion = completion_of(response, request, tokens_in(as_data(returned)))
     except (MendgateError, TypeError, ValueError, RecursionError) as error:
+        if isinstance(failed := error.__cause__, RequestFailedError):
+            raise refusal(status_of(failed.error), str(failed.error)) from None
         why = f" {error}" if isinstance(error, MendgateError) and returned is not None else ""
         raise MendgateError(
             f"The function that asks the model returned {type(returned).__name__}. It must "
             f"return text, a Reply or a provider's whole response.{why}"
         ) from None
-    return Completion(text, response.finish_reason, tokens_in(body), model=response.model or name)
-
-
-def _may_be_an_error(body: Json) -> bool:
-    """A parsed answer may have a field named `error` of its own."""
-    if not isinstance(body, dict):
-        return False
-    error = body.get("error")
-    said = set(error) if isinstance(error, dict) else set()
-    return "choices" in body or ("message" in said and not said.isdisjoint(("code", "type")))
+    if response.finish_reason == "error" and not isinstance(returned, Reply):
+        raise refusal(502, "")
+    return replace(completion, model=response.model or name)

@@ -5,7 +5,6 @@ from decimal import Decimal
 
 from mendgate.llm.chat import LlmError, Trouble
 from mendgate.values.exact import Json
-from mendgate.values.paths import value_at
 from mendgate.values.text import shorten
 
 MAX_RETRY_AFTER = 60
@@ -20,7 +19,6 @@ _RECORD_WORDS = (
     "content_policy",
 )
 _SCHEMA_WORDS = ("schema", "grammar", "required for format")
-_ERROR_PLACES = (("error",), ("choices", 0, "error"))
 # For an error that has a name and no status. The first match wins.
 _STATUS_BY_NAME = {
     "rate_limit|too_many|throttl|resource_exhausted|quota": 429,
@@ -40,13 +38,9 @@ def refusal(status: int, text: str, retry_after: float = 0) -> LlmError:
     return LlmError(trouble, summary, shorten(" ".join(text.split()), 500), wait, status)
 
 
-def status_inside(body: Json) -> int | None:
-    """The status of an error that came in a successful response, as gateways send them."""
-    errors = (value_at(body, place) for place in _ERROR_PLACES)
-    error = next((e for e in errors if e and isinstance(e, dict | str)), None)
-    if error is None:
-        return 502 if value_at(body, ("choices", 0, "finish_reason")) == "error" else None
-    codes = [error] if isinstance(error, str) else [*map(error.get, ("code", "status", "type"))]
+def status_of(error: Json) -> int:
+    """Of an error that came in a successful response, as gateways send them."""
+    codes = [*map(error.get, ("code", "status", "type"))] if isinstance(error, dict) else [error]
     names = [str(code).lower() for code in codes if isinstance(code, str | int | Decimal)]
     numbered = [int(name) for name in names if re.fullmatch("[45][0-9][0-9]", name)]
     named = [s for name in names for sign, s in _STATUS_BY_NAME.items() if re.search(sign, name)]

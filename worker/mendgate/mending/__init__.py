@@ -2,6 +2,5 @@
 
 from mendgate.mending.outcome import Edit, Gap, Mended, Stage
 from mendgate.mending.pipeline import mend
-from mendgate.mending.syntax.endings import is_cut_off
 
-__all__ = ["Edit", "Gap", "Mended", "Stage", "is_cut_off", "mend"]
+__all__ = ["Edit", "Gap", "Mended", "Stage", "mend"]

@@ -1,13 +1,16 @@
 """What a name on the answer says: a tool's, a wrapper's or a tag's."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from mendgate.mending import phrases
 from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import NoAnswerError
 from mendgate.schema import Schema
 from mendgate.schema.wording import show
+from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 
 _NAMESPACES = ("functions.", "default_api.")
@@ -21,26 +24,56 @@ class Standing(Enum):
     """It disowns its content, or it may be another tool's name."""
 
 
+class ToolNames(NamedTuple):
+    """What a tool may be called, if its arguments are to be the answer."""
+
+    schema: tuple[str, ...] = ()
+    """The schema's name and titles."""
+    tool: str | None = None
+    """The tool's own name, where the caller has said it."""
+
+    @classmethod
+    def of(cls, *names: Json, tool: str | None = None) -> "ToolNames":
+        return cls(tuple(name for name in names if isinstance(name, str) and name), tool)
+
+    def passes(self, called: str) -> bool:
+        """`record_invoice` and `final_result` pass for `Invoice`, and `delete_invoice` does not."""
+        for namespace in _NAMESPACES:
+            called = called.removeprefix(namespace)
+        if fold(called) in map(fold, filter(None, (*self.schema, self.tool))):
+            return True
+        answering = _singular(phrases.neutral_names("answering_words"))
+        said = _singular(split_name(called))
+        if said <= answering:
+            return self.tool is None
+        owns = (_singular(split_name(name)) for name in self.schema)
+        return any(own <= said <= own | answering for own in owns)
+
+
+def _singular(words: Iterable[str]) -> set[str]:
+    return {word.removesuffix("s") for word in words}
+
+
 class SchemaNames:
     """The names that one schema goes by."""
 
-    def __init__(self, schema: Schema, name: str | None) -> None:
+    def __init__(self, schema: Schema, names: ToolNames) -> None:
         titles = [branch.merged.get("title") for branch in schema.root.branches]
-        given = [known for known in (name, *titles) if isinstance(known, str) and known]
+        self._tools = ToolNames.of(*names.schema, *titles, tool=names.tool)
+        given = [*self._tools.schema, *filter(None, [names.tool])]
         self.own = frozenset(map(fold, given))
         self.is_tool = any("_" in known or known[0].islower() for known in given)
         self._subjects = {split_name(known)[-1] for known in given}
         self.words = frozenset(map(str.lower, (*given, *self._subjects, *schema.root.declared)))
         """Single words that prose may use for the answer and its fields."""
 
-    def check_tool(self, called: str) -> bool:
+    def check_tool(self, called: str | None) -> bool:
         """Raises NoAnswerError for another tool. False if the schema has no name to compare."""
-        for namespace in _NAMESPACES:
-            called = called.removeprefix(namespace)
-        if self.own and fold(called) not in self.own:
+        passes = called is None or self._tools.passes(called)
+        if self.own and not passes:
             message = f"found a call to another tool, {show(called)}"
             raise NoAnswerError(FaultKind.UNREADABLE, message)
-        return bool(self.own)
+        return passes
 
     def of_wrapper(self, key: str) -> Standing:
         return self._standing(key, "argument_names")
@@ -70,18 +103,3 @@ class SchemaNames:
 
 
 labels_of = lru_cache(maxsize=512)(SchemaNames)
-
-
-def is_unrelated(tool: str, name: str) -> bool:
-    """For a response that the caller has itself paired with a schema, so the names may differ.
-
-    `refund` is unrelated to `Invoice`, and `record_invoice` is not. A schema that is named as a
-    tool is, such as `charge_card`, takes no `refund_card`.
-    """
-    called, own = ({word.removesuffix("s") for word in split_name(text)} for text in (tool, name))
-    neutral = phrases.neutral_names("names", "call_names", "argument_names").union(split_name(name))
-    if not name or all(word in neutral or len(word) < 2 for word in split_name(tool)):
-        return False
-    if not phrases.neutral_names("answering_verbs").isdisjoint(called):
-        return False
-    return not own <= called if "_" in name and name.islower() else own.isdisjoint(called)

@@ -7,6 +7,8 @@ from mendgate.mending.align.fill import fill
 from mendgate.mending.align.taught import MendingHints, Teaching
 from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.answer import extract
+from mendgate.mending.extract.responses import without_response
+from mendgate.mending.labels import ToolNames
 from mendgate.mending.outcome import Mended
 from mendgate.mending.tree import NoAnswerError
 from mendgate.mending.validate.report import no_answer, validate
@@ -21,21 +23,22 @@ def mend(
     finish_reason: str | None = None,
     context: Mapping[str, Json] | None = None,
     name: str | None = None,
+    tool: str | None = None,
     lessons: MendingHints | None = None,
 ) -> Mended:
     """Mend a model's output where it has one possible meaning, and say what is wrong where not.
 
-    `text` is the raw output, or a value that is already parsed. `schema` is a JSON Schema or a
-    pydantic model. `finish_reason` is the provider's. `context` holds values for required fields
-    that the model left out. `name` is the tool's or the schema's, to check an envelope against.
-    `lessons` are what a policy teaches.
+    `text` is the raw output, a parsed value or a provider's response. `schema` is a JSON Schema or
+    a pydantic model. `finish_reason` is the provider's. `context` holds values for required fields
+    that the model left out. `name` is the schema's. A call's arguments are the answer if its tool
+    is named after the schema, or is `tool`. `lessons` are what a policy teaches.
 
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
-    compiled = compile_schema(schema)
+    compiled, names = compile_schema(schema), ToolNames((name,) if name else (), tool)
     try:
-        node, strict = extract(text, compiled, finish_reason, name)
-        node = unwrap(node, compiled, name, strict=strict)
+        node, strict = extract(text, compiled, finish_reason, names)
+        node = unwrap(node, compiled, names, strict=strict)
     except NoAnswerError as why:
         return no_answer(why, compiled)
     node = align(node, compiled.root)
@@ -45,3 +48,10 @@ def mend(
         node = fill(node, compiled.root, context)
     mended = validate(node, compiled)
     return teaching.with_failures_named(mended) if teaching else mended
+
+
+def as_written(text: Json) -> Mended:
+    """The answer as its producer's parser had it, before any alignment with a schema."""
+    read = mend(text, True)
+    inner = without_response(read.draft) if read.ok else read.draft
+    return read if inner is read.draft else mend(inner, True)

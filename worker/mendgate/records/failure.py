@@ -202,6 +202,9 @@ class OutputFailure(_Failure):
     )
     partial_allowed: bool | None = None
     locale: Json = Field(None, description="The source's, such as `de-DE`. Overrides the policy.")
+    tool: Annotated[str | None, WrapValidator(_if_ours)] = Field(
+        None, description="Whose arguments are the answer, if it is not named after the schema."
+    )
     attachments_left_out: Json = Field(
         None, description="How many of the prompt's images and documents this record lacks."
     )

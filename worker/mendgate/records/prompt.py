@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from typing import NamedTuple
 
 from mendgate.records.attachments import UNSENDABLE, attachment, from_base64
 from mendgate.values.exact import Json
@@ -12,10 +13,17 @@ from mendgate.values.exact import Json
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
 _CALLS = ("tool_use", "toolUse", "tool_call", "function_call", "functionCall", "function")
-_WORDLESS_PARTS = ("thinking", "redacted_thinking", "reasoning")
+_SCALAR = str | int | float | Decimal | date
 _NO_WORDS = frozenset(
     {"role", "type", "id", "tool_use_id", "tool_call_id", "call_id", "cache_control", "signature"}
 )
+
+
+class Call(NamedTuple):
+    name: str | None
+    arguments: Json
+    """As the model wrote them, or as the provider parsed them."""
+    id: str | None = None
 
 
 @dataclass(slots=True)
@@ -41,21 +49,29 @@ class Turn:
                 self.take(part)
         elif isinstance(content, Mapping):
             self._take_part(content)
-        elif isinstance(content, int | float | Decimal | date):
+        elif isinstance(content, _SCALAR):
             self.texts.append(str(content))
         elif content is not None:  # Such as an image library's object.
             self.attachments.append(UNSENDABLE)
 
     def _take_part(self, part: Mapping[str, Json]) -> None:
-        kind = part.get("type")
+        if is_reasoning(part):
+            return
         if (attached := attachment(part)) is not None:
             self._attach(attached)
-        elif (call := _call_in(part)) is not None:
-            self.calls += [call[name] for name in ("arguments", "input", "args") if name in call]
+        elif call := call_in(part):
+            self.calls.append(call.arguments)
         elif isinstance(part.get("text"), str):
             self.take(part["text"])
-        elif kind not in _WORDLESS_PARTS:
-            self.take([item for name, item in part.items() if name not in _NO_WORDS])
+        else:
+            is_data = part.get("type") is None  # Its values say little without their names.
+            self.take(
+                [
+                    f"{name}: {item}" if is_data and isinstance(item, _SCALAR) else item
+                    for name, item in part.items()
+                    if name not in _NO_WORDS
+                ]
+            )
 
     def _attach(self, attached: Json) -> None:
         if isinstance(attached, dict):
@@ -64,12 +80,22 @@ class Turn:
             self.take(attached)
 
 
-def _call_in(part: Mapping[str, Json]) -> Mapping[str, Json] | None:
+def call_in(part: Mapping[str, Json]) -> Call | None:
     """Some providers mark a call by the part's type, and others by the key that holds it."""
     held = (part[name] for name in _CALLS if isinstance(part.get(name), Mapping))
-    if part.get("type") in _CALLS:
-        return next(held, part)
-    return next((call for call in held if "name" in call), None)
+    is_typed = part.get("type") in _CALLS
+    call = next(held, part) if is_typed else next((c for c in held if "name" in c), None)
+    if call is None:
+        return None
+    name, arguments = call.get("name"), (call.get(key) for key in ("arguments", "input", "args"))
+    ids = (part.get("call_id"), part.get("id"), call.get("toolUseId"), call.get("id"))
+    given: Json = next((each for each in arguments if each is not None), {})
+    return Call(None if name is None else str(name), given, next(filter(None, ids), None))
+
+
+def is_reasoning(part: Mapping[str, Json]) -> bool:
+    is_thought = part.get("thought") is True or "reasoningContent" in part
+    return is_thought or part.get("type") in ("thinking", "redacted_thinking", "reasoning")
 
 
 def turns_of(prompt: Json) -> list[Turn]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any, SupportsIndex
 
-from mendgate.adapters.foreign import plain
+from mendgate.adapters.foreign import jsonable
 from mendgate.errors import PinnedArgumentError
 from mendgate.gate.tools.calls import read_calls
 from mendgate.gate.tools.pins import changed_pins
@@ -68,7 +68,7 @@ class CallTask(RepairTask):
 def _as_recorded(arguments: Any) -> Json:
     """As the gate will read them, so that 48.1 and Decimal("48.10") are the same amount."""
     with suppress(TypeError, ValueError):
-        return loads(dumps(plain(arguments)))
+        return loads(dumps(jsonable(arguments)))
     return arguments
 
 

@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from mendgate.adapters.foreign import plain
+from mendgate.adapters.foreign import jsonable
 from mendgate.adapters.tool_errors import is_error_result, read_tool_error
 from mendgate.gate.policy import Policy
 from mendgate.records.failure import UNANSWERED, ToolFailure
@@ -39,7 +39,7 @@ class FunctionRepairer:
         else:
             entry = read_tool_error(error) if error else _succeeded(kind, future.result())
         if isinstance(task, CallTask):
-            entry["arguments"] = plain(task.arguments)
+            entry["arguments"] = jsonable(task.arguments)
             entry |= {"idempotency_key": task.last_key} if task.last_key else {}
         return entry
 
@@ -70,17 +70,17 @@ def _task(due: DueRepair, policy: Policy) -> RepairTask:
 def _succeeded(kind: str, returned: Any) -> Entry:
     if kind == Kind.TOOL_CALL:
         failed = is_error_result(returned)
-        return read_tool_error(returned) if failed else {"result": plain(returned)}
+        return read_tool_error(returned) if failed else {"result": jsonable(returned)}
     if isinstance(returned, Reply):
         said = {"finish_reason": returned.finish_reason, "model": returned.model}
         return {"model_response": returned.text, **said, **_second(returned.second_response)}
     if returned is None:
         return {"error_type": "NoAnswer", "error_message": "The repairer returned None."}
-    return {"model_response": plain(returned)}
+    return {"model_response": jsonable(returned)}
 
 
 def _second(reading: Any) -> Entry:
     if isinstance(reading, Reply):
         said = {"second_finish_reason": reading.finish_reason, "second_model": reading.model}
         return {"second_response": reading.text or "", **said}
-    return {} if reading is None else {"second_response": plain(reading)}
+    return {} if reading is None else {"second_response": jsonable(reading)}

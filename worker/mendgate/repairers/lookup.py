@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
-from mendgate.adapters.foreign import plain, writable
+from mendgate.adapters.foreign import jsonable, writable
 from mendgate.adapters.tool_errors import is_error_result, read_tool_error
 from mendgate.gate.decide import Decided
 from mendgate.gate.policy import Policy
@@ -62,7 +62,7 @@ class Lookups:
         if not isinstance(found, Lookup):
             return _cannot_tell(f"The lookup returned {type(found).__name__}, not mendgate.Lookup.")
         if found.finding == "happened" and not is_error_result(found.result):
-            return {"lookup": found.finding, "result": plain(found.result)}
+            return {"lookup": found.finding, "result": jsonable(found.result)}
         if found.finding == "did_not_happen":
             return {"lookup": found.finding}
         return _cannot_tell(f"The lookup cannot tell. {found.why}".strip())

@@ -9,6 +9,7 @@ from mendgate.gate.outputs.reported import ProducerErrors
 from mendgate.gate.policy import PolicyTerms
 from mendgate.mending import Edit, Gap, Mended, Stage, mend
 from mendgate.mending.align.taught import MendingHints
+from mendgate.mending.pipeline import as_written
 from mendgate.records.failure import Attempt, OutputFailure
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
@@ -71,7 +72,7 @@ class Answer:
         said = self.text if self.reply is None else self.reply
         if not (self.number and declines(as_text(said))):
             return set()
-        draft = _draft_by(lambda: mend(said, True))
+        draft = _draft_by(lambda: as_written(said))
         return {path for path, value in leaves(draft) if draft is ABSENT or declines(value)}
 
     @lazy
@@ -157,7 +158,7 @@ class Reader:
 
     def mend_reply(self, text: Json, finish_reason: str | None) -> Mended:
         """A reply for some of the fields, so nothing is filled in."""
-        return mend(text, self._schema, finish_reason=finish_reason, lessons=self._lessons)
+        return self._mend(text, finish_reason, fill=False)
 
     def _read(self, text: Json, finish_reason: str | None, number: int) -> Answer:
         mended = self._mend(text, finish_reason)
@@ -166,14 +167,14 @@ class Reader:
             faults += tuple(self.reported.standing(mended))
         return Answer(text, mended, faults, number)
 
-    def _mend(self, text: Json, finish_reason: str | None) -> Mended:
-        context, name = self._failure.context, self._failure.name
+    def _mend(self, text: Json, finish_reason: str | None, *, fill: bool = True) -> Mended:
         return mend(
             text,
             self._schema,
             finish_reason=finish_reason,
-            context=context,
-            name=name,
+            context=self._failure.context if fill else None,
+            name=self._failure.name,
+            tool=self._failure.tool,
             lessons=self._lessons,
         )
 

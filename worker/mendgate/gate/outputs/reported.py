@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mendgate.gate.lazy import lazy
-from mendgate.mending import Mended, mend
+from mendgate.mending import Mended
+from mendgate.mending.pipeline import as_written
 from mendgate.records.failure import OutputFailure, ProducerError
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
@@ -62,7 +63,7 @@ class ProducerErrors:
 
     @lazy
     def _as_written(self) -> Json:
-        return mend(self._failure.reported_output, True).draft
+        return as_written(self._failure.reported_output).draft
 
     @lazy
     def _as_mended(self) -> Mended:

@@ -28,7 +28,7 @@ class Call:
         """The arguments against the tool's schema, if the record has both."""
         if self.parameters is None or self.arguments is None:
             return None
-        return mend(self.arguments, self.parameters, name=self.tool)
+        return mend(self.arguments, self.parameters, tool=self.tool)
 
     @lazy
     def parsed_arguments(self) -> Json:

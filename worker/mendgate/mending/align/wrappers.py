@@ -2,7 +2,7 @@
 
 from mendgate.mending.align.aligner import decoded
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import Standing, labels_of
+from mendgate.mending.labels import Standing, ToolNames, labels_of
 from mendgate.mending.placeholders import echoes_schema
 from mendgate.mending.relevance import shares_a_key
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, container
@@ -17,18 +17,18 @@ _SCALARS = ("string", "number", "boolean")
 _MAX_LAYERS = 4
 
 
-def unwrap(node: Node, schema: Schema, name: str | None, *, strict: bool) -> Node:
+def unwrap(node: Node, schema: Schema, names: ToolNames, *, strict: bool) -> Node:
     """Strict JSON that is valid keeps its layers, but may still be a call to another tool."""
     if echoes_schema(node.value, schema):
         raise NoAnswerError(FaultKind.UNREADABLE, "found the schema itself, not an answer")
-    inner = _unwrapped(node, schema, name)
+    inner = _unwrapped(node, schema, names)
     cut = inner.flaw if inner.is_gap else None
     if cut and cut.kind is FaultKind.CUT_OFF and not any(map(schema.root.admits, _SCALARS)):
         raise NoAnswerError(*cut)
     return node if strict and node.fits(schema.root) else inner
 
 
-def _unwrapped(node: Node, schema: Schema, name: str | None, layers: int = _MAX_LAYERS) -> Node:
+def _unwrapped(node: Node, schema: Schema, names: ToolNames, layers: int = _MAX_LAYERS) -> Node:
     """The node itself, unless removing whole layers arrives at an attempt at the answer."""
     root = schema.root
     if isinstance(node.value, str) and not root.admits("string"):
@@ -40,20 +40,22 @@ def _unwrapped(node: Node, schema: Schema, name: str | None, layers: int = _MAX_
         if len(fields) != 1 or node.unclosed or root.admits("array"):
             return node
         only = node.member(0)
-        inner = _unwrapped(only, schema, name, layers - 1) if isinstance(only.value, dict) else only
+        inner = (
+            _unwrapped(only, schema, names, layers - 1) if isinstance(only.value, dict) else only
+        )
         if inner is only and not shares_a_key(only.value, schema):
             return node
         return inner.noting(*node.notes, Note(EditKind.WRAPPER, "[", "", node.offset))
     if fields.keys() <= root.declared:
         return node
     if keys := _envelope_keys(node, schema):
-        return _from_envelope(node, keys, schema, name, layers)
+        return _from_envelope(node, keys, schema, names, layers)
     if "function" in fields and "function" not in root.declared and _is_labelled(node, "function"):
         call = _lifted(node.member("function"), node, "function")
         if keys := _envelope_keys(call, schema):
-            return _from_envelope(call, keys, schema, name, layers)
+            return _from_envelope(call, keys, schema, names, layers)
     if len(fields) == 1 and not shares_a_key(fields, schema):
-        return _from_lone_key(node, schema, name, layers)
+        return _from_lone_key(node, schema, names, layers)
     return node
 
 
@@ -91,31 +93,31 @@ def _takes_any_object(schema: Schema) -> bool:
 
 
 def _from_envelope(
-    node: Node, keys: tuple[str, str], schema: Schema, name: str | None, layers: int
+    node: Node, keys: tuple[str, str], schema: Schema, names: ToolNames, layers: int
 ) -> Node:
     called, inner = node.value[keys[0]], node.member(keys[1])
-    checked = labels_of(schema, name).check_tool(called)
+    checked = labels_of(schema, names).check_tool(called)
     if inner.whole and inner.value in ("", None):
         note = Note(EditKind.EMPTY_ARGUMENTS, dumps(inner.value).decode(), "{}", inner.offset)
         inner = container({}, inner.offset, (note,))
-    inner = _unwrapped(_lifted(inner, node, keys[1]), schema, name, layers - 1)
+    inner = _unwrapped(_lifted(inner, node, keys[1]), schema, names, layers - 1)
     kind = EditKind.ENVELOPE if checked else EditKind.UNKNOWN_WRAPPER
     return inner.noting(Note(kind, called, "", node.offset))
 
 
-def _from_lone_key(node: Node, schema: Schema, name: str | None, layers: int) -> Node:
+def _from_lone_key(node: Node, schema: Schema, names: ToolNames, layers: int) -> Node:
     (key,) = node.value
     inner, root = node.member(key), schema.root
     if not root.declared and root.admits("object"):
         return node
-    standing = labels_of(schema, name).of_wrapper(key)
+    standing = labels_of(schema, names).of_wrapper(key)
     neutral = standing is Standing.NEUTRAL
     is_argument = any(note.kind is EditKind.CALL for note in node.notes)
     if standing is Standing.LOADED or (is_argument and not neutral):
         return node
     if not root.admits("string"):
         inner = decoded(inner) or inner
-    deeper = _unwrapped(inner, schema, name, layers - 1)
+    deeper = _unwrapped(inner, schema, names, layers - 1)
     if deeper is not inner and deeper.members is not None:
         fits = True
     elif isinstance(inner.value, dict):

@@ -6,20 +6,17 @@ from mendgate.mending.align.aligner import unplaced
 from mendgate.mending.extract.candidates import find_candidates
 from mendgate.mending.extract.choice import choose, with_comments
 from mendgate.mending.extract.lines import as_one_list
-from mendgate.mending.extract.responses import Contents, contents_of
+from mendgate.mending.extract.responses import response_in
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import labels_of
-from mendgate.mending.syntax.endings import (
-    cut_short,
-    has_called,
-    has_ended,
-    is_cut_off,
-    settle_ending,
-)
+from mendgate.mending.labels import ToolNames, labels_of
+from mendgate.mending.syntax.endings import cut_short, settle_ending
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
 from mendgate.mending.tree import NoAnswerError, Node, Note, container, from_value, steps_of
+from mendgate.reading.finish_reasons import has_called, has_ended, is_cut_off
+from mendgate.reading.messages import Response
+from mendgate.reading.responses import as_data
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
@@ -29,38 +26,44 @@ from mendgate.values.paths import ABSENT
 _ESCAPED_WITHOUT_QUOTES = re.compile(r'\s*+[{\[](?:[\s{\[]|\\n)*+\\"')
 
 
-def extract(text: Json, schema: Schema, ending: str | None, name: str | None) -> tuple[Node, bool]:
+def extract(text: Json, schema: Schema, ending: str | None, names: ToolNames) -> tuple[Node, bool]:
     """The answer, and whether the text was JSON as it stood. `ending` is the finish reason."""
-    node, strict = _outermost(text, schema, ending, name)
-    contents = contents_of(node, schema)
-    if contents is None:
+    given = as_data(text)
+    node, strict = _outermost(given, schema, ending, names)
+    # A cut that the record reports is of the answer, and not of a response around it.
+    whole = _outermost(given, schema, None, names)[0] if strict and is_cut_off(ending) else node
+    value = given if not isinstance(given, str) else whole.value if whole.whole else None
+    response = response_in(value, whole, schema.root)
+    if response is None:
         return node, strict
-    inner = unplaced(_from_response(node, contents, schema, name))
-    notes = (*_all_notes(node), Note(EditKind.RESPONSE, "the response around the answer", ""))
+    if is_cut_off(ending) or not response.finish_reason:
+        response.finish_reason = ending
+    inner = unplaced(_from_response(whole, response, schema, names))
+    notes = (*_all_notes(whole), Note(EditKind.RESPONSE, "the response around the answer", ""))
     return inner.noting(*notes), False
 
 
-def _from_response(response: Node, contents: Contents, schema: Schema, name: str | None) -> Node:
-    words = "".join(contents.texts)
-    if not contents.calls:
-        return _outermost(words, schema, contents.ending, name)[0]
-    labels = labels_of(schema, name)
-    checked = [labels.check_tool(called) for called, _ in contents.calls]
+def _from_response(outer: Node, response: Response, schema: Schema, names: ToolNames) -> Node:
+    words = response.text
+    if not response.calls:
+        return _outermost(words, schema, response.finish_reason, names)[0]
+    labels = labels_of(schema, names)
+    checked = [labels.check_tool(call.name) for call in response.calls]
     if len(checked) > 1 or "{" in words:
         raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
-    called, arguments = contents.calls[0]
+    called, arguments, _ = response.calls[0]
     # Gemini and Ollama end a call as they end a text.
-    ending = "tool_calls" if has_ended(contents.ending) else contents.ending
-    if isinstance(arguments, dict) and (parsed := _node_of(arguments, response)):
+    ending = "tool_calls" if has_ended(response.finish_reason) else response.finish_reason
+    if isinstance(arguments, dict) and (parsed := _node_of(arguments, outer)):
         node = cut_short(parsed) if is_cut_off(ending) else parsed
     else:
-        node = _outermost(arguments, schema, ending, name)[0]
+        node = _outermost(arguments, schema, ending, names)[0]
     if words.strip():
         from mendgate.mending.extract.prose import check_lead, removals  # Slow to import.
 
         check_lead(words, words, node.value, schema, call=True)
         node = node.noting(*removals(words, 0, labels, before=True))
-    return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called, ""))
+    return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called or "", ""))
 
 
 def _node_of(part: Json, whole: Node) -> Node | None:
@@ -76,7 +79,7 @@ def _all_notes(node: Node) -> list[Note]:
 
 
 def _outermost(
-    text: Json, schema: Schema, ending: str | None, name: str | None
+    text: Json, schema: Schema, ending: str | None, names: ToolNames
 ) -> tuple[Node, bool]:
     cut_off = is_cut_off(ending)
     if not isinstance(text, str):
@@ -92,7 +95,7 @@ def _outermost(
     if not (cut_off or text.strip()) and _needs_no_arguments(schema, ending):
         return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}", 0),)), False
     try:
-        return _from_other_text(text, schema, ending, name), False
+        return _from_other_text(text, schema, ending, names), False
     except NoAnswerError as why:
         if not cut_off or why.kind is FaultKind.CUT_OFF:
             raise
@@ -104,7 +107,7 @@ def _from_json(text: str, schema: Schema, ending: str | None) -> Node:
     return settle_ending(text, reading, ending, schema.root)
 
 
-def _from_other_text(text: str, schema: Schema, ending: str | None, name: str | None) -> Node:
+def _from_other_text(text: str, schema: Schema, ending: str | None, names: ToolNames) -> Node:
     if _ESCAPED_WITHOUT_QUOTES.match(text):
         inner = parse_strictly(f'"{text.strip()}"')
         if inner is not ABSENT and parse_strictly(inner) is not ABSENT:
@@ -113,7 +116,7 @@ def _from_other_text(text: str, schema: Schema, ending: str | None, name: str | 
     search = find_candidates(text, schema)
     if lines := as_one_list(text, search.candidates, schema.root, ending):
         search.candidates = [lines]
-    reading, notes = choose(text, search, schema, labels_of(schema, name))
+    reading, notes = choose(text, search, schema, labels_of(schema, names))
     if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
         raise NoAnswerError(*reading.node.flaw)
     node = settle_ending(text, reading, ending, schema.root)

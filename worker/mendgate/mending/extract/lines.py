@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.endings import has_ended
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import Flaw, Note, container
+from mendgate.reading.finish_reasons import has_ended
 from mendgate.schema.places import Place
 from mendgate.values.faults import FaultKind
 

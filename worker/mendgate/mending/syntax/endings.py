@@ -6,37 +6,14 @@ from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import Flaw, Node, Note, container
+from mendgate.reading.finish_reasons import has_ended, is_cut_off
 from mendgate.schema.places import Place
 from mendgate.values.faults import FaultKind
 
-# Providers and gateways spell these in many ways. A filter or an error also stops a model midway.
-_CUT_OFF = re.compile(
-    r"length|max.?(?:output.?|new.?|completion.?)?tokens?|limit|context.?window|truncat|incomplete"
-    r"|filter|safety|recitation|blocklist|prohibited|spii|guardrail|refusal|error|abort|cancel"
-    r"|time.?out|pause|insufficient|malformed|language|unexpected|too.?many|missing|fail|blocked"
-    r"|in.?progress|queued|no.?image|armor|escalation|continuation|(?<![a-z])other$",
-    re.IGNORECASE,
-)
-_CALLED = frozenset({"tool_calls", "tool_call", "tool_use", "function_call"})
-_ENDED = _CALLED | {"stop", "end_turn", "eos", "eos_token", "complete", "completed"}
 _CLOSING_FENCE = re.compile(r"```[ \t\r]*+(?:\n|\Z)")
 _EXTRA_CLOSER = re.compile(r"\s*+[}\]]")
 _VALUE_ENDS = (*"\"'”’}])", "true", "false", "null", "True", "False", "None")
 _CUT = "the provider reports that the text was cut off here"
-
-
-def is_cut_off(finish_reason: str | None) -> bool:
-    """Whether the provider says that something other than the model ended the text."""
-    return finish_reason not in (None, "stop") and bool(_CUT_OFF.search(str(finish_reason)))
-
-
-def has_ended(finish_reason: str | None) -> bool:
-    """Whether the provider says that the model ended the text. An unknown reason says nothing."""
-    return (finish_reason or "").lower() in _ENDED
-
-
-def has_called(finish_reason: str | None) -> bool:
-    return (finish_reason or "").lower() in _CALLED
 
 
 def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: Place) -> Node:
