@@ -36,12 +36,6 @@ def test_what_the_application_holds_stays_held(client, monkeypatch, case):
     assert result.get("proposal") == local.result.get("proposal")
     assert result["attempts"] == local.result["attempts"]
 
-    # An earlier release knows neither the mark nor a second reading.
-    failure = client.failure
-    for entry in (*failure["errors"], *failure.get("history", ())):
-        entry.pop("held", None), entry.pop("second_response", None)
-    assert result_of(failure, client.record.headers)["route"] == "human-review"
-
 
 def test_a_restart_lifts_the_hold(client):
     client.repair(Invoice, NO_TOTAL, prompt=MESSAGES, ask=Model(TOTAL, '{"total": 7}'))

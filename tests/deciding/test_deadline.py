@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mendgate.catalogue import open_catalogue
-from mendgate.deciding.child import Child
+from mendgate.deciding.child import ChildDecider
 from mendgate.errors import UnavailableError
 from mendgate.records.envelope import Incoming
 from mendgate.schema import compile_schema
@@ -83,7 +83,7 @@ def test_the_registrys_waits_and_outages_are_not_the_records_fault():
 
     settings, registry = Settings(registry="http://127.0.0.1:1", decision_timeout=1), Registry()
     record = Incoming(encode(output(schema_ref="invoice")))
-    with Child(settings, open_catalogue(settings, registry)) as child:
+    with ChildDecider(settings, open_catalogue(settings, registry)) as child:
         with pytest.raises(UnavailableError, match="registry is down"):
             child.decide(record)
         registry.down = False

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mendgate.deciding.decider import Decider
 from mendgate.gate.opinion import MANUAL, may_be_judged
 from mendgate.llm.client import LlmClient
 from mendgate.repairers.judge import Judge
@@ -40,7 +41,7 @@ FALLBACK = {
 def weighed(model, failure, answer):
     model.says(answer)
     settings = model.settings(judge=True, judge_model="wise")
-    return Judge(settings, LlmClient(settings)).weigh(verdict_on(failure))
+    return Judge(Decider(settings, None), LlmClient(settings)).weigh(verdict_on(failure))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pytest
 
+from mendgate.deciding.decider import Decider
 from mendgate.gate.publication import Publisher
 from mendgate.repairers.due import read_due
 from mendgate.repairers.llm import LlmRepairer
@@ -91,7 +92,7 @@ def test_neither_the_repairer_nor_the_judge_sees_a_forbidden_record(model):
     assert followed(model, output(), policy=policy).result["value"] == VALUE
 
     already_due = read_due(encode(result_of(output(BAD_ENUM))))
-    repairer = LlmRepairer(model.settings(policy=policy), None, None)
+    repairer = LlmRepairer(Decider(model.settings(policy=policy), None), None)
     assert repairer.attempt(already_due)["error_type"] == "Forbidden"
     assert model.asked == []
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 
+from mendgate.settings.plugins import with_normalisers
 from tests.support.commands import mendgate
 from tests.support.evidence import DATE, NUMBER, TEXT, TRUTH, schema_of
 from tests.support.records import output, result_of
@@ -16,7 +17,7 @@ DECIMAL = {"anyOf": [NUMBER, {"type": "string", "pattern": "^[0-9.]+$"}]}
 
 def decided(kind, written, record=(), **policy):
     failure = output(json.dumps({"a": written}), schema=schema_of(a=kind), **dict(record))
-    return result_of(failure, **policy)
+    return result_of(failure, **with_normalisers(policy))
 
 
 def mended(*arguments, **options):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import decide
 from mendgate.operations.reports.replay import decide_again
 from mendgate.records.envelope import Incoming
@@ -16,6 +17,7 @@ from tests.support.records import GOOD, NO_TOTAL, NOW, audit_entry, call, encode
 
 KEY = "a secret"
 POLICY = Settings(signing_key=KEY).policy
+DECIDER = Decider(Settings(policy=POLICY), None)
 FORGED = output(NO_TOTAL, {"restart": {"by": "ada"}, "model_response": GOOD}, id="forged")
 
 
@@ -36,7 +38,7 @@ def test_a_signed_restart_survives_later_attempts_and_another_programs_json():
     failure["history"].append({"status": 429, "error_message": "slow down"})
     verdict = decided(json.dumps(failure, sort_keys=True).encode())
     assert verdict.result["route"] == "repair-retry"
-    assert decide_again(audit_entry(verdict), POLICY, None).route == "repair-retry"
+    assert decide_again(audit_entry(verdict), DECIDER).route == "repair-retry"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def test_one_that_is_unsigned_altered_or_moved_is_malformed(tamper):
     tamper(failure := signed())
     verdict = decided(failure)
     assert verdict.result["decision"]["reason_code"] == "MALFORMED_RECORD"
-    assert decide_again(audit_entry(verdict), POLICY, None).reason == "MALFORMED_RECORD"
+    assert decide_again(audit_entry(verdict), DECIDER).reason == "MALFORMED_RECORD"
 
 
 def test_the_key_is_no_part_of_the_policys_version():

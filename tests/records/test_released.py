@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.client.outcomes import ENDS, WAITS, Ledger
+from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
 from mendgate.operations.held import read_held
@@ -16,6 +17,7 @@ from mendgate.operations.reports.replay import decide_again
 from mendgate.operations.reports.trace import read_entry
 from mendgate.records.envelope import Incoming, Position
 from mendgate.repairers.due import read_due
+from mendgate.settings import Settings
 from mendgate.worker.roles.base import Job
 from mendgate.worker.roles.delay import DelayRole
 from tests.support.records import VALUE, exact, header_list
@@ -46,7 +48,7 @@ def test_each_failure_is_decided_as_its_audit_entry_says():
         assert (result["route"], result["attempts"]) == (entry["route"], entry["attempts"])
         if "omitted" not in entry:
             assert result.get("value") == entry.get("value")
-            assert decide_again(entry, Policy(), CATALOGUE).route == entry["route"]
+            assert decide_again(entry, Decider(Settings(), CATALOGUE)).route == entry["route"]
 
 
 def test_a_reader_learns_what_became_of_each():

@@ -7,11 +7,12 @@ import pytest
 
 from mendgate import Reply
 from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.deciding.decider import Decider
 from mendgate.errors import StoppedError
 from mendgate.llm.client import LlmClient
 from mendgate.records.envelope import Incoming
 from mendgate.repairers.llm import LlmRepairer
-from mendgate.repairers.local_loop import LocalLoop, follow
+from mendgate.repairers.local_loop import follow, to_the_end
 from mendgate.settings import Settings
 from tests.support.commands import eventually, json_lines, mendgate
 from tests.support.model import Http, completion, followed
@@ -74,9 +75,8 @@ def test_none_is_made_without_a_new_value_or_without_a_source(model):
 
 
 def looping(settings):
-    client, catalogue = LlmClient(settings), FolderCatalogue(None)
-    loop = LocalLoop(settings.policy, catalogue, LlmRepairer(settings, catalogue, client))
-    return client, loop
+    client, decider = LlmClient(settings), Decider(settings, FolderCatalogue(None))
+    return client, lambda record: to_the_end(record, decider, LlmRepairer(decider, client))
 
 
 def test_an_outage_between_the_two_requests_costs_neither_budget_nor_the_first_reply(model):
@@ -91,7 +91,7 @@ def test_an_outage_between_the_two_requests_costs_neither_budget_nor_the_first_r
     model.script = answer_then_fail
     client, loop = looping(model.settings())
     threading.Thread(target=recover, daemon=True).start()
-    result = loop.to_the_end(Incoming(encode(FAILURE))).result
+    result = loop(Incoming(encode(FAILURE))).result
     assert (result["value"], result["attempts"]) == (VALUE, 1)
     assert [asked.is_blind for asked in model.asked] == [False, True]
 
@@ -106,7 +106,7 @@ def test_it_waits_for_room_under_the_caps(model):
 
     threading.Thread(target=stop, daemon=True).start()
     with pytest.raises(StoppedError):
-        loop.to_the_end(Incoming(encode(FAILURE)))
+        loop(Incoming(encode(FAILURE)))
     assert len(model.asked) == 1
 
 
@@ -142,7 +142,7 @@ def read_twice(task):
 def test_a_users_repairer_gives_one_through_reply(name, route):
     records = [Incoming(encode({**FAILURE, "meta": name}))]
     settings = Settings(repairer=f"{__name__}:read_twice")
-    (decided,) = follow(records, settings, FolderCatalogue(None))
+    (decided,) = follow(records, Decider(settings, FolderCatalogue(None)))
     assert decided.result["route"] == route
     assert decided.result["decision"]["confidence"] == (0.85 if route == "repaired" else 0)
 

@@ -1,7 +1,7 @@
 """The gate's role while a record holds it up."""
 
 from mendgate.catalogue import open_catalogue
-from mendgate.deciding.child import Child
+from mendgate.deciding.child import ChildDecider
 from mendgate.errors import UnavailableError
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.topology import TOPICS
@@ -26,7 +26,7 @@ class Registry:
 def test_it_goes_on_though_the_batch_ahead_of_the_held_record_was_aborted(monkeypatch, request):
     monkeypatch.setattr(gate, "_RECHECK_SECONDS", 0.01)
     registry, settings = Registry(), Settings(registry="http://127.0.0.1:1")
-    child = Child(settings, open_catalogue(settings, registry))
+    child = ChildDecider(settings, open_catalogue(settings, registry))
     role = gate.GateRole(child, {topic.name: 10**6 for topic in TOPICS}, Tracer())
     request.addfinalizer(child.close)
     request.addfinalizer(role.stop)

@@ -10,10 +10,9 @@ from mendgate.records.release import RELEASE
 
 if TYPE_CHECKING:
     from mendgate.client.client import Client
-    from mendgate.client.outcomes import Outcome
+    from mendgate.client.outcomes import Outcome, Ticket
     from mendgate.client.repairing import arepair, repair
     from mendgate.client.sending import DeliveryError
-    from mendgate.client.tickets import Ticket
     from mendgate.errors import AttemptError, MendgateError, PinnedArgumentError
     from mendgate.mending import Edit, Mended, mend
     from mendgate.repairers.lookup import Lookup
@@ -50,7 +49,7 @@ _HOMES = {
     "DeliveryError": "client.sending",
     "MendgateError": "errors",
     "Outcome": "client.outcomes",
-    "Ticket": "client.tickets",
+    "Ticket": "client.outcomes",
     "AttemptError": "errors",
     "PinnedArgumentError": "errors",
     "Lookup": "repairers.lookup",

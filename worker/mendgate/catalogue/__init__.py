@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def open_catalogue(settings: Settings, registry: Catalogue | None = None) -> Catalogue:
     """Raises MendgateError, also if a normaliser that goes with a schema cannot be imported."""
     for target in {t for terms in settings.policy.all_terms for t in terms.normalisers.values()}:
-        if not callable(load(target)):
+        if not callable(load(str(target))):
             raise MendgateError(f'The normaliser "{target}" must be a function of one value.')
     own = FolderCatalogue(settings.schemas, settings.schema_models)
     return _Layered(own, registry or open_registry(settings)) if settings.registry else own

@@ -30,12 +30,12 @@ def check(
     from mendgate.cli import checking
     from mendgate.cli.comparison import KnownValues
     from mendgate.cli.source import failures_in
-    from mendgate.deciding.child import Child
+    from mendgate.deciding.child import ChildDecider
     from mendgate.gate.decide import Decided
     from mendgate.values.exact import loads
 
     settings = settings_from(config, schemas=schemas)
-    catalogue = open_catalogue(settings)
+    decider = ChildDecider(settings, open_catalogue(settings))
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     known = KnownValues()
     records = known.blind(failures_in(file, "Deciding", progress=not streams_to_terminal))
@@ -44,12 +44,12 @@ def check(
         if settings.model or settings.repairer:
             from mendgate.repairers.local_loop import follow
 
-            return map(show, follow(records, settings, catalogue, child))
+            return map(show, follow(records, decider))
         singly = streams_to_terminal and str(file) == "-"
-        return checking.decided_in(child, records, show, singly=singly)
+        return checking.in_batches(decider, records, show, singly=singly)
 
-    with Child(settings, catalogue) as child:
-        child.start()  # Before any thread is, so that it can be a fork.
+    with decider:
+        decider.start()  # Before any thread is, so that it can be a fork.
         if as_json:
             lines = each(checking.as_line_with_rule if explain else checking.as_line)
             sys.stdout.buffer.writelines(known.noting(lines, loads))

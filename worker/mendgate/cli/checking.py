@@ -1,14 +1,11 @@
-"""Decide a file's records in a child process, many at a time, under the worker's deadline."""
+"""Decide a file's records, many at a time."""
 
-import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import TypeVar
 
-from mendgate.deciding.child import Child
-from mendgate.deciding.tasks import Setup
+from mendgate.deciding.decider import Decider
 from mendgate.errors import MendgateError
-from mendgate.gate.decide import Decided, Interruption, interrupted
+from mendgate.gate.decide import Decided
 from mendgate.records.envelope import Incoming
 from mendgate.records.result import Result
 from mendgate.values.exact import dumps
@@ -30,23 +27,14 @@ def with_rule(decided: Decided) -> tuple[Result, str]:
     return decided.result, decided.ruling.rule
 
 
-def decided_in(
-    child: Child, records: Iterator[Incoming], show: Callable[[Decided], Shown], *, singly: bool
+def in_batches(
+    decider: Decider, records: Iterator[Incoming], show: Callable[[Decided], Shown], *, singly: bool
 ) -> Iterator[Shown]:
     """What `show` makes of each decision, in order. `singly` reads no record ahead."""
     for batch in _batches(records, 0 if singly else _BYTES_AT_ONCE):
         while batch:
-            values = child.some(partial(_decide, show), batch)
-            for record, value in zip(batch, values, strict=False):
-                if isinstance(value, Interruption):
-                    policy = child.settings.policy
-                    value = show(interrupted(record, value, policy=policy, now=time.time()))
-                yield value
+            yield from (values := decider.decide_some(batch, show))
             del batch[: len(values)]
-
-
-def _decide(show: Callable[[Decided], Shown], setup: Setup, records: list[Incoming]) -> list[Shown]:
-    return [show(decided) for decided in setup.each(setup.decide(records))]
 
 
 def _batches(records: Iterator[Incoming], most: int) -> Iterator[list[Incoming]]:

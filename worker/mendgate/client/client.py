@@ -22,11 +22,11 @@ from mendgate.client.local import (
     config_path,
     off_the_loop,
 )
-from mendgate.client.outcomes import Outcome, T
+from mendgate.client.outcomes import Outcome, T, Ticket
 from mendgate.client.outputs import RepairOptions, output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
 from mendgate.client.sending import DeliveryError, Sender
-from mendgate.client.tickets import Ticket, Watcher
+from mendgate.client.tickets import WatchedTicket, Watcher
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.llm.function import Ask
@@ -256,8 +256,7 @@ class Client:
         def hand_over() -> Ticket[Any] | None:
             if waiting.cancelled:
                 return None
-            policy = self._setup.settings.policy
-            return self._send(handover(local, policy, keep_attachments=keep), schema)
+            return self._send(handover(local, keep_attachments=keep), schema)
 
         try:
             outcome = local.run()
@@ -283,6 +282,6 @@ class Client:
         return self._send(build_report(kind, fields, options), schema)
 
     def _send(self, report: Report, schema: object) -> Ticket[Any]:
-        ticket = Ticket[Any](self._watcher, report, schema)
+        ticket = WatchedTicket[Any](self._watcher, report, schema)
         self._sender.send(report.record)
         return ticket

@@ -1,7 +1,7 @@
 """The report of a failure that was first decided in the application's own process.
 
 The worker decides it again, and may lack the application's validators, its policy and its
-attachments, or be of an earlier release. So the record itself says what must not change.
+attachments. So the record itself says what must not change.
 """
 
 from mendgate.client.failures import Options, Report, build_report
@@ -10,7 +10,6 @@ from mendgate.client.outputs import with_attachments_that_fit
 from mendgate.errors import UnavailableError
 from mendgate.gate.decide import schema_of
 from mendgate.gate.outputs.answers import Answer, Reader
-from mendgate.gate.policy import Policy
 from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Kind, Reason, UnusableError
@@ -21,7 +20,7 @@ from mendgate.values.faults import FaultKind
 _REFUSED = "The application's validators refuse the latest answer."
 
 
-def handover(repair: LocalRepair, policy: Policy, *, keep_attachments: bool) -> Report:
+def handover(repair: LocalRepair, *, keep_attachments: bool) -> Report:
     fields = with_attachments_that_fit(repair.fields, keep=keep_attachments)
     fields["history"] = repair.history or None
     options: Options = {**repair.options}
@@ -31,10 +30,10 @@ def handover(repair: LocalRepair, policy: Policy, *, keep_attachments: bool) -> 
 
     failure = OutputFailure.model_validate(fields)
     try:
-        _, schema = schema_of(failure, repair.catalogue)
+        _, schema = schema_of(failure, repair.decider.catalogue)
     except (UnusableError, UnavailableError):
         return build_report(Kind.OUTPUT, fields, options)
-    terms = decided.subject.terms if decided else policy.terms_for(failure)
+    terms = decided.subject.terms if decided else repair.decider.settings.policy.terms_for(failure)
     answers, made = Reader(failure, schema, terms).round(), len(failure.round[1])
     reported = answers[len(failure.library_attempts)]
     latest = next((answer for answer in reversed(answers) if answer.readable), reported)
@@ -52,11 +51,8 @@ def handover(repair: LocalRepair, policy: Policy, *, keep_attachments: bool) -> 
     elif action is Action.PARTIAL:
         fields["partial_allowed"] = True
     if hold:
-        # An earlier release holds for any validator's error without a path, unless it runs a
-        # model of its own for the schema. So it gets the schema itself.
-        why = {"path": [], "message": hold[1], "type": "value_error"}
+        why = {"path": [], "message": hold[1]}
         errors += [{**error, "held": hold[0]} for error in (why, *_refusals(latest))]
-        fields["schema"] = schema.document
     if hold or action is Action.ACCEPT:
         options["budget"] = made
     return build_report(Kind.OUTPUT, fields | {"errors": errors or None}, options)

@@ -13,6 +13,7 @@ from mendgate.client.arguments import converted, seconds_or_none
 from mendgate.client.failures import Options, build_report
 from mendgate.client.outcomes import Outcome, outcome_here, typed
 from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
+from mendgate.deciding.decider import Decider
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.gate.decide import Catalogue, Decided, GivenSchema
 from mendgate.llm.chat import Chat
@@ -23,7 +24,7 @@ from mendgate.records.names import Kind
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.judge import Judge
 from mendgate.repairers.llm import LlmRepairer
-from mendgate.repairers.local_loop import LocalLoop
+from mendgate.repairers.local_loop import to_the_end
 from mendgate.schema import compile_schema
 from mendgate.settings import Settings, load_settings
 from mendgate.settings.loading import DEFAULT_FILE
@@ -121,9 +122,10 @@ class LocalRepair:
         self._record = Incoming(first.record.value, first.record.headers, first.record.key)
         self.history: list[Json] = self.fields["history"] or []
         self.decided: Decided | None = None
-        self.catalogue = setup.catalogue
+        catalogue = setup.catalogue
         if not isinstance(schema, str):
-            self.catalogue = GivenSchema(compile_schema(schema), setup.catalogue)
+            catalogue = GivenSchema(compile_schema(schema), catalogue)
+        self.decider = Decider(setup.settings, catalogue)
 
     def at_once(self) -> Outcome[Any] | None:
         """What `run` gives, if that takes no request and less time than starting a thread."""
@@ -136,11 +138,10 @@ class LocalRepair:
     def run(self, *, may_ask: bool = True) -> Outcome[Any]:
         """Raises MendgateError."""
         settings, waiting = self._setup.settings, self._waiting
-        judge = Judge(settings, self._chat(None)) if settings.judge else None
+        judge = Judge(self.decider, self._chat(None)) if settings.judge else None
         repairer = self if may_ask and (self._ask or settings.model) else None
-        loop = LocalLoop(settings.policy, self.catalogue, repairer, judge)
         try:
-            decided = self.decided = loop.to_the_end(self._record)
+            decided = self.decided = to_the_end(self._record, self.decider, repairer, judge)
         except StoppedError:
             late = f"The model has not answered within the timeout of {waiting.timeout or 0:g} s."
             raise RepairTimeoutError(late) from None
@@ -154,7 +155,7 @@ class LocalRepair:
     def attempt(self, due: DueRepair) -> Entry:
         self.history = due.document.get("history") or []
         chat = self._chat(self._ask and checked(self._ask, "ask"))
-        entry = LlmRepairer(self._setup.settings, self.catalogue, chat).attempt(due)
+        entry = LlmRepairer(self.decider, chat).attempt(due)
         self.history = [*self.history, entry]
         return entry
 

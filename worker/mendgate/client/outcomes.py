@@ -1,5 +1,7 @@
 """What became of a failure, from the records on the outcome topics and on `repair-state`."""
 
+import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -20,7 +22,6 @@ from mendgate.values.exact import loads
 
 if TYPE_CHECKING:
     from mendgate.client.sending import DeliveryError
-    from mendgate.client.tickets import Ticket
 
 T = TypeVar("T", default=Any)
 
@@ -80,6 +81,38 @@ class Outcome(Generic[T]):
     def final(self) -> bool:
         """False while a person may still approve, retry or redrive it, or a worker repair it."""
         return self.status not in (*WAITS.values(), "needs-repair")
+
+
+class Ticket(ABC, Generic[T]):
+    """A failure that Kafka has taken. Its outcome is kept for as long as the ticket is."""
+
+    id: str
+
+    def __repr__(self) -> str:
+        return f"Ticket(id={self.id!r})"
+
+    @abstractmethod
+    def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        """Wait for word of the failure. With `final`, wait on while it is held or dead-lettered.
+
+        Raises TimeoutError, after which it may be called again, or MendgateError.
+        """
+
+    @abstractmethod
+    async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        """`outcome`, for asyncio. It holds no thread, and may be cancelled."""
+
+    @abstractmethod
+    def cancel(self) -> bool:
+        """Stop further calls of the tool, for good. False if it came too late: a repairer's call
+        has taken effect, or may have.
+
+        Raises MendgateError, after which it may be called again.
+        """
+
+    async def acancel(self) -> bool:
+        """`cancel`, for asyncio."""
+        return await asyncio.to_thread(self.cancel)
 
 
 def outcome_here(result: Result, key: bytes | None) -> Outcome[Any]:

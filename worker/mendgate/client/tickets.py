@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
-from typing import Any, Generic
+from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
 from mendgate.client.arguments import seconds_or_none
 from mendgate.client.failures import Report
-from mendgate.client.outcomes import Ledger, Outcome, T, typed
+from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
 from mendgate.client.scan import POLL_SECONDS, Outcomes, place_of
 from mendgate.errors import MendgateError
@@ -30,41 +30,26 @@ _CLOSE_SECONDS = 2
 _CLOSED = "The client is closed."
 
 
-class Ticket(Generic[T]):
-    """A failure that Kafka has taken. Its outcome is kept for as long as the ticket is."""
-
+class WatchedTicket(Ticket[T]):
     def __init__(self, watcher: "Watcher", report: Report, schema: object) -> None:
         self.id = report.id
         self._watcher, self._schema = watcher, schema
         self._story = watcher.expect(report)
         self._is_call = headers.last(report.record.headers, headers.KIND) == Kind.TOOL_CALL
 
-    def __repr__(self) -> str:
-        return f"Ticket(id={self.id!r})"
-
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
-        """Wait for word of the failure. With `final`, wait on while it is held or dead-lettered.
-
-        Raises TimeoutError, after which it may be called again, or MendgateError.
-        """
         timeout = seconds_or_none("timeout", timeout)
         with self._waiting(timeout, final) as future:
             outcome = future.result(timeout)
         return typed(outcome, self._schema)
 
     async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
-        """`outcome`, for asyncio. It holds no thread, and may be cancelled."""
         timeout = seconds_or_none("timeout", timeout)
         with self._waiting(timeout, final) as future:
             outcome = await asyncio.wait_for(asyncio.wrap_future(future), timeout)
         return typed(outcome, self._schema)
 
     def cancel(self) -> bool:
-        """Stop further calls of the tool, for good. False if it came too late: a repairer's call
-        has taken effect, or may have.
-
-        Raises MendgateError, after which it may be called again.
-        """
         if not self._is_call:
             raise MendgateError(f'Failure "{self.id}" is an output, so it has no call to cancel.')
         cluster = self._watcher.cluster
@@ -73,10 +58,6 @@ class Ticket(Generic[T]):
         # An idempotent call leaves no claim, and nor does a lookup.
         outcomes = Outcomes[Any](cluster, None, self.id, None, self._story.began - CLOCK_SKEW, 0)
         return all(outcome.status not in ("repaired", "fallback") for outcome in outcomes)
-
-    async def acancel(self) -> bool:
-        """`cancel`, for asyncio."""
-        return await asyncio.to_thread(self.cancel)
 
     @contextmanager
     def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:

@@ -23,7 +23,7 @@ from mendgate.settings.operations import Console
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """`announce` is given the address, once it listens."""
     with _listen(settings.console) as listener, Queues(settings) as queues:
-        child = queues.child  # A catalogue that cannot be opened stops the console here.
+        decider = queues.decider  # A catalogue that cannot be opened stops the console here.
         sign_outs = SignOuts(queues)
         access = Access(settings.console, own_name(settings), sign_outs)
         site = Site(queues, Refresher(queues, sign_outs), KafkaWatch(queues), access, sign_outs)
@@ -41,7 +41,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         site.refresher.start()
         site.watch.thread.start()
-        child.start()
+        decider.start()
         with suppress(KeyboardInterrupt):
             host, port = listener.getsockname()[:2]
             announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")

@@ -1,4 +1,5 @@
-"""Run users' schemas on users' text in a child process, which can be ended at any moment.
+"""Run the gates, and whatever else runs a user's schema, in this process or under a deadline.
 
-No list of slow inputs is complete, and neither a thread nor native code can be interrupted.
+The deadline needs a child process, which can be ended at any moment: no list of slow inputs is
+complete, and neither a thread nor native code can be interrupted.
 """

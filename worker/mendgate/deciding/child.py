@@ -4,20 +4,17 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any
 
 from mendgate.deciding.channel import Says
+from mendgate.deciding.decider import Decider
 from mendgate.deciding.process import Process
-from mendgate.deciding.tasks import Item, Setup, Value
+from mendgate.deciding.tasks import Instead, Item, Task, Value
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.gate.decide import Catalogue, Decided, Interruption, interrupted
-from mendgate.records.envelope import Incoming
+from mendgate.gate.decide import Catalogue, Interruption
 from mendgate.records.names import UnusableError
 from mendgate.settings import Settings
-
-Task: TypeAlias = Callable[[Setup, list[Item]], list[Value]]
 
 _TICK_SECONDS = 0.1
 _START_SECONDS = 120
@@ -31,11 +28,11 @@ class _LostError(Exception):
         self.index, self.interruption = index, interruption
 
 
-class Child:
+class ChildDecider(Decider):
     """One process at a time, started when it is needed. Threads take turns with it."""
 
     def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
-        self.settings, self._catalogue = settings, catalogue
+        super().__init__(settings, catalogue)
         self._opening = (settings, Path.cwd(), _module_files(settings))
         self._import_path = [str(Path(entry).absolute()) for entry in sys.path]
         self._process: Process | None = None
@@ -56,52 +53,38 @@ class Child:
                 cause = error.strerror
                 raise UnavailableError(f"The deciding process cannot start: {cause}.") from None
 
-    def some(self, task: Task[Item, Value], items: Sequence[Item]) -> list[Value | Interruption]:
-        """A value for each of the first items, and for one at least.
-
-        Raises StoppedError, or UnavailableError if it is no item's fault that there is none.
-        """
-        with self._turn:
-            return self._some(task, list(items))
-
-    def one(self, task: Task[Item, Value], item: Item) -> Value | Interruption:
-        return self.some(task, [item])[0]
-
-    def decide(self, record: Incoming) -> Decided:
-        if isinstance(decided := self.one(Setup.decide, record), Interruption):
-            return interrupted(record, decided, policy=self.settings.policy, now=time.time())
-        return decided
-
     def close(self) -> None:
         self._closed = True  # A thread that waits for the child sees this within a tick.
         with self._turn:
             self._end()
 
-    def __enter__(self) -> Self:
-        return self
+    def _some(
+        self, task: Task[Item, Value], items: list[Item], instead: Instead[Item, Value]
+    ) -> list[Value]:
+        if os.name != "posix":  # Windows cannot hand a child its descriptors.
+            return super()._some(task, items, instead)
+        with self._turn:
+            return self._recovering(task, items, instead)
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _some(self, task: Task[Item, Value], items: list[Item]) -> list[Value | Interruption]:
+    def _recovering(
+        self, task: Task[Item, Value], items: list[Item], instead: Instead[Item, Value]
+    ) -> list[Value]:
         try:
-            return [*self._exchange(task, items)]
+            return self._exchange(task, items)
         except _LostError as lost:
             index, interruption = lost.index, lost.interruption
-        values: list[Value | Interruption] = []
+        values: list[Value] = []
         while len(values) < index:  # Their values were lost with the process.
-            values += self._some(task, items[len(values) : index])
-        if interruption.by == "time":
-            return [*values, interruption]
-        try:  # Something else may have killed it, so the item gets a new process to itself.
-            self._end()
-            return [*values, *self._exchange(task, [items[index]])]
-        except _LostError as lost:
-            return [*values, lost.interruption]
+            values += self._recovering(task, items[len(values) : index], instead)
+        if interruption.by == "crash":
+            try:  # Something else may have killed it, so the item gets a new process to itself.
+                self._end()
+                return values + self._exchange(task, [items[index]])
+            except _LostError as lost:
+                interruption = lost.interruption
+        return [*values, instead(items[index], interruption)]
 
     def _exchange(self, task: Task[Item, Value], items: list[Item]) -> list[Value]:
-        if os.name != "posix":  # Windows cannot hand a child these descriptors.
-            return task(Setup(self.settings, self._catalogue), items)
         process, seconds = self._opened(), self.settings.decision_timeout
         process.place[0] = 0
         try:
@@ -109,9 +92,11 @@ class Child:
             return values
         except TimeoutError:
             self._end()
-            interruption = Interruption.overrun(seconds)
+            why = f"It ran out of time: deciding took over {seconds:g} s (decision_timeout)."
+            interruption = Interruption("time", why)
         except EOFError:
-            interruption = Interruption.crash(self._end())
+            why = f"The deciding process crashed twice on this record ({self._end()})."
+            interruption = Interruption("crash", why)
         except UnusableError as bug:
             interruption = Interruption("crash", str(bug))
         raise _LostError(process.place[0], interruption)
@@ -158,7 +143,7 @@ class Child:
 
     def _look_up(self, reference: str) -> tuple[Says, object]:
         try:
-            name, schema = self._catalogue.find(reference)
+            name, schema = self.catalogue.find(reference)
         except (UnusableError, UnavailableError) as error:
             return Says.ERROR, error
         return Says.VALUE, (name, schema.document)
@@ -172,7 +157,7 @@ def _module_files(settings: Settings) -> dict[str, str]:
     """Where this process found the modules of the user's models and normalisers."""
     normalisers = (t for terms in settings.policy.all_terms for t in terms.normalisers.values())
     files = {}
-    for target in (*settings.schema_models.values(), *normalisers):
+    for target in (*settings.schema_models.values(), *map(str, normalisers)):
         name = target.partition(":")[0]
         if file := getattr(sys.modules.get(name), "__file__", None):
             files[name] = file

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from mendgate.deciding.channel import PLACE_BYTES, Channel
 from mendgate.deciding.serving import serve
 
+_MEMORY = "/dev/shm"
 _PROGRAM = (
     "import sys; sys.path[:] = sys.argv[4:]; "
     "from mendgate.deciding.serving import serve; serve(*map(int, sys.argv[1:4]))"
@@ -81,12 +83,7 @@ def _may_fork() -> bool:
 
 
 def _shared_file() -> int:
-    if sys.platform == "linux":  # A container may have no folder to write to.
-        descriptor = os.memfd_create("mendgate")
-    else:
-        import tempfile
-
-        descriptor, name = tempfile.mkstemp()
-        Path(name).unlink()
-    os.ftruncate(descriptor, PLACE_BYTES)
-    return descriptor
+    """A container may have no folder to write to but this one, which is in memory."""
+    with tempfile.TemporaryFile(dir=_MEMORY if os.access(_MEMORY, os.W_OK) else None) as file:
+        file.write(bytes(PLACE_BYTES))
+        return os.dup(file.fileno())

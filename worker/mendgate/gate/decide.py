@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, Protocol, Self, TypeAlias, cast
+from typing import Any, Literal, Protocol, TypeAlias, cast
 
 from mendgate.errors import UnavailableError
 from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
@@ -78,16 +78,6 @@ class Interruption:
 
     by: Literal["time", "crash"]
     why: str
-
-    @classmethod
-    def overrun(cls, seconds: float) -> Self:
-        return cls(
-            "time", f"It ran out of time: deciding took over {seconds:g} s (decision_timeout)."
-        )
-
-    @classmethod
-    def crash(cls, how: str) -> Self:
-        return cls("crash", f"The deciding process crashed twice on this record ({how}).")
 
     @property
     def reason(self) -> Reason:
@@ -243,8 +233,7 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Callable
 
 def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:
     """An output's schema, and its version for the audit."""
-    # A held failure that names its schema also brings it, but only for an earlier release.
-    if failure.inline_schema is not None and not (failure.schema_ref and failure.holds):
+    if failure.inline_schema is not None:
         if isinstance(catalogue, GivenSchema):
             return catalogue.schema.digest, catalogue.schema
         schema = compile_schema(failure.inline_schema)

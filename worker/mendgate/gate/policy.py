@@ -1,9 +1,10 @@
 """The operator's terms: defaults, and overrides for each schema and each tool."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, SecretStr, field_validator
 
 from mendgate.reading.locales import Conventions, conventions
 from mendgate.records import headers
@@ -16,6 +17,9 @@ SURE = 0.9
 """The least confidence that passes at HIGH risk."""
 
 _RISK_ORDER = list(Risk)
+
+Normaliser: TypeAlias = Annotated[Callable[[Any], Any], PlainSerializer(str, when_used="json")]
+"""The user's function for a field. Its `str` names it in errors and in the policy's version."""
 
 
 class PolicyTerms(BaseModel):
@@ -38,7 +42,7 @@ class PolicyTerms(BaseModel):
     spot_check: float = Field(0.0, ge=0, le=1)
     locale: str | None = None
     aliases: dict[str, tuple[str, ...]] = {}
-    normalisers: dict[str, str] = {}
+    normalisers: dict[str, Normaliser] = {}
     idempotent: bool = False
     refusals: tuple[int | str, ...] = ()
     pinned: tuple[str, ...] = ()

@@ -8,19 +8,18 @@ from functools import cached_property, partial
 from typing import Self
 
 from mendgate.catalogue import open_catalogue
-from mendgate.deciding.child import Child
+from mendgate.deciding.child import ChildDecider
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import Writer
-from mendgate.operations.actions.drafts import RefusedError, offers_for
+from mendgate.operations.actions.drafts import RefusedError, in_time, offers_for
 from mendgate.operations.actions.planner import Plan, Planner
 from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest, require_name
 from mendgate.operations.actions.state_lock import StateLock
-from mendgate.operations.deadline import in_time
 from mendgate.operations.held import QUEUES, Held, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
@@ -59,8 +58,8 @@ class Queues:
         return open_catalogue(self.settings)
 
     @cached_property
-    def child(self) -> Child:
-        return Child(self.settings, self.catalogue)
+    def decider(self) -> ChildDecider:
+        return ChildDecider(self.settings, self.catalogue)
 
     def catch_up(self, progress: Progress | None = None) -> None:
         """The state is read last, so that what was resolved meanwhile is not shown as open."""
@@ -177,21 +176,21 @@ class Queues:
             if isinstance(plan, Handled):
                 yield plan
             elif (back := plan.output) and back.topic == topology.REPAIR:
-                result = self.child.decide(Incoming(back.value, back.headers, back.key)).result
+                result = self.decider.decide(Incoming(back.value, back.headers, back.key)).result
                 yield Handled(row, "done", result["route"], result["decision"]["reason_code"])
             else:
                 yield Handled(row, "done", plan.resolution["sent_to"])
 
     def offers(self, held: Held) -> tuple[list[Json], bool]:
         """What to edit, as shown now and otherwise, and whether no schema will check it."""
-        return in_time(self.child, [partial(offers_for, held)], _UNCHECKED)[0]
+        return in_time(self.decider, [partial(offers_for, held)], _UNCHECKED)[0]
 
     def plan(self, held: Held, request: ActionRequest, receipt: str = "") -> Plan:
         """Raises RefusedError."""
         redrives = 0 if held.failure else self.index.redrives(held.result["id"])
         work = partial(self._planner.plan, held, request, time.time(), receipt, redrives)
         if request.action in ("approve", "edit"):  # No other action runs a schema.
-            return in_time(self.child, [work], _UNCHECKED)[0]
+            return in_time(self.decider, [work], _UNCHECKED)[0]
         return work(self.catalogue)
 
     def _plans(
@@ -257,8 +256,8 @@ class Queues:
         with self._writing:
             if "_state_lock" in vars(self):
                 self._state_lock.close()
-        if "child" in vars(self):
-            self.child.close()
+        if "decider" in vars(self):
+            self.decider.close()
         self.live.close()
         self.fetcher.close()
         self.index.database.close()

@@ -1,35 +1,27 @@
 """The built-in repairer for outputs: ask a model for the fields at fault, then ask again, blind."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from mendgate.gate.decide import Catalogue, schema_of
-from mendgate.gate.evidence.source import FailureSource
-from mendgate.gate.outputs.answers import Answer, Reader, declines
-from mendgate.gate.outputs.supplies import filled, origins
+from mendgate.deciding.decider import Decider
+from mendgate.deciding.tasks import Value
 from mendgate.gate.policy import PolicyTerms
 from mendgate.llm.chat import Chat, ChatRequest, Completion, LlmError, chat_messages
-from mendgate.llm.prompts import load_prompt
-from mendgate.records.failure import Attempt, OutputFailure
+from mendgate.llm.prompts import Prompt, load_prompt
 from mendgate.records.names import UnusableError
 from mendgate.repairers.due import DueRepair, Entry
-from mendgate.repairers.merge import Merge, UnfinishedError
-from mendgate.repairers.request import (
-    fields_at_fault,
-    reading_message,
-    repair_message,
-    reply_schema,
-)
-from mendgate.settings import Settings
-from mendgate.values.exact import dumps
-from mendgate.values.limits import TooLargeError
-from mendgate.values.paths import Path
+from mendgate.repairers.steps import Question, Steps, take
 
 
 class LlmRepairer:
-    def __init__(self, settings: Settings, catalogue: Catalogue, chat: Chat) -> None:
-        self._settings, self._catalogue, self._chat = settings, catalogue, chat
-        self._repair_prompt = load_prompt("repair", settings.prompts)
-        self._reading_prompt = load_prompt("second-reading", settings.prompts)
+    """It asks the model itself, and hands each step that runs a schema to the decider."""
+
+    def __init__(self, decider: Decider, chat: Chat) -> None:
+        self._decider, self._settings, self._chat = decider, decider.settings, chat
+        self._repair_prompt = load_prompt("repair", self._settings.prompts)
+        self._reading_prompt = load_prompt("second-reading", self._settings.prompts)
 
     @property
     def paused(self) -> str | None:
@@ -39,41 +31,30 @@ class LlmRepairer:
         self._chat.stop()
 
     def attempt(self, due: DueRepair) -> Entry:
-        failure = due.failure
-        assert isinstance(failure, OutputFailure)
-        terms = self._settings.policy.terms_for(failure)
+        terms = self._settings.policy.terms_for(due.failure)
         if not terms.send_to_model:  # The policy has changed since the gate decided.
             return {"error_type": "Forbidden", "error_message": "The policy keeps it from a model."}
         try:
-            _, schema = schema_of(failure, self._catalogue)
+            entry = self._first_reading(due, terms)
+            chosen = terms.second_reading
+            if self._settings.second_reading if chosen is None else chosen:
+                entry |= self._second_reading(due, terms, entry)
         except UnusableError as error:
             return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
-        reader = Reader(failure, schema, terms)
-        source, answers = FailureSource(failure, schema, terms, reader.first), reader.round()
-        entry = self._first_reading(due, source, reader, answers)
-        if self._reads_twice(source) and (supplied := _supplied(entry, reader, answers)):
-            entry |= self._second_reading(source, supplied, entry)
         return entry
 
-    def _first_reading(
-        self, due: DueRepair, source: FailureSource, reader: Reader, answers: list[Answer]
-    ) -> Entry:
-        best = next((answer for answer in reversed(answers) if answer.readable), answers[0])
-        # With mending off, the worker does not rewrite the answer, so the model gives all of it.
-        base = best if source.terms.mend else None
+    def _first_reading(self, due: DueRepair, terms: PolicyTerms) -> Entry:
         last = due.result["attempts"] >= due.result["budget"]
-        usual = source.terms.model or self._settings.model or ""
-        model = (source.terms.fallback_model if last else None) or usual
-        wanted = reply_schema(source.schema, fields_at_fault(source.schema, base))
-        prompt, message = self._repair_prompt, repair_message(source, due, best.text, wanted)
+        usual = terms.model or self._settings.model or ""
+        model = (terms.fallback_model if last else None) or usual
+        prompt, question = self._repair_prompt, self._take(due, terms, Steps.first_question)
         entry: Entry = {
             "model": model,
             "prompt_version": prompt.version,
-            "recovery_prompt_used": f"{prompt.text}\n\n{message}",
+            "recovery_prompt_used": f"{prompt.text}\n\n{question.message}",
         }
-        messages = chat_messages(prompt.text, message, source.attachments)
         try:
-            completion = self._chat.ask(ChatRequest(model, messages, wanted))
+            completion = self._ask(model, prompt, question)
         except LlmError as error:
             why = f"The model answers others, but here {error.summary}. {error.detail}"
             return entry | {"error_type": "ModelRejected", "error_message": why.strip()}
@@ -81,23 +62,15 @@ class LlmRepairer:
         entry["model"] = completion.model or model
         if completion.refusal:
             return entry | {"error_type": "ModelRefused", "error_message": completion.refusal}
-        return entry | _answer(completion, best, reader, merge=base is not None)
+        return entry | self._take(due, terms, Steps.merged, completion)
 
-    def _reads_twice(self, source: FailureSource) -> bool:
-        """A blind reading needs a source to read."""
-        chosen = source.terms.second_reading
-        wanted = self._settings.second_reading if chosen is None else chosen
-        return wanted and bool(source.failure.prompt) and not source.is_incomplete
-
-    def _second_reading(self, source: FailureSource, supplied: list[Path], first: Entry) -> Entry:
+    def _second_reading(self, due: DueRepair, terms: PolicyTerms, first: Entry) -> Entry:
         """A request that fails is a reading that gives nothing, so the gate holds the value."""
-        model = self._second_model(source.terms) or first["model"]
-        names = dict.fromkeys(str(path[0]) if path else "" for path in supplied)
-        wanted = reply_schema(source.schema, list(names))
-        message = reading_message(source, wanted)
-        messages = chat_messages(self._reading_prompt.text, message, source.attachments)
+        if not (question := self._take(due, terms, Steps.second_question, first)):
+            return {}
+        model = terms.second_model or self._settings.second_model or first["model"]
         try:
-            completion = self._chat.ask(ChatRequest(model, messages, wanted))
+            completion = self._ask(model, self._reading_prompt, question)
         except LlmError as error:
             why = f"The second reading failed: {error.summary}. {error.detail}".strip()
             return {"second_response": "", "second_model": model, "error_message": why}
@@ -110,29 +83,11 @@ class LlmRepairer:
             "usage": dict(usage),
         }
 
-    def _second_model(self, terms: PolicyTerms) -> str | None:
-        return terms.second_model or self._settings.second_model
+    def _ask(self, model: str, prompt: Prompt, question: Question) -> Completion:
+        messages = chat_messages(prompt.text, question.message, question.attachments)
+        return self._chat.ask(ChatRequest(model, messages, question.schema))
 
-
-def _answer(completion: Completion, best: Answer, reader: Reader, *, merge: bool) -> Entry:
-    """The attempt's whole output, for the gate to judge as it would anyone's."""
-    declined = declines(completion.text)
-    if not declined and not (merge and best.readable):
-        return {"model_response": completion.text, "finish_reason": completion.finish_reason}
-    note = {"error_message": "The model says that the source does not say."} if declined else {}
-    try:
-        reply = reader.mend_reply(completion.text, completion.finish_reason)
-        return {"model_response": dumps(Merge(best, reply).value()).decode(), **note}
-    except (UnfinishedError, TooLargeError):
-        unfinished = {"error_message": "The model's reply does not complete the answer."}
-        return {"error_type": "Unfinished", **unfinished, **note}
-
-
-def _supplied(entry: Entry, reader: Reader, answers: list[Answer]) -> list[Path]:
-    """The places of the values that the gate will trace to this attempt."""
-    try:
-        new = reader.attempted(Attempt.model_validate(entry), len(answers))
-    except TooLargeError:
-        return []
-    found = origins([*answers, new])
-    return [path for path, _, index in found if index == len(answers) and not filled(new, path)]
+    def _take(
+        self, due: DueRepair, terms: PolicyTerms, step: Callable[..., Value], *given: Any
+    ) -> Value:
+        return self._decider.run([partial(take, step, due, terms, given)])[0]

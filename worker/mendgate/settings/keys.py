@@ -11,6 +11,7 @@ from pydantic import AnyHttpUrl, Field, SecretStr, ValidationInfo, field_validat
 from mendgate.gate.policy import Policy
 from mendgate.records import topology
 from mendgate.settings.operations import Console, Operations
+from mendgate.settings.plugins import with_normalisers
 from mendgate.settings.section import Section
 from mendgate.settings.spelling import did_you_mean
 from mendgate.settings.webhooks import Webhook
@@ -158,6 +159,8 @@ class Settings(Section):
             if not _HEADER.fullmatch(f"{name}\0{value.get_secret_value().strip()}"):
                 raise ValueError(f'the name or the value of "{name}" cannot go in an HTTP header')
         return headers
+
+    _with_normalisers = field_validator("policy", mode="before")(with_normalisers)
 
     @field_validator("policy")
     @classmethod

@@ -12,6 +12,7 @@ from threading import Event
 import structlog
 from confluent_kafka import TopicPartition
 
+from mendgate.deciding.tasks import Packed
 from mendgate.errors import MendgateError
 from mendgate.kafka.delivery import AbortedError, Delivery, FencedError, OffsetsBehindError
 from mendgate.worker.backlog import Batch
@@ -19,7 +20,6 @@ from mendgate.worker.health import Pulse
 from mendgate.worker.intake import AdriftError, Intake
 from mendgate.worker.pace import Pace
 from mendgate.worker.roles.base import Role
-from mendgate.worker.roles.outcomes import Packed
 
 MAX_ABORTS = 8
 _REST_SECONDS = 0.05

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import structlog
 
+from mendgate.deciding.tasks import Packed
 from mendgate.records.names import Reason
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles.outcomes import DecisionFacts, Packed
+from mendgate.worker.roles.outcomes import DecisionFacts
 
 _WORTH_AN_ERROR = {Reason.INTERNAL_ERROR: "internal error", Reason.TOO_LARGE: "out of time"}
 

@@ -54,7 +54,7 @@ def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None
 
     from mendgate.catalogue import open_catalogue
     from mendgate.cli.terminal import print_json, print_table, say
-    from mendgate.deciding.child import Child
+    from mendgate.deciding.child import ChildDecider
     from mendgate.kafka.cluster import Cluster
     from mendgate.operations.reports.replay import replay
     from mendgate.values.text import count
@@ -63,8 +63,9 @@ def replay(filters: Filters, place: Connection, as_json: AsJson = False) -> None
     changes, examples = Counter[tuple[str, ...]](), dict[tuple[str, ...], str]()
     policy = new.policy.signed_with(usual.signing_key)
     seen = skipped = 0
-    with Child(usual.model_copy(update={"policy": policy}), open_catalogue(usual)) as child:
-        for one in replay(Cluster(usual), where, child):
+    settings = usual.model_copy(update={"policy": policy})
+    with ChildDecider(settings, open_catalogue(usual)) as decider:
+        for one in replay(Cluster(usual), where, decider):
             seen, skipped = seen + 1, skipped + (one.now is None)
             if as_json:
                 print_json(asdict(one) | {"changed": one.changed})

@@ -1,10 +1,9 @@
 """Mend by what the policy teaches: a locale, aliases and normalisers. Nothing here is guessed."""
 
 import copy
-import pkgutil
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -28,8 +27,8 @@ _THOUSANDS_OR_FRACTION = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 class MendingHints:
     locale: Conventions | None = None
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    normalisers: Mapping[str, str] = field(default_factory=dict)
-    """Each as package.module:name, by a field's name or pointer."""
+    normalisers: Mapping[str, Callable[[Json], Json]] = field(default_factory=dict)
+    """By a field's name or pointer."""
 
     def spellings_of(self, name: str) -> list[str]:
         """All the names of an entry mean the same, whichever of them the schema uses."""
@@ -128,7 +127,7 @@ class Teaching:
         if not (target := next(targets, None)):
             return None
         try:
-            returned = pkgutil.resolve_name(target)(copy.deepcopy(node.value))
+            returned = target(copy.deepcopy(node.value))
             new = from_value(returned.isoformat() if isinstance(returned, date) else returned)
         except Exception as error:  # The user's own code may raise anything.
             failure = f"raised {type(error).__name__}: {clip(str(error), 200)}"

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from mendgate.deciding.decider import Decider
+from mendgate.deciding.tasks import Value, Work
 from mendgate.errors import MendgateError
 from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
@@ -40,6 +42,14 @@ class RefusedError(MendgateError):
     def __init__(self, message: str, errors: list[ErrorEntry] | None = None) -> None:
         super().__init__(message)
         self.errors = errors or []
+
+
+def in_time(decider: Decider, works: list[Work[Value]], refusal: str) -> list[Value]:
+    """Raises RefusedError, which begins with `refusal`, at the first that does not end."""
+    try:
+        return decider.run(works)
+    except UnusableError as error:
+        raise RefusedError(f"{refusal} {error}") from None
 
 
 def new_field(name: str, known: Iterable[str], within: Path = ()) -> RefusedError:

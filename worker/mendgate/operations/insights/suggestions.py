@@ -9,14 +9,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from mendgate.deciding.child import Child
+from mendgate.deciding.child import ChildDecider
+from mendgate.deciding.decider import Decider
 from mendgate.gate.budget import NO_BUDGET
-from mendgate.gate.decide import Catalogue, schema_of
+from mendgate.gate.decide import Catalogue, decide, schema_of
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.policy import Policy
 from mendgate.mending import Gap
 from mendgate.mending.names import fold
-from mendgate.operations.deadline import in_time
+from mendgate.operations.actions.drafts import in_time
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
@@ -25,13 +26,14 @@ from mendgate.operations.insights.policy_lines import PolicyLine
 from mendgate.operations.insights.selection import Selected
 from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
-from mendgate.operations.reports.replay import decided_again
+from mendgate.operations.reports.replay import as_received
 from mendgate.operations.reports.trace import known
 from mendgate.records.failure import OutputFailure
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.paths import ABSENT, Path, differences, leaves, pointer, value_at
 from mendgate.values.text import count
+from mendgate.values.times import read_time
 
 LEAST = 3
 """Fewer records than this show no habit."""
@@ -97,11 +99,11 @@ def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
     whole = Filter(schemas=where.schemas, since=where.since, until=where.until)
     found: list[Suggestion] = []
     # A child of its own, so that no reviewer's page waits for these replays.
-    with Child(queues.settings, queues.catalogue) as child:
-        for name, pasts in _pasts(queues, whole, child).items():
+    with ChildDecider(queues.settings, queues.catalogue) as decider:
+        for name, pasts in _pasts(queues, whole, decider).items():
             schema = next((own for own in policy.schemas if own.casefold() == name), name)
             if sum(past.was_held for past in pasts) >= LEAST:
-                trial = _Trial(schema, pasts, policy, child)
+                trial = _Trial(schema, pasts, policy, decider)
                 found += [*trial.locale(), *trial.aliases()]
     return found
 
@@ -116,7 +118,7 @@ def as_toml(suggestions: Sequence[Suggestion], policy: Policy) -> str:
     return "\n".join("\n".join(lines) + "\n" for lines in tables.values())
 
 
-def _pasts(queues: Queues, where: Filter, child: Child) -> dict[str, list[Past]]:
+def _pasts(queues: Queues, where: Filter, decider: Decider) -> dict[str, list[Past]]:
     index, policy = queues.index, queues.settings.policy
     held = Selected(index, replace(where, marks=(WAS_HELD,))).newest(MOST_HELD)
     others = Selected(index, where).newest(MOST_OTHERS) if held else []
@@ -131,20 +133,23 @@ def _pasts(queues: Queues, where: Filter, child: Child) -> dict[str, list[Past]]
         mask.learn_record(last)
         first["failure"] = as_first_failed(first["failure"])
         first["received"].update({"attempts": None, "attempts_allowed": None, "headers": []})
-        today = None if failure.restarts else _replayed(child, [first], policy)[0]
+        today = None if failure.restarts else _replayed(decider, [first], policy)[0]
         if today and "omitted" not in last and terms.payload_in_audit:
             past = Past(first, today, one.ending, was_held, last.get("value", ABSENT), mask)
             found[failure.name.casefold()].append(past)
     return found
 
 
-def _replayed(child: Child, entries: list[AuditEntry], policy: Policy) -> list[MendedDraft | None]:
+def _replayed(
+    decider: Decider, entries: list[AuditEntry], policy: Policy
+) -> list[MendedDraft | None]:
     refusal = "A past failure cannot be replayed. Leave it out with --schema or --since."
-    return in_time(child, [partial(_read, entry, policy) for entry in entries], refusal)
+    return in_time(decider, [partial(_read, entry, policy) for entry in entries], refusal)
 
 
 def _read(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> MendedDraft | None:
-    decided = decided_again(entry, policy, catalogue)
+    record, now = as_received(entry), read_time(entry["time"])
+    decided = record and decide(record, policy=policy, catalogue=catalogue, now=now)
     if not (decided and (subject := decided.subject).schema_version):
         return None
     if "value" in decided.result:
@@ -161,7 +166,7 @@ class _Trial:
     schema: str
     pasts: list[Past]
     policy: Policy
-    child: Child
+    decider: Decider
 
     def locale(self) -> Iterator[Suggestion]:
         """None if two locales fit equally well and read a record differently."""
@@ -202,7 +207,7 @@ class _Trial:
 
     def _tried(self, offered: PolicyLine) -> Suggestion | None:
         policy, values, agrees = offered.added_to(self.policy), {}, 0
-        replayed = _replayed(self.child, [past.first for past in self.pasts], policy)
+        replayed = _replayed(self.decider, [past.first for past in self.pasts], policy)
         for number, (past, new) in enumerate(zip(self.pasts, replayed, strict=True)):
             if new is None or _contradicts(new, past):
                 return None

@@ -4,10 +4,8 @@ import base64
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from mendgate.deciding.child import Child
-from mendgate.deciding.tasks import Setup
-from mendgate.gate.decide import Catalogue, Decided, Interruption, decide, interrupted
-from mendgate.gate.policy import Policy
+from mendgate.deciding.decider import Decider
+from mendgate.gate.decide import Decided
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.operations.index.filters import Filter, milliseconds
@@ -41,9 +39,9 @@ class Replayed:
         return self.now is not None and self.now.route != self.was.route
 
 
-def replay(cluster: Cluster, where: Filter, child: Child) -> Iterator[Replayed]:
-    """Under the child's policy. Ids are masked as that and the cluster's own settings ask, both."""
-    policy = child.settings.policy
+def replay(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Replayed]:
+    """Under the decider's policy. Ids are masked as both that and the cluster's settings ask."""
+    policy = decider.settings.policy
     with Tail(cluster, [AUDIT]) as audit:
         for record in audit.to_end():
             entry = read_entry(record.value)
@@ -57,27 +55,22 @@ def replay(cluster: Cluster, where: Filter, child: Child) -> Iterator[Replayed]:
             row = asdict(summary) | {"recipient": entry["recommended_recipient"]}
             admitted = where.admits(row | {"time": milliseconds(read_time(entry["time"]))})
             if admitted and (not where.text or where.finds(searched_text(shown))):
-                if isinstance(now := child.one(_decide_again, entry), Interruption):
-                    record = Incoming(dumps(entry["failure"]))
-                    now = _routed(interrupted(record, now, policy=policy, now=0))
+                now = decide_again(entry, decider)
                 yield Replayed(shown["id"], entry["time"], _gates_own(entry), now)
 
 
-def _decide_again(setup: Setup, entries: list[AuditEntry]) -> list[Routed | None]:
-    return [decide_again(entries[0], setup.settings.policy, setup.catalogue)]
-
-
-def decide_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Routed | None:
-    decided = decided_again(entry, policy, catalogue)
-    return _routed(decided) if decided else None
+def decide_again(entry: AuditEntry, decider: Decider) -> Routed | None:
+    """At the entry's own time, so that nothing has expired since."""
+    record = as_received(entry)
+    return decider.decide_some([record], _routed, read_time(entry["time"]))[0] if record else None
 
 
 def _routed(decided: Decided) -> Routed:
     return Routed(decided.result["route"], decided.result["decision"]["reason_code"])
 
 
-def decided_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> Decided | None:
-    """At the entry's own time, so that nothing has expired since."""
+def as_received(entry: AuditEntry) -> Incoming | None:
+    """The record that the gate read, if the entry holds enough to decide it again."""
     received, failure = entry["received"], entry["failure"]
     # A topic's limit or a fault is not the policy's doing, and the entry does not hold it.
     if entry["decision"]["reason_code"] in (Reason.TOO_LARGE, Reason.INTERNAL_ERROR):
@@ -91,8 +84,7 @@ def decided_again(entry: AuditEntry, policy: Policy, catalogue: Catalogue) -> De
     else:
         counters = {"attempts": received["attempts"]}
         value = dumps(failure | counters | {"attempts_allowed": received["attempts_allowed"]})
-    record = Incoming(value, [(name, text.encode()) for name, text in received["headers"]])
-    return decide(record, policy=policy, catalogue=catalogue, now=read_time(entry["time"]))
+    return Incoming(value, [(name, text.encode()) for name, text in received["headers"]])
 
 
 def _gates_own(entry: AuditEntry) -> Routed:

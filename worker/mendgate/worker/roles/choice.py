@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from mendgate.catalogue import open_catalogue
-from mendgate.deciding.child import Child
+from mendgate.deciding.child import ChildDecider
 from mendgate.errors import MendgateError
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
@@ -15,12 +15,12 @@ from mendgate.repairers.lookup import Lookups
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Role
-from mendgate.worker.roles.decider import Decider
 from mendgate.worker.roles.delay import DelayRole
 from mendgate.worker.roles.gate import GateRole
 from mendgate.worker.roles.judge import JudgeRole
 from mendgate.worker.roles.lookup import LookupRole
 from mendgate.worker.roles.repairer import RepairerRole
+from mendgate.worker.roles.traced import TracedDecider
 from mendgate.worker.tracing import Tracer
 
 _NEEDS = {
@@ -42,15 +42,15 @@ def build_roles(
     """The roles, and the kinds of failure that the settings give no repairer."""
     catalogue = open_catalogue(settings)
     # The other roles share a second process, so that their slow records never hold up the gate.
-    gates, others = (children.enter_context(Child(settings, catalogue)) for _ in range(2))
+    gates, others = (children.enter_context(ChildDecider(settings, catalogue)) for _ in range(2))
     if "gate" in (settings.roles or ["gate"]):
         gates.start()
         metrics.watch_child(lambda: gates.pid)
-    decider = Decider(others, limits, tracer)
+    decider = TracedDecider(others, limits, tracer)
     client = (
         LlmClient(settings, metrics.observe_model, span=tracer.span) if settings.model else None
     )
-    repairers = choose_repairers(settings, catalogue, client, others)
+    repairers = choose_repairers(others, client)
     calls_tools = Kind.TOOL_CALL in repairers and "repairer" in (settings.roles or ["repairer"])
     claims = {Kind.TOOL_CALL: open_claims()} if calls_tools else {}
     offered: dict[str, list[Role]] = {
@@ -72,8 +72,7 @@ def build_roles(
         lookups = Lookups(settings.policy, settings.lookup_timeout)
         offered["lookup"].append(LookupRole(decider, lookups, settings.concurrency))
     if client and settings.judge:
-        Judge(settings, client)  # This checks its prompts.
-        offered["judge"].append(JudgeRole(decider, client, settings.concurrency))
+        offered["judge"].append(JudgeRole(decider, Judge(others, client), settings.concurrency))
     for name in settings.roles:
         if not offered[name]:
             raise MendgateError(f"The role {name} needs {_NEEDS[name]}.")

@@ -5,20 +5,19 @@ So the loop polls and commits meanwhile, however long a record takes.
 """
 
 import threading
-import time
 from collections import deque
 from functools import partial
 
-from mendgate.deciding.child import Child
+from mendgate.deciding.decider import Decider
+from mendgate.deciding.tasks import Packed
 from mendgate.errors import StoppedError, UnavailableError
-from mendgate.gate.decide import Interruption, interrupted
 from mendgate.gate.publication import Publisher
 from mendgate.records import topology
 from mendgate.records.bare import enveloped
 from mendgate.records.envelope import Incoming, Position
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.brake import Brake
-from mendgate.worker.roles.outcomes import DecisionFacts, Packed, decide_all, gate_outcome, pack
+from mendgate.worker.roles.outcomes import DecisionFacts, gate_outcome
 from mendgate.worker.tracing import Tracer
 
 _RECHECK_SECONDS = 1
@@ -29,11 +28,11 @@ class GateRole(Role):
     name = "gate"
     reads = topology.read_by(name)
 
-    def __init__(self, child: Child, limits: dict[str, int], tracer: Tracer) -> None:
-        settings = self._settings = child.settings
+    def __init__(self, decider: Decider, limits: dict[str, int], tracer: Tracer) -> None:
+        settings = self._settings = decider.settings
         used = {topology.JUDGE: settings.judge, topology.LOOKUP: bool(settings.policy.lookups)}
         self.writes = [topic for topic in topology.written_by(self.name) if used.get(topic, True)]
-        self._child, self._limits, self._tracer = child, limits, tracer
+        self._decider, self._limits, self._tracer = decider, limits, tracer
         self._bare = settings.policy.bare
         self.reads_foreign = list(self._bare)
         self.longest_job = 2 * settings.decision_timeout
@@ -142,22 +141,11 @@ class GateRole(Role):
         return None
 
     def _outcomes(self, records: list[Incoming], limits: dict[str, int]) -> list[Packed]:
-        if not self._tracer.provider:
-            return self._ask(records, limits, traced=False)
+        publisher, traced = Publisher(limits, self._settings.policy.version), self._tracer.provider
+        show = partial(gate_outcome, publisher, self._settings.judge, bool(traced))
+        if not traced:
+            return self._decider.decide_some(records, show)
         with self._tracer.hop("decide", records[0]) as (record, span):
-            outcomes = self._ask([record], limits, traced=True)
+            outcomes = self._decider.decide_some([record], show)
             span |= outcomes[0][-1]
         return outcomes
-
-    def _ask(self, records: list[Incoming], limits: dict[str, int], traced: bool) -> list[Packed]:
-        found = self._child.some(partial(decide_all, limits, traced), [*map(pack, records)])
-        policy = self._settings.policy
-
-        def instead(record: Incoming, interruption: Interruption) -> Packed:
-            decided = interrupted(record, interruption, policy=policy, now=time.time())
-            return gate_outcome(self._settings, Publisher(limits, policy.version), decided, traced)
-
-        return [
-            instead(record, outcome) if isinstance(outcome, Interruption) else outcome
-            for record, outcome in zip(records, found, strict=False)
-        ]

@@ -8,14 +8,13 @@ from functools import partial
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Decided, describe_bug
-from mendgate.llm.chat import Chat
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
-from mendgate.repairers.isolated import weigh_in
+from mendgate.repairers.judge import Judge
 from mendgate.worker.roles.base import Finished, Job
-from mendgate.worker.roles.decider import Decider
 from mendgate.worker.roles.pool import Pool, PooledRole
+from mendgate.worker.roles.traced import TracedDecider
 
 
 class JudgeRole(PooledRole):
@@ -23,9 +22,9 @@ class JudgeRole(PooledRole):
     reads = topology.read_by(name)
     writes = topology.written_by(name)
 
-    def __init__(self, decider: Decider, chat: Chat, concurrency: int) -> None:
-        self._decider, self._chat, self._pool = decider, chat, Pool(concurrency)
-        settings = decider.child.settings
+    def __init__(self, decider: TracedDecider, judge: Judge, concurrency: int) -> None:
+        self._decider, self._judge, self._pool = decider, judge, Pool(concurrency)
+        settings = decider.settings
         self.longest_job = settings.model_timeout + 2 * settings.decision_timeout
 
     def start(self, job: Job) -> None:
@@ -33,18 +32,18 @@ class JudgeRole(PooledRole):
 
     @property
     def paused(self) -> str | None:
-        return self._chat.paused or self._pool.paused
+        return self._judge.chat.paused or self._pool.paused
 
     def stop(self) -> None:
         self._pool.stop()
-        self._chat.stop()
+        self._judge.chat.stop()
 
     def _weigh(self, record: Incoming) -> Finished:
         return self._decider.outcome(self._decider.decide(record, self._review))
 
     def _review(self, decided: Decided) -> Decided:
         try:
-            return weigh_in(self._decider.child, self._chat, decided)
+            return self._judge.weigh(decided)
         except (StoppedError, UnavailableError):
             raise
         except Exception as error:

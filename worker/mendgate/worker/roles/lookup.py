@@ -14,8 +14,8 @@ from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.repairers.due import with_entry
 from mendgate.repairers.lookup import Lookups
 from mendgate.worker.roles.base import Finished, Job
-from mendgate.worker.roles.decider import Decider
 from mendgate.worker.roles.pool import Pool, PooledRole
+from mendgate.worker.roles.traced import TracedDecider
 
 
 class LookupRole(PooledRole):
@@ -23,9 +23,9 @@ class LookupRole(PooledRole):
     reads = topology.read_by(name)
     writes = topology.written_by(name)
 
-    def __init__(self, decider: Decider, lookups: Lookups, concurrency: int) -> None:
+    def __init__(self, decider: TracedDecider, lookups: Lookups, concurrency: int) -> None:
         self._decider, self._lookups, self._pool = decider, lookups, Pool(concurrency)
-        settings = decider.child.settings
+        settings = decider.settings
         self.longest_job = settings.lookup_timeout + 2 * settings.decision_timeout
 
     def start(self, job: Job) -> None:

@@ -4,20 +4,17 @@ This runs in the deciding process, so what crosses to the worker is plain tuples
 several times faster than objects do.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from mendgate.deciding.tasks import Setup
+from mendgate.deciding.tasks import Packed
 from mendgate.gate.decide import Decided, describe_bug
 from mendgate.gate.opinion import may_be_judged
 from mendgate.gate.publication import Publisher, labels
 from mendgate.records import topology
-from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.envelope import Outgoing
 from mendgate.records.names import Reason, Route
 from mendgate.records.result import explanation
-from mendgate.settings import Settings
 from mendgate.worker.roles.brake import blames_set_up
-
-Packed: TypeAlias = tuple[Any, ...]
 
 
 class DecisionFacts(NamedTuple):
@@ -35,33 +32,15 @@ class DecisionFacts(NamedTuple):
     """Why the worker's own set-up, or a limit on time, may be to blame for it."""
 
 
-def pack(record: Incoming) -> Packed:
-    at: Any = record.position
-    place = at.topic, at.partition, at.offset
-    return record.value, record.headers, record.key, place, record.timestamp, record.defect
+def gate_outcome(publisher: Publisher, judged: bool, traced: bool, decided: Decided) -> Packed:
+    """The records to write, the tally, and the span's attributes if `traced`.
 
-
-def decide_all(
-    limits: dict[str, int], traced: bool, setup: Setup, packed: list[Packed]
-) -> list[Packed]:
-    """For each record: the records to write, the tally, and the span's attributes if traced."""
-    records = [Incoming(v, h, k, Position(*at), t, d) for v, h, k, at, t, d in packed]
-    settings = setup.settings
-    publisher = Publisher(limits, settings.policy.version)
-    return [
-        gate_outcome(settings, publisher, decided, traced)
-        for decided in setup.each(setup.decide(records))
-    ]
-
-
-def gate_outcome(
-    settings: Settings, publisher: Publisher, decided: Decided, traced: bool
-) -> Packed:
-    """The gate hands some records on to a lookup or the judge, and then counts nothing."""
+    The gate hands some records on to a lookup or the judge, and then counts nothing.
+    """
     span = span_attributes(decided) if traced else None
     decided, records = publish(publisher, decided)
     counted: Packed | None = tally(decided)
-    if referral := _referral(settings, publisher, decided):
+    if referral := _referral(publisher, judged, decided):
         records, counted = [referral], None
     return [*map(tuple, records)], counted, span
 
@@ -100,9 +79,9 @@ def span_attributes(decided: Decided) -> dict[str, Any]:
     }
 
 
-def _referral(settings: Settings, publisher: Publisher, decided: Decided) -> Outgoing | None:
+def _referral(publisher: Publisher, judged: bool, decided: Decided) -> Outgoing | None:
     if decided.wants_lookup:
         return publisher.referral(decided.subject.record, topology.LOOKUP)
-    if settings.judge and may_be_judged(decided):
+    if judged and may_be_judged(decided):
         return publisher.referral(decided.subject.record)
     return None

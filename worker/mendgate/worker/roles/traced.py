@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from mendgate.deciding.child import Child
+from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import Decided
 from mendgate.gate.publication import Publisher
 from mendgate.records.envelope import Incoming
@@ -11,17 +11,17 @@ from mendgate.worker.roles.outcomes import publish, span_attributes, tally
 from mendgate.worker.tracing import Tracer
 
 
-class Decider:
-    def __init__(self, child: Child, limits: dict[str, int], tracer: Tracer) -> None:
-        self.child, self._tracer = child, tracer
-        self._publisher = Publisher(limits, child.settings.policy.version)
+class TracedDecider:
+    def __init__(self, decider: Decider, limits: dict[str, int], tracer: Tracer) -> None:
+        self.settings, self._decider, self._tracer = decider.settings, decider, tracer
+        self._publisher = Publisher(limits, decider.settings.policy.version)
 
     def decide(
         self, record: Incoming, review: Callable[[Decided], Decided] | None = None
     ) -> Decided:
         """Raises UnavailableError. `review` may change the decision, within the same span."""
         with self._tracer.hop("decide", record) as (record, span):
-            decided = self.child.decide(record)
+            decided = self._decider.decide(record)
             seconds, decided = decided.seconds, review(decided) if review else decided
             decided.seconds = seconds
             span |= span_attributes(decided)
