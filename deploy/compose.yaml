@@ -20,7 +20,7 @@ x-settings: &settings
 
 services:
   kafka:
-    # Not 4.3.1 on a single node: see docs/faults.md.
+    # Not 4.3.1 on a single node: see docs/architecture.md.
     image: apache/kafka:4.2.1
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]

@@ -1,4 +1,4 @@
-"""Each setting, header, topic and metric has its own row in the docs, and no row is left over."""
+"""Each setting, header, topic and metric has its row in the docs, and each link has its target."""
 
 import re
 from pathlib import Path
@@ -17,30 +17,23 @@ from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 
 ROOT = Path(__file__).parents[1]
-# For each table of the settings file: the page that lists its keys, and the headings there.
-SETTINGS = {
-    "": ("settings.md", "The worker", "Repairers and the judge", "Tables"),
-    "topics": ("settings.md", "`[topics]`"),
-    "brake": ("settings.md", "`[brake]`"),
-    "operations": ("settings.md", "`[operations]`"),
-    "console": ("console.md", "Settings"),
-    "webhooks": ("webhooks.md", "Settings"),
-    "policy": ("gates.md", "The policy"),
-    "policy.bare": ("bare-payloads.md",),
-}
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A table of the settings file is listed under its own name in docs/settings.md, but for these.
+HEADINGS = {"": ["The worker", "Repairers and the judge"], "policy.bare": ["Bare topics"]}
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text()
 
 
-def listed(name, *headings, columns=("Key", "Setting", "Table")):
+def listed(name, *headings, columns=("Key",)):
     """The names in backticks in a first column with one of these titles, under these headings."""
     sections = re.split(r"(?m)^##+ ", page(name))
     text = "".join(s for s in sections if not headings or s.partition("\n")[0] in headings)
     tables = re.findall(rf"(?m)^\| (?:{'|'.join(columns)}) \|.*\n((?:\|.*\n)+)", text)
     cells = [row.split("|")[1] for table in tables for row in table.splitlines()]
-    return {name.strip("[]") for cell in cells for name in re.findall("`(.+?)`", cell)}
+    names = [name for cell in cells for name in re.findall("`(.+?)`", cell)]
+    return {name.strip("[]").partition("{")[0] for name in names}  # Without a metric's labels.
 
 
 def settings_tables(model=Settings, table=""):
@@ -55,22 +48,23 @@ def settings_tables(model=Settings, table=""):
 
 @pytest.mark.parametrize("table", dict(settings_tables()))
 def test_settings(table):
-    assert listed(*SETTINGS[table]) == dict(settings_tables())[table]
+    headings = HEADINGS.get(table, [f"`[{table}]`"])
+    assert listed("settings.md", *headings) == dict(settings_tables())[table]
 
 
 def test_headers():
     names = {value for name, value in vars(headers).items() if name.isupper() and name[0] != "_"}
-    assert listed("records.md", columns=["Header"]) == names
+    assert listed("wire-format.md", columns=["Header"]) == names
 
 
 def test_topics():
-    assert listed("records.md", "Topics", columns=["Topic"]) == {topic.name for topic in TOPICS}
+    assert listed("wire-format.md", "Topics", columns=["Topic"]) == {topic.name for topic in TOPICS}
 
 
 def test_the_workers_metrics():
     own = [metric for metric in Metrics().registry.collect() if metric.name.startswith("mendgate_")]
     names = {metric.name + "_total" * (metric.type == "counter") for metric in own}
-    assert listed("monitoring.md", columns=["Metric"]) == names
+    assert listed("worker.md", "Metrics", columns=["Metric"]) == names
 
 
 def test_the_consoles_metrics():
@@ -78,15 +72,39 @@ def test_the_consoles_metrics():
     source = "".join(file.read_text() for file in (ROOT / "worker/mendgate/console").rglob("*.py"))
     names = set(re.findall(r'MetricFamily\(\s*"(\w+)"', source))
     assert names
-    assert {name.partition("{")[0] for name in listed("console.md", columns=["Metric"])} == names
+    assert listed("worker.md", "The console's metrics", columns=["Metric"]) == names
 
 
 @pytest.mark.parametrize("rules", [OUTPUT_RULES, TOOL_RULES], ids=["outputs", "tool calls"])
 def test_each_gates_rules(rules):
     rows = "\n".join(f"| {rule.name} | {rule.when} | {rule.gives} |" for rule in rules)
-    assert rows in page("gates.md")
+    assert rows in page("decisions.md")
 
 
 def test_the_rows_of_evidence():
     rows = (f"| `{row.name}` | {row.when} | {row.score or 'Held'} |" for row in ROWS)
-    assert "\n".join(rows) in page("evidence.md")
+    assert "\n".join(rows) in page("decisions.md")
+
+
+def prose(file):
+    return re.sub(r"(?s)```.*?```", "", file.read_text())
+
+
+def leads_somewhere(link, start):
+    """Whether the file exists, and has a heading with that anchor as GitHub spells it."""
+    path, _, anchor = link.partition("#")
+    target = start.parent / path if path else start
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"(?m)^#+ (.+)", prose(target))
+    return anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_relative_links(file):
+    links = re.findall(r"\]\((?!https?:)(.+?)\)", prose(file))
+    assert [link for link in links if not leads_somewhere(link, file)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [file.name for file in PAGES[1:] if f"{file.name})" not in prose(PAGES[0])] == []

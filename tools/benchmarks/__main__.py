@@ -1,4 +1,4 @@
-"""`make bench`: mendgate beside its peers, on real Kafka. docs/performance.md has the method."""
+"""`make bench`: mendgate beside its peers, on real Kafka. docs/measurements.md has the method."""
 
 import argparse
 import compileall

@@ -7,7 +7,7 @@ from pathlib import Path
 
 CACHE = Path(__file__).parents[2] / ".cache"
 POM = Path(__file__).with_name("pom.xml")
-# Not 4.3.1, which can leave a transaction open for good: see docs/faults.md.
+# Not 4.3.1, which can leave a transaction open for good: see docs/architecture.md.
 VERSIONS = ("4.2.1", "4.1.2", "4.1.1")
 
 

@@ -1,4 +1,4 @@
-"""`make chaos`: seeded fault trials on Apache Kafka, on loopback. docs/faults.md describes them."""
+"""`make chaos`: seeded fault trials on Apache Kafka, on loopback. See docs/measurements.md."""
 
 import argparse
 import shutil

@@ -119,7 +119,7 @@ class ClaimTopic:
     def unavailable(self, verb: str, error: KafkaError) -> UnavailableError:
         return UnavailableError(
             f'Cannot {verb} topic "{self.name}": {error.str().rstrip(".")}. '
-            "Check the brokers, and the rights that docs/deploy.md lists."
+            "Check the brokers, and the rights that docs/security.md lists."
         )
 
     def close(self) -> None:
@@ -137,6 +137,6 @@ def without_claims(cluster: Cluster) -> str:
     return (
         f'Topic "{cluster.names[CLAIMS]}" does not exist, or this user may not see it, so a '
         "crash or a duplicate can repeat a call that is not idempotent. Run mendgate topics apply"
-        f"{f' --prefix {prefix}' if prefix else ''}, grant the rights that docs/deploy.md lists, "
+        f"{f' --prefix {prefix}' if prefix else ''}, grant the rights that docs/security.md lists, "
         "and restart the workers."
     )

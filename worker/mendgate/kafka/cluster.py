@@ -255,8 +255,8 @@ class Cluster:
             user = f'User "{name}"' if (name := self._own.get("sasl.username")) else "This client"
             raise MendgateError(
                 f"{user} may not use topic{'s' * (len(denied) > 1)} {', '.join(denied)} on "
-                f"{self.settings.bootstrap}. Grant the rights that docs/deploy.md lists, or check "
-                "the topics' prefix."
+                f"{self.settings.bootstrap}. Grant the rights that docs/security.md lists, or "
+                "check the topics' prefix."
             )
 
     def _ask_metadata(self) -> ClusterMetadata:

@@ -54,7 +54,7 @@ def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) 
     if not may_read(cluster, AUDIT):
         log.warning(
             f'{lost}, and may not read "{cluster.names[AUDIT]}" to see what is done. '
-            "Grant it the rights that docs/deploy.md lists."
+            "Grant it the rights that docs/security.md lists."
         )
         if role.name == "gate" and topics[0] in lacking and _has_audit(cluster):
             raise MendgateError(f"{lost}, but the audit shows earlier decisions. {_FLAG}")

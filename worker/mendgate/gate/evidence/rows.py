@@ -1,6 +1,6 @@
 """The table of evidence. The first row that fits a supplied value gives its score.
 
-docs/evidence.md shows this list. A score of 0 sends the record to a person, by rule 3.
+docs/decisions.md shows this list. A score of 0 sends the record to a person, by rule 3.
 """
 
 from collections.abc import Callable

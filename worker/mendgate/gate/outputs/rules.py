@@ -1,4 +1,4 @@
-"""The gate for outputs. docs/gates.md shows this list as a table.
+"""The gate for outputs. docs/decisions.md shows this list as a table.
 
 Rule a, for a record that cannot be judged at all, comes before these: see gate/decide.py.
 """
