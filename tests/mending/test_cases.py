@@ -25,7 +25,8 @@ def test_case_has_its_labelled_outcome(case):
         assert same(result.value, case["value"])
     else:
         assert case["expect"] != "repaired"
-        assert same(result.salvage, case.get("salvage", result.salvage)) or result.draft is ABSENT
+        kept = {} if result.doubt or result.draft is ABSENT else case.get("salvage", result.salvage)
+        assert same(result.salvage, kept)
 
 
 def test_high_risk_passes_on_nothing_wrong_without_the_disowning_phrases(tmp_path):

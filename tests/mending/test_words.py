@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mendgate import mend
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, TEXT, record
 from tools.fuzz.promises import checked
 
@@ -54,16 +55,11 @@ def test_what_is_recognised_as_harmless_passes_at_high_risk(form):
         "Sorry, I misread the total before. Here is the corrected JSON:\n%s",
         "The supplier is based in Ghent and billed 7 hours.\n%s",
         *("Tässä on tulos:\n%s\nKiitos!", "Вот результат:\n%s", "결과는 다음과 같습니다:\n%s"),
-        *("%s\nThat is 3 × 420 = 1260.", "%s\nThe total is 1,200 for goods and 60 for freight."),
-        *("%s\nDas sind 3 Stück zu je 420 €.", "%s\n(1300 - 40)", "%s\n合计：1000+200+60=1260"),
-        *(
-            "%s\nKX-204 comes to 1.260,00 € and is due on 15 March 2027.",
-            "%s\nIt includes 21%% VAT.",
-        ),
+        "%s\nKX-204 comes to 1.260,00 € and is payable on 15 March 2027.",
+        *("%s\nThat makes twelve hundred sixty euros.", "%s\nIt is one of the clearer scans."),
         "%s\nNotes:\n1. The amount was on the last sheet.\n2. It is still open.",
-        *("%s\nDetails: https://shop.example/bills/88", "%s\nPrinted at 09:30 on form P60."),
         *("%s\nNothing was guessed.", "Following your example, it is:\n%s", "Your request:\n%s"),
-        *("%s\n1050 net, and 20%% VAT.", "%s\nJ'ai lu les 6 champs.", "%s\n如有错误，请指正。"),
+        *("%s\nJ'ai lu les 6 champs.", "%s\n如有错误，请指正。"),
         *("%s\n❌", "~~%s~~", "Is this the result?\n%s", "%s\nHere is the data:"),
         *("<bill>%s</bill>", '{"bill": %s}', "const bill = %s;", "%s\nIt is as the <b> tag says."),
     ],
@@ -141,34 +137,55 @@ def test_words_tags_and_wrappers_before_the_answer_that_disown_it_are_refused(fo
     assert not result.ok and not result.salvage
 
 
+RX = record(
+    drug_name=TEXT,
+    dose_mg={**NUMBER, "description": "For 24 hours"},
+    form={"enum": ["tablet", "eye_drops", "receipt"]},
+    group={"enum": ["A", "AB+", "AB-"]},
+    paid=BOOLEAN,
+    药房=TEXT,
+)
+GIVEN = {"drug_name": "cefalexin", "dose_mg": 500, "form": "tablet", "group": "AB+", "paid": False}
+GIVEN["药房"] = "Nord 7"
+
+
 @pytest.mark.parametrize(
-    ("value", "tail", "stands"),
+    ("tail", "holds"),
     [
-        ({"total": 80}, "Delivery takes 3-5 business days.", True),
-        ({"total": 80, "qty": 4}, "Die Lieferung dauert 5 Tage.", True),
-        ({"total": 80}, "预计3个工作日送达。", True),
-        ({"dose_mg": 250}, "Take it every 8 hours for 7 days.", True),
-        ({"unit_price": 80}, "It weighs 2 kg, and 14 stores have it.", True),
-        ({"total": 80}, "That is 4 days at 20.", True),
-        ({"total": 80}, "Questions? Call +47 22 55 01 00.", True),
-        ({"tenant": "Ola Berg"}, "The tenant is Ola Berg Junior.", True),
-        ({"tenant": "Ola Berg"}, "The tenant is Kari Berg.", False),
-        ({"phone": "+47 22 55 01 11"}, "Call +47 22 55 01 00.", False),
-        ({"total": 80}, "Delivery takes 5 days and brings it to 90.", False),
-        ({"total": 80}, "It is 90 monthly.", False),
-        ({"total": 80}, "It comes to 90 kg.", False),
-        ({"total": 5}, "The total is 7 days.", False),
-        ({"total": 5, "unit": "days"}, "With the holiday, 7 days.", False),
-        ({"leave_days": {"total": 5}}, "With the holiday, 7 days.", False),
-        ({"answer": 5}, "It takes 7 days.", False),
-        ({"price": 80, "nights": 2}, "The stay is 3 days.", False),
-        ({"price": 80, "qty": 2}, "There are 3 items.", False),
-        ({"price": 80}, "It is 90 pounds.", False),
+        *(("The drug is cefazolin.", "fields"), ("Both doses were smudged.", "fields")),
+        *(("DrugName → cefazolin", "fields"), ("It is paid.", "fields"), ("药房是南店", "fields")),
+        *(('With the spare, "dose_mg": 3.', "fields"), ("So the dose is 500.", "fields")),
+        *(("Itse asiassa 750.", "figure"), ("That is 2 × 250.", "figure"), ("是七百", "figure")),
+        *(("Give two.", "figure"), ("Batch K7.", "figure"), ("Give ½ of it.", "figure")),
+        *(("Grammes, bien entendu.", "unit"), ("500 mcg", "unit"), ("Cena v CZK.", "unit")),
+        *(("Eye drops suit her.", "choice"), ("This is a receipt.", "choice")),
+        *(("Veri: AB-", "choice"), ("Veri: A", "choice"), ("Maksettu: true", "choice")),
+        *(("Cefalexin 500 mg, a tablet.", ""), ("AB+ from Nord 7, over 24 hours.", "")),
+        *(("Kiitos kysymästä!", ""), ("It was a clear scan; see page 12.", "")),
+        ("Legible throughout:\n1. the stamp\n2. the signature", ""),
     ],
 )
-def test_a_number_is_no_rival_if_it_is_known_to_measure_something_else(value, tail, stands):
-    result = checked(f"{json.dumps(value)}\n{tail}", record(**dict.fromkeys(value, True)))
-    assert (result.ok and result.confidence) == (stands and 0.8)
+def test_words_after_the_answer_put_it_in_doubt_only_by_what_they_hold(tail, holds):
+    text = f"{json.dumps(GIVEN)}\n{tail}"
+    result = mend(text, RX, doubt_is_fault=False)
+    assert result.value == GIVEN
+    assert holds in result.doubt if holds else not result.doubt
+    assert checked(text, RX).ok == (not holds)
+
+
+@pytest.mark.parametrize(
+    ("form", "preamble"),
+    [
+        ("Biçim şöyle olurdu:\n```json\n%s\n```", "Biçim şöyle olurdu:"),
+        *(('{"ornek": %s}', "ornek"), ("Here is the JSON:\n%s", ""), ("%s\nKiitos!", "")),
+    ],
+)
+def test_unrecognised_words_before_the_answer_are_given_to_the_gate(form, preamble):
+    assert checked(form % A, BILL).preamble.strip() == preamble
+
+
+def test_a_comment_in_a_copy_of_the_answer_counts():
+    assert checked(A + "\n" + A.replace("1260,", "1260, /* USD */"), BILL).doubt
 
 
 def commented(comment):
@@ -179,7 +196,7 @@ def commented(comment):
     ("comment", "confidence"),
     [
         *(("from the invoice", 0.95), ("see line 12", 0.95), ("total in EUR", 0.95)),
-        *(("in euros", 0.8), ("3 x 420", 0.8), ("bottom right corner", 0.8), ("laut Beleg", 0.95)),
+        *(("in euros", 0.8), ("3 of them", 0.8), ("top corner", 0.8), ("laut Beleg", 0.95)),
     ],
 )
 def test_a_comment_scores_by_whether_it_is_recognised(comment, confidence):
@@ -190,21 +207,20 @@ def test_a_comment_scores_by_whether_it_is_recognised(comment, confidence):
 @pytest.mark.parametrize(
     "comment",
     [
-        *(
-            "cents",
-            "in Tausend",
-            "en centimes",
-            "USD",
-            "单位：万元",
-            "千円",
-            "в копейках",
-            "w złotych",
-        ),
-        *("1320 with freight", "x100", "geschätzt", "推定値", "valor inventado", "excl. VAT"),
-        *("each, not in all", "barely legible"),
+        *("cents", "in Tausend", "en centimes", "USD", "单位：万元", "千円", "в копейках"),
+        *("1320 with freight", "3 x 420", "paid last night"),
     ],
 )
-def test_a_comment_that_changes_a_value_spoils_only_that_value(comment):
+def test_a_comment_with_another_figure_unit_or_choice_puts_the_answer_in_doubt(comment):
+    result = commented(comment)
+    assert not result.ok and result.doubt
+
+
+@pytest.mark.parametrize(
+    "comment",
+    ["geschätzt", "推定値", "valor inventado", "excl. VAT", "each, not in all", "barely legible"],
+)
+def test_a_comment_that_disowns_a_value_spoils_only_that_value(comment):
     result = commented(comment)
     assert not result.ok
     assert result.salvage == {key: item for key, item in VALUE.items() if key != "total_eur"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from unittest import mock
 
 from mendgate.mending import Gap, Stage, mend, placeholders
-from mendgate.mending.extract import answer, candidates, rivals
+from mendgate.mending.extract import answer, candidates
 from mendgate.mending.syntax import reader
 from mendgate.mending.validate import damage, report
 from mendgate.schema import compile_schema
@@ -44,7 +44,6 @@ def the_long_way(text, schema, **options):
         mock.patch.multiple(report, as_it_stands=_nothing),
         mock.patch.multiple(damage, _suspects=lambda node: node.value),
         mock.patch.multiple(placeholders, _starts_like_a_value=_nothing),
-        mock.patch.multiple(rivals, _names_no_member=_nothing),
         mock.patch.multiple(candidates, from_brackets=_nothing),
         mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):

@@ -57,6 +57,10 @@ class Mended:
     """The top-level fields that are whole and valid."""
     incomplete: dict[str, list[Json]] = field(default_factory=dict)
     """The whole, valid items of lists that are not whole, by the list's JSON Pointer."""
+    doubt: str = ""
+    """Why the words around the answer may change it. Empty if they do not."""
+    preamble: str = ""
+    """The unrecognised words before the answer, which may announce a made-up example."""
 
     @property
     def ok(self) -> bool:

@@ -1,4 +1,4 @@
-"""The stages in order, as docs/mending.md lists them."""
+"""The stages in order."""
 
 from collections.abc import Mapping
 
@@ -11,9 +11,11 @@ from mendgate.mending.extract.responses import without_response
 from mendgate.mending.labels import ToolNames
 from mendgate.mending.outcome import Mended
 from mendgate.mending.tree import NoAnswerError
-from mendgate.mending.validate.report import no_answer, validate
+from mendgate.mending.validate.report import no_answer, refused_for_doubt, validate
 from mendgate.schema import SchemaSource, compile_schema
 from mendgate.values.exact import Json
+
+_WORDY = frozenset({"prose", "unknown_prose", "comment", "unknown_comment", "unknown_wrapper"})
 
 
 def mend(
@@ -25,13 +27,16 @@ def mend(
     name: str | None = None,
     tool: str | None = None,
     lessons: MendingHints | None = None,
+    doubt_is_fault: bool = True,
 ) -> Mended:
     """Mend a model's output where it has one possible meaning, and say what is wrong where not.
 
     `text` is the raw output, a parsed value or a provider's response. `schema` is a JSON Schema or
     a pydantic model. `finish_reason` is the provider's. `context` holds values for required fields
     that the model left out. `name` is the schema's. A call's arguments are the answer if its tool
-    is named after the schema, or is `tool`. `lessons` are what a policy teaches.
+    is named after the schema, or is `tool`. `lessons` are what a policy teaches. An answer that
+    the words around it put in doubt is refused, unless `doubt_is_fault` is false: then the caller
+    must heed `doubt` itself.
 
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
@@ -47,11 +52,17 @@ def mend(
     if context or compiled.has_const:
         node = fill(node, compiled.root, context)
     mended = validate(node, compiled)
+    if any(edit.kind in _WORDY for edit in mended.edits):
+        from mendgate.mending.validate.doubt import with_words_weighed  # Slow to import.
+
+        mended = with_words_weighed(mended, node, compiled)
+        if mended.doubt and doubt_is_fault:
+            mended = refused_for_doubt(mended, compiled)
     return teaching.with_failures_named(mended) if teaching else mended
 
 
 def as_written(text: Json) -> Mended:
     """The answer as its producer's parser had it, before any alignment with a schema."""
-    read = mend(text, True)
+    read = mend(text, True, doubt_is_fault=False)
     inner = without_response(read.draft) if read.ok else read.draft
     return read if inner is read.draft else mend(inner, True)

@@ -28,6 +28,10 @@ class Note(NamedTuple):
     after: str
     offset: int | None = None
     times: int = 1
+    words: str = ""
+    """What a removed text says, less its fences and known tags."""
+    leading: bool = False
+    """The words came before the answer."""
 
 
 class Flaw(NamedTuple):
@@ -90,6 +94,9 @@ class Node:
 
     def member(self, step: Step) -> "Node":
         return self.members[step]  # type: ignore[index]
+
+    def all_notes(self) -> list[Note]:
+        return [*self.notes, *(note for _, inner in self.marked() for note in inner.all_notes())]
 
     def noting(self, *notes: Note) -> "Node":
         return self._with_notes(notes + self.notes) if notes else self

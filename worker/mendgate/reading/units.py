@@ -51,12 +51,6 @@ def converted(number: Decimal, written: str, wanted: str) -> Decimal | None:
     return number * have.size / want.size if alike else None
 
 
-def conflicts(said: set[Unit], own: set[Unit]) -> bool:
-    """A scale, such as cents or thousands, conflicts unless the field has it too."""
-    measured = {unit.kind for unit in own} | {"scale"}
-    return any(unit.kind in measured for unit in said - own)
-
-
 @cache
 def _spellings(sort: str) -> dict[str, Unit]:
     import tomllib  # Most outputs need no units.

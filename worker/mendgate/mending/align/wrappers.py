@@ -129,7 +129,8 @@ def _from_lone_key(node: Node, schema: Schema, names: ToolNames, layers: int) ->
     if not fits or (node.unclosed and inner.members is None):
         return node
     kind = EditKind.WRAPPER if neutral else EditKind.UNKNOWN_WRAPPER
-    return _lifted(deeper, node, key).noting(Note(kind, key, "", node.offset))
+    note = Note(kind, key, "", node.offset, words="" if neutral else key, leading=True)
+    return _lifted(deeper, node, key).noting(note)
 
 
 def _lifted(inner: Node, wrapper: Node, key: str) -> Node:

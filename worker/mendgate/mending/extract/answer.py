@@ -39,7 +39,7 @@ def extract(text: Json, schema: Schema, ending: str | None, names: ToolNames) ->
     if is_cut_off(ending) or not response.finish_reason:
         response.finish_reason = ending
     inner = unplaced(_from_response(whole, response, schema, names))
-    notes = (*_all_notes(whole), Note(EditKind.RESPONSE, "the response around the answer", ""))
+    notes = (*whole.all_notes(), Note(EditKind.RESPONSE, "the response around the answer", ""))
     return inner.noting(*notes), False
 
 
@@ -61,7 +61,7 @@ def _from_response(outer: Node, response: Response, schema: Schema, names: ToolN
     if words.strip():
         from mendgate.mending.extract.prose import check_lead, removals  # Slow to import.
 
-        check_lead(words, words, node.value, schema, call=True)
+        check_lead(words, words, call=True)
         node = node.noting(*removals(words, 0, labels, before=True))
     return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called or "", ""))
 
@@ -72,10 +72,6 @@ def _node_of(part: Json, whole: Node) -> Node | None:
         return whole
     holders = (step for step, item in steps_of(whole.value) if isinstance(item, dict | list))
     return next(filter(None, (_node_of(part, whole.member(step)) for step in holders)), None)
-
-
-def _all_notes(node: Node) -> list[Note]:
-    return [*node.notes, *(note for _, inner in node.marked() for note in _all_notes(inner))]
 
 
 def _outermost(
@@ -120,7 +116,7 @@ def _from_other_text(text: str, schema: Schema, ending: str | None, names: ToolN
     if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
         raise NoAnswerError(*reading.node.flaw)
     node = settle_ending(text, reading, ending, schema.root)
-    return with_comments(text, reading, node, schema).noting(*notes)
+    return with_comments(text, reading, node).noting(*notes)
 
 
 def _needs_no_arguments(schema: Schema, ending: str | None) -> bool:

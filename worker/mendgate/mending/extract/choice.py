@@ -54,7 +54,7 @@ def choose(text: str, search: Search, schema: Schema, labels: SchemaNames) -> Ch
         from mendgate.mending.extract.prose import Around, check_around
 
         check_around(text, Around(lead, introduction, tail), real[0], schema, labels)
-    notes = _notes(text, search, real, labels)
+    notes = _notes(text, search, rivals, real, labels)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
     return Choice(real[0], tuple(notes))
 
@@ -84,15 +84,21 @@ def _is_among(candidate: Reading, rivals: list[Reading]) -> bool:
     return any(rival is candidate for rival in rivals)
 
 
-def _notes(text: str, search: Search, real: list[Reading], labels: SchemaNames) -> list[Note]:
+def _notes(
+    text: str, search: Search, rivals: list[Reading], real: list[Reading], labels: SchemaNames
+) -> list[Note]:
     first = real[0]
     notes = [Note(EditKind.REASONING, text[: search.start], "", 0)] if search.start else []
     spans = [(first.start, first.end), (len(text), 0)]
-    if search.asides or len(real) > 1:
+    if search.asides or len(rivals) > 1:
         copies = [(c.start, c.end) for c in real[1:]]
+        templates = [(c.start, c.end) for c in rivals if not _is_among(c, real)]
+        notes += [Note(EditKind.UNKNOWN_PROSE, text[a:b], "", a) for a, b in templates]
         notes += [Note(EditKind.REASONING, text[a:b], "", a) for a, b in search.asides]
         notes += [Note(EditKind.REPEAT, text[a:b], "", a) for a, b in copies]
-        spans = sorted([*search.asides, *copies, *spans])
+        remarks = (with_comments(text, c, c.node).all_notes() for c in real[1:] if c.commented)
+        notes += [note for found in remarks for note in found if note.words]
+        spans = sorted([*search.asides, *copies, *templates, *spans])
     at = search.start
     for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
@@ -167,20 +173,20 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
         return
     if last.lost and last.end == len(text):
         raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
-    if all(with_comments(text, rival, rival.node, schema).whole for rival in rivals):
+    if all(with_comments(text, rival, rival.node).whole for rival in rivals):
         meant = align(first.node, schema.root).value
         if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
             return
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
 
 
-def with_comments(text: str, reading: Reading, node: Node, schema: Schema) -> Node:
+def with_comments(text: str, reading: Reading, node: Node) -> Node:
     """The reading's node, once its comments are weighed."""
     if not reading.commented:
         return node
     from mendgate.mending.extract.comments import weigh_comments
 
-    return weigh_comments(text, node, schema.root)
+    return weigh_comments(text, node)
 
 
 def _starts_again(text: str, broken: Reading) -> bool:

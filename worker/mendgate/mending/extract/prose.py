@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from mendgate.mending import phrases
-from mendgate.mending.extract.comments import changes_unit
 from mendgate.mending.extract.fragments import EXTRA_CLOSERS, check_whole
 from mendgate.mending.extract.markup import (
     check_addressee,
@@ -13,14 +12,12 @@ from mendgate.mending.extract.markup import (
     known_marks,
     words_of,
 )
-from mendgate.mending.extract.rivals import offers_rival
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames
 from mendgate.mending.relevance import concerns
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Note
 from mendgate.schema import Schema
-from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 
 _NEAR = 600
@@ -55,17 +52,17 @@ def check_around(
         introduction = lead
         if around.introduction is not around.lead:
             introduction = words_of(around.introduction, labels, before=True)
-        check_lead(lead, introduction, value, schema, call=bool(answer.tool))
+        check_lead(lead, introduction, call=bool(answer.tool))
     if answer.tool is None:
         check_addressee(lead, tail, text[answer.start : answer.end], labels)
     if tail.strip():
-        _check_tail(tail, value, schema)
+        _check_tail(tail)
     # A schema with no required field would accept any braces that prose happens to hold.
     if isinstance(value, dict) and not (answer.lost or answer.tool or concerns(value, schema)):
         raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
 
 
-def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, call: bool) -> None:
+def check_lead(lead: str, introduction: str, *, call: bool) -> None:
     """`introduction` is the end of `lead`, after any template that it quotes.
 
     Before a `call`, "I don't know" is the reason for calling, and no refusal.
@@ -85,22 +82,16 @@ def check_lead(lead: str, introduction: str, value: Json, schema: Schema, *, cal
         or phrases.says("request", both)
     ):
         raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
-    if changes_unit(last, value, schema.root):
-        raise NoAnswerError(FaultKind.AMBIGUOUS, "the text before the answer gives another unit")
 
 
-def _check_tail(tail: str, value: Json, schema: Schema) -> None:
-    if not phrases.is_harmless(tail, before=False):
-        if _refuses(tail):
-            message = "found a refusal or an example, not an answer"
-            raise NoAnswerError(FaultKind.UNREADABLE, message)
-        said = phrases.without_reassurances(phrases.matchable(tail))
-        topics = ("correction", "unreal", "left_out", "apology")
-        if any(phrases.says(t, said) for t in topics) or changes_unit(said, value, schema.root):
-            message = "the text after the answer corrects or qualifies it"
-            raise NoAnswerError(FaultKind.AMBIGUOUS, message)
-    if offers_rival(tail, value, schema.root, value):
-        message = "the text after the answer offers another value for a part of it"
+def _check_tail(tail: str) -> None:
+    if phrases.is_harmless(tail, before=False):
+        return
+    if _refuses(tail):
+        raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
+    said = phrases.without_reassurances(phrases.matchable(tail))
+    if any(phrases.says(topic, said) for topic in ("correction", "unreal", "left_out", "apology")):
+        message = "the text after the answer corrects or qualifies it"
         raise NoAnswerError(FaultKind.AMBIGUOUS, message)
 
 
@@ -112,13 +103,14 @@ def removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> 
         around, offset = around[closers.end() :], offset + closers.end()
     words = words_of(around, labels, before=before)
     if words.strip():
-        harmless = phrases.is_harmless(words, before=before) or phrases.is_harmless(
-            words, before=before, known=labels.words
+        # After the answer, a field's name may be a claim about it: "It is paid".
+        harmless = phrases.is_harmless(words, before=before) or (
+            before and phrases.is_harmless(words, before=True, known=labels.words)
         )
         # A colon after the answer announces something that never came.
         vouched = harmless and (before or not _ANNOUNCES.search(words.rstrip()[-20:]))
         kind = EditKind.PROSE if vouched else EditKind.UNKNOWN_PROSE
-        return [*notes, Note(kind, around, "", offset)]
+        return [*notes, Note(kind, around, "", offset, words=words, leading=before)]
     for kind, start, end in known_marks(around, labels, before=before):
         notes.append(Note(kind, around[start:end], "", offset + start))
     return notes or [Note(EditKind.INVISIBLE, around, "", offset)]

@@ -38,8 +38,12 @@ class _Phrases(NamedTuple):
 
 def matchable(text: str) -> str:
     """In lower case and from the first word on, so that ^ in a phrase means the first word."""
+    return _lowered(text).lstrip(_BEFORE_WORDS)
+
+
+def _lowered(text: str) -> str:
     text = text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
-    return text.lower().lstrip(_BEFORE_WORDS)
+    return text.lower()
 
 
 def says(topic: str, text: str) -> bool:
@@ -71,7 +75,7 @@ def _is_harmless(text: str, before: bool, known: frozenset[str]) -> bool:
 @lru_cache(maxsize=16)
 def _sentences(text: str) -> list[str]:
     """Kept, since a text that fails is judged again with the schema's words."""
-    return _SENTENCE_END.split(without("courtesies", matchable(text)))
+    return _SENTENCE_END.split(without_courtesies(text.lstrip(_BEFORE_WORDS)))
 
 
 def _is_harmless_sentence(sentence: str, before: bool, known: frozenset[str]) -> bool:
@@ -99,9 +103,9 @@ def _letters_of(words: frozenset[str]) -> frozenset[str]:
     return frozenset("".join(words))
 
 
-def without(topic: str, text: str) -> str:
-    """`matchable` text less a topic's vouching phrases. "courtesies" has the greetings."""
-    return _without("vouching", topic, text)
+def without_courtesies(text: str) -> str:
+    """The text in lower case, less greetings and citations."""
+    return _without("vouching", "courtesies", _lowered(text))
 
 
 def without_reassurances(text: str) -> str:

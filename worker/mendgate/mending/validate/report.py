@@ -1,6 +1,7 @@
 """Validate the aligned reading, and write down the outcome with every path in place."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Edit, Gap, Mended
@@ -23,6 +24,12 @@ _SUPPLYING = (EditKind.CONTEXT, EditKind.CONST)
 def no_answer(why: NoAnswerError, schema: Schema) -> Mended:
     wanted = "one whole JSON answer and nothing else: " + schema.wanted_at(())
     return Mended(errors=(Fault(why.kind, (), why.message, wanted),))
+
+
+def refused_for_doubt(mended: Mended, schema: Schema) -> Mended:
+    doubt = no_answer(NoAnswerError(FaultKind.AMBIGUOUS, mended.doubt), schema).errors
+    others = (fault for fault in mended.errors if fault.path)
+    return replace(mended, errors=(*doubt, *others), salvage={}, incomplete={})
 
 
 def validate(node: Node, schema: Schema) -> Mended:
@@ -116,7 +123,7 @@ class _Survey:
 
 
 def _edit(path: Path, note: Note, unlisted: int = 0) -> Edit:
-    kind, before, after, offset, times = note
+    kind, before, after, offset, times, _, _ = note
     before, after = clip(before, _EDIT_CHARS), clip(after, _EDIT_CHARS)
     if more := times - 1 + unlisted:
         after += f" (and {more} more like it)"

@@ -1,0 +1,193 @@
+"""Whether the words around an answer put it in doubt.
+
+Nothing here works out what words mean. It is enough that they hold something which could replace
+a part of the answer: a figure, a unit, a choice or a field's name.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+from functools import lru_cache
+
+from mendgate.mending import phrases
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.names import split_name
+from mendgate.mending.outcome import Mended
+from mendgate.mending.tree import Node
+from mendgate.reading.dates import dates_in
+from mendgate.reading.mentions import Mention
+from mendgate.reading.numbers import CURRENCY, numbers_in
+from mendgate.reading.units import Unit, unit_named, units_in
+from mendgate.schema import Schema
+from mendgate.values.exact import Json
+from mendgate.values.paths import leaves, values_under
+
+_MOST_CHARS = 20_000
+_RECOGNISED = (EditKind.PROSE, EditKind.COMMENT)
+# Where no spaces part the words, each letter is a token. A sign ends one, as in "AB+".
+_TOKEN = re.compile(
+    r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]"
+    r"|[^\W_\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]++(?:[+-]++(?!\w))?"
+)
+# Digits with what is joined to them, and Chinese numerals but for 一, which starts common words.
+_FIGURE = re.compile(
+    r"(?<![a-z])[a-z]*+[-/_]?\d[\da-z]*+(?:[-/_.,:'][\da-z]++)*+|[〇二三四五六七八九十百千万]++"
+)
+_NUMBERING = re.compile(r"^[ \t]*+\d{1,2}[.)] (?=\S)", re.MULTILINE)
+_CURRENCY = re.compile(rf"(?<![A-Za-z]){CURRENCY}(?![A-Za-z])")
+_SENTENCE_END = re.compile(r"[.!?]\s|[。\n]")
+_OFFERED = frozenset({"enum", "examples", "default"})
+_FILLERS = frozenset({"name", "is", "has"})
+
+
+def with_words_weighed(mended: Mended, node: Node, schema: Schema) -> Mended:
+    notes = [note for note in node.all_notes() if note.words]
+    unknown = [note for note in notes if note.kind not in _RECOGNISED]
+    preamble = "\n".join(note.words for note in unknown if note.leading)
+    doubt = _doubt(
+        "\n".join(note.words for note in notes if not note.leading),
+        "\n".join(note.words for note in unknown if not note.leading),
+        node.value,
+        schema,
+    )
+    if not doubt and _announces_a_unit(preamble, node.value, schema):
+        doubt = "the words before the answer give it another unit"
+    return replace(mended, doubt=doubt, preamble=preamble)
+
+
+def _doubt(words: str, unrecognised: str, value: Json, schema: Schema) -> str:
+    """Harmless words can still spell a choice, as in "This is a receipt"."""
+    if len(words) > _MOST_CHARS:
+        return "the words beside the answer are too many to check"
+    if words and _names_another_choice(words, value, schema):
+        return "the words beside the answer name a choice that it did not make"
+    if not (said := phrases.without_courtesies(_NUMBERING.sub("", unrecognised))).strip():
+        return ""
+    if _holds_any(said, _field_names(schema) or _spellings(_keys_in(value))):
+        return "the words beside the answer name one of its fields"
+    stated = f"{_text_of(value)}\n{_stated_by(schema)}"
+    if _has_another_figure(said, stated.lower()):
+        return "the words beside the answer hold a figure that it does not"
+    if _units(said) | _currencies(unrecognised) <= _units_stated(value, schema):
+        return ""
+    return "the words beside the answer name a unit or a currency that it does not"
+
+
+def _announces_a_unit(preamble: str, value: Json, schema: Schema) -> bool:
+    """Reasoning names all sorts of units, so only the last sentence counts, and only for a scale
+    such as thousands or a rival to the answer's own unit."""
+    last = _SENTENCE_END.split(preamble.rstrip()[-200:])[-1]
+    if not (named := units_in(last.replace("_", " "))):
+        return False
+    own = _units_stated(value, schema)
+    kinds = {unit.kind for unit in own} | {"scale"}
+    has_numbers = any(type(leaf) in (int, Decimal) for _, leaf in leaves(value))
+    return has_numbers and any(unit.kind in kinds for unit in named - own)
+
+
+def _names_another_choice(words: str, value: Json, schema: Schema) -> bool:
+    held = [leaf for _, leaf in leaves(value)]
+    flags = {leaf for leaf in held if isinstance(leaf, bool)}
+    chosen = {_tokens(leaf).lower() for leaf in held if isinstance(leaf, str)}
+    others = [choice for choice in _choices(schema) if choice.lower() not in chosen]
+    # Grade "A" is not the word "a".
+    short = [choice for choice in others if len(choice) <= len(" AB ") and choice.isupper()]
+    others = [choice.lower() for choice in {*others} - {*short}]
+    others += [f" {not flag} ".lower() for flag in flags if (not flag) not in flags]
+    return _holds_any(words, short) or _holds_any(phrases.without_courtesies(words), others)
+
+
+def _has_another_figure(said: str, stated: str) -> bool:
+    """A figure is stated if it is spelt the same there, or has a reading that is."""
+    known = {mention.value for mention in _mentions(stated)}
+    mentions = _mentions(said)
+    rest = list(said)
+    for mention in mentions:
+        if mention.value in known:
+            rest[mention.start : mention.end] = " " * (mention.end - mention.start)
+    # "One" is too often no count.
+    if any(
+        "".join(rest[m.start : m.end]).strip().lower() not in ("", "one", "once") for m in mentions
+    ):
+        return True
+    spelt = set(_FIGURE.findall(stated))
+    return not spelt.issuperset(_FIGURE.findall("".join(rest)))
+
+
+def _mentions(text: str) -> list[Mention]:
+    return [m for m in (*numbers_in(text, None), *dates_in(text, None, None)) if not m.part]
+
+
+def _units(text: str) -> set[Unit]:
+    after_figures = (unit_named(m.unit) for m in numbers_in(text, None) if m.unit != "$")
+    return units_in(text) | {unit for unit in after_figures if unit}
+
+
+def _currencies(text: str) -> set[Unit]:
+    """Also those that the table of units lacks."""
+    signs = _CURRENCY.findall(text)
+    return {unit for sign in signs for unit in units_in(sign) or [Unit("money", sign, None)]}
+
+
+def _units_stated(value: Json, schema: Schema) -> set[Unit]:
+    text = f"{_text_of(value)}\n{_stated_by(schema)}"
+    endings = (unit_named(split_name(key)[-1]) for key in _keys_in(value))
+    return _units(text) | _currencies(text) | {unit for unit in endings if unit}
+
+
+def _text_of(value: Json) -> str:
+    keys = (" ".join(split_name(key)) for key in _keys_in(value))
+    return "\n".join([*keys, *(str(leaf) for _, leaf in leaves(value))])
+
+
+def _keys_in(value: Json) -> set[str]:
+    return {step for path, _ in leaves(value) for step in path if isinstance(step, str)}
+
+
+@lru_cache(maxsize=512)
+def _stated_by(schema: Schema) -> str:
+    """Its descriptions and bounds. What it only offers, such as an enum's currencies, is not."""
+    return "\n".join(
+        str(leaf)
+        for path, leaf in leaves(schema.document)
+        if _OFFERED.isdisjoint(path) and not (path and str(path[-1]).startswith("$"))
+    )
+
+
+@lru_cache(maxsize=512)
+def _choices(schema: Schema) -> list[str]:
+    enums = (found for found in values_under("enum", schema.document) if isinstance(found, list))
+    members = [*(m for enum in enums for m in enum), *values_under("const", schema.document)]
+    return [tokens for m in members if isinstance(m, str) and (tokens := _tokens(m)).strip()]
+
+
+@lru_cache(maxsize=512)
+def _field_names(schema: Schema) -> list[str]:
+    groups = (g for g in values_under("properties", schema.document) if isinstance(g, dict))
+    fields = [item for group in groups for item in group.items()]
+    titles = (field.get("title") for _, field in fields if isinstance(field, dict))
+    return _spellings([*(name for name, _ in fields), *(t for t in titles if isinstance(t, str))])
+
+
+def _spellings(names: Iterable[str]) -> list[str]:
+    return list({spelt for name in names for spelt in _spelt(name) if spelt.strip()})
+
+
+def _spelt(name: str) -> Iterator[str]:
+    """Prose calls `dose_mg` the dose and `supplier_name` the supplier, and may use the plural."""
+    parts = split_name(name)
+    core = [part for part in parts if part not in _FILLERS and not unit_named(part)] or parts
+    for words in ("".join(parts), " ".join(parts), " ".join(core)):
+        yield from map(_tokens, (words, f"{words}s", words.removesuffix("s")))
+
+
+def _holds_any(text: str, sought: list[str]) -> bool:
+    tokens = _tokens(text) if sought else ""
+    return any(phrase in tokens for phrase in sought)
+
+
+def _tokens(text: str) -> str:
+    """With a space before and after each, so that a search finds only whole ones."""
+    return f" {' '.join(_TOKEN.findall(unicodedata.normalize('NFKC', text)))} "
