@@ -14,7 +14,7 @@ def enveloped(record: Incoming, topic: str, schema: str | None, header: str) -> 
     if record.defect or record.value is None:
         return replace(record, defect=record.defect or "The payload is null.")
     try:
-        text = unframed(record.value).decode()
+        text = unframed(record.value).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         return replace(record, defect=f"The payload is not UTF-8: {error.reason}.")
     framed, origin = framed_reference(record.value, record.headers), read_origin(record.headers)

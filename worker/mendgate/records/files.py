@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from io import StringIO
 
 import orjson
 
@@ -10,7 +11,7 @@ from mendgate.errors import MendgateError
 from mendgate.records.envelope import Headers, Incoming
 from mendgate.values.exact import Json, as_text, dumps, loads
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE = re.compile(r"\s*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*(?:[{\]]|\Z)")
 _REST_OF_LINE = re.compile(r".*")
 _CONTINUATION = re.compile(r'\n\s*(?:,|"[^"\n]*"\s*:|[]}]\s*$)', re.MULTILINE)
@@ -39,6 +40,7 @@ class _Stream:
 
     def values(self) -> Iterator[tuple[int, bytes]]:
         """Each record's first line and its bytes."""
+        # UTF-16 has other bytes for a line's end too, so not even its records can be told apart.
         if self._has_more() and self._text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
             raise MendgateError(f"{self._name} is UTF-16. Save it as UTF-8.")
         while self._has_more() and _ARRAY_OF_RECORDS.match(self._text, self._at):
@@ -55,7 +57,7 @@ class _Stream:
         self._take(self._at + 1)
         for line in self._lines:
             if not _is_one_record(line):
-                self._text, self._at = line.decode(errors="surrogateescape"), 0
+                self._text, self._at = _decoded(line), 0
                 return
             yield self._line, line
             self._line += 1
@@ -96,13 +98,13 @@ class _Stream:
 
     def _read(self) -> bool:
         """At least double what is in hand, so that a long value is decoded only a few times."""
-        kept, new = self._text[self._text.rfind("\n", 0, self._at) + 1 :], bytearray()
-        while len(new) <= len(kept) and (line := next(self._lines, None)):
-            new += line
-        if new:
+        kept, new = self._text[self._text.rfind("\n", 0, self._at) + 1 :], StringIO()
+        while new.tell() <= len(kept) and (line := next(self._lines, None)):
+            new.write(_decoded(line))
+        if new.tell():
             self._at -= len(self._text) - len(kept)
-            self._text = kept + new.decode(errors="surrogateescape")
-        return bool(new)
+            self._text = kept + new.getvalue()
+        return bool(new.tell())
 
     def _take(self, end: int) -> str:
         taken, self._at = self._text[self._at : end], end
@@ -123,6 +125,11 @@ def _is_one_record(line: bytes) -> bool:
         return type(orjson.loads(line)) is dict
     except ValueError:
         return False
+
+
+def _decoded(line: bytes) -> str:
+    """Bytes that are not UTF-8 are kept, so that the gate refuses their record and no other."""
+    return line.decode("utf-8-sig", "surrogateescape")
 
 
 def _encoded(text: str) -> bytes:

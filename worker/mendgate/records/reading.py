@@ -12,7 +12,6 @@ MAX_RECORD_BYTES = 4 << 20
 MAX_RECORD_DEPTH = 190
 """The parser reads 200 levels. The rest is room for the result around the failure."""
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _CONTAINERS = frozenset({dict, list})
 _TOO_DEEP = f"The record is nested deeper than {MAX_RECORD_DEPTH} levels."
 
@@ -25,9 +24,14 @@ def parse(value: bytes | None) -> dict[str, Json]:
         message = f"The record has {len(value):,} bytes. The limit is {MAX_RECORD_BYTES:,}."
         raise UnusableError(Reason.TOO_LARGE, message)
     try:
-        document = loads(unframed(value).removeprefix(_BYTE_ORDER_MARK))
+        document = loads(unframed(value).decode("utf-8-sig").encode())
+    except UnicodeDecodeError as error:
+        why = f"The record is not UTF-8: {error.reason} at byte {error.start}."
+        raise _malformed(why) from None
     except ValueError as error:
-        raise _why_not_json(value, error) from None
+        if "recursion limit" in str(error):
+            raise UnusableError(Reason.TOO_LARGE, _TOO_DEEP) from None
+        raise _malformed(f"The record is not JSON: {shorten(str(error), 200)}.") from None
     if not isinstance(document, dict):
         raise _malformed(f"The record is {quote(document, 40)}, not a JSON object.")
     if _may_be_too_deep(document, value) and _depth(document) > MAX_RECORD_DEPTH:
@@ -61,16 +65,6 @@ def _explain(error: ValidationError, document: dict[str, Json]) -> str:
         else:
             causes.append(f'"{field}" is {quote(detail["input"], 40)} ({detail["msg"]})')
     return "; ".join(causes)
-
-
-def _why_not_json(value: bytes, error: ValueError) -> UnusableError:
-    if "recursion limit" in str(error):
-        return UnusableError(Reason.TOO_LARGE, _TOO_DEEP)
-    try:
-        value.decode()
-    except UnicodeDecodeError as cause:
-        return _malformed(f"The record is not UTF-8: {cause.reason} at byte {cause.start}.")
-    return _malformed(f"The record is not JSON: {shorten(str(error), 200)}.")
 
 
 def _may_be_too_deep(document: dict[str, Json], value: bytes) -> bool:

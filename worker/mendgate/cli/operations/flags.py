@@ -150,7 +150,8 @@ class Reveal:
 
 def text_of(file: Path) -> str:
     try:
-        return (sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()).decode()
+        data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise MendgateError(f'Cannot read "{file}": {error.strerror}.') from None
     except UnicodeDecodeError:

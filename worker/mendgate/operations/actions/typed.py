@@ -38,7 +38,7 @@ def read_edit(text: str, noun: str = "edit") -> Json:
     """Strict JSON: what a person typed is not mended, since they are there to ask."""
     if len(text) > MAX_OUTPUT_CHARS:
         raise RefusedError(f"The {noun} is longer than {MAX_OUTPUT_CHARS:,} characters.")
-    if not (text := text.removeprefix("\ufeff")).strip():
+    if not text.strip():
         raise RefusedError(f"The {noun} is empty.")
     try:
         return loads(text.encode())
