@@ -31,7 +31,7 @@ def kinds_of(record):
         (output(MENDABLE), "result"),
         (output(BAD_ENUM), "result"),
         (output(schema_ref="none"), "result"),
-        (call(status=503), "result"),
+        (call(status=429), "result"),
         (b"\xff", "intact"),
     ],
 )

@@ -35,7 +35,7 @@ def test_the_same_entries_without_the_mark_do():
     "failure",
     [
         output(BAD_ENUM, "x", own("y"), own("z"), prompt=PROMPT),
-        call(*[{"status": 503, "library": "tenacity"}] * 3, status=503),
+        call(*[{"status": 429, "library": "tenacity"}] * 3, status=429),
     ],
     ids=["after another attempt", "of a tool call"],
 )

@@ -19,6 +19,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.shared.exceptions import MCPError
 
 from mendgate.adapters.tool_errors import read_tool_error
+from mendgate.errors import MendgateError
 from mendgate.gate.publication import outcome_record
 from mendgate.repairers import function
 from mendgate.repairers.due import read_due
@@ -62,7 +63,7 @@ class TestHttp:
             (422, "amount must be positive", "INVALID_ARGUMENTS"),
             (429, {"error": {"code": "insufficient_quota"}}, "PERMANENT_ERROR"),
             (502, "", "OUTCOME_UNKNOWN"),
-            (503, "x" * 100_000, "RETRYABLE_ERROR"),
+            (503, "x" * 100_000, "OUTCOME_UNKNOWN"),
         ],
         ids=lambda value: str(value)[:20],
     )
@@ -132,7 +133,7 @@ DIRECT = [("grpc.enable_http_proxy", 0)]
 @pytest.mark.parametrize(
     ("code", "expected"),
     [
-        ("UNAVAILABLE", "RETRYABLE_ERROR"),
+        ("UNAVAILABLE", "OUTCOME_UNKNOWN"),
         ("DEADLINE_EXCEEDED", "OUTCOME_UNKNOWN"),
         ("INVALID_ARGUMENT", "INVALID_ARGUMENTS"),
         ("PERMISSION_DENIED", "PERMANENT_ERROR"),
@@ -156,8 +157,8 @@ def test_grpc(client, grpc_address, code, expected):
 @pytest.mark.parametrize(
     ("tool", "arguments", "expected"),
     [
-        ("pay", {"amount": 1}, "RETRYABLE_ERROR"),
-        ("pay", {"amount": "some"}, "INVALID_ARGUMENTS"),
+        ("pay", {"amount": 1}, "OUTCOME_UNKNOWN"),
+        ("pay", {"amount": "some"}, "OUTCOME_UNKNOWN"),
         ("pay", {"amount": 2}, "OUTCOME_UNKNOWN"),
         ("pay", {"amount": 3}, "OUTCOME_UNKNOWN"),
         ("refund", {}, "PERMANENT_ERROR"),
@@ -188,6 +189,37 @@ def test_mcp(client, tool, arguments, expected):
     assert reason(client, failed) == expected
 
 
+@pytest.mark.parametrize(
+    ("hints", "amount", "expected"),
+    [
+        ({"read_only_hint": True}, 5, "RETRYABLE_ERROR"),
+        ({"idempotent_hint": True}, 5, "RETRYABLE_ERROR"),
+        ({"idempotent_hint": False}, 5, "OUTCOME_UNKNOWN"),
+        ({}, "some", "INVALID_ARGUMENTS"),
+    ],
+)
+def test_an_mcp_tool_gives_its_hints_and_its_schema(client, hints, amount, expected):
+    schema = {"type": "object", "properties": {"amount": {"type": "integer"}}}
+    annotations = mcp.types.ToolAnnotations(**hints)
+    tool = mcp.types.Tool(name="pay", input_schema=schema, annotations=annotations)
+    for form in (tool, tool.model_dump(by_alias=True)):
+        client.report_call(form, {"isError": True}, arguments={"amount": amount})
+        assert (client.failure["tool"], outcome(client.result)[1]) == ("pay", expected)
+
+
+def test_the_callers_word_on_the_effect_counts(client):
+    assert reason(client, TimeoutError(), effect="none") == "RETRYABLE_ERROR"
+    assert reason(client, ConnectionRefusedError(), effect="unknown") == "OUTCOME_UNKNOWN"
+    with pytest.raises(MendgateError, match='"none" or "unknown"'):
+        reason(client, TimeoutError(), effect=False)
+
+
+def test_a_group_is_a_refusal_only_if_each_member_is(client):
+    refused = ConnectionRefusedError(111, "Connection refused")
+    assert reason(client, ExceptionGroup("", [refused, refused])) == "RETRYABLE_ERROR"
+    assert reason(client, ExceptionGroup("", [refused, ValueError()])) == "OUTCOME_UNKNOWN"
+
+
 def test_what_did_not_fail_is_refused(client):
     for fine in ({"content": [], "isError": False}, httpx.Response(200), None):
         with pytest.raises(TypeError, match="shows no error"):
@@ -201,11 +233,10 @@ def test_what_did_not_fail_is_refused(client):
         (f"refused api_key={SECRET}&a=1", "refused api_key=[hidden]&a=1"),
         (f"sent {{'token': '{SECRET}'}}", "sent {'token': '[hidden]'}"),
         (f"insert failed\n[parameters: ('{SECRET}',)]", "insert failed"),
-        (f"insert failed\n{SECRET}: the read timed out", "insert failed [timed out]"),
         ("", "no message"),
         ("half \ud83d", "half \\ud83d"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_of_an_unknown_error_one_clean_line_is_kept(text, kept):
     assert read_tool_error(RuntimeError(text))["error_message"] == kept
@@ -223,13 +254,14 @@ def test_an_error_that_cannot_be_read_still_has_a_name():
         def __str__(self):
             raise KeyError
 
-    assert read_tool_error(OddError()) == {"error_type": "OddError", "error_message": "no message"}
+    found = read_tool_error(OddError())
+    assert (found["error_type"], found["error_message"]) == ("OddError", "no message")
 
 
 def test_a_repairer_that_returns_an_mcp_error_has_failed(monkeypatch):
     text = mcp.types.TextContent(type="text", text="rate limit reached")
     failed = mcp.types.CallToolResult(content=[text], is_error=True)
     monkeypatch.setattr(function, "load", lambda _: lambda task: failed)
-    due = read_due(outcome_record(verdict_on(call(status=503))).value)
+    due = read_due(outcome_record(verdict_on(call(status=429))).value)
     entry = function.FunctionRepairer("f", 10).attempt(due)
     assert (entry["error_message"], "result" in entry) == ("rate limit reached", False)

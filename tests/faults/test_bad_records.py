@@ -153,14 +153,14 @@ def test_odd_budget_headers_give_no_extra_budget(stack):
 def test_a_budget_of_300_stops_at_exactly_300_with_bounded_headers(stack):
     stack.apply(1).configure("[policy]\nbudget = 300\nmax_budget = 300\nbackoff = 0")
     stack.worker()
-    stack.produce(call(status=503), headers=FOREIGN)
+    stack.produce(call(status=429), headers=FOREIGN)
     producer = Producer({**stack.client, "linger.ms": 0})
     with stack.follow("repair-retry", "human-review") as messages:
         for calls, message in enumerate(messages):  # noqa: B007
             if message.topic == "human-review":
                 break
             failure = message.json["failure"]
-            failure.setdefault("history", []).append({"status": 503, "error_message": "x" * 2000})
+            failure.setdefault("history", []).append({"status": 429, "error_message": "x" * 2000})
             producer.produce(stack.prefix + "repair", encode(failure), headers=message.headers)
             producer.flush()
 

@@ -106,7 +106,7 @@ def test_a_paused_worker_stops_cleanly_and_leaves_its_records(stack, model):
 def test_the_function_has_the_tool_calls_and_the_model_the_outputs(stack, model):
     model.says({"currency": "EUR"})
     (stack.folder / "tools.py").write_text(TOOLS)
-    stack.apply(1).produce(call(id="call", status=503), output(BAD_ENUM, id="output"))
+    stack.apply(1).produce(call(id="call", status=429), output(BAD_ENUM, id="output"))
     stack.produce(b"junk", topic="repair-retry")
     worker = stack.worker("--repairer", "tools:repair", env=model.env)
 

@@ -22,7 +22,7 @@ firsts = st.sampled_from(
         output("", prompt=PROMPT),
         output(NO_TOTAL, prompt=PROMPT),
         output("", *[{"model_response": BAD_ENUM, "library": "instructor"}] * 4, prompt=PROMPT),
-        call(status=503),
+        call(status=429),
     ]
 )
 # FRESH is a wrong answer that differs each time, so that only the budget can end it.
@@ -41,7 +41,7 @@ def hop(record, habit, number):
     kept, own_headers, answer = habit
     failure = exact(record.value)["failure"]
     if answer == FRESH:
-        answer = {"model_response": BAD_ENUM.replace("euros", f"e{number}"), "status": 503}
+        answer = {"model_response": BAD_ENUM.replace("euros", f"e{number}"), "status": 429}
     failure["history"] = [*failure.get("history", []), answer]
     if kept != "attempts":
         del failure["attempts"]

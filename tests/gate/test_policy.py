@@ -51,7 +51,7 @@ def test_risk_cannot_go_below_the_policy(own, policy, route):
 
 
 def test_a_high_risk_tool_is_held_before_it_is_called_again():
-    result = result_of(call(status=503, risk="LOW"), tools={"search": {"risk": "high"}})
+    result = result_of(call(status=429, risk="LOW"), tools={"search": {"risk": "high"}})
     assert (result["route"], result["decision"]["decision"]) == ("human-review", "REPAIR")
     assert result["attempts"] == 0
 
@@ -80,7 +80,7 @@ def test_partial_allowed(policy, own, route):
 def test_only_what_is_held_names_a_recipient():
     policy = {"tools": {"search": {"recipient": "search-team"}}}
     assert result_of(call(status=403), **policy)["recommended_recipient"] == "search-team"
-    assert result_of(call(status=503), **policy)["recommended_recipient"] is None
+    assert result_of(call(status=429), **policy)["recommended_recipient"] is None
 
 
 class TestMendOff:
@@ -144,7 +144,7 @@ def test_routes_go_nowhere_else(routes):
 
 def test_backoff_doubles_up_to_its_maximum_and_honours_retry_after():
     def wait(spent, **fields):
-        failure = call(status=503, attempts=spent, **fields)
+        failure = call(status=429, attempts=spent, **fields)
         return verdict_on(failure, backoff=2, max_backoff=10, budget=9).ruling.wait
 
     assert [wait(spent) for spent in range(4)] == [2, 4, 8, 10]

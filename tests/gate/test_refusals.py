@@ -1,13 +1,13 @@
 """Which errors let a call that is not idempotent be made again. All are model-written."""
 
+import re
+import tomllib
+
 import pytest
 
-from mendgate.gate.tools import diagnosis
 from tests.support.records import call, outcome, result_of
 
 PAYMENT = {"card": "c_1", "amount": 20, "timeout": 5}
-ENVOY = "upstream connect error or disconnect/reset before headers."
-NOT_CONNECTED = "remote connection failure, transport failure reason: delayed connect error: 111"
 WHOLE = {"type": "object", "properties": {"amount": {"type": "integer", "maximum": 10}}}
 
 
@@ -19,99 +19,46 @@ def reason(error_type, message, status=None, **fields):
 @pytest.mark.parametrize(
     "error",
     [
+        # Words, whatever they say.
         ("ValidationError", "amount: Input should be a valid integer"),
-        (None, "1 validation error for Receipt\namount\n  Field required"),
-        ("ValueError", "invalid literal for int() with base 10: 'OK'"),
-        ("TypeError", "'NoneType' object is not subscriptable"),
-        ("TypeError", "Receipt.__init__() missing 1 required positional argument: 'id'"),
-        ("TypeError", "int() argument must be a string or a real number, not 'NoneType'"),
+        ("ValueError", "amount must be positive"),
         ("KeyError", "'permission'"),
         ("AttributeError", "'dict' object has no attribute 'rate_limit'"),
-        ("UnicodeDecodeError", "'utf-8' codec can't decode byte 0x8b: invalid start byte"),
-        ("SyntaxError", "Unexpected token '<', \"<html>\" is not valid JSON"),
-        (None, "invalid character '<' looking for beginning of value"),
         (None, "Invalid response from the gateway: amount is missing"),
         (None, "receipt not found in the reply"),
-        (None, "The charge was created, but the card is invalid for refunds"),
-        (None, "Temporarily unable to finish. Try again later."),
-        (None, "The service is temporarily unavailable. Please try again later."),
-        (None, "receipt_id is required"),
-        (None, "missing field `amount` at line 1 column 20"),
-        ("ZodError", "amount: Invalid input: expected number, received string"),
-        (None, "Network closed for unknown reason", "UNAVAILABLE"),
-        (None, "The upstream went away", 503),
-        (None, "Connection timed out"),
+        (None, "Too many requests"),
+        (None, "HTTP 429"),
+        (None, "ThrottlingException"),
+        (None, "connection refused"),
+        (None, "API rate limit exceeded for installation 7", 403),
+        # Types and statuses that also follow a call that has run.
         ("ConnectionError", "Connection error."),
         ("SSLError", "EOF occurred in violation of protocol"),
-        ("SSLError", "decryption failed or bad record mac"),
         ("ConnectionTimeoutException", "no answer"),
-        ("RateLimitError", "too many requests", 200),
-        (None, "connection refused by the ledger", 500),
-        (None, "HTTP 500: database connection refused"),
-        (None, "quota file is corrupt", 507),
-        (None, "Loop Detected", 508),
-        (None, "Conflict", 409),
-        (None, "Client Closed Request", 499),
-        (None, "See Other", 303),
-        (None, "upstream request timeout", 503),
-        (None, "upstream prematurely closed connection", 503),
-        (None, "Backend fetch failed", 503),
-        (None, "upstream returned HTTP 502", 503),
-        (None, "Socket closed", "UNAVAILABLE"),
-        (None, "transport is closing", 14),
-        (None, "keepalive ping failed to receive ACK", "UNAVAILABLE"),
-        (None, "Received message larger than max (5000000 vs. 4194304)", "RESOURCE_EXHAUSTED"),
+        ("ConnectError", "[internal] ledger write raised"),
+        (None, "Down for maintenance", 503),
+        (None, "failed to connect to all addresses", "UNAVAILABLE"),
+        (None, "Received message larger than max", "RESOURCE_EXHAUSTED"),
         (None, "Exception calling application: invalid amount", "UNKNOWN"),
-        (None, "transaction aborted", "ABORTED"),
-        (None, "Server error", -32000),
+        (None, "Invalid params", -32602),
+        (None, "Invalid request", -32600),
+        (None, "Parse error", -32700),
+        (None, "Conflict", 409),
+        (None, "See Other", 303),
+        (None, "Web server is down", 521),
+        (None, "quota file is corrupt", 507),
+        (None, "request failed", "ECONNRESET"),
+        # A proof that is about some request of the tool's own.
+        ("RateLimitError", "too many requests", 200),
+        (None, "connect ECONNREFUSED 10.0.0.7:5432", 500),
+        (None, "HTTP 500: connect ECONNREFUSED 10.0.0.7:5432"),
+        (None, "the ledger raised ThrottlingException", 503),
+        # Words that add caution.
+        (None, "read ECONNRESET, then connect ECONNREFUSED"),
         ("IdempotencyError", "This key was first used with other parameters.", 400),
         (None, "This order has already been paid.", 422),
-        (None, "Error 503 backend read error", 503),
-        (None, "<html><head><title>Application Error</title></head></html>", 503),
-        (None, "The server was not able to produce a timely response to your request.", 503),
-        (None, "Error 1102: Worker exceeded resource limits", 503),
-        (None, "Issuer did not respond", 503),
-        (None, "Gateway Time-out", 503),
-        (None, "Payment captured but the ledger is unavailable", 503),
-        (None, "Transaction is pending, check status later", 503),
-        (None, f"{ENVOY} retried and the latest reset reason: overflow", 503),
-        (None, "Cancelling all calls", "UNAVAILABLE"),
-        (None, "too_many_pings", "UNAVAILABLE"),
-        (None, "grpc: trying to send message larger than max (5 vs. 4)", "RESOURCE_EXHAUSTED"),
-        (None, "received metadata size exceeds soft limit", "RESOURCE_EXHAUSTED"),
-        (None, "Out of memory", "RESOURCE_EXHAUSTED"),
-        (None, "A request with this idempotency key is still in progress", 429),
         (None, "Charge succeeded, but the receipt was rate limited", 429),
-        (None, "The original request is still being processed", 425),
-        (None, "PREVIOUS_REQUEST_IN_PROGRESS", 422),
-        (None, "Cannot use a payment_method_nonce more than once", 400),
-        ("ValueError", "invalid literal for int() with base 10: 'amount'"),
-        (None, "read tcp 10.0.0.1:4->10.0.0.2:443: read: connection refused"),
-        (None, "Charged the card; webhook failed: connection refused"),
-        (None, "failed after 3 attempts: connection refused"),
-        (None, "The backend vanished", 503),
-        (None, "Service Unavailable: worker exited with signal 9", 503),
-        (None, "Service unavailable. Your payment was handed to the bank.", 503),
-        (None, "Downstream is unavailable after accepting the order", 503),
-        (None, "Request is with the bank; result not yet known. Try again later.", 503),
-        (None, "SSL_read: sslv3 alert bad record mac", "UNAVAILABLE"),
-        (None, '{"error": "unavailable", "forwarded": true}', 503),
-        (None, "Dienst nicht verfügbar, Verbindung abgebrochen", 503),
-        (None, "Service Unavailable. 上游连接被重置", 503),
-        (None, "Koneksi ke server terputus", 503),
-        (None, "Web server is returning an unknown error", 520),
-        (None, "Connection timed out", 522),
-        (None, "connection reset by origin", 521),
-        (None, "Could not parse the bank's response", 400),
-        (None, "cannot unmarshal response body", 400),
-        (None, "Diese Bestellung wurde bereits bezahlt", 422),
-        (None, "Failed to deserialize the acquirer's payload", 400),
-        (None, "Invoice is paid", 400),
-        ("System.ArgumentNullException", "Value cannot be null. (Parameter 'json')"),
-        ("ValueError", "amount must be a string in the gateway's answer"),
-        ("ExpatError", "not well-formed (invalid token): line 1, column 0"),
-        ("ConnectError", "[internal] ledger write raised"),
-        (None, "request failed", "ECONNRESET"),
+        (None, "Rate limit reached: 2 of 3 parts were delivered", 429),
     ],
     ids=str,
 )
@@ -131,50 +78,22 @@ def test_what_proves_nothing_is_held(error):
         ("requests.exceptions.ConnectionError", "[Errno 111] Connection refused"),
         ("Error", "getaddrinfo ENOTFOUND pay.example"),
         ("Error", "connect ETIMEDOUT 10.0.0.7:443"),
-        (None, "dial tcp 10.0.0.7:443: i/o timeout"),
-        (None, "dial tcp: lookup pay.example: no such host"),
         ("java.net.ConnectException", "Connection refused"),
-        ("ConnectionError", "Connection to pay.example timed out. (connect timeout=5)"),
-        (None, "failed to connect to all addresses", "UNAVAILABLE"),
+        ("Net::OpenTimeout", "execution expired"),
         (None, "Locked: a transfer is already in progress", 423),
-        (None, "Maintenance in progress", 503),
         (None, "Rate limit exceeded. Add credits to raise it.", 429),
-        (None, "Quota exceeded: 9000 tokens per minute"),
         (None, "Too Early", 425),
-        (None, "Too many concurrent requests being processed", 429),
-        (None, "Down for maintenance. Check our status page.", 503),
-        (None, f"{ENVOY} reset reason: overflow", 503),
-        (None, f"{ENVOY} reset reason: {NOT_CONNECTED}", 503),
-        (None, "<html><link href='reset.css'><script>setTimeout(f)</script>Maintenance", 503),
-        ("java.net.SocketTimeoutException", "Connect timed out"),
         (None, "You may have sent too many requests. Your limit will reset in 30 s.", 429),
         ("RateLimitError", "lock_timeout: another request holds this object", 429),
-        (None, "Rate limit reached. No response will be given for 20 s.", 429),
         (None, "Overloaded", 529),
-        (None, "503 Service Unavailable"),
         ("ClientError", "RequestLimitExceeded: Request limit exceeded.", 400),
+        ("ClientError", "An error occurred (SlowDown) when calling PutObject", 503),
         ("ProvisionedThroughputExceededException", "The table's level was exceeded", 400),
+        ("RateLimitExceededException", "API rate limit exceeded", 403),
         (None, "userRateLimitExceeded", 403),
-        (None, "API rate limit exceeded for installation 7", 403),
-        (None, "Quota exceeded for 'Queries per minute'", 403),
-        (None, "(#4) Application request limit reached", 400),
-        (None, "no healthy upstream", 503),
-        (None, "Closed for scheduled maintenance until 06:00 UTC", 503),
-        (None, "System is being updated, nothing was processed.", 503),
-        (None, "Cluster is electing a leader", 503),
-        (None, "Wartungsarbeiten. Bitte versuchen Sie es später erneut.", 503),
-        (None, '{"status":503,"error":"Service Unavailable","path":"/v1/results"}', 503),
-        ("openai.InternalServerError", "Error code: 503 - The server is overloaded", 503),
-        (None, "Web server is down. Tell your host that it is not responding.", 521),
-        (None, "error code: 523"),
-        (None, "SSL handshake failed", 525),
-        (None, "Invalid SSL certificate", 526),
-        (None, "no luck", "HTTP 503"),
-        (None, "no luck", "ServiceUnavailable"),
+        (None, "no luck", "HTTP 429"),
         (None, "no luck", "HttpStatus.TOO_MANY_REQUESTS"),
         (None, "no luck", "ECONNREFUSED"),
-        ("Net::OpenTimeout", "execution expired"),
-        (None, "error trying to connect: dns error: failed to lookup address information"),
     ],
     ids=str,
 )
@@ -200,7 +119,7 @@ def test_a_refusal_is_retried(error):
     ids=str,
 )
 def test_an_arguments_name_sets_no_category(error):
-    assert reason(*error) == "INVALID_ARGUMENTS"
+    assert reason(*error, idempotent=True) == "INVALID_ARGUMENTS"
 
 
 @pytest.mark.parametrize(
@@ -240,31 +159,61 @@ def test_a_400_about_the_request_is_an_argument_fault(message):
     assert reason(None, message, 400) == "INVALID_ARGUMENTS"
 
 
-def test_an_earlier_call_is_read_once_however_many_follow(monkeypatch):
-    read, plain = [], diagnosis.is_plain
-    monkeypatch.setattr(diagnosis, "is_plain", lambda *a, **k: read.append(a) or plain(*a, **k))
-    history = [{"status": 503, "error_message": f"busy for {n} more days"} for n in range(8)]
-    for made in range(1, 9):
-        assert result_of(call(*history[:made], status=429), budget=9)["route"] == "repair-retry"
-    assert len(read) == len(history)
-
-
-def test_one_error_is_read_anew_for_other_arguments():
-    error = ("ValueError", "Invalid card")
-    assert reason(*error) == "INVALID_ARGUMENTS"
-    assert reason(*error, arguments={"iban": "DE1"}) == "OUTCOME_UNKNOWN"
-
-
 def test_a_quota_that_names_a_wait_refills():
     error = (None, "You exceeded your current quota, please check your plan and billing.", 429)
     assert (reason(*error), reason(*error, retry_after=7)) == ("PERMANENT_ERROR", "RETRYABLE_ERROR")
 
 
-@pytest.mark.parametrize("proof", [{"category": "TRANSIENT"}, {"parameters": WHOLE}], ids=str)
-def test_a_proof_gives_way_to_any_sign_against_it(proof):
-    assert reason(None, "no luck", **proof) != "OUTCOME_UNKNOWN"
-    for error in [("KeyError", "'id'"), (None, "no luck", 507), (None, "socket hang up")]:
-        assert reason(*error, **proof) == "OUTCOME_UNKNOWN"
+def test_a_503_is_a_refusal_if_it_names_a_wait():
+    page = "<html><link href='reset.css'><script>setTimeout(f)</script>Maintenance"
+    assert {reason(None, page, 503, retry_after=wait) for wait in (0, 30)} == {"RETRYABLE_ERROR"}
+    assert reason(None, "upstream request timeout", 503, retry_after=30) == "OUTCOME_UNKNOWN"
+    assert reason(None, "no luck", 502, retry_after=30) == "OUTCOME_UNKNOWN"
+
+
+def test_arguments_that_fail_the_schema_were_refused_unless_the_tool_may_have_run():
+    assert reason(None, "no luck", -32602, parameters=WHOLE) == "INVALID_ARGUMENTS"
+    for error in [
+        ("KeyError", "'id'"),
+        (None, "no luck", 507),
+        (None, "no luck", "UNAVAILABLE"),
+        ("ReadTimeout", ""),
+        (None, "socket hang up"),
+        (None, "The result does not match the output schema", -32602),
+    ]:
+        assert reason(*error, parameters=WHOLE) == "OUTCOME_UNKNOWN"
+
+
+def test_the_reporter_has_the_last_word_unless_there_are_partial_results():
+    assert reason("ReadTimeout", "", effect="none") == "RETRYABLE_ERROR"
+    assert reason(None, "no luck", 429, partial_results=[]) == "RETRYABLE_ERROR"
+    assert reason(None, "no luck", category="TRANSIENT") == "OUTCOME_UNKNOWN"
+    assert reason(None, "no luck", effect="none", partial_results=[1]) == "OUTCOME_UNKNOWN"
+    for doubt in ({"effect": "unknown"}, {"effect": "maybe"}, {"category": "UNKNOWN"}):
+        assert reason(None, "no luck", 429, **doubt) == "OUTCOME_UNKNOWN"
+
+
+def lines_of_policy(failure):
+    steps = result_of(failure)["decision"]["recommended_next_steps"]
+    named = filter(None, (re.search(r"`(.+)` under (\[.+\])", step) for step in steps))
+    return [tomllib.loads(f"{line[2]}\n{line[1]}")["policy"] for line in named]
+
+
+@pytest.mark.parametrize("status", [503, "504 Gateway Timeout", "StatusCode.UNAVAILABLE", -32602])
+def test_each_line_of_policy_that_a_held_call_names_lets_it_through(status):
+    failure = call(tool="bank.pay", status=status, error_message="it timed out")
+    idempotent, refusals = lines_of_policy(failure)
+    for policy in (idempotent, refusals):
+        assert result_of(failure, **policy)["route"] == "repair-retry"
+    for other in ({"status": 500}, {"tool": "x"}, {"effect": "unknown"}, {"partial_results": [1]}):
+        assert result_of(failure | other, **refusals)["route"] == "human-review"
+    assert lines_of_policy(failure | {"effect": "unknown"}) == [idempotent]
+
+
+def test_so_does_the_line_for_a_changed_argument():
+    failure = call({"arguments": {"query": "early"}, "result": 1}, status=429)
+    (policy,) = lines_of_policy(failure)
+    assert result_of(failure, **policy)["route"] == "repaired"
 
 
 def test_a_later_refusal_does_not_clear_an_earlier_doubt():

@@ -11,16 +11,16 @@ LIMIT = {"type": "object", "properties": {"limit": {"type": "integer", "maximum"
 @pytest.mark.parametrize(
     ("fields", "category", "reason"),
     [
-        ({"status": "503 Service Unavailable"}, "TRANSIENT", RETRY),
-        ({"status": "StatusCode.UNAVAILABLE"}, "TRANSIENT", RETRY),
+        ({"status": "503 Service Unavailable"}, "TRANSIENT", UNKNOWN),
+        ({"status": "StatusCode.UNAVAILABLE"}, "TRANSIENT", UNKNOWN),
         ({"status": 4}, "TIMEOUT", UNKNOWN),
         ({"status": 16}, "PERMANENT", PERMANENT),
-        ({"status": -32602}, "TRANSIENT", ARGUMENTS),
+        ({"status": -32602, "idempotent": True}, "TRANSIENT", ARGUMENTS),
         ({"status": -32602, "error_message": "Unknown tool: x"}, "PERMANENT", PERMANENT),
         ({"status": 429, "error_type": "insufficient_quota"}, "PERMANENT", PERMANENT),
-        ({"status": 503, "error_message": "not found"}, "TRANSIENT", RETRY),
+        ({"status": 503, "error_message": "not found"}, "TRANSIENT", UNKNOWN),
         ({"status": 500, "category": "transient"}, "TRANSIENT", UNKNOWN),
-        ({"status": 403, "category": "TRANSIENT"}, "TRANSIENT", RETRY),
+        ({"status": 403, "category": "TRANSIENT"}, "TRANSIENT", UNKNOWN),
         ({"error_type": "httpx.ReadTimeout"}, "TIMEOUT", UNKNOWN),
         ({"error_type": "ConnectionResetError"}, "TRANSIENT", UNKNOWN),
         ({"error_type": "ConnectionRefusedError"}, "TRANSIENT", RETRY),
@@ -30,7 +30,7 @@ LIMIT = {"type": "object", "properties": {"limit": {"type": "integer", "maximum"
         ({"error_message": "HTTP 502 from upstream"}, "TRANSIENT", UNKNOWN),
         ({"error_message": "price is 404, but paid 403"}, "UNKNOWN", UNKNOWN),
         ({"error_message": "Invalid API key"}, "PERMANENT", PERMANENT),
-        ({"error_message": "End date not provided."}, "TRANSIENT", ARGUMENTS),
+        ({"error_message": "End date not provided.", "idempotent": True}, "TRANSIENT", ARGUMENTS),
         ({"arguments": {"limit": 900}, "parameters": LIMIT}, "UNKNOWN", ARGUMENTS),
         ({"arguments": {"limit": 900}, "parameters": LIMIT, "status": 401}, "PERMANENT", PERMANENT),
     ],
@@ -60,7 +60,8 @@ def test_a_spent_argument_fault_is_permanent_and_suggests_no_retry():
 
 
 def test_changed_arguments_show_in_the_edits():
-    result = result_of(call({"arguments": {"query": "early"}, "result": None}, status=400))
+    attempt = {"arguments": {"query": "early"}, "result": None}
+    result = result_of(call(attempt, status=400, error_message="query is too vague"))
     assert (result["route"], result["value"]) == ("repaired", None)
     assert [(e["path"], e["before"], e["after"]) for e in result["edits"]] == [
         ("/query", '"late"', '"early"')
@@ -72,12 +73,44 @@ def test_changed_arguments_show_in_the_edits():
     [
         {"result": 1, "error_message": "half done"},
         {"result": 1, "status": 503},
-        {"result": {"isError": True}},
         {},
     ],
 )
 def test_a_result_beside_an_error_is_no_success(attempt):
     assert result_of(call(attempt, status=503))["route"] != "repaired"
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"isError": True, "content": [{"type": "text", "text": "connect ECONNREFUSED: no luck"}]},
+        {"ok": False, "error": "no luck"},
+        {"success": False, "message": "no luck"},
+        {"errors": [{"message": "no luck"}]},
+        {"data": None, "errors": [{"message": "no luck"}], "extensions": {}},
+    ],
+    ids=str,
+)
+def test_a_result_that_reports_a_failure_is_a_failed_attempt(result):
+    held = result_of(call({"result": result}, status=429))
+    assert outcome(held) == ("human-review", UNKNOWN)
+    assert "no luck" in held["decision"]["preserved_context"]["error_chain"][-1]
+    assert outcome(result_of(call({"result": result}, idempotent=True)))[1] == RETRY
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"ok": 0},
+        {"items": [{"ok": False}]},
+        {"data": {"id": 1}, "errors": [{"message": "one field is hidden"}]},
+        {"errors": []},
+        {"imported": 5, "errors": ["row 3 was skipped"]},
+    ],
+    ids=str,
+)
+def test_any_other_result_is_accepted(result):
+    assert result_of(call({"result": result}, status=429))["value"] == result
 
 
 def test_a_call_that_would_expire_while_it_waits_is_not_retried():

@@ -16,7 +16,7 @@ from tests.support.records import call, outcome, result_of, verdict_on
 
 ARGUMENTS = {"amount": Decimal("48.10"), "payee": {"iban": "DE02"}, "lines": [1], "memo": "rent"}
 PAYMENT = call(id="p", status=429, arguments=ARGUMENTS)
-PINNED = {"pinned": ["amount", "payee.iban", "/lines/0", "fee"]}
+PINNED = {"idempotent": True, "pinned": ["amount", "payee.iban", "/lines/0", "fee"]}
 DRIFT = ("human-review", "SEMANTIC_DRIFT")
 
 
@@ -33,17 +33,17 @@ def after(monkeypatch):
     return after
 
 
-def keys_over_a_restart(after, failure, change=lambda task: None):
+def keys_over_a_restart(after, failure, change=lambda task: None, **policy):
     keys = []
 
     def repair(task):
         change(task)
         keys.append(task.idempotency_key)
-        raise AttemptError("busy", status=503)
+        raise AttemptError("busy", status=429)
 
-    failure = after(after(failure, repair)["failure"], repair)["failure"]
+    failure = after(after(failure, repair, **policy)["failure"], repair, **policy)["failure"]
     history = [*failure["history"], {"restart": {"by": "ada"}}]
-    after({**failure, "attempts": 0, "history": history}, repair)
+    after({**failure, "attempts": 0, "history": history}, repair, **policy)
     return keys
 
 
@@ -60,7 +60,7 @@ def test_the_key_changes_with_the_arguments(after):
         if task.failure.get("history"):
             task.arguments["memo"] = "March"
 
-    first, second, third = keys_over_a_restart(after, PAYMENT, change)
+    first, second, third = keys_over_a_restart(after, PAYMENT, change, unpinned=["memo"])
     assert first != second == third
 
 
@@ -68,17 +68,22 @@ def test_the_key_changes_with_the_arguments(after):
     "change",
     [
         lambda task: task.arguments.__setitem__("amount", 4810),
-        lambda task: task.arguments.update(memo="x", fee=1),
+        lambda task: task.arguments.update(fee=1),
         lambda task: task.arguments.pop("payee"),
         lambda task: task.arguments["payee"].update(iban="GB33"),
         lambda task: task.arguments["lines"].insert(0, 2),
+        lambda task: task.arguments.__ior__({"fee": 1}),
+        lambda task: task.arguments.setdefault("fee", 1),
+        lambda task: task.arguments["lines"].clear(),
+        lambda task: task.arguments["lines"].__imul__(0),
         lambda task: setattr(task, "arguments", {**task.arguments, "amount": 1}),
         lambda task: setattr(task, "arguments", '{"amount": 1}'),
     ],
 )
-def test_changing_a_pinned_argument_raises_before_the_call(after, change):
+@pytest.mark.parametrize("policy", [PINNED, {}], ids=["by the policy", "by default"])
+def test_changing_a_pinned_argument_raises_before_the_call(after, change, policy):
     calls = []
-    result = after(PAYMENT, lambda task: (change(task), calls.append(task)), **PINNED)
+    result = after(PAYMENT, lambda task: (change(task), calls.append(task)), **policy)
     assert (calls, outcome(result)) == ([], DRIFT)
     (attempt,) = result["failure"]["history"]
     assert attempt["error_type"] == PinnedArgumentError.__name__
@@ -107,20 +112,54 @@ def test_a_reported_change_goes_to_a_person_with_its_result():
     assert outcome(result_of({**PAYMENT, "history": [refused, {"result": 1}]}, **PINNED)) == DRIFT
 
 
-def test_at_high_risk_only_what_an_error_faulted_may_change():
+def test_only_what_an_error_faulted_may_change():
     def route(*history, **fields):
-        failure = {**PAYMENT, "risk": "HIGH", "history": list(history), **fields}
-        return result_of(failure)["route"]
+        return result_of({**PAYMENT, "history": list(history), **fields})["route"]
 
     faulted = {"status": 422, "error_message": "memo is too long"}
     by_schema = {"parameters": {"properties": {"memo": {"maxLength": 1}}}}
     for fault in (faulted, by_schema):
         assert route(paid_with(memo="r"), **fault) == "repaired"
         assert route(paid_with(memo="r", payee={"iban": "GB33"}), **fault) == "human-review"
-    assert route(paid_with(memo="r")) == "human-review"
-    assert route(paid_with(memo="r"), risk="MEDIUM") == "repaired"
+    assert route(paid_with(memo="r"), risk="LOW") == "human-review"
+    assert route(paid_with(memo="r"), idempotent=True) == "repaired"
+    assert route(paid_with(memo="r"), idempotent=True, risk="HIGH") == "human-review"
     edited = {"restart": {"by": "ada"}, "arguments": {**ARGUMENTS, "amount": 1}}
     assert route(edited, paid_with(amount=1)) == "repaired"
+
+
+@pytest.mark.parametrize(
+    ("message", "free"),
+    [
+        ("HTTP 422 from bank: unable to pay this amount", "amount"),
+        ("amount is too large for this payee", "amount"),
+        ("Invalid amount. Ask the payee.", "amount"),
+        ('{"error": "amount must be under 10", "got": {"payee": "A", "to": "B"}}', "amount"),
+        ('{"detail": [{"loc": ["body", "amount"], "input": {"payee": "A"}}]}', "amount"),
+        ("amount must be positive, and currency is required", "amount currency"),
+        ("'to' is no address", "to"),
+        ("This payee does not take that amount", ""),
+        ("Bad request", ""),
+    ],
+)
+def test_a_message_frees_only_the_arguments_that_it_blames(after, message, free):
+    arguments = {"amount": 48, "payee": "A", "to": "B"}
+    failure = call(status=422, error_message=message, arguments=arguments)
+
+    def paid(name):
+        calls = []
+        result = after(failure, lambda task: (task.arguments.update({name: 1}), calls.append(1)))
+        assert bool(calls) == (result["route"] == "repaired")
+        return bool(calls)
+
+    assert [*filter(paid, ("amount", "payee", "to", "currency"))] == free.split()
+
+
+def test_of_arguments_that_were_cut_off_what_can_be_read_is_pinned(after):
+    failure = call(status=400, arguments='{"payee": "A", "memo": "re')
+    for payee, route in (("A", "repaired"), ("B", "human-review")):
+        whole = {"payee": payee, "memo": "rent"}
+        assert after(failure, lambda t, w=whole: setattr(t, "arguments", w))["route"] == route
 
 
 def test_mending_a_pinned_argument_is_no_change(after):
@@ -138,7 +177,7 @@ def test_nothing_that_a_function_does_adds_a_restart(after):
         return restart
 
     def raises(task):
-        error = AttemptError("busy", status=503, partial_results=restart)
+        error = AttemptError("busy", status=429, partial_results=restart)
         error.restart = restart["restart"]
         raise error
 

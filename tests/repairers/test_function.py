@@ -1,11 +1,13 @@
 """The user's own function, from a due record to the gate's next decision."""
 
+import asyncio
 import threading
 from dataclasses import dataclass
 from decimal import Decimal
 
 import httpx
 import pytest
+import requests
 from pydantic import BaseModel
 
 from mendgate import AttemptError, Reply
@@ -15,9 +17,10 @@ from mendgate.records.envelope import Incoming
 from mendgate.repairers import function
 from mendgate.repairers.due import make_attempt, read_due, returned
 from mendgate.values.times import iso_time
+from tests.support.loopback import serving
 from tests.support.records import BAD_ENUM, GOOD, NOW, VALUE, call, outcome, output, verdict_on
 
-BUSY = call(status=503)
+BUSY = call(status=429)
 
 
 class Stock(BaseModel):
@@ -70,7 +73,10 @@ def test_outputs(after):
 
 
 def test_arguments_that_it_changed_show_in_the_edits(after):
-    result = after(call(status=400), lambda task: task.arguments.update(query="early"))
+    result = after(
+        call(status=400, error_message="bad query"),
+        lambda task: task.arguments.update(query="early"),
+    )
     assert [(edit["path"], edit["after"]) for edit in result["edits"]] == [("/query", '"early"')]
     assert result["failure"]["arguments"] == {"query": "late"}
 
@@ -89,13 +95,62 @@ def http_error(status, **headers):
         (TimeoutError(), "OUTCOME_UNKNOWN"),
         (http_error(403), "PERMANENT_ERROR"),
         (http_error(429, **{"Retry-After": "999999"}), "RETRY_BUDGET_EXHAUSTED"),
-        (AttemptError("no", status=422, partial_results=[1]), "INVALID_ARGUMENTS"),
+        (AttemptError("no", status=422), "INVALID_ARGUMENTS"),
+        (AttemptError("no", status=422, partial_results=[1]), "OUTCOME_UNKNOWN"),
+        (AttemptError("no", status=429, effect="unknown"), "OUTCOME_UNKNOWN"),
+        (AttemptError("no", effect="none"), "RETRYABLE_ERROR"),
     ],
 )
 def test_an_exception_is_a_failed_attempt(after, error, reason):
     result = after(BUSY, raising(error))
     assert outcome(result)[1] == reason
     assert result["failure"]["history"][0]["error_type"] == type(error).__name__
+
+
+class Receipt(BaseModel):
+    success: bool
+
+
+@pytest.mark.parametrize(
+    ("returned", "reason"),
+    [
+        ({"ok": False, "error": "no luck"}, "OUTCOME_UNKNOWN"),
+        ({"ok": False, "error": object()}, "OUTCOME_UNKNOWN"),
+        (Receipt(success=False), "OUTCOME_UNKNOWN"),
+        (httpx.Response(429), "RETRYABLE_ERROR"),
+    ],
+)
+def test_so_is_a_result_that_reports_a_failure(after, returned, reason):
+    assert outcome(after(BUSY, lambda _: returned))[1] == reason
+
+
+@pytest.mark.parametrize("library", [httpx, requests], ids=lambda library: library.__name__)
+def test_the_arguments_can_be_posted_as_json_with_every_digit(after, library):
+    sent = b'{"amount":19.99,"lines":[{"rate":0.123456789012345678901,"net":48.10}],"memo":"1.0"}'
+
+    def repair(task):
+        assert int(task.arguments["amount"] * 100) == 1999
+        return library.post(url, json=task.arguments).text
+
+    with serving(lambda _, body, __: (200, body.replace(b" ", b""))) as url:
+        assert after(call(status=429, arguments=sent.decode()), repair)["value"] == sent.decode()
+
+
+def test_async_calls_share_one_loop_and_so_one_client(after):
+    client, loops, charges = httpx.AsyncClient(), set(), []
+
+    async def repair(task):
+        loops.add(asyncio.get_running_loop())
+        return (await client.post(url, json=task.arguments)).json()
+
+    def charge(*_):
+        charges.append(1)
+        return 200, b"%d" % len(charges)
+
+    with serving(charge, keep_alive=True) as url:
+        assert [after(BUSY, repair)["value"] for _ in range(4)] == [1, 2, 3, 4]
+        (loop,) = loops
+        asyncio.run_coroutine_threadsafe(client.aclose(), loop).result(10)
 
 
 def test_a_function_that_hangs_may_have_taken_effect(after):
@@ -122,7 +177,7 @@ def test_the_attempt_key_is_stable_for_an_attempt_and_differs_between_attempts(a
 
     def repair(task):
         keys.append(task.attempt_key)
-        raise AttemptError("busy", status=503)
+        raise AttemptError("busy", status=429)
 
     first = after(BUSY, repair)
     after(BUSY, repair)

@@ -192,7 +192,7 @@ def test_a_prompt_can_be_overridden_and_its_version_follows(model, tmp_path):
 
 def test_check_follows_outputs_to_their_end_and_runs_no_tool(model):
     model.says({"currency": "EUR"})
-    failures = [output(BAD_ENUM), call(status=503), output()] * 20
+    failures = [output(BAD_ENUM), call(status=429), output()] * 20
     stdin = "\n".join(map(json.dumps, failures))
     results = json_lines(mendgate("check", "-", "--json", stdin=stdin, env=model.env))
     assert [r["route"] for r in results] == ["repaired", "repair-retry", "repaired"] * 20

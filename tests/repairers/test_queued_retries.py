@@ -22,6 +22,7 @@ QUEUED = {n["key"]: Incoming(n["value"].encode(), header_list(n["headers"])) for
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
+        ("bare-503", ("human-review", "OUTCOME_UNKNOWN")),
         ("rate-limited", ("repair-retry", "RETRYABLE_ERROR")),
     ],
 )

@@ -117,7 +117,7 @@ def test_check_follows_a_function_for_outputs_and_never_for_a_tool_call(tmp_path
         "    assert task.kind == 'output' or open('called', 'w')\n"
         f"    return {GOOD!r}\n"
     )
-    stdin = "\n".join(map(json.dumps, [FAILURE, call(status=503)]))
+    stdin = "\n".join(map(json.dumps, [FAILURE, call(status=429)]))
     env = {"MENDGATE_REPAIRER": "mine:repair"}
     results = json_lines(mendgate("check", "-", "--json", stdin=stdin, env=env, cwd=tmp_path))
     assert [result["route"] for result in results] == ["repaired", "repair-retry"]

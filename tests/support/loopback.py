@@ -6,16 +6,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, *, keep_alive=False):
     """Its address. `answer(path, body, headers)` gives a response's status, its bytes and
     any headers, or None to hang up."""
 
     class Handler(BaseHTTPRequestHandler):
         wbufsize = -1
+        protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
 
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if (response := answer(self.path, body, self.headers)) is None:
+                self.close_connection = True
                 return
             status, data, *headers = response
             self.send_response(status)
@@ -25,7 +27,7 @@ def serving(answer):
             self.end_headers()
             self.wfile.write(data)
 
-        do_POST = do_GET
+        do_POST = do_PUT = do_GET
 
         def log_message(self, *_):
             pass

@@ -24,7 +24,7 @@ def collector():
 
 def test_without_spans_the_context_passes_through_every_hop(stack, model):
     model.says({"currency": "EUR"})
-    stack.apply(1).produce(output(BAD_ENUM), call(status=503), b"?", headers=HEADERS)
+    stack.apply(1).produce(output(BAD_ENUM), call(status=429), b"?", headers=HEADERS)
     stack.worker(env=model.env)
     stack.wait_for(3, "repaired", "repair-retry")
 

@@ -11,4 +11,4 @@ def repair(task):
         return json.dumps(meta["answer"])
     if len(task.failure.get("history", ())) + 1 == meta.get("works_at"):
         return {"found": task.id}
-    raise AttemptError("still busy", status=503)
+    raise AttemptError("still busy", status=429)

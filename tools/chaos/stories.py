@@ -44,7 +44,7 @@ def _output(key, text, **fields):
 
 def _call(key, **fields):
     call = {"kind": "tool_call", "tool": "search", "arguments": {"query": key}, "idempotent": True}
-    return json.dumps({"id": key, **call, "error_message": "busy", "status": 503} | fields).encode()
+    return json.dumps({"id": key, **call, "error_message": "busy", "status": 429} | fields).encode()
 
 
 def _mended(key, chance, _):

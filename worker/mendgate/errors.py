@@ -1,6 +1,6 @@
 """The exceptions that cross from one part of the package to another."""
 
-from typing import Any
+from typing import Any, Literal
 
 
 class MendgateError(Exception):
@@ -34,11 +34,13 @@ class AttemptError(Exception):
         category: str | None = None,
         retry_after: float | None = None,
         partial_results: Any = None,
+        effect: Literal["none", "unknown"] | None = None,
     ) -> None:
+        """`effect` is what you know of whether the call acted. Only "none" allows another call."""
         super().__init__(message)
-        self.status, self.category = status, category
+        self.status, self.category, self.effect = status, category, effect
         self.retry_after, self.partial_results = retry_after, partial_results
 
 
 class PinnedArgumentError(Exception):
-    """A repairer tried to change an argument that the policy pins. The change was not made."""
+    """A repairer tried to change a pinned argument. The change was not made."""

@@ -1,8 +1,7 @@
-"""What an HTTP client's error leaves unsaid: a redirect, an earlier try, or the reply's body.
+"""Whether an HTTP client sent another request before the one that failed.
 
-No client puts a redirect on a connection error, aiohttp puts no body on any error, and botocore
-only what it could parse. The responses are still in the frames of the traceback, so they are read
-there. stripe's are not: it drops each response before it raises.
+A refusal speaks only for the last request. One before it, which the client retried or which was
+answered with a redirect, may have acted.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,78 +10,96 @@ from traceback import walk_tb
 from typing import Any
 
 from mendgate.adapters.foreign import is_a
-from mendgate.adapters.scrubbing import MOST_READ, without_credentials
+from mendgate.values.exact import loads
 
 _LONGEST_CHAIN = 30
 _SEE_OTHER = (302, 303)
 """A server answers so after it has acted. With 301, 307 and 308 it only points elsewhere."""
-_CLIENTS = ("requests", "httpx", "httpx2", "aiohttp", "urllib", "urllib3", "botocore")
-_RESPONSES = (
-    ("requests", "Response"),
-    ("httpx", "Response"),
-    ("httpx2", "Response"),
-    ("aiohttp", "ClientResponse"),
-    ("http", "HTTPResponse"),
-    ("urllib3", "BaseHTTPResponse"),
-    ("botocore", "AWSResponse"),
+_REDIRECTING = {"SessionRedirectMixin.resolve_redirects", "HTTPRedirectHandler.http_error_302"}
+_RETRYING = ("tenacity", "backoff", "stamina", "google.api_core.retry")
+_HIDING = (
+    ("stripe", "StripeError"),
+    ("github", "GithubException"),
+    ("googleapiclient", "HttpError"),
+    ("botocore", "BotoCoreError"),
+    ("aiohttp", "ClientConnectionError"),
 )
+"""These errors are the same after one try as after several."""
 _FAILED_REQUESTS = (
+    *_HIDING,
     ("requests", "RequestException"),
     ("httpx", "HTTPError"),
+    ("httpx2", "HTTPError"),
     ("aiohttp", "ClientError"),
     ("urllib", "URLError"),
-    ("stripe", "StripeError"),
     ("botocore", "ClientError"),
-    ("botocore", "HTTPClientError"),
     ("grpc", "RpcError"),
-    ("googleapiclient", "HttpError"),
     ("google", "GoogleAPICallError"),
 )
 
 
-def was_redirected(sources: Sequence[Any]) -> bool:
-    """Whether these errors, or responses, are about a page that the request was sent on to."""
-    return any(
-        (getattr(hop, "status_code", None) or getattr(hop, "status", None)) in _SEE_OTHER
-        for source in sources
-        for response in _responses(source)
-        for hop in (response, *getattr(response, "history", ()))
+def shows_another_request(source: Any) -> bool:
+    """`source` is an exception or a response."""
+    response, request = _part(source, "response"), _part(source, "request")
+    response = source if response is None else response
+    called = [frame.f_code.co_qualname for frame, _ in walk_tb(_part(source, "__traceback__"))]
+    return (
+        _was_retried(response, request, called)
+        or _was_redirected(source, response, request, called)
+        or _is_mcp_listing(request)
     )
 
 
-def earlier_errors(chain: Sequence[BaseException]) -> Iterator[BaseException]:
-    """The failed requests that the caller was handling when it made this one."""
-    error = chain[0].__context__ if chain else None
+def hides_its_tries(source: Any) -> bool:
+    if is_a(source, "aiohttp", "ClientResponseError") or is_a(source, "aiohttp", "ClientResponse"):
+        # After a lost connection it sends any other method again, and keeps no trace of that.
+        return _part(source, "request_info", "method") not in ("POST", "PATCH")
+    frames = walk_tb(_part(source, "__traceback__"))
+    modules = {f"{frame.f_globals.get('__name__')}." for frame, _ in frames}
+    looped = any(module.startswith(f"{name}.") for module in modules for name in _RETRYING)
+    return looped or any(is_a(source, *kind) for kind in _HIDING)
+
+
+def earlier_errors(error: BaseException) -> Iterator[BaseException]:
+    """The failed requests that the caller was handling when this error was raised."""
     for _ in range(_LONGEST_CHAIN):
-        if error is None:
+        if (earlier := error.__context__) is None:
             return
-        if error not in chain and any(is_a(error, *kind) for kind in _FAILED_REQUESTS):
+        if any(is_a(error := earlier, *kind) for kind in _FAILED_REQUESTS):
             yield error
-        error = error.__context__
 
 
-def body_left_by_aiohttp(source: Any) -> str:
-    """The body, if it had come. Reading it the public way would need the event loop."""
-    for response in _responses(source):
-        with suppress(Exception):
-            data = response._body or b"".join(response.content._buffer)
-            body, request = data[:MOST_READ].decode(errors="replace"), response.request_info
-            whole = response.content.is_eof() or len(data) >= MOST_READ
-            if whole and response.status == source.status:
-                return without_credentials(body, request.headers, str(request.url))
-    return ""
+def _was_retried(response: Any, request: Any, called: Sequence[str]) -> bool:
+    if isinstance(response, dict):  # botocore's.
+        return bool(response.get("ResponseMetadata", {}).get("RetryAttempts"))
+    return bool(
+        (_part(request, "headers") or {}).get("x-stainless-retry-count", "0") != "0"
+        or _part(response, "raw", "retries", "history")
+        or _part(response, "retries", "history")
+        or called.count("HTTPConnectionPool.urlopen") > 1  # urllib3 retries by calling itself.
+    )
 
 
-def body_left_by_botocore(error: Any) -> str:
-    for response in _responses(error):
-        with suppress(Exception):
-            return str(response._content[:MOST_READ].decode(errors="replace"))
-    return ""
+def _was_redirected(source: Any, response: Any, request: Any, called: Sequence[str]) -> bool:
+    if is_a(source, "httpx", "RequestError") or is_a(source, "httpx2", "RequestError"):
+        # These keep no history, but the page that a 303 points to is always fetched with GET.
+        return bool(_part(request, "method") == "GET")
+    hops = _part(response, "history") or ()
+    statuses = [_part(hop, "status_code") or _part(hop, "status") for hop in hops]
+    return any(status in _SEE_OTHER for status in statuses) or not _REDIRECTING.isdisjoint(called)
 
 
-def _responses(source: Any) -> list[Any]:
-    held = [source, getattr(source, "response", None)]
-    for frame, _ in walk_tb(getattr(source, "__traceback__", None)):
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in _CLIENTS:
-            held += [*frame.f_locals.values(), *(frame.f_locals.get("history") or ())]
-    return [thing for thing in held if any(is_a(thing, *kind) for kind in _RESPONSES)]
+def _is_mcp_listing(request: Any) -> bool:
+    """After a call has worked, an MCP client lists the tools to learn its output schema."""
+    with suppress(Exception):
+        return bool(loads(request.content)["method"] == "tools/list")
+    return False
+
+
+def _part(thing: Any, *names: str) -> Any:
+    """None where it is missing. httpx raises RuntimeError for a request that was never set."""
+    with suppress(AttributeError, RuntimeError):
+        for name in names:
+            thing = getattr(thing, name)
+        return thing
+    return None

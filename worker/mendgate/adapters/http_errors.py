@@ -9,15 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from mendgate.adapters.earlier_requests import body_left_by_aiohttp, body_left_by_botocore
 from mendgate.adapters.foreign import is_a
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed, without_credentials
+from mendgate.gate.tools.signs import visible
 from mendgate.records.names import Category
 from mendgate.values.exact import Json
 from mendgate.values.times import seconds_to_wait
 
-_ONE_READ = 1000
-"""Of a longer body, urllib's buffer may hold no more than the first packet."""
 # Google's RetryInfo, as JSON and as protobuf prints it.
 _RETRY_DELAY = re.compile(
     r"""retry_?delay ['"]?: \s* ['"] (\d{1,9} (?:\.\d+)?) s
@@ -32,20 +30,11 @@ class HttpFailure:
     headers: Any = field(default_factory=dict)
     body: str = ""
     url: str = ""
-    raw: str | None = None
-    """The body as it came, where `body` is not that. It is read for signs, and never kept."""
-
-    @property
-    def unread(self) -> bool:
-        """It announced a body, which was not to be had."""
-        headers = self._headers()
-        announced = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
-        return announced and not (self.body if self.raw is None else self.raw)
 
     def fields(self) -> dict[str, Json]:
         """For an attempt."""
-        headers = self._headers()
-        host, body = urlsplit(self.url).hostname, self.body[:MOST_READ].strip()
+        headers = {str(name).lower(): str(value) for name, value in (self.headers or {}).items()}
+        host, body = urlsplit(self.url).hostname, visible(self.body[:MOST_READ]).strip()
         summary = f"HTTP {self.status}{f' from {host}' if host else ''}"
         return {
             "status": self.status,
@@ -53,9 +42,6 @@ class HttpFailure:
             "retry_after": self._wait(headers),
             "category": self._category(headers.get("stripe-should-retry")),
         }
-
-    def _headers(self) -> dict[str, str]:
-        return {str(name).lower(): str(value) for name, value in (self.headers or {}).items()}
 
     def _wait(self, headers: Mapping[str, str]) -> int | None:
         now, reset = time.time(), headers.get("x-ratelimit-reset", "")
@@ -77,23 +63,18 @@ class HttpFailure:
 def in_response(response: Any) -> HttpFailure | None:
     """httpx, requests and the SDKs built on them agree on these names."""
     status = getattr(response, "status_code", None)
-    if is_a(response, "aiohttp", "ClientResponse") or is_a(response, "urllib3", "BaseHTTPResponse"):
+    is_urllib3 = is_a(response, "urllib3", "BaseHTTPResponse")
+    if is_urllib3 or is_a(response, "aiohttp", "ClientResponse"):
         status = response.status
     if not isinstance(status, int) or status < 300:
         return None
     failure = HttpFailure(status, getattr(response, "headers", None))
-    if is_a(response, "aiohttp", "ClientResponse"):
-        return HttpFailure(
-            status, failure.headers, body_left_by_aiohttp(response), str(response.url)
-        )
-    with suppress(Exception):  # A streamed body may be unread.
-        is_urllib3 = is_a(response, "urllib3", "BaseHTTPResponse")
-        text = response._body.decode(errors="replace") if is_urllib3 else response.text
-        failure.raw = text[:MOST_READ]
-    with suppress(Exception):  # Without the request, its keys cannot be taken out of the body.
+    with suppress(Exception):  # A streamed body may be unread, and aiohttp's has to be awaited.
+        text = response.data.decode(errors="replace") if is_urllib3 else response.text
+        failure.body = text[:MOST_READ]
+    with suppress(Exception):  # A response need not hold its request.
         failure.url, request = str(response.url), response.request
-        failure.body = without_credentials(failure.raw or "", request.headers, str(request.url))
-        failure.raw = None
+        failure.body = without_credentials(failure.body, request.headers, str(request.url))
     return failure
 
 
@@ -107,14 +88,11 @@ def in_exception(error: Any) -> HttpFailure | None:
         about, said = error.response.get("ResponseMetadata", {}), error.response.get("Error", {})
         body = _joined(said.get("Code"), said.get("Message"))
         status = about.get("HTTPStatusCode")
-        # For a body that it cannot parse, botocore makes up an error from the status.
-        raw = body_left_by_botocore(error) if said.get("Code") in (None, "", str(status)) else None
-        return HttpFailure(status, about.get("HTTPHeaders"), body, raw=raw) if status else None
+        return HttpFailure(status, about.get("HTTPHeaders"), body) if status else None
     if is_a(error, "github", "GithubException"):
         return HttpFailure(error.status, error.headers, _joined(error.message, error.data))
     if is_a(error, "aiohttp", "ClientResponseError") and error.status:
-        raw, url = body_left_by_aiohttp(error), str(error.request_info.url)
-        return HttpFailure(error.status, error.headers, f"{error.message} {raw}", url, raw)
+        return HttpFailure(error.status, error.headers, error.message, str(error.request_info.url))
     if is_a(error, "urllib", "HTTPError"):
         return HttpFailure(error.code, error.headers, _peek(error), error.filename or "")
     if is_a(error, "googleapiclient", "HttpError"):
@@ -134,7 +112,5 @@ def _joined(*parts: object) -> str:
 def _peek(error: Any) -> str:
     """urllib's body, if it has come. Reading would take it from the caller."""
     with suppress(Exception):
-        data = error.fp.peek(MOST_READ)
-        if len(data) >= min(getattr(error.fp, "length", None) or 0, _ONE_READ):
-            return str(data.decode(errors="replace"))
+        return str(error.fp.peek(MOST_READ).decode(errors="replace"))
     return ""

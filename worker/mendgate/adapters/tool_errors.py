@@ -1,4 +1,4 @@
-"""What a failed call met, read from an exception, an HTTP response or an MCP result.
+"""What a failed call met, read from an exception, an HTTP response or a result.
 
 An exception's own text can hold the request's URL, its keys and whole payloads. So known errors
 are told from their parts, and of any other only the first line is kept, without its secrets.
@@ -8,20 +8,24 @@ import re
 import socket
 import ssl
 import subprocess
-from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from mendgate.adapters.earlier_requests import earlier_errors, was_redirected
+from mendgate.adapters.earlier_requests import (
+    earlier_errors,
+    hides_its_tries,
+    shows_another_request,
+)
 from mendgate.adapters.foreign import causes, is_a, jsonable, writable
-from mendgate.adapters.http_errors import HttpFailure, in_exception, in_response
+from mendgate.adapters.http_errors import in_exception, in_response
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed
 from mendgate.errors import AttemptError
-from mendgate.gate.tools.diagnosis import Arguments, diagnose, doubt_in, shows_no_connection
-from mendgate.gate.tools.signs import visible
-from mendgate.records.failure import CallOutcome
+from mendgate.gate.tools.codes import shows_no_connection
+from mendgate.gate.tools.diagnosis import Arguments, diagnose
+from mendgate.gate.tools.results import failure_in
+from mendgate.records.failure import FAILED_RESULT, CallOutcome
 from mendgate.values.exact import Json
 from mendgate.values.text import shorten
 
@@ -34,38 +38,38 @@ _WRAPPERS = (
     ("stripe", "APIConnectionError"),
 )
 _BEFORE_ANY_REQUEST = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
-_TOLD_BY_THE_BODY = (400, 422, 503)
-"""Services also give these for a call that has acted, or that they had passed on."""
 
 
-def read_tool_error(error: Any) -> dict[str, Json]:
-    """`error_type` and `error_message`, and whatever else of an attempt's fields it shows."""
+def read_tool_error(error: Any, *, sent_key: bool = False) -> dict[str, Json]:
+    """`error_type` and `error_message`, and whatever else of an attempt's fields it shows.
+
+    `sent_key` says that the call had an idempotency key, which each later call will have too.
+    """
     if isinstance(error, str):
         found: dict[str, Json] = {"error_message": shorten(error, MOST_READ)}
     elif isinstance(error, BaseException):
         try:
-            found = _with_what_came_before(_exception(error), error)
+            found = _exception(error)
+            if not found.get("effect") and _may_follow_an_act(error, sent_key):
+                found["effect"] = "unknown"
         except Exception:  # An exception's attributes and its __str__ are anyone's code.
-            found = {"error_type": type(error).__name__, "error_message": ""}
+            found = {"error_type": type(error).__name__, "error_message": "", "effect": "unknown"}
+    elif failure := in_response(error):
+        found = failure.fields() | {"effect": "unknown" if _in_doubt([error], sent_key) else None}
     else:
-        found = _mcp_result(error) or _http(in_response(error))
-        found = found and _with_what_came_before(found, error)
+        found = _failed_result(jsonable(error))
     if not found:
         raise TypeError(
             f"This {type(error).__name__} shows no error. Pass an exception, a message, "
-            "an HTTP response that failed or an MCP result with isError."
+            "an HTTP response that failed or a result that reports a failure."
         )
     found["error_message"] = writable(found["error_message"]) or "no message"
     return {name: value for name, value in found.items() if value is not None}
 
 
-def is_error_result(result: Any) -> bool:
-    """MCP reports a failed tool in a response that succeeded."""
-    if isinstance(result, Mapping):
-        return result.get("isError") is True
-    if type(result).__name__ != "CallToolResult":
-        return False
-    return any(getattr(result, name, None) is True for name in ("is_error", "isError"))
+def is_failure(returned: Any) -> bool:
+    """Whether what a function returned is a response that failed, or a result that says so."""
+    return bool(in_response(returned)) or failure_in(jsonable(returned)) is not None
 
 
 def describe(error: BaseException) -> str:
@@ -90,46 +94,31 @@ def _exception(error: BaseException) -> dict[str, Json]:
             return {"error_type": "ConnectTimeout", "error_message": message}
         if isinstance(cause, _BEFORE_ANY_REQUEST) or shows_no_connection(type(cause).__name__):
             return {"error_type": type(cause).__name__, "error_message": message}
-    whole = (f"{type(cause).__name__}: {cause}" for cause in chain)
-    return name | {"error_message": _with_doubt(message, name["error_type"], *whole)}
+    return name | {"error_message": message}
 
 
-def _with_what_came_before(found: dict[str, Json], error: Any) -> dict[str, Json]:
-    """A refusal speaks only for the last request. One before it may have acted."""
-    if isinstance(error, AttemptError) or not _may_be_refusal(found):
-        return found
-    chain = [*causes(error)] if isinstance(error, BaseException) else []
-    chain += _behind_wrappers(chain[-1]) if chain and "status" not in found else []
-    if was_redirected(chain or [error]):
-        doubt = "after a redirect: the first request may have acted"
-    elif not all(_is_refusal(_exception(earlier)) for earlier in earlier_errors(chain)):
-        doubt = "after another error: an earlier request may have acted"
-    else:
-        return found
-    return found | {"error_message": f"{found['error_message']} [{doubt}]"}
+def _may_follow_an_act(error: BaseException, sent_key: bool) -> bool:
+    """Whether a request other than the one that failed may have acted."""
+    chain = [*causes(error)]
+    chain += _behind_wrappers(chain[-1])
+    others = [] if isinstance(error, AttemptError) else [*earlier_errors(chain[0])]
+    if isinstance(chain[0], BaseExceptionGroup):
+        others += chain[0].exceptions
+    return _in_doubt([*chain, *others], sent_key) or not all(map(_is_refusal, others))
 
 
-def _is_refusal(found: dict[str, Json]) -> bool:
-    call = CallOutcome.model_construct(**found)
-    return diagnose(call, Arguments("", frozenset(), fail_schema=False, unreadable=False)).refused
+def _in_doubt(sources: list[Any], sent_key: bool) -> bool:
+    hidden = not sent_key and any(map(hides_its_tries, sources))
+    return hidden or any(map(shows_another_request, sources))
 
 
-def _may_be_refusal(found: dict[str, Json]) -> bool:
-    """The gate knows the arguments, so it may take a word such as "timeout" for a name."""
-    return _is_refusal(found) or _is_refusal(found | {"error_message": ""})
-
-
-def _with_doubt(message: str, shown: str, *left_out: str) -> str:
-    """What is left out may be the only sign that the call must not be made again."""
-    if doubt_in(message) or doubt_in(shown):
-        return message
-    doubt = next(filter(None, map(doubt_in, left_out)), None)
-    return f"{message} [{doubt}]" if doubt else message
+def _is_refusal(error: BaseException) -> bool:
+    return diagnose(CallOutcome.model_construct(**_exception(error)), Arguments()).refused
 
 
 def _stated(error: Any) -> dict[str, Json]:
     if isinstance(error, AttemptError):
-        said = {name: getattr(error, name) for name in ("status", "category", "retry_after")}
+        said = {n: getattr(error, n) for n in ("status", "category", "retry_after", "effect")}
         said["partial_results"] = jsonable(error.partial_results)
         return said | {"error_message": shorten(str(error), 2000)}
     if is_a(error, "grpc", "RpcError") and hasattr(error, "code"):
@@ -142,8 +131,8 @@ def _stated(error: Any) -> dict[str, Json]:
         }
     if is_a(error, "mcp", "MCPError") or is_a(error, "mcp", "McpError"):
         return {"status": error.error.code, "error_message": scrubbed(error.error.message)}
-    if found := _http(in_exception(error)):
-        return found
+    if failure := in_exception(error):
+        return failure.fields()
     status = getattr(error, "status_code", None)
     return {"status": status, "error_message": _text(error)} if isinstance(status, int) else {}
 
@@ -180,32 +169,16 @@ def _text(error: BaseException) -> str:
     return scrubbed(str(error).strip().partition("\n")[0])
 
 
-def _http(failure: HttpFailure | None) -> dict[str, Json]:
-    """The message is short, so it notes whatever in the whole body speaks against a refusal."""
-    if failure is None:
-        return {}
-    unread, failure.body = failure.unread, visible(failure.body[:MOST_READ])
-    found, whole = failure.fields(), visible(failure.raw or failure.body)
-    message, waits = found["error_message"], found["retry_after"] is not None
-    if unread and not waits and failure.status in _TOLD_BY_THE_BODY:
-        message += " [only the unread body could tell: the request may have acted]"
-    elif " ".join(whole.split()) not in message and _may_be_refusal(found):
-        doubted = not _is_refusal(found | {"error_message": whole})
-        message += " [by the rest of its body, the request may have acted]" * doubted
-    return found | {"error_message": message}
-
-
 def _number(text: object) -> int | None:
     return int(text) if isinstance(text, str) and re.fullmatch(r"[0-9]{1,12}", text) else None
 
 
-def _mcp_result(result: Any) -> dict[str, Json]:
-    if not is_error_result(result):
+def _failed_result(result: Json) -> dict[str, Json]:
+    if (said := failure_in(result)) is None:
         return {}
-    fields = jsonable(result)
-    parts = fields.get("content") or ()
-    texts = (part.get("text") if isinstance(part, dict) else str(part) for part in parts)
+    partial = result.get("structuredContent")
     return {
-        "error_message": scrubbed(" ".join(filter(None, texts))),
-        "partial_results": fields.get("structuredContent"),
+        "error_type": FAILED_RESULT,
+        "error_message": scrubbed(said),
+        "partial_results": partial,
     }

@@ -12,7 +12,15 @@ from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 from mendgate.adapters.tool_errors import read_tool_error
 from mendgate.client.arguments import converted, seconds, seconds_or_none
 from mendgate.client.belonging import ExpectedSchema
-from mendgate.client.failures import Options, Report, as_key, build_report, json_schema
+from mendgate.client.failures import (
+    Options,
+    Report,
+    as_key,
+    build_report,
+    given,
+    json_schema,
+    tool_fields,
+)
 from mendgate.client.handover import handover
 from mendgate.client.local import (
     DEFAULT_TIMEOUT,
@@ -30,6 +38,7 @@ from mendgate.client.tickets import WatchedTicket, Watcher
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.llm.function import Ask
+from mendgate.records.failure import Effect
 from mendgate.records.names import Kind
 from mendgate.settings import load_settings
 
@@ -156,12 +165,13 @@ class Client:
 
     def report_call(
         self,
-        tool: str,
+        tool: Any,
         error: Any,
         *,
         arguments: Any = None,
         idempotent: bool | None = None,
         idempotency_key: str | None = None,
+        effect: Effect | None = None,
         intent: str | None = None,
         parameters: type | dict[str, Any] | None = None,
         alternatives: Mapping[str, str | None] | None = None,
@@ -172,30 +182,37 @@ class Client:
     ) -> Ticket[T]:
         """Report a call of a tool that failed, and return once Kafka has it.
 
-        `error` is an exception, an HTTP response, an MCP result with `isError`, or a message.
+        `tool` is its name, or an MCP `Tool`, whose schema and hints are then used.
+        `error` is an exception, an HTTP response, a result that reports a failure, or a message.
+        `effect` is what you know of whether the call acted, and overrides what the error shows.
         `alternatives` maps other tools to what they offer. `returns` is the result's model.
         `idempotent` defaults to the worker's policy for the tool. `idempotency_key` is the key that
         the call was sent with, and that each retry is to use.
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
+        if effect not in (None, "none", "unknown"):
+            raise MendgateError(f'effect is {effect!r}. It must be "none" or "unknown".')
         others = converted(
             "alternatives",
             alternatives or {},
-            lambda given: [{"tool": name, "description": d} for name, d in given.items()],
+            lambda tools: [{"tool": name, "description": d} for name, d in tools.items()],
             "a dict from tool to description",
         )
         fields = {
-            "tool": tool,
-            "arguments": arguments,
-            **read_tool_error(error),
-            "idempotent": idempotent,
-            "idempotency_key": idempotency_key,
-            "intent": intent,
-            "parameters": None if parameters is None else json_schema(parameters),
-            "alternatives": others or None,
-            "conversation_summary": conversation_summary,
-            **({} if partial_results is None else {"partial_results": partial_results}),
+            **tool_fields(tool),
+            **read_tool_error(error, sent_key=bool(idempotency_key)),
+            **given(
+                arguments=arguments,
+                effect=effect,
+                idempotent=idempotent,
+                idempotency_key=idempotency_key,
+                intent=intent,
+                parameters=None if parameters is None else json_schema(parameters),
+                alternatives=others or None,
+                conversation_summary=conversation_summary,
+                partial_results=partial_results,
+            ),
         }
         return self._report(Kind.TOOL_CALL, fields, options, returns)
 

@@ -52,6 +52,17 @@ def json_schema(schema: Any) -> Json:
         raise MendgateError(f"The schema cannot be used: {error}") from None
 
 
+def tool_fields(tool: Any) -> dict[str, Json]:
+    """What a name, or an MCP `Tool` as an object or a dict, says of a call."""
+    if not isinstance(described := jsonable(tool), dict):
+        return {"tool": tool}
+    hints = described.get("annotations") or {}
+    safe = any(hints.get(hint) is True for hint in ("readOnlyHint", "idempotentHint"))
+    schema = described.get("inputSchema")
+    parameters = None if schema is None else json_schema(schema)
+    return {"tool": described.get("name"), "parameters": parameters, "idempotent": safe or None}
+
+
 def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Report:
     """Raises MendgateError for a record that the gate could only dead-letter."""
     for name in options.keys() - Options.__annotations__:

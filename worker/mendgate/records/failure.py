@@ -27,6 +27,8 @@ UNRECORDABLE = "Unrecordable"
 UNANSWERED = "Unanswered"
 """The `error_type` of an attempt whose call may have been made, or may yet be."""
 CANCELLED = "FailureCancelled"
+FAILED_RESULT = "FailedResult"
+"""The `error_type` of a call whose result reports a failure."""
 PINNED = "PinnedArgumentError"
 MAX_LIBRARY_ATTEMPTS = 20
 """Entries past these spend the budget whatever they claim, so the claim cannot go on forever."""

@@ -61,7 +61,12 @@ def make_attempt(repairer: Repairer, due: DueRepair, now: float) -> Entry:
     expires = due.failure.expires_at
     if expires and expires.timestamp() <= now:
         message = "Not tried: the failure expired while it waited."
-        return {"error_type": "Expired", "error_message": message, "category": Category.TRANSIENT}
+        return {
+            "error_type": "Expired",
+            "error_message": message,
+            "category": Category.TRANSIENT,
+            "effect": "none",
+        }
     return repairer.attempt(due)
 
 

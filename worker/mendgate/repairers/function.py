@@ -4,11 +4,11 @@ import copy
 from typing import Any
 
 from mendgate.adapters.foreign import jsonable
-from mendgate.adapters.tool_errors import is_error_result, read_tool_error
+from mendgate.adapters.tool_errors import is_failure, read_tool_error
 from mendgate.gate.policy import Policy
 from mendgate.records.failure import UNANSWERED, ToolFailure
 from mendgate.records.names import Category, Kind
-from mendgate.repairers.call_task import CallTask
+from mendgate.repairers.call_task import CallTask, pins_of
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.task import RepairTask, Reply
 from mendgate.repairers.user_code import UserFunction
@@ -37,7 +37,12 @@ class FunctionRepairer:
             late = f"The repairer did not return within {self._timeout:g} s."
             entry = {"error_type": UNANSWERED, "error_message": late, "category": Category.TIMEOUT}
         else:
-            entry = read_tool_error(error) if error else _succeeded(kind, future.result())
+            returned = error or future.result()
+            if error or (kind == Kind.TOOL_CALL and is_failure(returned)):
+                sent_key = isinstance(task, CallTask) and bool(task.last_key)
+                entry = read_tool_error(returned, sent_key=sent_key)
+            else:
+                entry = _succeeded(kind, returned)
         if isinstance(task, CallTask):
             entry["arguments"] = jsonable(task.arguments)
             entry |= {"idempotency_key": task.last_key} if task.last_key else {}
@@ -59,8 +64,8 @@ def _task(due: DueRepair, policy: Policy) -> RepairTask:
         "failure": result["failure"] or {},
     }
     if isinstance(failure, ToolFailure):
-        pinned = policy.terms_for(failure).pinned
-        return CallTask(failure, pinned, arguments=result.get("arguments"), **fields)
+        pins = pins_of(due.result, failure, policy.terms_for(failure))
+        return CallTask(pins, arguments=result.get("arguments"), **fields)
     restart, attempts = failure.round
     texts = [entry.model_response for entry in [restart, *attempts] if entry]
     latest = next((t for t in reversed(texts) if t is not None), failure.reported_output)
@@ -69,8 +74,7 @@ def _task(due: DueRepair, policy: Policy) -> RepairTask:
 
 def _succeeded(kind: str, returned: Any) -> Entry:
     if kind == Kind.TOOL_CALL:
-        failed = is_error_result(returned)
-        return read_tool_error(returned) if failed else {"result": jsonable(returned)}
+        return {"result": jsonable(returned)}
     if isinstance(returned, Reply):
         said = {"finish_reason": returned.finish_reason, "model": returned.model}
         return {"model_response": returned.text, **said, **_second(returned.second_response)}

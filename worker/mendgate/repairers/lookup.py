@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from mendgate.adapters.foreign import jsonable, writable
-from mendgate.adapters.tool_errors import is_error_result, read_tool_error
+from mendgate.adapters.tool_errors import is_failure, read_tool_error
 from mendgate.gate.decide import Decided
 from mendgate.gate.policy import Policy
 from mendgate.gate.tools.calls import read_calls
@@ -61,7 +61,7 @@ class Lookups:
         found = future.result()
         if not isinstance(found, Lookup):
             return _cannot_tell(f"The lookup returned {type(found).__name__}, not mendgate.Lookup.")
-        if found.finding == "happened" and not is_error_result(found.result):
+        if found.finding == "happened" and not is_failure(found.result):
             return {"lookup": found.finding, "result": jsonable(found.result)}
         if found.finding == "did_not_happen":
             return {"lookup": found.finding}

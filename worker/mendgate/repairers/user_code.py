@@ -1,14 +1,14 @@
-"""Call a function of the user's, plain or async, and stop waiting for it in time."""
+"""Call a function of the user's, plain or async, where waiting for it can be given up."""
 
-import asyncio
 import inspect
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+from mendgate.adapters.decimals import let_json_write_decimals
 from mendgate.errors import MendgateError
 from mendgate.repairers.task import RepairTask
+from mendgate.waiting import Stop, in_thread
 
 
 class UserFunction:
@@ -21,14 +21,7 @@ class UserFunction:
             raise MendgateError(f"The {name} must be a function of one task.") from None
 
     def start(self, task: RepairTask) -> Future[Any]:
-        """In a thread of its own, which can be left behind but not stopped."""
-        future = Future[Any]()
-        threading.Thread(target=self._call, args=(task, future), daemon=True).start()
-        return future
-
-    def _call(self, task: RepairTask, future: Future[Any]) -> None:
-        try:
-            returned = self._function(task)
-            future.set_result(asyncio.run(returned) if inspect.iscoroutine(returned) else returned)
-        except BaseException as error:
-            future.set_exception(error)
+        """It can be left behind, but not stopped. Async functions all run on one event loop."""
+        if task.tool:
+            let_json_write_decimals()
+        return in_thread(lambda: Stop().awaited(self._function(task)))

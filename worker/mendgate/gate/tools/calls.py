@@ -1,12 +1,13 @@
 """The calls that a failure tells of: each with its arguments, its error and what a lookup found."""
 
-import re
 from dataclasses import dataclass
 
 from mendgate.gate.lazy import lazy
-from mendgate.gate.tools.diagnosis import Arguments, Diagnosis, diagnose, is_error_status
+from mendgate.gate.tools.codes import is_error_status
+from mendgate.gate.tools.diagnosis import Arguments, Diagnosis, diagnose
+from mendgate.gate.tools.results import failure_in
 from mendgate.mending import Mended, mend
-from mendgate.records.failure import UNANSWERED, Attempt, CallOutcome, ToolFailure
+from mendgate.records.failure import FAILED_RESULT, UNANSWERED, Attempt, CallOutcome, ToolFailure
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, leaves
@@ -20,6 +21,8 @@ class Call:
     arguments: Json
     tool: str
     parameters: Schema | None
+    refusals: tuple[int | str, ...] = ()
+    """The statuses that the policy takes for proof."""
     lookup: Attempt | None = None
     """What the tool's lookup said of this call."""
 
@@ -32,19 +35,15 @@ class Call:
 
     @lazy
     def parsed_arguments(self) -> Json:
-        """The arguments as a value where they are strict JSON text, else as they are."""
-        if not isinstance(self.arguments, str):
-            return self.arguments
-        read = mend(self.arguments, True)
-        return read.draft if read.ok and not read.edits else self.arguments
+        return parsed(self.arguments)
 
     @lazy
     def diagnosis(self) -> Diagnosis:
         parsed = self.parsed_arguments
-        paths = [*(path for path, _ in leaves(parsed)), *self._failing]
+        paths = [*(path for path, _ in leaves(parsed)), *self.failing]
         names = frozenset(step for path in paths for step in path if isinstance(step, str))
-        known = Arguments(self.tool, names, bool(self._failing), unreadable=isinstance(parsed, str))
-        return diagnose(self.outcome, known)
+        known = Arguments(names, bool(self.failing), unreadable=isinstance(parsed, str))
+        return diagnose(self.outcome, known, self.refusals)
 
     @property
     def answer(self) -> Attempt | None:
@@ -65,15 +64,6 @@ class Call:
         """Its worker may be frozen, or its function still running."""
         return self.outcome.error_type == UNANSWERED
 
-    def faults(self, path: Path) -> bool:
-        """Whether the schema or the error found fault with the argument at this place."""
-        if any(place and path[: len(place)] == place for place in self._failing):
-            return True
-        if not (path and self.diagnosis.argument_fault):
-            return False
-        name = re.escape(str(path[-1])).replace("_", "[_ ]")
-        return bool(re.search(rf"(?i)\b{name}\b", self.outcome.error_message or ""))
-
     def repeats(self, earlier: "Call") -> bool:
         return (
             self.diagnosis.argument_fault
@@ -83,29 +73,48 @@ class Call:
         )
 
     @property
-    def _failing(self) -> list[Path]:
+    def failing(self) -> list[Path]:
+        """The places at which the arguments fail the tool's schema."""
         checked = self.checked
         return [f.path for f in checked.errors] + [e.path for e in checked.edits] if checked else []
 
 
-def read_calls(failure: ToolFailure, parameters: Schema | None) -> tuple[Call, list[Call]]:
+def parsed(arguments: Json) -> Json:
+    """The arguments as a value where they are strict JSON text, else as they are."""
+    if not isinstance(arguments, str):
+        return arguments
+    read = mend(arguments, True)
+    return read.draft if read.ok and not read.edits else arguments
+
+
+def read_calls(
+    failure: ToolFailure, parameters: Schema | None, refusals: tuple[int | str, ...] = ()
+) -> tuple[Call, list[Call]]:
     """The call that the latest round starts from, and the calls of that round.
 
     The first round starts from its own first call. A restart starts from the error before it, with
     the arguments that the person chose, and has made no call yet.
     """
-    start = latest = Call(failure, failure.arguments, failure.tool, parameters)
+    tool = (failure.tool, parameters, refusals)
+    start = latest = Call(failure, failure.arguments, *tool)
     calls = [start]
     for entry in failure.history or ():
         arguments = latest.arguments if entry.arguments is None else entry.arguments
         if entry.restart:
-            start = latest = Call(latest.outcome, arguments, failure.tool, parameters)
+            start = latest = Call(latest.outcome, arguments, *tool)
             calls = []
         elif entry.lookup:
             latest.lookup = entry
         else:
-            calls.append(latest := Call(entry, arguments, failure.tool, parameters))
+            calls.append(latest := Call(with_error(entry), arguments, *tool))
     return start, calls
+
+
+def with_error(attempt: Attempt) -> Attempt:
+    """An attempt whose result reports a failure has that as its error."""
+    said = None if attempt.error_message else failure_in(attempt.result)
+    error = {"error_type": FAILED_RESULT, "error_message": said}
+    return attempt.model_copy(update=error) if said else attempt
 
 
 def has_result(outcome: Attempt) -> bool:
@@ -113,5 +122,5 @@ def has_result(outcome: Attempt) -> bool:
         "result" in outcome.model_fields_set
         and not (outcome.error_message or outcome.error_type or outcome.category)
         and not is_error_status(outcome.status)
-        and not (isinstance(outcome.result, dict) and outcome.result.get("isError") is True)
+        and failure_in(outcome.result) is None
     )

@@ -8,13 +8,13 @@ from mendgate.gate.budget import Budget
 from mendgate.gate.lazy import lazy
 from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.tools.calls import Call, read_calls
-from mendgate.gate.tools.pins import forbidden_changes
+from mendgate.gate.tools.pins import Pins
 from mendgate.mending import Mended
 from mendgate.records.failure import ToolFailure
-from mendgate.records.names import Risk
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.paths import pointer
 
 MAX_WAIT = 86_400
 """Seconds. A call that asks for a longer wait goes to a person instead."""
@@ -31,7 +31,7 @@ class CallCase:
     ) -> None:
         self.failure, self.terms, self.risk = failure, terms, terms.risk_of(failure)
         self.first = Call(failure, failure.arguments, failure.tool, parameters)
-        self._start, self.calls = read_calls(failure, parameters)
+        self._start, self.calls = read_calls(failure, parameters, terms.refusals)
         self.latest = self.calls[-1] if self.calls else self._start
         """The call to judge. After a restart, the one before it, with the arguments to use."""
         self.diagnosis = self.latest.diagnosis
@@ -69,10 +69,19 @@ class CallCase:
     @lazy
     def drifted(self) -> list[str]:
         """The arguments that an attempt changed, and had no leave to."""
-        pinned, high = self.terms.pinned, self.risk is Risk.HIGH
-        steps = pairwise([self._start, *self.calls]) if pinned or high else ()
-        changes = (forbidden_changes(*step, pinned, only_faulted=high) for step in steps)
-        return list(dict.fromkeys(name for names in changes for name in names))
+        steps = pairwise([self._start, *self.calls])
+        return list(dict.fromkeys(name for step in steps for name in self._broken_pins(*step)))
+
+    def _broken_pins(self, before: Call, after: Call) -> list[str]:
+        """Mending is no change, so an attempt may start from the mended arguments too."""
+        if same(before.parsed_arguments, after.parsed_arguments):
+            return []
+        mended, fault = before.checked, before.diagnosis.argument_fault
+        forms = [before.parsed_arguments, *([mended.value] if mended and mended.ok else [])]
+        failing = [*map(pointer, before.failing)]
+        complaint = before.outcome.error_message or "" if fault else None
+        pins = (Pins(self.failure, self.terms, form, failing, complaint) for form in forms)
+        return min((each.broken_by(after.parsed_arguments) for each in pins), key=len)
 
     @property
     def mended(self) -> Mended | None:

@@ -7,9 +7,11 @@ from mendgate.gate.instructions import fault_lines, places
 from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
+from mendgate.gate.tools.calls import with_error
 from mendgate.gate.tools.case import CallCase, partial_results
-from mendgate.gate.tools.diagnosis import Cause
+from mendgate.gate.tools.codes import Cause
 from mendgate.gate.tools.rules import RULES
+from mendgate.gate.tools.ways_back import ways_back
 from mendgate.records.failure import CANCELLED, ToolFailure
 from mendgate.records.names import Action, Category, Reason
 from mendgate.records.result import EditEntry, PreservedContext, ToolDecision
@@ -37,7 +39,7 @@ def decide_call(
         "reason_code": ruling.reason,
         "failure_summary": f"{tool} {'first ' * case.succeeded}failed with {error}. {ruling.why}",
         "preserved_context": _preserved(failure),
-        "recommended_next_steps": _next_steps(case, ruling, tool),
+        "recommended_next_steps": [*_next_steps(case, ruling, tool), *ways_back(case, ruling)],
         "confidence": "LOW" if category is Category.UNKNOWN else "HIGH" if stated else "MEDIUM",
         "error_category": category,
         "repair_instructions": _instructions(case, tool)
@@ -82,7 +84,7 @@ def _why_safe(case: CallCase) -> str:
 
 
 def _preserved(failure: ToolFailure) -> PreservedContext:
-    outcomes = [failure, *(failure.history or ())]
+    outcomes = [failure, *map(with_error, failure.history or ())]
     return {
         "original_intent": failure.intent,
         "last_valid_state": partial_results(failure),

@@ -1,8 +1,8 @@
-"""The gate for tool calls. docs/gates.md shows this list as a table."""
+"""The gate for tool calls. docs/decisions.md shows this list as a table."""
 
 from mendgate.gate.rule import Rule, Ruling
 from mendgate.gate.tools.case import CallCase, partial_results
-from mendgate.gate.tools.diagnosis import Cause
+from mendgate.gate.tools.codes import Cause
 from mendgate.records.failure import CANCELLED, PINNED
 from mendgate.records.names import Action, Category, Reason, Risk
 from mendgate.values.text import shorten
@@ -84,7 +84,7 @@ def _give_up(case: CallCase) -> Ruling:
 RULES: tuple[Rule[CallCase], ...] = (
     Rule(
         "b",
-        "An attempt changed a pinned argument or, at HIGH risk, one that no error faulted",
+        "An attempt changed a pinned argument",
         "ESCALATE `SEMANTIC_DRIFT`",
         _drifted,
     ),
