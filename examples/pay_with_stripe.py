@@ -8,7 +8,6 @@ The worker runs from the repository's root, with this in mendgate.toml:
     repairer = "examples.pay_with_stripe:charge_again"
 
     [policy.tools.charge]
-    pinned = ["amount", "currency", "customer"]
     lookup = "examples.pay_with_stripe:find_charge"
 """
 
@@ -16,21 +15,16 @@ import os
 import sys
 from typing import Any
 
-import requests
 import stripe
 
 import mendgate
 
 
 def _stripe() -> stripe.StripeClient:
-    # The library's own retries and redirects would hide an earlier request that may have paid.
-    session = requests.Session()
-    session.max_redirects = 0
+    """stripe hides its own retries, so its refusals count only because each call has a key."""
+    address = os.environ["STRIPE_API_BASE"]
     return stripe.StripeClient(
-        os.environ["STRIPE_API_KEY"],
-        base_addresses={"api": os.environ["STRIPE_API_BASE"]},
-        max_network_retries=0,
-        http_client=stripe.RequestsClient(session=session),
+        os.environ["STRIPE_API_KEY"], base_addresses={"api": address}, max_network_retries=0
     )
 
 

@@ -131,7 +131,7 @@ WAIT = {"Retry-After": "30"}
         (with_botocore, 400, {"__type": "ProvisionedThroughputExceededException"}, {}, RETRY, None),
         (with_botocore, 400, {"__type": "ValidationException"}, {}, "INVALID_ARGUMENTS", None),
         (with_botocore, 400, {"__type": "AccessDeniedException"}, {}, PERMANENT, None),
-        (with_stripe, 503, "<html>Down for maintenance</html>", WAIT, RETRY, 30),
+        (with_stripe, 503, "<html>Down for maintenance</html>", {}, UNKNOWN, None),
         (with_botocore, 503, "", {}, UNKNOWN, None),
         (with_aiohttp, 400, "amount is too low", {}, "INVALID_ARGUMENTS", None),
         (with_botocore, 503, {"__type": "SlowDown"}, {}, RETRY, None),

@@ -96,7 +96,7 @@ def test_kcat(run, mendgate_client):
 
 @pytest.mark.mendgate(
     repairer="examples.pay_with_stripe:charge_again",
-    policy={"backoff": 0, "pinned": ["amount"], "lookup": "examples.pay_with_stripe:find_charge"},
+    policy={"backoff": 0, "lookup": "examples.pay_with_stripe:find_charge"},
 )
 @pytest.mark.slow
 def test_pay_with_stripe(run, monkeypatch):

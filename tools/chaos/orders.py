@@ -11,7 +11,7 @@ from tools.chaos.ledger import Reader
 
 ENDS = ("repaired", "human-review", "dead-letter", "tool-fallback")
 _EVENTS = {
-    "charge": 60,
+    "charge": 54,
     "throttle": 15,
     "unavailable": 8,
     "fail": 4,
@@ -19,18 +19,26 @@ _EVENTS = {
     "charge and hang up": 5,
     "charge and garble": 4,
     "charge and fail": 3,
+    "charge and answer 503": 3,
+    "charge and answer 502": 3,
 }
 _REFUSED = {"error_type": "HTTPError", "error_message": "HTTP 429", "status": 429}
 _LOST = {"error_type": "ConnectionResetError", "error_message": "Connection reset by peer"}
 
 
 def script(seed):
-    """Calls take long enough for each fault to find some under way."""
+    """Calls take long enough for each fault to find some under way.
+
+    The payer's library sends a request again after a 502, and that one is throttled.
+    """
+    last = {}
 
     def event(customer, number):
         chance = random.Random(f"{seed} {customer} {number}")
         time.sleep(chance.uniform(0.05, 0.6))
-        return chance.choices(list(_EVENTS), list(_EVENTS.values()))[0]
+        (drawn,) = chance.choices(list(_EVENTS), list(_EVENTS.values()))
+        last[customer] = "throttle" if last.get(customer) == "charge and answer 502" else drawn
+        return last[customer]
 
     return event
 

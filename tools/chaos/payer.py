@@ -1,25 +1,31 @@
 """The payment trial's repairer and lookup. They send no key, as the gateway would honour none."""
 
-import json
 import os
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
+
+import requests
+from urllib3 import Retry
 
 from mendgate import Lookup
 
-_open = build_opener(ProxyHandler({})).open
+_ONCE_MORE_AFTER_502 = Retry(
+    1, read=False, allowed_methods=None, status_forcelist=[502], respect_retry_after_header=False
+)
 
 
-def _address():
-    return f"{os.environ['GATEWAY']}/v1/payment_intents"
+def _ask(method, **fields):
+    with requests.Session() as session:
+        session.trust_env = False
+        session.mount("http://", requests.adapters.HTTPAdapter(max_retries=_ONCE_MORE_AFTER_502))
+        address = f"{os.environ['GATEWAY']}/v1/payment_intents"
+        reply = session.request(method, address, timeout=120, **fields)
+        reply.raise_for_status()
+        return reply.json()
 
 
 def charge(task):
-    with _open(_address(), urlencode(task.arguments).encode(), timeout=120) as reply:
-        return json.load(reply)["id"]
+    return _ask("POST", data=task.arguments)["id"]
 
 
 def find(task):
-    with _open(f"{_address()}?customer={task.arguments['customer']}", timeout=120) as reply:
-        made = json.load(reply)["data"]
+    made = _ask("GET", params={"customer": task.arguments["customer"]})["data"]
     return Lookup.happened(made[0]["id"]) if made else Lookup.did_not_happen()

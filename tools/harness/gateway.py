@@ -16,6 +16,8 @@ _ERRORS = {
     "decline": (402, "card_error", "card_declined", "Your card was declined."),
     "fail": (500, "api_error", None, "Something went wrong on our end."),
     "charge and fail": (500, "api_error", None, "Something went wrong on our end."),
+    "charge and answer 503": (503, "api_error", None, "Service Unavailable"),
+    "charge and answer 502": (502, "api_error", None, "Bad Gateway"),
 }
 
 
@@ -69,7 +71,8 @@ class _Handler(BaseHTTPRequestHandler):
             made = gateway.charge(customer, int(form["amount"]), metadata)
         if event in _ERRORS:
             status, kind, code, message = _ERRORS[event]
-            self._send(status, {"error": {"type": kind, "code": code, "message": message}})
+            error = {"type": kind, "code": code, "message": message}
+            self._send(status, {"error": error}, names_a_wait=event == "unavailable")
         elif event != "charge and hang up":
             self._send(200, made, garbled=event == "charge and garble")
 
@@ -78,11 +81,13 @@ class _Handler(BaseHTTPRequestHandler):
         made = self.server.charges.get(dict(parse_qsl(address.query))["customer"], [])
         self._send(200, {"object": "list", "url": address.path, "has_more": False, "data": made})
 
-    def _send(self, status, body, garbled=False):
+    def _send(self, status, body, garbled=False, names_a_wait=False):
         data = json.dumps(body).encode()[: 20 if garbled else None]
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Length", str(len(data)))
+            if names_a_wait:
+                self.send_header("Retry-After", "1")
             self.end_headers()
             self.wfile.write(data)
 

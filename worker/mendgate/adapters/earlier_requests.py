@@ -7,6 +7,7 @@ answered with a redirect, may have acted.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from traceback import walk_tb
+from types import FrameType
 from typing import Any
 
 from mendgate.adapters.foreign import is_a
@@ -42,7 +43,7 @@ def shows_another_request(source: Any) -> bool:
     """`source` is an exception or a response."""
     response, request = _part(source, "response"), _part(source, "request")
     response = source if response is None else response
-    called = [frame.f_code.co_qualname for frame, _ in walk_tb(_part(source, "__traceback__"))]
+    called = [frame.f_code.co_qualname for frame in _frames(source)]
     return (
         _was_retried(response, request, called)
         or _was_redirected(source, response, request, called)
@@ -54,8 +55,7 @@ def hides_its_tries(source: Any) -> bool:
     if is_a(source, "aiohttp", "ClientResponseError") or is_a(source, "aiohttp", "ClientResponse"):
         # After a lost connection it sends any other method again, and keeps no trace of that.
         return _part(source, "request_info", "method") not in ("POST", "PATCH")
-    frames = walk_tb(_part(source, "__traceback__"))
-    modules = {f"{frame.f_globals.get('__name__')}." for frame, _ in frames}
+    modules = {f"{frame.f_globals.get('__name__')}." for frame in _frames(source)}
     looped = any(module.startswith(f"{name}.") for module in modules for name in _RETRYING)
     return looped or any(is_a(source, *kind) for kind in _HIDING)
 
@@ -94,6 +94,11 @@ def _is_mcp_listing(request: Any) -> bool:
     with suppress(Exception):
         return bool(loads(request.content)["method"] == "tools/list")
     return False
+
+
+def _frames(source: Any) -> set[FrameType]:
+    """The calls that an exception came through. Only their names are read."""
+    return {frame for frame, _ in walk_tb(_part(source, "__traceback__"))}
 
 
 def _part(thing: Any, *names: str) -> Any:

@@ -7,6 +7,10 @@ They are real dicts and lists, which every client can send. The abstract base co
 from collections.abc import Callable, MutableMapping, MutableSequence
 from typing import Any, Self, SupportsIndex
 
+# To the type checker, a dict is a MutableMapping already, which cannot come before it.
+_DictMethods: Any = MutableMapping
+_ListMethods: Any = MutableSequence
+
 
 def watched(value: Any, check: Callable[[], None]) -> Any:
     if type(value) is dict:
@@ -45,16 +49,16 @@ class _Watched:
         return self
 
 
-class _Dict(_Watched, MutableMapping[str, Any], dict[str, Any]):  # type: ignore[misc]
+class _Dict(_Watched, _DictMethods, dict[str, Any]):  # type: ignore[misc]
     _plain = dict
     __getitem__, __iter__, __len__ = dict.__getitem__, dict.__iter__, dict.__len__
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[override,misc]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
 
 
-class _List(_Watched, MutableSequence[Any], list[Any]):  # type: ignore[misc]
+class _List(_Watched, _ListMethods, list[Any]):  # type: ignore[misc]
     _plain = list
     __getitem__, __len__ = list.__getitem__, list.__len__
 

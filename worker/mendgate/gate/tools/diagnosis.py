@@ -16,7 +16,7 @@ from mendgate.records.names import Category
 
 _FINAL = (Cause.DENIED, Cause.GONE, Cause.REJECTED)
 _MIDWAY = (Cause.BROKEN, Cause.TIMED_OUT)
-_CATEGORIES = {
+_CATEGORIES: dict[Cause | None, Category] = {
     **dict.fromkeys((*_FINAL, Cause.NOT_FOUND), Category.PERMANENT),
     Cause.TIMED_OUT: Category.TIMEOUT,
     None: Category.UNKNOWN,
