@@ -41,7 +41,7 @@ def test_every_way_that_a_failure_ends(mendgate_client):
     tickets = [
         report(Invoice, MENDABLE.replace("418.65", LONG), key="ana"),
         report(INVOICE, BAD_ENUM, key="ana"),
-        call("stock", "overloaded", returns=Stock),
+        call("stock", ConnectionRefusedError(), returns=Stock),
         report(Invoice, BAD_ENUM, budget=0),
         report(Invoice, BAD_ENUM, partial_allowed=True),
         call("stock", TimeoutError(), idempotent=True, budget=0, alternatives={"cache": None}),

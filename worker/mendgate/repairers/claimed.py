@@ -37,6 +37,7 @@ _LATE: Entry = {
     "error_type": "LateClaim",
     "error_message": f"Not tried: its claim took more than {SILENT_SECONDS:g} s.",
     "category": Category.TRANSIENT,
+    "effect": "none",
 }
 _GONE = "The worker that claimed this call has recorded no answer. It may have made the call."
 _OTHER_KEY = "Not tried: this id and these arguments were also reported with another key."
