@@ -32,7 +32,7 @@ class Audit:
             for value in values:
                 at = Position("repair-audit", 0, len(self.records))
                 self.records[at] = Incoming(value)
-                if enter := entry_for(at, self.records[at], self.settings.policy):
+                if enter := entry_for(at, self.records[at], self.settings.policy, frozenset()):
                     enter(connection)
             fold_stale(connection)
 

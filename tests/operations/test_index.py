@@ -128,7 +128,7 @@ def test_an_index_made_without_a_mask_does_not_serve_a_policy_with_one(stack):
     hold(stack.apply(), *named(PRIVATE, "p"))
     masking = stack.settings(policy=Policy(schemas={"payment": {"mask": ["card_number"]}}))
     with Queues(stack.settings()) as bare, Queues(masking) as queues:
-        assert ids(bare, REVIEW, text="1234") == ids(queues, REVIEW, text="memo") == ["p"]
+        assert ids(bare, REVIEW, text="1234") == ids(queues, REVIEW, text="missing") == ["p"]
         assert ids(queues, REVIEW, text="Lyon") == []
         assert ids(queues, REVIEW, text="1234") == ids(queues, REVIEW, text="411") == []
         assert b"1111 1234" not in queues.index.database.path.read_bytes()

@@ -1,17 +1,21 @@
 """A masked value is not shown, not searched, and never written back as its mask."""
 
+import json
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mendgate.catalogue import open_catalogue
 from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.errors import MendgateError
+from mendgate.gate.policy import Policy
 from mendgate.operations.actions.drafts import Draft, RefusedError
 from mendgate.operations.actions.restarts import editable
 from mendgate.operations.index.summary import searched_text, summarize
-from mendgate.operations.masking import Mask
 from mendgate.operations.reports.export import cell
+from mendgate.settings import Settings
 from mendgate.values.exact import dumps
 from tests.operations.samples import CARD, DRIFTED, PRIVATE, held, plan
 from tests.support.records import call, exact, output
@@ -141,14 +145,98 @@ def test_known_values_stay_hidden_from_an_operator_who_asks(fields):
     assert not [part for part in ("ramona", "vance", "ren%c3", "renée") if part in shown]
 
 
-def test_short_values_of_other_fields_stay_readable_and_searchable():
-    schema = {**NAMED, "properties": {**NAMED["properties"], "drug": {"type": "string"}}}
-    text = '{"patient_name": "Ramona", "drug": "Amoxicillin 500 mg", "dose": 5}'
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"patient_name": "Li Wu", "drug": "Amoxicillin", "dose": 731, "urgent": true}',
+        '{"drug": "Amoxicillin", "dose": 731, "urgent": true}',
+        '{"urgent": true, "drug": "Amoxicillin", "dose": 731, "patient_name": "Li',
+    ],
+    ids=["whole", "missing", "cut off"],
+)
+def test_every_value_is_withheld_until_an_operator_asks(text):
+    schema = {**NAMED, "properties": {**NAMED["properties"], "drug": {}, "urgent": {}}}
     record = held(output(text, schema=schema), mask=["patient_name"])
+    offered = draft_of(record).shown
 
-    assert draft_of(record).shown["drug"] == record.shown["salvage"]["drug"] == "Amoxicillin 500 mg"
-    assert "amoxicillin" in searched_text(record.shown)
-    assert record.shown["decision"]["rationale"].startswith("Missing required data at /unit.")
+    assert [offered[name] for name in ("drug", "dose", "urgent")] == [
+        f"[withheld /{name}]" for name in ("drug", "dose", "urgent")
+    ]
+    assert not [word for word in ("amoxicillin", "731") if word in shown_to_anyone(record).lower()]
+    assert revealed(record).shown["salvage"]["drug"] == "Amoxicillin"
+    assert draft_of(revealed(record)).shown["dose"] == 731
+    assert record.shown["decision"]["rationale"].endswith("The details are withheld.")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "elsewhere"),
+    [
+        ("patient", "Li Wu", "Wu, Li"),
+        ("patient", "li wu", "WU LI"),
+        ("patient", "Renée Dubois", "DUBOIS Renee"),
+        ("रोगी_का_नाम", "सुनीता शर्मा", "शर्मा, सुनीता"),
+        ("姓名", "王伟", "患者王伟来了"),
+        ("born", "1961-03-12", "12/03/1961"),
+    ],
+)
+@pytest.mark.parametrize("escaped", [False, True])
+def test_a_named_field_stays_hidden_in_any_script_and_order(name, value, elsewhere, escaped):
+    text = json.dumps({name: value, "payer": elsewhere, "dose": 5}, ensure_ascii=escaped)
+    failure = output(text[:-1], schema={"required": ["unit"]}, prompt=f"For {elsewhere}. Twice.")
+    shown = revealed(held(failure, mask=[name], budget=0)).shown["failure"]
+
+    assert shown["prompt"] == "For [masked]. Twice."
+    assert json.loads(shown["output"] + "}") == {name: "[masked]", "payer": "[masked]", "dose": 5}
+
+
+PARTY = {"type": "object", "properties": {"iban": {"type": "string"}}}
+TRANSFER = {"title": "transfer", "properties": {"payer": PARTY, "payee": PARTY}, "required": ["n"]}
+
+
+@pytest.mark.parametrize("mask", ["payee.iban", "/payee/iban", "$.Payee.IBAN", "payee[*].iban"])
+@pytest.mark.parametrize("end", ["}}", ""])
+def test_a_mask_may_be_a_path(mask, end):
+    text = '{"payer": {"iban": "FR763000"}, "payee": {"iban": "DE893704"' + end
+    failure = output(text, schema=TRANSFER, prompt="Payer IBAN: FR76 3000\nPayee IBAN: DE89 3704")
+    record = revealed(held(failure, mask=[mask], budget=0))
+
+    assert "3704" not in everything(record) + dumps(draft_of(record).shown).decode()
+    assert record.shown["failure"]["prompt"] == "Payer IBAN: FR76 3000\nPayee IBAN: [masked]"
+
+
+def test_a_schemas_mask_adds_to_the_global_one():
+    failure = output({"ssn": "078-05-1120", "payee": {"iban": "DE893704"}}, schema=TRANSFER)
+    shown = everything(held(failure, mask=["ssn"], schemas={"transfer": {"mask": ["iban"]}}))
+
+    assert "1120" not in shown and "3704" not in shown
+    assert held(failure, mask=["ssn"], schemas={"transfer": {"mask": []}}).mask
+
+
+@pytest.mark.parametrize("mask", ["", " ", "/", "*", "$", "card_*", "a.#"])
+def test_a_mask_that_names_nothing_is_an_error(mask):
+    with pytest.raises(ValueError, match="can match no field"):
+        Policy(mask=[mask])
+
+
+@pytest.mark.parametrize("mask", ["ibann", "iban.payee", "n.iban"])
+def test_a_mask_that_its_schema_cannot_match_is_an_error(tmp_path, mask):
+    whole = TRANSFER | {"properties": TRANSFER["properties"] | {"n": {"type": "number"}}}
+    (tmp_path / "Transfer@1.json").write_bytes(dumps(whole))
+
+    def opened(*masks):
+        policy = Policy(mask=["ssn"], schemas={"transfer": {"mask": masks}})
+        return open_catalogue(Settings(schemas=tmp_path, policy=policy))
+
+    opened("IBAN", "payee.iban", "/payer", "meta.email")
+    with pytest.raises(MendgateError, match=f'"{mask}" matches no field of the schema "Transfer"'):
+        opened(mask)
+
+
+def test_an_image_is_hidden_since_no_search_sees_into_it():
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "iVBO" * 30}}
+    failure = {**PRIVATE, "prompt": [{"role": "user", "content": [image]}]}
+
+    assert "iVBO" not in masked(failure, "card_number")
 
 
 def test_a_calls_arguments_are_hidden_in_its_errors():
@@ -174,19 +262,19 @@ def test_a_record_that_cannot_be_read_takes_every_mask_of_the_policy():
     assert "raw_base64" in held(raw).shown
 
 
+def mask_of(value):
+    return revealed(held(output(value), mask=list(value))).mask
+
+
 def test_a_choice_cannot_be_told_from_what_is_left():
-    mask = Mask(["plan", "smoker"])
-    mask.learn({"plan": "gold", "smoker": True})
+    mask = mask_of({"plan": "gold", "smoker": True})
 
     assert mask.text('wanted one of "gold", "iron"') == "wanted one of [masked]"
     assert mask.text("from true to false") == "from [masked] to [masked]"
 
 
-def test_the_rest_stays_readable():
-    mask = Mask(["age"])
-    mask.learn({"age": 7, "prompt": 'Use {"age": {"type": "integer"}}'})
-
-    assert mask.text("7 of 17, page: 3, an integer") == "[masked] of 17, page: 3, an integer"
+def test_the_rest_is_readable_for_an_operator_who_asks():
+    assert mask_of({"age": 7}).text("7 of 17, page: 3") == "[masked] of 17, page: 3"
     assert revealed(held(PRIVATE, mask=["card_number"])).shown["failure"]["prompt"] == (
         "Extract the payment. It was made with [masked] in Lyon."
     )
@@ -226,7 +314,8 @@ def test_an_edit_puts_the_real_values_back_and_does_not_call_them_the_persons():
 
 def test_a_masked_value_stays_with_its_item_when_another_is_removed():
     people = [{"name": "A", "ssn": "1111-22"}, {"name": "B", "ssn": "3333-44"}]
-    draft = draft_of(held(output({"people": people}, schema={"required": ["n"]}), mask=["ssn"]))
+    schema = {"required": ["people", "n"]}
+    draft = draft_of(held(output({"people": people}, schema=schema), mask=["ssn"]))
 
     assert draft.checked({"people": draft.shown["people"][1:], "n": 1})["people"] == people[1:]
 
@@ -283,16 +372,6 @@ def test_a_schema_id_that_the_registry_lacks_gets_every_schemas_mask():
     assert CARD not in everything(held(failure, schemas={"payment": {"mask": ["card_number"]}}))
 
 
-@pytest.mark.parametrize("key", ["Ramona Vance", "078-05-1120", "12/03/1961", "ramona@example.com"])
-def test_a_value_that_the_model_wrote_as_a_key_is_hidden(key):
-    schema = {**STRICT, "additionalProperties": False}
-    failure = output({key: {"plan": "gold"}, "remarks": 1}, schema=schema)
-
-    assert key[-4:] in masked(failure)
-    assert key[-4:] not in masked(failure, "ssn")
-    assert "/remarks" in masked(failure, "ssn")
-
-
 DOSES = {"type": "object", "additionalProperties": {"type": "number"}}
 CHART = {"title": "chart", "required": ["patient", "dose"]}
 CHART["properties"] = {"patient": {}, "dose": {"type": "number"}, "by": DOSES}
@@ -303,6 +382,7 @@ CHART["properties"] = {"patient": {}, "dose": {"type": "number"}, "by": DOSES}
     ("text", "more"),
     [
         ({"ramona": 5, "dose": 5}, {}),
+        ({"patient": "Al", "by": {"ramona": 1}}, {}),
         ({"ramona": 5, "dose": 5}, {"additionalProperties": False}),
         ({"patient": "Al", "ramona": 5}, {"additionalProperties": False}),
         ({"patient": "Ramona Vance", "dose_of_ramona": 5}, {}),

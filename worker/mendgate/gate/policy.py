@@ -11,6 +11,7 @@ from mendgate.records import headers
 from mendgate.records.failure import AnyCaseRisk, Failure, OutputFailure, ToolFailure
 from mendgate.records.framing import is_by_id
 from mendgate.records.names import INTACT_REASONS, Reason, Risk
+from mendgate.schema.masks import steps_of
 from mendgate.values.exact import digest
 
 SURE = 0.9
@@ -60,6 +61,11 @@ class PolicyTerms(BaseModel):
     @classmethod
     def _listed(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("mask")
+    @classmethod
+    def _names_fields(cls, masks: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(steps_of, masks)))
 
     @field_validator("aliases", mode="before")
     @classmethod
@@ -167,7 +173,7 @@ class Policy(PolicyTerms):
         everywhere = self.all_terms
         strictest = {
             "payload_in_audit": all(terms.payload_in_audit for terms in everywhere),
-            "mask": tuple(dict.fromkeys(name for terms in everywhere for name in terms.mask)),
+            "mask": [name for terms in everywhere for name in terms.mask],
         }
         return self._over(PolicyTerms.model_validate(strictest))
 
@@ -194,4 +200,5 @@ class Policy(PolicyTerms):
         }
         for table in ("routes", "aliases", "normalisers"):
             values[table] = getattr(self, table) | getattr(override, table)
+        values["mask"] = self.mask + override.mask
         return PolicyTerms(**values)

@@ -35,8 +35,10 @@ class Held:
     intact: bool
     failure: Failure | None
     terms: PolicyTerms
+    declared: frozenset[str] = frozenset()
+    """The names of the catalogue's fields, if there is a mask."""
     revealed: bool = False
-    """Its free text is shown although it is under a mask. Only `Queues.reveal` may decide so."""
+    """Its values are shown but for the fields that its mask names. Only `Queues.reveal` sets it."""
 
     @property
     def queue(self) -> Queue:
@@ -58,13 +60,8 @@ class Held:
 
     @cached_property
     def mask(self) -> Mask:
-        mask = Mask(self.terms.mask, revealed=self.revealed)
-        if mask:
-            mask.learn_record({**self.result, **self._envelope})
-            if self.failure is None:
-                with suppress(UnusableError):
-                    mask.learn(parse(self.record.value))
-        return mask
+        record = {**self.result, **self._envelope}
+        return Mask(self.terms.mask, [record], self.declared, revealed=self.revealed)
 
     @cached_property
     def shown(self) -> Any:
@@ -91,7 +88,12 @@ class Held:
         return envelope
 
 
-def read_held(position: Position, record: Incoming, policy: Policy) -> Held:
+def read_held(
+    position: Position,
+    record: Incoming,
+    policy: Policy,
+    declared: frozenset[str] = frozenset(),
+) -> Held:
     marked = headers.last(record.headers, headers.INTACT) is not None
     result = None if marked else read_result(record.value)
     document = failure = None
@@ -100,9 +102,9 @@ def read_held(position: Position, record: Incoming, policy: Policy) -> Held:
         failure = validate(document or {})
     terms = policy.terms_for(failure) if failure else policy.for_unknown
     if result and failure:
-        return Held(position, record, result, False, failure, terms)
+        return Held(position, record, result, False, failure, terms, declared)
     described = _described(position, record, document if failure else None)
-    return Held(position, record, described, True, failure, terms)
+    return Held(position, record, described, True, failure, terms, declared)
 
 
 def read_result(value: bytes | None) -> Result | None:

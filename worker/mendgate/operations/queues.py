@@ -100,6 +100,7 @@ class Queues:
         return held
 
     def read_all(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Held | None]]:
+        policy, declared = self.settings.policy, self.live.declared
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
             found = self.fetcher.fetch(row.position for row in batch)
@@ -108,10 +109,10 @@ class Queues:
                 if record is None or milliseconds(record.timestamp) != milliseconds(row.time):
                     yield row, None
                 else:
-                    yield row, read_held(row.position, record, self.settings.policy)
+                    yield row, read_held(row.position, record, policy, declared)
 
     def reveal(self, held: Held, by: str) -> Held:
-        """The record with its free text, once the audit has it that this person looked."""
+        """The record with its values, once the audit has it that this person looked."""
         if held.mask.withholds:
             self.record_reveal(self._planner.subject(held, time.time()), held.result, by)
         return replace(held, revealed=True)

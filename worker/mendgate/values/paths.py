@@ -92,7 +92,8 @@ def path_in(value: Json, written: str | Sequence[str | int]) -> Path:
     pydantic puts the names of union branches among the keys, so steps that lead nowhere are
     passed over. Only the last may name a field that is absent.
     """
-    steps = _steps(value, written) if isinstance(written, str) else written
+    is_a_key = isinstance(written, str) and isinstance(value, dict) and written in value
+    steps = (str(written),) if is_a_key else steps_in(written)
     path: Path = ()
     for number, step in enumerate(steps, 1):
         here = value_at(value, path)
@@ -100,15 +101,16 @@ def path_in(value: Json, written: str | Sequence[str | int]) -> Path:
         absent_field = number == len(steps) and (isinstance(here, dict) or here is ABSENT)
         if absent_field or value_at(here, (key,)) is not ABSENT:
             path = (*path, key)
-    return path or tuple(steps)
+    return path or steps
 
 
-def _steps(value: Json, written: str) -> list[str]:
-    if isinstance(value, dict) and written in value:
-        return [written]
+def steps_in(written: str | Sequence[str | int]) -> Path:
+    """Of `/a/0`, `$.a[0]`, `a.0` or a list, as they are written."""
+    if not isinstance(written, str):
+        return tuple(written)
     if written.startswith(("/", "#/")):
-        return [s.replace("~1", "/").replace("~0", "~") for s in written.split("/")[1:] if s]
-    return [step.strip("'\"") for step in re.findall(r"[^.\[\]]+", written.removeprefix("$"))]
+        return tuple(s.replace("~1", "/").replace("~0", "~") for s in written.split("/")[1:] if s)
+    return tuple(s.strip("'\"") for s in re.findall(r"[^.\[\]]+", written.removeprefix("$")))
 
 
 def selects(selector: str, path: Path) -> bool:

@@ -132,10 +132,10 @@ class Signature:
 
 @dataclass
 class Reveal:
-    """Whether to show a masked record's free text, and to whom."""
+    """Whether to show a masked record's values, and to whom."""
 
     reveal: Annotated[
-        bool, typer.Option("--reveal", help="Show text that a mask withholds. It is audited.")
+        bool, typer.Option("--reveal", help="Show values that a mask withholds. It is audited.")
     ] = False
     by: Annotated[
         str | None, typer.Option(metavar="NAME", help="Who looks. Default: your login name")

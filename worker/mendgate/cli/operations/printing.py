@@ -23,7 +23,7 @@ from mendgate.values.text import count, shorten
 
 _MOST_CAUSES = 30
 _SHOWN = 4000
-_WITHHELD = "A mask withholds its free text. --reveal shows it, and the audit records that."
+_WITHHELD = "A mask withholds its values. --reveal shows them, and the audit records that."
 
 
 def print_causes(causes: Sequence[CauseCount], *, stderr: bool = False) -> None:

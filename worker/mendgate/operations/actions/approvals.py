@@ -47,7 +47,7 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     if what == "proposal" and not request.salvage:
         value = result["proposal"]
         if faults := faults_in(value, schema):
-            raise invalid("Today the proposal", explained(held, value, faults))
+            raise invalid("Today the proposal", explained(held, faults))
         return _accepted(held, value, f"{request.by} approved the proposal.")
     if not result.get("salvage"):
         raise RefusedError("It has no such value to approve. Edit, retry or reject it.")
@@ -56,7 +56,7 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     salvage = result["salvage"]
     faults = faults_in(salvage, schema)
     if faults := [fault for fault in faults if fault.path and fault.path[0] in salvage]:
-        raise invalid("Today the salvage", explained(held, salvage, faults))
+        raise invalid("Today the salvage", explained(held, faults))
     why = f"{request.by} approved the salvage."
     kept = {name: value for name, value in result.items() if name in ("salvage", "incomplete")}
     return _result(held, Action.PARTIAL, Reason.PARTIAL_SALVAGE_POSSIBLE, why, kept)

@@ -16,13 +16,14 @@ from mendgate.gate.tools.case import CallCase
 from mendgate.mending import Gap, mend
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
-from mendgate.operations.masking import MASK, WITHHELD, Mask
+from mendgate.operations.masking import MASK, WITHHELD
 from mendgate.records.failure import OutputFailure, ToolFailure
 from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
+from mendgate.schema.masks import declared_names
 from mendgate.settings.spelling import did_you_mean
-from mendgate.values.exact import Json, same
+from mendgate.values.exact import Json
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import MAX_DEPTH, TooLargeError
 from mendgate.values.paths import ABSENT, Path, leaves, place, pointer, value_at
@@ -68,7 +69,6 @@ class Draft:
         self._held, failure = held, held.failure
         self.schema_version, self.schema = schema_for(held, catalogue)
         self.value: Json = HOLE
-        self._doubtful: set[Path] = set()
         if isinstance(failure, ToolFailure):
             latest = CallCase(failure, self.schema, held.terms, NO_BUDGET, 0).latest
             arguments = held.result.get("arguments", latest.parsed_arguments)
@@ -77,16 +77,12 @@ class Draft:
             self.value = held.result["proposal"]
         elif failure and self.schema:
             self.value = _with_holes(failure, self.schema, held)
-            self._doubtful = _doubtful(self.value, self.schema) if held.mask else set()
         self._hidden: dict[tuple[Path, str], Json] = {}
         self._hidden_fields: dict[tuple[Path, str], tuple[str, Json]] = {}
         views = held.views
         for view in views if held.mask and self.schema else ():
-            view.mask.keys.learn_schema(self.schema and self.schema.document)
-        self.offers = [
-            self._offered(self.value, view.mask.fields(self.value), (), view.mask.withholds)
-            for view in views
-        ]
+            view.mask.declared |= declared_names(self.schema and self.schema.document)
+        self.offers = [self._offered(self.value, v.mask.fields(self.value), ()) for v in views]
         """What a person may have been given to edit."""
         self.shown = self.offers[0]
 
@@ -102,7 +98,7 @@ class Draft:
         places = (self._held.mask.path(pointer(path)) for path in holes)
         errors = [ErrorEntry(path=at, message="is not filled in") for at in places]
         faults = [fault for fault in faults_in(value, self.schema) if fault.path not in holes]
-        if errors := errors + explained(self._held, value, faults, typed=edited):
+        if errors := errors + explained(self._held, faults):
             raise invalid("The edit", errors)
         if not new_fields:
             self._require_known_fields(value, ())
@@ -136,13 +132,13 @@ class Draft:
                     found[_shape(path[:depth])].add(step)
         return found
 
-    def _offered(self, real: Json, shown: Json, path: Path, withholds: bool) -> Json:
+    def _offered(self, real: Json, shown: Json, path: Path) -> Json:
         """A marker names its place, so it stays with its item when a list is reordered."""
         if isinstance(real, dict) and isinstance(shown, dict):
             fields = {}
             for (key, item), name in zip(real.items(), shown, strict=True):
                 if key == name:
-                    fields[key] = self._offered(item, shown[key], (*path, key), withholds)
+                    fields[key] = self._offered(item, shown[key], (*path, key))
                 else:
                     marker = f"{WITHHELD[:-1]} {pointer(path)}/#{len(fields) + 1}]"
                     fields[marker], self._hidden_fields[_shape(path), marker] = (
@@ -152,10 +148,8 @@ class Draft:
             return fields
         if isinstance(real, list) and isinstance(shown, list):
             pairs = enumerate(zip(real, shown, strict=True))
-            return [self._offered(one, its, (*path, n), withholds) for n, (one, its) in pairs]
+            return [self._offered(one, its, (*path, n)) for n, (one, its) in pairs]
         text = shown
-        if withholds and path in self._doubtful and text != MASK:
-            text = WITHHELD
         if real == HOLE or not (isinstance(text, str) and MARKER.search(text)):
             return real
         if real != text:
@@ -220,34 +214,18 @@ def faults_in(value: Json, schema: Schema | None) -> Sequence[Fault]:
         raise RefusedError(f"{error}.") from None
 
 
-def explained(
-    held: Held, value: Json, faults: Sequence[Fault], typed: Json = ABSENT
-) -> list[ErrorEntry]:
-    """A fault's message quotes the value. Under a mask, it may only if the person typed that."""
-    mask = Mask(held.terms.mask, revealed=True)
-    mask.learn_record(held.result)
-    mask.learn(value)
-    errors = []
-    for fault in faults:
-        entry, theirs = error_entry(fault), value_at(typed, fault.path)
-        message = mask.text(entry["message"])
-        if mask and (mask.covers(entry["path"]) or not same(theirs, value_at(value, fault.path))):
-            message = "is missing" if fault.kind is FaultKind.MISSING else "does not fit"
-        at = held.mask.path(entry["path"]) if theirs is ABSENT else entry["path"]
-        errors.append(ErrorEntry(path=mask.text(at), message=message))
+def explained(held: Held, faults: Sequence[Fault]) -> list[ErrorEntry]:
+    """A fault's message may quote any part of the value, so under a mask only its code is told."""
+    errors = list(map(error_entry, faults))
+    for error in errors if held.mask else ():
+        said = "is missing" if error["code"] == "missing" else f"does not fit ({error['code']})"
+        error.update({"path": held.mask.path(error["path"]), "message": said.replace("_", " ")})
     return errors
 
 
 def invalid(subject: str, errors: list[ErrorEntry]) -> RefusedError:
     lines = "; ".join(f"{e['path'] or 'the whole value'}: {e['message']}" for e in errors[:5])
     return RefusedError(f"{subject} does not pass the schema. At {lines}.", errors)
-
-
-def _doubtful(value: Json, schema: Schema) -> set[Path]:
-    """Where a broken text was read into no sound field, so that a masked value may stand there."""
-    wrong = {fault.path for fault in faults_in(value, schema)}
-    paths = (path for path, leaf in leaves(value) if leaf not in (None, [], {}))
-    return {path for path in paths if path in wrong or not schema.branches_at(path)}
 
 
 def _shape(path: Path) -> Path:

@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from mendgate.catalogue import field_names
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster, is_embedded
 from mendgate.kafka.offsets import incarnations, offsets
@@ -37,12 +39,12 @@ class LiveIndex:
     def __init__(self, cluster: Cluster, stop: threading.Event) -> None:
         cluster.require(INDEXED)
         self._cluster, self._metadata = cluster, cluster.metadata()
-        self._topics = self._incarnations()
+        self._topics, self.declared = self._incarnations(), field_names(cluster.settings)
         self.index = Index(Database(self._path()))
-        self.held = Indexer(cluster, self.index.database, QUEUES, stop)
-        self.audit = Indexer(cluster, self.index.database, [AUDIT], stop)
+        indexer = partial(Indexer, cluster, self.index.database, self.declared)
+        self.held, self.audit = indexer(QUEUES, stop), indexer([AUDIT], stop)
         # A stop must not keep the last batch of an action from being read back.
-        self.state = Indexer(cluster, self.index.database, [STATE], threading.Event())
+        self.state = indexer([STATE], threading.Event())
 
     @property
     def outdated(self) -> bool:
@@ -69,7 +71,8 @@ class LiveIndex:
         )
         ids = [topic_id for topic_id, _ in self._topics.values()]
         topics = [[self._cluster.names[topic] for topic in INDEXED], ids]
-        name = digest([RELEASE, LAYOUT, self._metadata.cluster_id, topics, policy])
+        masks = [policy, sorted(self.declared)]
+        name = digest([RELEASE, LAYOUT, self._metadata.cluster_id, topics, masks])
         return (settings.operations.index_folder or cache).expanduser() / f"{name}.sqlite"
 
 
@@ -77,10 +80,15 @@ class Indexer:
     """Reads some of the topics into the index."""
 
     def __init__(
-        self, cluster: Cluster, database: Database, topics: Sequence[str], stop: threading.Event
+        self,
+        cluster: Cluster,
+        database: Database,
+        declared: frozenset[str],
+        topics: Sequence[str],
+        stop: threading.Event,
     ) -> None:
         self._cluster, self._database, self._topics, self._stop = cluster, database, topics, stop
-        self._default = cluster.settings.topics.default
+        self._default, self._declared = cluster.settings.topics.default, declared
         self._lock, self._exit = threading.Lock(), ExitStack()
         self._tail: Tail | None = None
         self._stored: object = None
@@ -130,7 +138,7 @@ class Indexer:
                 if record is None or not isinstance(at := record.position, Position):
                     break
                 position = Position(self._default[at.topic], at.partition, at.offset)
-                if entry := entry_for(position, record, policy):
+                if entry := entry_for(position, record, policy, self._declared):
                     entries.append(entry)
             if len(entries) >= _CHUNK:
                 self._store(entries, reached(), firsts)

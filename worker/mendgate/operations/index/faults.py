@@ -12,7 +12,7 @@ from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.limits import TooLargeError
-from mendgate.values.paths import ABSENT, leaves, pointer
+from mendgate.values.paths import ABSENT, Path, leaves, pointer, steps_in
 from mendgate.values.text import shorten
 
 MOST_FIELDS = 20
@@ -110,9 +110,8 @@ def _call_fault(entry: Json) -> str:
 
 def _masked(path: str, mask: Mask) -> str:
     """A masked field is one field, whatever is below it."""
-    shown = ""
-    for step in mask.path(path).split("/")[1:]:
-        shown += "/*" if MASK in step or step == WITHHELD else f"/{step}"
-        if mask.covers(step):
-            break
-    return shown
+    shown: Path = ()
+    for step in steps_in(mask.path(path)):
+        if not mask.covers(shown):
+            shown += ("*" if step in (MASK, WITHHELD) else step,)
+    return pointer(shown)

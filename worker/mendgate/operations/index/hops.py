@@ -70,15 +70,14 @@ _ENDINGS: dict[str | None, Ending] = {
 _RISKS = [str(risk) for risk in Risk]
 
 
-def hop_of(entry: Json, policy: Policy) -> Hop:
+def hop_of(entry: Json, policy: Policy, declared: frozenset[str]) -> Hop:
     """Raises ValueError, LookupError, TypeError or AttributeError for another program's record."""
     omitted, action = "omitted" in entry, entry.get("resolution", {}).get("action")
     facts = entry.get("outline") or (_of_format_1(entry) if omitted else outline(entry))
     schema, tool = _schema_name(facts, entry["versions"]["schema"]), facts["tool"]
     terms = _terms(entry, facts, policy)
-    mask, label = Mask(terms.mask), None
+    mask, label = Mask(terms.mask, [entry], declared), None
     if mask:
-        mask.learn_record(entry)
         # An entry without its payload does not tell which values the id might hold.
         label = WITHHELD if omitted else mask.text(entry["id"])
     length = entry.get("history_length") if omitted else facts["history_length"]

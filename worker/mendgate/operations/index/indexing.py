@@ -8,7 +8,7 @@ from typing import TypeAlias
 import orjson
 
 from mendgate.gate.policy import Policy
-from mendgate.operations.held import QUEUES, part_of, read_held
+from mendgate.operations.held import QUEUES, Held, part_of, read_held
 from mendgate.operations.index.filters import milliseconds
 from mendgate.operations.index.hops import hop_of
 from mendgate.operations.index.summary import DONE, searched_text, summarize
@@ -32,14 +32,20 @@ INSERT OR IGNORE INTO held VALUES (
 """
 
 
-def entry_for(position: Position, record: Incoming, policy: Policy) -> Entry | None:
+def entry_for(
+    position: Position,
+    record: Incoming,
+    policy: Policy,
+    declared: frozenset[str],
+) -> Entry | None:
     """None for what another program wrote to the state or the audit, and for a later part."""
     if position.topic in QUEUES:
-        return _held(position, record, policy) if part_of(record)[0] == 1 else None
+        is_first = part_of(record)[0] == 1
+        return _held(read_held(position, record, policy, declared)) if is_first else None
     with suppress(*_FOREIGN):
         if position.topic == STATE:
             return _state(record, policy)
-        return _step(position, record, policy)
+        return _step(position, record, policy, declared)
     return None
 
 
@@ -53,8 +59,8 @@ def forget_before(connection: Connection, topic: str, partition: int, offset: in
         connection.execute(query, (partition, offset))
 
 
-def _held(position: Position, record: Incoming, policy: Policy) -> Entry:
-    held = read_held(position, record, policy)
+def _held(held: Held) -> Entry:
+    position, record = held.position, held.record
     s = summarize(held.result["id"], held.shown, held.failure, held.terms)
     place = (position.topic, position.partition, position.offset, milliseconds(record.timestamp))
     values = (*place, s.id, s.label, s.reason, s.schema, s.tool, s.risk, s.cause, s.why)
@@ -91,7 +97,7 @@ def _state(record: Incoming, policy: Policy) -> Entry | None:
     return enter
 
 
-def _step(position: Position, record: Incoming, policy: Policy) -> Entry:
+def _step(position: Position, record: Incoming, policy: Policy, declared: frozenset[str]) -> Entry:
     entry = loads(record.value or b"")
     # A look at masked text, or an action that published no result, only repeats a route.
     sent_to = entry["resolution"]["sent_to"] if "resolution" in entry else entry["route"]
@@ -100,7 +106,7 @@ def _step(position: Position, record: Incoming, policy: Policy) -> Entry:
     hop = None
     if "revealed_by" not in entry:
         with suppress(*_FOREIGN):
-            hop = orjson.dumps(tuple(hop_of(entry, policy)), default=tuple)
+            hop = orjson.dumps(tuple(hop_of(entry, policy, declared)), default=tuple)
     place = (str(entry["id"]), position.partition, position.offset)
     return _insert("steps", (*place, time, route, hop))
 

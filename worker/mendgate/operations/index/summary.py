@@ -120,8 +120,6 @@ def searched_text(shown: Mapping[str, Any]) -> str:
     failure = {k: v for k, v in (shown["failure"] or {}).items() if k not in _NOT_SEARCHED}
     reason, why = shown["decision"]["reason_code"], explanation(cast(Result, shown))
     parts = [shown["id"], reason, why, shown.get("key"), *failure.values(), shown.get("raw")]
-    if failure.get("output") == WITHHELD:
-        parts += [shown.get("proposal"), shown.get("salvage")]
     texts = (text for text in _texts(parts) if text != WITHHELD)
     return search_form(unescaped("\n".join(texts)[:SEARCHED_CHARS]))
 

@@ -59,8 +59,7 @@ def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iter
 
 def _has_phrase(queues: Queues, entry: AuditEntry, search: Filter) -> bool:
     """In what may be shown of it, or the count of those left out would tell a masked value."""
-    mask = Mask(known(entry["failure"], queues.settings.policy)[1].mask)
-    mask.learn_record(entry)
+    mask = Mask(known(entry["failure"], queues.settings.policy)[1].mask, [entry])
     return search.finds(searched_text(mask.record(entry)))
 
 
@@ -69,7 +68,7 @@ def _unsuited(failure: Counted) -> str | None:
 
 
 def _obstacle(queues: Queues, first: AuditEntry, last: AuditEntry) -> str | None:
-    """A mask withholds the prompt and the failed text, without which nothing can be tried."""
+    """A mask withholds the values, without which nothing can be tried."""
     if "omitted" in first or "omitted" in last:
         return _NOT_AUDITED
     (failure, terms), (_, later) = (

@@ -24,14 +24,13 @@ from mendgate.operations.index.hops import Ending
 from mendgate.operations.insights.dataset import as_first_failed, with_entries
 from mendgate.operations.insights.policy_lines import PolicyLine
 from mendgate.operations.insights.selection import Selected
-from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
 from mendgate.operations.reports.replay import as_received
 from mendgate.operations.reports.trace import known
 from mendgate.records.failure import OutputFailure
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json, as_text, same
-from mendgate.values.paths import ABSENT, Path, differences, leaves, pointer, value_at
+from mendgate.values.paths import ABSENT, differences, leaves, pointer, value_at
 from mendgate.values.text import count
 from mendgate.values.times import read_time
 
@@ -61,7 +60,7 @@ class Past:
     ending: Ending
     was_held: bool
     final: Json
-    mask: Mask
+    is_masked: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,14 +127,12 @@ def _pasts(queues: Queues, where: Filter, decider: Decider) -> dict[str, list[Pa
         failure, terms = known(first and first["failure"], policy)
         if not (first and last and isinstance(failure, OutputFailure) and failure.name):
             continue
-        mask, was_held = Mask(terms.mask), bool(one.marked("held"))
-        mask.learn_record(first)
-        mask.learn_record(last)
+        was_held, masked = bool(one.marked("held")), bool(terms.mask)
         first["failure"] = as_first_failed(first["failure"])
         first["received"].update({"attempts": None, "attempts_allowed": None, "headers": []})
         today = None if failure.restarts else _replayed(decider, [first], policy)[0]
         if today and "omitted" not in last and terms.payload_in_audit:
-            past = Past(first, today, one.ending, was_held, last.get("value", ABSENT), mask)
+            past = Past(first, today, one.ending, was_held, last.get("value", ABSENT), masked)
             found[failure.name.casefold()].append(past)
     return found
 
@@ -181,21 +178,14 @@ class _Trial:
             yield from filter(None, [self._tried(best[0].offered)])
 
     def aliases(self) -> Iterator[Suggestion]:
-        seen, hidden, spelt = Counter[tuple[str, str]](), set[str](), dict[str, str]()
-        for past in self.pasts:
-            pairs = set()
-            for path, written, meant in _replacements(past):
-                pairs.add((fold(written), meant))
-                spelt.setdefault(fold(written), written)
-                if past.mask.covers(pointer(path)) or past.mask.value([written, meant]) != [
-                    written,
-                    meant,
-                ]:
-                    hidden.add(fold(written))
-            seen.update(pairs)
+        """An alias quotes a value, so none is learnt from a record under a mask."""
+        seen, spelt = Counter[tuple[str, str]](), dict[str, str]()
+        for pairs in (list(_replacements(past)) for past in self.pasts):
+            seen.update({(fold(written), meant) for written, meant in pairs})
+            spelt = {fold(written): written for written, _ in pairs} | spelt
         meanings, habits = Counter(word for word, _ in seen), defaultdict(list)
         for (word, meant), times in seen.most_common(_MOST_ALIASES):
-            habit = times >= LEAST and meanings[word] == 1 and word not in hidden
+            habit = times >= LEAST and meanings[word] == 1
             if habit and self._tried(PolicyLine(self.schema, meant, (spelt[word],))):
                 habits[meant].append(spelt[word])
         own = self.policy.terms_named(self.schema, None).aliases
@@ -238,17 +228,17 @@ def _contradicts(new: MendedDraft, past: Past) -> bool:
     return any(not same(value, value_at(past.final, path)) for path, _, value in changes)
 
 
-def _replacements(past: Past) -> Iterator[tuple[Path, str, str]]:
+def _replacements(past: Past) -> Iterator[tuple[str, str]]:
     """Where a person put a choice for a faulty word, or moved a value to another key."""
-    if past.ending is not Ending.PERSON or past.today.value is not ABSENT:
+    if past.is_masked or past.ending is not Ending.PERSON or past.today.value is not ABSENT:
         return
     faulty = past.today.faulty
     changes = list(differences(past.today.draft, past.final, in_lists=True))
     added = [(path, after) for path, before, after in changes if before is ABSENT]
     for path, before, after in changes:
         if isinstance(before, str) and isinstance(after, str | int) and pointer(path) in faulty:
-            yield path, before, as_text(after)
+            yield before, as_text(after)
         elif after is ABSENT and path and isinstance(path[-1], str):
             for new, value in added:
                 if new[:-1] == path[:-1] and same(value, before):
-                    yield new, path[-1], str(new[-1])
+                    yield path[-1], str(new[-1])

@@ -1,243 +1,153 @@
-"""Learn the values of a record's masked fields, hide them everywhere, and withhold free text."""
+"""Withhold every value of a record. From an operator who has asked, hide only the named fields."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from mendgate.mending import Gap, mend
-from mendgate.operations.masking.keys import Keys, key_of
-from mendgate.operations.masking.parts import SCHEMAS, Part, each_part
-from mendgate.operations.masking.spans import MASK, after_names, covered, folded, occurrences
+from mendgate.operations.masking.parts import Part, each_part
+from mendgate.operations.masking.texts import MASK, hidden, labelled, spellings
 from mendgate.records.names import Reason
+from mendgate.schema.masks import declared_names, is_under, steps_of
 from mendgate.values.exact import Json, as_text
 from mendgate.values.limits import TooLargeError, in_range
-from mendgate.values.paths import ABSENT, leaves
+from mendgate.values.paths import ABSENT, Path, leaves, pointer, steps_in
 
 Record = TypeVar("Record", bound=Mapping[str, Any])
 
 WITHHELD = "[withheld]"
-MAX_VALUES = 2_000
-"""With more masked values than this in one record, its every text is hidden whole."""
+MAX_SPELLINGS = 10_000
+"""With more of them in one record's masked values, its every text is hidden whole."""
 
-_PLAIN_CHARS, _PLAIN_WORDS = 60, 5
-_STRUCTURE = re.compile(r"[\n{\[<|=&\\]|%[0-9A-Fa-f]{2}|: |\.\.\.|…")
-_QUOTING_NOTHING = (Reason.UNKNOWN_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
+_INDEX = re.compile(r"[0-9]{1,3}")
 _FIXED_VALUES = frozenset({"const", "default", "examples"})
-_SCHEMA = re.compile(r'\{.*?"type\\*":\s*\\*"(string|number|integer|boolean|object|array)\b', re.S)
-_LONG_NUMBER = re.compile(r"\d(?:[ ./-]?\d){5,}")
-_NAME_PART = re.compile(r"[^\W\d_]{4,}")
-_FIELD_NAME = re.compile(r"[a-z_][A-Za-z_]*\d?")
-_HIDDEN_KEY = re.compile(r"\[(masked|withheld)\]( \d+)?")
-_INDEX = re.compile(r"\d{1,3}")
-_CHOICES = re.compile(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
-# pydantic cuts the middle out of a long input, which leaves parts of values and no names.
-_PYDANTIC_INPUT = re.compile(r"(?<=input_value=).*?(?=, input_type=|$)", re.M)
+_QUOTING_NOTHING = (Reason.UNKNOWN_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
 
 
 class Mask:
-    """A field is known by its name at any depth, in any letter case or separator style."""
+    """Over the results or audit entries of one failure. It is false if it names no field.
 
-    def __init__(self, names: Iterable[str], *, revealed: bool = False) -> None:
-        self._names = _folded_names(tuple(names))
-        self.withholds = bool(self._names) and not revealed
-        self.keys = Keys()
-        self._found: set[str] = set()
-        self._values: list[str] = []
+    `declared` are the names of the catalogue's fields. Only `Queues` may make one `revealed`,
+    once the audit has it who asked.
+    """
+
+    def __init__(
+        self,
+        masks: Iterable[str],
+        records: Sequence[Mapping[str, Any]],
+        declared: Iterable[str] = (),
+        *,
+        revealed: bool = False,
+    ) -> None:
+        self._masks, self._records = {steps_of(mask) for mask in masks}, records
+        self.withholds = bool(self._masks) and not revealed
+        self.declared = set(declared) if self._masks else set()
+        """Any other key may be data, as in `{"Ramona Vance": 5}`."""
+        for record in records if self._masks else ():
+            failure = record["failure"] if isinstance(record["failure"], dict) else {}
+            self.declared |= declared_names([failure.get("schema"), failure.get("parameters")])
+            missing = (error for error in record["errors"] if error.get("code") == "missing")
+            self.declared |= {error["path"].rpartition("/")[2] for error in missing}
 
     def __bool__(self) -> bool:
-        return bool(self._names)
-
-    def learn(self, value: Json) -> None:
-        if self:
-            self._learn(value, "")
-            self._values = sorted(self._found - {""})
-
-    def learn_record(self, record: Mapping[str, Any]) -> None:
-        """From a result or an audit entry."""
-        if self:
-            each_part(record, self._learn_part)
-            self.keys.learn_record(record, misplaced=(misplaced := self._is_misplaced(record)))
-            if misplaced:
-                self._learn_made_up_keys()
-            self._values = sorted(self._found - {""})
+        return bool(self._masks)
 
     def record(self, record: Record) -> Record:
         if not self:
             return record
-        hide: dict[str, Callable[[Json, str], Json]] = {
-            "name": self.value,
-            "keys": lambda keys, _: keys and [self._key(key) for key in keys],
-            "path": lambda pointer, _: self.path(pointer),
-            "fields": self.fields,
-            "text": self.free_text,
-        }
-        hide |= {"fields": self.free_text} if self._is_misplaced(record) else {}
-        shown = each_part(
-            record, lambda part, at, kind: hide[kind](part, at) if kind in hide else part
-        )
-        own, decision = record["decision"], shown["decision"]
+        shown, own = each_part(record, self._part), record["decision"]
         for name in own.keys() & {"rationale", "failure_summary"} if self.withholds else ():
             harmless = own["reason_code"] in _QUOTING_NOTHING
-            decision[name] = self.text(own[name]) if harmless else _from_codes(shown)
+            shown["decision"][name] = own[name] if harmless else _from_codes(shown)
         return cast(Record, shown)
 
-    def fields(self, value: Json, at: str = "") -> Json:
-        """Values under their fields' names. A text among them may be withheld."""
-        shown = self.value(value, at)
-        if not self.withholds:
-            return shown
-        return self.free_text(shown) if isinstance(shown, str) and not at else _without_prose(shown)
-
-    def free_text(self, value: Json, at: str = "") -> Json:
-        if self.withholds and value not in (None, "", [], {}):
-            return WITHHELD
-        return self.value(value, at)
-
-    def value(self, value: Json, at: str = "") -> Json:
-        """With the known values hidden, and nothing withheld."""
-        if not self or value is None:
-            return value
+    def fields(self, value: Json, at: Path = ()) -> Json:
+        """A value in its own shape, as far as that may be shown."""
         if self.covers(at):
-            return MASK if value != "" else value
-        if isinstance(value, dict):
-            return self._object(value)
+            return MASK
         if isinstance(value, list | tuple):
-            return [self.value(item) for item in value]
-        if isinstance(value, bool):
-            return value
-        text = as_text(value)
-        return value if (shown := self.text(text)) == text else shown
+            return [self.fields(item, at) for item in value]
+        if isinstance(value, dict):
+            shown: dict[str, Json] = {}
+            for key, item in value.items():
+                name = self._key(key, at)
+                own = self.fields(item, (*at, key)) if name == key else WITHHELD
+                shown[f"{name} {len(shown)}" if name in shown else name] = own
+            return shown
+        if self.withholds:
+            return WITHHELD
+        text = "" if value is None or isinstance(value, bool) else as_text(value)
+        return value if (visible := self.text(text)) == text else visible
 
     def text(self, text: str) -> str:
+        """With the named fields' values hidden. Unless revealed, that suffices only for an id."""
         if not self:
             return text
-        if len(self._values) > MAX_VALUES:
-            return MASK
-        found = occurrences(text, self._values) if self._values else ()
-        inputs = [match.span() for match in _PYDANTIC_INPUT.finditer(text)]
-        shown = covered(text, [*after_names(text, self._names), *found, *inputs])
-        # A list of choices with one hidden would show which.
-        return _CHOICES.sub(lambda m: f"one of {MASK}" if MASK in m[0] else m[0], shown)
+        return MASK if len(self._spellings) > MAX_SPELLINGS else hidden(text, self._spellings)
 
-    def covers(self, pointer: str) -> bool:
-        return bool(pointer) and any(_name(step) in self._names for step in pointer.split("/"))
+    def path(self, written: str) -> str:
+        path = tuple(map(str, steps_in(written))) if self else ()
+        steps = (s if _INDEX.fullmatch(s) else self._key(s, path[:n]) for n, s in enumerate(path))
+        return pointer(tuple(steps)) if path else written
 
-    def path(self, pointer: str) -> str:
-        """A key below a masked field is a part of its value."""
-        shown, below = [], False
-        for step in pointer.split("/")[1:]:
-            key = key_of(step)
-            name = key if _INDEX.fullmatch(key) else self._key(key, below=below)
-            shown.append(step if name == key else name)
-            below |= self.covers(step)
-        return self.text("".join(f"/{step}" for step in shown))
+    def covers(self, path: Path) -> bool:
+        return any(is_under(steps, path) for steps in self._masks)
 
-    def _object(self, value: dict[str, Json]) -> dict[str, Json]:
-        shown: dict[str, Json] = {}
-        for key, item in value.items():
-            name = self._key(key)
-            own = self.value(item, key) if name == key else self.free_text(item, key)
-            shown[f"{name} {len(shown)}" if name in shown else name] = own
-        return shown
-
-    def _key(self, key: str, *, below: bool = False) -> str:
-        if not self or (name := _name(key)) in self._names:
+    def _key(self, key: str, within: Path) -> str:
+        is_named = any(is_under(steps[-1:], [key]) for steps in self._masks)
+        if not self or is_named or key in self.declared:
             return key
-        undeclared = name not in self.keys.declared
-        if name in self._found or (undeclared and (below or self.text(key) != key)):
+        if self.covers(within):
             return MASK
-        return WITHHELD if self.withholds and self.keys.may_be_data(key) else key
+        return WITHHELD if self.withholds else self.text(key)
 
-    def _is_misplaced(self, record: Mapping[str, Any]) -> bool:
-        """Where a masked field is missing or wrong, its value may stand in another place."""
-        return any(self.covers(error["path"]) for error in record.get("errors", ()))
+    def _part(self, value: Json, at: Path, kind: Part) -> Json:
+        if kind == "path":
+            return self.path(value)
+        if value in (None, "", [], {}):
+            return value
+        if kind == "key":
+            return [self._key(key, ()) for key in value]
+        if kind == "label" and isinstance(value, str | int):
+            return self.text(value) if isinstance(value, str) else value
+        return WITHHELD if self.withholds and kind != "fields" else self.fields(value, at)
 
-    def _learn_made_up_keys(self) -> None:
-        """A model may write `{"Ramona Vance": {...}}` for `{"patient": "Ramona Vance", ...}`.
+    @cached_property
+    def _spellings(self) -> set[str]:
+        found = set[str]()
 
-        Such a key stays hidden even from an operator who asks for the text.
-        """
-        for step in self.keys.forbidden:
-            key = key_of(step)
-            if not (_FIELD_NAME.fullmatch(key) or any(_name(key) in n for n in self._names)):
-                self._found |= {_name(key), _name(step)}
+        def learn(value: Json, at: Path, kind: Part) -> None:
+            for path, leaf in leaves(value, at) if kind not in ("about", "path") else ():
+                if self.covers(path) and (kind != "schema" or _FIXED_VALUES.intersection(path)):
+                    found.update(*map(spellings, _texts(leaf)))
+                for steps in self._masks if isinstance(leaf, str) else ():
+                    for written in labelled(leaf, steps):
+                        found.update(*map(spellings, _readings(written)))
 
-    def _learn_part(self, value: Json, at: str, kind: Part) -> Json:
-        if at in SCHEMAS:
-            for path, leaf in leaves(value):
-                if _FIXED_VALUES.intersection(path) and self.covers("/".join(map(str, path))):
-                    self._keep(leaf)
-        elif kind != "ours":
-            self._learn(value, at)
-        return value
-
-    def _learn(self, value: Json, at: str) -> None:
-        if self.covers(at):
-            self._keep(value)
-        elif isinstance(value, dict):
-            for key, item in value.items():
-                self._learn(item, key)
-        elif isinstance(value, list | tuple):
-            for item in value:
-                self._learn(item, "")
-        elif isinstance(value, str):
-            for start, end in after_names(value, self._names):
-                self._keep_written(value[start:end], quoted=value[start - 1] in "\"'")
-
-    def _keep_written(self, written: str, *, quoted: bool) -> None:
-        """Prompts often quote the schema, where a field's name is followed by no value."""
-        if (not quoted and written in ("null", "None")) or _SCHEMA.match(written[:500]):
-            return
-        self._keep(written)
-        if written[0] in "[{":
-            with suppress(TooLargeError):
-                self._keep(mend(written, True).draft)
-        elif not quoted:
-            # In prose nothing marks where a value ends. Its first clause is one reading.
-            self._keep(re.split(r"[.,] | \(|\\+n|(?<=\d) (?=[^\W\d])", written)[0])
-
-    def _keep(self, value: Json) -> None:
-        for _, leaf in leaves(value):
-            if isinstance(leaf, Gap):
-                self._found.add(folded(leaf.written))
-            elif isinstance(leaf, Decimal) and in_range(leaf):
-                self._found |= {folded(as_text(leaf)), folded(f"{leaf:f}".rstrip("0"))}
-            elif leaf not in (None, ABSENT, [], {}):
-                text = as_text(leaf)
-                # A name is also written in another order, or in part.
-                words = _NAME_PART.findall(text) if len(text.split()) <= _PLAIN_WORDS else []
-                self._found |= set(map(folded, [text, *words, *_LONG_NUMBER.findall(text)]))
-        if self._found & {"true", "false"}:
-            self._found |= {"true", "false"}
+        for record in self._records:
+            each_part(record, learn)
+        # The one that still showed would tell the other.
+        return found | {"true", "false"} if found & {"true", "false"} else found
 
 
-@cache
-def _folded_names(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(filter(None, map(folded, names)))
+def _readings(written: str) -> list[str]:
+    if written[0] in "[{":
+        with suppress(TooLargeError):
+            if (draft := mend(written, True).draft) is not ABSENT:
+                return [text for _, leaf in leaves(draft) for text in _texts(leaf)]
+    # In prose nothing marks where a value ends, so its first words count too.
+    return [written, " ".join(written.split()[:4])]
 
 
-@lru_cache(maxsize=4096)
-def _name(key: str) -> str:
-    return folded(key)
-
-
-def _is_plain(text: str) -> bool:
-    """A name, a code or an amount, which has no room for another field's value in disguise."""
-    short = len(text) <= _PLAIN_CHARS and len(text.split()) <= _PLAIN_WORDS
-    return short and not _STRUCTURE.search(text)
-
-
-def _without_prose(value: Json) -> Json:
-    if isinstance(value, dict) and all(_is_plain(k) or _HIDDEN_KEY.fullmatch(k) for k in value):
-        return {key: _without_prose(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_prose(item) for item in value]
-    if isinstance(value, dict) or (isinstance(value, str) and not _is_plain(value)):
-        return MASK if value == MASK else WITHHELD
-    return value
+def _texts(leaf: Json) -> list[str]:
+    if isinstance(leaf, Decimal) and in_range(leaf):
+        return [as_text(leaf), f"{leaf.normalize():f}"]
+    if isinstance(leaf, Gap):
+        return [leaf.written]
+    return [] if leaf in (None, [], {}) else [as_text(leaf)]
 
 
 def _from_codes(shown: Mapping[str, Any]) -> str:

@@ -48,8 +48,7 @@ def replay(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Replay
             if entry is None or entry.keys() & {"resolution", "revealed_by"}:
                 continue
             failure, terms = known(entry["failure"], cluster.settings.policy)
-            mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask])
-            mask.learn_record(entry)
+            mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask], [entry])
             shown = mask.record(entry)
             summary = summarize(entry["id"], shown, failure, terms)
             row = asdict(summary) | {"recipient": entry["recommended_recipient"]}

@@ -53,9 +53,7 @@ def trace(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trac
     if names and results and reveal_to is not None:
         looked = Subject(Incoming(None), policy, time.time())
         queues.record_reveal(looked, results[-1], reveal_to)
-    mask = Mask(names, revealed=reveal_to is not None)
-    for result in results:
-        mask.learn_record(result)
+    mask = Mask(names, results, queues.live.declared, revealed=reveal_to is not None)
     ordered = [(copy, mask.record(entry)) for copy, entry in in_causal_order(entries)]
     steps = list(steps_of(ordered))
     if records and not any(entry["failure"] for entry in entries):
@@ -80,8 +78,8 @@ def action_on(queues: Queues, row: Row, held: Held) -> AuditEntry | None:
     """The masked audit entry of the action that resolved a record, if the audit still has it."""
     for entry in _entries(queues, row.summary.id) if row.resolution else ():
         if row.resolution and "resolution" in entry and _same(entry["resolution"], row.resolution):
-            held.mask.learn_record(entry)  # A note may quote the value that the person put in.
-            return held.mask.record(entry)
+            both = [held.result, entry]  # A note may quote the value that the person put in.
+            return Mask(held.terms.mask, both, held.declared, revealed=held.revealed).record(entry)
     return None
 
 
