@@ -106,5 +106,18 @@ def test_relative_links(file):
     assert [link for link in links if not leads_somewhere(link, file)] == []
 
 
+def test_pages_that_the_source_names():
+    files = [ROOT / "Makefile", ROOT / ".importlinter", ROOT / "pyproject.toml"]
+    for folder in (".ci", "deploy", "examples", "schemas", "tools", "topics", "worker/mendgate"):
+        files += [f for f in (ROOT / folder).rglob("*") if f.is_file() and f.suffix != ".pyc"]
+    named = {
+        (file, link.decode())
+        for file in files
+        for link in re.findall(rb"docs/[\w-]+\.md(?:#[\w-]+)?", file.read_bytes())
+    }
+    assert named
+    assert [pair for pair in named if not leads_somewhere(pair[1], ROOT / "README.md")] == []
+
+
 def test_the_readme_lists_every_page():
     assert [file.name for file in PAGES[1:] if f"{file.name})" not in prose(PAGES[0])] == []

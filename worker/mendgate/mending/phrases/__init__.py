@@ -2,7 +2,7 @@
 
 `vouching/` lists what is harmless, and only that scores 0.9 or more. `disowning/` lists what
 causes a refusal. It only adds caution: without it, those words are unknown and score 0.8.
-docs/mending.md describes the files. They are read when first needed.
+docs/decisions.md describes the files. They are read when first needed.
 """
 
 import re
