@@ -83,6 +83,7 @@ def test_what_proves_nothing_is_held(error):
         (None, "Locked: a transfer is already in progress", 423),
         (None, "Rate limit exceeded. Add credits to raise it.", 429),
         (None, "Too Early", 425),
+        (None, "Limit reached: 60 of 60 messages sent this minute", 429),
         (None, "You may have sent too many requests. Your limit will reset in 30 s.", 429),
         ("RateLimitError", "lock_timeout: another request holds this object", 429),
         (None, "Overloaded", 529),

@@ -52,6 +52,7 @@ class _Watched:
 class _Dict(_Watched, _DictMethods, dict[str, Any]):  # type: ignore[misc]
     _plain = dict
     __getitem__, __iter__, __len__ = dict.__getitem__, dict.__iter__, dict.__len__
+    __reversed__ = dict.__reversed__
 
     def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)

@@ -32,8 +32,8 @@ OWN_BUG = re.compile(
 """For the whole type. A tool raises these as easily after its request as before it."""
 _DONE = r"(charged|created|sent|delivered|paid|captured|debited|booked|placed|refunded|succeeded)"
 ACTED = any_of(
-    rf"\balready (been )?{_DONE}|(?<!not )(?<!n't )\b{_DONE}\W+(but|however|then|before)\b",
-    rf"\b[1-9]\d* of \d+ (\w+ ){{0,3}}{_DONE}|^idempotency error",
+    rf"\balready (been )?{_DONE}|(?<!not )(?<!n't )\b{_DONE}\W+(but|however|then)\b",
+    rf"\b([1-9]\d*) of (?!\1\b)\d+ (\w+ ){{0,3}}{_DONE}|^idempotency error",
 )
 RATE_LIMIT = any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
