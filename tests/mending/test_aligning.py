@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from pydantic import BaseModel, field_validator
 
+import mendgate
 from mendgate.mending import Gap, Stage
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
@@ -182,3 +183,58 @@ def test_a_field_that_a_model_rejects_is_not_salvaged(rest):
     result = checked('{"drug": "elixir", "mg": 1' + rest, Dose)
     assert "drug" not in result.salvage
     assert result.salvage["mg"] == 1
+
+
+LINE = {"properties": {"unit_price": NUMBER}}
+OPEN_ORDER = {
+    "type": "object",
+    "properties": {
+        "order_id": TEXT,
+        "discount_pct": NUMBER,
+        "tags": {"type": "array", "items": TEXT},
+        "line": {"anyOf": [{"type": "object", **LINE}, {"type": "null"}]},
+        "env": {"properties": {"path": TEXT}, "additionalProperties": TEXT},
+    },
+    "required": ["order_id"],
+}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('"Discount_Pct": 15,', {"discount_pct": 15}),
+        ('"discountPct": "15"', {"discount_pct": 15}),
+        ('"line": {"Unit Price": 4}', {"line": {"unit_price": 4}}),
+        ('"env": {"PATH": "/bin"}, "Note": 1', {"env": {"PATH": "/bin"}, "Note": 1}),
+        ('"discount_pct": null, "line": null', {"line": None}),
+        ('"Discount_Pct": null', {}),
+        ('"line": {"unit_price": null}', {"line": {}}),
+        ('"tags": {"item": ["a"]}', {"tags": ["a"]}),
+        ('"Discount_Pct": "lots"', None),
+        ('"Discount_Pct": 15, "discount_pct": 5', None),
+        ('"tags": [null]', None),
+        ('"tags": {"removed": ["a"]}', None),
+        ('"tags": {"item": ["a"], "more": true}', None),
+    ],
+)
+def test_an_optional_field_is_mended_as_a_required_one_is(written, meant):
+    result = checked(f'{{"order_id": "A7", {written}}}', OPEN_ORDER)
+    assert result.value == {"order_id": "A7", **meant} if meant is not None else not result.ok
+
+
+@pytest.mark.parametrize("ending", ["}", ",}"])
+def test_a_restyled_key_does_not_give_way_to_a_models_default(ending):
+    class Order(BaseModel):
+        order_id: str
+        discount_pct: int = 0
+
+    outcome = mendgate.repair(Order, '{"order_id": "A7", "Discount_Pct": 15' + ending)
+    assert outcome.value.discount_pct == 15
+
+
+@pytest.mark.parametrize(
+    ("text", "mends"),
+    [("{} %s", True), ("```json\n{}\n%s\n```", True), ("%s{}", False), ("Example: {}%s", False)],
+)
+def test_an_empty_object_is_dropped_only_just_before_the_answer(text, mends):
+    assert checked(text % '{"order_id": "A7"}', OPEN_ORDER).ok is mends

@@ -184,3 +184,41 @@ def test_a_slip_with_no_single_reading_is_refused(written, schema):
 def test_there_is_a_limit_to_comments_and_values_that_are_not_json(piece):
     with pytest.raises(TooLargeError, match="comments and values that are not JSON"):
         mend(f"[1,{piece * (MAX_IRREGULAR + 1)}]", True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("S\x00e3o Paulo", "\x13sterreich", "Caf\x03", "Gr\x1fnwald", "Z\x81rich", "na\x7fve"),
+        *("Krak\ufffdw", "\ufffd\ufffd\ufffd", "12,50 \ufffd", "東\ufffd都"),
+        *("S\\u00e3o Paulo", "\\u6771\\u4eac", "O\\u0027Brien", "caf\\xc3\\xa9", "\\u00c9vry"),
+        *("very " * 60 + "good", "好" * 150, "Noted. " + "The pump was checked twice. " * 16),
+        *("Other" * 90, "ok\n" * 80, "x" * 70 + " and " + "no, " * 50),
+        *('Lyon", "n": 4', "Lyon', 'zip': '69001", "Lyon，“n”：2", 'Lyon (FR)",\n  "n": 4,'),
+        *("Lyon'}", "Lyon”}]}", "Lyon}", "O'Neil Ltd\"]", "Lyon}```", 'Lyon}{"n": 2'),
+        *("[[ ## body ## ]]\nLyon", "Lyon</s>", "Lyon.</think>", "Lyon<end_of_turn>"),
+        *("… (and so on)", "[12 more rows]", "(remaining items omitted)", "... 40 further lines"),
+    ],
+)
+def test_a_string_that_was_damaged_as_it_was_written_is_refused(body):
+    value = {"n": 1, "body": body}
+    for given in (value, json.dumps(value), f"```json\n{json.dumps(value)}\n```"):
+        assert checked(given, NOTE).salvage == {"n": 1}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("\x1b[31mred\x1b[0m", "8=FIX.4.2\x0135=D\x0149=AB\x01", "0109501\x1d10AB", "a\x0bb"),
+        *("The sign \ufffd marks a lost byte.", "Write \\u00e9 for it.", "name = 'M\\u00fcller'"),
+        *("C:\\ubad1x", "-" * 200, "_ " * 90, "0, " * 200, "CAG" * 80, "A" * 300, "<td></td>" * 40),
+        *("la " * 16, "Row on, and on. " * 5, "".join(f"Row {n} is fine. " for n in range(40))),
+        *('"n": 1,\n"body": "x"', 'Send {"a": 1, "n": 2}.', 'She said "no", "why": odd.'),
+        *("Missing '}' at line 3", "Expected }", "(0, 1]", "d['k']", "  return x;\n}", ":-}"),
+        *("<s>old</s>", "Dear {name}, hello", 'A 12" pipe', "the Joneses' [sic] house"),
+        *("... and justice for all", "[Intentionally omitted]", "(see other side)"),
+    ],
+)
+def test_a_string_that_only_looks_damaged_stands(body):
+    value = {"n": 1, "body": body}
+    assert checked(json.dumps(value), NOTE).value == value

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mendgate.mending import Gap
+from mendgate.mending import Gap, mend
 from mendgate.mending.syntax.strict import is_plain
 from mendgate.values.exact import dumps, same
 from mendgate.values.paths import leaves, value_at
@@ -42,6 +42,7 @@ values = st.recursive(
     max_leaves=8,
 )
 documents = st.dictionaries(keys, values, min_size=1, max_size=4).filter(is_plain)
+documents = documents.filter(lambda value: mend(value, True).ok)  # Random text may be damaged.
 WRAPPINGS = [
     *("%s", "```json\n%s\n```", "Here it is:\n%s\nHope that helps.", "\ufeff%s"),
     *('<think>{"id": 0}</think>%s', "Hmm.\n</think>\n```\n%s\n```", "<tool_call>%s</tool_call>"),

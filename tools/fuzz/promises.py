@@ -42,7 +42,7 @@ def the_long_way(text, schema, **options):
         mock.patch.multiple(answer, from_strict=_nothing, from_fence=_nothing),
         mock.patch.object(answer, "may_be_strict", return_value=True),
         mock.patch.multiple(report, as_it_stands=_nothing),
-        mock.patch.multiple(damage, _suspects=lambda node: node.value),
+        mock.patch.multiple(damage, _SIGN=re.compile("")),
         mock.patch.multiple(placeholders, _starts_like_a_value=_nothing),
         mock.patch.multiple(candidates, from_brackets=_nothing),
         mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),

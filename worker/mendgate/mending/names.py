@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 
 from mendgate.mending.marks import INVISIBLE
+from mendgate.schema import Schema
 from mendgate.schema.places import Place
+from mendgate.values.exact import Json
+from mendgate.values.paths import values_under
 
 _PADDING = " \t\r\n\u00a0\u3000" + INVISIBLE
 # Only between letters or digits: "A-" is not "A", "_id" is not "id", and "1-2" is not "1 2".
@@ -22,6 +25,7 @@ def split_name(name: str) -> tuple[str, ...]:
     return tuple(map(str.lower, _BOUNDARY.split(name)))
 
 
+@lru_cache(maxsize=4096)
 def fold(key: str) -> str:
     """A key without its style: dryRun, dry-run and DRY_RUN give the same."""
     return "".join(split_name(key.strip(_PADDING)))
@@ -34,6 +38,13 @@ def by_fold(declared: tuple[str, ...] | frozenset[str]) -> dict[str, list[str]]:
     for name in declared:
         groups.setdefault(fold(name), []).append(name)
     return groups
+
+
+@lru_cache(maxsize=512)
+def field_names(schema: Schema) -> dict[str, Json]:
+    """Every field that the schema declares, at any depth, with one of its subschemas."""
+    groups = values_under("properties", schema.document)
+    return {name: field for g in groups if isinstance(g, dict) for name, field in g.items()}
 
 
 def member_meant(written: str, place: Place) -> str | None:

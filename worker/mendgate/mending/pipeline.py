@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mendgate.mending.align.aligner import align
 from mendgate.mending.align.fill import fill
+from mendgate.mending.align.keys import with_optional_keys
 from mendgate.mending.align.taught import MendingHints, Teaching
 from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.answer import extract
@@ -47,6 +48,8 @@ def mend(
     except NoAnswerError as why:
         return no_answer(why, compiled)
     node = align(node, compiled.root)
+    if (restyled := with_optional_keys(node, compiled)) is not node:
+        node = align(restyled, compiled.root)
     if teaching := lessons and Teaching(lessons):
         node = align(teaching.applied(node, compiled.root), compiled.root)
     if context or compiled.has_const:

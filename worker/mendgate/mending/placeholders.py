@@ -32,6 +32,7 @@ _PLACEHOLDER = re.compile(
     | (?-i:YOUR_[A-Z_]+) | replace[ _]me | placeholder | etc\.
     | (?:your|insert)[ _][\w ]+[ _]here                                   # your name here
     | \.{{3}}[ ]?\(?(?:and[ ])?(?:\d+[ ])?(?:more|etc)\b.*                # ... and 3 more
+    | \.{{3,6}}[ ]?[(\[] .* [)\]] (?:[ ]?\.{{3}})?                        # ... (and so on)
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -68,7 +69,7 @@ def is_placeholder(text: str, key: str | int = "") -> bool:
     if not may_be_placeholder(text):
         return False
     marked = _MARKED.fullmatch(text := _usual(text))
-    if not marked or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text):
+    if not marked or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text) or _elides(text):
         return True
     if marked["bracket"]:
         return _names_a_slot(marked["bracket"], marked["inside"], str(key))
@@ -87,7 +88,16 @@ def may_be_placeholder(text: str) -> bool:
         return True
     if _starts_like_a_value(text):
         return False
-    return bool(_PLACEHOLDER.fullmatch(text) or _MARKED.fullmatch(text))
+    return bool(_PLACEHOLDER.fullmatch(text) or _MARKED.fullmatch(text)) or _elides(text)
+
+
+def _elides(text: str) -> bool:
+    """An aside which says that rows were left out, such as "[12 more rows]"."""
+    if not (text.startswith("...") or text[:1] + text[-1:] in ("()", "[]")):
+        return False
+    said = phrases.matchable(text)
+    omits = any(phrases.says(topic, said) for topic in ("left_out", "omission", "maybe_omission"))
+    return omits and phrases.says("members", said)
 
 
 def _starts_like_a_value(text: str) -> bool:

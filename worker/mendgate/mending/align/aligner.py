@@ -1,21 +1,21 @@
 """Bring a reading into line with the schema, where exactly one way of doing so fits.
 
-A value that is valid is never touched. Nothing is added, dropped or rounded here.
+A value that is valid is never touched, though its key may be. Nothing is added or rounded here, and
+all that is dropped is a null that stands for "unset".
 """
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 
+from mendgate.mending.align.keys import restyled
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.names import by_fold, fold, member_meant
+from mendgate.mending.names import fold, member_meant
 from mendgate.mending.syntax.bare import ISO_DATE, NUMBER, number_from
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
-from mendgate.mending.tree import Node, Note
+from mendgate.mending.tree import Node, Note, Step
 from mendgate.schema.places import Branch, Place, type_of
 from mendgate.values.exact import same
-from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT
 
 _NUMBER = re.compile(rf"{NUMBER}|-?\.[0-9]++")
@@ -23,6 +23,7 @@ _NUMBER = re.compile(rf"{NUMBER}|-?\.[0-9]++")
 _TWO_READINGS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+[eE][0-9]+")
 _BOOLEANS = {"true": True, "false": False}
 _NOT_WORDS = frozenset({"nan", "infinity", "inf", "undefined", "nil", "null", "none"})
+_LIST_WRAPPERS = frozenset({"item", "items", "element", "elements", "entry", "list", "value"})
 _ENCODED = re.compile(r'\s*+(?:```(?:json)?\s*+)?+(?=[{\["])')
 
 
@@ -81,6 +82,8 @@ class _Aligner:
         return fits[0] if len(fits) == 1 else node
 
     def container(self, node: Node, place: Place, depth: int) -> Node:
+        if items := _wrapped_list(node, place):
+            return self.align(items, place, depth)
         branches = place.possible(node.value) or place.admitting(type_of(node.value))
         if len(branches) == 1:
             return self.in_branch(node, branches[0], depth)
@@ -97,8 +100,10 @@ class _Aligner:
 
     def in_branch(self, node: Node, branch: Branch, depth: int) -> Node:
         if isinstance(node.value, dict) and not node.value.keys() <= branch.declared.keys():
-            node = _restyled(node, branch)
+            node = restyled(node, branch)
         steps = branch.rejected(node.value)
+        if unset := [step for step in steps if _is_unset(node, step, branch)]:
+            node, steps = _without(node, unset), [step for step in steps if step not in unset]
         if not node.whole:
             # A gap counts as null to the validator, which may let it pass.
             steps += [step for step, inner in node.marked() if not inner.whole]
@@ -111,6 +116,29 @@ class _Aligner:
         for further in branch.triggered(node.value) if node.whole and branch.conditional else ():
             node = self.align(node, further, depth)
         return node
+
+
+def _wrapped_list(node: Node, place: Place) -> Node | None:
+    """What is left of XML where a list is wanted: {"item": […]}."""
+    if not isinstance(node.value, dict) or len(node.value) != 1 or node.unclosed:
+        return None
+    ((key, held),) = node.value.items()
+    wants_list = isinstance(held, list) and place.admits("array") and not place.admits("object")
+    if not wants_list or fold(key) not in _LIST_WRAPPERS:
+        return None
+    return node.member(key).noting(*node.notes, Note(EditKind.WRAPPER, key, "", node.offset))
+
+
+def _is_unset(holder: Node, step: Step, branch: Branch) -> bool:
+    """Strict modes make every field required, and so write null for one that is not set."""
+    optional = step in branch.declared and step not in branch.required
+    return optional and holder.value[step] is None and holder.member(step).whole
+
+
+def _without(holder: Node, unset: list[Step]) -> Node:
+    kept = {str(key): member for key, member in holder.steps() if key not in unset}
+    notes = (Note(EditKind.UNSET_NULL, f'"{k}": null', "", holder.member(k).offset) for k in unset)
+    return holder.holding(kept).noting(*notes)
 
 
 def _is_open_to(place: Place, kind: str) -> bool:
@@ -145,28 +173,3 @@ def _conversions(node: Node, place: Place) -> list[Node]:
         if number is not None:
             options.append(node.becoming(number, EditKind.STRING_TO_NUMBER))
     return options
-
-
-def _restyled(holder: Node, branch: Branch) -> Node:
-    if not branch.declared:
-        return holder
-    declared, claims = by_fold(tuple(branch.declared)), defaultdict(list)
-    for key in holder.value:
-        if key not in branch.declared and len(names := declared.get(fold(key), [])) == 1:
-            claims[names[0]].append(key)
-    if not claims:
-        return holder
-    fields = {key: holder.member(key) for key in holder.value}
-    renamed = {keys[0]: name for name, keys in claims.items() if name not in fields}
-    result = {}
-    for key, node in fields.items():
-        name = renamed.get(key, key)
-        if name != key:
-            node = node.noting_last(Note(EditKind.KEY_STYLE, key, name))
-        if any(not same(fields[rival].value, node.value) for rival in claims.get(name, ())):
-            node = node.as_gap(
-                FaultKind.AMBIGUOUS, "is written in two styles with different values"
-            )
-            node.written = ""
-        result[name] = node
-    return holder.holding(result)

@@ -27,6 +27,7 @@ _FIRST_KEY = re.compile(r"""\{\s*+["']([^"'\n]{0,80}+)["']\s*+:""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
+_EMPTY = re.compile(r"\{\s*+\}\s*+")
 _ONE_FENCE = re.compile(r"[ \n]*+(```(?:json)?+)[ \n]*+")
 _ONLY_FENCES = re.compile(r"(?:\s++|```(?:json\b|(?!\w)))*+")
 
@@ -41,6 +42,7 @@ def choose(text: str, search: Search, schema: Schema, labels: SchemaNames) -> Ch
     if search.ends_in_reasoning:
         message = "the text ends inside its reasoning, before any answer"
         raise NoAnswerError(FaultKind.CUT_OFF, message)
+    empty = _without_empty_opening(text, search)
     real = rivals = [c for c in search.candidates if _is_rival(text, c, search, schema)]
     if len(rivals) > 1:
         real = [c for c in rivals if c.lost or not _says_nothing(c, schema)] or rivals[:1]
@@ -54,9 +56,20 @@ def choose(text: str, search: Search, schema: Schema, labels: SchemaNames) -> Ch
         from mendgate.mending.extract.prose import Around, check_around
 
         check_around(text, Around(lead, introduction, tail), real[0], schema, labels)
-    notes = _notes(text, search, rivals, real, labels)
+    notes = empty + _notes(text, search, rivals, real, labels)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
     return Choice(real[0], tuple(notes))
+
+
+def _without_empty_opening(text: str, search: Search) -> list[Note]:
+    """A stream opens a call with empty arguments, and some clients join the real ones to them."""
+    if len(search.candidates) < 2:
+        return []
+    empty, answer = search.candidates[:2]
+    if text[answer.start] != "{" or not _EMPTY.fullmatch(text, empty.start, answer.start):
+        return []
+    search.candidates[:2] = [answer._replace(start=empty.start)]
+    return [Note(EditKind.EMPTY_OBJECT, "{}", "", empty.start)]
 
 
 def _words_around(

@@ -1,12 +1,13 @@
-"""Strings that are valid JSON and still no value: they hold a call's markup, a command or a path
-torn into control characters, or the field's own description."""
+"""Strings that are valid JSON and still no value, since they were damaged as they were written."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from mendgate.mending.placeholders import is_listed
 from mendgate.mending.syntax.escapes import torn
 from mendgate.mending.tree import Node, Step
+from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
@@ -14,59 +15,84 @@ from mendgate.values.paths import Path, value_at, values_under
 
 _ECHO = "found the field's description in place of its value"
 _AROUND = " .。[]()"
-_PREFIX = r"(?:｜DSML｜|[a-z]{1,12}:|longcat_)?+"
-_CALL_MARK = re.compile(
-    rf"""<(?P<closing>/)?+{_PREFIX}
-         (?P<tag>parameter|invoke|function|function_calls|tool_calls?|arg_key|arg_value)
-         (?P<named>=[\w.-]{{1,100}}+|[ ]name=[^<>]{{1,200}}+)?+>
-    | <[|｜](?:"|[\w▁/]{{3,40}}+)[|｜]?> | <(?:tool_call|channel|turn)\|>
-    | <escape>(?:(?<=\A<escape>)|\Z) | \[(?:TOOL_CALLS|ARGS)\]""",
+_SHORTEST_LOOP = 56
+_LONGEST_PERIOD = 400
+# Every kind of damage but a loop has one of these.
+_SIGN = re.compile(r"""[<\]}`\\"'”’\ufffd\x00-\x1f\x7f-\x9f]""")
+# Not line and page breaks, a terminal's codes, or the separators of barcodes and of FIX.
+_CONTROL = r"(?:[\x00\x02-\x08\x0e-\x1a\x7f-\x84\x86-\x9f]|\x01(?!\d+=|\Z)|\x1b(?![\[\](]))"
+_LOST_LETTER = re.compile(
+    rf"""{_CONTROL} (?: [^\W\d] | (?<=[^\W\d].) ) | [\x1c-\x1f] (?<=[^\W\d].) [a-z]{{2}}
+       | \ufffd (?: (?<![ '"(`].) | (?![ '")`,.]) )""",
     re.VERBOSE,
 )
-_MENTION_STARTS = " `'\"(“「"
-_SENTENCE_GOES_ON = re.compile(r"""[`'")”」,.;:]| ++[^\s<{]""")
+_ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|x[c-fC-F][0-9a-fA-F])"
+_UNDECODED = re.compile(rf"[^\W\d]{_ESCAPE}|{_ESCAPE}(?:[^\W\d]|\\[ux])")
+_CODE = re.compile(r"""["`\[{=]|(?<!\w)'|:\\""")
+_WORD = re.compile(r"[^\W\d]")
+_ENCODED_DATA = re.compile(r"[A-Z0-9]++|[a-f0-9]++|[acgt]++|.*[<&].*", re.DOTALL)
 
 
 def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
-    found: list[tuple[Path, str]] = []
+    found: Iterable[tuple[Path, str]] = ()
     if type(node.value) in (dict, list):
-        descriptions = _descriptions(schema)
-        _search(node.value if descriptions else _suspects(node), (), "", descriptions, found)
-    elif type(node.value) is str and (why := _damage_in(node.value, "")):
-        found.append(((), why))
-    if not found:
-        return node
+        found = _search(node.value, (), "", schema)
+    elif type(node.value) is str and (why := _damage_in(node.value, "", schema)):
+        found = [((), why)]
     damaged = [
         (path, why)
         for path, why in found
         if not is_listed(text := value_at(node.value, path), schema, path)
         and (why is not _ECHO or _describes(text, schema, path))
     ]
-    return _with_gaps(node, damaged)
+    return _with_gaps(node, damaged) if damaged else node
 
 
-def _suspects(node: Node) -> Json:
-    """The value, less the members whose text shows that they hold no markup and no escape."""
-    text = node.strict_text
-    if text is None or "\\" in text or "<" in text or "S]" in text:
-        return node.value
-    return {step: inner.value for step, inner in node.marked()}
-
-
-def _search(
-    value: Json, path: Path, key: str, descriptions: frozenset[str], found: list[tuple[Path, str]]
-) -> None:
+def _search(value: Json, path: Path, key: str, schema: Schema) -> Iterator[tuple[Path, str]]:
+    descriptions = _descriptions(schema)
     for step, item in value.items() if type(value) is dict else enumerate(value):
         kind = type(item)
         if kind is str:
-            if "<" in item or "S]" in item or not item.isprintable():
-                if why := _damage_in(item, step if type(step) is str else key):
-                    found.append(((*path, step), why))
-            elif descriptions and item.strip(_AROUND).lower() in descriptions:
-                found.append(((*path, step), _ECHO))
+            if descriptions and item.strip(_AROUND).lower() in descriptions:
+                yield (*path, step), _ECHO
+            suspect = len(item) > _SHORTEST_LOOP or _SIGN.search(item)
+            if suspect and (why := _damage_in(item, step if type(step) is str else key, schema)):
+                yield (*path, step), why
         elif kind is dict or kind is list:
-            _search(item, (*path, step), step if type(step) is str else key, descriptions, found)
+            yield from _search(item, (*path, step), step if type(step) is str else key, schema)
+
+
+def _damage_in(text: str, key: str, schema: Schema) -> str | None:
+    if has_leaked_markup(text, key):
+        return "found the markup of a tool call inside this string"
+    if has_leaked_structure(text, schema):
+        return "found a part of the answer's own JSON inside this string"
+    controls = not text.isprintable()
+    if controls and (what := torn(text, key)):
+        return f"found {what} whose backslash was read as an escape; write \\\\ for a backslash"
+    if (controls or "\ufffd" in text) and _LOST_LETTER.search(text):
+        return "found a control or replacement character in place of a letter; write the letter"
+    if "\\" in text and _UNDECODED.search(text) and not _CODE.search(text):
+        return "found an escape that was escaped again, in place of a letter; write the letter"
+    return "found the same text over and over in this string" if _loops(text) else None
+
+
+def _loops(text: str) -> bool:
+    """A word 24 times running, or a sentence 10 times. Rules, digits and encoded data may repeat.
+
+    A loop is long, so it is enough to look for one at intervals.
+    """
+    for start in range(0, len(text) - _SHORTEST_LOOP, 64):
+        again = text.find(text[start : start + 12], start + 1, start + _LONGEST_PERIOD)
+        if again < 0:
+            continue
+        unit = text[start:again]
+        length = max(_SHORTEST_LOOP, len(unit) * (24 if len(unit) < 20 else 10))
+        repeats = text.startswith(unit * (length // len(unit)), start)
+        if repeats and _WORD.search(unit.replace("_", "")) and not _ENCODED_DATA.fullmatch(unit):
+            return True
+    return False
 
 
 def _with_gaps(node: Node, damaged: list[tuple[Path, str]]) -> Node:
@@ -99,38 +125,3 @@ def _describes(text: str, schema: Schema, path: Path) -> bool:
         for where in paths
         for branch in schema.branches_at(where)
     )
-
-
-def _damage_in(text: str, key: str) -> str | None:
-    if ("<" in text or "S]" in text) and _has_leaked_markup(text, key):
-        return "found the markup of a tool call inside this string"
-    if not text.isprintable() and (what := torn(text, key)):
-        return f"found {what} whose backslash was read as an escape; write \\\\ for a backslash"
-    return None
-
-
-def _has_leaked_markup(text: str, key: str) -> bool:
-    """A whole element is content, and so is a tag that a sentence mentions."""
-    opened: dict[str, list[re.Match[str]]] = {}
-    strays = []
-    for mark in _CALL_MARK.finditer(text):
-        if mark["tag"] and not mark["closing"]:
-            opened.setdefault(mark["tag"], []).append(mark)
-        elif mark["tag"] and opened.get(mark["tag"]):
-            opened[mark["tag"]].pop()
-        else:
-            strays.append(mark)
-    for mark in (mark for marks in opened.values() for mark in marks):
-        if mark["named"] or (
-            mark["tag"] not in ("function", "parameter") and mark.end() < len(text)
-        ):
-            strays.append(mark)
-    closes_own_field = bool(key) and f"</{key}>" in text and f"<{key}" not in text
-    if closes_own_field and not text.partition(f"</{key}>")[0].endswith((" ", "`", ">", ">\n")):
-        return True
-    return not all(_is_mentioned(text, mark) for mark in strays)
-
-
-def _is_mentioned(text: str, mark: re.Match[str]) -> bool:
-    in_sentence = mark.start() > 0 and text[mark.start() - 1] in _MENTION_STARTS
-    return in_sentence and bool(_SENTENCE_GOES_ON.match(text, mark.end()))

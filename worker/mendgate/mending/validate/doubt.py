@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.names import split_name
+from mendgate.mending.names import field_names, split_name
 from mendgate.mending.outcome import Mended
 from mendgate.mending.tree import Node
 from mendgate.reading.dates import dates_in
@@ -65,7 +65,7 @@ def _doubt(words: str, unrecognised: str, value: Json, schema: Schema) -> str:
         return "the words beside the answer name a choice that it did not make"
     if not (said := phrases.without_courtesies(_NUMBERING.sub("", unrecognised))).strip():
         return ""
-    if _holds_any(said, _field_names(schema) or _spellings(_keys_in(value))):
+    if _holds_any(said, _field_spellings(schema) or _spellings(_keys_in(value))):
         return "the words beside the answer name one of its fields"
     stated = f"{_text_of(value)}\n{_stated_by(schema)}"
     if _has_another_figure(said, stated.lower()):
@@ -164,11 +164,10 @@ def _choices(schema: Schema) -> list[str]:
 
 
 @lru_cache(maxsize=512)
-def _field_names(schema: Schema) -> list[str]:
-    groups = (g for g in values_under("properties", schema.document) if isinstance(g, dict))
-    fields = [item for group in groups for item in group.items()]
-    titles = (field.get("title") for _, field in fields if isinstance(field, dict))
-    return _spellings([*(name for name, _ in fields), *(t for t in titles if isinstance(t, str))])
+def _field_spellings(schema: Schema) -> list[str]:
+    fields = field_names(schema)
+    titles = (field.get("title") for field in fields.values() if isinstance(field, dict))
+    return _spellings([*fields, *(title for title in titles if isinstance(title, str))])
 
 
 def _spellings(names: Iterable[str]) -> list[str]:

@@ -1,0 +1,85 @@
+"""Keys that differ from the schema's only in letter case, padding or separators."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from mendgate.mending.kinds import EditKind
+from mendgate.mending.names import by_fold, field_names, fold
+from mendgate.mending.tree import Node, Note, steps_of
+from mendgate.schema import Schema
+from mendgate.schema.places import Branch, Place
+from mendgate.values.exact import Json, same
+from mendgate.values.faults import FaultKind
+
+
+def restyled(holder: Node, branch: Branch) -> Node:
+    if not branch.declared:
+        return holder
+    declared, claims = by_fold(tuple(branch.declared)), defaultdict(list)
+    for key in holder.value:
+        if key not in branch.declared and len(names := declared.get(fold(key), [])) == 1:
+            claims[names[0]].append(key)
+    if not claims:
+        return holder
+    fields = {key: holder.member(key) for key in holder.value}
+    renamed = {keys[0]: name for name, keys in claims.items() if name not in fields}
+    result = {}
+    for key, node in fields.items():
+        name = renamed.get(key, key)
+        if name != key:
+            node = node.noting_last(Note(EditKind.KEY_STYLE, key, name))
+        if any(not same(fields[rival].value, node.value) for rival in claims.get(name, ())):
+            node = node.as_gap(
+                FaultKind.AMBIGUOUS, "is written in two styles with different values"
+            )
+            node.written = ""
+        result[name] = node
+    return holder.holding(result)
+
+
+def with_optional_keys(node: Node, schema: Schema) -> Node:
+    """An open object is valid with `Discount_Pct` for `discount_pct`, but its reader would take
+    the field for unset. So keys are restyled in valid values too."""
+    root = schema.root
+    return _restyled_below(node, root) if _has_stray_key(node.value, _styles(schema)) else node
+
+
+@lru_cache(maxsize=512)
+def _styles(schema: Schema) -> dict[str, list[str]]:
+    return by_fold(tuple(field_names(schema)))
+
+
+def _has_stray_key(value: Json, styles: dict[str, list[str]]) -> bool:
+    """Much quicker than following the schema, and nearly always false."""
+    holders = [value] if styles else []
+    keys: set[str] = set()
+    for holder in holders:
+        if type(holder) is dict:
+            keys.update(holder)
+            holders += holder.values()
+        elif type(holder) is list:
+            holders += holder
+    return any(styles.get(fold(key), [key]) != [key] for key in keys)
+
+
+def _restyled_below(node: Node, place: Place) -> Node:
+    value = node.value
+    if not isinstance(value, dict | list) or node.members is None or not place.parts:
+        return node
+    branches = place.possible(value)
+    if len(branches) > 1:
+        branches = [b for b in branches if all(part.accepts(value) for part in b.parts)]
+    if len(branches) != 1:
+        return node
+    (branch,) = branches
+    # Where the schema describes the other keys too, as of a map, each is a name of its own.
+    others = (key for key in value if key not in branch.declared) if type(value) is dict else ()
+    if not any(inner.merged for key in others for inner in branch.child(key).branches):
+        node = restyled(node, branch) if type(value) is dict else node
+    changes = {}
+    for step, item in steps_of(node.value):
+        if isinstance(item, dict | list):
+            member = node.member(step)
+            if (changed := _restyled_below(member, branch.child(step))) is not member:
+                changes[step] = changed
+    return node.replacing(changes)
