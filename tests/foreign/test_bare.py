@@ -68,8 +68,10 @@ def test_each_payload_gets_one_outcome(stack, model):
     model.says({"currency": "EUR"})
     named = [("type", "invoice"), ("__value_schema_id", b"\1" + GUID)]
     threw = [*named, ("__streams.errors.exception", "java.lang.NullPointerException")]
+    unread = [*named, ("__streams.errors.exception", "o.a.k.common.errors.SerializationException")]
     cases = {
-        b"mendable": (MENDABLE, threw, ("repaired", "MENDED")),
+        b"mendable": (MENDABLE, unread, ("repaired", "MENDED")),
+        b"mendable but thrown out": (MENDABLE, threw, ("human-review", "UNVERIFIABLE_ERROR")),
         b"repairable": (BAD_ENUM, named, ("repaired", "VALID")),
         b"valid but thrown out": (GOOD, threw, ("human-review", "UNVERIFIABLE_ERROR")),
         b"no schema": (GOOD, (), ("dead-letter", "UNKNOWN_SCHEMA")),

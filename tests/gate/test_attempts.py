@@ -234,8 +234,8 @@ def test_a_producers_error_stands_until_its_value_changes(path):
     assert reason({"l": LIST}, {"l": [3, 50]}, {"l": [3, 6]}, **options) == UNGROUNDED
 
 
-def test_a_producers_error_ends_when_mending_changes_its_value():
-    errors = [{"loc": ["n"], "msg": "not a number"}]
+def test_a_producers_error_of_type_ends_when_mending_changes_its_value():
+    errors = [{"loc": ["n"], "msg": "not a number", "type": "float_type"}]
     assert reason({"n": NUMBER}, {"n": "5"}, errors=errors) == "MENDED"
 
 

@@ -32,6 +32,10 @@ def objections(error: BaseException | None) -> list[Json]:
         if isinstance(cause, ValidationError) or is_a(cause, "pydantic", "ValidationError"):
             details: Any = cause
             return from_details(details.errors())
+        if is_a(cause, "jsonschema", "ValidationError"):
+            found: Any = cause
+            message = writable(shorten(found.message, 500))
+            return [{"path": [*found.absolute_path], "message": message, "type": found.validator}]
     about_the_text = any(
         isinstance(cause, JSONDecodeError) or any(is_a(cause, *kind) for kind in _ABOUT_THE_TEXT)
         for cause in chain

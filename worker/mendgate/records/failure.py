@@ -132,17 +132,16 @@ class Attempt(CallOutcome):
 
 
 class ProducerError(_Open):
+    """Other validators' names for these fields, such as Ajv's `instancePath`, are read too."""
+
+    model_config = ConfigDict(extra="allow")
+
     path: str | list[str | int] | None = Field(None, validation_alias=AliasChoices("path", "loc"))
     message: str | None = Field(None, validation_alias=AliasChoices("message", "msg"))
     type: Json = Field(None, description="pydantic's name for the error.")
     held: Json = Field(
         None, description="The reason code for which the application's own gate held the failure."
     )
-
-    @property
-    def from_validator(self) -> bool:
-        """The producer's own code refused what the value means, which mending never changes."""
-        return self.type in ("value_error", "assertion_error")
 
 
 class Alternative(_Open):

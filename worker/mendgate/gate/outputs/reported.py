@@ -1,23 +1,21 @@
-"""The producer's own errors, and which of them still stand."""
+"""The producer's own errors, and which of them still stand.
+
+They may come from rules that the schema lacks, so mending clears only an error that it explains.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from mendgate.gate.lazy import lazy
-from mendgate.mending import Mended
+from mendgate.gate.outputs.error_shapes import Origin, ReportedError, read_error
+from mendgate.mending import Mended, Stage
 from mendgate.mending.pipeline import as_written
-from mendgate.records.failure import OutputFailure, ProducerError
+from mendgate.records.failure import OutputFailure
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import Fault, FaultKind
-from mendgate.values.paths import Path, path_in, value_at
-from mendgate.values.text import shorten
+from mendgate.values.paths import ABSENT, Path, path_in, value_at
 
-
-class _Reported(NamedTuple):
-    path: Path
-    message: str
-    from_validator: bool = False
+_RENAMING = ("key_style", "alias")
 
 
 class ProducerErrors:
@@ -27,20 +25,15 @@ class ProducerErrors:
         self._failure, self._schema, self._mend = failure, schema, mend
 
     def unplaced(self) -> list[str]:
-        """The producer's errors without a path, unless the form of its text can explain them."""
+        """The unexplained errors without a path. Nothing can show that a repair answers them."""
         if not self._failure.errors:
             return []
-        unplaced = [error for error in self._reported if not error.path]
-        if not unplaced:
-            return []
-        was_valid = self._as_mended.ok and not self._as_mended.edits
-        # A model that the worker runs itself, and that objects too, checks each repair again.
-        unchecked = self._schema.model is None or self._as_mended.ok
-        return [e.message for e in unplaced if was_valid or (e.from_validator and unchecked)]
+        return [error.message for error in self._unexplained if not error.place]
 
     def standing(self, mended: Mended) -> list[Fault]:
-        """The producer's errors whose value is still the one that the producer saw."""
-        known = {fault.path for fault in mended.errors}
+        """The unexplained errors whose value is still, in meaning, the one that was refused."""
+        known, refused = {fault.path for fault in mended.errors}, self._as_mended.draft
+        placed = ((self._path_of(e), e.message) for e in self._unexplained if e.place)
         return [
             Fault(
                 FaultKind.REPORTED,
@@ -49,36 +42,48 @@ class ProducerErrors:
                 "a value it accepts",
                 by_validator=True,
             )
-            for path, message, from_validator in self._reported
-            if path
-            and path not in known
-            and self._was_refused(value_at(mended.draft, path), path, from_validator)
+            for path, message in placed
+            if path not in known and same(value_at(mended.draft, path), value_at(refused, path))
         ]
 
-    def _was_refused(self, value: Json, path: Path, from_validator: bool) -> bool:
-        """A validator that refused "42" was most likely given 42, so mending does not help."""
-        if same(value, value_at(self._as_written, path)):
+    @lazy
+    def _unexplained(self) -> list[ReportedError]:
+        given = (e for e in self._failure.errors or () if isinstance(e, str) or not e.held)
+        return [error for error in map(read_error, given) if not self._is_explained(error)]
+
+    def _is_explained(self, error: ReportedError) -> bool:
+        mended, written = self._as_mended, self._as_written
+        if error.origin is Origin.PARSER:
+            unread = any(fault.kind is not FaultKind.INVALID for fault in written.errors)
+            in_a_string = any(edit.kind == "double_encoding" for edit in mended.edits)
+            return unread or in_a_string or any(e.stage is Stage.SYNTAX for e in written.edits)
+        if error.origin is Origin.OWN_RULE:
+            # A model that the worker runs itself, and that objects too, checks each repair again.
+            return not error.place and self._schema.model is not None and not mended.ok
+        if error.origin is Origin.UNKNOWN:
+            return False
+        # A schema validator's error is explained where this schema objects too, or did before
+        # mending. Otherwise the producer's schema is the stricter one.
+        path = path_in(written.draft, error.place)
+        if any(fault.path[: len(path)] == path for fault in mended.errors):
             return True
-        return from_validator and same(value, value_at(self._as_mended.draft, path))
+        changed = not same(value_at(written.draft, path), value_at(mended.draft, path))
+        return error.origin is Origin.FORM and changed
+
+    def _path_of(self, error: ReportedError) -> Path:
+        """In the mended value, from which a wrapper may be gone and whose keys may be restyled."""
+        draft = self._as_mended.draft
+        path = path_in(self._as_written.draft if draft is ABSENT else draft, error.place)
+        edits = (edit for edit in self._as_mended.edits if edit.path[:-1] == path[:-1])
+        renamed = (e.path for e in edits if e.kind in _RENAMING and (e.before,) == path[-1:])
+        return next(renamed, path)
 
     @lazy
-    def _as_written(self) -> Json:
-        return as_written(self._failure.reported_output).draft
+    def _as_written(self) -> Mended:
+        return as_written(self._failure.reported_output)
 
     @lazy
     def _as_mended(self) -> Mended:
         attempts = self._failure.library_attempts
         last = attempts[-1] if attempts else self._failure
         return self._mend(self._failure.reported_output, last.finish_reason)
-
-    @lazy
-    def _reported(self) -> list[_Reported]:
-        return [
-            _Reported((), shorten(error, 500)) if isinstance(error, str) else self._placed(error)
-            for error in self._failure.errors or ()
-            if isinstance(error, str) or not error.held
-        ]
-
-    def _placed(self, error: ProducerError) -> _Reported:
-        path = path_in(self._as_written, error.path or "")
-        return _Reported(path, shorten(error.message or "invalid", 500), error.from_validator)
