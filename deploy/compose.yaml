@@ -1,5 +1,5 @@
 # One machine, for trying mendgate. Every port is published on loopback only.
-#   export CONSOLE_TOKEN=$(openssl rand -hex 24)
+#   export CONSOLE_TOKEN=$(openssl rand -hex 24) SIGNING_KEY=$(openssl rand -hex 32)
 #   docker compose -f deploy/compose.yaml up --build
 name: mendgate
 
@@ -17,6 +17,7 @@ x-mendgate: &mendgate
 x-settings: &settings
   MENDGATE_BOOTSTRAP: kafka:19092
   MENDGATE_SCHEMAS: /etc/mendgate/schemas
+  MENDGATE_SIGNING_KEY: ${SIGNING_KEY:-}
 
 services:
   kafka:

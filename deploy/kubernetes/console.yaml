@@ -29,6 +29,9 @@ spec:
             - name: MENDGATE_KAFKA__SASL_PASSWORD
               valueFrom:
                 secretKeyRef: {name: mendgate-operator, key: password}
+            - name: MENDGATE_SIGNING_KEY
+              valueFrom:
+                secretKeyRef: {name: mendgate-signing-key, key: key}
           envFrom:
             # One key for each person, in capitals: ALICE=<her token>
             - prefix: MENDGATE_CONSOLE__TOKENS__

@@ -1,4 +1,5 @@
-# Needs KEDA, the Prometheus Operator, and ../strimzi applied in the same namespace.
+# Needs KEDA, the Prometheus Operator, and ../strimzi applied in the same namespace, and a secret:
+#   kubectl -n kafka create secret generic mendgate-signing-key --from-literal key=$(openssl rand -hex 32)
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kafka

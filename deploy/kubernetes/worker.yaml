@@ -42,6 +42,9 @@ spec:
             - name: MENDGATE_KAFKA__SASL_PASSWORD
               valueFrom:
                 secretKeyRef: {name: mendgate-worker, key: password}
+            - name: MENDGATE_SIGNING_KEY
+              valueFrom:
+                secretKeyRef: {name: mendgate-signing-key, key: key}
           envFrom:
             # MENDGATE_MODEL_URL, MENDGATE_MODEL and MENDGATE_MODEL_API_KEY
             - secretRef: {name: mendgate-model, optional: true}

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.console.browser import button, click, link, open_record, press
 from tests.operations.samples import DRIFTED, HELD_CALL, TIMED_OUT, hold, named
-from tests.support.commands import eventually
+from tests.support.commands import eventually, json_lines
 from tests.support.records import output
 
 pytestmark = pytest.mark.xdist_group("mistakes")
@@ -235,3 +235,23 @@ def test_a_job_is_stopped_by_keyboard_while_its_figures_change(site, page):
 
     expect(count).to_contain_text("Stopped")
     expect(count).to_have_text(f"Stopped: {len(resolutions(site[0], 'slow'))} of 100")
+
+
+def test_a_second_reviewer_sees_what_became_of_a_copy_and_can_only_close_it(site, page):
+    stack, console = site
+    hold(stack, *named(TIMED_OUT, "copied", "copied"))
+    listed = json_lines(stack.command("review", "list", "--id", "copied", "--json"))
+    first, second = (row["position"] for row in listed)
+    address = f"{console.url}/human-review/0/{second.rpartition('-')[2]}"
+    eventually(lambda: "Call again" in httpx.get(address, trust_env=False).text)
+    client, fields = form_at(address)
+    stack.command("review", "edit", first, "--result", "--file", "-", "--by", "ada", stdin="1")
+
+    late = client.post(address, data=fields | {"action": "retry", "checked": "yes"})
+    assert late.status_code == 422
+    page.goto(address)
+    expect(page.locator("#copy")).to_contain_text("having taken effect by ada")
+    expect(button(page, "Call again")).to_have_count(0)
+    click(page, "Close this copy")
+    assert "copied" not in {record.header("mendgate-id") for record in stack.read("repair")}
+    assert resolutions(stack, "copied") == {"copied": "reject"}

@@ -18,7 +18,8 @@ TOKEN = "a-token-that-is-long-enough"
 @pytest.fixture(scope="module")
 def services():
     command = [program("docker-compose"), "-f", DEPLOY / "compose.yaml", "config"]
-    return json.loads(run(*command, "--format", "json", env={"CONSOLE_TOKEN": TOKEN}))["services"]
+    secrets = {"CONSOLE_TOKEN": TOKEN, "SIGNING_KEY": "a-key"}
+    return json.loads(run(*command, "--format", "json", env=secrets))["services"]
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +48,7 @@ def test_each_compose_service_has_flags_and_settings_that_exist(services, monkey
     listeners = services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
     assert f"INSIDE://{settings.bootstrap}," in listeners
     assert settings.console.authenticates == (name == "console")
+    assert settings.policy.signing_key == "a-key"
 
 
 def test_compose_mounts_what_exists_and_publishes_on_loopback_only(services):
@@ -72,6 +74,8 @@ def test_each_pod_has_settings_a_user_and_probes_that_exist(cluster, monkeypatch
     assert {"secretKeyRef": {"name": user, "key": "password"}} in [
         entry.get("valueFrom") for entry in container["env"]
     ]
+    key = {"secretKeyRef": {"name": "mendgate-signing-key", "key": "key"}}
+    assert {"name": "MENDGATE_SIGNING_KEY", "valueFrom": key} in container["env"]
     (port,) = container["ports"]
     is_worker = container["name"] == "worker"
     assert port["containerPort"] == (settings.metrics_port if is_worker else settings.console.port)

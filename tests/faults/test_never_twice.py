@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from confluent_kafka import OFFSET_END, TopicPartition
 
 from tests.support.commands import eventually, json_lines
 from tests.support.records import BAD_ENUM, MENDABLE, call, output
@@ -82,19 +83,38 @@ def test_at_least_once_lost_offsets_stop_it_and_a_replay_calls_nothing(stack, ga
     assert gateway.requests == {"a": 1}
 
 
-def test_a_deployment_without_the_new_topics_works_and_is_told(stack, gateway):
-    stack.configure('repairer = "payer:charge"\npolicy.backoff = 0')
-    new = [stack.prefix + topic for topic in ("repair-claims", "repair-lookup")]
-    for future in stack.admin.delete_topics(new).values():
-        future.result()
-    eventually(lambda: not set(new) & set(stack.admin.list_topics(timeout=30).topics))
+def test_without_the_claims_topic_a_payment_waits_and_the_fix_is_named(stack, gateway):
+    claims = stack.prefix + "repair-claims"
+    stack.admin.delete_topics([claims])[claims].result()
+    eventually(lambda: claims not in stack.admin.list_topics(timeout=30).topics)
+    stack.produce(payment("harmless", idempotent=True), payment("a"))
+    worker = stack.worker()
+    assert ends(stack, 1) == {("harmless", "VALID"): 1}
+    eventually(lambda: "topics apply" in worker.get("/readyz")[1])
+    assert (worker.get("/readyz")[0], gateway.requests) == (503, {"harmless": 1})
+    assert "topics apply" in worker.log
+    checks = json_lines(stack.command("doctor", "--json", status=1))
+    assert ["topics apply" in c["message"] for c in checks if c["status"] == "failed"] == [True]
+    assert "topics apply" in stack.command("cancel", "a", status=1).stderr
+
+    stack.apply(1)
+    assert ends(stack, 2)["a", "VALID"] == gateway.requests["a"] == 1
+
+
+@pytest.mark.slow
+def test_a_replay_after_the_claims_are_gone_holds_the_payment(stack, gateway):
     stack.produce(payment("a"))
     worker = stack.worker()
-    assert ends(stack, 1) == {("a", "VALID"): 1}
-    assert "topics apply" in worker.log
-    checks = {check["name"]: check for check in json_lines(stack.command("doctor", "--json"))}
-    assert (checks["claims"]["status"], checks["restarts"]["status"]) == ("warning", "warning")
-    assert "topics apply" in stack.command("cancel", "a", status=1).stderr
+    ends(stack, 1)
+    worker.stop()
+    whole = TopicPartition(stack.prefix + "repair-claims", 0, OFFSET_END)
+    next(iter(stack.admin.delete_records([whole]).values())).result()
+    forget(stack, "gate", "tool-repairer")
+    stack.worker("--replay")
+    ends(stack, 4)
+    stack.produce(payment("new"))
+    assert ends(stack, 5) == {("a", "VALID"): 2, ("a", "OUTCOME_UNKNOWN"): 2, ("new", "VALID"): 1}
+    assert gateway.requests == {"a": 1, "new": 1}
 
 
 @pytest.mark.slow

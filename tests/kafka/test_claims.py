@@ -1,6 +1,7 @@
 """The claim protocol on real Kafka. Each `Claims` stands for a worker of its own."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -36,10 +37,15 @@ def cluster(stack):
     return Cluster(stack.settings())
 
 
+class Worker(Claims):
+    def attempt(self, due, call, days_old=0):
+        return super().attempt(due, call, time.time() - days_old * 86_400)
+
+
 @pytest.fixture
 def worker(cluster):
     with ExitStack() as logs:
-        yield lambda: Claims(logs.enter_context(ClaimLog(cluster)), Policy(), 1 << 20)
+        yield lambda: Worker(logs.enter_context(ClaimLog(cluster)), Policy())
 
 
 @pytest.fixture
@@ -102,6 +108,15 @@ def test_a_frozen_workers_call_is_unknown_and_its_late_result_spares_a_retry(
         late.result()
     assert unknown["error_type"] == "Unanswered"
     assert worker().attempt(due(unknown, RESTART), never)["result"] == "paid"
+
+
+def test_a_record_that_is_older_than_the_claims_is_of_unknown_outcome(worker, due):
+    claims = worker()
+    old = claims.attempt(due(), never, days_old=46)
+    held = verdict_on(call(old, status=429)).result
+    assert held["decision"]["reason_code"] == "OUTCOME_UNKNOWN"
+    assert claims.attempt(due(old, RESTART), lambda: PAID, days_old=44)["result"] == "paid"
+    assert claims.attempt(due(), never, days_old=46)["result"] == "paid"
 
 
 def test_a_restart_has_a_claim_of_its_own(worker, due):

@@ -63,7 +63,7 @@ def held(failure, headers=(), key=b"k", catalogue=None, **policy):
 def plan(record, action, *, limits=NO_LIMITS, now=NOW + 60, redrives=0, folder=None, **request):
     planner = Planner(Publisher(limits, "v"), Settings().topics.actual)
     asked = ActionRequest(action, "ada", **request)
-    return planner.plan(record, asked, now, "r1", redrives, FolderCatalogue(folder))
+    return planner.plan(record, asked, now, "r1", redrives, None, FolderCatalogue(folder))
 
 
 def named(failure, *ids):

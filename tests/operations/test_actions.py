@@ -43,7 +43,8 @@ SCHEMAS = Path(__file__).parents[2] / "schemas"
 RESOLUTION = (
     b'{"version":1,"id":"f-1","topic":"human-review","partition":1,"offset":7,'
     b'"held_at":"2027-01-15T08:00:00.000Z","reason_code":"SEMANTIC_DRIFT","action":"reject",'
-    b'"sent_to":null,"by":"ada","time":"2027-01-15T08:01:00.000Z","note":"wrong","receipt":"r1"}'
+    b'"sent_to":null,"by":"ada","time":"2027-01-15T08:01:00.000Z","note":"wrong","receipt":"r1",'
+    b'"identity":{"names":["95442107bfc6742efd384631778d7338"],"restarts":0,"length":1}}'
 )
 
 

@@ -6,12 +6,14 @@ import pytest
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.deciding.decider import Decider
+from mendgate.errors import MendgateError
 from mendgate.gate.decide import decide
 from mendgate.operations.reports.replay import decide_again
 from mendgate.records.envelope import Incoming
 from mendgate.records.reading import validate
 from mendgate.records.signing import signature
 from mendgate.settings import Settings
+from mendgate.worker.supervisor import Worker
 from tests.support.commands import json_lines
 from tests.support.records import GOOD, NO_TOTAL, NOW, audit_entry, call, encode, exact, output
 
@@ -31,6 +33,22 @@ def signed(key=KEY):
     failure = call({"status": 500}, entry, id="p")
     entry["restart"]["signature"] = signature(key, validate(failure))
     return failure
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        {"security.protocol": "SASL_SSL", "sasl.username": "ada"},
+        {"security.protocol": "sasl_plaintext", "sasl.mechanism": "OAUTHBEARER"},
+        {"security.protocol": "SSL", "ssl.certificate.location": "ada.pem"},
+        {"security.protocol": "ssl", "ssl.keystore.location": "ada.p12"},
+    ],
+)
+def test_a_worker_that_signs_in_does_not_start_without_a_key(login):
+    with pytest.raises(MendgateError, match="MENDGATE_SIGNING_KEY"):
+        Worker(Settings(kafka=login))
+    assert not Settings(kafka=login, signing_key=KEY).lacks_signing_key
+    assert not Settings(kafka={"security.protocol": "SSL"}).lacks_signing_key
 
 
 def test_a_signed_restart_survives_later_attempts_and_another_programs_json():

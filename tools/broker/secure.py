@@ -87,5 +87,6 @@ class SecureNode(Node):
 
 
 def variables(properties):
-    """librdkafka properties as mendgate's environment variables."""
-    return {f"MENDGATE_KAFKA__{k.upper().replace('.', '_')}": v for k, v in properties.items()}
+    """librdkafka properties as mendgate's environment variables, and a signing key."""
+    named = {f"MENDGATE_KAFKA__{k.upper().replace('.', '_')}": v for k, v in properties.items()}
+    return named | {"MENDGATE_SIGNING_KEY": "a-key-for-trials"}

@@ -226,9 +226,9 @@ def _of_result(
 
 
 def _closed(resolution: Resolution, key: bytes | None) -> Outcome[Any] | None:
-    """None after any other action, since the failure then turns up somewhere else."""
+    """None after any other action, or for a mere copy: the failure turns up somewhere else."""
     status = _CLOSINGS.get(resolution["action"])
-    if status is None:
+    if status is None or "copy_sent_to" in resolution:
         return None
     return Outcome(
         id=resolution["id"],

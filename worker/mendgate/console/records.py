@@ -15,6 +15,7 @@ from mendgate.operations.actions import restarts
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.sending_back import outcome_unknown
 from mendgate.operations.actions.typed import for_editing
+from mendgate.operations.copies import SettledCopy
 from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import exported
@@ -47,7 +48,7 @@ def record(
     context: Context, status: int = 200, problem: str | None = None, *, reveal: bool = False
 ) -> Response:
     row, queues, where = row_of(context), context.queues, replace(context.filter(), state="open")
-    held, action = context.ask(lambda: _read(context, row, reveal))
+    held, action, copy = context.ask(lambda: _read(context, row, reveal))
     shown, offered = exported(row, held), offer(context, held)
     failure = shown["failure"] or {}
     first = failure.get("arguments" if held.is_call else "output", shown.get("raw"))
@@ -71,7 +72,8 @@ def record(
         shown=shown,
         failure=failure,
         why=explanation(held.shown),
-        advice=advice(held),
+        advice=[] if copy else advice(held),
+        copy=copy,
         text=text,
         evidence=[(e["path"], evidence_lines(e)) for e in in_need_of_review(shown["supplied"])],
         sides=None if value is ABSENT else compare(text, value, errors),
@@ -115,11 +117,13 @@ def row_of(context: Context) -> Row:
     raise HTTPException(404, "There is no such record. It may have been purged.")
 
 
-def _read(context: Context, row: Row, reveal: bool) -> tuple[Held, AuditEntry | None]:
+def _read(
+    context: Context, row: Row, reveal: bool
+) -> tuple[Held, AuditEntry | None, SettledCopy | None]:
     queues = context.queues
     held = queues.read(row)
     if reveal and context.person:
         held = queues.reveal(held, context.person.name)
-    if row.resolution and context.site.refresher.audit.caught_up:
+    if context.site.refresher.audit.caught_up:
         queues.catch_up_audit()
-    return held, action_on(queues, row, held)
+    return held, action_on(queues, row, held), queues.settled_copy(row, held)

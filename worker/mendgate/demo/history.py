@@ -71,7 +71,7 @@ def audited(story: Story, now: float, review_seconds: float) -> Iterator[Outgoin
         request = ActionRequest("reject", REVIEWER)
         if story.chosen is not None:
             request = ActionRequest("edit", REVIEWER, edited=story.chosen)
-        plan = _PLANNER.plan(held, request, now + review_seconds, "demo", 0, _CATALOGUE)
+        plan = _PLANNER.plan(held, request, now + review_seconds, "demo", 0, None, _CATALOGUE)
         yield from (record for record in plan.records if record.topic == AUDIT)
 
 

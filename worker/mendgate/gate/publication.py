@@ -9,6 +9,7 @@ from mendgate.gate.decide import Decided, Subject
 from mendgate.gate.privacy import redacted_result, without_payload
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Incoming, Outgoing
+from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Reason, Route
 from mendgate.records.resolution import PERSON_RULE, REVEAL_RULE
 from mendgate.records.result import Result, explanation
@@ -136,6 +137,10 @@ def _outcome(
         *marks,
         *_counters(result["attempts"], result["budget"]),
     ]
+    if topic == Route.REPAIR_RETRY and isinstance(subject.failure, ToolFailure):
+        # The repairer compares it with the age of the claims.
+        written_at = headers.first_read(subject.record)[headers.TIMESTAMP]
+        carried += headers.replace((), {headers.TIMESTAMP: written_at})
     if wait and topic == Route.REPAIR_RETRY:
         topic = delay_topic(wait)
         carried.append((headers.DUE, iso_time(subject.now + wait + 0.001).encode()))

@@ -1,5 +1,6 @@
 """A worker's view of `repair-claims`: one thread follows the topic, and the others ask it."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,12 +9,13 @@ from typing import Any, Self
 
 from confluent_kafka import KafkaException, Message
 
-from mendgate.errors import StoppedError, UnavailableError
+from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.claim_index import ClaimIndex, Holder
-from mendgate.kafka.claim_topic import ClaimTopic
-from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.claim_topic import ClaimTopic, without_claims
+from mendgate.kafka.cluster import BROKER_DEFAULT_LIMIT, Cluster
 from mendgate.kafka.reading import next_message
 from mendgate.records.claims import Claim, ClaimAnswer
+from mendgate.records.topology import CLAIMS
 
 SILENT_SECONDS = 10.0
 """A claim's worker counts as gone once it has said nothing of the claim for this long."""
@@ -24,10 +26,14 @@ _REST_SECONDS = 0.1
 
 class ClaimLog:
     def __init__(self, cluster: Cluster) -> None:
-        self._topic, self._index = ClaimTopic(cluster), ClaimIndex()
+        self._cluster, self._topic, self._index = cluster, ClaimTopic(cluster), ClaimIndex()
+        self.limit = BROKER_DEFAULT_LIMIT
+        """The largest record that the topic takes."""
+        self.whole_since = math.inf
+        """No claim that was made after this time has been lost. Known once `holder` answers."""
         self._changed = threading.Condition()
         """Guards the index and all that follows."""
-        self._caught_up = self._stopping = self._closed = False
+        self._caught_up = self._missing = self._stopping = self._closed = False
         self._own: dict[str, bool] = {}
         """This process's open claims, and whether each has been read back."""
         self._heard: dict[str, float] = {}
@@ -38,6 +44,8 @@ class ClaimLog:
 
     @property
     def trouble(self) -> str | None:
+        if self._missing:
+            return without_claims(self._cluster)
         return self._unreadable or self._unwritable
 
     def holder(self, names: list[str]) -> Holder | None:
@@ -46,7 +54,7 @@ class ClaimLog:
             return self._index.holder(names)
 
     def is_cancelled(self, failure: bytes) -> bool:
-        with self._when(lambda: self._caught_up):
+        with self._when(lambda: self._caught_up or self._missing):
             return self._index.is_cancelled(failure)
 
     @contextmanager
@@ -123,6 +131,8 @@ class ClaimLog:
     def _follow(self) -> None:
         """If this fails, nothing is read back any more, and so no claimed call is made."""
         try:
+            if not self._await_topic():
+                return
             with closing(self._topic.reader()) as reader:
                 beaten = forgotten = time.monotonic()
                 while not self._closed:
@@ -133,11 +143,35 @@ class ClaimLog:
                         self._beat()
                     if now - forgotten > _FORGET_SECONDS:
                         forgotten = now
-                        with self._changed:
-                            self._index.forget(self._topic.first_offset(reader))
+                        with suppress(MendgateError):
+                            self._forget()
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             self._unreadable = f"the claims cannot be indexed ({cause}). Restart the worker"
+
+    def _await_topic(self) -> bool:
+        while not self._closed:
+            try:
+                self._missing = not self._cluster.has(CLAIMS)
+                if not self._missing:
+                    self.limit = self._cluster.limits([CLAIMS])[CLAIMS]
+                    self._forget()
+                    return True
+            except MendgateError as error:
+                self._unreadable = str(error)
+            time.sleep(10 * _REST_SECONDS)
+        return False
+
+    def _forget(self) -> None:
+        """Follow the topic's retention. The heartbeat dates a topic on which nothing is claimed."""
+        self._topic.append(None, {"type": "heartbeat", "tokens": []})
+        offset, written = self._topic.oldest()
+        kept = int(self._cluster.configs([CLAIMS])[CLAIMS].get("retention.ms", -1)) / 1000
+        # A topic that was made anew shows no sign of what it lost, and a replay goes that far back.
+        is_cut = offset > 0 or self._cluster.settings.replay
+        with self._changed:
+            self._index.forget(offset)
+            self.whole_since = max(written if is_cut else 0, time.time() - kept if kept > 0 else 0)
 
     def _take(self, message: Message) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import Future
+from contextlib import closing
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -26,6 +27,8 @@ _ONE_FETCH = {
     "max.partition.fetch.bytes": 256 << 10,
     "fetch.wait.max.ms": 10,
 }
+_TIMED_OUT = KafkaError(KafkaError._TIMED_OUT)
+_GONE = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC, KafkaError._UNKNOWN_PARTITION)
 _KEPT_BYTES = 4 << 20
 _BYTES_AROUND_A_VALUE = 150
 
@@ -75,16 +78,19 @@ class ClaimTopic:
         except BufferError:
             raise KafkaException(KafkaError(KafkaError._QUEUE_FULL)) from None
 
-    def reader(self) -> Consumer:
+    def reader(self, **properties: int) -> Consumer:
         """From the topic's first record on. The caller closes it."""
-        consumer = self._consumer()
+        consumer = self._consumer(**properties)
         consumer.assign([TopicPartition(self.name, PARTITION, OFFSET_BEGINNING)])
         return consumer
 
-    def first_offset(self, reader: Consumer) -> int:
-        """As the reader last heard."""
-        known = reader.get_watermark_offsets(TopicPartition(self.name, PARTITION), cached=True)
-        return known[0] if known else 0
+    def oldest(self) -> tuple[int, float]:
+        """The offset and the time of the first record. Raises UnavailableError."""
+        with closing(self.reader(**_ONE_FETCH)) as reader:
+            first = next_message(reader, REQUEST_SECONDS)
+        if first is None or first.error():
+            raise self.unavailable("read", (first and first.error()) or _TIMED_OUT)
+        return first.offset() or 0, first.timestamp()[1] / 1000
 
     def fetch(self, offset: int) -> ClaimsRecord | None:
         """None if there is no such record any more. Raises UnavailableError."""
@@ -99,7 +105,7 @@ class ClaimTopic:
         first, rest = next_message(fetcher, REQUEST_SECONDS), fetcher.consume(1000, 0)
         fetcher.unassign()
         if first is None:
-            raise self.unavailable("read", KafkaError(KafkaError._TIMED_OUT))
+            raise self.unavailable("read", _TIMED_OUT)
         self.record_in(first)
         fresh = {m.offset() or 0: m.value() or b"" for m in (first, *rest) if not m.error()}
         kept, size = {}, 0
@@ -117,6 +123,8 @@ class ClaimTopic:
         return None
 
     def unavailable(self, verb: str, error: KafkaError) -> UnavailableError:
+        if error.code() in _GONE:
+            return UnavailableError(without_claims(self._cluster))
         return UnavailableError(
             f'Cannot {verb} topic "{self.name}": {error.str().rstrip(".")}. '
             "Check the brokers, and the rights that docs/security.md lists."
@@ -135,8 +143,8 @@ class ClaimTopic:
 def without_claims(cluster: Cluster) -> str:
     prefix = cluster.settings.topics.prefix
     return (
-        f'Topic "{cluster.names[CLAIMS]}" does not exist, or this user may not see it, so a '
-        "crash or a duplicate can repeat a call that is not idempotent. Run mendgate topics apply"
-        f"{f' --prefix {prefix}' if prefix else ''}, grant the rights that docs/security.md lists, "
-        "and restart the workers."
+        f'Topic "{cluster.names[CLAIMS]}" does not exist, or this user may not see it, so calls '
+        "that are not idempotent wait. Run mendgate topics apply"
+        f"{f' --prefix {prefix}' if prefix else ''}, and grant the rights that "
+        "docs/security.md lists."
     )

@@ -20,6 +20,7 @@ from mendgate.operations.actions.planner import Plan, Planner
 from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest, require_name
 from mendgate.operations.actions.state_lock import StateLock
+from mendgate.operations.copies import Copies, SettledCopy, identity_of
 from mendgate.operations.held import QUEUES, Held, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
@@ -111,6 +112,10 @@ class Queues:
                 else:
                     yield row, read_held(row.position, record, policy, declared)
 
+    def settled_copy(self, row: Row, held: Held) -> SettledCopy | None:
+        """What the worker has settled shows only as far as the audit has been caught up."""
+        return self._copies.settled(row, identity_of(held))
+
     def reveal(self, held: Held, by: str) -> Held:
         """The record with its values, once the audit has it that this person looked."""
         if held.mask.withholds:
@@ -186,10 +191,12 @@ class Queues:
         """What to edit, as shown now and otherwise, and whether no schema will check it."""
         return in_time(self.decider, [partial(offers_for, held)], _UNCHECKED)[0]
 
-    def plan(self, held: Held, request: ActionRequest, receipt: str = "") -> Plan:
+    def plan(
+        self, held: Held, request: ActionRequest, receipt: str = "", copy: SettledCopy | None = None
+    ) -> Plan:
         """Raises RefusedError."""
         redrives = 0 if held.failure else self.index.redrives(held.result["id"])
-        work = partial(self._planner.plan, held, request, time.time(), receipt, redrives)
+        work = partial(self._planner.plan, held, request, time.time(), receipt, redrives, copy)
         if request.action in ("approve", "edit"):  # No other action runs a schema.
             return in_time(self.decider, [work], _UNCHECKED)[0]
         return work(self.catalogue)
@@ -197,6 +204,7 @@ class Queues:
     def _plans(
         self, rows: Sequence[Row], request: ActionRequest, run: ActionRun
     ) -> Iterator[tuple[Row, Plan | Handled]]:
+        self.catch_up_audit()
         for row, held in self.read_all(list({row.position: row for row in rows}.values())):
             try:
                 if row.resolution:
@@ -204,7 +212,7 @@ class Queues:
                 elif held is None:
                     raise RefusedError(_GONE)
                 else:
-                    yield row, self.plan(held, request, run.receipt)
+                    yield row, self.plan(held, request, run.receipt, self.settled_copy(row, held))
             except RefusedError as error:
                 yield row, Handled(row, "refused", message=str(error))
 
@@ -214,11 +222,13 @@ class Queues:
         live, outcomes = self._current(), dict[Position, Handled]()
 
         def unwritten() -> list[Outgoing]:
-            for row, _ in plans:
+            for row, plan in plans:
                 if found := live.index.resolution(row):
                     outcomes[row.position] = run.outcome(row, found)
-            left = () if run.stop.is_set() else plans
-            return [r for row, plan in left if row.position not in outcomes for r in plan.records]
+                elif copy := self._overtaken_by(row, plan):
+                    outcomes[row.position] = Handled(row, "refused", message=str(copy))
+            left = [plan for row, plan in plans if row.position not in outcomes]
+            return [] if run.stop.is_set() else [r for p in _one_copy_each(left) for r in p.records]
 
         def may_commit() -> bool:
             # They are listed before the stop is looked at, so whoever stops it cannot miss them.
@@ -230,6 +240,17 @@ class Queues:
         in_doubt = run.unconfirmed and len(outcomes) < len(plans)
         yield from self.confirm(run) if in_doubt else outcomes.values()
         run.unconfirmed = ()
+
+    def _overtaken_by(self, row: Row, plan: Plan) -> SettledCopy | None:
+        """A copy that was settled since the plan was made, unless the plan agrees with it."""
+        own = plan.resolution
+        copy = self._copies.settled(row, own.get("identity"))
+        agrees = copy and not own["sent_to"] and bool(copy.sent_to) == ("copy_sent_to" in own)
+        return None if agrees else copy
+
+    @property
+    def _copies(self) -> Copies:
+        return Copies(self.index, self.fetcher, self.settings.policy)
 
     def _current(self) -> LiveIndex:
         with self._renewing:
@@ -262,3 +283,13 @@ class Queues:
         self.live.close()
         self.fetcher.close()
         self.index.database.close()
+
+
+def _one_copy_each(plans: list[Plan]) -> Iterator[Plan]:
+    """A second copy waits for the next commit, and then meets the first one's resolution."""
+    taken: set[str] = set()
+    for plan in plans:
+        sends = plan.resolution["sent_to"] and plan.resolution.get("identity")
+        if taken.isdisjoint(names := sends["names"] if sends else ()):
+            taken.update(names)
+            yield plan

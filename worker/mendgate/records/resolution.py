@@ -31,6 +31,16 @@ REVEAL_RULE = "reveal"
 """The `rule` of an audit entry which only says that someone was shown text under a mask."""
 
 
+class Identity(TypedDict):
+    """Which failure a held record was, and how far it had come. It outlasts a purge."""
+
+    names: list[str]
+    """Digests, of which the failure's copies share one."""
+    restarts: int
+    length: int
+    """Of its history."""
+
+
 class Resolution(TypedDict):
     """Who settled a held record, how, when and why."""
 
@@ -48,6 +58,9 @@ class Resolution(TypedDict):
     note: str | None
     receipt: str
     checked: NotRequired[bool]
+    identity: NotRequired[Identity]
+    copy_sent_to: NotRequired[str]
+    """The record was only closed, since another copy of its failure had been sent here."""
 
 
 def state_key(resolution: Resolution) -> bytes:

@@ -11,6 +11,12 @@ from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Reason, UnusableError
 from mendgate.values.exact import Json, canonical
 
+NO_SIGNING_KEY = (
+    "The worker signs in to its cluster and has no signing_key, so any producer could restart a "
+    "call in a reviewer's name. Set MENDGATE_SIGNING_KEY to one long random secret (openssl rand "
+    "-hex 32) for the workers, the console and the operators' commands."
+)
+
 
 def signature(key: str, failure: Failure) -> str:
     """For the failure's latest restart."""

@@ -16,6 +16,7 @@ from collections.abc import Callable
 import structlog
 
 from mendgate.errors import UnavailableError
+from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
 from mendgate.gate.tools.calls import Call
 from mendgate.kafka.claim_index import Holder
@@ -24,7 +25,6 @@ from mendgate.records.claims import Claim, ClaimAnswer
 from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, ToolFailure
 from mendgate.records.names import Category
 from mendgate.repairers.due import DueRepair, Entry, recordable
-from mendgate.values.exact import fingerprint
 
 _ROOM_AROUND_AN_ANSWER = 2000
 
@@ -39,17 +39,26 @@ _LATE: Entry = {
     "category": Category.TRANSIENT,
     "effect": "none",
 }
+_FORGOTTEN: Entry = {
+    "error_type": "OlderThanClaims",
+    "error_message": "Not tried: the record is older than the claims that Kafka still has, so "
+    "this call may have been made before.",
+    "category": Category.TIMEOUT,
+    "effect": "unknown",
+}
 _GONE = "The worker that claimed this call has recorded no answer. It may have made the call."
 _OTHER_KEY = "Not tried: this id and these arguments were also reported with another key."
 
 
 class Claims:
-    def __init__(self, log: ClaimLog, policy: Policy, limit: int) -> None:
-        """`limit` is the largest record that the log takes."""
-        self.log, self._policy, self._limit = log, policy, limit - _ROOM_AROUND_AN_ANSWER
+    def __init__(self, log: ClaimLog, policy: Policy) -> None:
+        self.log, self._policy = log, policy
 
-    def attempt(self, due: DueRepair, call: Callable[[], Entry]) -> Entry:
-        """Raises StoppedError or UnavailableError only if it has not called."""
+    def attempt(self, due: DueRepair, call: Callable[[], Entry], asked: float) -> Entry:
+        """`asked` is when the record that led to this attempt was written.
+
+        Raises StoppedError or UnavailableError only if it has not called.
+        """
         failure, key = due.failure, due.result["id"].encode()
         assert isinstance(failure, ToolFailure)
         if self._policy.terms_for(failure).is_idempotent(failure):
@@ -58,10 +67,13 @@ class Claims:
         number = max((entry.claim or 0 for entry in claimed), default=0)
         if claimed and claimed[-1].error_type == UNANSWERED:
             # A person asked for this call, perhaps unaware that the last one has worked since.
-            holder = self.log.holder(_names(key, failure, number))
+            holder = self.log.holder(copy_names(due.result["id"], failure, number))
             if holder and "result" in (late := self._recorded(holder)):
                 return late | {"claim": number}
-        return self._once(due, _names(key, failure, number + 1), call, number + 1)
+        names = copy_names(due.result["id"], failure, number + 1)
+        if self.log.holder(names) is None and asked < self.log.whole_since:
+            return _FORGOTTEN
+        return self._once(due, names, call, number + 1)
 
     def _once(
         self, due: DueRepair, names: list[str], call: Callable[[], Entry], number: int
@@ -90,9 +102,10 @@ class Claims:
 
     def _record(self, due: DueRepair, token: str, entry: Entry) -> None:
         """If this fails the attempt still goes to the gate, and only a copy of it is held."""
-        kept = recordable(due, entry, self._limit)
+        kept = recordable(due, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
         attempt = Attempt.model_validate(kept)
-        refused = Call(attempt, attempt.arguments, "", None).refused
+        refusals = self._policy.terms_for(due.failure).refusals
+        refused = Call(attempt, attempt.arguments, "", None, refusals).refused
         answer: ClaimAnswer = {
             "type": "answer",
             "token": token,
@@ -103,10 +116,3 @@ class Claims:
             self.log.record(due.result["id"].encode(), answer)
         except UnavailableError as error:
             structlog.get_logger().warning("answer not recorded", cause=error.cause)
-
-
-def _names(failure_id: bytes, failure: ToolFailure, number: int) -> list[str]:
-    """Two reports are of one act if they agree in tool and first arguments, and in id or key."""
-    first = Call(failure, failure.arguments, failure.tool, None).parsed_arguments
-    known_by = [("id", failure_id.decode()), ("key", failure.idempotency_key)]
-    return [fingerprint([*name, failure.tool, first, number]) for name in known_by if name[1]]

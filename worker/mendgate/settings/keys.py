@@ -20,6 +20,7 @@ from mendgate.values.exact import loads
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _HEADER = re.compile(r"[A-Za-z0-9._-]+\0[ -~]*")
 _UNDERSCORED_PROPERTIES = ("log_level", "oauth_cb")
+_CLIENT_CERTIFICATES = ("ssl.certificate.location", "ssl.certificate.pem", "ssl.keystore.location")
 _OWN_PROPERTIES = {
     "bootstrap.servers": "set bootstrap instead",
     "metadata.broker.list": "set bootstrap instead",
@@ -192,6 +193,14 @@ class Settings(Section):
                     f'"{topic}" is one of mendgate\'s own topics, so it cannot be bare'
                 )
         return self
+
+    @property
+    def lacks_signing_key(self) -> bool:
+        """A cluster that tells its clients apart may have producers that are no operators."""
+        protocol = self.kafka.get("security.protocol", SecretStr("")).get_secret_value().lower()
+        certified = any(name in self.kafka for name in _CLIENT_CERTIFICATES)
+        signs_in = protocol.startswith("sasl") or (protocol == "ssl" and certified)
+        return signs_in and self.signing_key is None
 
     @property
     def shown_model_url(self) -> str:

@@ -19,6 +19,7 @@ from mendgate.llm.chat import LlmError
 from mendgate.llm.client import LlmClient
 from mendgate.records import topology
 from mendgate.records.names import Route
+from mendgate.records.signing import NO_SIGNING_KEY
 from mendgate.repairers.function import FunctionRepairer
 from mendgate.repairers.lookup import Lookups
 from mendgate.settings import Settings
@@ -98,7 +99,9 @@ def _policy(settings: Settings) -> Iterator[Check]:
         yield Check("brake", "warning", f"It is off. {fix}")
     else:
         yield Check("brake", "ok", f"Stops past {settings.brake.share:.0%} of recent records.")
-    if settings.signing_key is None:
+    if settings.lacks_signing_key:
+        yield Check("restarts", "failed", NO_SIGNING_KEY)
+    elif settings.signing_key is None:
         risk = "whoever may write to repair can restart a failure in a reviewer's name"
         yield Check("restarts", "warning", f"They are not signed, so {risk}. Set signing_key.")
     else:
@@ -145,14 +148,14 @@ def _transactions(cluster: Cluster) -> Check:
 
 def _claims(cluster: Cluster) -> Check:
     if not cluster.has(topology.CLAIMS):
-        return Check("claims", "warning", without_claims(cluster))
+        return Check("claims", "failed", without_claims(cluster))
     configs = cluster.configs([topology.CLAIMS, topology.REPAIR, Route.REPAIR_RETRY]).values()
     stated = [int(config.get("retention.ms", -1)) for config in configs]
     claims, *guarded = (math.inf if ms < 0 else ms for ms in stated)
     name, needed = cluster.names[topology.CLAIMS], sum(guarded)
     if claims < needed or next(iter(configs)).get("retention.bytes", "-1") != "-1":
         fix = f"Set retention.ms={-1 if needed == math.inf else needed} and retention.bytes=-1."
-        return Check("claims", "warning", f'"{name}" forgets calls that can still come back. {fix}')
+        return Check("claims", "warning", f'"{name}" forgets calls, which are then held. {fix}')
     return Check("claims", "ok", f'"{name}" outlasts the records that it guards.')
 
 

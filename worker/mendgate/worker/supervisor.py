@@ -8,11 +8,10 @@ import structlog
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.claim_log import ClaimLog
-from mendgate.kafka.claim_topic import without_claims
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import require_foreign
-from mendgate.records.names import Kind
-from mendgate.records.topology import CLAIMS, REPAIR
+from mendgate.records.signing import NO_SIGNING_KEY
+from mendgate.records.topology import REPAIR
 from mendgate.repairers.claimed import Claims
 from mendgate.settings import Settings
 from mendgate.worker.health import serve
@@ -20,7 +19,6 @@ from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.choice import build_roles
-from mendgate.worker.roles.repairer import NAMES
 from mendgate.worker.runner import Runner
 from mendgate.worker.tracing import open_tracer
 
@@ -30,6 +28,8 @@ _LAG_SECONDS = 3
 class Worker:
     def __init__(self, settings: Settings) -> None:
         """Checks the set-up. Raises MendgateError."""
+        if settings.lacks_signing_key:
+            raise MendgateError(NO_SIGNING_KEY)
         self.settings, self.metrics = settings, Metrics()
         self.stop_requested = False
         """A plain flag, since a signal handler must take no lock."""
@@ -69,8 +69,6 @@ class Worker:
             self._announce_repairers()
             if self._claim_log:
                 stack.enter_context(self._claim_log)
-            elif NAMES[Kind.TOOL_CALL] in self.pulses:
-                log.warning(without_claims(self._cluster))
             for runner in self._runners:
                 self._spawn(runner.run, runner.role.name, stack)
             stack.callback(self._stop.set)
@@ -79,11 +77,9 @@ class Worker:
             raise self._error
         log.info("stopped")
 
-    def _open_claims(self) -> Claims | None:
-        if not self._cluster.has(CLAIMS):
-            return None
+    def _open_claims(self) -> Claims:
         self._claim_log = ClaimLog(self._cluster)
-        return Claims(self._claim_log, self.settings.policy, self._cluster.limits([CLAIMS])[CLAIMS])
+        return Claims(self._claim_log, self.settings.policy)
 
     def _announce_repairers(self) -> None:
         if self.unrepaired and not self.settings.roles:

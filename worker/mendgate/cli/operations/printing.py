@@ -10,6 +10,7 @@ from rich.text import Text
 from mendgate.cli.results import explain
 from mendgate.cli.terminal import console, print_table, say, text
 from mendgate.operations.actions.approvals import approvable
+from mendgate.operations.copies import SettledCopy
 from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index.queries import CauseCount
 from mendgate.operations.index.summary import Row
@@ -73,7 +74,7 @@ def _note(row: Row) -> str | None:
     return f"Note: {note}" if note else None
 
 
-def print_held(row: Row, held: Held, action: AuditEntry | None) -> None:
+def print_held(row: Row, held: Held, action: AuditEntry | None, copy: SettledCopy | None) -> None:
     shown = exported(row, held)
     failure, decision = shown["failure"] or {}, shown["decision"]
     console().print(Text.assemble(text(shown["id"], "bold"), " on ", text(row.queue)))
@@ -84,7 +85,7 @@ def print_held(row: Row, held: Held, action: AuditEntry | None) -> None:
     _field("note", None if action else shown.get("resolution", {}).get("note"))
     _field("reason", f"{decision['decision']} {decision['reason_code']}")
     _field("why", explanation(held.shown))
-    for step in advice(held):
+    for step in [str(copy)] if copy else advice(held):
         _field("next", step)
     for name in ("schema", "tool", "risk"):
         _field(name, getattr(row.summary, name))
@@ -103,7 +104,7 @@ def print_held(row: Row, held: Held, action: AuditEntry | None) -> None:
         _field(name, shown.get(name), "green")
     if held.mask.withholds:
         say(f"\n{_WITHHELD}", "dim")
-    if not row.resolution:
+    if not (row.resolution or copy):
         what = approvable(held)
         verbs = f"{f'approve (the {what}), ' if what else ''}edit, retry or reject"
         verbs = "dlq redrive or discard" if row.queue == DEAD_LETTER else f"review {verbs}"

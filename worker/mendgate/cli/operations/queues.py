@@ -107,11 +107,11 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
             held, action = queues.read(row), None
             if (name := reveal.to(queues.settings)) is not None:
                 held = queues.reveal(held, name)
-            if row.resolution and (
-                held.revealed or row.resolution["action"] in ("edit", "redrive")
-            ):
+            done = row.resolution
+            if not done or held.revealed or done["action"] in ("edit", "redrive"):
                 read_audit(queues)
                 action = action_on(queues, row, held)
+            copy = queues.settled_copy(row, held)
             if editable and queue == "human-review":
                 offers, _ = queues.offers(held)
                 print(for_editing(offers[0]))
@@ -119,9 +119,9 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
                 found = restarts.editable(held)
                 say(for_editing(found) if isinstance(found, dict) else found or "")
             elif as_json:
-                print_json(exported(row, held))
+                print_json(exported(row, held) | ({"settled_copy": str(copy)} if copy else {}))
             else:
-                print_held(row, held, action)
+                print_held(row, held, action, copy)
 
     @app.command()
     @grouped

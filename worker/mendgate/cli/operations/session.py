@@ -116,6 +116,7 @@ def carry_out(queues: Queues, rows: Sequence[Row], request: ActionRequest, batch
         for warning in warnings(rows, request.action):
             console(True).print(text(warning, "yellow"))
         confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")
+    read_audit(queues)  # It tells which copies the worker has settled.
     run = ActionRun(stop=queues.stopping)
     outcomes = queues.dry_run(rows, request) if dry_run else queues.act(rows, request, rate, run)
     tally = Tally()

@@ -7,9 +7,10 @@ from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
 from mendgate.operations.actions import approvals, sending_back
 from mendgate.operations.actions.drafts import Draft, RefusedError, schema_for
-from mendgate.operations.actions.request import VERBS, ActionRequest
+from mendgate.operations.actions.request import CLOSINGS, VERBS, ActionRequest
 from mendgate.operations.actions.restarts import restarted
 from mendgate.operations.actions.state_lock import STATE_PARTITION
+from mendgate.operations.copies import SettledCopy, identity_of
 from mendgate.operations.held import Held
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
@@ -42,11 +43,14 @@ class Planner:
         now: float,
         receipt: str,
         redrives: int,
+        copy: SettledCopy | None,
         catalogue: Catalogue,
     ) -> Plan:
         """Raises RefusedError."""
         if request.action not in VERBS[held.queue]:
             raise RefusedError(f"A record on {held.queue} takes {' or '.join(VERBS[held.queue])}.")
+        if copy and request.action not in CLOSINGS:
+            raise RefusedError(str(copy))
         result, output, schema_version = self._effect(held, request, now, redrives, catalogue)
         resolution: Resolution = {
             "version": VERSION,
@@ -63,6 +67,10 @@ class Planner:
             "note": request.note,
             "receipt": receipt,
         }
+        if identity := identity_of(held):
+            resolution["identity"] = identity
+        if copy and copy.sent_to:
+            resolution["copy_sent_to"] = copy.sent_to
         settled: Result = {**(result or held.result), "resolution": resolution}
         if output:
             settled = sending_back.checked(held, request, output, settled, now)
@@ -87,7 +95,7 @@ class Planner:
         self, held: Held, request: ActionRequest, now: float, redrives: int, catalogue: Catalogue
     ) -> tuple[Result | None, Outgoing | None, str | None]:
         """A result to publish or a failure to send back, and the schema that was checked."""
-        if request.action in ("reject", "discard"):
+        if request.action in CLOSINGS:
             return None, None, None
         if request.action in ("retry", "redrive"):
             return None, restarted(held, request, now, redrives, self.signing_key), None

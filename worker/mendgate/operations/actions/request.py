@@ -21,6 +21,7 @@ VERBS: dict[Queue, tuple[Verb, ...]] = {
     DEAD_LETTER: ("redrive", "discard"),
     HUMAN_REVIEW: ("approve", "edit", "retry", "reject"),
 }
+CLOSINGS: tuple[Verb, ...] = ("reject", "discard")
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,10 +32,11 @@ CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON held
     BEGIN DELETE FROM words WHERE rowid = old.n; END;
 
 CREATE TABLE IF NOT EXISTS resolutions (
-    queue, partition, offset, time, id, action, settled, value,
+    queue, partition, offset, time, id, action, settled, name, value,
     PRIMARY KEY (queue, partition, offset, time)
 );
 CREATE INDEX IF NOT EXISTS resolutions_by_id ON resolutions (id);
+CREATE INDEX IF NOT EXISTS resolutions_by_name ON resolutions (name);
 CREATE TRIGGER IF NOT EXISTS resolve AFTER INSERT ON resolutions BEGIN
     UPDATE held SET open = 0, settled = new.settled
     WHERE (queue, partition, offset, time) = (new.queue, new.partition, new.offset, new.time);

@@ -94,6 +94,11 @@ class Index:
         )
         return loads(found[0][0]) if found else None
 
+    def resolutions_of(self, failure_id: str, name: str) -> list[Resolution]:
+        """Those with this id, or with this last of their identity's names."""
+        query = "SELECT value FROM resolutions WHERE id = ? OR name = ?"
+        return [loads(value) for (value,) in self.database.rows(query, [failure_id, name])]
+
     def with_id(self, failure_id: str) -> list[Row]:
         return self._rows(_ALL, "id = ?", [failure_id])
 
@@ -136,10 +141,11 @@ class Index:
         query = "SELECT count(*) FROM resolutions WHERE id = ? AND action = 'redrive'"
         return int(self.database.rows(query, [failure_id])[0][0])
 
-    def steps(self, failure_id: str) -> list[Position]:
-        """Where its audit entries are."""
-        query = "SELECT partition, offset FROM steps WHERE id = ?"
-        return [Position(AUDIT, *row) for row in self.database.rows(query, [failure_id])]
+    def steps(self, failure_id: str, routes: Sequence[str] = ()) -> list[Position]:
+        """Where its audit entries are: all, or those with these routes."""
+        query = "SELECT partition, offset, route FROM steps WHERE id = ?"
+        found = self.database.rows(query, [failure_id])
+        return [Position(AUDIT, *at) for *at, route in found if not routes or route in routes]
 
     def has_read(self, at: Position) -> bool:
         query = "SELECT first, next FROM progress WHERE (topic, partition) = (?, ?)"

@@ -36,7 +36,7 @@ def build_roles(
     limits: dict[str, int],
     metrics: Metrics,
     tracer: Tracer,
-    open_claims: Callable[[], Claims | None],
+    open_claims: Callable[[], Claims],
     children: ExitStack,
 ) -> tuple[list[Role], list[Kind]]:
     """The roles, and the kinds of failure that the settings give no repairer."""

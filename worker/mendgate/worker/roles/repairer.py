@@ -72,7 +72,7 @@ class RepairerRole(PooledRole):
     def _repair(self, record: Incoming, due: DueRepair | None) -> Finished:
         started = time.monotonic()
         try:
-            entry = self._attempt(due) if due and due.is_cleared else {}
+            entry = self._attempt(record, due) if due and due.is_cleared else {}
         except (StoppedError, UnavailableError):
             raise
         except Exception as error:
@@ -85,11 +85,12 @@ class RepairerRole(PooledRole):
         counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
         return Finished([back], counter.inc)
 
-    def _attempt(self, due: DueRepair) -> Entry:
+    def _attempt(self, record: Incoming, due: DueRepair) -> Entry:
         def call() -> Entry:
             return make_attempt(self._repairer, due, time.time())
 
-        return self._claims.attempt(due, call) if self._claims else call()
+        asked = headers.as_first_read(record).timestamp
+        return self._claims.attempt(due, call, asked) if self._claims else call()
 
 
 def _kind_of(record: Incoming, due: DueRepair | None) -> Kind:
