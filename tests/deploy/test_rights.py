@@ -125,26 +125,12 @@ def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
     application.close()
 
 
-def test_a_worker_with_an_earlier_releases_rights_works_and_is_told(node, stack):
-    earlier = [
-        right
-        for acl in USERS["worker"]
-        for right in rights(acl)
-        if right[1] not in ("repair-claims", "repair-lookup", "mendgate-reader")
-        and (right[1], right[-1]) != ("repair-audit", "READ")
-    ]
-    node.add_user("earlier", "earlier-password", earlier)
-    (stack.folder / "tools.py").write_text(TOOLS)
-    env = as_user(node, "earlier") | {"MENDGATE_REPAIRER": "tools:repair"}
-    stack.produce(call(id="earlier", status=429))
-    worker = stack.worker(env=env)
-    eventually(lambda: routes(stack, "earlier") == ["repair-retry", "repaired"])
-    worker.stop()
-    assert "topics apply" in worker.log
-
-    stack.admin.delete_consumer_groups(["mendgate"])["mendgate"].result()
-    assert "--replay" in stack.drain(env=as_user(node, "earlier"), status=1).stderr
-    assert "goes on after" in stack.drain(env=as_user(node, "worker")).stderr
+def test_a_worker_that_may_not_read_the_audit_does_not_guess_where_to_start(node, stack):
+    granted = [right for acl in USERS["worker"] for right in rights(acl)]
+    blind = [right for right in granted if (right[1], right[-1]) != ("repair-audit", "READ")]
+    node.add_user("blind", "blind-password", blind)
+    refused = stack.drain("--group", "mendgate-new", env=as_user(node, "blind"), status=1)
+    assert 'may not read "repair-audit"' in refused.stderr
 
 
 def test_a_worker_without_a_right_to_its_group_says_so(node, stack):

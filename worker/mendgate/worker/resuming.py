@@ -52,14 +52,12 @@ def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) 
         return
     lost = f'Group "{group}" has no offsets on "{lacking[0]}"'
     if not may_read(cluster, AUDIT):
-        log.warning(
+        raise MendgateError(
             f'{lost}, and may not read "{cluster.names[AUDIT]}" to see what is done. '
             "Grant it the rights that docs/security.md lists."
         )
-        if role.name == "gate" and topics[0] in lacking and _has_audit(cluster):
-            raise MendgateError(f"{lost}, but the audit shows earlier decisions. {_FLAG}")
-        return
-    done = _done_to(cluster, role, lacking, alive) if _has_audit(cluster) else {}
+    is_audited = has_records(cluster, cluster.names[AUDIT])
+    done = _done_to(cluster, role, lacking, alive) if is_audited else {}
 
     def still_lacking() -> bool:
         """A worker that started at the same moment may have seen to it."""
@@ -136,7 +134,3 @@ def _mark(cluster: Cluster, role: Role, record: Incoming) -> tuple[str, float]:
 def _place_mark(cluster: Cluster, at: Position, sha256: str) -> str:
     """A topic that was made anew has the same places. A bare payload is audited in an envelope."""
     return str(at) if at.topic in cluster.settings.policy.bare else f"{at} {sha256}"
-
-
-def _has_audit(cluster: Cluster) -> bool:
-    return has_records(cluster, cluster.names[AUDIT])
