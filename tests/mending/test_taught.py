@@ -117,3 +117,9 @@ def test_a_normaliser_that_fails_changes_nothing_and_is_named(name, written, sai
 def test_a_normaliser_that_cannot_be_imported_stops_the_command(tmp_path):
     (tmp_path / "mendgate.toml").write_text('[policy.normalisers]\ntotal = "nowhere:money"')
     assert "nowhere:money" in mendgate("check", "-", cwd=tmp_path, status=1).stderr
+
+
+def test_an_alias_of_an_optional_field_is_heeded_though_the_value_is_valid_without_it():
+    failure = output('{"Rabatt": 15}', schema={"properties": {"discount": NUMBER}})
+    result = result_of(failure, aliases={"discount": ["Rabatt"]})
+    assert result["value"] == {"discount": 15}

@@ -73,9 +73,11 @@ def _restyled_below(node: Node, place: Place) -> Node:
         return node
     (branch,) = branches
     # Where the schema describes the other keys too, as of a map, each is a name of its own.
-    others = (key for key in value if key not in branch.declared) if type(value) is dict else ()
-    if not any(inner.merged for key in others for inner in branch.child(key).branches):
-        node = restyled(node, branch) if type(value) is dict else node
+    alike = by_fold(tuple(branch.declared))
+    keys = value.keys() - branch.declared.keys() if type(value) is dict else ()
+    strays = [branch.child(key) for key in keys if fold(key) in alike]
+    if strays and not any(inner.merged for stray in strays for inner in stray.branches):
+        node = restyled(node, branch)
     changes = {}
     for step, item in steps_of(node.value):
         if isinstance(item, dict | list):

@@ -37,7 +37,7 @@ class MendingHints:
 
 
 class Teaching:
-    """One pass over one answer. A valid value is not touched."""
+    """One pass over one answer. A valid value is not touched, though its key may be."""
 
     def __init__(self, lessons: MendingHints) -> None:
         self._lessons = lessons
@@ -69,9 +69,10 @@ class Teaching:
     def _inside(self, node: Node, place: Place, path: Path) -> Node:
         branches = place.possible(node.value) or place.admitting(type_of(node.value))
         branch = branches[0] if len(branches) == 1 else place.decide(node.value)
-        if branch is None or (node.fits(place) and not self._lessons.locale):
+        may_mislead = self._lessons.locale or self._lessons.aliases
+        if branch is None or (node.fits(place) and not may_mislead):
             return node
-        if isinstance(node.value, dict) and not node.fits(place):
+        if isinstance(node.value, dict):  # Also if it is valid: the field may be optional.
             node = self._with_declared_keys(node, branch, len(path))
         changes = {}
         for step, inner in node.steps():
