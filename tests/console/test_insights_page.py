@@ -29,6 +29,11 @@ def test_each_count_opens_as_many_failures(demo, page):
     page.get_by_role("button", name="Set side by side").click()
     expect(page.get_by_role("region", name="Side by side")).to_contain_text("v2")
     expect(page.locator("main")).to_contain_text("not rates")
+    page.get_by_label("Since").fill("40d")
+    page.get_by_role("button", name="Show").click()
+    page.wait_for_url("**since=40d*")
+    expect(page.get_by_role("region", name="Side by side")).to_contain_text("v2")
+    expect(page.get_by_role("region", name="would have accepted")).to_contain_text("/invoice_id")
 
     counts = page.locator("a[data-count], .chart a").evaluate_all(
         "all => all.map(a => [a.getAttribute('href'), a.textContent])"

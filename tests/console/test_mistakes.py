@@ -61,7 +61,7 @@ def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
     with page.expect_download() as download:
         button(page, "CSV").click()
     with download.value.path().open(encoding="utf-8-sig") as file:
-        assert [row["id"] for row in csv.DictReader(file)] == ["tick-1", "tick-2", "tick-3"]
+        assert [row["id"] for row in csv.DictReader(file)] == ["'tick-1", "'tick-2", "'tick-3"]
     button(page, "Discard 3 ticked").click()
     expect(page.locator("#records a")).to_have_text(["tick-2", "tick-3"])
     expect(page.get_by_role("status")).to_contain_text("1 ticked record is no longer open")

@@ -37,7 +37,7 @@ class Audit:
             fold_stale(connection)
 
     def decided(self, failure, now=NOW):
-        verdict = verdict_on(failure, now=now, **self.policy)
+        verdict = verdict_on(failure, now=now, catalogue=self.catalogue, **self.policy)
         return Publisher(NO_LIMITS, "v").records(verdict)[1][-1].value
 
     def settled(self, failure, action, **request):

@@ -7,10 +7,13 @@ from random import Random
 
 import pytest
 
+from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.cli.operations.insight_tables import print_report
+from mendgate.console.overview import by_route
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import fold_stale
 from mendgate.operations.index.indexing import forget_before
-from mendgate.operations.insights.figures import as_csv, listed
+from mendgate.operations.insights.figures import as_csv, listed, report
 from mendgate.values.exact import dumps, loads
 from tests.operations.pasts import Audit
 from tests.operations.samples import CARD, DRIFTED, PAYMENT
@@ -212,11 +215,71 @@ def test_no_masked_value_reaches_the_index_as_a_field_or_a_label(tmp_path):
     )
 
 
-def test_csv_keeps_names_as_text(tmp_path):
+def test_csv_guards_every_text_and_no_number(tmp_path):
     audit = Audit(tmp_path)
-    for name in ("=1+1", "1.10", 'a,"b"'):
-        audit.add(audit.decided(output(id=name, prompt_version=name)))
+    names = ["=1+1", " +A1", "1.10", "007", 'a,"b"', "DEC-2026", "MAR-1", "10:30 AM", "TRUE", "v"]
+    audit.add(*(audit.decided(output(id=name, prompt_version=name)) for name in names))
 
-    text = b"".join(as_csv(iter(audit.figures("prompt_version").values()))).decode("utf-8-sig")
+    text = b"".join(as_csv(audit.figures("prompt_version").values())).decode("utf-8-sig")
     rows = {row["prompt_version"]: row["mended"] for row in csv.DictReader(io.StringIO(text))}
-    assert rows == {"'=1+1": "1", "'1.10": "1", 'a,"b"': "1"}
+    assert rows == {f"'{name}": "1" for name in names}
+
+
+@pytest.mark.parametrize("payload", [True, False])
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_id_that_fails_again_counts_again(tmp_path, payload, version):
+    audit = Audit(tmp_path, payload_in_audit=payload)
+    audit.add(audit.decided(output(id="doc", prompt_version="v1")))
+    audit.add(*audit.settled(output(NO_TOTAL, id="doc", prompt_version=version), "reject"))
+    audit.add(audit.decided(output(NO_TOTAL, id="doc", prompt_version="v3"), NOW + 900))
+
+    assert endings(audit.figures()["invoice"]) == {"mended": 1, "rejected": 1, "held": 1}
+    assert endings(audit.figures("prompt_version")["v3"]) == {"held": 1}
+    assert sum(map(len, audit.selected().batches())) == 3
+
+
+@pytest.mark.parametrize("written", ["po", "typo"])
+def test_a_redriven_failure_counts_once_under_the_schema_that_it_found(tmp_path, written):
+    (tmp_path / "po@1.json").write_bytes(dumps(INVOICE))
+    audit, lost = Audit(tmp_path), output(schema=None, schema_ref=written, id="a")
+    audit.add(*audit.settled(lost, "redrive"))
+    back = lost | {"schema_ref": "po", "history": [{"restart": {"by": "ada"}}]}
+    audit.catalogue = FolderCatalogue(tmp_path)
+    audit.add(audit.decided(back, NOW + 70), audit.decided(back | {"id": "b", "history": []}))
+
+    ((name, found),) = audit.figures().items()
+    assert (name, endings(found)) == ("po@1", {"mended": 2})
+    assert (found["seconds_to_outcome_automatic"], found["seconds_to_outcome_by_person"]) == (0, 70)
+    assert by_route(audit.index, 30, 48, NOW + 70).totals == {"repaired": 2}
+
+
+def test_an_approved_salvage_took_a_persons_time(tmp_path):
+    audit = Audit(tmp_path)
+    audit.add(*audit.settled(output(NO_TOTAL), "approve"))
+
+    found = audit.figures()["invoice"]
+    assert endings(found) == {"partial": 1}
+    assert found["seconds_to_outcome_automatic"] is None
+    assert found["seconds_to_outcome_by_person"] == 60
+
+
+def test_long_names_of_models_are_compared_in_full(tmp_path, capsys):
+    audit = Audit(tmp_path)
+    models = [f"accounts/acme/models/llama-v3p1-70b-instruct-{end}" for end in ("old", "new")]
+    audit.add(*(audit.decided(output(id=model, model=model)) for model in models))
+
+    print_report(report(audit.selected(), "model"), side_by_side=True)
+    printed = capsys.readouterr().out
+    assert all(model in printed for model in models)
+
+
+def test_each_field_has_how_often_reviewers_changed_what_the_gate_would_have_accepted(tmp_path):
+    audit, fixed = Audit(tmp_path), VALUE | {"currency": "USD"}
+    for number, value in enumerate([VALUE, VALUE, VALUE, fixed]):
+        audit.add(*audit.settled(output(NO_TOTAL, id=f"f{number}"), "edit", edited=value))
+    audit.add(*audit.settled(output(NO_TOTAL, id="closed"), "reject"))
+
+    assert audit.figures()["invoice"]["accepted_values"] == {
+        "/currency": {"reviewed": 4, "changed": 1, "error_rate_under": 0.7514},
+        "/invoice_id": {"reviewed": 4, "changed": 0, "error_rate_under": 0.5272},
+    }

@@ -14,7 +14,6 @@ from mendgate.gate.policy import Policy
 from mendgate.operations.actions.drafts import Draft, RefusedError
 from mendgate.operations.actions.restarts import editable
 from mendgate.operations.index.summary import searched_text, summarize
-from mendgate.operations.reports.export import cell
 from mendgate.settings import Settings
 from mendgate.values.exact import dumps
 from tests.operations.samples import CARD, DRIFTED, PRIVATE, held, plan
@@ -357,13 +356,6 @@ def test_a_corrected_record_gets_its_real_fields_back_or_is_refused():
     assert exact(plan(record, "redrive", edited=withheld).output.value) == back
     with pytest.raises(RefusedError, match='"output" was changed'):
         plan(record, "redrive", edited={**shown, "output": shown["output"] + " "})
-
-
-@pytest.mark.parametrize(
-    "text", ["=1+1", " +A1", "-2+3", "@SUM(A1)", "\t=1", "＝1", "007", "1" * 20, "12e3", "3-4"]
-)
-def test_a_cell_is_never_a_formula_or_a_number(text):
-    assert cell(text) == f"'{text}"
 
 
 def test_a_schema_id_that_the_registry_lacks_gets_every_schemas_mask():

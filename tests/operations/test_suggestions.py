@@ -5,7 +5,8 @@ import tomllib
 import pytest
 
 from mendgate.operations.index.filters import Filter
-from mendgate.operations.insights.suggestions import as_toml, suggest
+from mendgate.operations.insights.policy_lines import as_toml
+from mendgate.operations.insights.suggestions import suggest
 from mendgate.settings import load_settings
 from tests.operations.pasts import Audit
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, VALUE, output, result_of
@@ -47,10 +48,10 @@ def test_pasted_lines_settle_the_records(tmp_path, title, own):
     audit.add(audit.decided(output(BAD_ENUM, id="open", risk="HIGH", schema=schema)))
 
     found = suggest(audit, Filter())
-    assert {one.offered.line: (len(one.values), one.agrees, one.held) for one in found} == {
-        'locale = "de-DE"': (3, 3, 10),
-        'EUR = ["euros"]': (4, 3, 10),
-        'total = ["Summe"]': (3, 3, 10),
+    assert {one.offered.line: tuple(one.figures.values()) for one in found} == {
+        'locale = "de-DE"': (10, 3, 3),
+        'EUR = ["euros"]': (10, 4, 3),
+        'total = ["Summe"]': (10, 3, 3),
     }
     # Lines for a table that the file has go under its header, and it is the file's last.
     found.sort(key=lambda one: not one.offered.has_table_in(audit.settings.policy))

@@ -1,6 +1,8 @@
 """A trace has every attempt, rightly numbered, and each step after the one that led to it."""
 
-from mendgate.operations.reports.steps import attempt_steps, in_causal_order, steps_of
+import pytest
+
+from mendgate.operations.reports.steps import attempt_steps, copies_in, steps_of
 from tests.operations.samples import CARD, DRIFTED, MASKING, PRIVATE, TIMED_OUT, held, hold, plan
 from tests.support.commands import json_lines
 from tests.support.records import BAD_ENUM, GOOD, NOW, audit_entry, exact, output, verdict_on
@@ -24,7 +26,7 @@ def entries_of_a_retry(**policy):
 
 
 def titles(entries):
-    steps = steps_of(in_causal_order(entries))
+    steps = steps_of(copies_in(entries))
     return [step.title or step.entry["decision"]["decision"] for step in steps]
 
 
@@ -35,14 +37,52 @@ def test_steps_follow_their_causes_whatever_the_clocks_say():
         *("An output failed", "Attempt 1", "ESCALATE", "retried by ada", "REPAIR", "Attempt 2")
     ]
     private = entries_of_a_retry(payload_in_audit=False)
-    assert [entry for _, entry in in_causal_order(private[::-1])] == private
+    assert copies_in(private[::-1]) == [private]
 
 
-def test_a_failure_that_was_published_twice_is_told_twice_and_not_mixed():
+@pytest.mark.parametrize("later", [86_400, 1], ids=["in turn", "side by side"])
+def test_a_failure_that_was_published_twice_is_told_twice_and_not_mixed(later):
     chain = [output(BAD_ENUM, id="a"), output(BAD_ENUM, BAD_ENUM, id="a")]
-    entries = [audit_entry(verdict_on(f, now=NOW + day)) for day in (0, 86_400) for f in chain]
+    starts = (NOW, NOW + later)
+    entries = [
+        audit_entry(verdict_on(f, now=at + 5 * n)) for at in starts for n, f in enumerate(chain)
+    ]
+    told = ["An output failed", "REPAIR", "Attempt 1", "ESCALATE"]
 
-    assert titles(entries) == ["An output failed", "REPAIR", "Attempt 1", "ESCALATE"] * 2
+    assert titles(entries) == [
+        *("Publication 1 of 2 with this id", *told, "Publication 2 of 2 with this id", *told)
+    ]
+
+
+def test_an_attempt_and_an_action_stay_with_their_own_copy():
+    slow, quick = (output(BAD_ENUM, id="a", prompt_version=name) for name in ("v1", "v2"))
+    answered = [one | {"history": [{"model_response": BAD_ENUM}]} for one in (quick, slow)]
+    entries = [
+        audit_entry(verdict_on(one, now=NOW + n)) for n, one in enumerate([slow, quick, *answered])
+    ]
+    entries.append(exact(plan(held(answered[1]), "reject").records[0].value))
+
+    versions = [[e["failure"]["prompt_version"] for e in copy] for copy in copies_in(entries)]
+    assert versions == [["v1"] * 3, ["v2"] * 2]
+
+
+def test_a_record_that_cannot_be_read_is_one_copy_however_often_it_is_redriven():
+    entries = []
+    for at in (NOW, NOW + 600):
+        entries.append(audit_entry(verdict_on(b"junk", now=at)))
+        entries.append(exact(plan(held(b"junk"), "redrive", now=at + 60).records[1].value))
+
+    assert copies_in(entries[::-1]) == [entries]
+
+
+def test_a_retry_with_new_arguments_is_told_once():
+    edit = plan(held(TIMED_OUT), "edit", edited={"query": "early"}, checked=True)
+    entries = [audit_entry(verdict_on(TIMED_OUT)), exact(edit.records[1].value)]
+    entries.append(audit_entry(verdict_on(exact(edit.output.value), now=NOW + 61)))
+
+    steps = list(steps_of(copies_in(entries)))
+    assert [step.title for step in steps if step.by_person] == ["retried with new arguments by ada"]
+    assert str([step.texts for step in steps]).count("early") == 1
 
 
 def test_a_trace_has_the_producers_attempts_and_what_a_person_changed(stack):

@@ -1,25 +1,25 @@
 """The insights pages. Every count links to a list that is made by the same filter."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from starlette.responses import Response
 
 from mendgate.console.context import Context
-from mendgate.console.overview import Chart, stacked
+from mendgate.console.overview import DAY, stacked
 from mendgate.console.queues import PAGE, download, page_number
 from mendgate.console.rendering import link
 from mendgate.operations.index.filters import DIMENSIONS, FAMILIES, PROPOSALS, Filter
 from mendgate.operations.insights import figures
+from mendgate.operations.insights.policy_lines import as_toml
 from mendgate.operations.insights.selection import Selected, dimension_named
-from mendgate.operations.insights.suggestions import NOTHING, as_toml, suggest
+from mendgate.operations.insights.suggestions import NOTHING, suggest
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
 
-_HOUR, _DAY = 3_600_000, 86_400_000
-_STEPS = (_HOUR // 6, _HOUR, 6 * _HOUR, *(days * _DAY for days in (1, 7, 30, 365, 36_500)))
+_HOUR = DAY // 24
+_STEPS = (_HOUR // 6, _HOUR, 6 * _HOUR, *(days * DAY for days in (1, 7, 30, 365, 36_500)))
 _MOST_BARS, _MOST_GROUPS = 60, 50
 _NONE = "-"
 """In an address, an exact name is written after "=", so this can stand for having none."""
@@ -55,17 +55,17 @@ def page(context: Context) -> Response:
     asked, query = _asked(context), context.request.query_params
     report = figures.report(asked.selected, dimension_named(query.get("by") or "schema"))
     sides = [query[side] for side in "ab" if query.get(side)]
-    chart, starts, step = _chart(asked.selected)
+    starts = _starts(*asked.selected.span)
     return _render(
         context,
         "insights.html",
         asked,
         report=report,
+        view={"by": report.by} | {side: query[side] for side in "ab" if query.get(side)},
         groups=report.groups[:_MOST_GROUPS],
         pair=[report.group(name) for name in sides] if len(sides) == 2 else None,
-        chart=chart,
+        chart=stacked(asked.selected, "ending", figures.ENDINGS, starts),
         starts=starts,
-        step=step,
         dimensions=DIMENSIONS,
         proposals=PROPOSALS,
     )
@@ -87,7 +87,7 @@ def suggestions(context: Context) -> Response:
     found = context.ask(lambda: suggest(queues, asked.selected.where))
     tables = dict.fromkeys(one.offered.table for one in found)
     blocks = [[one for one in found if one.offered.table == table] for table in tables]
-    shown = [(block[0].offered, as_toml(block, queues.settings.policy)) for block in blocks]
+    shown = [(block[0].offered.schema, as_toml(block, queues.settings.policy)) for block in blocks]
     return _render(context, "suggestions.html", asked, blocks=shown, nothing=NOTHING)
 
 
@@ -114,17 +114,9 @@ def _render(context: Context, template: str, asked: Asked, **values: Any) -> Res
     return context.page(template, asked=asked, figures=figures, **values)
 
 
-def _chart(selected: Selected) -> tuple[Chart, range, int]:
-    start, end = selected.span
+def _starts(start: int, end: int) -> range:
     step = next((s for s in _STEPS if (end - start) / s <= _MOST_BARS), _STEPS[-1])
-    counts = Counter[tuple[int, str]]()
-    for at, _, ending, number, *_ in selected.totals("ending", step):
-        counts[at // 1000, ending] += number
-    starts = range(start - start % step, end, step)
-    style = "%b %d" if step >= _DAY else "%H:%M" if end - start <= _DAY + 1 else "%b %d %H:%M"
-    seconds = [at // 1000 for at in starts]
-    marked = seconds[:: max(len(starts) // 7, 1)]
-    return stacked(counts, seconds, figures.ENDINGS, style, marked), starts, step
+    return range(start - start % step, end, step)
 
 
 def _exactly(milliseconds: int) -> str:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -13,13 +13,14 @@ from mendgate.console.context import Context
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.queries import Index
+from mendgate.operations.insights.selection import Selected
 from mendgate.records.names import Route
 
 SPANS = {"1h": (1, 60), "24h": (30, 48), "7d": (180, 56), "30d": (720, 60)}
 """The minutes in a bar, and the number of bars."""
+DAY = 86_400_000
 
 _TOP_CAUSES = 8
-_BARS_TO_A_LABEL = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def overview(context: Context) -> Response:
         "overview.html",
         causes=sorted(causes, key=lambda cause: -cause.count)[:_TOP_CAUSES],
         oldest={queue: next(iter(index.rows(queue, Filter(), 1)), None) for queue in QUEUES},
-        chart=chart(index, *SPANS[span], time.time()),
+        chart=by_route(index, *SPANS[span], time.time()),
         recipients=index.recipients(),
         span=span,
         spans=SPANS,
@@ -56,33 +57,32 @@ def overview(context: Context) -> Response:
     )
 
 
-def chart(index: Index, minutes: int, bars: int, now: float) -> Chart:
+def by_route(index: Index, minutes: int, bars: int, now: float) -> Chart:
+    """Each failure once, at its first decision, by where it is now."""
     width = minutes * 60
-    starts = [(int(now // width) - back) * width for back in reversed(range(bars))]
-    counts = {(start, route): n for start, route, n in index.flow(starts[0], minutes)}
-    style = "%H:%M" if minutes * bars <= 1440 else "%b %d %H:%M"
-    marked = [start for start in starts if start // width % _BARS_TO_A_LABEL == 0]
-    return stacked(counts, starts, Route, style, marked)
+    selected = Selected(index, Filter(since=(int(now // width) - bars + 1) * width))
+    starts = range(selected.span[0], selected.span[0] + bars * width * 1000, width * 1000)
+    return stacked(selected, "route", Route, starts)
 
 
-def stacked(
-    counts: Mapping[tuple[int, str], int],
-    starts: Sequence[int],
-    names: Iterable[str],
-    style: str,
-    marked: Sequence[int],
-) -> Chart:
-    """A bar for each start, in seconds. `style` is its label's, for strftime."""
+def stacked(selected: Selected, family: str, names: Iterable[str], starts: range) -> Chart:
+    """A bar for each start, in milliseconds, with a part for each of the family's marks."""
+    counts, step = Counter[tuple[int, str]](), starts.step
+    for at, _, name, number, *_ in selected.totals(family, step):
+        counts[at, name] += number
+    is_a_day = len(starts) * step <= DAY + step
+    style = "%b %d" if step >= DAY else "%H:%M" if is_a_day else "%b %d %H:%M"
     bars, totals, highest = list[Bar](), Counter[str](), 0
     for start in starts:
         parts, below = [], 0
         for name in map(str, names):
-            if number := counts.get((start, name)):
+            if number := counts[start, name]:
                 parts.append((name, number, below))
                 below += number
                 totals[name] += number
-        label, highest = datetime.fromtimestamp(start, UTC).strftime(style), max(highest, below)
-        bars.append(Bar(len(bars), label, start in marked, parts))
+        label = datetime.fromtimestamp(start / 1000, UTC).strftime(style)
+        bars.append(Bar(len(bars), label, len(bars) % max(len(starts) // 6, 1) == 0, parts))
+        highest = max(highest, below)
     return Chart(bars, round_top(highest), totals)
 
 

@@ -1,14 +1,16 @@
 """What an audit entry says of a failure apart from its content: names and counts."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, digest
 
 _MOST_CHARS = 200
 _MOST_TOKENS = 10**9
+# An id that comes again with any of these changed has failed again. Otherwise it is a copy.
+_FIRST_FAILURE = ("output", "schema_ref", "prompt", "prompt_version", "model", "tool", "arguments")
 
 
 class Outline(TypedDict):
@@ -24,13 +26,12 @@ class Outline(TypedDict):
     tokens: dict[str, int]
     edits: list[str]
     by_person: bool
+    first_failure: NotRequired[str]
 
 
 def outline(entry: Mapping[str, Any]) -> Outline:
-    """The entry's failure may have any shape, since a malformed record is audited too."""
     failure = entry["failure"] or {}
-    listed = failure["history"] if isinstance(failure.get("history"), list) else []
-    history = [attempt if isinstance(attempt, dict) else {} for attempt in listed]
+    history = history_of(failure)
     is_call, schema = failure.get("kind") == "tool_call", failure.get("schema")
     title = schema.get("title") if isinstance(schema, dict) else None
     spent = {str(place): tokens_in(attempt.get("usage")) for place, attempt in enumerate(history)}
@@ -45,7 +46,14 @@ def outline(entry: Mapping[str, Any]) -> Outline:
         "tokens": {place: tokens for place, tokens in spent.items() if tokens},
         "edits": sorted({edit["kind"] for edit in entry["edits"]}),
         "by_person": any(supplied["source"] == "person" for supplied in entry["supplied"]),
+        "first_failure": digest([failure.get(name) for name in _FIRST_FAILURE]),
     }
+
+
+def history_of(failure: Json) -> list[dict[str, Json]]:
+    """An entry's failure may have any shape, since a malformed record is audited too."""
+    listed = failure.get("history") if isinstance(failure, dict) else None
+    return [a if isinstance(a, dict) else {} for a in listed] if isinstance(listed, list) else []
 
 
 def tokens_in(usage: Json) -> int:

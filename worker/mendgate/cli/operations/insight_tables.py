@@ -5,13 +5,15 @@ from mendgate.operations.index.filters import PROPOSALS
 from mendgate.operations.insights.figures import (
     ENDINGS,
     NOT_RATES,
+    REVIEWS,
+    TOP,
     Figures,
     Insights,
     group_label,
     listed,
 )
 from mendgate.operations.insights.selection import Selected
-from mendgate.values.text import count, printable, shorten
+from mendgate.values.text import count, printable
 
 _MOST_GROUPS, _MOST_FAILURES = 20, 100
 _COLUMNS = ("id", "time", "ending", "reason", "faults", "fields")
@@ -59,6 +61,11 @@ def _print_group(label: str, group: Figures) -> None:
     for name, parts in lines.items():
         if parts:
             say(f"  {name:<10} {', '.join(parts)}")
+    for standing, title in REVIEWS.items():
+        if rates := group.rates(standing):
+            say(f"  {title}, as reviewers found them:")
+        for field, rate in list(rates.items())[:TOP]:
+            say(f"    {field}  {rate}")
     say()
 
 
@@ -78,5 +85,10 @@ def _print_pair(report: Insights) -> None:
     for family in ("field", "fault"):
         names = dict.fromkeys(name for group in pair for name, _ in group.top(family, 5))
         rows += [row(f"{family.capitalize()} {name}", family, name) for name in names]
-    print_table(["", *(printable(shorten(group.name or "", 40)) for group in pair)], rows)
+    for standing in REVIEWS:
+        rates = [group.rates(standing) for group in pair]
+        for field in dict.fromkeys(field for own in rates for field in list(own)[:5]):
+            cells = (str(own.get(field, "–")) for own in rates)
+            rows.append([f"{standing.capitalize()} {field}", *cells])
+    print_table(["", *(printable(group.name or "") for group in pair)], rows)
     say("\nEach share is of that side's own failures, or proposals.", "dim")

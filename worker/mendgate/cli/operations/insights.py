@@ -64,7 +64,7 @@ def insights(
     from mendgate.cli.operations import insight_tables as tables
     from mendgate.cli.operations.session import read_audit
     from mendgate.cli.terminal import print_json
-    from mendgate.operations.insights import figures, suggestions
+    from mendgate.operations.insights import figures, policy_lines, suggestions
     from mendgate.operations.insights.selection import Selected, dimension_named
     from mendgate.operations.queues import Queues
 
@@ -95,7 +95,7 @@ def insights(
         elif as_csv:
             sys.stdout.buffer.writelines(figures.as_csv(rows))
         elif suggest:
-            print(suggestions.as_toml(found, policy) or f"# {suggestions.NOTHING}")
+            print(policy_lines.as_toml(found, policy) or f"# {suggestions.NOTHING}")
         elif records:
             tables.print_failures(selected)
         else:

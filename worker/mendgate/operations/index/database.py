@@ -47,7 +47,7 @@ CREATE TABLE IF NOT EXISTS sign_outs (session PRIMARY KEY, until) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS steps (
     id, partition, offset, time, route, hop, PRIMARY KEY (id, partition, offset)
 ) WITHOUT ROWID;
--- folding.py makes a row of `failures` from each id's steps, and adds the rows up in `totals`.
+-- folding.py makes rows of `failures` from each id's steps, and adds the rows up in `totals`.
 CREATE TABLE IF NOT EXISTS stale (id PRIMARY KEY) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS gain AFTER INSERT ON steps
     BEGIN INSERT OR IGNORE INTO stale VALUES (new.id); END;
@@ -57,18 +57,15 @@ CREATE TABLE IF NOT EXISTS cohorts (
     n INTEGER PRIMARY KEY, key UNIQUE, schema, tool, prompt_version, model, risk, reason, recipient
 );
 CREATE TABLE IF NOT EXISTS failures (
-    time, id UNIQUE, cohort, marks, attempts, tokens, waited, label,
-    first_partition, first_offset, last_partition, last_offset, PRIMARY KEY (time, id)
+    time, id, cohort, marks, attempts, tokens, waited, label,
+    first_partition, first_offset, last_partition, last_offset,
+    PRIMARY KEY (time, id, first_partition, first_offset)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS failures_by_id ON failures (id);
 CREATE TABLE IF NOT EXISTS totals (
     width, family, start, cohort, name, failures, attempts, tokens, waited,
     PRIMARY KEY (width, family, start, cohort, name)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS flow (minute, route, count, PRIMARY KEY (minute, route)) WITHOUT ROWID;
-CREATE TRIGGER IF NOT EXISTS tally AFTER INSERT ON steps WHEN new.route IS NOT NULL BEGIN
-    INSERT INTO flow VALUES (new.time / 60000, new.route, 1)
-    ON CONFLICT (minute, route) DO UPDATE SET count = count + 1;
-END;
 """
 
 _WAIT_SECONDS = 60
@@ -122,7 +119,7 @@ class Database:
         # No write-ahead log: its side files would outlive a file that is deleted while in use.
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA cache_size = -64000")
-        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'tally'").fetchone():
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'totals'").fetchone():
             connection.executescript(f"BEGIN IMMEDIATE; {LAYOUT} COMMIT;")
         return connection
 

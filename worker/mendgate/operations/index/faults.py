@@ -30,7 +30,7 @@ _BY_REASON: dict[str, str] = {
 
 
 def faults_of(entry: AuditEntry, mask: Mask) -> tuple[list[str], list[str]]:
-    """The fields and the kinds of fault, each once. The items of a list are one field."""
+    """The fields and the kinds of fault, each once."""
     found = list(_faults(entry))
     kinds = {kind for _, kind in found}
     if "failure_summary" in entry["decision"]:
@@ -40,8 +40,13 @@ def faults_of(entry: AuditEntry, mask: Mask) -> tuple[list[str], list[str]]:
         if entry["decision"]["reason_code"] != Reason.MENDED or not kinds:
             kinds.add(_by_reason(entry))
     places = (_masked(path, mask) if mask else path for path, _ in found if path)
-    fields = dict.fromkeys(shorten(_INDEX.sub("/*", path), 100) for path in places)
+    fields = dict.fromkeys(shorten(field_of(path), 100) for path in places)
     return list(fields)[:MOST_FIELDS], sorted(kinds)
+
+
+def field_of(path: str) -> str:
+    """The items of a list are one field."""
+    return _INDEX.sub("/*", path)
 
 
 def _faults(entry: AuditEntry) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,7 @@ State: TypeAlias = Literal["open", "resolved", "all"]
 Dimension: TypeAlias = Literal["schema", "tool", "prompt_version", "model"]
 
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
-FAMILIES = ("ending", "field", "fault", "proposal")
+FAMILIES = ("ending", "field", "fault", "proposal", "review")
 """Of the marks that a failure counts towards."""
 PROPOSALS = ("kept", "changed", "refused")
 LISTED = "IN (SELECT value FROM json_each(?))"

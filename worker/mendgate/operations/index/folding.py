@@ -16,6 +16,8 @@ import orjson
 
 from mendgate.operations.index.filters import LISTED
 from mendgate.operations.index.hops import Cohort, Ending, Hop
+from mendgate.operations.index.links import Link
+from mendgate.operations.index.verdicts import review_marks
 
 WIDTHS = (86_400_000, 600_000)
 """Totals are kept for each day and each ten minutes, so a question reads few failures' rows."""
@@ -88,27 +90,53 @@ def _refold(connection: Connection, ids: str) -> None:
     )
     new = []
     for failure_id, rows in groupby(steps, itemgetter(0)):
-        hops = [Timed(row[1], row[2], row[3], Hop(*orjson.loads(row[4]))) for row in rows]
-        new.append(_fold(failure_id, hops, number_of))
+        timed = [Timed(row[1], row[2], row[3], _hop(row[4])) for row in rows]
+        new += [_fold(failure_id, own, number_of) for own in _failures(timed)]
     connection.executemany(f"INSERT INTO failures VALUES (?{', ?' * 11})", sorted(new))
     _add_to_totals(connection, [(-1, map(Folded._make, old)), (1, new)])
 
 
-def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int]) -> Folded:
+def _hop(stored: bytes) -> Hop:
+    link, *rest = orjson.loads(stored)
+    return Hop(Link(*link), *rest)
+
+
+def _failures(steps: list[Timed]) -> list[list[Timed]]:
+    """The steps of each failure that has this id, in order. Copies are one failure."""
     # Clocks differ between workers, so the length of the history orders entries where it can.
-    by_length = all(step.hop.length is not None for step in steps)
-    steps.sort(key=lambda s: (s.hop.length if by_length else 0, s.time, s.partition, s.offset))
-    decided = [step for step in steps if not step.hop.action] or steps
+    by_length = all(step.hop.link.length is not None for step in steps)
+    steps.sort(key=lambda s: (s.hop.link.length if by_length else 0, s.time, s.partition, s.offset))
+    alike = defaultdict(list)
+    for step in steps:
+        alike[step.hop.link.first_failure].append(step)
+    failures: list[list[Timed]] = []
+    for own in alike.values():
+        # A person may have corrected the record, and then it is still the same failure.
+        earlier = (one for one in failures if one[-1].hop.link.may_lead_to(own[0].hop.link))
+        if continued := next(earlier, None):
+            continued += own
+        else:
+            failures.append(own)
+    return failures
+
+
+def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int]) -> Folded:
+    hops = [step.hop for step in steps]
+    decided = [step for step in steps if not step.hop.link.action] or steps
     ended = max(steps, key=lambda step: _WEIGHT.get(step.hop.ending, 0))
     first, last = decided[0], ended if ended.hop.ending in _WEIGHT else steps[-1]
-    held = [step.hop for step in steps if step.hop.ending == Ending.HELD or step.hop.action]
-    asked = [hop for hop in held if not hop.action] or held
+    held = [hop for hop in hops if hop.ending == Ending.HELD or hop.link.action]
+    asked = [hop for hop in held if not hop.link.action] or held
     reason, recipient = (asked or [last.hop])[-1].cohort[5:]
+    schema = next((hop for hop in hops if hop.found_schema), first.hop).cohort[0]
     cohort = Cohort(*first.hop.cohort)._replace(
-        reason=reason, recipient=recipient if held else None
+        schema=schema, reason=reason, recipient=recipient if held else None
     )
+    pace = "by_person" if any(hop.link.action for hop in hops) else "automatic"
     marks = [
         f"ending:{last.hop.ending}",
+        f"route:{last.hop.link.route}",
+        *[f"pace:{pace}"] * (last.hop.ending in _WEIGHT),
         *(f"field:{field}" for field in first.hop.fields),
         *(f"fault:{kind}" for kind in first.hop.kinds),
         *([WAS_HELD, *_review(held)] if held else ()),
@@ -129,12 +157,16 @@ def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int
 
 
 def _review(held: Sequence[Hop]) -> list[str]:
-    """What the last person who met a proposal did with it."""
-    offered = {hop.length for hop in held if hop.proposes and not hop.action}
+    """What the last person who met the gate's values did with them."""
+    offers = {hop.link.length: hop for hop in held if not hop.link.action}
     for hop in reversed(held):
-        if hop.action and hop.length in offered:
+        offer = offers.get(hop.link.length)
+        if hop.link.action and offer and (offer.proposes or offer.standings):
             refused = hop.ending in (Ending.REJECTED, Ending.UNDER_WAY)
-            return [f"proposal:{'kept' if hop.proposes else 'refused' if refused else 'changed'}"]
+            fate = "kept" if hop.proposes else "refused" if refused else "changed"
+            known = {} if hop.changes is None else offer.standings
+            marks = set(review_marks(known, hop.link.route, hop.changes or ()))
+            return [f"proposal:{fate}"] * offer.proposes + sorted(marks)
     return []
 
 

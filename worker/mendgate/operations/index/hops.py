@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.operations.index.faults import faults_of
+from mendgate.operations.index.links import Link, link_of
+from mendgate.operations.index.verdicts import Standing, changes_of, standings_of
 from mendgate.operations.masking import WITHHELD, Mask
 from mendgate.records.framing import is_by_id
 from mendgate.records.names import Risk, Route
@@ -40,12 +42,9 @@ class Cohort(NamedTuple):
 
 
 class Hop(NamedTuple):
-    length: int | None
-    """Of the failure's history. None where an entry of format 1 left it out."""
+    link: Link
     ending: str
     """The failure's, if nothing follows."""
-    action: str | None
-    """A person's."""
     attempts: int
     tokens: dict[str, int]
     """By the request that spent them, so that entries which repeat one count it once."""
@@ -56,6 +55,12 @@ class Hop(NamedTuple):
     cohort: Cohort
     fields: list[str]
     kinds: list[str]
+    found_schema: bool
+    """The cohort's schema is the name and version that the catalogue gave."""
+    standings: dict[str, list[Standing]]
+    """Of the values that the gate holds for a reviewer."""
+    changes: list[str] | None
+    """The paths that the person changed."""
 
 
 _ENDINGS: dict[str | None, Ending] = {
@@ -72,7 +77,7 @@ _RISKS = [str(risk) for risk in Risk]
 
 def hop_of(entry: Json, policy: Policy, declared: frozenset[str]) -> Hop:
     """Raises ValueError, LookupError, TypeError or AttributeError for another program's record."""
-    omitted, action = "omitted" in entry, entry.get("resolution", {}).get("action")
+    omitted = "omitted" in entry
     facts = entry.get("outline") or (_of_format_1(entry) if omitted else outline(entry))
     schema, tool = _schema_name(facts, entry["versions"]["schema"]), facts["tool"]
     terms = _terms(entry, facts, policy)
@@ -80,7 +85,8 @@ def hop_of(entry: Json, policy: Policy, declared: frozenset[str]) -> Hop:
     if mask:
         # An entry without its payload does not tell which values the id might hold.
         label = WITHHELD if omitted else mask.text(entry["id"])
-    length = entry.get("history_length") if omitted else facts["history_length"]
+    link = link_of(entry, facts)
+    length, action = link.length, link.action
     request = entry["received"]["value_sha256"][:12] if length is None else length
     tokens = {str(place): int(spent) for place, spent in facts["tokens"].items()}
     if "judge" in entry:
@@ -104,8 +110,22 @@ def hop_of(entry: Json, policy: Policy, declared: frozenset[str]) -> Hop:
         proposes = "proposal" in entry or "proposal" in entry.get("omitted", ())
     faults = ([], []) if action else faults_of(entry, mask)
     shown = None if label == entry["id"] else label
-    length = None if length is None else int(length)
-    return Hop(length, ending, action, attempts, tokens, proposes, shown, cohort, *faults)
+    is_held = ending is Ending.HELD and not tool
+    standings = standings_of(entry, mask, is_named=bool(facts["schema"])) if is_held else {}
+    review = standings, changes_of(entry, mask) if action else None
+    found_schema = bool(entry["versions"]["schema"])
+    return Hop(
+        link,
+        ending,
+        attempts,
+        tokens,
+        proposes,
+        shown,
+        cohort,
+        *faults,
+        found_schema,
+        *review,
+    )
 
 
 def _of_format_1(entry: Json) -> Json:

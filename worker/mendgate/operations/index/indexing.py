@@ -105,7 +105,8 @@ def _step(position: Position, record: Incoming, policy: Policy, declared: frozen
     route = str(sent_to) if sent_to == entry["route"] and "revealed_by" not in entry else None
     time = milliseconds(read_time(entry["time"]))
     hop = None
-    if "revealed_by" not in entry:
+    # Closing a copy of what is settled says nothing of the failure or of its values.
+    if "revealed_by" not in entry and "copy_sent_to" not in entry.get("resolution", {}):
         with suppress(*_FOREIGN):
             hop = orjson.dumps(tuple(hop_of(entry, policy, declared)), default=tuple)
     place = (str(entry["id"]), position.partition, position.offset)

@@ -152,14 +152,6 @@ class Index:
         found = self.database.rows(query, [at.topic, at.partition])
         return any(first <= at.offset < end for first, end in found)
 
-    def flow(self, since: float, minutes: int) -> list[tuple[int, str, int]]:
-        """The start of each stretch of that many minutes, a route, and how many took it."""
-        return self.database.rows(
-            "SELECT minute / ?1 * ?1 * 60, route, sum(count) FROM flow WHERE minute >= ?2 "
-            "GROUP BY 1, 2",
-            [minutes, int(since // 60)],
-        )
-
     def _on(self, queue: Queue, where: Filter) -> tuple[str, list[object]]:
         clause, values = self.conditions(where)
         return f"queue = ? AND {clause}", [queue, *values]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from mendgate.gate.policy import PolicyTerms
+from mendgate.operations.index.faults import field_of
 from mendgate.operations.index.search import search_form, unescaped
 from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Position
@@ -23,7 +24,6 @@ SEARCHED_CHARS = 50_000
 _SCHEMA_REASONS = (Reason.UNKNOWN_SCHEMA, Reason.INVALID_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
 _NOT_SEARCHED = ("schema", "parameters", "attempts", "attempts_allowed")
 _PARTICULARS = re.compile(r"(?<![\w-])\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
-_INDEX = re.compile(r"/\d+(?=/|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,5 +148,5 @@ def _cause(shown: Result) -> str:
         ]
         named = [as_text(calls[-1][k]) for k in ("status", "error_type") if calls[-1].get(k)]
         return " ".join(named) or str(shown["decision"].get("error_category"))
-    paths = sorted({_INDEX.sub("/*", error["path"]) for error in shown["errors"]} - {""})
+    paths = sorted({field_of(error["path"]) for error in shown["errors"]} - {""})
     return f"at {', '.join(paths[:3])}{' and more' * (len(paths) > 3)}" if paths else ""

@@ -1,12 +1,14 @@
 """The figures of each group of failures, and their forms as JSON and CSV."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from mendgate.errors import MendgateError
 from mendgate.operations.index.filters import FAMILIES, PROPOSALS, Dimension
 from mendgate.operations.index.hops import Ending
+from mendgate.operations.index.verdicts import Standing
+from mendgate.operations.insights.error_rates import ErrorRate, error_rates
 from mendgate.operations.insights.selection import Counted, Selected
 from mendgate.operations.reports.export import csv_table
 from mendgate.operations.wording import age
@@ -27,9 +29,10 @@ ENDINGS = {
     Ending.HELD: "Held",
     Ending.UNDER_WAY: "Under way",
 }
-
-_AUTOMATIC = (Ending.MENDED, Ending.REPAIRED, Ending.PARTIAL, Ending.FALLBACK)
-_BY_PEOPLE = (Ending.PERSON, Ending.REJECTED)
+REVIEWS = {
+    Standing.ACCEPTED: "Values that the gate would have accepted",
+    Standing.TRUSTED: "Spot checks of trusted values",
+}
 
 
 @dataclass
@@ -40,7 +43,7 @@ class Figures:
     attempts: int = 0
     tokens: int = 0
     waited: Counter[str] = field(default_factory=Counter)
-    """Milliseconds, by ending."""
+    """Milliseconds, by pace."""
 
     @property
     def failures(self) -> int:
@@ -51,9 +54,9 @@ class Figures:
         return {
             "attempts_per_failure": _mean(self.attempts, self.failures),
             "tokens_per_failure": _mean(self.tokens, self.failures),
-            "seconds_to_outcome": self._seconds(_AUTOMATIC + _BY_PEOPLE),
-            "seconds_to_outcome_automatic": self._seconds(_AUTOMATIC),
-            "seconds_to_outcome_by_person": self._seconds(_BY_PEOPLE),
+            "seconds_to_outcome": self._seconds("automatic", "by_person"),
+            "seconds_to_outcome_automatic": self._seconds("automatic"),
+            "seconds_to_outcome_by_person": self._seconds("by_person"),
         }
 
     @property
@@ -73,6 +76,9 @@ class Figures:
     def top(self, family: str, most: int = TOP) -> list[tuple[str, int]]:
         return sorted(self.counts[family].items(), key=lambda item: (-item[1], item[0]))[:most]
 
+    def rates(self, standing: str) -> dict[str, ErrorRate]:
+        return error_rates(self.counts["review"], standing)
+
     def as_json(self, by: Dimension) -> dict[str, Json]:
         return {
             by: self.name,
@@ -84,12 +90,16 @@ class Figures:
             "proposals": {name: self.counts["proposal"][name] for name in PROPOSALS},
             "fields": dict(self.top("field")),
             "faults": dict(self.top("fault")),
+            **{
+                f"{standing}_values": {f: r.as_json() for f, r in self.rates(standing).items()}
+                for standing in REVIEWS
+            },
             "note": NOT_RATES,
         }
 
-    def _seconds(self, endings: Sequence[Ending]) -> float | None:
-        ended = sum(self.counts["ending"][ending] for ending in endings)
-        return _mean(sum(self.waited[ending] for ending in endings) / 1000, ended)
+    def _seconds(self, *paces: str) -> float | None:
+        ended = sum(self.counts["pace"][pace] for pace in paces)
+        return _mean(sum(self.waited[pace] for pace in paces) / 1000, ended)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +121,7 @@ class Insights:
 
 def report(selected: Selected, by: Dimension) -> Insights:
     whole, groups = Figures(), dict[str | None, Figures]()
-    for family in FAMILIES:
+    for family in (*FAMILIES, "pace"):
         for _, cohort, mark, failures, attempts, tokens, waited in selected.totals(family):
             name = getattr(selected.cohorts[cohort], by)
             if name not in groups:
@@ -121,6 +131,7 @@ def report(selected: Selected, by: Dimension) -> Insights:
                 if family == "ending":
                     figures.attempts += attempts
                     figures.tokens += tokens
+                elif family == "pace":
                     figures.waited[mark] += waited
     return Insights(by, whole, sorted(groups.values(), key=lambda g: (-g.failures, g.name or "")))
 

@@ -19,6 +19,7 @@ Total: TypeAlias = tuple[int, int, str, int, int, int, int]
 
 _END_OF_TIME = 10**7 * WIDTHS[0]
 _PAGE = 500
+_KEY = "time, id, first_partition, first_offset"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +46,12 @@ class Counted:
         """Of the entry that tells its ending."""
         return Position(AUDIT, self.row.last_partition, self.row.last_offset)
 
+    @property
+    def marks(self) -> list[str]:
+        return list(loads(self.row.marks.encode()))
+
     def marked(self, family: str) -> list[str]:
-        marks = (mark.partition(":") for mark in loads(self.row.marks.encode()))
+        marks = (mark.partition(":") for mark in self.marks)
         return [name for own, _, name in marks if own == family]
 
 
@@ -81,14 +86,15 @@ class Selected:
 
     def batches(self) -> Iterator[list[Counted]]:
         """All of them, oldest first."""
-        (start, end), after = self.span, ""
+        (start, end), after = self.span, ("", 0, 0)
         while True:
             clause, values = self._clause(start, end)
-            onwards = "AND (time, id) > (?, ?) ORDER BY time, id LIMIT ?"
-            if not (found := self._failures(f"{clause} {onwards}", [*values, start, after, _PAGE])):
+            onwards = f"AND ({_KEY}) > (?, ?, ?, ?) ORDER BY {_KEY} LIMIT {_PAGE}"
+            if not (found := self._failures(f"{clause} {onwards}", [*values, start, *after])):
                 return
             yield found
-            start, after = found[-1].row.time, found[-1].row.id
+            row = found[-1].row
+            start, after = row.time, (row.id, row.first_partition, row.first_offset)
 
     def totals(self, family: str, step: int | None = None) -> list[Total]:
         """The sums for each mark of a family: by cohort, or else by stretch of `step` ms."""

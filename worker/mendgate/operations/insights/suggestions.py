@@ -5,8 +5,8 @@ a line is dropped if it gives any value that a person did not choose.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from mendgate.deciding.child import ChildDecider
@@ -22,8 +22,9 @@ from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.insights.dataset import as_first_failed, with_entries
-from mendgate.operations.insights.policy_lines import PolicyLine
+from mendgate.operations.insights.policy_lines import PolicyLine, Suggestion, spelt_by
 from mendgate.operations.insights.selection import Selected
+from mendgate.operations.insights.trust import trust_suggestions
 from mendgate.operations.queues import Queues
 from mendgate.operations.reports.replay import as_received
 from mendgate.operations.reports.trace import known
@@ -37,7 +38,10 @@ from mendgate.values.times import read_time
 LEAST = 3
 """Fewer records than this show no habit."""
 MOST_HELD, MOST_OTHERS, _MOST_ALIASES = 1000, 200, 20
-NOTHING = f"No alias or locale fits {LEAST} or more held records and agrees with every review."
+NOTHING = (
+    f"No alias or locale fits {LEAST} or more held records and agrees with every review, and no "
+    "field has earned trust or lost it."
+)
 
 _LOCALES = (
     *("de-DE", "fr-FR", "en-US", "en-GB", "de-CH", "es-ES"),
@@ -64,64 +68,45 @@ class Past:
 
 
 @dataclass(frozen=True, slots=True)
-class Suggestion:
+class _Tried:
     offered: PolicyLine
     held: int
     """How many of the schema's held records were replayed."""
     agrees: int
-    values: dict[int, Json] = field(repr=False)
+    values: dict[int, Json]
     """What it gives each held record that it settles."""
 
     @property
-    def evidence(self) -> str:
-        settled = f"Would have settled {len(self.values):,} of {count(self.held, 'held record')}."
-        if not self.agrees:
-            return f"{settled} No reviewer has settled one of them yet."
-        return f"{settled} Reviewers chose the same value in all {self.agrees:,} that they settled."
-
-    def as_json(self, policy: Policy) -> dict[str, Json]:
-        return {
-            "schema": self.offered.schema,
-            "setting": "aliases" if self.offered.spellings else "locale",
-            "table": self.offered.table,
-            "line": self.offered.line,
-            "toml": as_toml([self], policy),
-            "replayed": self.held,
-            "would_settle": len(self.values),
-            "reviewers_agree": self.agrees,
-        }
+    def suggestion(self) -> Suggestion:
+        settles = len(self.values)
+        why = f"Would have settled {settles:,} of {count(self.held, 'held record')}. " + (
+            f"Reviewers chose the same value in all {self.agrees:,} that they settled."
+            if self.agrees
+            else "No reviewer has settled one of them yet."
+        )
+        figures = {"replayed": self.held, "would_settle": settles, "reviewers_agree": self.agrees}
+        return Suggestion(self.offered, [why], figures)
 
 
 def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
     """A line applies to a whole schema, so only the filter's schemas and span narrow this."""
     policy = queues.settings.policy
     whole = Filter(schemas=where.schemas, since=where.since, until=where.until)
-    found: list[Suggestion] = []
+    found = list(trust_suggestions(queues.index, whole, policy))
     # A child of its own, so that no reviewer's page waits for these replays.
     with ChildDecider(queues.settings, queues.catalogue) as decider:
         for name, pasts in _pasts(queues, whole, decider).items():
-            schema = next((own for own in policy.schemas if own.casefold() == name), name)
             if sum(past.was_held for past in pasts) >= LEAST:
-                trial = _Trial(schema, pasts, policy, decider)
-                found += [*trial.locale(), *trial.aliases()]
+                trial = _Trial(spelt_by(policy, name), pasts, policy, decider)
+                found += [tried.suggestion for tried in (*trial.locale(), *trial.aliases())]
     return found
-
-
-def as_toml(suggestions: Sequence[Suggestion], policy: Policy) -> str:
-    tables: dict[str, list[str]] = {}
-    for one in suggestions:
-        head = table = one.offered.table
-        if one.offered.has_table_in(policy):
-            head = f"# Put under your {table}, in place of any line with the same key:"
-        tables.setdefault(table, [head]).extend([f"# {one.evidence}", one.offered.line])
-    return "\n".join("\n".join(lines) + "\n" for lines in tables.values())
 
 
 def _pasts(queues: Queues, where: Filter, decider: Decider) -> dict[str, list[Past]]:
     index, policy = queues.index, queues.settings.policy
     held = Selected(index, replace(where, marks=(WAS_HELD,))).newest(MOST_HELD)
     others = Selected(index, where).newest(MOST_OTHERS) if held else []
-    outputs = {one.row.id: one for one in [*held, *others] if not one.cohort.tool}
+    outputs = {one.first: one for one in [*held, *others] if not one.cohort.tool}
     found = defaultdict(list)
     for one, first, last in with_entries(queues, list(outputs.values())):
         failure, terms = known(first and first["failure"], policy)
@@ -165,19 +150,20 @@ class _Trial:
     policy: Policy
     decider: Decider
 
-    def locale(self) -> Iterator[Suggestion]:
+    def locale(self) -> Iterator[_Tried]:
         """None if two locales fit equally well and read a record differently."""
         if self.policy.terms_named(self.schema, None).locale:
             return
         # Each locale is tried where one could help, and only the best on every record.
         likely = replace(self, pasts=list(filter(_has_a_faulty_numeral, self.pasts)))
-        fitting = list(filter(None, (likely._tried(PolicyLine(self.schema, n)) for n in _LOCALES)))
+        lines = (PolicyLine(self.schema, "locale", name) for name in _LOCALES)
+        fitting = list(filter(None, map(likely._tried, lines)))
         most = max((len(one.values) for one in fitting), default=0)
         best = [one for one in fitting if len(one.values) == most]
         if most >= LEAST and all(same(one.values, best[0].values) for one in best):
             yield from filter(None, [self._tried(best[0].offered)])
 
-    def aliases(self) -> Iterator[Suggestion]:
+    def aliases(self) -> Iterator[_Tried]:
         """An alias quotes a value, so none is learnt from a record under a mask."""
         seen, spelt = Counter[tuple[str, str]](), dict[str, str]()
         for pairs in (list(_replacements(past)) for past in self.pasts):
@@ -186,16 +172,16 @@ class _Trial:
         meanings, habits = Counter(word for word, _ in seen), defaultdict(list)
         for (word, meant), times in seen.most_common(_MOST_ALIASES):
             habit = times >= LEAST and meanings[word] == 1
-            if habit and self._tried(PolicyLine(self.schema, meant, (spelt[word],))):
+            if habit and self._tried(PolicyLine(self.schema, "aliases", (spelt[word],), meant)):
                 habits[meant].append(spelt[word])
         own = self.policy.terms_named(self.schema, None).aliases
         for meant, spellings in habits.items():
             if found := self._tried(
-                PolicyLine(self.schema, meant, (*own.get(meant, ()), *spellings))
+                PolicyLine(self.schema, "aliases", (*own.get(meant, ()), *spellings), meant)
             ):
                 yield found
 
-    def _tried(self, offered: PolicyLine) -> Suggestion | None:
+    def _tried(self, offered: PolicyLine) -> _Tried | None:
         policy, values, agrees = offered.added_to(self.policy), {}, 0
         replayed = _replayed(self.decider, [past.first for past in self.pasts], policy)
         for number, (past, new) in enumerate(zip(self.pasts, replayed, strict=True)):
@@ -205,7 +191,7 @@ class _Trial:
                 values[number] = new.value
                 agrees += past.ending is Ending.PERSON
         held = sum(past.was_held for past in self.pasts)
-        return Suggestion(offered, held, agrees, values) if values else None
+        return _Tried(offered, held, agrees, values) if values else None
 
 
 def _has_a_faulty_numeral(past: Past) -> bool:

@@ -21,9 +21,6 @@ COLUMNS = (
     *("attempts", "content", "proposal", "state", "note"),
 )
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-# A spreadsheet would make these a number or a date, and lose leading zeros or late digits.
-_NUMERIC = re.compile(r"(?=.*\d)[\d\s.,:/%()$€£-]+(?:[eE][+-]?\d+)?")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -46,7 +43,7 @@ def csv_lines(queues: Queues, rows: Sequence[Row]) -> Iterator[bytes]:
 def _cells(row: Row, held: Held) -> dict[str, Json]:
     shown, failure = held.shown, held.shown["failure"] or {}
     content = failure.get("output", failure.get("arguments", shown.get("raw")))
-    return {**shown, **row.listed(), "content": content}
+    return {**shown, **row.listed(), "content": None if content is None else as_text(content)}
 
 
 def csv_table(rows: Iterable[dict[str, Json]], columns: Sequence[str] = ()) -> Iterator[bytes]:
@@ -70,12 +67,10 @@ def collected(lines: Iterable[bytes]) -> IO[bytes]:
 
 
 def cell(value: Json) -> str:
-    """Text that a spreadsheet will neither run nor reformat, nor a terminal obey."""
-    text = _CONTROL.sub(
-        lambda match: ascii(match[0])[1:-1], "" if value is None else as_text(value)
-    )
-    numeric = isinstance(value, str) and _NUMERIC.fullmatch(text)
-    return f"'{text}" if numeric or _FORMULA.match(text) else text
+    """Every text gets an apostrophe, since no list has all that a spreadsheet runs or converts."""
+    if value in (None, "") or type(value) in (int, float):
+        return "" if value is None else str(value)
+    return "'" + _CONTROL.sub(lambda match: ascii(match[0])[1:-1], as_text(value))
 
 
 def _line(cells: Iterable[str]) -> bytes:

@@ -1,12 +1,17 @@
 """A failure's attempts and audit entries as steps, each after the one that led to it."""
 
-from collections import Counter, defaultdict
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from mendgate.operations.index.links import Link, link_of
 from mendgate.operations.index.summary import what_was_done
+from mendgate.records.names import INTACT_REASONS
+from mendgate.records.outline import history_of
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json, as_text
+from mendgate.values.times import read_time
 
 _BY_PERSON = ("edited_by_person", "corrected_by_person")
 _FIRST = {"arguments": "arguments", "output": "output", "error_message": "error"}
@@ -30,16 +35,15 @@ class Step:
 
 
 def first_step(failure: dict[str, Json]) -> Step:
-    title = (
-        f"A call of {as_text(failure['tool'])} failed" if "tool" in failure else "An output failed"
-    )
+    is_call = "tool" in failure and "output" not in failure
+    title = f"A call of {as_text(failure['tool'])} failed" if is_call else "An output failed"
     return Step(title, _facts(failure), _texts(failure, _FIRST))
 
 
 def attempt_steps(failure: Json, start: int = 0) -> Iterator[Step]:
     """From that place in its history on. Only an attempt takes a number."""
     number = 0
-    for index, attempt in enumerate(_history(failure)):
+    for index, attempt in enumerate(history_of(failure)):
         restart = attempt.get("restart")
         number += not (restart or attempt.get("lookup"))
         if index >= start and isinstance(restart, dict):
@@ -62,60 +66,84 @@ def action_step(entry: AuditEntry) -> Step:
     texts += [("changed", "\n".join(changes))] if changes else []
     if "value" in entry:
         texts.append(("value", entry["value"]))
-    elif done["action"] == "edit":
+    elif done["action"] == "edit" and not changes:
         texts += _texts(entry, {"arguments": "arguments"})
     title = f"{what_was_done(done, is_call)} by {done['by']}"
     facts = "checked that the call had not taken effect" if done.get("checked") else ""
     return Step(title, facts, texts, entry, by_person=True)
 
 
-def steps_of(entries: Sequence[tuple[int, AuditEntry]]) -> Iterator[Step]:
-    """Given what `in_causal_order` returns. Each attempt comes before the decision on it."""
-    told: dict[int, int] = {}
-    restart_told = False
-    for copy, entry in entries:
-        if "revealed_by" in entry:
-            yield Step(f"shown in full to {entry['revealed_by']}", entry=entry, by_person=True)
-            continue
-        failure = entry["failure"] or {}
-        if copy not in told and failure.keys() & {"tool", "output"} and not restart_told:
-            yield first_step(failure)
-        for step in attempt_steps(failure, told.get(copy, 0)):
-            # The action just before has told of this restart, unless the audit lacks its changes.
-            if not (step.by_person and restart_told and {"note"} >= dict(step.texts).keys()):
-                yield step
-        told[copy] = max(told.get(copy, 0), len(_history(failure)))
-        restart_told = "resolution" in entry
-        yield action_step(entry) if restart_told else Step("", entry=entry)
+def steps_of(copies: Sequence[Sequence[AuditEntry]]) -> Iterator[Step]:
+    """Given what `copies_in` returns. Each attempt comes before the decision on it."""
+    for number, entries in enumerate(copies, 1):
+        if len(copies) > 1:
+            yield Step(f"Publication {number} of {len(copies)} with this id")
+        told, action = None, None
+        for entry in entries:
+            if "revealed_by" in entry:
+                yield Step(f"shown in full to {entry['revealed_by']}", entry=entry, by_person=True)
+                continue
+            failure = entry["failure"] or {}
+            if told is None and failure.keys() & {"tool", "output"}:
+                yield first_step(failure)
+            for step in attempt_steps(failure, told or 0):
+                # The action has told of its restart, unless the audit lacks what it changed.
+                if not (step.by_person and action and _has_all_of(action, step)):
+                    yield step
+            told = max(told or 0, len(history_of(failure)))
+            action = action_step(entry) if "resolution" in entry else None
+            yield action or Step("", entry=entry)
 
 
-def in_causal_order(entries: Sequence[AuditEntry]) -> list[tuple[int, AuditEntry]]:
-    """Clocks differ from machine to machine, so they only order what nothing else does.
+def copies_in(entries: Sequence[AuditEntry]) -> list[list[AuditEntry]]:
+    """The entries of each record that was published with one id, each after its cause.
 
-    A history only grows, and a person acts after the gate has held the record. A failure that was
-    published twice has two such chains. Each entry is given with the number of its chain.
+    Clocks differ from machine to machine, so they only settle what nothing else does.
     """
-    met, ranked = Counter[tuple[int | None, bool]](), []
-    for entry in sorted(entries, key=lambda entry: entry["time"]):
-        place = (None if "revealed_by" in entry else _length(entry), "resolution" in entry)
-        ranked.append((place[0], met[place], place[1], entry))
-        met[place] += 1
-    reached: dict[int, str] = defaultdict(str)
-    keyed = [(entry["time"], 0, entry) for length, _, _, entry in ranked if length is None]
-    for _, copy, _, entry in sorted((r for r in ranked if r[0] is not None), key=lambda r: r[:3]):
-        reached[copy] = max(reached[copy], reached[copy - 1], entry["time"])
-        keyed.append((reached[copy], copy, entry))
-    return [(copy, entry) for _, copy, entry in sorted(keyed, key=lambda key: key[0])]
+    copies: list[list[AuditEntry]] = []
+    for entry, link in _in_causal_order([e for e in entries if "revealed_by" not in e]):
+        waiting = [copy for copy in copies if link_of(copy[-1]).may_lead_to(link)]
+        if waiting:
+            min(waiting, key=lambda copy: _distance(copy[-1], entry)).append(entry)
+        else:
+            copies.append([entry])
+    copies.sort(key=lambda copy: copy[0]["time"])
+    for look in (entry for entry in entries if "revealed_by" in entry):
+        copies = copies or [[]]
+        copy = copies[sum(own[0]["time"] <= look["time"] for own in copies[1:])]
+        copy.insert(max(sum(entry["time"] <= look["time"] for entry in copy), 1), look)
+    return copies
 
 
-def _length(entry: AuditEntry) -> int | None:
-    """None where the audit has left the history out, and does not say how long it was."""
-    return entry.get("history_length") if "omitted" in entry else len(_history(entry["failure"]))
+def _in_causal_order(entries: list[AuditEntry]) -> list[tuple[AuditEntry, Link]]:
+    """A history only grows, and a person acts after the gate has held the record."""
+    linked = [(entry, link_of(entry)) for entry in sorted(entries, key=lambda e: e["time"])]
+    if any(link.length is None for _, link in linked):
+        return linked
+    turns = Counter[bool]()
+
+    def place(entry: AuditEntry, link: Link) -> tuple[int | None, float, bool]:
+        """What cannot be read is redriven as it is, so there the gate and people take turns."""
+        acted, unread = bool(link.action), entry["decision"]["reason_code"] in INTACT_REASONS
+        turns[acted] += unread
+        return link.length, turns[acted] if unread else math.inf, acted
+
+    return sorted(linked, key=lambda pair: place(*pair))
 
 
-def _history(failure: Json) -> list[dict[str, Json]]:
-    history = failure.get("history") if isinstance(failure, dict) else None
-    return [item for item in history if isinstance(item, dict)] if isinstance(history, list) else []
+def _distance(before: AuditEntry, entry: AuditEntry) -> tuple[bool, bool, float]:
+    """How unlikely it is to be the cause: by its first failure, its attempts, and then its time."""
+    history = history_of(before["failure"])
+    when = entry["resolution"]["held_at"] if "resolution" in entry else entry["time"]
+    return (
+        link_of(before).first_failure != link_of(entry).first_failure,
+        history != history_of(entry["failure"])[: len(history)],
+        abs(read_time(when) - read_time(before["time"])),
+    )
+
+
+def _has_all_of(action: Step, restart: Step) -> bool:
+    return bool(dict(action.texts).keys() - {"note"}) or dict(restart.texts).keys() <= {"note"}
 
 
 def _facts(attempt: dict[str, Json]) -> str:

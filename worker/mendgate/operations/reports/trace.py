@@ -14,8 +14,8 @@ from mendgate.operations.queues import Queues
 from mendgate.operations.reports.steps import (
     Step,
     attempt_steps,
+    copies_in,
     first_step,
-    in_causal_order,
     steps_of,
 )
 from mendgate.records.envelope import Incoming, Position
@@ -54,13 +54,13 @@ def trace(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trac
         looked = Subject(Incoming(None), policy, time.time())
         queues.record_reveal(looked, results[-1], reveal_to)
     mask = Mask(names, results, queues.live.declared, revealed=reveal_to is not None)
-    ordered = [(copy, mask.record(entry)) for copy, entry in in_causal_order(entries)]
-    steps = list(steps_of(ordered))
+    copies = [list(map(mask.record, copy)) for copy in copies_in(entries)]
+    steps = list(steps_of(copies))
     if records and not any(entry["failure"] for entry in entries):
         # The audit lacks the attempts, but the last held record has all that came before it.
         failure = mask.record(records[-1].result)["failure"]
         steps[:0] = [first_step(failure), *attempt_steps(failure)] if failure else []
-    shown = [entry for _, entry in ordered]
+    shown = [entry for copy in copies for entry in copy]
     return Trace(mask.text(failure_id), shown, steps, rows, mask.withholds)
 
 
