@@ -33,7 +33,7 @@ OWN_BUG = re.compile(
 _DONE = r"(charged|created|sent|delivered|paid|captured|debited|booked|placed|refunded|succeeded)"
 ACTED = any_of(
     rf"\balready (been )?{_DONE}|(?<!not )(?<!n't )\b{_DONE}\W+(but|however|then)\b",
-    rf"\b([1-9]\d*) of (?!\1\b)\d+ (\w+ ){{0,3}}{_DONE}|^idempotency error",
+    rf"\b(?P<done>[1-9]\d*) of (?!(?P=done)\b)\d+ (\w+ ){{0,3}}{_DONE}|^idempotency error",
 )
 RATE_LIMIT = any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
