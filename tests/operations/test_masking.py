@@ -108,6 +108,7 @@ NAMED["required"] = ["patient_name", "dose", "unit"]
         call(arguments={"url": "/p?n=Ramona%20Vance"}, status=403, partial_results=["Ramona"]),
         call(arguments="Ramona", status=403),
         b'{"output": "Ramona',
+        b'{"category": "Ramona", "model": "Ramona"}',
     ],
 )
 def test_free_text_is_withheld_however_it_spells_a_value(failure):

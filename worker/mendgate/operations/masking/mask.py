@@ -19,7 +19,7 @@ from mendgate.values.paths import ABSENT, Path, leaves, pointer, steps_in
 Record = TypeVar("Record", bound=Mapping[str, Any])
 
 WITHHELD = "[withheld]"
-MAX_SPELLINGS = 10_000
+MAX_SPELLINGS = 5_000
 """With more of them in one record's masked values, its every text is hidden whole."""
 
 _INDEX = re.compile(r"[0-9]{1,3}")

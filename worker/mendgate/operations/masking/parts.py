@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from mendgate.records.failure import Attempt, OutputFailure, ToolFailure
+from mendgate.records.names import Reason
 from mendgate.values.exact import Json
 from mendgate.values.paths import Path, steps_in
 
@@ -30,6 +31,8 @@ _ATTEMPT = _table(
     schema="schema parameters",
 ) | {"restart": _table(ours="by action at"), "errors": _PRODUCERS}
 _FAILURE = _ATTEMPT | {"history": _ATTEMPT}
+_UNREAD: dict[str, Any] = {}
+"""A malformed record may be a bare answer, whose `category` or `model` is a user's value."""
 _OWN_NAMES = {*OutputFailure.model_fields, *ToolFailure.model_fields, *Attempt.model_fields}
 # A place in the source is of no use once values before it are hidden.
 _EVIDENCE = _table(
@@ -52,7 +55,7 @@ _RESULT = _table(
     "received": _table(ours="attempts attempts_allowed value_sha256", dropped="value_base64"),
     "resolution": _table(
         ours="version topic partition offset held_at reason_code action sent_to by time receipt "
-        "checked",
+        "checked copy_sent_to",
         label="id",
     ),
 }
@@ -61,7 +64,9 @@ _RESULT = _table(
 def each_part(record: Json, change: Change) -> dict[str, Json]:
     """The record in its own shape, with each part that can hold users' data changed."""
     rest = {name: value for name, value in record.items() if name not in ("incomplete", "headers")}
-    new: dict[str, Json] = _walk(rest, _RESULT, (), change)
+    is_unread = record["decision"]["reason_code"] == Reason.MALFORMED_RECORD
+    shape = _RESULT | {"failure": _UNREAD} if is_unread else _RESULT
+    new: dict[str, Json] = _walk(rest, shape, (), change)
     for at, items in record.get("incomplete", {}).items():
         shown = change(items, steps_in(at), "fields")
         new.setdefault("incomplete", {})[change(at, (), "path")] = shown
@@ -83,6 +88,7 @@ def _walk(value: Json, shape: Any, at: Path, change: Change) -> Json:
     new = {}
     for name, item in value.items():
         is_users = "restart" in shape and (name in ("meta", "context") or name not in _OWN_NAMES)
+        is_users |= shape is _UNREAD
         if shape.get(name) != "dropped":
             new[name] = _walk(item, shape.get(name, "text"), (name,) if is_users else at, change)
     return new

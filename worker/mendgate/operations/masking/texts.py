@@ -19,7 +19,7 @@ Span: TypeAlias = tuple[int, int]
 
 _ANYWHERE_CHARS = 6
 """A shorter value counts only as whole words, or "7" would hide every number that has one."""
-_NAME_WORDS = 6
+_NAME_WORDS, _NEARBY = 6, 300
 
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
 _QUOTES = "\"'`“”‘’"
@@ -41,7 +41,7 @@ _WORD = re.compile(
     rf"|((?:[^\W_]|[{_MARKS}]|\\{{1,7}}u[\da-fA-F]{{4}}|%[89a-fA-F][\da-fA-F])+)"
 )
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
-_MORE_DIGITS = re.compile(r"(?:[ ./-]\d+\b)*")
+_MORE_DIGITS = re.compile(r"(?:[ ./-]\d+\b){0,20}")
 # What no search sees into: an image or a document in base64, and a word that a message cut short.
 _OPAQUE = re.compile(r"[A-Za-z0-9+/=]{76,}|\b\w+(?=…|\.\.\.)|(?<=\.\.\.)\w+")
 # A list of choices with one hidden would show which.
@@ -78,13 +78,16 @@ def hidden(text: str, values: Iterable[str]) -> str:
 
 def labelled(text: str, steps: tuple[str, ...]) -> Iterator[str]:
     """What follows `"name":`, `Name:`, `name=` or `<name>`, for a field with this path."""
-    for start, end, whole, name in _occurrences(text, {steps[0], "".join(steps)}):
+    own, reached = "".join(steps), 0
+    for start, end, whole, name in sorted(_occurrences(text, {steps[0], own})):
         # After a slash it is a path in a message, and what follows is the message.
         is_label = (whole or not name.isascii()) and text[start - 1 : start] not in ("_", "/")
-        if is_label and (sign := _ASSIGNED.match(text, end)):
-            value = text[slice(*_value_at(text, sign.end()))]
-            if name != "".join(steps):
-                within = value if value.startswith(("{", "[")) else text[end : end + 1000]
+        if is_label and start >= reached and (sign := _ASSIGNED.match(text, end)):
+            begins, reached = _value_at(text, sign.end())
+            value = text[begins:reached]
+            if name != own:
+                # Only brackets say where a field ends, so otherwise look nearby.
+                within = value if value.startswith(("{", "[")) else text[end : reached + _NEARBY]
                 yield from labelled(within, steps[1:])
             elif value and not _NO_VALUE.match(value[:500]):
                 yield value
