@@ -23,9 +23,28 @@ class Invoice(BaseModel):
 llm = AsyncAnthropic()
 
 
+def as_block(part):
+    """mendgate gives a prompt's images and PDFs as OpenAI's chat parts."""
+    match part:
+        case {"type": "image_url", "image_url": {"url": url}}:
+            kind = "image"
+        case {"type": "file", "file": {"file_data": url}}:
+            kind = "document"
+        case {"type": "file", "file": {"file_id": file_id}}:
+            return {"type": "document", "source": {"type": "file", "file_id": file_id}}
+        case _:
+            return part
+    media_type, is_inline, data = url.removeprefix("data:").partition(";base64,")
+    inline = {"type": "base64", "media_type": media_type, "data": data}
+    return {"type": kind, "source": inline if is_inline else {"type": "url", "url": url}}
+
+
 async def ask(messages, schema):
     """The system message goes apart. The messages hold the schema too, so it can be ignored."""
     system, *rest = messages
+    for message in rest:
+        if isinstance(message["content"], list):
+            message["content"] = [as_block(part) for part in message["content"]]
     return await llm.messages.create(
         model=sys.argv[1], max_tokens=2000, system=system["content"], messages=rest
     )

@@ -8,6 +8,8 @@ from langchain_core.messages import HumanMessage
 from pydantic_ai import BinaryContent
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, UserPromptPart
 
+import mendgate
+from tests.client.invoices import Invoice
 from tests.support.model import followed
 from tests.support.records import GOOD, INVOICE, MENDABLE, NO_TOTAL, PROMPT, VALUE, outcome, output
 
@@ -107,3 +109,30 @@ def test_what_the_words_alone_can_settle_needs_no_attachment(client):
     assert client.result["route"] == "repaired"
     client.report_output(INVOICE, NO_TOTAL, prompt=asking(IMAGE, PROMPT))
     assert client.result["route"] == "repair-retry"
+
+
+def bedrocks(format, data):
+    return {"document": {"format": format, "name": "scan", "source": {"bytes": data}}}
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "document", "source": {"type": "url", "url": "https://files.invalid/a.pdf"}},
+        {"type": "input_file", "file_url": "https://files.invalid/a.pdf"},
+        {"file_data": {"file_uri": "gs://scans/a.png", "mime_type": "image/png"}},
+        {"type": "input_image", "file_id": "file-1"},
+        bedrocks("docx", b"PK\x03\x04"),
+    ],
+)
+def test_what_no_chat_part_can_carry_is_not_sent(part):
+    prompt, asked = [{"role": "user", "content": ["Extract it.", part]}], []
+    outcome = mendgate.repair(Invoice, NO_TOTAL, prompt=prompt, ask=lambda *r: asked.append(r))
+    assert (outcome.status, asked) == ("held", [])
+    assert "images or documents" in outcome.detail
+
+
+def test_a_document_of_text_is_text(client):
+    prompt = [{"role": "user", "content": [bedrocks("csv", b"\xef\xbb\xbftotal\n418.65")]}]
+    client.report_output(Invoice, NO_TOTAL, prompt=prompt)
+    assert client.failure["prompt"] == [{"role": "user", "content": "total\n418.65"}]

@@ -62,13 +62,13 @@ def test_every_way_that_a_failure_ends(mendgate_client):
     assert (dead.status, dead.reason) == ("dead-lettered", "UNKNOWN_SCHEMA")
     assert (intact.status, intact.reason, intact.result) == ("dead-lettered", "TOO_LARGE", None)
     assert "nested" in intact.detail
-    assert (invalid.status, invalid.value) == ("invalid", None)
+    assert (invalid.status, invalid.value, invalid.final) == ("held", None, False)
     assert "over the limit for USD" in invalid.detail
 
     with Client() as other:  # It finds the broker as the application's own would.
         assert list(other.outcomes(Invoice, id=mended.id, wait=None)) == [mended]
         assert [o.id for o in other.outcomes(key="ana")] == [mended.id, repaired.id]
-        assert len(list(other.outcomes())) == len(tickets)
+        assert {outcome.id for outcome in other.outcomes()} == {ticket.id for ticket in tickets}
         assert list(other.outcomes(id="nobody")) == []
     with pytest.raises(TimeoutError, match="It is held, and waits for a person"):
         tickets[3].outcome(0.01, final=True)

@@ -66,7 +66,7 @@ def test_outcomes_of_a_schema_leave_the_others_out(stack, tmp_path):
     with Client(stack.bootstrap, prefix=stack.prefix) as client:
         assert {outcome.id: outcome.status for outcome in client.outcomes(Invoice)} == {
             "inline": "repaired",
-            "refused": "invalid",
+            "refused": "held",
             "held": "held",
             "by subject": "repaired",
         }

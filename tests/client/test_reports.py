@@ -15,7 +15,6 @@ from mendgate.adapters.exchange import Exchange
 from mendgate.client.failures import Options
 from mendgate.client.outcomes import Status
 from mendgate.client.outputs import answer_fields
-from mendgate.mending.labels import ToolNames
 from mendgate.reading.messages import Response
 from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from tests.client.invoices import Invoice
@@ -121,7 +120,7 @@ def test_the_current_span_becomes_the_traceparent(client):
 
 def test_of_very_many_attempts_the_first_and_the_last_ones_are_kept():
     fields = answer_fields(
-        Exchange([Response(str(n)) for n in range(50)], library="x"), None, ToolNames()
+        Exchange([Response(str(n)) for n in range(50)], library="x"), None, {}, None
     )
     assert (fields["output"], fields["history"][-1]["model_response"]) == ("0", "49")
     assert len(fields["history"]) == MAX_LIBRARY_ATTEMPTS

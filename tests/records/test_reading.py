@@ -30,7 +30,7 @@ FIELDS = sorted(
     [
         (b'{"output": "a", "output": "b"}', "duplicate key"),
         (output(risk="severe"), '"risk" is "severe"'),
-        (output(kind="toolcall"), '"kind" is "toolcall"'),
+        (output(kind="call"), '"kind" is "call"'),
         ({"tool": "x", "error_message": "y"}, '"kind": "tool_call"'),
         ({"kind": "tool_call", "tool": "x"}, '"error_message" is missing'),
         ({"output": "x"}, '"schema_ref"'),
@@ -74,7 +74,7 @@ def test_the_id_is_derived_once_and_then_kept():
 def test_the_deepest_record_that_is_read_gives_a_result_that_can_be_read():
     def nested(depth):
         return (
-            encode(call(status=503))[:-1]
+            encode(call(status=503, idempotent=True))[:-1]
             + b',"partial_results":'
             + b"[" * depth
             + b"]" * depth

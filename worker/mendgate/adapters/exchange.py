@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from mendgate.adapters.foreign import causes, is_a
 from mendgate.adapters.objections import objections, refusal
 from mendgate.adapters.prompts import read_prompt
-from mendgate.adapters.responses import explained, read_answer
+from mendgate.adapters.responses import explained, picked, read_answer
 from mendgate.adapters.runs import read_run
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
@@ -42,8 +42,17 @@ class Exchange:
 
 
 @explained()
-def read_exchange(output: Any, error: BaseException | None, fields: Set[str]) -> Exchange:
-    """Raises MendgateError if the model's text is not to be had."""
+def read_exchange(
+    output: Any, error: BaseException | None, fields: Set[str], call: str | int | None
+) -> Exchange:
+    """Raises MendgateError if the model's text is not to be had. `call` is of the first answer."""
+    exchange = _exchange(output, error, fields)
+    if call is not None:
+        exchange.responses[0] = picked(exchange.responses[0], call)
+    return exchange
+
+
+def _exchange(output: Any, error: BaseException | None, fields: Set[str]) -> Exchange:
     if isinstance(output, BaseException):
         exchange = _from_exception(output)
         return replace(exchange, errors=[*exchange.errors, *objections(error)])

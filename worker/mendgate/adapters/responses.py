@@ -1,17 +1,18 @@
 """One answer of a model, from whatever its library returned."""
 
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
 
-from mendgate.adapters.foreign import is_a
+from mendgate.adapters.foreign import is_a, writable
 from mendgate.errors import MendgateError
-from mendgate.reading.messages import Response, ResponseError
+from mendgate.reading.messages import NoSuchCallError, Response, ResponseError
 from mendgate.reading.responses import RequestFailedError, as_data, envelope_of
 from mendgate.records.prompt import Call
+from mendgate.values.exact import loads
 
 _LANGCHAIN_REASONS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 
@@ -31,10 +32,13 @@ def read_answer(output: Any, fields: Set[str] = frozenset()) -> Response:
     """Text or a parsed value stays as it is. `fields` are the schema's. Raises ResponseError."""
     if isinstance(output, Reply):
         return Response(output.text or "", [], output.finish_reason, output.model)
+    if isinstance(output, list) and output and is_a(output[0], "langchain_core", "AIMessageChunk"):
+        output = output[0] + output[1:]
     if is_a(output, "langchain_core", "AIMessage"):
         return _langchain(output)
     body = as_data(output)
-    envelope = None if isinstance(output, dict) and output.keys() <= fields else envelope_of(body)
+    is_own = isinstance(output, dict) and output.keys() <= fields
+    envelope = None if is_own else envelope_of(body, known=body is not output)
     # What only may be a response is left to mending, which has the schema to tell by.
     if envelope and (envelope.sure or body is not output):
         return envelope.read()
@@ -50,6 +54,17 @@ def read_answer(output: Any, fields: Set[str] = frozenset()) -> Response:
         raise MendgateError(f"The output is not UTF-8: {error.reason}.") from None
 
 
+def picked(response: Response, call: str | int) -> Response:
+    """With `call=`, the caller says that the output is a response, even as text or as a dict."""
+    given = response.text
+    if not response.calls and isinstance(given, str):
+        with suppress(ValueError):
+            given = loads(writable(given).encode())
+    if not response.calls and (envelope := envelope_of(given, known=True)):
+        response = envelope.read()
+    return response.picking(call)
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Turn a ResponseError into an error that says what to do."""
@@ -57,6 +72,8 @@ def explained() -> Iterator[None]:
         yield
     except RequestFailedError as error:
         raise MendgateError(f"The response {error}. Call again, or use report_call.") from error
+    except NoSuchCallError as error:
+        raise MendgateError(f"The response {error}.") from None
     except ResponseError as error:
         raise MendgateError(
             f"The response {error}, so it is not one whole answer. "

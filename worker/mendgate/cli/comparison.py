@@ -28,7 +28,9 @@ _WITHOUT_VALUE: dict[str, str] = {
 class KnownValues:
     """`noting` takes the results of the records that `blind` has passed on, in their order."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, every: bool = False) -> None:
+        """With `every`, it also counts the results of any record that are `without_value`."""
+        self._every, self.without_value = every, 0
         self._waiting: deque[Json] = deque()
         self._ends = Counter({_KNOWN: 0, _OTHER: 0, _HELD: 0})
         self._others: list[str] = []
@@ -43,6 +45,7 @@ class KnownValues:
         for one in shown:
             if (expected := self._waiting.popleft()) is not ABSENT:
                 self._note(result_of(one), expected)
+            self.without_value += self._every and "value" not in result_of(one)
             yield one
 
     def _note(self, result: Result, expected: Json) -> None:

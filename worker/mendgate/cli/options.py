@@ -34,6 +34,17 @@ Kafka = Annotated[
 Schemas = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="The schemas that schema_ref names.")
 ]
+BatchSchema = Annotated[
+    str | None,
+    typer.Option(
+        "--schema",
+        metavar="FILE|NAME",
+        help="The schema of lines that have none, such as a provider's batch results.",
+    ),
+]
+Requests = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The batch's requests, for their prompts.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 

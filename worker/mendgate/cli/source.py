@@ -14,7 +14,28 @@ from mendgate.values.text import printable
 _LONG_FILE = 1 << 20
 
 
-def failures_in(file: Path, doing: str, *, progress: bool = True) -> Iterator[Incoming]:
+def failures_in(
+    file: Path,
+    doing: str,
+    schema: str | None = None,
+    requests: Path | None = None,
+    *,
+    progress: bool = True,
+) -> Iterator[Incoming]:
+    """With a `schema`, the file may hold a batch's results, whose prompts are in `requests`."""
+    if schema is None:
+        if requests:
+            raise MendgateError("--requests goes with a batch's results, which need --schema too.")
+        return _records_in(file, doing, progress)
+    from mendgate.cli import batches
+
+    asked = batches.requests_by_id(_records_in(requests, "Reading", False)) if requests else {}
+    return batches.as_failures(
+        _records_in(file, doing, progress), batches.schema_field(schema), asked
+    )
+
+
+def _records_in(file: Path, doing: str, progress: bool) -> Iterator[Incoming]:
     if str(file) == "-":
         yield from read_failures(sys.stdin.buffer, "stdin")
         return

@@ -3,7 +3,17 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from mendgate.cli.options import AsJson, Bootstrap, Config, File, Kafka, Prefix, settings_from
+from mendgate.cli.options import (
+    AsJson,
+    BatchSchema,
+    Bootstrap,
+    Config,
+    File,
+    Kafka,
+    Prefix,
+    Requests,
+    settings_from,
+)
 from mendgate.records.envelope import Incoming
 
 _MOST_WARNINGS = 20
@@ -13,6 +23,8 @@ def submit(
     file: File,
     bootstrap: Bootstrap = None,
     as_json: AsJson = False,
+    schema: BatchSchema = None,
+    requests: Requests = None,
     config: Config = None,
     prefix: Prefix = None,
     kafka: Kafka = None,
@@ -30,7 +42,8 @@ def submit(
     from mendgate.values.text import count
 
     cluster = Cluster(settings_from(config, bootstrap=bootstrap, prefix=prefix, kafka=kafka))
-    sent = submit_failures(cluster, _warning_of_junk(failures_in(file, "Publishing")))
+    records = failures_in(file, "Publishing", schema, requests)
+    sent = submit_failures(cluster, _warning_of_junk(records))
     if as_json:
         print_json({"topic": cluster.names[REPAIR], "published": sent})
     else:

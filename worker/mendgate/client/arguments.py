@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
+from types import UnionType
 from typing import Any, TypeVar
 
 from mendgate.errors import MendgateError
@@ -17,7 +18,7 @@ def converted(name: str, value: Any, convert: Callable[[Any], _R], wanted: str) 
         raise _wrong(name, value, wanted) from None
 
 
-def require(name: str, value: object, kind: type, wanted: str) -> None:
+def require(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
     """None passes."""
     if not (value is None or isinstance(value, kind)):
         raise _wrong(name, value, wanted)

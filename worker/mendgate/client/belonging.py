@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from pydantic import PydanticUserError, ValidationError
+from pydantic import ValidationError
 
 from mendgate.client.failures import json_schema
-from mendgate.client.outcomes import adapter_for
+from mendgate.client.outcomes import model_of
 from mendgate.errors import MendgateError
 from mendgate.mending.names import fold
 from mendgate.records import headers
@@ -55,9 +55,9 @@ class ExpectedSchema:
         return inline == self._document or fields == _fields(inline) != set()
 
     def _fits(self, value: Json) -> bool:
-        if self._type is not None:
+        if model := model_of(self._type):
             with suppress(ValidationError):
-                adapter_for(self._type).validate_python(value, strict=False)
+                model.instance(value)
                 return True
         return self._document is not None and not compile_schema(self._document).errors(value)
 
@@ -65,10 +65,8 @@ class ExpectedSchema:
 def _document_of(kind: Any) -> Json:
     """None for a type that has no JSON Schema, and so is known by its name."""
     try:
-        if hasattr(kind, "model_json_schema"):
-            return json_schema(kind)
-        return None if kind is None else adapter_for(kind).json_schema()
-    except (MendgateError, PydanticUserError):
+        return json_schema(kind)
+    except MendgateError:
         return None
 
 

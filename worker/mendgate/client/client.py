@@ -18,6 +18,7 @@ from mendgate.client.failures import (
     as_key,
     build_report,
     given,
+    in_context,
     json_schema,
     tool_fields,
 )
@@ -30,7 +31,7 @@ from mendgate.client.local import (
     config_path,
     off_the_loop,
 )
-from mendgate.client.outcomes import Outcome, T, Ticket
+from mendgate.client.outcomes import Outcome, SchemaOf, T, Ticket
 from mendgate.client.outputs import RepairOptions, output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
 from mendgate.client.sending import DeliveryError, Sender
@@ -88,7 +89,7 @@ class Client:
 
     def repair(
         self,
-        schema: type[T] | dict[str, Any] | str,
+        schema: SchemaOf[T],
         output: Any,
         *,
         ask: Ask | None = None,
@@ -107,7 +108,7 @@ class Client:
 
     async def arepair(
         self,
-        schema: type[T] | dict[str, Any] | str,
+        schema: SchemaOf[T],
         output: Any,
         *,
         ask: Ask | None = None,
@@ -122,7 +123,7 @@ class Client:
 
     def report_output(
         self,
-        schema: type[T] | dict[str, Any] | str,
+        schema: SchemaOf[T],
         output: Any,
         *,
         prompt: Any = None,
@@ -134,15 +135,18 @@ class Client:
         schema_ref: str | None = None,
         locale: str | None = None,
         tool: str | None = None,
+        call: str | int | None = None,
+        validation_context: Any = None,
         keep_attachments: bool | None = None,
         **options: Unpack[Options],
     ) -> Ticket[T]:
         """Report a model's output that failed, and return once Kafka has it.
 
-        `schema` is a pydantic model, a JSON Schema or a name in the worker's catalogue. `output`
-        is the raw text, the provider's response, or the exception that a library raised.
+        `schema` is a type that pydantic takes, a JSON Schema or a name in the worker's catalogue.
+        `output` is the raw text, the provider's response, or the exception that a library raised.
         `locale` says how the source writes numbers and dates. `tool` names the tool whose
-        arguments are the answer, if it is not named after the schema.
+        arguments are the answer, if it is not named after the schema. `call`, an id or an index,
+        picks one of several calls. Validators get `validation_context` as `info.context`.
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
@@ -158,10 +162,11 @@ class Client:
             schema_ref=schema_ref,
             locale=locale,
             tool=tool,
+            call=call,
         )
         keep = self._keep_attachments if keep_attachments is None else keep_attachments
         fields = with_attachments_that_fit(fields, keep=keep)
-        return self._report(Kind.OUTPUT, fields, options, schema)
+        return self._report(Kind.OUTPUT, fields, options, in_context(schema, validation_context))
 
     def report_call(
         self,
@@ -228,6 +233,7 @@ class Client:
         since: datetime | None = None,
         wait: float | None = 0,
         schema_ref: str | None = None,
+        validation_context: Any = None,
     ) -> Outcomes[T]:
         """The outcomes that Kafka holds, then those that come within `wait` seconds.
 
@@ -242,7 +248,8 @@ class Client:
         wanted = (
             ExpectedSchema(schema, schema_ref, models, by_key=key is not None) if selects else None
         )
-        return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted)
+        schema, send = in_context(schema, validation_context), self._sender.send
+        return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted, send)
 
     def close(self) -> None:
         """Release the connections. Whoever waits on a ticket gets a MendgateError."""
@@ -273,7 +280,7 @@ class Client:
         def hand_over() -> Ticket[Any] | None:
             if waiting.cancelled:
                 return None
-            return self._send(handover(local, keep_attachments=keep), schema)
+            return self._send(handover(local, keep_attachments=keep), local.model)
 
         try:
             outcome = local.run()
@@ -299,6 +306,6 @@ class Client:
         return self._send(build_report(kind, fields, options), schema)
 
     def _send(self, report: Report, schema: object) -> Ticket[Any]:
-        ticket = WatchedTicket[Any](self._watcher, report, schema)
+        ticket = WatchedTicket[Any](self._watcher, report, schema, self._sender.send)
         self._sender.send(report.record)
         return ticket

@@ -63,6 +63,14 @@ def tool_fields(tool: Any) -> dict[str, Json]:
     return {"tool": described.get("name"), "parameters": parameters, "idempotent": safe or None}
 
 
+def in_context(schema: Any, context: Any) -> Any:
+    """The schema, whose validators then get `context` as `info.context`."""
+    if context is None or isinstance(schema, str | None):
+        return schema
+    json_schema(schema)
+    return compile_schema(schema).with_context(context)
+
+
 def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Report:
     """Raises MendgateError for a record that the gate could only dead-letter."""
     for name in options.keys() - Options.__annotations__:

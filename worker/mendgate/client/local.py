@@ -10,7 +10,7 @@ from typing import Any
 
 from mendgate.catalogue import open_catalogue
 from mendgate.client.arguments import converted, seconds_or_none
-from mendgate.client.failures import Options, build_report
+from mendgate.client.failures import Options, build_report, in_context
 from mendgate.client.outcomes import Outcome, outcome_here, typed
 from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
 from mendgate.deciding.decider import Decider
@@ -115,6 +115,7 @@ class LocalRepair:
         options: RepairOptions,
         waiting: Waiting,
     ) -> None:
+        schema = in_context(schema, options.get("validation_context"))
         self._setup, self._ask, self._waiting, self.model = setup, ask, waiting, schema
         self.fields, own = split_options(schema, output, options)
         first = build_report(Kind.OUTPUT, with_attachments_that_fit(self.fields, keep=True), own)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from types import UnionType
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
@@ -18,12 +18,15 @@ from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution
 from mendgate.records.result import Evidence, Result, explanation
 from mendgate.records.topology import STATE
+from mendgate.schema import Schema
+from mendgate.schema.pydantic_rules import PydanticType
 from mendgate.values.exact import loads
 
 if TYPE_CHECKING:
     from mendgate.client.sending import DeliveryError
 
 T = TypeVar("T", default=Any)
+SchemaOf: TypeAlias = type[T] | TypeAdapter[T] | UnionType | dict[str, Any] | str
 
 Status: TypeAlias = Literal[
     "repaired",
@@ -69,7 +72,7 @@ class Outcome(Generic[T]):
     ticket: "Ticket[T] | None" = field(default=None, repr=False, compare=False)
     """If `Client.repair` has reported the failure: to wait for what the worker makes of it."""
     delivery_error: "DeliveryError | None" = field(default=None, repr=False, compare=False)
-    """If `Client.repair` has a value, and Kafka did not take its report."""
+    """If Kafka did not take the report of a value, which is `repaired` or `invalid`."""
 
     @property
     def evidence(self) -> dict[str, Evidence]:
@@ -122,25 +125,20 @@ def outcome_here(result: Result, key: bytes | None) -> Outcome[Any]:
 
 
 def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
-    """The value as an instance of the model, whose validators the worker may not have had."""
-    if outcome.status != "repaired" or isinstance(schema, str | dict | bool | None):
+    """The value as an instance of the type, whose validators the worker may not have had."""
+    if outcome.status != "repaired" or (model := model_of(schema)) is None:
         return outcome
     try:
-        # From JSON text pydantic would round a Decimal, and in strict mode it takes only that.
-        value = adapter_for(schema).validate_python(outcome.value, strict=False)
-        return replace(outcome, value=value)
+        return replace(outcome, value=model.instance(outcome.value))
     except ValidationError as error:
         why = f"{error.title} refuses the value: {describe(error)}"
         return replace(outcome, status="invalid", value=None, detail=why)
 
 
-def adapter_for(schema: Any) -> TypeAdapter[Any]:
-    return _of_a_class(schema) if isinstance(schema, type) else TypeAdapter(schema)
-
-
-@lru_cache(maxsize=512)
-def _of_a_class(schema: type) -> TypeAdapter[Any]:
-    return TypeAdapter(schema)
+def model_of(schema: Any) -> PydanticType | None:
+    if isinstance(schema, Schema):
+        return schema.model
+    return None if isinstance(schema, str | dict | bool | None) else PydanticType.of(schema)
 
 
 class Ledger:
@@ -149,6 +147,7 @@ class Ledger:
     def __init__(self) -> None:
         self.open: dict[Position, tuple[str, bytes | None]] = {}
         """The id and the key of each record that waits for a person."""
+        self._held_at: dict[str, datetime] = {}
         self._early: dict[Position, Resolution] = {}
 
     def take(self, place: Position, record: Incoming) -> Outcome[Any] | None:
@@ -158,6 +157,7 @@ class Ledger:
         outcome = _read(place.topic, record)
         if outcome is None or outcome.final:
             return outcome
+        self._note_hold(outcome.id, outcome.time)
         resolution = self._early.pop(place, None)
         if resolution and resolution["id"] == outcome.id:
             return _closed(resolution, outcome.key)
@@ -171,10 +171,17 @@ class Ledger:
             if recent and (outcome := _closed(resolution, None)):
                 yield outcome
 
+    def was_held_since(self, outcome: Outcome[Any]) -> bool:
+        return self._held_at.get(outcome.id, outcome.time) > outcome.time
+
+    def _note_hold(self, failure_id: str, time: datetime) -> None:
+        self._held_at[failure_id] = max(time, self._held_at.get(failure_id, time))
+
     def _resolved(self, record: Incoming) -> Outcome[Any] | None:
         try:
             resolution: Resolution = loads(record.value or b"")
             place = Position(resolution["topic"], resolution["partition"], resolution["offset"])
+            self._note_hold(resolution["id"], datetime.fromisoformat(resolution["held_at"]))
             held_id, key = self.open.get(place, (None, None))
             if held_id != resolution["id"]:
                 self._early[place] = resolution

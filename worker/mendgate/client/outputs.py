@@ -11,7 +11,6 @@ from mendgate.client.arguments import converted, require
 from mendgate.client.failures import Options, encode, given, json_schema
 from mendgate.errors import MendgateError
 from mendgate.mending.extract.responses import as_output
-from mendgate.mending.labels import ToolNames
 from mendgate.reading.finish_reasons import is_cut_off
 from mendgate.reading.locales import conventions
 from mendgate.reading.messages import Response
@@ -19,10 +18,9 @@ from mendgate.records.failure import MAX_LIBRARY_ATTEMPTS
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.schema import compile_schema
 from mendgate.values.exact import Json
-from mendgate.values.paths import value_at
 
 _ROOM_FOR_ATTEMPTS = 1 << 20
-_OF_AN_ERROR = ("message", "msg", "path", "loc")
+_OF_AN_ERROR = ("message", "msg", "error", "description", "path", "loc", "instancePath")
 
 
 class RepairOptions(Options, total=False):
@@ -37,6 +35,8 @@ class RepairOptions(Options, total=False):
     schema_ref: str | None
     locale: str | None
     tool: str | None
+    call: str | int | None
+    validation_context: Any
     keep_attachments: bool | None
 
 
@@ -49,6 +49,7 @@ def split_options(
     """The output's fields, and the options that a report of either kind takes."""
     others: dict[str, Any] = dict(options)
     others.pop("keep_attachments", None)
+    others.pop("validation_context", None)
     own = {name: others.pop(name) for name in _OF_AN_OUTPUT & others.keys()}
     return output_fields(schema, output, **own), cast(Options, others)
 
@@ -66,23 +67,24 @@ def output_fields(
     schema_ref: str | None = None,
     locale: str | None = None,
     tool: str | None = None,
+    call: str | int | None = None,
 ) -> dict[str, Json]:
     """With all the prompt's attachments. Raises MendgateError."""
     require("locale", locale, str, 'text, such as "de-DE"')
     require("tool", tool, str, "a tool's name")
+    require("call", call, str | int, "a call's id or index")
     listed = converted("errors", errors, _listed, "a list of texts, or of dicts with a message")
     if isinstance(error, str):
         listed, error = [error, *listed] if error else listed, None
     require("error", error, BaseException, "an exception or a message")
     reference = schema if isinstance(schema, str) else schema_ref
-    document = None if reference else json_schema(schema)
+    named = {"schema_ref": reference} if reference else {"schema": json_schema(schema)}
     fields = frozenset[str]() if reference else compile_schema(schema).root.declared
-    exchange = read_exchange(output, error, fields)
-    name = reference.partition("@")[0] if reference else value_at(document, ("title",))
+    exchange = read_exchange(output, error, fields, call)
     return {
-        **answer_fields(exchange, finish_reason, ToolNames.of(name, tool=tool)),
+        **answer_fields(exchange, finish_reason, named, tool),
         "tool": tool,
-        **({"schema_ref": reference} if reference else {"schema": document}),
+        **named,
         "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
         "errors": [*exchange.errors, *listed] or None,
         "context": converted("context", context, dict, "a dict") if context else None,
@@ -117,9 +119,18 @@ def _known(locale: str) -> str:
 
 
 def answer_fields(
-    exchange: Exchange, finish_reason: str | None, names: ToolNames
+    exchange: Exchange, finish_reason: str | None, named: dict[str, Json], tool: str | None
 ) -> dict[str, Json]:
-    """The caller's `finish_reason` is of the last answer, and cannot undo a cut."""
+    """The caller's `finish_reason` is of the last answer, and cannot undo a cut.
+
+    `named` has the record's `schema` or `schema_ref`.
+    """
+
+    def text(response: Response) -> Json:
+        name = named.get("schema_ref", "").partition("@")[0]
+        output = as_output(response, named.get("schema"), name, tool)
+        return writable(output) if isinstance(output, str) else output
+
     *earlier, last = exchange.responses
     if finish_reason and not is_cut_off(last.finish_reason):
         last = replace(last, finish_reason=finish_reason)
@@ -128,20 +139,15 @@ def answer_fields(
         given(
             attempt_number=number,
             library=exchange.library,
-            model_response=_text(response, names),
+            model_response=text(response),
             finish_reason=response.finish_reason,
             model=response.model,
         )
         for number, response in enumerate(later, 1)
     ]
     return {
-        "output": _text(first, names),
+        "output": text(first),
         "finish_reason": first.finish_reason,
         "model": first.model,
         "history": history[-MAX_LIBRARY_ATTEMPTS:] or None,
     }
-
-
-def _text(response: Response, names: ToolNames) -> Json:
-    output = as_output(response, names)
-    return writable(output) if isinstance(output, str) else output

@@ -10,13 +10,13 @@ from mendgate.client.local import (
     current_setup,
     off_the_loop,
 )
-from mendgate.client.outcomes import Outcome, T
+from mendgate.client.outcomes import Outcome, SchemaOf, T
 from mendgate.client.outputs import RepairOptions
 from mendgate.llm.function import Ask
 
 
 def repair(
-    schema: type[T] | dict[str, Any] | str,
+    schema: SchemaOf[T],
     output: Any,
     *,
     ask: Ask | None = None,
@@ -37,7 +37,7 @@ def repair(
 
 
 async def arepair(
-    schema: type[T] | dict[str, Any] | str,
+    schema: SchemaOf[T],
     output: Any,
     *,
     ask: Ask | None = None,

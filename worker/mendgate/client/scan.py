@@ -3,18 +3,19 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
+from mendgate.client.refused import sent_back
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
-from mendgate.records.envelope import Incoming, Position
+from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.topology import STATE
 
 TOPICS = (*ENDS, *WAITS, STATE)
@@ -38,6 +39,7 @@ class Outcomes(Generic[T]):
     _since: float | None
     _wait: float | None
     _wanted: ExpectedSchema | None = None
+    _send: Callable[[Outgoing], None] | None = None
 
     def __iter__(self) -> Iterator[Outcome[T]]:
         return (outcome for outcome in self._steps() if outcome)
@@ -64,11 +66,20 @@ class Outcomes(Generic[T]):
         # The queues are read whole, because only an old record has the key of a new resolution.
         start = offsets_since(cluster, ENDS, self._since) if self._since else {}
         with Tail(cluster, TOPICS, {**start, **state.positions}) as tail:
+            refused = []
             for number, record in enumerate(tail.to_end()):
                 outcome = self._news(record, ledger)
+                if outcome and outcome.status == "invalid":
+                    refused.append((outcome, record))
+                    continue
                 if outcome or not number % 1000:
                     yield outcome
                 ended |= bool(outcome and outcome.final)
+            # Only now is it known which of these have gone back to review before.
+            for invalid, record in refused:
+                outcome = self._after_refusal(invalid, record, ledger)
+                ended |= bool(outcome and outcome.final)
+                yield outcome
             for outcome in ledger.without_record():
                 if self._key is None and not self._wanted and self._is_recent(outcome):
                     ended = True
@@ -76,6 +87,8 @@ class Outcomes(Generic[T]):
             while not (ended and self._id) and (left := deadline - time.monotonic()) > 0:
                 latest = tail.poll(min(left, POLL_SECONDS))
                 outcome = self._news(latest, ledger) if latest else None
+                if latest and outcome and outcome.status == "invalid":
+                    outcome = self._after_refusal(outcome, latest, ledger)
                 if outcome or latest is None:
                     yield outcome
                 ended |= bool(outcome and outcome.final)
@@ -90,6 +103,15 @@ class Outcomes(Generic[T]):
             return None
         outcome = ledger.take(place, record)
         return typed(outcome, self._schema) if outcome and self._is_recent(outcome) else None
+
+    def _after_refusal(
+        self, invalid: Outcome[Any], record: Incoming, ledger: Ledger
+    ) -> Outcome[Any] | None:
+        if ledger.was_held_since(invalid):
+            return None
+        return (
+            sent_back(invalid, self._schema, record.headers, self._send) if self._send else invalid
+        )
 
     def _is_recent(self, outcome: Outcome[Any]) -> bool:
         return self._since is None or outcome.time.timestamp() >= self._since

@@ -4,7 +4,7 @@ import asyncio
 import atexit
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -14,13 +14,14 @@ from mendgate.client.arguments import seconds_or_none
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
+from mendgate.client.refused import sent_back
 from mendgate.client.scan import POLL_SECONDS, Outcomes, place_of
 from mendgate.errors import MendgateError
 from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
-from mendgate.records.envelope import Incoming, Position
+from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.names import Kind
 
 WIDEN_SECONDS = 20
@@ -31,23 +32,50 @@ _CLOSED = "The client is closed."
 
 
 class WatchedTicket(Ticket[T]):
-    def __init__(self, watcher: "Watcher", report: Report, schema: object) -> None:
+    def __init__(
+        self, watcher: "Watcher", report: Report, schema: object, send: Callable[[Outgoing], None]
+    ) -> None:
         self.id = report.id
-        self._watcher, self._schema = watcher, schema
-        self._story = watcher.expect(report)
-        self._is_call = headers.last(report.record.headers, headers.KIND) == Kind.TOOL_CALL
+        self._watcher, self._schema, self._send = watcher, schema, send
+        self._story, self._headers = watcher.expect(report), report.record.headers
+        self._is_call = headers.last(self._headers, headers.KIND) == Kind.TOOL_CALL
+        self._sending_back = threading.Lock()
 
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
-        timeout = seconds_or_none("timeout", timeout)
-        with self._waiting(timeout, final) as future:
-            outcome = future.result(timeout)
-        return typed(outcome, self._schema)
+        timeout, began = seconds_or_none("timeout", timeout), time.monotonic()
+        while True:
+            with self._waiting(timeout, final) as future:
+                outcome = self._typed(future.result(_left(timeout, began)))
+            if outcome and (outcome.final or not final):
+                return outcome
 
     async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
-        timeout = seconds_or_none("timeout", timeout)
-        with self._waiting(timeout, final) as future:
-            outcome = await asyncio.wait_for(asyncio.wrap_future(future), timeout)
-        return typed(outcome, self._schema)
+        timeout, began = seconds_or_none("timeout", timeout), time.monotonic()
+        while True:
+            with self._waiting(timeout, final) as future:
+                read = await asyncio.wait_for(asyncio.wrap_future(future), _left(timeout, began))
+            outcome: Outcome[T] | None = typed(read, self._schema)
+            if outcome and outcome.status == "invalid":
+                outcome = await asyncio.to_thread(self._typed, read)
+            if outcome and (outcome.final or not final):
+                return outcome
+
+    def _typed(self, read: Outcome[Any]) -> Outcome[T] | None:
+        """A value that the validators refuse is sent back. None if another has done so."""
+        if (outcome := typed(read, self._schema)).status != "invalid":
+            return outcome
+        story = self._story
+        with self._sending_back:
+            if story.end is not read:
+                return None
+            if story.ledger.was_held_since(read):
+                story.ends.pop(0)
+                return None
+            outcome = sent_back(outcome, self._schema, self._headers, self._send)
+            if not outcome.final:
+                story.sent_back = outcome
+                story.ends.pop(0)
+        return outcome
 
     def cancel(self) -> bool:
         if not self._is_call:
@@ -77,6 +105,10 @@ class WatchedTicket(Ticket[T]):
             ) from None
 
 
+def _left(timeout: float | None, began: float) -> float | None:
+    return None if timeout is None else max(began + timeout - time.monotonic(), 0)
+
+
 class Tracker:
     """What has been read of one report."""
 
@@ -85,9 +117,12 @@ class Tracker:
         self.is_read = False
         """Its partitions have been read to their ends, and are being followed."""
         self._taken: set[Position] = set()
-        self.end: Outcome[Any] | None = None
+        self.ends: list[Outcome[Any]] = []
+        """The first counts, unless its value has been sent back."""
+        self.sent_back: Outcome[Any] | None = None
+        """Stands for the hold of a refused value, until the worker has decided it again."""
         self.waiters: dict[Future[Outcome[Any]], bool] = {}
-        self._ledger = Ledger()
+        self.ledger = Ledger()
         self._held: dict[Position, Outcome[Any]] = {}
         self._namesakes = namesakes  # The watcher's entry for this id lasts as long as its stories.
         namesakes.add(self)
@@ -99,11 +134,15 @@ class Tracker:
         if place in self._taken:
             return
         self._taken.add(place)
-        outcome = self._ledger.take(place, record)
+        outcome = self.ledger.take(place, record)
         if outcome and outcome.final:
-            self.end = self.end or outcome
+            self.ends.append(outcome)
         elif outcome:
             self._held[place] = outcome
+
+    @property
+    def end(self) -> Outcome[Any] | None:
+        return next(iter(self.ends), None)
 
     @property
     def is_overdue(self) -> bool:
@@ -112,12 +151,14 @@ class Tracker:
 
     def caught_up(self) -> None:
         self.is_read = True
-        self.end = self.end or next(self._ledger.without_record(self.began), None)
+        self.ends += () if self.ends else self.ledger.without_record(self.began)
 
     def outcome(self, final: bool) -> Outcome[Any] | None:
         if self.end or final:
             return self.end
-        waiting = [held for place, held in [*self._held.items()] if place in self._ledger.open]
+        waiting = [held for place, held in [*self._held.items()] if place in self.ledger.open]
+        if (back := self.sent_back) and not self.ledger.was_held_since(back):
+            return back
         return max(waiting, key=lambda held: held.time, default=None)
 
 

@@ -12,7 +12,9 @@ def copy_names(failure_id: str, failure: Failure, *more: Json) -> list[str]:
     Claims store these, so what goes into a call's must never change.
     """
     if not isinstance(failure, ToolFailure):
-        return [fingerprint([failure_id, failure.name, failure.output, *more])]
+        # A value that its application has sent back is no copy of the failure that gave it.
+        holds = [hold.message for hold in failure.holds]
+        return [fingerprint([failure_id, failure.name, failure.output, *holds, *more])]
     first = Call(failure, failure.arguments, failure.tool, None).parsed_arguments
     known_by = [("id", failure_id), ("key", failure.idempotency_key)]
     return [fingerprint([*name, failure.tool, first, *more]) for name in known_by if name[1]]

@@ -69,6 +69,7 @@ class Subject:
         if type(own) in (str, int) and 0 < len(str(own)) <= MAX_ID_CHARS:
             return str(own)
         carried = headers.last(self.record.headers, headers.ID)
+        carried = carried or headers.last(self.record.headers, headers.EVENT_ID)
         return (carried or str(self.record.position))[:MAX_ID_CHARS]
 
 

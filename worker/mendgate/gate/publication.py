@@ -133,7 +133,7 @@ def _outcome(
 ) -> Outgoing:
     topic: str = result["route"]
     carried = [
-        *_passed_on(subject.record.headers, _REPLACED_ON_RESULTS),
+        *headers.without_event(_passed_on(subject.record.headers, _REPLACED_ON_RESULTS)),
         *marks,
         *_counters(result["attempts"], result["budget"]),
     ]

@@ -7,11 +7,9 @@ from typing import Protocol
 
 from mendgate.adapters.foreign import jsonable, writable
 from mendgate.mending.extract.responses import as_output
-from mendgate.mending.labels import ToolNames
 from mendgate.reading.messages import Response
 from mendgate.records.result import Usage
 from mendgate.values.exact import Json, as_text
-from mendgate.values.paths import value_at
 
 _CHARS_PER_TOKEN = 3
 _TOKENS_PER_ATTACHMENT = 1500
@@ -75,7 +73,7 @@ class Completion:
 
 
 def completion_of(response: Response, request: ChatRequest, usage: Usage) -> Completion:
-    output = as_output(response, ToolNames.of(value_at(request.schema, ("title",))))
+    output = as_output(response, request.schema)
     reason = response.finish_reason
     refusal = response.refusal or ("filtered" if reason == "content_filter" else None)
     return Completion(writable(as_text(jsonable(output))), reason, usage, refusal)

@@ -1,19 +1,19 @@
 """What a name on the answer says: a tool's, a wrapper's or a tag's."""
 
+import re
 from collections.abc import Iterable
 from enum import Enum, auto
-from functools import lru_cache
 from typing import NamedTuple
 
 from mendgate.mending import phrases
 from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import NoAnswerError
-from mendgate.schema import Schema
+from mendgate.schema import Schema, kept_with
 from mendgate.schema.wording import show
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 
-_NAMESPACES = ("functions.", "default_api.")
+_NAMESPACE = re.compile(r"^(?:functions|default_api)\.")
 
 
 class Standing(Enum):
@@ -38,8 +38,7 @@ class ToolNames(NamedTuple):
 
     def passes(self, called: str) -> bool:
         """`record_invoice` and `final_result` pass for `Invoice`, and `delete_invoice` does not."""
-        for namespace in _NAMESPACES:
-            called = called.removeprefix(namespace)
+        called = _NAMESPACE.sub("", called)
         if fold(called) in map(fold, filter(None, (*self.schema, self.tool))):
             return True
         answering = _singular(phrases.neutral_names("answering_words"))
@@ -59,8 +58,10 @@ class SchemaNames:
 
     def __init__(self, schema: Schema, names: ToolNames) -> None:
         titles = [branch.merged.get("title") for branch in schema.root.branches]
-        self._tools = ToolNames.of(*names.schema, *titles, tool=names.tool)
-        given = [*self._tools.schema, *filter(None, [names.tool])]
+        items = (b for rows in schema.root.admitting("array") for b in rows.child(0).branches)
+        of_items = [branch.merged.get("title") for branch in items]
+        self._tools = ToolNames.of(*names.schema, *titles, *of_items, tool=names.tool)
+        given = ToolNames.of(*names.schema, *titles, names.tool).schema
         self.own = frozenset(map(fold, given))
         self.is_tool = any("_" in known or known[0].islower() for known in given)
         self._subjects = {split_name(known)[-1] for known in given}
@@ -70,9 +71,9 @@ class SchemaNames:
     def check_tool(self, called: str | None) -> bool:
         """Raises NoAnswerError for another tool. False if the schema has no name to compare."""
         passes = called is None or self._tools.passes(called)
-        if self.own and not passes:
-            message = f"found a call to another tool, {show(called)}"
-            raise NoAnswerError(FaultKind.UNREADABLE, message)
+        if (self.own or self._tools.schema) and not passes:
+            name = show(_NAMESPACE.sub("", called or ""))
+            raise NoAnswerError(FaultKind.UNREADABLE, f"found a call to another tool, {name}")
         return passes
 
     def of_wrapper(self, key: str) -> Standing:
@@ -102,4 +103,4 @@ class SchemaNames:
         return Standing.LOADED if may_be_tool else Standing.UNKNOWN
 
 
-labels_of = lru_cache(maxsize=512)(SchemaNames)
+labels_of = kept_with(SchemaNames)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from mendgate.mending.marks import INVISIBLE
-from mendgate.schema import Schema
+from mendgate.schema import Schema, kept_with
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
 from mendgate.values.paths import values_under
@@ -40,7 +40,7 @@ def by_fold(declared: tuple[str, ...] | frozenset[str]) -> dict[str, list[str]]:
     return groups
 
 
-@lru_cache(maxsize=512)
+@kept_with
 def field_names(schema: Schema) -> dict[str, Json]:
     """Every field that the schema declares, at any depth, with one of its subschemas."""
     groups = values_under("properties", schema.document)
@@ -59,7 +59,7 @@ def member_meant(written: str, place: Place) -> str | None:
     return alike.pop() if len(alike) == 1 else None
 
 
-@lru_cache(maxsize=1024)
+@kept_with
 def _by_style(place: Place) -> dict[str | tuple[str, ...], list[str]]:
     groups: dict[str | tuple[str, ...], list[str]] = {}
     for member in (member for branch in place.branches for member in branch.members or ()):

@@ -1,6 +1,7 @@
 """The stages in order."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from mendgate.mending.align.aligner import align
 from mendgate.mending.align.fill import fill
@@ -29,25 +30,29 @@ def mend(
     tool: str | None = None,
     lessons: MendingHints | None = None,
     doubt_is_fault: bool = True,
+    validation_context: Any = None,
 ) -> Mended:
     """Mend a model's output where it has one possible meaning, and say what is wrong where not.
 
-    `text` is the raw output, a parsed value or a provider's response. `schema` is a JSON Schema or
-    a pydantic model. `finish_reason` is the provider's. `context` holds values for required fields
-    that the model left out. `name` is the schema's. A call's arguments are the answer if its tool
-    is named after the schema, or is `tool`. `lessons` are what a policy teaches. An answer that
-    the words around it put in doubt is refused, unless `doubt_is_fault` is false: then the caller
-    must heed `doubt` itself.
+    `text` is the raw output, a parsed value or a provider's response. `schema` is a JSON Schema, or
+    a type that pydantic takes, whose validators get `validation_context`. `finish_reason` is the
+    provider's. `context` holds values for required fields that the model left out. `name` is the
+    schema's. A call's arguments are the answer if its tool is named after the schema, or is `tool`.
+    `lessons` are what a policy teaches. An answer that the words around it put in doubt is refused,
+    unless `doubt_is_fault` is false: then the caller must heed `doubt` itself.
 
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
     compiled, names = compile_schema(schema), ToolNames((name,) if name else (), tool)
+    if validation_context is not None:
+        compiled = compiled.with_context(validation_context)
     try:
         node, strict = extract(text, compiled, finish_reason, names)
         node = unwrap(node, compiled, names, strict=strict)
     except NoAnswerError as why:
         return no_answer(why, compiled)
-    node = align(node, compiled.root)
+    if not (node.whole and compiled.takes_as_written(node.value)):
+        node = align(node, compiled.root)
     if (restyled := with_optional_keys(node, compiled)) is not node:
         node = align(restyled, compiled.root)
     if teaching := lessons and Teaching(lessons):

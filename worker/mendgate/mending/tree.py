@@ -48,6 +48,13 @@ class NoAnswerError(Exception):
         self.kind, self.message = kind, message
 
 
+class SeveralCallsError(NoAnswerError):
+    """Each call is an answer of its own. To ask again for one would lose the others."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(FaultKind.AMBIGUOUS, f"found {count} calls to the tool")
+
+
 @dataclass(slots=True, eq=False)
 class Node:
     value: Json

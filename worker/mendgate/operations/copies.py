@@ -11,7 +11,7 @@ from mendgate.operations.index.fetching import Fetcher
 from mendgate.operations.index.queries import Index
 from mendgate.operations.index.summary import Row, what_was_done
 from mendgate.records.envelope import Position
-from mendgate.records.names import Route, UnusableError
+from mendgate.records.names import Reason, Route, UnusableError
 from mendgate.records.reading import validate
 from mendgate.records.resolution import Identity, Resolution
 from mendgate.records.topology import REPAIR
@@ -89,7 +89,9 @@ class Copies:
             entry = read_result(record.value)
             if entry is None or "resolution" in entry:
                 continue
-            names = own["names"]  # An entry without its payload has only the id to go by.
+            # An entry without its payload has only the id to go by. No copy of a failure that is
+            # held for the producer's own rule would have been accepted.
+            names = [] if row.summary.reason == Reason.UNVERIFIABLE_ERROR else own["names"]
             with suppress(UnusableError):
                 names = copy_names(entry["id"], validate(entry["failure"] or {}))
             if not set(own["names"]).isdisjoint(names):

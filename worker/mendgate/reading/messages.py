@@ -4,7 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from mendgate.reading.finish_reasons import has_ended, is_cut_off
@@ -26,6 +26,10 @@ _MARKS = frozenset({"thought", "thoughtSignature", "thought_signature"})
 
 class ResponseError(Exception):
     """It is a response, and holds no one answer. The message completes "a response that"."""
+
+
+class NoSuchCallError(ResponseError):
+    """The call that the caller picked is not among its calls."""
 
 
 @dataclass(slots=True)
@@ -67,6 +71,14 @@ class Response:
         else:
             raise ResponseError("has a block that is not text or a call")
 
+    def picking(self, call: str | int) -> "Response":
+        """With only the call that has this id, or this index. Raises ResponseError."""
+        picked = [each for at, each in enumerate(self.calls) if call in (at, each.id)]
+        if len(picked) != 1:
+            ids = ", ".join(str(each.id or at) for at, each in enumerate(self.calls)) or "none"
+            raise NoSuchCallError(f"has no one call {call!r} (its calls: {ids})")
+        return replace(self, calls=picked)
+
     def end(self, reasons: Iterable[str | None], *, whole: bool = True) -> "Response":
         """A cut outweighs any other reason. Only a `whole` response is sure to give a reason.
 
@@ -106,7 +118,7 @@ def _is_block(block: dict[str, Json]) -> bool:
         block.get("type") in (*_TEXTS, "message")
         or block.keys() - _MARKS in ({"text"}, {"citationsContent"})
         or is_reasoning(block)
-        or call_in(block) is not None
+        or ((call := call_in(block)) is not None and bool(call.id or call.arguments))
     )
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from mendgate.reading.messages import Response, ResponseError, is_message
+from mendgate.reading.streams import joined
 from mendgate.records.result import Usage
 from mendgate.values.exact import Json, as_text
 from mendgate.values.paths import value_at
@@ -74,9 +75,37 @@ def as_data(given: object) -> Json:
     return given.model_dump(warnings=False) if isinstance(given, BaseModel) else given
 
 
-def envelope_of(body: Json) -> Envelope | None:
-    found = _by_shape(body)
-    return found if found and (found.sure or is_message(found.message)) else None
+def envelope_of(body: Json, *, known: bool = False) -> Envelope | None:
+    """What is `known` to come from an SDK may also be one block alone."""
+    found = _by_shape(_unpacked(body))
+    if found and (found.sure or is_message(found.message)):
+        return found
+    return envelope_of([body]) if known else None
+
+
+def _unpacked(body: Json) -> Json:
+    """The response, or the error, inside a line of a batch's results, an event or a stream."""
+    match body:
+        case {"custom_id": _, "response": {"body": inner, "status_code": status}}:  # OpenAI
+            return inner if status == 200 else _failure(value_at(inner, ("error",)), status)
+        case {"custom_id": _, "result": {"type": "succeeded", "message": inner}}:  # Anthropic
+            return inner
+        case {"custom_id": _, "result": {"type": "errored" | "canceled" | "expired" as status}}:
+            return _failure(value_at(body, ("result", "error", "error")), status)
+        case {"custom_id": _, "error": dict(error)}:
+            return _failure(error, "error")
+        case {"object": "error", "message": _} | {"type": "error", "sequence_number": _}:
+            return _failure(body, "error")
+        case {"response": {"object": "response"} | {"candidates": list()} as inner}:
+            return inner
+        case [*events]:
+            return joined(events) or body
+    return body
+
+
+def _failure(error: Json, status: Json) -> Json:
+    said = error if isinstance(error, dict) else {}
+    return {"error": {"message": str(status), "status": status, **said}}
 
 
 def _by_shape(body: Json) -> Envelope | None:
@@ -105,6 +134,14 @@ def _by_shape(body: Json) -> Envelope | None:
             return Envelope(body, "content", body.get("content"), body)
         case {"error": {"message": _} as error} if body.keys() <= _ERROR_KEYS and len(error) > 1:
             return Envelope(body, "error", None, body)
+        case {"type": "message_start" | "message_delta" | "content_block_delta"}:
+            return Envelope(body, "", None, {"delta": body})
+        case {"type": str(kind), "sequence_number": _} if kind.startswith("response."):
+            return Envelope(body, "", None, {"delta": body})
+        case {"type": "tool_use" | "function" | "function_call"} if (
+            "id" in body or "call_id" in body
+        ):
+            return Envelope(body, "function", [body], {}, False)
         case {"parts": [*parts]}:
             return Envelope(body, "parts", parts, body, False)
         case {"role": _}:
@@ -115,13 +152,16 @@ def _by_shape(body: Json) -> Envelope | None:
             return Envelope(body, "text", body, body, False)
         case {"error": str() | dict() as error} if error:  # Ollama, and gateways
             return Envelope(body, "error", "", body, False)
-        case [*blocks]:
+        case [{"name": str(), "arguments": _}, {"name": str(), "arguments": _}, *_]:
+            return Envelope({}, "", [{"function": call} for call in body], {}, False)
+        case [*blocks] if is_message(blocks[:9]):
             return Envelope({}, "", blocks, {}, False)
     return None
 
 
 def tokens_in(body: Json) -> Usage:
     """Thinking and cached tokens count too. Zero where the response does not say."""
+    body = _unpacked(body)
     holders = [value_at(body, (key,)) for key in ("usage", "usageMetadata", "usage_metadata")]
     counts = next((held for held in (*holders, body) if isinstance(held, dict)), {})
 

@@ -1,9 +1,10 @@
 """Images and documents in a prompt, in whichever library's shape, as OpenAI chat parts.
 
-Nothing is fetched: a URL or a file's id is passed on for the model's server to resolve.
+Nothing is fetched: an image's URL or a file's id is passed on for the model's server to resolve.
 """
 
 import base64
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -17,7 +18,9 @@ _KINDS = frozenset(
 _DATA = ("base64", "data", "bytes", "file_data")
 _ADDRESS = ("url", "image_url", "file_url", "file_uri", "fileUri")
 _MEDIA_TYPE = ("media_type", "mime_type", "mimeType")
-# What base64 makes of each format's first bytes.
+_TEXT_TYPES = ("text/", "application/json", "application/xml")
+_TEXT_FORMATS = ("txt", "md", "csv", "html")  # Bedrock's
+# The formats that a chat part may carry, by what base64 makes of their first bytes.
 _SIGNATURES = {
     "iVBOR": "image/png",
     "/9j/": "image/jpeg",
@@ -25,6 +28,7 @@ _SIGNATURES = {
     "UklGR": "image/webp",
     "JVBER": "application/pdf",
 }
+DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)(?:;[\w-]+=[\w.-]+)*;base64,([A-Za-z0-9+/=]+)")
 UNSENDABLE: Json = {"type": "unsendable"}
 """Stands for an attachment that no chat part can carry."""
 
@@ -45,32 +49,38 @@ def attachment(part: Mapping[str, Json]) -> Json:
     if data and facts.get("type") == "text":
         return data
     if data and not data.startswith(("data:", "http:", "https:")):
-        return from_base64(data, _first(facts, _MEDIA_TYPE), facts)
+        named = f"{'image' if kind == 'image' else 'application'}/{facts.get('format')}"
+        return from_base64(data, _first(facts, _MEDIA_TYPE) or named, facts)
     if address := address or data:
-        media_type = address[5:40] if address.startswith("data:") else _first(facts, _MEDIA_TYPE)
-        return _addressed(address, media_type or kind.removeprefix("input_"), facts)
-    if file_id := facts.get("file_id") or (facts.get("source_type") == "id" and facts.get("id")):
-        return {"type": "file", "file": {"file_id": file_id}}
-    return UNSENDABLE
+        if inline := DATA_URL.fullmatch(address):
+            return from_base64(inline[2], inline[1], facts)
+        # A chat part takes an image by its URL, and any other file only by its bytes.
+        is_image = (_first(facts, _MEDIA_TYPE) or kind.removeprefix("input_")).startswith("image")
+        return _image(address, facts) if is_image and address.startswith("http") else UNSENDABLE
+    file_id = facts.get("file_id") or (facts.get("source_type") == "id" and facts.get("id"))
+    is_file = file_id and "image" not in kind
+    return {"type": "file", "file": {"file_id": file_id}} if is_file else UNSENDABLE
 
 
 def from_base64(data: str, media_type: str = "", facts: Mapping[str, Json] | None = None) -> Json:
+    facts = facts or {}
     known = (found for start, found in _SIGNATURES.items() if data.startswith(start))
-    media_type = media_type or next(known, "application/octet-stream")
-    if media_type.startswith("text/"):
+    media_type = media_type if media_type in _SIGNATURES.values() else next(known, media_type)
+    if media_type.startswith(_TEXT_TYPES) or facts.get("format") in _TEXT_FORMATS:
         with suppress(ValueError):
-            return base64.b64decode(data, validate=True).decode()
-    return _addressed(f"data:{media_type};base64,{data}", media_type, facts or {})
-
-
-def _addressed(address: str, media_type: str, facts: Mapping[str, Json]) -> Json:
-    if media_type.startswith("image"):
-        detail = {"detail": facts["detail"]} if facts.get("detail") else {}
-        return {"type": "image_url", "image_url": {"url": address, **detail}}
-    if media_type.startswith(("audio", "video")):
+            return base64.b64decode(data, validate=True).decode("utf-8-sig")
+    if media_type not in _SIGNATURES.values():
         return UNSENDABLE
+    address = f"data:{media_type};base64,{data}"
+    if media_type.startswith("image"):
+        return _image(address, facts)
     name = _first(facts, ("filename", "title", "name")) or "document.pdf"
     return {"type": "file", "file": {"filename": name, "file_data": address}}
+
+
+def _image(address: str, facts: Mapping[str, Json]) -> Json:
+    detail = {"detail": facts["detail"]} if facts.get("detail") else {}
+    return {"type": "image_url", "image_url": {"url": address, **detail}}
 
 
 def _facts(part: Mapping[str, Json], kind: str) -> dict[str, Json]:

@@ -1,12 +1,14 @@
 """A payload with no envelope becomes a failure, and is one from then on."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming
 from mendgate.records.framing import framed_reference, unframed
 from mendgate.records.origin import read_origin
-from mendgate.values.exact import Json, dumps
+from mendgate.records.spellings import event_data
+from mendgate.values.exact import Json, as_text, dumps, loads
 
 
 def enveloped(record: Incoming, topic: str, schema: str | None, header: str) -> Incoming:
@@ -23,6 +25,12 @@ def enveloped(record: Incoming, topic: str, schema: str | None, header: str) -> 
     # Like any producer's error, this keeps a payload that is valid as it stands for a person.
     if said := ": ".join(origin[k] for k in ("error_type", "error_message") if k in origin):
         failure["errors"] = [said]
+    with suppress(ValueError):
+        if (
+            "specversion" in text
+            and (data := event_data(event := loads(text.encode()))) is not None
+        ):
+            failure |= {"output": as_text(data), "id": str(event["id"])}
     failure["origin"] = {"read_from": topic, **origin, **({"schema_id": framed} if framed else {})}
     carried = headers.replace(record.headers, {headers.SCHEMA_ID: None})
     return replace(record, value=dumps(failure), headers=carried)

@@ -21,6 +21,7 @@ PART = "mendgate-part"
 SCHEMA = "mendgate-schema"
 TICKET = "mendgate-ticket"
 SCHEMA_ID = "__value_schema_id"
+EVENT_ID = "ce_id"
 TRACEPARENT = "traceparent"
 TRACESTATE = "tracestate"
 
@@ -51,6 +52,16 @@ def replace(headers: Headers, changes: Mapping[str, object]) -> Headers:
 def next_hop(headers: Headers, changes: Mapping[str, object]) -> Headers:
     """As `replace`, and without what described only the hop before."""
     return replace([header for header in headers if header[0] not in _ONE_HOP], changes)
+
+
+def without_event(headers: Headers) -> Headers:
+    """A CloudEvent's attributes under other names, so that a result is not taken for the event."""
+    return [(f"mendgate-input-{n}" if _is_of_event(n, v) else n, v) for n, v in headers]
+
+
+def _is_of_event(name: str, value: bytes | None) -> bool:
+    is_type = name.lower() == "content-type" and b"cloudevents" in (value or b"").lower()
+    return is_type or name.startswith("ce_")
 
 
 def first_read(record: Incoming) -> dict[str, object]:

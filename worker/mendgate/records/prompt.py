@@ -1,18 +1,17 @@
 """A failure's prompt, whether text or chat messages, as turns of words and attachments."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from mendgate.records.attachments import UNSENDABLE, attachment, from_base64
+from mendgate.records.attachments import DATA_URL, UNSENDABLE, attachment, from_base64
 from mendgate.values.exact import Json
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
-_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
 _CALLS = ("tool_use", "toolUse", "tool_call", "function_call", "functionCall", "function")
+_ARGUMENTS = ("arguments", "input", "args", "parameters")
 _SCALAR = str | int | float | Decimal | date
 _NO_WORDS = frozenset(
     {"role", "type", "id", "tool_use_id", "tool_call_id", "call_id", "cache_control", "signature"}
@@ -41,9 +40,9 @@ class Turn:
 
     def take(self, content: Json) -> None:
         if isinstance(content, str):
-            for media_type, data in _DATA_URL.findall(content):
+            for media_type, data in DATA_URL.findall(content):
                 self._attach(from_base64(data, media_type))
-            self.texts.append(_DATA_URL.sub("", content))
+            self.texts.append(DATA_URL.sub("", content))
         elif isinstance(content, list | tuple):
             for part in content:
                 self.take(part)
@@ -87,7 +86,7 @@ def call_in(part: Mapping[str, Json]) -> Call | None:
     call = next(held, part) if is_typed else next((c for c in held if "name" in c), None)
     if call is None:
         return None
-    name, arguments = call.get("name"), (call.get(key) for key in ("arguments", "input", "args"))
+    name, arguments = call.get("name"), (call.get(key) for key in _ARGUMENTS)
     ids = (part.get("call_id"), part.get("id"), call.get("toolUseId"), call.get("id"))
     given: Json = next((each for each in arguments if each is not None), {})
     return Call(None if name is None else str(name), given, next(filter(None, ids), None))
@@ -119,5 +118,5 @@ def _turn(message: Json) -> Turn:
     turn.take([message.get(key) for key in ("content", "parts", "tool_calls")])
     turn.take({"function_call": message.get("function_call")})  # OpenAI's older form
     if isinstance(images := message.get("images"), list):  # Ollama
-        turn.attachments += [from_base64(image) for image in images if isinstance(image, str)]
+        turn.take([{"type": "image", "data": image} for image in images if isinstance(image, str)])
     return turn

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
 from mendgate.records.framing import unframed
 from mendgate.records.names import Kind, Reason, UnusableError
+from mendgate.records.spellings import as_designed
 from mendgate.values.exact import Json, loads
 from mendgate.values.text import quote, shorten
 
@@ -36,7 +37,10 @@ def parse(value: bytes | None) -> dict[str, Json]:
         raise _malformed(f"The record is {quote(document, 40)}, not a JSON object.")
     if _may_be_too_deep(document, value) and _depth(document) > MAX_RECORD_DEPTH:
         raise UnusableError(Reason.TOO_LARGE, _TOO_DEEP)
-    return document
+    try:
+        return as_designed(document)
+    except ValueError as error:
+        raise _malformed(f"The record is no failure: {shorten(str(error), 200)}.") from None
 
 
 def validate(document: dict[str, Json]) -> Failure:
@@ -51,6 +55,8 @@ def validate(document: dict[str, Json]) -> Failure:
 def _explain(error: ValidationError, document: dict[str, Json]) -> str:
     if "failure" in document and "decision" in document:
         return 'it is a result. A repairer publishes the "failure" inside it'
+    if "custom_id" in document and "output" not in document:
+        return "it is a line of a batch's results. Give `check` or `submit` its --schema"
     if document.get("kind") not in (None, *Kind):
         return f'"kind" is {quote(document["kind"])}, not "output" or "tool_call"'
     if "kind" not in document and "tool" in document and "output" not in document:

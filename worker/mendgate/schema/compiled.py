@@ -1,11 +1,16 @@
 """A schema made ready for use, and the cache that makes this cheap for each record."""
 
-from collections.abc import Container
-from functools import lru_cache
+import gc
+from collections.abc import Callable, Container
+from copy import copy
+from dataclasses import replace
+from decimal import Decimal
 from itertools import islice
-from typing import TYPE_CHECKING, TypeAlias
+from threading import RLock
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, cast
 
 import jsonschema_rs
+from cachetools import LRUCache, cached
 
 from mendgate.schema.dialect import (
     InvalidSchemaError,
@@ -17,18 +22,24 @@ from mendgate.schema.dialect import (
 from mendgate.schema.explain import MAX_FAULTS, explain
 from mendgate.schema.graph import Graph
 from mendgate.schema.places import Branch, Places
-from mendgate.schema.pydantic_rules import model_faults, objections
+from mendgate.schema.pydantic_rules import PydanticType, as_faults, confirmed
+from mendgate.schema.pydantic_types import ALIASES
 from mendgate.schema.scalars import unusable
 from mendgate.schema.wording import clip, wanted
 from mendgate.values.exact import Json, digest, dumps, loads
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH, TooLargeError
-from mendgate.values.paths import Path, pointer
+from mendgate.values.paths import ABSENT, Path, leaves, pointer, value_at, values_under
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
+_H = TypeVar("_H")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
-_CACHED_SCHEMAS = 512
+_CACHED_BYTES = 2 << 20
+"""Of the schemas' JSON. Once compiled and used, they take up to 60 times as much."""
+_LEAST_BYTES = 2000
+_KEPT_RESULTS = 64
+_UNION_DEPTH = 6
 _KNOWN_PATHS = 64
 _TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 
@@ -36,7 +47,7 @@ _TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 class Schema:
     """Made by `compile_schema`. Shared between records, so treat what it returns as read-only."""
 
-    def __init__(self, encoded: bytes, model: "type[BaseModel] | None" = None) -> None:
+    def __init__(self, encoded: bytes, model: PydanticType | None = None) -> None:
         if len(encoded) > MAX_SCHEMA_BYTES:
             raise TooLargeError(f"The schema is larger than {MAX_SCHEMA_BYTES:,} bytes")
         try:
@@ -45,7 +56,10 @@ class Schema:
             raise TooLargeError(f"The schema is too deep or holds a huge number: {error}") from None
         check_limits(self.document)
         self.digest: str = digest(self.document)
+        self.size = len(encoded) + _LEAST_BYTES
         self.model = model
+        self._has_unions = bool(model and _has_unions(self.document))
+        self._reads_raw_input = model and (ALIASES.encode() in encoded or model.reads_raw_input())
         self.has_const = b'"const"' in encoded
         graph = _link(self.document, encoded)
         self.root = Places().of([graph.root])
@@ -58,15 +72,40 @@ class Schema:
                 Fault(FaultKind.INVALID, path, why, self.wanted_at(path))
                 for path, why in strays.items()
             ]
-        return explain(self.root, value) or self.model_errors(value)
+        return self.by_model(value, explain(self.root, value))[0]
 
-    def model_errors(self, value: Json) -> list[Fault]:
-        """What a pydantic model's validators say of a value that passed the JSON Schema."""
-        return model_faults(self.model, value) if self.model else []
+    def by_model(
+        self, value: Json, faults: list[Fault], unsure: Container[Path] = ()
+    ) -> tuple[list[Fault], set[Path]]:
+        """The JSON Schema's `faults` as a pydantic type sees them, and where else it objects.
 
-    def model_objections(self, value: Json, unsure: Container[Path]) -> set[Path]:
-        """Where the model's validators object to a value that already fails for other reasons."""
-        return objections(self.model, value, unsure) if self.model else set()
+        `unsure` names the places that are not whole.
+        """
+        if self.model is None:
+            return faults, set()
+        if (faults or unsure) and self._may_stall_pydantic(value):
+            return faults, {()}
+        objections = self.model.objections(value)
+        faults = [*confirmed(faults, objections, value)]
+        if not (faults or unsure):
+            return as_faults(objections, value), set()
+        return faults, {o.path for o in objections if not o.missing and o.path not in unsure}
+
+    def takes_as_written(self, value: Json) -> bool:
+        """Whether the user's own validators or aliases give it its meaning, in any form."""
+        if not (self.model and self._reads_raw_input):
+            return False
+        return not self._may_stall_pydantic(value) and not self.model.objections(value)
+
+    def with_context(self, context: Any) -> "Schema":
+        """The same, with `context` as its validators' `info.context`."""
+        bound = copy(self)
+        bound.model = self.model and replace(self.model, context=context)
+        return bound
+
+    def _may_stall_pydantic(self, value: Json) -> bool:
+        """It tries each member of a union at each level, and keeps every error."""
+        return self._has_unions and any(len(path) > _UNION_DEPTH for path, _ in leaves(value))
 
     def branches_at(self, path: Path) -> list[dict[str, Json]]:
         """The plain subschemas that could apply at a path. Empty if it is unconstrained."""
@@ -96,7 +135,8 @@ class Schema:
         return [branch for branch in self._branches_at(path[:-1]) if branch.admits(kind)]
 
 
-SchemaSource: TypeAlias = "dict[str, Json] | bool | type[BaseModel] | Schema"
+SchemaSource: TypeAlias = Any
+"""A JSON Schema, any type that pydantic's TypeAdapter takes, such an adapter, or a Schema."""
 
 
 def compile_schema(source: SchemaSource) -> Schema:
@@ -104,30 +144,73 @@ def compile_schema(source: SchemaSource) -> Schema:
     if isinstance(source, Schema):
         return source
     if isinstance(source, dict | bool):
-        return _from_json(_encode(source))
-    if isinstance(source, type) and hasattr(source, "model_validate_json"):
-        return _from_model(source)
-    raise InvalidSchemaError(
-        f"A schema is a JSON object, true, false or a pydantic model, not {type(source).__name__}"
-    )
+        return _compiled(_encode(source))
+    # A record's "schema" may be any JSON, and pydantic would evaluate a string as a type's name.
+    if isinstance(source, str | bytes | list | int | float | Decimal | None):
+        raise InvalidSchemaError(
+            f"A schema is a JSON object, true, false or a type, not {type(source).__name__}"
+        )
+    try:
+        hash(source)
+    except TypeError:  # An annotation may hold a list.
+        return _from_type(source)
+    return _compiled(source)
 
 
-@lru_cache(maxsize=_CACHED_SCHEMAS)
-def _from_json(encoded: bytes) -> Schema:
-    return Schema(encoded)
+def kept_with(work: Callable[Concatenate[_H, _P], _R]) -> Callable[Concatenate[_H, _P], _R]:
+    """Keep a function's results in its first argument, a Schema or a Place, and no longer."""
+
+    def kept(holder: _H, /, *others: _P.args, **named: _P.kwargs) -> _R:
+        results, key = vars(holder).setdefault("_kept", {}), (work, others)
+        if key in results:
+            return cast(_R, results[key])
+        result = work(holder, *others, **named)
+        if len(results) < _KEPT_RESULTS:
+            results[key] = result
+        return result
+
+    return kept
 
 
-@lru_cache(maxsize=_CACHED_SCHEMAS)
-def _from_model(model: "type[BaseModel]") -> Schema:
+class _Cache(LRUCache[Any, Schema]):
+    _dropped = 0
+
+    def popitem(self) -> tuple[Any, Schema]:
+        key, schema = super().popitem()
+        self._dropped += schema.size
+        if self._dropped > _CACHED_BYTES // 4:
+            # A schema's parts refer to each other, and Python cannot see how much they hold.
+            self._dropped = 0
+            gc.collect()
+        return key, schema
+
+
+@cached(_Cache(_CACHED_BYTES, lambda schema: schema.size), key=lambda source: source, lock=RLock())
+def _compiled(source: Any) -> Schema:
+    return Schema(source) if isinstance(source, bytes) else _from_type(source)
+
+
+def _from_type(source: Any) -> Schema:
     from pydantic import PydanticUserError  # Slow to import, and a JSON Schema does not need it.
 
     from mendgate.schema.pydantic_export import json_schema_of
 
     try:
-        document = json_schema_of(model)
+        model = PydanticType.of(source)
+        document = json_schema_of(source, model.adapter)
     except PydanticUserError as error:
-        raise InvalidSchemaError(f"{model.__name__} has no JSON Schema: {error.message}") from None
+        name = getattr(source, "__name__", type(source).__name__)
+        raise InvalidSchemaError(f"{name} has no JSON Schema: {error.message}") from None
     return Schema(_encode(document), model)
+
+
+def _has_unions(document: Json) -> bool:
+    """Of two or more members that hold further values, and with no tag to choose by."""
+    return any(
+        sum(value_at(member, ("type",)) in (ABSENT, "object", "array") for member in members) > 1
+        for members in values_under("anyOf", document)
+        if isinstance(members, list)
+    )
 
 
 def _encode(document: Json) -> bytes:

@@ -11,8 +11,10 @@ from typing import TypeAlias
 
 from mendgate.schema import engine
 from mendgate.schema.graph import Subschema
+from mendgate.schema.pydantic_types import ALIASES, KEYWORD, TIMES
 from mendgate.values.exact import Json, same
 from mendgate.values.limits import MAX_BRANCHES, MAX_SCHEMA_DEPTH
+from mendgate.values.paths import value_at
 
 Parts: TypeAlias = tuple[Subschema, ...]
 
@@ -159,6 +161,8 @@ class Branch:
             merged["properties"] = properties
         if self.required:
             merged["required"] = list(self.required)
+        if like := TIMES.get(value_at(merged, (KEYWORD, "type"))):
+            merged.setdefault("format", like)
         if "enum" in merged:
             merged["enum"] = self.members
         if self.types and sum("type" in part.keywords for part in self.parts) > 1:
@@ -200,6 +204,13 @@ class Branch:
             rest = "unevaluatedItems" if isinstance(step, int) else "unevaluatedProperties"
             found = [inner for part in self.parts if (inner := part.at(rest))]
         return self.places.of(found)
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The field that each other key of a pydantic model stands for."""
+        fields = self.merged.get("properties", {})
+        listed = ((name, value_at(inner, (ALIASES,))) for name, inner in fields.items())
+        return {str(key): name for name, keys in listed if type(keys) is list for key in keys}
 
     @cached_property
     def name_rules(self) -> list[Subschema]:

@@ -1,12 +1,19 @@
-"""A pydantic model's JSON Schema, made as strict as the model's types."""
+"""A pydantic type's JSON Schema, made as strict as the type, and no stricter."""
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from mendgate.schema.pydantic_types import CONSTRAINTS, DECIMAL, KEYWORD, is_bare_decimal
+from mendgate.schema.pydantic_types import (
+    ALIASES,
+    CONSTRAINTS,
+    DECIMAL,
+    KEYWORD,
+    TIMES,
+    is_bare_decimal,
+)
 from mendgate.values.exact import Json
 
 _ANY_STRING = ("complex", "json", "multi-host-url")
@@ -18,8 +25,9 @@ _KEY_PATTERNS = {
 }
 
 
-def json_schema_of(model: type[BaseModel]) -> Json:
-    return model.model_json_schema(schema_generator=_AsStrictAsTheTypes)
+def json_schema_of(source: Any, adapter: TypeAdapter[Any]) -> Json:
+    write = getattr(source, "model_json_schema", adapter.json_schema)  # A model may have its own.
+    return write(schema_generator=_AsStrictAsTheTypes)
 
 
 class _AsStrictAsTheTypes(GenerateJsonSchema):
@@ -33,7 +41,22 @@ class _AsStrictAsTheTypes(GenerateJsonSchema):
             keys := _KEY_PATTERNS.get(schema.get("keys_schema", {}).get("type"))
         ):
             written["propertyNames"] = {"pattern": keys}
+        elif kind in ("model-fields", "typed-dict", "dataclass-args"):
+            self._add_aliases(written.get("properties", {}), schema["fields"])
+        elif kind in TIMES and schema.get("tz_constraint") != "aware":
+            written.pop("format", None)  # A draft's format needs a zone, and whole seconds.
         return _with_constraints(written, schema)
+
+    def _add_aliases(self, properties: dict[str, Any], fields: Any) -> None:
+        by_name = self._config.validate_by_name or self._config.populate_by_name
+        named = fields.items() if isinstance(fields, dict) else ((f["name"], f) for f in fields)
+        for name, field in named:
+            alias = field.get("validation_alias", [])
+            paths = [[alias]] if isinstance(alias, str) else alias
+            keys = [path[0] for path in paths if isinstance(path, list) and len(path) == 1]
+            first, *others = dict.fromkeys([*keys, name] if by_name or not keys else keys)
+            if others and first in properties:
+                properties[first][ALIASES] = others
 
     # pydantic's URL classes call these directly.
     def url_schema(self, schema: Any) -> dict[str, Any]:
@@ -46,6 +69,6 @@ class _AsStrictAsTheTypes(GenerateJsonSchema):
 def _with_constraints(written: dict[str, Any], schema: Any) -> dict[str, Any]:
     kind = schema.get("type")
     limits = {key: schema[key] for key in CONSTRAINTS.get(kind, ()) if schema.get(key) is not None}
-    if limits or kind in _ANY_STRING:
+    if limits or kind in _ANY_STRING or kind in TIMES:
         written[KEYWORD] = {"type": kind, **to_jsonable_python(limits)}
     return written

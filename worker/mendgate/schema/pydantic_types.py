@@ -13,6 +13,10 @@ from mendgate.values.exact import Json, dumps, loads
 
 KEYWORD = "x-pydantic"
 """Holds a type and its constraints, as in pydantic's core schema. Other validators ignore it."""
+ALIASES = "x-aliases"
+"""Lists the other keys that a field may be written under."""
+TIMES = {"datetime": "date-time", "time": "time", "timedelta": "duration"}
+"""The formats that these types have in all but their strictness."""
 DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 _BOUNDS = ("gt", "ge", "lt", "le")
@@ -21,8 +25,8 @@ _URL = ("allowed_schemes", "host_required")
 CONSTRAINTS = {
     "decimal": (*_BOUNDS, "multiple_of", "max_digits", "decimal_places"),
     "date": _BOUNDS,
-    "time": _BOUNDS,
-    "datetime": _BOUNDS,
+    "time": (*_BOUNDS, "tz_constraint"),
+    "datetime": (*_BOUNDS, "tz_constraint"),
     "timedelta": _BOUNDS,
     "int": ("strict",),
     "url": _URL,

@@ -20,10 +20,11 @@ _NOUNS = {
     "boolean": "true or false",
     "null": "null",
 }
+_ZONE = " with Z or an offset"
 _FORMATS = {
     "date": "YYYY-MM-DD",
-    "time": "hh:mm:ss with Z or an offset",
-    "date-time": "YYYY-MM-DDThh:mm:ss with Z or an offset",
+    "time": "hh:mm:ss" + _ZONE,
+    "date-time": "YYYY-MM-DDThh:mm:ss" + _ZONE,
 }
 _BOUNDS = {
     "minimum": "at least {}",
@@ -107,7 +108,9 @@ def _describe(branch: Branch) -> str:
         return 'a string that holds a plain number, such as "1234.50"'
     details = [phrase.format(keywords[key]) for key, phrase in _BOUNDS.items() if key in keywords]
     if name := keywords.get("format"):
-        details.append(f"format {name}" + (f", {_FORMATS[name]}" if name in _FORMATS else ""))
+        is_zoned = any("format" in part.keywords for part in branch.parts)
+        spelling = _FORMATS.get(name, "").removesuffix("" if is_zoned else _ZONE)
+        details.append(f"format {name}" + (spelling and f", {spelling}"))
     if KEYWORD in keywords:
         details.append(f"valid for pydantic as {dumps(keywords[KEYWORD]).decode()}")
     if keywords.get("uniqueItems"):

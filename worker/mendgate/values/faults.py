@@ -35,6 +35,7 @@ class ErrorCode(StrEnum):
     CUT_OFF = "cut_off"
     BROKEN_SYNTAX = "broken_syntax"
     RIVAL_VALUES = "rival_values"
+    SEVERAL_CALLS = "several_calls"
     MISSING = "missing"
     UNEXPECTED_KEY = "unexpected_key"
     NOT_A_CHOICE = "not_a_choice"
@@ -71,7 +72,7 @@ class Fault:
     by_validator: bool = False
     """The user's own code refused a value that fits the JSON Schema."""
     breach: ErrorCode | None = None
-    """Which sort of the schema's rules an INVALID value breaks, where that is known."""
+    """A closer code than its kind gives, such as the sort of rule that an INVALID value breaks."""
 
     @property
     def code(self) -> ErrorCode:

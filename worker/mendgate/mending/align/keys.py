@@ -1,12 +1,12 @@
-"""Keys that differ from the schema's only in letter case, padding or separators."""
+"""Keys that differ from the schema's only in letter case, padding or separators, or by a
+pydantic alias."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import by_fold, field_names, fold
 from mendgate.mending.tree import Node, Note, steps_of
-from mendgate.schema import Schema
+from mendgate.schema import Schema, kept_with
 from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import FaultKind
@@ -17,7 +17,8 @@ def restyled(holder: Node, branch: Branch) -> Node:
         return holder
     declared, claims = by_fold(tuple(branch.declared)), defaultdict(list)
     for key in holder.value:
-        if key not in branch.declared and len(names := declared.get(fold(key), [])) == 1:
+        names = [branch.aliases[key]] if key in branch.aliases else declared.get(fold(key), [])
+        if key not in branch.declared and len(names) == 1:
             claims[names[0]].append(key)
     if not claims:
         return holder
@@ -44,7 +45,7 @@ def with_optional_keys(node: Node, schema: Schema) -> Node:
     return _restyled_below(node, root) if _has_stray_key(node.value, _styles(schema)) else node
 
 
-@lru_cache(maxsize=512)
+@kept_with
 def _styles(schema: Schema) -> dict[str, list[str]]:
     return by_fold(tuple(field_names(schema)))
 

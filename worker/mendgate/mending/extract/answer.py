@@ -10,14 +10,24 @@ from mendgate.mending.extract.responses import response_in
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import ToolNames, labels_of
+from mendgate.mending.names import fold
 from mendgate.mending.syntax.endings import cut_short, settle_ending
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
-from mendgate.mending.tree import NoAnswerError, Node, Note, container, from_value, steps_of
+from mendgate.mending.tree import (
+    Flaw,
+    NoAnswerError,
+    Node,
+    Note,
+    SeveralCallsError,
+    container,
+    from_value,
+    steps_of,
+)
 from mendgate.reading.finish_reasons import has_called, has_ended, is_cut_off
 from mendgate.reading.messages import Response
 from mendgate.reading.responses import as_data
-from mendgate.schema import Schema
+from mendgate.schema import Schema, compile_schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.limits import MAX_OUTPUT_CHARS, TooLargeError
@@ -33,7 +43,7 @@ def extract(text: Json, schema: Schema, ending: str | None, names: ToolNames) ->
     # A cut that the record reports is of the answer, and not of a response around it.
     whole = _outermost(given, schema, None, names)[0] if strict and is_cut_off(ending) else node
     value = given if not isinstance(given, str) else whole.value if whole.whole else None
-    response = response_in(value, whole, schema.root)
+    response = response_in(value, whole, schema.root, known=given is not text)
     if response is None:
         return node, strict
     if is_cut_off(ending) or not response.finish_reason:
@@ -48,22 +58,48 @@ def _from_response(outer: Node, response: Response, schema: Schema, names: ToolN
     if not response.calls:
         return _outermost(words, schema, response.finish_reason, names)[0]
     labels = labels_of(schema, names)
-    checked = [labels.check_tool(call.name) for call in response.calls]
-    if len(checked) > 1 or "{" in words:
+    unchecked = [call.name or "" for call in response.calls if not labels.check_tool(call.name)]
+    if "{" in words:
         raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
-    called, arguments, _ = response.calls[0]
     # Gemini and Ollama end a call as they end a text.
     ending = "tool_calls" if has_ended(response.finish_reason) else response.finish_reason
-    if isinstance(arguments, dict) and (parsed := _node_of(arguments, outer)):
-        node = cut_short(parsed) if is_cut_off(ending) else parsed
+    given = [call.arguments for call in response.calls]
+    if schema.root.admits("array") and not schema.root.admits("object"):
+        node = _as_items(given, outer, schema, ending)
+    elif len(given) > 1:
+        raise SeveralCallsError(len(given))
     else:
-        node = _outermost(arguments, schema, ending, names)[0]
+        node = _arguments(given[0], outer, schema, ending, names)
     if words.strip():
         from mendgate.mending.extract.prose import check_lead, removals  # Slow to import.
 
         check_lead(words, words, call=True)
         node = node.noting(*removals(words, 0, labels, before=True))
-    return node if checked[0] else node.noting(Note(EditKind.UNKNOWN_WRAPPER, called or "", ""))
+    return node.noting(*(Note(EditKind.UNKNOWN_WRAPPER, name, "") for name in unchecked[:1]))
+
+
+def _arguments(
+    given: Json, outer: Node, schema: Schema, ending: str | None, names: ToolNames
+) -> Node:
+    if isinstance(given, dict) and (parsed := _node_of(given, outer)):
+        return cut_short(parsed) if is_cut_off(ending) else parsed
+    return _outermost(given, schema, ending, names)[0]
+
+
+def _as_items(given: list[Json], outer: Node, schema: Schema, ending: str | None) -> Node:
+    """Each call gives one item of the list, unless one call holds the whole list."""
+    endings = [*["tool_calls"] * (len(given) - 1), ending]
+    items = [
+        _arguments(each, outer, compile_schema(True), end, ToolNames())
+        for each, end in zip(given, endings, strict=True)
+    ]
+    fields = {fold(name) for b in schema.root.admitting("array") for name in b.child(0).declared}
+    only = items[0].value if len(items) == 1 else None
+    if isinstance(only, list) or (isinstance(only, dict) and fields.isdisjoint(map(fold, only))):
+        return items[0]
+    if ending is None or has_ended(ending):
+        return container(items)
+    return container(items, flaw=Flaw(FaultKind.CUT_OFF, "further calls may have been cut off"))
 
 
 def _node_of(part: Json, whole: Node) -> Node | None:

@@ -49,6 +49,8 @@ _HARMONY_END = re.compile(
 _NO_NOTATION = re.compile(r"\s*+(?:```(?:json)?+\s*+)?+")
 _REASONING_END_ALONE = re.compile(rf"</{_THINK}>[ \t\r]*+\n|assistantfinal|<channel\|>")
 _UNTAGGED_REASONING = re.compile(r"\s*+analysis[^\sa-z:.,_-]|thought\n")
+_GRANITE_THOUGHT = re.compile(r"\s*+Here(?: is|'s) my thought process:")
+_GRANITE_ANSWER = re.compile(r"Here(?: is|'s) my response:")
 _JSON_OBJECT = re.compile(rf"[{{｛]{marks.SPACE}\\*+{marks.QUOTE}")
 _OPENING = re.compile(rf"{marks.BLANK}*+(?:```[ \t]*+[\w-]*+[ \t\r]*+\n{marks.BLANK}*+|`(?!`))?+")
 _CLOSING = re.compile(rf"{marks.BLANK}*+(?:`++{marks.BLANK}*+)?+\Z")
@@ -67,8 +69,8 @@ class Search:
 def find_candidates(text: str, schema: Schema) -> Search:
     search = Search()
     at = 0
-    if _UNTAGGED_REASONING.match(text):
-        end = _REASONING_END.search(text)
+    if (granites := _GRANITE_THOUGHT.match(text)) or _UNTAGGED_REASONING.match(text):
+        end = (_GRANITE_ANSWER if granites else _REASONING_END).search(text)
         if end is None:
             return Search(ends_in_reasoning=True)
         at = search.start = end.end()

@@ -14,11 +14,11 @@ from mendgate.mending.labels import SchemaNames
 from mendgate.mending.placeholders import echoes_schema, is_template
 from mendgate.mending.relevance import concerns
 from mendgate.mending.syntax.reader import Reading
-from mendgate.mending.tree import NoAnswerError, Node, Note
+from mendgate.mending.tree import NoAnswerError, Node, Note, SeveralCallsError
 from mendgate.schema import Schema
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
-from mendgate.values.paths import leaves
+from mendgate.values.paths import ABSENT, leaves, value_at
 
 _NEAR = 200
 _SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
@@ -190,6 +190,10 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
         meant = align(first.node, schema.root).value
         if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
             return
+    if all(
+        rival.tool or value_at(rival.node.value, ("arguments",)) is not ABSENT for rival in rivals
+    ):
+        raise SeveralCallsError(len(rivals))
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
 
 

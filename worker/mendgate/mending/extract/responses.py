@@ -7,20 +7,27 @@ from mendgate.mending.labels import ToolNames
 from mendgate.mending.tree import NoAnswerError, Node
 from mendgate.reading.messages import Response, ResponseError
 from mendgate.reading.responses import Envelope, envelope_of
+from mendgate.records.prompt import call_in
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json, as_text, dumps
 from mendgate.values.faults import FaultKind
+from mendgate.values.paths import value_at
 
-_BOOKKEEPING = frozenset({"id", "object", "type", "model", "created", "created_at", "status"})
+_BOOKKEEPING = frozenset(
+    {"id", "object", "type", "model", "created", "created_at", "status", "name"}
+)
 _OF_A_BLOCK = frozenset({"text", "content", "thinking", "reasoningContent", "summary"})
 
 
-def response_in(value: Json, node: Node, root: Place) -> Response | None:
-    """None unless `value`, whose tree is `node`, is a response that the schema did not ask for."""
-    if value.keys() <= root.declared if type(value) is dict else root.admits("array"):
+def response_in(value: Json, node: Node, root: Place, *, known: bool) -> Response | None:
+    """None unless `value`, whose tree is `node`, is a response that the schema did not ask for.
+
+    An SDK's object is `known` to be one.
+    """
+    if not known and type(value) is dict and value.keys() <= root.declared:
         return None
-    envelope = envelope_of(value)
-    if envelope is None or _is_asked_for(envelope, node, root):
+    envelope = envelope_of(value, known=known)
+    if envelope is None or (not known and _is_asked_for(envelope, value, node, root)):
         return None
     try:
         response = envelope.read()
@@ -31,12 +38,18 @@ def response_in(value: Json, node: Node, root: Place) -> Response | None:
     return response
 
 
-def _is_asked_for(envelope: Envelope, node: Node, root: Place) -> bool:
-    if not envelope.body:
-        blocks = (block for block in envelope.message if isinstance(block, dict))
-        return any(block.keys() <= root.declared for block in blocks)
+def _is_asked_for(envelope: Envelope, value: Json, node: Node, root: Place) -> bool:
+    if isinstance(value, list | tuple):
+        items = [root, *(rows.child(0) for rows in root.admitting("array"))]
+        if any(isinstance(v, dict) and v.keys() <= p.declared for v in value for p in items):
+            return True
+        # A list of the schema's own items may look like blocks of text, but hardly like calls.
+        last = None if envelope.sure else envelope.message[-1]
+        is_own = not (envelope.sure or (isinstance(last, dict) and call_in(last)))
+        return root.admits("array") and (is_own or not items[-1].declared)
     if envelope.sure:
-        return (envelope.key in root.declared or not root.declared) and node.fits(root)
+        takes_any = not root.declared and root.admits("object")
+        return (envelope.key in root.declared or takes_any) and node.fits(root)
     own = envelope.body.keys() & root.declared - _BOOKKEEPING
     if envelope.key == "error":  # It may be the model's own word, and matters only if it fits.
         return bool(own) or not (root.declared and node.fits(root))
@@ -46,13 +59,17 @@ def _is_asked_for(envelope: Envelope, node: Node, root: Place) -> bool:
     return bool(own or not root.declared) and node.fits(root)
 
 
-def as_output(response: Response, names: ToolNames) -> Json:
+def as_output(
+    response: Response, schema: Json, name: str | None = None, tool: str | None = None
+) -> Json:
     """The answer alone, where nothing around it needs judging. Else a message, for mending."""
     if not response.calls:
         return response.text if response.text != "" else response.refusal or ""
     first, *others = response.calls
+    names = ToolNames.of(name, value_at(schema, ("title",)), tool=tool)
+    is_whole = not others and value_at(schema, ("type",)) != "array"
     is_quiet = not response.text or phrases.is_harmless(response.text, before=True)
-    if is_quiet and not others and (first.name is None or names.passes(first.name)):
+    if is_quiet and is_whole and (first.name is None or names.passes(first.name)):
         return as_text(first.arguments)
     calls = [
         {"type": "function", "function": {"name": call.name, "arguments": as_text(call.arguments)}}
@@ -66,5 +83,6 @@ def without_response(value: Json) -> Json:
     envelope = envelope_of(value)
     with suppress(ResponseError):
         if envelope and ((response := envelope.read()).calls or envelope.sure):
-            return response.calls[0].arguments if response.calls else response.text
+            given = [as_text(call.arguments) for call in response.calls] or [response.text]
+            return given[0] if len(given) == 1 else f"[{','.join(given)}]"
     return value

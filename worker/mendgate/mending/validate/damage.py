@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from mendgate.mending.placeholders import is_listed
 from mendgate.mending.syntax.escapes import torn
 from mendgate.mending.tree import Node, Step
 from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
-from mendgate.schema import Schema
+from mendgate.schema import Schema, kept_with
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, value_at, values_under
@@ -106,7 +105,7 @@ def _with_gaps(node: Node, damaged: list[tuple[Path, str]]) -> Node:
     return node.replacing({step: _with_gaps(node.member(step), d) for step, d in inside.items()})
 
 
-@lru_cache(maxsize=512)
+@kept_with
 def _descriptions(schema: Schema) -> frozenset[str]:
     """One word, such as "EUR", may both describe a field and be its value."""
     found = values_under("description", schema.document)

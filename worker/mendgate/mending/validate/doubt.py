@@ -9,7 +9,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
 
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
@@ -20,7 +19,7 @@ from mendgate.reading.dates import dates_in
 from mendgate.reading.mentions import Mention
 from mendgate.reading.numbers import CURRENCY, numbers_in
 from mendgate.reading.units import Unit, unit_named, units_in
-from mendgate.schema import Schema
+from mendgate.schema import Schema, kept_with
 from mendgate.values.exact import Json
 from mendgate.values.paths import leaves, values_under
 
@@ -146,7 +145,7 @@ def _keys_in(value: Json) -> set[str]:
     return {step for path, _ in leaves(value) for step in path if isinstance(step, str)}
 
 
-@lru_cache(maxsize=512)
+@kept_with
 def _stated_by(schema: Schema) -> str:
     """Its descriptions and bounds. What it only offers, such as an enum's currencies, is not."""
     return "\n".join(
@@ -156,14 +155,14 @@ def _stated_by(schema: Schema) -> str:
     )
 
 
-@lru_cache(maxsize=512)
+@kept_with
 def _choices(schema: Schema) -> list[str]:
     enums = (found for found in values_under("enum", schema.document) if isinstance(found, list))
     members = [*(m for enum in enums for m in enum), *values_under("const", schema.document)]
     return [tokens for m in members if isinstance(m, str) and (tokens := _tokens(m)).strip()]
 
 
-@lru_cache(maxsize=512)
+@kept_with
 def _field_spellings(schema: Schema) -> list[str]:
     fields = field_names(schema)
     titles = (field.get("title") for field in fields.values() if isinstance(field, dict))
