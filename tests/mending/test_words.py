@@ -208,7 +208,7 @@ def test_a_comment_scores_by_whether_it_is_recognised(comment, confidence):
     "comment",
     [
         *("cents", "in Tausend", "en centimes", "USD", "单位：万元", "千円", "в копейках"),
-        *("1320 with freight", "3 x 420", "paid last night"),
+        *("1320 with freight", "3 x 420", "in %", "ng", "paid last night"),
     ],
 )
 def test_a_comment_with_another_figure_unit_or_choice_puts_the_answer_in_doubt(comment):

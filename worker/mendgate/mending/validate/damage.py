@@ -20,6 +20,7 @@ _LONGEST_PERIOD = 400
 _SIGN = re.compile(r"""[<\]}`\\"'”’\ufffd\x00-\x1f\x7f-\x9f]""")
 # Not line and page breaks, a terminal's codes, or the separators of barcodes and of FIX.
 _CONTROL = r"(?:[\x00\x02-\x08\x0e-\x1a\x7f-\x84\x86-\x9f]|\x01(?!\d+=|\Z)|\x1b(?![\[\](]))"
+_ODD = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 _LOST_LETTER = re.compile(
     rf"""{_CONTROL} (?: [^\W\d] | (?<=[^\W\d].) ) | [\x1c-\x1f] (?<=[^\W\d].) [a-z]{{2}}
        | \ufffd (?: (?<![ '"(`].) | (?![ '")`,.]) )""",
@@ -70,9 +71,9 @@ def _damage_in(text: str, key: str, schema: Schema) -> str | None:
     controls = not text.isprintable()
     if controls and (what := torn(text, key)):
         return f"found {what} whose backslash was read as an escape; write \\\\ for a backslash"
-    if (controls or "\ufffd" in text) and _LOST_LETTER.search(text):
+    if (controls or "\ufffd" in text) and _ODD.search(text) and _LOST_LETTER.search(text):
         return "found a control or replacement character in place of a letter; write the letter"
-    if "\\" in text and _UNDECODED.search(text) and not _CODE.search(text):
+    if ("\\u" in text or "\\x" in text) and _UNDECODED.search(text) and not _CODE.search(text):
         return "found an escape that was escaped again, in place of a letter; write the letter"
     return "found the same text over and over in this string" if _loops(text) else None
 

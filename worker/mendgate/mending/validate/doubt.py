@@ -66,12 +66,12 @@ def _doubt(words: str, unrecognised: str, value: Json, schema: Schema) -> str:
         return ""
     if _holds_any(said, _field_spellings(schema) or _spellings(_keys_in(value))):
         return "the words beside the answer name one of its fields"
-    stated = f"{_text_of(value)}\n{_stated_by(schema)}"
-    if _has_another_figure(said, stated.lower()):
+    if _has_another_figure(said, value, schema):
         return "the words beside the answer hold a figure that it does not"
-    if _units(said) | _currencies(unrecognised) <= _units_stated(value, schema):
-        return ""
-    return "the words beside the answer name a unit or a currency that it does not"
+    named = _units(said) | _currencies(unrecognised) | _lone_symbols(said)
+    if named and not named <= _units_stated(value, schema):
+        return "the words beside the answer name a unit or a currency that it does not"
+    return ""
 
 
 def _announces_a_unit(preamble: str, value: Json, schema: Schema) -> bool:
@@ -95,13 +95,17 @@ def _names_another_choice(words: str, value: Json, schema: Schema) -> bool:
     short = [choice for choice in others if len(choice) <= len(" AB ") and choice.isupper()]
     others = [choice.lower() for choice in {*others} - {*short}]
     others += [f" {not flag} ".lower() for flag in flags if (not flag) not in flags]
-    return _holds_any(words, short) or _holds_any(phrases.without_courtesies(words), others)
+    said = phrases.without_courtesies(words) if others else ""
+    return _holds_any(words, short) or _holds_any(said, others)
 
 
-def _has_another_figure(said: str, stated: str) -> bool:
+def _has_another_figure(said: str, value: Json, schema: Schema) -> bool:
     """A figure is stated if it is spelt the same there, or has a reading that is."""
-    known = {mention.value for mention in _mentions(stated)}
     mentions = _mentions(said)
+    if not (mentions or _FIGURE.search(said)):
+        return False
+    stated = _stated(value, schema).lower()
+    known = {mention.value for mention in _mentions(stated)}
     rest = list(said)
     for mention in mentions:
         if mention.value in known:
@@ -124,6 +128,13 @@ def _units(text: str) -> set[Unit]:
     return units_in(text) | {unit for unit in after_figures if unit}
 
 
+def _lone_symbols(text: str) -> set[Unit]:
+    """A symbol such as "ng" is a unit without a figure too, if little else is on its line."""
+    lines = (line.strip(" /*#().").split() for line in text.splitlines())
+    found = (unit_named(words[-1]) for words in lines if 0 < len(words) < 3)
+    return {unit for unit in found if unit}
+
+
 def _currencies(text: str) -> set[Unit]:
     """Also those that the table of units lacks."""
     signs = _CURRENCY.findall(text)
@@ -131,14 +142,16 @@ def _currencies(text: str) -> set[Unit]:
 
 
 def _units_stated(value: Json, schema: Schema) -> set[Unit]:
-    text = f"{_text_of(value)}\n{_stated_by(schema)}"
+    text = _stated(value, schema)
     endings = (unit_named(split_name(key)[-1]) for key in _keys_in(value))
     return _units(text) | _currencies(text) | {unit for unit in endings if unit}
 
 
-def _text_of(value: Json) -> str:
+def _stated(value: Json, schema: Schema) -> str:
+    """To leave out the end of a long answer can only add doubt."""
     keys = (" ".join(split_name(key)) for key in _keys_in(value))
-    return "\n".join([*keys, *(str(leaf) for _, leaf in leaves(value))])
+    own = "\n".join([*sorted(keys), *(str(leaf) for _, leaf in leaves(value))])
+    return f"{own[:_MOST_CHARS]}\n{_stated_by(schema)}"
 
 
 def _keys_in(value: Json) -> set[str]:
