@@ -1,7 +1,6 @@
 """Images and documents, from the producer's prompt to the repair model's request."""
 
 import base64
-import json
 
 import pytest
 from langchain_core.messages import HumanMessage
@@ -56,9 +55,9 @@ def test_both_readings_get_it_as_a_part_and_never_as_text(client, model, part, s
         result = followed(model, failure).result
         assert (result["value"], result["decision"]["confidence"]) == (VALUE, 0.8)
     for asked in model.asked:
-        words, *parts = asked.body["messages"][1]["content"]
+        words, *parts, _ = asked.body["messages"][1]["content"]
         assert parts == [sent]
-        assert json.loads(words["text"])["original_prompt"] == "Read this."
+        assert words["text"].splitlines()[-2] == "Read this."
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`repair`, `check` and `run` decide alike, with one function for a model."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ COMPARED = ("route", "decision", "value", "proposal", "salvage", "supplied", "ed
 
 def ask(messages, schema):
     """Gives the last number of the source for every field, which is right now and then."""
-    source = json.loads(messages[-1]["content"]).get("original_prompt", "")
+    source = "".join(re.findall(r"(?s)<source-\w+>(.*)</source-", messages[-1]["content"]))
     numbers = [word.rstrip(".") for word in source.split() if word[0].isdigit()]
     return json.dumps(dict.fromkeys(schema.get("required", ()), [*numbers, "?"][-2:][0]))
 

@@ -24,12 +24,12 @@ NODE = {"type": "object", "properties": {"v": {"$ref": "#/$defs/n"}, "in": {"$re
 )
 def test_each_kind_of_reference(field, more):
     schema = compile_schema({"properties": {"net": NUMBER, "tax": field}, **more})
-    sent = reply_schema(schema, ["tax"])
+    sent = reply_schema(schema, [("tax",)])
     assert [*sent["properties"]] == ["tax"]
     assert [bool(compile_schema(sent).errors({"tax": v})) for v in (1, "x")] == [False, True]
 
 
 def test_a_reference_to_the_root_still_means_the_whole_schema():
-    sent = reply_schema(compile_schema({**NODE, "$defs": {"n": NUMBER, "unused": {}}}), ["in"])
+    sent = reply_schema(compile_schema({**NODE, "$defs": {"n": NUMBER, "unused": {}}}), [("in",)])
     assert set(sent["$defs"]) == {"root", "n"}
     assert [bool(compile_schema(sent).errors({"in": {"v": v}})) for v in (1, "x")] == [False, True]

@@ -29,8 +29,8 @@ def test_it_has_the_source_and_neither_the_failed_text_nor_the_first_reply(model
     assert (result["value"], result["attempts"]) == (VALUE, 1)
     assert result["decision"]["confidence"] == 0.85
     _, second = model.asked
-    assert second.data.keys() == {"original_prompt", "context", "schema", "reply_schema"}
-    assert list(second.data["reply_schema"]["properties"]) == ["total"]
+    assert second.data == {"fields": ["/total"]}
+    assert all(part in second.body["messages"][1]["content"] for part in (SOURCE, "Leeds"))
     assert "Zebedee" not in json.dumps(second.body)
     assert result["failure"]["history"][0]["second_response"] == '{"total": 418.65}'
 

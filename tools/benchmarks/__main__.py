@@ -16,6 +16,7 @@ from tools.benchmarks import (
     memory,
     repairs,
     throughput,
+    tokens,
 )
 from tools.harness.kafka import real_kafka
 
@@ -23,6 +24,7 @@ PARTS = (
     "commands",
     "in-process",
     "evidence",
+    "tokens",
     "throughput",
     "latency",
     "memory",
@@ -54,7 +56,9 @@ with tempfile.TemporaryDirectory() as scratch:
         in_process.measure()
     if "evidence" in parts:
         evidence.measure()
-    if set(parts) <= {"commands", "in-process", "evidence"}:
+    if "tokens" in parts:
+        tokens.measure()
+    if set(parts) <= {"commands", "in-process", "evidence", "tokens"}:
         sys.exit()
     with real_kafka(folder) as bootstrap:
         if "throughput" in parts:

@@ -30,16 +30,22 @@ class Asked:
 
     @property
     def data(self):
-        content = self.body["messages"][-1]["content"]
-        return json.loads(content if isinstance(content, str) else content[0]["text"])
+        return request_in(self.body["messages"])
 
     @property
     def is_blind(self):
-        return not (self.is_probe or self.is_for_judge or "failed_answer" in self.data)
+        return not (self.is_probe or self.is_for_judge or "instructions" in self.data)
 
     @property
     def is_for_judge(self):
         return not self.is_probe and "gate_decision" in self.data
+
+
+def request_in(messages):
+    """The JSON that a repairer's or the judge's message ends in."""
+    content = messages[-1]["content"]
+    text = content if isinstance(content, str) else content[-1]["text"]
+    return json.loads(text.rpartition("\n")[2].removeprefix("Request: "))
 
 
 def completion(content, finish_reason="stop", **message):

@@ -93,6 +93,7 @@ class Client:
         output: Any,
         *,
         ask: Ask | None = None,
+        second_ask: Ask | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         report: Literal["unrepaired", "all"] = "unrepaired",
         **options: Unpack[RepairOptions],
@@ -104,7 +105,7 @@ class Client:
         Raises what `mendgate.repair` raises, once the failure is reported. Raises DeliveryError
         if Kafka does not take it, unless there is a value to return.
         """
-        return self._repair(schema, output, ask, report, options, Waiting(timeout))
+        return self._repair(schema, output, (ask, second_ask), report, options, Waiting(timeout))
 
     async def arepair(
         self,
@@ -112,13 +113,14 @@ class Client:
         output: Any,
         *,
         ask: Ask | None = None,
+        second_ask: Ask | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         report: Literal["unrepaired", "all"] = "unrepaired",
         **options: Unpack[RepairOptions],
     ) -> Outcome[T]:
         """`repair`, for asyncio. Once it is cancelled, it starts no request and no report."""
         waiting = Waiting(timeout)
-        work = partial(self._repair, schema, output, ask, report, options, waiting)
+        work = partial(self._repair, schema, output, (ask, second_ask), report, options, waiting)
         return await off_the_loop(work, waiting)
 
     def report_output(
@@ -266,14 +268,14 @@ class Client:
         self,
         schema: Any,
         output: Any,
-        ask: Ask | None,
+        asks: tuple[Ask | None, Ask | None],
         report: str,
         options: RepairOptions,
         waiting: Waiting,
     ) -> Outcome[Any]:
         if report not in ("unrepaired", "all"):
             raise MendgateError(f'report is {report!r}. It must be "unrepaired" or "all".')
-        local = LocalRepair(self._setup, schema, output, ask, options, waiting)
+        local = LocalRepair(self._setup, schema, output, asks, options, waiting)
         keep = options.get("keep_attachments")
         keep = self._keep_attachments if keep is None else keep
 

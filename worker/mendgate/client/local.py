@@ -111,12 +111,13 @@ class LocalRepair:
         setup: LocalSetup,
         schema: Any,
         output: Any,
-        ask: Ask | None,
+        asks: tuple[Ask | None, Ask | None],
         options: RepairOptions,
         waiting: Waiting,
     ) -> None:
         schema = in_context(schema, options.get("validation_context"))
-        self._setup, self._ask, self._waiting, self.model = setup, ask, waiting, schema
+        self._setup, self._waiting, self.model = setup, waiting, schema
+        self._ask, self._second_ask = asks
         self.fields, own = split_options(schema, output, options)
         first = build_report(Kind.OUTPUT, with_attachments_that_fit(self.fields, keep=True), own)
         self.options: Options = {**own, "id": first.id}
@@ -156,9 +157,16 @@ class LocalRepair:
     def attempt(self, due: DueRepair) -> Entry:
         self.history = due.document.get("history") or []
         chat = self._chat(self._ask and checked(self._ask, "ask"))
-        entry = LlmRepairer(self.decider, chat).attempt(due)
-        self.history = [*self.history, entry]
-        return entry
+        second, waiting = None, self._waiting
+        if self._second_ask and self._second_ask != self._ask:
+            function = checked(self._second_ask, "second_ask")
+            second = FunctionChat(function, waiting.stop, waiting.loop, "second_ask")
+        entry: Entry = {}
+        try:
+            return LlmRepairer(self.decider, chat, second).attempt(due, entry)
+        finally:
+            if entry.keys() & {"model_response", "second_response", "error_type"}:
+                self.history = [*self.history, entry]
 
     def stop(self) -> None:
         self._waiting.stop.set()

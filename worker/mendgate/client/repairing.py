@@ -20,6 +20,7 @@ def repair(
     output: Any,
     *,
     ask: Ask | None = None,
+    second_ask: Ask | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     config: str | Path | None = None,
     **options: Unpack[RepairOptions],
@@ -28,12 +29,13 @@ def repair(
 
     It takes what `Client.report_output` takes. `ask(messages, schema)` is your own call of a
     model, plain or async. Without it the configured model is asked, and with neither there is no
-    attempt. Settings come from `MENDGATE_*` variables and `config`, or else `mendgate.toml`.
+    attempt. `second_ask` calls another model, whose blind second reading is a witness for a value.
+    Settings come from `MENDGATE_*` variables and `config`, or else `mendgate.toml`.
 
     Raises MendgateError. After `timeout` seconds that is a TimeoutError too.
     """
-    waiting = Waiting(timeout)
-    return LocalRepair(current_setup(config), schema, output, ask, options, waiting).run()
+    setup, waiting = current_setup(config), Waiting(timeout)
+    return LocalRepair(setup, schema, output, (ask, second_ask), options, waiting).run()
 
 
 async def arepair(
@@ -41,11 +43,12 @@ async def arepair(
     output: Any,
     *,
     ask: Ask | None = None,
+    second_ask: Ask | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     config: str | Path | None = None,
     **options: Unpack[RepairOptions],
 ) -> Outcome[T]:
     """`repair`, for asyncio. Once it is cancelled, it makes no further request."""
     setup, waiting = current_setup(config), Waiting(timeout)
-    local = LocalRepair(setup, schema, output, ask, options, waiting)
+    local = LocalRepair(setup, schema, output, (ask, second_ask), options, waiting)
     return local.at_once() or await off_the_loop(local.run, waiting)

@@ -38,6 +38,7 @@ class PolicyTerms(BaseModel):
     fallback_model: str | None = None
     second_reading: bool | None = None
     second_model: str | None = None
+    max_pieces: int | None = Field(None, ge=1)
     derived: tuple[str, ...] = ()
     trusted: tuple[str, ...] = ()
     spot_check: float = Field(0.0, ge=0, le=1)

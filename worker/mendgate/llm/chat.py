@@ -1,6 +1,6 @@
 """What it means to ask a model: chat messages and a schema go in, and a text comes out."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
@@ -13,6 +13,10 @@ from mendgate.values.exact import Json, as_text
 
 _CHARS_PER_TOKEN = 3
 _TOKENS_PER_ATTACHMENT = 1500
+_AT_LEAST_A_TOKEN = re.compile(r"[\u3040-\ud7af]{1,3}|[^\W\d]+|\d{1,3}")
+"""A word, or up to three digits or East Asian characters."""
+_SMALLEST_WINDOW = 1024
+_OFF_THE_WINDOW = range(-3, 2)
 
 
 class Trouble(StrEnum):
@@ -54,12 +58,29 @@ class ChatRequest:
 
     @property
     def estimated_tokens(self) -> int:
+        return sum(
+            _TOKENS_PER_ATTACHMENT if text is None else len(text) // _CHARS_PER_TOKEN
+            for text in self._texts()
+        )
+
+    def was_cut(self, tokens: int) -> bool:
+        """Ollama cuts a prompt to its context window or half of it, and only the count shows that.
+
+        No tokeniser is known here, so the count must be far too low, or low and a window's size.
+        """
+        if tokens < _SMALLEST_WINDOW - 1:
+            return False
+        text = "\n".join(filter(None, self._texts()))
+        fewest = len(_AT_LEAST_A_TOKEN.findall(text))
+        if any((tokens + off).bit_count() == 1 for off in _OFF_THE_WINDOW):
+            return tokens < max(fewest, len(text) / 4.5)
+        return tokens < min(fewest, len(text) / 8)
+
+    def _texts(self) -> list[str | None]:
+        """None stands for an attachment."""
         contents = (message["content"] for message in self.messages)
         parts = (p for c in contents for p in ([{"text": c}] if isinstance(c, str) else c))
-        return sum(
-            len(part["text"]) // _CHARS_PER_TOKEN if "text" in part else _TOKENS_PER_ATTACHMENT
-            for part in parts
-        )
+        return [part.get("text") for part in parts]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +113,5 @@ class Chat(Protocol):
     def stop(self) -> None: ...
 
 
-def chat_messages(
-    system: str, user: str, attachments: Sequence[Json] = ()
-) -> list[dict[str, Json]]:
-    content = [{"type": "text", "text": user}, *attachments] if attachments else user
-    return [{"role": "system", "content": system}, {"role": "user", "content": content}]
+def chat_messages(system: str, user: str | list[Json]) -> list[dict[str, Json]]:
+    return [{"role": "system", "content": system}, {"role": "user", "content": user}]

@@ -34,8 +34,14 @@ class FunctionChat:
 
     paused = None
 
-    def __init__(self, ask: Ask, stop: Stop, loop: asyncio.AbstractEventLoop | None = None) -> None:
-        """What `ask` returns is awaited on `loop`, where the caller's async client lives."""
+    def __init__(
+        self, ask: Ask, stop: Stop, loop: asyncio.AbstractEventLoop | None = None, name: str = ""
+    ) -> None:
+        """What `ask` returns is awaited on `loop`, where the caller's async client lives.
+
+        `name` stands for the model of an answer that names none. It defaults to the function's.
+        """
+        self._name = name or getattr(ask, "__name__", "ask")
         self._ask, self._stop, self._loop = ask, stop, loop
 
     def stop(self) -> None:
@@ -59,7 +65,7 @@ class FunctionChat:
         except Exception as error:
             cause = f"{type(error).__name__}: {describe(error)}".rstrip(".")
             raise AskError(f"The function that asks the model raised {cause}.") from error
-        return _completion(returned, request, getattr(self._ask, "__name__", "ask"))
+        return _completion(returned, request, self._name)
 
     def _call(self, request: ChatRequest) -> Any:
         schema = _OF_A_PROBE if request.schema is None else request.schema

@@ -29,18 +29,18 @@ class Excerpt:
         self._places: dict[Path, tuple[str, str]] = {}
         self._waiting: list[Subschema] = []
 
-    def of(self, fields: dict[str, Json]) -> tuple[dict[str, Json], dict[str, Json]]:
-        """The fields, and the keywords that hold their definitions. Raises UnfollowedError."""
-        copies = {name: self._copy(field) for name, field in fields.items()}
+    def definitions(self) -> dict[str, Json]:
+        """The keywords that hold what the copies refer to. Raises UnfollowedError."""
         definitions: dict[str, Json] = {}
         while self._waiting:
             path = self._waiting.pop(0).path
             holder, name = self._places[path]
-            copy = self._copy(value_at(self._graph.document, path))
+            copy = self.copy(value_at(self._graph.document, path))
             definitions.setdefault(holder, {})[name] = copy
-        return copies, definitions
+        return definitions
 
-    def _copy(self, source: Json) -> Json:
+    def copy(self, source: Json) -> Json:
+        """Raises UnfollowedError."""
         copy = loads(dumps(source))
         self._rewrite(source, copy)
         return copy

@@ -117,6 +117,7 @@ class Settings(Section):
     model_tokens_per_hour: int | None = Field(None, ge=1)
     second_reading: bool = True
     second_model: str | None = None
+    max_pieces: int = Field(20, ge=1)
     prompts: Path | None = None
     judge: bool = False
     judge_model: str | None = None

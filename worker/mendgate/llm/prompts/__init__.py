@@ -8,6 +8,7 @@ from mendgate.errors import MendgateError
 from mendgate.values.exact import digest
 
 BUNDLED = Path(__file__).parent
+_SECOND = "second-reading"
 _VERSION_LINE = re.compile(r"\Aversion: *(\S+) *\n")
 
 
@@ -19,7 +20,10 @@ class Prompt:
 
 
 def load_prompt(name: str, folder: Path | None) -> Prompt:
-    known = sorted(file.name for file in BUNDLED.glob("*.md"))
+    """A second reading has the repair's prompt, for the provider's cache, unless given its own."""
+    if name == _SECOND and not (folder and (folder / f"{name}.md").exists()):
+        name = "repair"
+    known = sorted([*(file.name for file in BUNDLED.glob("*.md")), f"{_SECOND}.md"])
     if folder and not any((folder / file).exists() for file in known):
         raise MendgateError(f'The prompts folder "{folder}" has none of {", ".join(known)}.')
     file = next(f for d in (folder or BUNDLED, BUNDLED) if (f := d / f"{name}.md").exists())

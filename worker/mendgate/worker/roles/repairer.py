@@ -38,7 +38,8 @@ class RepairerRole(PooledRole):
         self.name = NAMES[kind]
         self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
         self._kind, self._repairer, self._pool = kind, repairer, Pool(settings.concurrency)
-        two_readings = 2 * (settings.model_timeout + settings.decision_timeout)
+        pieces = max(terms.max_pieces or settings.max_pieces for terms in settings.policy.all_terms)
+        two_readings = 2 * pieces * (settings.model_timeout + settings.decision_timeout)
         self.longest_job = max(two_readings, settings.repairer_timeout if settings.repairer else 0)
         self._limits, self._metrics, self._tracer = limits, metrics, tracer
 
