@@ -273,3 +273,12 @@ def test_a_draft_is_no_answer(given, value):
 )
 def test_thinking_and_cached_tokens_count_once(body):
     assert sum(tokens_in(body).values()) == 8120
+
+
+def test_half_a_character_in_a_response_is_no_exception():
+    beside = completion(content="Half: \ud83d", tool_calls=[tool_call("a", ONE)] * 2).model_dump()
+    assert mendgate.repair(Receipt, beside).value is None
+    with pytest.raises(MendgateError, match="no JSON"):
+        mendgate.repair(
+            Receipt, message(BLOCKS[0].model_copy(update={"input": {"shop": "\ud83d"}}))
+        )

@@ -106,7 +106,7 @@ def print_story(story: Sequence[Result], repairer: str) -> None:
     last = story[-1]
     failure = last["failure"] or {}
     console().print(Text.assemble(text(last["id"], "bold"), " → ", text(last["route"])))
-    if "tool" in failure:
+    if failure.get("kind") == "tool_call":
         _field("call", shorten(f"{failure['tool']} {as_text(failure.get('arguments'))}", 200))
     elif "output" in failure:
         _field("output", shorten(as_text(failure["output"]), 200).replace("\n", "↵"))

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from mendgate.reading.finish_reasons import has_ended, is_cut_off
 from mendgate.records.prompt import Call, call_in, is_reasoning
+from mendgate.schema.scalars import unusable
 from mendgate.values.exact import Json
 from mendgate.values.paths import leaves
 
@@ -89,6 +90,8 @@ class Response:
         parsed = [call.arguments for call in self.calls if not isinstance(call.arguments, str)]
         if any(_may_be_rounded(value) for _, value in leaves(parsed)):
             raise ResponseError("was parsed with a number as a float, which may have rounded it")
+        if next(unusable(parsed), None):
+            raise ResponseError("has parsed arguments that are no JSON")
         if parsed and reason is None and (whole or not all(parsed)):
             raise ResponseError("has parsed arguments and no finish reason, which can hide a cut")
         if parsed and reason and not (has_ended(reason) or is_cut_off(reason)):

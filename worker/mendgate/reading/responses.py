@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from mendgate.reading.messages import Response, ResponseError, is_message
 from mendgate.reading.streams import joined
 from mendgate.records.result import Usage
-from mendgate.values.exact import Json, as_text
+from mendgate.values.exact import Json
 from mendgate.values.paths import value_at
-from mendgate.values.text import shorten
+from mendgate.values.text import printable, shorten
 
 _REASONS = ("finish_reason", "finishReason", "stopReason", "stop_reason", "done_reason")
 _MODELS = ("model", "modelVersion", "model_version")
@@ -33,7 +33,7 @@ class RequestFailedError(ResponseError):
 
     def __init__(self, error: Json) -> None:
         said = error.get("message") or error if isinstance(error, dict) else error
-        super().__init__(f"says that the request failed ({shorten(as_text(said), 200)})")
+        super().__init__(f"says that the request failed ({printable(shorten(str(said), 200))})")
         self.error = error
 
 

@@ -39,7 +39,9 @@ class _Stream:
                 self.has_rivals |= bool(others or candidate.get("index"))
                 self._append((candidate.get("content") or {}).get("parts"))
                 self._end(candidate.get("finishReason") or candidate.get("finish_reason"))
-            case {"done": bool(), "model": _}:  # Ollama
+            case {"done": bool(), "model": _} if (
+                "message" in event or "response" in event
+            ):  # Ollama
                 self._append([event.get("message"), event.get("response")])
                 self._end(event.get("done_reason"))
             case {"type": "error"} if self.blocks or self.about or "sequence_number" in event:

@@ -1,5 +1,6 @@
 """A pydantic type as a schema. Its word is the last, whatever its JSON Schema says."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,13 +58,18 @@ class PydanticType:
 
     def instance(self, value: Json) -> Any:
         """What pydantic makes of the value's JSON, with every digit. Raises ValidationError."""
-        made = self.adapter.validate_json(dumps(value), context=self.context)
-        numbers = [n for _, n in leaves(value) if type(n) is Decimal and repr(float(n)) != str(n)]
-        # pydantic reads JSON's fractions as floats, so a Decimal loses 1.50's last digit too.
-        is_rounded = any(Decimal(repr(float(n))) != n for n in numbers)
-        if is_rounded or (numbers and self._uses("decimal")):
+        text = dumps(value)
+        made = self.adapter.validate_json(text, context=self.context)
+        # pydantic reads JSON's fractions as floats, so a Decimal would lose 1.50's last digit too.
+        exact = json.loads(
+            text, parse_float=lambda n: float(n) if repr(float(n)) == n else Decimal(n)
+        )
+        numbers = [n for _, n in leaves(exact) if type(n) is Decimal]
+        if any(Decimal(repr(float(n))) != n for n in numbers) or (
+            numbers and self._uses("decimal")
+        ):
             with suppress(Exception):  # A validator may take only what JSON gives.
-                return self.adapter.validate_python(value, strict=False, context=self.context)
+                return self.adapter.validate_python(exact, strict=False, context=self.context)
         return made
 
     def reads_raw_input(self) -> bool:

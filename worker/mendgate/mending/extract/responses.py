@@ -1,5 +1,6 @@
 """A provider's response as an output: when a value is one, and how a record keeps one."""
 
+import json
 from contextlib import suppress
 
 from mendgate.mending import phrases
@@ -9,7 +10,7 @@ from mendgate.reading.messages import Response, ResponseError
 from mendgate.reading.responses import Envelope, envelope_of
 from mendgate.records.prompt import call_in
 from mendgate.schema.places import Place
-from mendgate.values.exact import Json, as_text, dumps
+from mendgate.values.exact import Json, as_text
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import value_at
 
@@ -75,7 +76,8 @@ def as_output(
         {"type": "function", "function": {"name": call.name, "arguments": as_text(call.arguments)}}
         for call in response.calls
     ]
-    return dumps({"role": "assistant", "content": response.text, "tool_calls": calls}).decode()
+    message = {"role": "assistant", "content": response.text, "tool_calls": calls}
+    return json.dumps(message, ensure_ascii=False)  # It takes half a surrogate pair, left by a cut.
 
 
 def without_response(value: Json) -> Json:
