@@ -1,7 +1,6 @@
 """What a client reads of topics that others write to as well."""
 
 from collections import Counter
-from decimal import Decimal
 
 from pydantic import BaseModel
 
@@ -92,11 +91,11 @@ def test_outcomes_of_a_tool_are_found_by_its_result_its_key_or_its_name(stack):
         key="order-7",
     )
     stack.drain()
-    with Client(stack.bootstrap, prefix=stack.prefix, timeout=Decimal(5)) as client:
+    with Client(stack.bootstrap, prefix=stack.prefix) as client:
 
         def found(model, **options):
             return {outcome.id for outcome in client.outcomes(model, **options)}
 
         assert found(Receipt) == found(Paid) == {"more fields", "coerced"}
-        assert found(Receipt, key="order-7", wait=Decimal(0)) == {"more fields", "coerced", "held"}
+        assert found(Receipt, key="order-7", wait=0) == {"more fields", "coerced", "held"}
         assert "held" in found(Receipt, schema_ref="pay")

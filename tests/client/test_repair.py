@@ -102,10 +102,10 @@ def test_an_argument_of_the_wrong_type_is_named(repair, wrong):
 @either
 @pytest.mark.parametrize(
     "given",
-    [{"timeout": Decimal(5)}, {"error": ""}, {"errors": None}],
+    [{"error": ""}, {"errors": None}],
     ids=str,
 )
-def test_an_empty_argument_is_not_given_and_any_number_is_a_timeout(repair, given):
+def test_an_empty_argument_is_not_given(repair, given):
     assert repair(Invoice, GOOD, **given).status == "repaired"
 
 

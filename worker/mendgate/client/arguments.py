@@ -1,7 +1,6 @@
 """Name the argument that is of the wrong type. Its value may be a payload, so it is not quoted."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from numbers import Real
 from types import UnionType
 from typing import Any, TypeVar
@@ -24,14 +23,8 @@ def require(name: str, value: object, kind: type | UnionType, wanted: str) -> No
         raise _wrong(name, value, wanted)
 
 
-def seconds(name: str, value: Any) -> float:
-    if not isinstance(value, Real | Decimal):
-        raise _wrong(name, value, "a number of seconds")
-    return float(value)
-
-
-def seconds_or_none(name: str, value: Any) -> float | None:
-    return None if value is None else seconds(name, value)
+def require_seconds(name: str, value: object) -> None:
+    require(name, value, Real, "a number of seconds")
 
 
 def _wrong(name: str, value: object, wanted: str) -> MendgateError:

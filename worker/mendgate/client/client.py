@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
-from mendgate.client.arguments import converted, seconds, seconds_or_none
+from mendgate.client.arguments import converted, require, require_seconds
 from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.failures import (
     Options,
@@ -45,7 +45,6 @@ from mendgate.settings import load_settings
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_TIMEOUT = 30
 
 
 def _for_asyncio(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
@@ -71,10 +70,10 @@ class Client:
         prefix: str | None = None,
         kafka: Mapping[str, Any] | None = None,
         config: str | Path | None = None,
-        timeout: float | None = _TIMEOUT,
+        timeout: float = 30,
         keep_attachments: bool = False,
     ) -> None:
-        timeout = _TIMEOUT if timeout is None else seconds("timeout", timeout)
+        timeout = converted("timeout", timeout, float, "a number of seconds")
         kafka = converted("kafka", kafka or {}, dict, "a dict")
         oauth_cb = kafka.pop("oauth_cb") if callable(kafka.get("oauth_cb")) else None
         settings = load_settings(
@@ -200,12 +199,8 @@ class Client:
         """
         if effect not in (None, "none", "unknown"):
             raise MendgateError(f'effect is {effect!r}. It must be "none" or "unknown".')
-        others = converted(
-            "alternatives",
-            alternatives or {},
-            lambda tools: [{"tool": name, "description": d} for name, d in tools.items()],
-            "a dict from tool to description",
-        )
+        require("alternatives", alternatives, Mapping, "a dict from tool to description")
+        others = [{"tool": name, "description": d} for name, d in (alternatives or {}).items()]
         fields = {
             **tool_fields(tool),
             **read_tool_error(error, sent_key=bool(idempotency_key)),
@@ -242,8 +237,9 @@ class Client:
         With a `wait` of None there is no limit. With an `id`, it ends at a final outcome. Without
         one, a `schema` selects its own failures, which go by its name or by `schema_ref`.
         """
-        start = converted("since", since, lambda t: t.timestamp(), "a datetime") if since else None
-        wait = seconds_or_none("wait", wait)
+        require("since", since, datetime, "a datetime")
+        require_seconds("wait", wait)
+        start = since.timestamp() if since else None
         name = None if id is None else str(id)
         selects = name is None and (schema is not None or schema_ref)
         models = self._setup.settings.schema_models

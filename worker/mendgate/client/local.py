@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mendgate.catalogue import open_catalogue
-from mendgate.client.arguments import converted, seconds_or_none
+from mendgate.client.arguments import converted, require_seconds
 from mendgate.client.failures import Options, build_report, in_context
 from mendgate.client.outcomes import Outcome, outcome_here, typed
 from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
@@ -84,7 +84,7 @@ class Waiting:
     stop: Stop = field(init=False)
 
     def __post_init__(self) -> None:
-        self.timeout = seconds_or_none("timeout", self.timeout)
+        require_seconds("timeout", self.timeout)
         if self.timeout is not None and not self.timeout >= 0:
             raise MendgateError(f"The timeout is {self.timeout}. It must be 0 or more, or None.")
         self.stop = Stop(self.timeout)

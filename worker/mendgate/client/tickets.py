@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
-from mendgate.client.arguments import seconds_or_none
+from mendgate.client.arguments import require_seconds
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
@@ -42,7 +42,8 @@ class WatchedTicket(Ticket[T]):
         self._sending_back = threading.Lock()
 
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
-        timeout, began = seconds_or_none("timeout", timeout), time.monotonic()
+        require_seconds("timeout", timeout)
+        began = time.monotonic()
         while True:
             with self._waiting(timeout, final) as future:
                 outcome = self._typed(future.result(_left(timeout, began)))
@@ -50,7 +51,8 @@ class WatchedTicket(Ticket[T]):
                 return outcome
 
     async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
-        timeout, began = seconds_or_none("timeout", timeout), time.monotonic()
+        require_seconds("timeout", timeout)
+        began = time.monotonic()
         while True:
             with self._waiting(timeout, final) as future:
                 read = await asyncio.wait_for(asyncio.wrap_future(future), _left(timeout, began))
