@@ -51,7 +51,7 @@ _CLOSINGS: dict[str, Status] = {"reject": "rejected", "discard": "discarded"}
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome(Generic[T]):
-    """What became of a failure. Numbers with a fraction are Decimal, unless a model says not."""
+    """What became of a failure. Numbers with a fraction are Decimal, unless a type says not."""
 
     id: str
     status: Status
