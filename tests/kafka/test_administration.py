@@ -37,6 +37,23 @@ def test_apply_creates_the_topology_once(stack):
         assert len(known[resource.name].partitions) == 12
 
 
+def test_apply_waits_for_a_broker_that_is_slow_to_create_and_to_list(stack, monkeypatch):
+    cluster = Cluster(stack.settings())
+    before, create, metadata = cluster.metadata(), cluster.admin.create_topics, cluster.metadata
+    stale = iter([before] * 5)
+
+    def timing_out(topics, **options):
+        late = Future()
+        late.set_exception(KafkaException(KafkaError(KafkaError.REQUEST_TIMED_OUT)))
+        return dict.fromkeys(create(topics, **options), late)
+
+    monkeypatch.setattr(cluster.admin, "create_topics", timing_out)
+    monkeypatch.setattr(cluster, "metadata", lambda: next(stale, None) or metadata())
+    assert {(topic.status, topic.partitions) for topic in apply_topics(cluster)} == {
+        ("created", 12)
+    }
+
+
 def sizes(cluster):
     limits = {
         name: int(c["max.message.bytes"]) for name, c in cluster.configs(cluster.names).items()

@@ -8,7 +8,13 @@ from typing import Literal
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource, ResourceType
 from confluent_kafka.cimpl import NewTopic
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import (
+    RetryError,
+    Retrying,
+    retry_if_exception_type,
+    stop_after_delay,
+    wait_exponential,
+)
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
@@ -18,6 +24,7 @@ from mendgate.settings.spelling import did_you_mean
 
 _SIZE = "max.message.bytes"
 _SMALLEST_CAP = 1_000_000
+_APPEAR_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +41,7 @@ def apply_topics(cluster: Cluster, *, dry_run: bool = False) -> list[Applied]:
     if missing and not dry_run:
         if not is_embedded(before):
             _create(cluster, missing, before.brokers)
-        until_known = Retrying(
-            retry=retry_if_exception_type(MendgateError),
-            stop=stop_after_delay(REQUEST_SECONDS),
-            wait=wait_fixed(0.1),
-            reraise=True,
-        )
-        until_known(cluster.require, names)
+        _wait_for_topics(cluster)
     after = cluster.metadata().topics
     planned = cluster.settings.topics.partitions
     return [
@@ -67,6 +68,21 @@ def require_foreign(cluster: Cluster, names: Collection[str]) -> None:
             )
 
 
+def _wait_for_topics(cluster: Cluster) -> None:
+    """A busy broker lists a topic long after it has agreed to create it."""
+    try:
+        Retrying(
+            retry=retry_if_exception_type(MendgateError),
+            stop=stop_after_delay(_APPEAR_SECONDS),
+            wait=wait_exponential(0.05, 1),
+        )(cluster.require, cluster.names)
+    except RetryError:
+        raise MendgateError(
+            f"Kafka at {cluster.settings.bootstrap} has agreed to create the topics, but does not "
+            f"list them all after {_APPEAR_SECONDS} s. Check the brokers with: mendgate doctor"
+        ) from None
+
+
 def _create(cluster: Cluster, topics: list[Topic], brokers: Collection[int]) -> None:
     """A hosted cluster refuses a size above its cap, and no request asks what the cap is."""
     wanted = cluster.settings.topics
@@ -80,7 +96,9 @@ def _create(cluster: Cluster, topics: list[Topic], brokers: Collection[int]) -> 
             for name, topic in left.items()
         ]
         refusal = ""
-        for name, future in cluster.admin.create_topics(new, request_timeout=30).items():
+        for name, future in cluster.admin.create_topics(
+            new, request_timeout=_APPEAR_SECONDS
+        ).items():
             try:
                 future.result()
             except KafkaException as error:
@@ -88,7 +106,8 @@ def _create(cluster: Cluster, topics: list[Topic], brokers: Collection[int]) -> 
                 if _may_be_the_size(code, said) and cap > _SMALLEST_CAP:
                     refusal = said
                     continue
-                if code != KafkaError.TOPIC_ALREADY_EXISTS:
+                # A broker that says that it timed out goes on creating the topic.
+                if code not in (KafkaError.TOPIC_ALREADY_EXISTS, KafkaError.REQUEST_TIMED_OUT):
                     raise MendgateError(f'Cannot create topic "{name}": {said}') from None
             del left[name]
         stated = [n for n in map(int, re.findall(r"\d{7,9}", refusal)) if _SMALLEST_CAP <= n < cap]
