@@ -1,6 +1,8 @@
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from mendgate.errors import MendgateError
+from mendgate.worker.tracing import open_tracer
 from tests.support.loopback import serving
 from tests.support.records import BAD_ENUM, call, output
 
@@ -66,3 +68,42 @@ def test_each_decision_attempt_and_model_call_is_a_span_of_the_callers_trace(
     assert {e.key: e.value.string_value for e in chat.attributes}["server.address"] == "127.0.0.1"
     assert {e.key: e.value.int_value for e in chat.attributes}["gen_ai.usage.input_tokens"] == 70
     assert not any(b"A-7" in span.SerializeToString() for span in spans)
+
+
+@pytest.mark.parametrize(
+    ("variables", "service"),
+    [
+        ({}, "mendgate"),
+        ({"OTEL_RESOURCE_ATTRIBUTES": "service.name=billing,team=a"}, "billing"),
+        ({"OTEL_RESOURCE_ATTRIBUTES": "service.name=billing", "OTEL_SERVICE_NAME": "own"}, "own"),
+        ({"OTEL_TRACES_EXPORTER": "none"}, None),
+        ({"OTEL_SDK_DISABLED": "true"}, None),
+    ],
+)
+def test_the_standard_variables_apply(monkeypatch, variables, service):
+    def answer(_path, body, _headers):
+        for sent in ExportTraceServiceRequest.FromString(body).resource_spans:
+            resource.update(
+                {entry.key: entry.value.string_value for entry in sent.resource.attributes}
+            )
+        return 200, b""
+
+    resource = {}
+    with serving(answer) as url:
+        for name, value in {"OTEL_EXPORTER_OTLP_ENDPOINT": url, **variables}.items():
+            monkeypatch.setenv(name, value)
+        tracer = open_tracer(None)
+        with tracer.span("decide"):
+            pass
+        tracer.close()
+    assert resource.get("service.name") == service
+
+
+@pytest.mark.parametrize(
+    ("protocol", "message"),
+    [("grpc", "pip install opentelemetry-exporter-otlp-proto-grpc"), ("http/json", "Use http/")],
+)
+def test_a_protocol_that_cannot_be_spoken_is_refused(monkeypatch, protocol, message):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
+    with pytest.raises(MendgateError, match=message):
+        open_tracer(True)

@@ -14,7 +14,13 @@ from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.release import RELEASE
 
-_ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+_DESTINATIONS = (
+    "OTEL_TRACES_EXPORTER",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+)
+_PROTOCOLS = ("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
+_OTLP_EXPORTERS = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
 _CONTEXT = (headers.TRACEPARENT, headers.TRACESTATE)
 
 
@@ -86,10 +92,9 @@ def _messaging(operation: str, record: Incoming) -> dict[str, Any]:
 
 def open_tracer(wanted: bool | None) -> Tracer:
     """If `wanted` is None, there are spans when a collector is named and the extra is installed."""
-    if not (wanted or (wanted is None and any(map(os.environ.get, _ENDPOINTS)))):
+    if not (wanted or (wanted is None and any(map(os.environ.get, _DESTINATIONS)))):
         return Tracer()
     try:
-        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
         from opentelemetry.sdk.resources import Resource
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
@@ -97,7 +102,30 @@ def open_tracer(wanted: bool | None) -> Tracer:
         if wanted:
             raise MendgateError('Spans need OpenTelemetry. Install the "otel" extra.') from None
         return Tracer()
-    service = os.environ.get("OTEL_SERVICE_NAME", "mendgate")
-    provider = TracerProvider(resource=Resource.create({"service.name": service}))
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    names = (os.environ.get("OTEL_TRACES_EXPORTER") or "otlp").lower().replace(",", " ").split()
+    if not (exporters := [_exporter(name) for name in names if name != "none"]):
+        return Tracer()
+    resource = Resource.create()
+    if str(resource.attributes["service.name"]).startswith("unknown_service"):
+        resource = resource.merge(Resource({"service.name": "mendgate"}))
+    provider = TracerProvider(resource=resource)
+    for exporter in exporters:
+        provider.add_span_processor(BatchSpanProcessor(exporter))
     return Tracer(provider)
+
+
+def _exporter(name: str) -> Any:
+    """As the SDK finds it. Its own set-up would also install a provider for the whole process."""
+    from importlib.metadata import entry_points
+
+    if name == "otlp":
+        protocol = next(filter(None, map(os.environ.get, _PROTOCOLS)), "http/protobuf").strip()
+        if protocol not in _OTLP_EXPORTERS:
+            raise MendgateError(f'The OTLP protocol is "{protocol}". Use http/protobuf or grpc.')
+        name = _OTLP_EXPORTERS[protocol]
+    for installed in entry_points(group="opentelemetry_traces_exporter", name=name):
+        return installed.load()()
+    raise MendgateError(
+        f'The OTEL_ variables ask for the exporter "{name}", which is not installed. '
+        f"Install it with: pip install opentelemetry-exporter-{name.replace('_', '-')}"
+    )
