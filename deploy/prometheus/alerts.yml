@@ -111,6 +111,15 @@ groups:
           summary: A record has waited for a person for over 4 hours.
           runbook_url: docs/runbook.md#reviews-are-waiting
 
+      # A post is tried again at least every 5 minutes, so 3 failures in 20 mean that it stays down.
+      - alert: MendgateWebhookFailing
+        expr: sum by (webhook) (increase(mendgate_webhook_failures_total[20m])) >= 3
+        for: 25m
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} takes no message, so nobody hears of held records.
+          runbook_url: docs/runbook.md#a-webhook-is-failing
+
       - alert: MendgateWorkerDown
         expr: up{job="mendgate"} == 0
         for: 5m

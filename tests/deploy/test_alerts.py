@@ -18,6 +18,7 @@ FAILED = 'mendgate_model_requests_total{outcome="down"}'
 READY = 'mendgate_ready{role="gate"}'
 UP = 'up{job="mendgate"}'
 CONSOLE = 'up{job="mendgate-console"}'
+WEBHOOK = 'mendgate_webhook_failures_total{webhook="billing"}'
 REVIEW = 'mendgate_oldest_open_record_age_seconds{queue="human-review"}'
 
 
@@ -81,6 +82,8 @@ CASES = {
     "repairs wait in a delay": ({of("lag", "delay"): "0+900x60"}, []),
     "batches keep failing": ({of("aborts_total", "gate"): "0+5x60"}, ["BatchesAborted"]),
     "a review has waited": ({REVIEW: "14000+60x60"}, ["ReviewsWaiting"]),
+    "a webhook stays down": ({WEBHOOK: "0+1x60"}, ["WebhookFailing"]),
+    "a webhook failed for a minute": ({WEBHOOK: "0x45 7x14"}, []),
     "one worker is down": ({UP: "1x50 0x9"}, ["WorkerDown"]),
     "a worker restarts": ({UP: "1x57 0x2"}, []),
     "no worker exists": ({UP: None, READY: None}, ["NoWorkerReady"]),

@@ -3,13 +3,19 @@
 import base64
 import hmac
 import logging
+import re
+import subprocess
 import time
 
 import pytest
+import standardwebhooks
 
 from mendgate.errors import MendgateError
 from mendgate.operations.notices.messages import as_slack, notice_of
+from mendgate.operations.notices.sending import WebhookSender
 from mendgate.settings import load_settings
+from mendgate.settings.webhooks import Webhook
+from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.notify import notify_roles
 from tests.operations.samples import CARD, INCOMPLETE, PRIVATE, UNKNOWN, held, hold, named
 from tests.support.loopback import serving
@@ -64,6 +70,22 @@ def test_a_burst_is_one_signed_message_and_a_dead_endpoint_is_told_after_a_resta
     assert not any(secret in log + caplog.text for secret in ("-token", SECRET))
 
 
+def test_a_secret_made_as_advised_verifies_with_the_standards_library_and_failures_count():
+    def answer(_path, body, headers):
+        verified.append(standardwebhooks.Webhook(secret).verify(body, dict(headers)))
+        return (503 if len(verified) == 1 else 200), b""
+
+    with pytest.raises(ValueError, match="needs a secret") as raised:
+        Webhook(url="http://h")
+    advice = re.search(r"one with: (.*?)\. For", str(raised.value))[1]
+    secret = subprocess.check_output(advice, shell=True, text=True).strip()
+    verified, failures = [], []
+    with serving(answer) as url:
+        sender = WebhookSender("a", Webhook(url=url, secret=secret), "", lambda: failures.append(1))
+        assert sender.deliver([notice_of(held(INCOMPLETE), "")])
+    assert ([message["count"] for message in verified], len(failures)) == ([1, 1], 1)
+
+
 def test_an_id_is_masked_and_stays_text_in_slack():
     record = held(PRIVATE | {"id": f"<!channel> & `*{CARD}*`\n@here"}, mask=["card_number"])
     text = as_slack([notice_of(record, "http://c")] * 12, "http://c")["text"]
@@ -83,5 +105,5 @@ def test_an_id_is_masked_and_stays_text_in_slack():
 def test_a_wrong_webhook_is_refused_without_its_address(tmp_path, table, message):
     (file := tmp_path / "a.toml").write_text(f'policy.recipient = "billing"\n[webhooks]\n{table}')
     with pytest.raises(MendgateError, match=message) as raised:
-        notify_roles(load_settings(file))
+        notify_roles(load_settings(file), Metrics())
     assert "token" not in str(raised.value)

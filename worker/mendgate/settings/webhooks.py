@@ -35,7 +35,8 @@ class Webhook(Section):
         if (self.secret or self.format == "json") and len(self.key) < MIN_SECRET_CHARS:
             raise ValueError(
                 f"it needs a secret of {MIN_SECRET_CHARS} or more characters to sign with. Make "
-                'one with: openssl rand -hex 24. For Slack, set format = "slack"'
+                f"one with: echo {_ENCODED}$(openssl rand -base64 24). For Slack, set format = "
+                '"slack"'
             )
         return self
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import httpx
@@ -39,8 +39,10 @@ class NotTakenError(Exception):
 
 
 class WebhookSender:
-    def __init__(self, name: str, webhook: Webhook, console: str) -> None:
-        self._webhook, self._console = webhook, console
+    def __init__(
+        self, name: str, webhook: Webhook, console: str, on_failure: Callable[[], None]
+    ) -> None:
+        self._webhook, self._console, self._on_failure = webhook, console, on_failure
         self._log = structlog.get_logger().bind(webhook=name)
         self.stopping = threading.Event()
         self.failing = False
@@ -82,6 +84,7 @@ class WebhookSender:
         error = state.outcome and state.outcome.exception()
         assert isinstance(error, NotTakenError)
         self.failing = True
+        self._on_failure()
         self._log.warning("webhook failed", cause=str(error), tries=state.attempt_number)
         return min(max(_BACKOFF(state), error.retry_after), _LONGEST_WAIT)
 

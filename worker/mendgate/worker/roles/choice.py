@@ -67,7 +67,7 @@ def build_roles(
     if settings.webhooks and "notify" in (settings.roles or offered):
         from mendgate.worker.roles.notify import notify_roles
 
-        offered["notify"] = notify_roles(settings)
+        offered["notify"] = notify_roles(settings, metrics)
     if settings.policy.lookups and "lookup" in (settings.roles or offered):
         lookups = Lookups(settings.policy, settings.lookup_timeout)
         offered["lookup"].append(LookupRole(decider, lookups, settings.concurrency))

@@ -17,6 +17,7 @@ from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from mendgate.settings.spelling import did_you_mean
 from mendgate.settings.webhooks import OTHERS
+from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job, Role
 
 _MOST_IN_A_MESSAGE = {"json": 1000, "slack": 20_000}
@@ -28,11 +29,14 @@ class NotifyRole(Role):
     longest_job = math.inf
     """An endpoint that is down must not make the worker unready."""
 
-    def __init__(self, recipient: str, settings: Settings) -> None:
+    def __init__(self, recipient: str, settings: Settings, metrics: Metrics) -> None:
         self.name, self._recipient = f"notify-{recipient.casefold()}", recipient.casefold()
         self._settings, self._webhook = settings, settings.webhooks[recipient]
         self._served = {name.casefold() for name in settings.webhooks}
-        self._sender = WebhookSender(recipient, self._webhook, settings.console.address)
+        failures = metrics.webhook_failures.labels(recipient)
+        self._sender = WebhookSender(
+            recipient, self._webhook, settings.console.address, failures.inc
+        )
         self._untold: dict[Position | str, Notice] = {}
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._tell, name=THREAD, daemon=True)
@@ -89,7 +93,7 @@ class NotifyRole(Role):
                     self._untold.pop(at, None)
 
 
-def notify_roles(settings: Settings) -> list[Role]:
+def notify_roles(settings: Settings, metrics: Metrics) -> list[Role]:
     """Raises MendgateError for a webhook that no record could reach."""
     named = [terms.recipient for terms in settings.policy.all_terms if terms.recipient]
     for name in settings.webhooks:
@@ -98,4 +102,4 @@ def notify_roles(settings: Settings) -> list[Role]:
                 f'There is a webhook for "{name}", but the policy names no such recipient.'
                 f'{did_you_mean(name, named)} The webhook "{OTHERS}" is told of all other records.'
             )
-    return [NotifyRole(name, settings) for name in settings.webhooks]
+    return [NotifyRole(name, settings, metrics) for name in settings.webhooks]
