@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import pytest
 
+from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
 from mendgate.gate.policy import Policy
 from mendgate.operations.actions.request import ActionRequest
@@ -17,6 +18,7 @@ from tests.operations.samples import (
     DRIFTED,
     HELD_CALL,
     INCOMPLETE,
+    PAYMENT,
     PRIVATE,
     UNKNOWN,
     hold,
@@ -132,6 +134,21 @@ def test_an_index_made_without_a_mask_does_not_serve_a_policy_with_one(stack):
         assert ids(queues, REVIEW, text="Lyon") == []
         assert ids(queues, REVIEW, text="1234") == ids(queues, REVIEW, text="411") == []
         assert b"1111 1234" not in queues.index.database.path.read_bytes()
+
+
+def test_a_mask_shows_the_names_that_the_catalogue_declares_and_no_other_key(stack, tmp_path):
+    (tmp_path / "payment.json").write_text(json.dumps(PAYMENT))
+    text = {"payer": {"card_number": "1"}, "memo": 5, "total": 7, "Ramona": 1}
+    failure = output(text, schema=None, schema_ref="payment", id="p", errors=["odd"])
+    hold(stack.apply(), failure, catalogue=FolderCatalogue(tmp_path))
+    policy = Policy(schemas={"payment": {"mask": ["payer.card_number"]}})
+
+    with Queues(stack.settings(schemas=tmp_path, policy=policy)) as queues:
+        assert ids(queues, REVIEW, text="Ramona") == []
+        assert queues.read(queues.find(REVIEW, "p")).shown["proposal"] == {
+            "payer": {"card_number": "[masked]"},
+            **dict.fromkeys(("memo", "total", "[withheld]"), "[withheld]"),
+        }
 
 
 def test_what_other_programs_wrote_is_listed_or_passed_over(stack):

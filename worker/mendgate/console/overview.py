@@ -58,7 +58,7 @@ def overview(context: Context) -> Response:
 
 
 def by_route(index: Index, minutes: int, bars: int, now: float) -> Chart:
-    """Each failure once, at its first decision, by where it is now."""
+    """Each failure once, at its first decision, by its latest route."""
     width = minutes * 60
     selected = Selected(index, Filter(since=(int(now // width) - bars + 1) * width))
     starts = range(selected.span[0], selected.span[0] + bars * width * 1000, width * 1000)

@@ -37,7 +37,7 @@ def standings_of(entry: Json, mask: Mask, *, is_named: bool) -> dict[str, list[S
             path, trusted = supplied["path"], evidence.get("witness") == "trusted"
             wants = evidence.get("wants_witness") and is_named and mask.path(path) == path
             found[path] = [
-                *[Standing.ACCEPTED] * (evidence["score"] > 0),
+                *[Standing.ACCEPTED] * (evidence["score"] > 0 and path not in found),
                 *[Standing.UNWITNESSED] * bool(trusted or wants),
                 *[Standing.TRUSTED] * trusted,
             ]
