@@ -44,7 +44,8 @@ def _check_masks(settings: Settings, own: FolderCatalogue) -> None:
         for mask in masks.get(name.casefold(), ()) if schemas else ():
             is_outside = steps_of(mask)[0] in ("meta", "context")
             if not (is_outside or any(can_match(mask, schema) for schema in schemas)):
-                hint = did_you_mean(steps_of(mask)[-1], sorted(declared_names(schemas[-1].document)))
+                names = sorted(declared_names(schemas[-1].document))
+                hint = did_you_mean(steps_of(mask)[-1], names)
                 raise MendgateError(
                     f'The mask "{mask}" matches no field of the schema "{name}".{hint} For a '
                     f'field outside the schema, write "meta.{mask}" or "context.{mask}".'
