@@ -52,8 +52,8 @@ def test_both_readings_get_it_as_a_part_and_never_as_text(client, model, part, s
     client.report_output(INVOICE, NO_TOTAL, prompt=asking(part), keep_attachments=True)
     model.says({"total": 418.65})
     for failure in (output(NO_TOTAL, prompt=asking(part)), client.failure):
-        result = followed(model, failure).result
-        assert (result["value"], result["decision"]["confidence"]) == (VALUE, 0.8)
+        result = followed(model, failure, second_model="other").result
+        assert (result["value"], result["decision"]["confidence"]) == (VALUE, 0.85)
     for asked in model.asked:
         words, *parts, _ = asked.body["messages"][1]["content"]
         assert parts == [sent]

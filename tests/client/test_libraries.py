@@ -85,9 +85,9 @@ class TestInstructor:
         return fails
 
     def test_its_attempts_are_kept_and_spend_nothing(self, client, fails):
-        client.report_output(Invoice, fails(NO_TOTAL, BAD_ENUM, BAD_ENUM, BAD_ENUM, BAD_ENUM))
+        client.report_output(Invoice, fails(*[BAD_ENUM] * 5))
         failure, result = client.failure, client.result
-        assert (failure["output"], failure["model"]) == (NO_TOTAL, "small")
+        assert (failure["output"], failure["model"]) == (BAD_ENUM, "small")
         history = [(entry["library"], entry["model_response"]) for entry in failure["history"]]
         assert history == [("instructor", BAD_ENUM)] * 4
         assert (outcome(result), result["attempts"]) == (("repair-retry", "SCHEMA_VIOLATION"), 1)

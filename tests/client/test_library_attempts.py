@@ -8,7 +8,6 @@ from tests.support.records import (
     MENDABLE,
     NO_TOTAL,
     PROMPT,
-    VALUE,
     call,
     outcome,
     output,
@@ -43,24 +42,20 @@ def test_elsewhere_the_mark_means_nothing(failure):
     assert outcome(result_of(failure))[1] == "RETRY_BUDGET_EXHAUSTED"
 
 
-def test_a_change_between_them_is_no_drift_and_is_marked():
+def test_a_change_between_them_is_drift_even_to_what_the_source_ties():
     result = result_of(output(OTHER_TOTAL, own(MENDABLE), prompt=PROMPT))
-    assert result["value"] == VALUE
-    assert [(s["path"], s["attempt"], s["evidence"]["row"]) for s in result["supplied"]] == [
-        ("/currency", 1, "one_reading"),
-        ("/total", 1, "tied"),
-    ]
+    assert outcome(result) == ("human-review", "SEMANTIC_DRIFT")
 
 
-@pytest.mark.parametrize("first", [NO_TOTAL, BAD_ENUM], ids=["left out", "changed"])
-def test_a_number_that_the_library_pressed_out_of_the_model_needs_grounds(first):
-    result = result_of(output(first, own(MENDABLE.replace("418.65", "999")), prompt=PROMPT))
+def test_a_number_that_the_library_pressed_out_of_the_model_needs_grounds():
+    result = result_of(output(NO_TOTAL, own(MENDABLE.replace("418.65", "999")), prompt=PROMPT))
     assert outcome(result) == ("human-review", "EVIDENCE_NOT_GROUNDED")
     assert "total" not in result["salvage"]
 
 
 def test_a_repair_cannot_launder_such_a_number():
-    failure = output(NO_TOTAL, own(OTHER_TOTAL), GOOD.replace("418.65", "999"), prompt=PROMPT)
+    first = NO_TOTAL.replace("EUR", "euros")
+    failure = output(first, own(OTHER_TOTAL), GOOD.replace("418.65", "999"), prompt=PROMPT)
     assert outcome(result_of(failure))[1] == "EVIDENCE_NOT_GROUNDED"
 
 
@@ -83,7 +78,7 @@ def test_a_restart_begins_where_the_library_stopped_and_keeps_its_cut(text):
 
 def test_the_producers_errors_are_about_its_last_answer():
     errors = [{"loc": ["invoice_id"], "msg": "no such invoice"}]
-    failure = output(GOOD.replace("A-7", "B-1"), own(GOOD), errors=errors, prompt=PROMPT)
+    failure = output(GOOD.replace('"A-7"', "null"), own(GOOD), errors=errors, prompt=PROMPT)
     result = result_of(failure)
     assert (result["route"], result["errors"][0]["path"]) == ("repair-retry", "/invoice_id")
 

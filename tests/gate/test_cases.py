@@ -10,7 +10,11 @@ from mendgate.values.exact import dumps, same
 from tests.support.records import audit_entry, exact, verdict_on
 from tools.generate.contract import generated_files
 
-CASES = [exact(line) for line in Path(__file__).with_name("cases.jsonl").read_text().splitlines()]
+CASES = [
+    exact(line)
+    for name in ("cases.jsonl", "attempts.jsonl")
+    for line in Path(__file__).with_name(name).read_bytes().splitlines()
+]
 FILES = generated_files()
 SCHEMAS = {
     name: jsonschema_rs.validator_for(exact(FILES[f"schemas/{name}.schema.json"]))

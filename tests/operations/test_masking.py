@@ -283,7 +283,12 @@ def test_the_rest_is_readable_for_an_operator_who_asks():
 def test_a_mask_named_like_a_field_of_the_record_leaves_its_shape_alone():
     names = ["decision", "failure", "errors", "message", "path", "value", "id", "history", "output"]
 
-    assert revealed(held(DRIFTED, mask=names)).shown == held(DRIFTED).shown
+    whole = held(DRIFTED).shown
+    for entry in whole["supplied"]:
+        for name in ("place", "labelled_place"):
+            entry["evidence"].pop(name, None)
+
+    assert revealed(held(DRIFTED, mask=names)).shown == whole
 
 
 @settings(max_examples=60)

@@ -54,6 +54,7 @@ def test_an_honest_model_is_asked_only_for_the_field_at_fault(model):
 
     assert verdict.result["value"] == VALUE
     evidence = {"row": "tied", "score": 0.9, "quote": "Total: 418.65", "found_in": "prompt"}
+    evidence |= {"witness": "label", "place": [41, 47]}
     assert verdict.result["supplied"] == [
         {"path": "/total", "source": "attempt", "attempt": 1, "grounded": True}
         | {"evidence": evidence}
@@ -154,7 +155,7 @@ def test_the_failed_text_is_passed_as_data(model):
     [
         ({"lines": [A, {**B, "qty": "two"}]}, {"lines": [A, B]}, {"lines": [A, B]}),
         (
-            {"lines": [A, {"sku": "B", "qty": None}]},
+            {"lines": [A, {"sku": "B", "qty": "2 pcs"}]},
             {"lines": [{**A, "qty": 9}, B]},
             {"lines": [A, B]},
         ),
@@ -180,7 +181,7 @@ def test_merging_never_closes_up_or_mixes_up(model, failed, reply, value):
 
 def test_an_unreadable_output_is_asked_again_whole(model):
     model.says("Pardon?", MENDABLE)
-    result = followed(model, output("Sorry?", prompt=PROMPT)).result
+    result = followed(model, output("Sorry?", prompt=f"{PROMPT}\nCurrency: EUR")).result
     assert (result["value"], result["attempts"]) == (VALUE, 2)
 
 

@@ -20,12 +20,14 @@ from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, VALUE, call, encode,
 
 SOURCE = "Invoice A-7\nTax 18.65\nPayable 418.65"
 FAILURE = output(NO_TOTAL, prompt=SOURCE)
+LABELLED = output(NO_TOTAL, prompt=SOURCE.replace("Payable", "Total"))
 
 
 def test_it_has_the_source_and_neither_the_failed_text_nor_the_first_reply(model):
     model.says({"total": 418.65})
     failed = GOOD.replace("418.65", '"about what Zebedee said"')
-    result = followed(model, output(failed, prompt=SOURCE, context={"shop": "Leeds"})).result
+    failure = output(failed, prompt=SOURCE, context={"shop": "Leeds"})
+    result = followed(model, failure, second_model="other").result
     assert (result["value"], result["attempts"]) == (VALUE, 1)
     assert result["decision"]["confidence"] == 0.85
     _, second = model.asked
@@ -62,7 +64,7 @@ def test_a_pick_that_it_does_not_confirm_is_held(model, second):
 )
 def test_which_model_makes_it(model, settings, models):
     model.says({"total": 418.65})
-    assert followed(model, FAILURE, **settings).result["value"] == VALUE
+    assert followed(model, LABELLED, **settings).result["value"] == VALUE
     assert [asked.body["model"] for asked in model.asked] == models
 
 
@@ -91,7 +93,7 @@ def test_an_outage_between_the_two_requests_costs_neither_budget_nor_the_first_r
     model.script = answer_then_fail
     client, loop = looping(model.settings())
     threading.Thread(target=recover, daemon=True).start()
-    result = loop(Incoming(encode(FAILURE))).result
+    result = loop(Incoming(encode(LABELLED))).result
     assert (result["value"], result["attempts"]) == (VALUE, 1)
     assert [asked.is_blind for asked in model.asked] == [False, True]
 
@@ -117,7 +119,7 @@ def test_check_follows_a_function_for_outputs_and_never_for_a_tool_call(tmp_path
         "    assert task.kind == 'output' or open('called', 'w')\n"
         f"    return {GOOD!r}\n"
     )
-    stdin = "\n".join(map(json.dumps, [FAILURE, call(status=429)]))
+    stdin = "\n".join(map(json.dumps, [LABELLED, call(status=429)]))
     env = {"MENDGATE_REPAIRER": "mine:repair"}
     results = json_lines(mendgate("check", "-", "--json", stdin=stdin, env=env, cwd=tmp_path))
     assert [result["route"] for result in results] == ["repaired", "repair-retry"]
@@ -140,7 +142,7 @@ def read_twice(task):
 
 @pytest.mark.parametrize(("name", "route"), SECOND_READINGS.items())
 def test_a_users_repairer_gives_one_through_reply(name, route):
-    records = [Incoming(encode({**FAILURE, "meta": name}))]
+    records = [Incoming(encode({**FAILURE, "meta": name, "risk": "LOW"}))]
     settings = Settings(repairer=f"{__name__}:read_twice")
     (decided,) = follow(records, Decider(settings, FolderCatalogue(None)))
     assert decided.result["route"] == route

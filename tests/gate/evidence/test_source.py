@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.support.evidence import DATE, NUMBER, TEXT, row, schema_of
+from mendgate.records.prompt import text_of, turns_of
+from tests.support.evidence import ABSENT, DATE, NUMBER, SURE, TEXT, row, schema_of, spelt, weakest
 from tests.support.records import MENDABLE, NO_TOTAL, PROMPT, encode, outcome, output, result_of
 
 SHOT, ANSWER, REAL = "Foo Ltd\nSum 42.50", '{"z": 0, "total": 42.5}', "Bar Ltd\nSum 77.00"
@@ -43,8 +44,20 @@ def chat(*turns):
     ],
 )
 def test_examples_vouch_for_nothing_and_the_rest_still_does(prompt):
-    assert row(prompt, NUMBER, 42.5, name="total") == "not_in_source"
-    assert row(prompt, NUMBER, 77, name="total") == "found_and_agreed"
+    assert spelt(prompt, NUMBER, 42.5, name="total") == ABSENT
+    start, end = weakest(prompt, NUMBER, 77, name="total")["place"]
+    assert text_of(turns_of(prompt))[start:end] == "77.00"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "written"),
+    [
+        ("Oﬃce ™\r\nＳｕｍ ㈱ ７７．００ paid", "７７．００"),
+        ("<table><tr><td>Sum</td>\n<td><b>77.00</b></td></tr></table>", "77.00"),
+    ],
+)
+def test_a_place_is_one_in_the_prompt_as_it_was_written(prompt, written):
+    assert prompt[slice(*weakest(prompt, NUMBER, 77)["place"])] == written
 
 
 def test_a_record_that_is_to_be_read_is_source_though_it_has_the_schemas_keys():
@@ -53,7 +66,7 @@ def test_a_record_that_is_to_be_read_is_source_though_it_has_the_schemas_keys():
 
 def test_a_conversation_and_its_tools_results_are_source():
     turns = [("user", SHOT), ("assistant", "Which one?"), ("tool", '{"total": 77}'), ("user", "Go")]
-    assert row(chat(*turns), NUMBER, 42.5) == row(chat(*turns), NUMBER, 77) == "found_and_agreed"
+    assert spelt(chat(*turns), NUMBER, 42.5) == spelt(chat(*turns), NUMBER, 77) == SURE
 
 
 @pytest.mark.parametrize(
@@ -94,6 +107,6 @@ def test_a_failure_that_mends_loads_no_evidence_and_no_locale_data():
     code = (
         "import sys; from tests.support.records import result_of\n"
         f"assert result_of({encode(output(MENDABLE, prompt=PROMPT))!r})['route'] == 'repaired'\n"
-        "assert not [m for m in sys.modules if 'gate.evidence' in m or m == 'babel']"
+        "assert not [m for m in sys.modules if 'evidence.source' in m or m == 'babel']"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,15 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.evidence import DATE, MOMENT, NUMBER, TEXT, row
-
-SURE, DOUBTFUL, ABSENT = "one_reading", "ambiguous", "not_in_source"
+from tests.support.evidence import ABSENT, DATE, DOUBTFUL, MOMENT, NUMBER, SURE, TEXT, spelt
 
 
 def rows(text, kind, values, **options):
-    return {
-        value: row(text, kind, kind_of(kind)(value), second=None, **options) for value in values
-    }
+    return {value: spelt(text, kind, kind_of(kind)(value), **options) for value in values}
 
 
 def kind_of(kind):
@@ -56,7 +52,9 @@ def expected(sure, doubtful, absent):
         ("two and a half, three-quarters", "", "", "2 3"),
         ("1½ tablets, 2 1/2 cups, 10² cells", "1.5", "2.5", "1 2 10 102 11"),
         ("BP 120/80, WBC 4.5e3", "4500", "120 80", "4.5 3"),
-        ("5-10 mg, <0.3, KV-12, 14.03.2027 10:30", "", "", "5 10 0.3 12 14.03 2027 30"),
+        ("5-10 mg, <0.3, (3.5–5.1)", "5 10 0.3 3.5 5.1", "", "-10 510"),
+        ("KV-12, 14.03.2027 10:30, 555-0132, 7-8-9", "", "", "12 14.03 2027 30 555 132 7 8"),
+        ("Balance 312.40 DR\nFee 58.75 -", "", "312.4 -312.4 58.75 -58.75", ""),
     ],
 )
 def test_numbers(text, sure, doubtful, absent):
@@ -88,15 +86,24 @@ def test_dates(text, sure, doubtful, absent):
     assert rows(text, DATE, wanted) == wanted
 
 
-def test_a_moment_needs_its_time_of_day():
-    right, wrong = ["2027-03-03T14:30:00Z"], ["2027-03-03T02:30:00Z", "2027-03-03T00:00:00Z"]
-    wanted = expected(right, [], wrong)
-    assert rows("on 3 March 2027 at 2:30 pm", MOMENT, wanted) == wanted
-    assert row("2027-03-03T14:30:00+02:00", MOMENT, right[0]) == ABSENT
+@pytest.mark.parametrize(
+    ("time", "right", "wrong"),
+    [
+        ("2:30 pm UTC", "14:30:00Z", ["02:30:00Z", "00:00:00Z", "14:30:00+01:00"]),
+        ("14:30 +02:00", "14:30:00+02:00", ["14:30:00Z"]),
+        ("14:30 GMT+5", "14:30:00+05:00", ["14:30:00Z"]),
+        ("14:30", None, ["14:30:00Z", "14:30:00+05:00"]),
+        ("the clinic", None, ["00:00:00Z"]),
+    ],
+)
+def test_a_moment_needs_its_time_of_day_and_its_zone(time, right, wrong):
+    day = "2027-03-03T{}".format
+    wanted = expected([day(right)] if right else [], [], map(day, wrong))
+    assert rows(f"on 3 March 2027 at {time}", MOMENT, wanted) == wanted
 
 
 @pytest.mark.parametrize(
-    ("text", "spelt", "absent"),
+    ("text", "present", "absent"),
     [
         ("IBAN DE89 3704 0044 0532 0130 00.", ["DE89370400440532013000"], ["DE8937040044053201"]),
         (
@@ -110,14 +117,16 @@ def test_a_moment_needs_its_time_of_day():
         ("group A- and CRP <5 mg", ["A-", "<5 mg"], ["A+", ">5 mg", "5 mg"]),
         ("ann.lee@example.com", ["Ann.Lee@example.com"], ["lee@example.com", "ann.lee@example"]),
         ("from 02:30 pm to 6pm", ["14:30", "18:00:00"], ["02:30", "06:00"]),
+        ("Patient VANCE, RAMONA J", ["Ramona Vance"], ["Ramona Vane"]),
+        ("Ramona Vance and Lee Ann", ["Vance, Ramona"], ["Vance Ramona", "Ann Lee"]),
         ("ACME Supply Inc.", ["acme supply, inc"], ["ACME Su", "ACME Supply Ltd"]),
         ("請求元株式会社サクラ御中", ["株式会社サクラ"], ["株式会社モミジ"]),
         ("STRASSE 7, Oﬃce", ["Straße 7, Office"], []),
         ("नाम: राम कुमार", ["राम कुमार"], ["रमा कुमार"]),
     ],
 )
-def test_text(text, spelt, absent):
-    wanted = expected(spelt, [], absent)
+def test_text(text, present, absent):
+    wanted = expected(present, [], absent)
     assert rows(text, TEXT, wanted) == wanted
 
 
@@ -126,8 +135,8 @@ def test_a_locale_settles_a_spelling_unless_the_source_goes_against_it(where):
     options = {"locale": "de-DE"}
     options = options if where == "policy" else {"record": options, "locale": "en-US"}
     assert rows("1.250", NUMBER, ["1250", "1.25"], **options) == {"1250": SURE, "1.25": ABSENT}
-    assert row("04/05/2027", DATE, "2027-05-04", second=None, **options) == SURE
-    assert row("04/05/2027 05/20/2027", DATE, "2027-05-04", second=None, **options) == DOUBTFUL
+    assert spelt("04/05/2027", DATE, "2027-05-04", **options) == SURE
+    assert spelt("04/05/2027 05/20/2027", DATE, "2027-05-04", **options) == DOUBTFUL
 
 
 @pytest.mark.parametrize(
@@ -139,9 +148,12 @@ def test_a_locale_settles_a_spelling_unless_the_source_goes_against_it(where):
         ("dose_mg", NUMBER, "give 500 milligrams", 500, True),
         ("mass", NUMBER | {"description": "The load, in kg."}, "load 80 lbs", 80, False),
         ("dose_mg", NUMBER, "50 Mikrogramm täglich", 50, False),
+        ("total_eur", NUMBER, "pay 88 USD", 88, False),
+        ("total_eur", NUMBER, "pay RM 88", 88, False),
+        ("total_cad", NUMBER, "pay $88", 88, True),
         ("amount_cents", NUMBER, "pay $12", 12, False),
         ("times_per_day", NUMBER, "every 8 hours", 8, True),
     ],
 )
 def test_a_number_in_another_unit_is_not_the_fields(name, kind, text, value, found):
-    assert (row(text, kind, value, name=name) != ABSENT) == found
+    assert (spelt(text, kind, value, name=name) != ABSENT) == found

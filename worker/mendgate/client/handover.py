@@ -4,18 +4,22 @@ The worker decides it again, and may lack the application's validators, its poli
 attachments. So the record itself says what must not change.
 """
 
+from itertools import pairwise
+
 from mendgate.client.failures import Options, Report, build_report
 from mendgate.client.local import LocalRepair
 from mendgate.client.outputs import with_attachments_that_fit
 from mendgate.errors import UnavailableError
 from mendgate.gate.decide import schema_of
-from mendgate.gate.outputs.answers import Answer, Reader
+from mendgate.gate.evidence.answer import Answer
+from mendgate.gate.outputs.answers import Reader
 from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Kind, Reason, UnusableError
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json
-from mendgate.values.faults import FaultKind
+from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.paths import pointer
 
 _REFUSED = "The application's validators refuse the latest answer."
 
@@ -35,7 +39,7 @@ def handover(repair: LocalRepair, *, keep_attachments: bool) -> Report:
         return build_report(Kind.OUTPUT, fields, options)
     terms = decided.subject.terms if decided else repair.decider.settings.policy.terms_for(failure)
     answers, made = Reader(failure, schema, terms).round(), len(failure.round[1])
-    reported = answers[len(failure.library_attempts)]
+    reported = answers[: len(failure.library_attempts) + 1][-1]
     latest = next((answer for answer in reversed(answers) if answer.readable), reported)
     errors = [*(fields["errors"] or ()), *_refusals(reported)]
     action = decided and decided.result["decision"]["decision"]
@@ -46,8 +50,13 @@ def handover(repair: LocalRepair, *, keep_attachments: bool) -> Report:
         hold = Reason.UNVERIFIABLE_ERROR, _REFUSED
     elif action is Action.ACCEPT and any(map(_refusals, answers)):
         # Without the validators, the worker would take what they had changed for drift.
-        fields["history"] = [{"library": "mendgate", **entry} for entry in repair.history]
-        fields["attempts"], errors = made, []
+        refused = {
+            later.number: [pointer(fault.path) for fault in _by_validators(answer)]
+            for answer, later in pairwise(answers)
+        }
+        entries = enumerate(repair.history, 1)
+        fields["history"] = [entry | {"refused": refused.get(n) or None} for n, entry in entries]
+        errors = []
     elif action is Action.PARTIAL:
         fields["partial_allowed"] = True
     if hold:
@@ -62,6 +71,9 @@ def _refusals(answer: Answer) -> list[Json]:
     """What a pydantic model's own validators said, as a producer's errors."""
     return [
         {"path": list(fault.path), "message": fault.message, "type": "value_error"}
-        for fault in answer.faults
-        if fault.by_validator and fault.kind is not FaultKind.REPORTED
+        for fault in _by_validators(answer)
     ]
+
+
+def _by_validators(answer: Answer) -> list[Fault]:
+    return [f for f in answer.faults if f.by_validator and f.kind is not FaultKind.REPORTED]

@@ -226,7 +226,7 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Callable
             budget = subject.budget = replace(budget, closed="the policy keeps it from any model")
         subject.schema_version, schema = schema_of(failure, catalogue)
         subject.schema = schema.document
-        return partial(decide_output, failure, schema, terms, budget)
+        return partial(decide_output, failure, schema, terms, budget, subject.id)
     parameters = None if failure.parameters is None else compile_schema(failure.parameters)
     subject.schema_version = parameters.digest if parameters else None
     return partial(decide_call, failure, parameters, terms, budget, subject.now)

@@ -39,7 +39,8 @@ _EITHER_ORDER = deferred(
 _YEAR_MARK = deferred(r"\s*[rг]?\.?\s*")
 _CLOCK = deferred(
     r"(?<![\d:+])(?P<h>\d{1,2})(?:[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)?|(?= ?[ap]\.?m\b))"
-    r" ?(?:(?P<half>[ap])\.?m\b)?(?P<zone>Z\b|[+-]\d\d:?\d\d)?",
+    r" ?(?:(?P<half>[ap])\.?m\b)?"
+    r" ?(?P<utc>Z\b|UTC|GMT)?(?P<offset>[+-](?:\d\d:?\d\d|(?(utc)\d\d?|(?!))))?",
     re.IGNORECASE,
 )
 
@@ -85,11 +86,11 @@ def date_written_for(text: str, locale: Conventions) -> date | None:
 
 
 def tells_time(text: str, day: Mention, moment: datetime) -> bool:
-    """The time of day stands beside the date, with no other offset. No time at all is midnight."""
+    """The time of day stands beside the date, in the moment's zone. No time at all is midnight."""
     beside = f"{text[max(day.start - 25, 0) : day.start]} | {text[day.end : day.end + 40]}"
     clocks = list(_CLOCK.finditer(beside))
     if not clocks:
-        return (moment.hour, moment.minute, moment.second) == (0, 0, 0)
+        return moment.timetz() == time(0)
     return any(_shows(clock, moment) for clock in clocks)
 
 
@@ -100,8 +101,9 @@ def times_in(text: str) -> Iterator[Mention]:
 
 
 def _shows(clock: re.Match[str], moment: datetime) -> bool:
-    zone = (clock["zone"] or "").upper().replace("Z", "+0000").replace(":", "")
-    same_zone = zone in ("", f"{moment:%z}")
+    digits = (clock["offset"] or "+0")[1:].replace(":", "")
+    offset = (clock["offset"] or "+")[0] + digits.zfill(2).ljust(4, "0")
+    same_zone = f"{moment:%z}" == (offset if clock["utc"] or clock["offset"] else "")
     return same_zone and _told(clock) == (moment.hour, moment.minute, moment.second)
 
 

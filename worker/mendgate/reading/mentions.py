@@ -16,9 +16,11 @@ class Mention(NamedTuple):
     sure: bool = True
     """False if the spelling has another reading too, and nothing settles which is meant."""
     unit: str = ""
-    """The word or sign that follows a number."""
+    """The currency of a number, or the word or sign that follows it."""
     part: bool = False
     """It reads only a part of a numeral, as 400 does of `2 400`."""
+    bound: bool = False
+    """It is an end of a range, or a limit such as <100."""
 
 
 def stretches_around(sign: re.Pattern[str], text: str) -> list[tuple[int, int]]:

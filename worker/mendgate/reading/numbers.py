@@ -28,7 +28,7 @@ _NUMERAL = deferred(
 _WHOLE_NUMERAL = deferred(r"([-−+]?)(?!0[0-9])([0-9](?:[0-9]|[.,' ][0-9]){0,28})")
 _BEFORE = deferred(
     rf"""
-    (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3 states no number
+    (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3
     (?P<bracket> \( )?
     (?P<minus> (?<![^\W_])[-−–] | [△▲] )?
     (?P<currency> (?<![A-Za-z]){CURRENCY}[ ]? )?
@@ -47,8 +47,8 @@ _AFTER = deferred(
     (?P<currency> [ ]?{CURRENCY}(?![A-Za-z]) )?
     (?P<bracket> \) )?
     (?P<minus> -(?![^\s|]) )?                                   # 250.00-
-    (?P<credit> [ ]?CR\b )?
-    (?=[ ]?(?P<unit> %|[^\W\d_]{{1,12}} )
+    (?P<either> [ ]?(?i:[CD]R)\b | [ ][-−](?=[ ]*+(?:[\n|]|\Z)) )?  # A sign by some conventions
+    (?=[ ]?(?P<unit> %|per[ ]cent\b|°?[^\W\d_]{{1,12}} )
         (?P<per_body> (?:[ ]?/[ ]?|[ ]per[ ]) (?:kg|m[2²]|lb)\b )? )?     # 5 mg/kg
     """,
     re.VERBOSE,
@@ -71,6 +71,8 @@ _AMOUNT = deferred(r"[.,]\d\d\Z")
 _SHOWS_MARK = deferred(r"(?<![\d.,/-])\d[\d.,']{0,30}?([.,])\d\d(?![\d/-]|[.,]\d)")
 
 _MAY_BE_OTHER = deferred(r"[\d¼-¾⅛-⅞](?:(?<!\d)|/\d|[eE][+-]?\d)")
+_END = r"((?!0\d)\d{1,9}+(?:[.,]\d{1,3}+){0,3}+)"
+_RANGE = deferred(rf"(?<![\w./:,–-]){_END}[-–]{_END}(?![-–/:]\w)(?= ?(%|[^\W\d_]{{1,12}})|)")
 _RATIO = deferred(r"(?<![\w./-])(\d{1,3})/(\d{2,3})(?![\d/-]|[.,]\d)")
 _FRACTION = deferred(
     r"(?<![\w./-])(?:(\d{1,3}) ?)?(?:([¼-¾⅛-⅞])|(?<!\d)([1357])/([248])(?![\d/-]|[.,]\d))"
@@ -108,6 +110,7 @@ def each_number_in(text: str, decimal_mark: str | None) -> Iterator[Mention]:
     for match in _NUMERAL.finditer(text):
         yield from _read(text, match, decimal_mark)
     yield from _in_other_notations(text)
+    yield from _ends_of_ranges(text, decimal_mark)
     for match, value in numbers_in_words(text):
         yield Mention(*match.span(), Decimal(value), unit=match[1] or "")
 
@@ -121,10 +124,11 @@ def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention
     after = _AFTER.match(text, end)
     assert before and after  # Both match the empty string.
     glued = _GLUED_TO_A_WORD.search(lead) and not _AMOUNT.search(numeral)
-    if before["bound"] or (not before["currency"] and (glued or _JOINED_BEFORE.search(lead))):
+    if not before["currency"] and (glued or _JOINED_BEFORE.search(lead)):
         return
     values = _values("0." + numeral if before["point"] and numeral.isdigit() else numeral, mark)
-    is_money = bool(before["currency"] or after["currency"])
+    currency = (before["currency"] or after["currency"] or "").strip()
+    is_money = bool(currency)
     if len(values) > 1 and "," in numeral and (before["currency"] or "")[-1:] in ("$", "£", "¥"):
         values = _values(numeral, ".")
     # Columns of a table can look like groups of digits: 2 100.00, or Toner,2,450 in CSV.
@@ -135,11 +139,13 @@ def _read(text: str, match: re.Match[str], mark: str | None) -> Iterator[Mention
     scale = _SCALES.get((after["scale"] or "").strip().lower().removesuffix("s"), 0)
     signs = _signs(text, before, after, is_amount=is_money or not numeral.isdigit())
     sure = sure and len(signs) == 1
-    unit = "$" if is_money else PER_BODY if after["per_body"] else after["unit"] or ""
+    unit = PER_BODY if after["per_body"] else currency or after["unit"] or ""
     for value in values:
         for negative in signs:
             exact = Decimal(f"{'-' * negative}{value}E{scale}")
-            yield Mention(before.start(), after.end(), exact, sure, unit)
+            yield Mention(
+                before.start(), after.end(), exact, sure, unit, bound=bool(before["bound"])
+            )
 
 
 def _values(numeral: str, mark: str | None) -> list[str]:
@@ -160,7 +166,7 @@ def _signs(text: str, before: re.Match[str], after: re.Match[str], is_amount: bo
     """For each reading, whether it is negative. Accountants put a loss in brackets."""
     if before["minus"] or before["inner"] in ("-", "−") or (after["minus"] and is_amount):
         return [True]
-    if after["credit"]:
+    if after["either"]:
         return [True, False]
     if not (after["bracket"] and is_amount and (before["bracket"] or before["inner"])):
         return [False]
@@ -176,6 +182,15 @@ def _parts(
             alone = sure and len(values) == 1
             yield Mention(start, start + len(piece), Decimal(value), alone, part=True)
         start += len(piece) + 1
+
+
+def _ends_of_ranges(text: str, mark: str | None) -> Iterator[Mention]:
+    """Of 70-99. Two numbers that fall, or that have more joined to them, are a code or a date."""
+    for match in _RANGE.finditer(text):
+        lows, highs = ([Decimal(value) for value in _values(match[n], mark)] for n in (1, 2))
+        for n, values in ((1, lows), (2, highs)) if lows and highs and lows[0] < highs[0] else ():
+            for value in values:
+                yield Mention(*match.span(n), value, len(values) == 1, match[3] or "", bound=True)
 
 
 def _in_other_notations(text: str) -> Iterator[Mention]:

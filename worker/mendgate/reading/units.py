@@ -20,6 +20,8 @@ class Unit(NamedTuple):
     """What it measures, as in units.toml. Cents and thousands are of the kind `scale`."""
     name: str
     size: Decimal | None
+    symbols: tuple[str, ...] = ()
+    """Currencies may share one, as dollars do."""
 
 
 def units_in(text: str) -> set[Unit]:
@@ -35,8 +37,9 @@ def units_in(text: str) -> set[Unit]:
 @lru_cache(maxsize=4096)
 def unit_named(word: str) -> Unit | None:
     """Of the word that follows a figure or ends a field's name, so a symbol counts too."""
-    symbols, word = _spellings("symbols"), word.casefold()
-    found = [symbols.get(word), symbols.get(word.removesuffix("s")), *sorted(units_in(word))]
+    symbols, word = _spellings("symbols"), word.casefold().replace(" ", "")
+    found = [_spellings("names").get(word), symbols.get(word), symbols.get(word.removesuffix("s"))]
+    found += sorted(units_in(word))
     return next((unit for unit in found if unit and unit.size), None)
 
 
@@ -47,6 +50,8 @@ def converted(number: Decimal, written: str, wanted: str) -> Decimal | None:
     have, want = unit_named(written) if wanted else None, unit_named(wanted)
     if not (have and have.size and want and want.size) or have == want:
         return number
+    if have.kind == want.kind and have.kind in ("money", "temperature"):
+        return number if written.casefold() in want.symbols else None
     alike = have.kind == want.kind or (have.kind in _OF_MONEY and want.kind in _OF_MONEY)
     return number * have.size / want.size if alike else None
 
@@ -60,7 +65,9 @@ def _spellings(sort: str) -> dict[str, Unit]:
     for kind, lines in table.items():
         for line in lines:
             size, names, symbols, *_ = map(str.split, f"{line}|".split("|"))
-            unit = Unit(kind, [*names, *symbols][0], Decimal(size[0]) if size else None)
+            unit = Unit(
+                kind, [*names, *symbols][0], Decimal(size[0]) if size else None, tuple(symbols)
+            )
             found |= dict.fromkeys(names if sort == "names" else symbols, unit)
     return found
 

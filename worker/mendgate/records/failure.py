@@ -114,6 +114,9 @@ class Attempt(CallOutcome):
     )
     second_finish_reason: Json = None
     second_model: Json = None
+    refused: Json = Field(
+        None, description="Where the application's validators refused the answer before it."
+    )
     usage: Json = Field(None, description="`prompt_tokens` and `completion_tokens`.")
     result: Json = Field(None, description="The tool's result. With no error, null counts too.")
     restart: Restart | None = None

@@ -108,6 +108,7 @@ class Result(TypedDict):
     proposal: NotRequired[Any]
     salvage: NotRequired[dict[str, Any]]
     incomplete: NotRequired[dict[str, list[Any]]]
+    second_reading: NotRequired[list[str]]
     arguments: NotRequired[Any]
     safe_because: NotRequired[Literal["idempotent", "refused", "looked_up", "restarted"]]
     retry_log: NotRequired[list[Any]]

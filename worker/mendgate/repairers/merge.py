@@ -1,6 +1,6 @@
 """Merge a model's reply into the answer that failed. Only the places at fault can change."""
 
-from mendgate.gate.outputs.answers import Answer, declines
+from mendgate.gate.evidence.answer import Answer, declines
 from mendgate.mending import Gap, Mended
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import FaultKind

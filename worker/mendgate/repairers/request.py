@@ -7,8 +7,8 @@ A provider's prompt cache then serves them. What differs comes last, as one line
 from dataclasses import dataclass
 from itertools import takewhile
 
+from mendgate.gate.evidence.answer import NOT_IN_SOURCE, Answer
 from mendgate.gate.evidence.source import FailureSource
-from mendgate.gate.outputs.answers import NOT_IN_SOURCE, Answer
 from mendgate.llm.chat import ChatRequest, chat_messages
 from mendgate.records.prompt import text_of
 from mendgate.repairers.excerpt import Excerpt, UnfollowedError

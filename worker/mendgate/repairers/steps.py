@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
 
 from mendgate.gate.decide import Catalogue, schema_of
-from mendgate.gate.evidence.source import FailureSource
-from mendgate.gate.outputs.answers import Answer, Reader, declines
-from mendgate.gate.outputs.supplies import filled, origins
+from mendgate.gate.evidence.answer import Answer, declines
+from mendgate.gate.evidence.supplies import to_read_again
+from mendgate.gate.outputs.answers import Reader
 from mendgate.gate.policy import PolicyTerms
 from mendgate.llm.chat import Completion
 from mendgate.mending import Mended
@@ -41,7 +40,7 @@ class Steps:
         assert isinstance(failure, OutputFailure)
         _, schema = schema_of(failure, catalogue)
         self._due, self._reader = due, Reader(failure, schema, terms)
-        self._source = FailureSource(failure, schema, terms, self._reader.first)
+        self._source = self._reader.source
 
     def first_question(self) -> Question:
         source, base = self._source, self._base
@@ -58,15 +57,14 @@ class Steps:
         source, answers = self._source, self._answers
         if not source.failure.prompt or source.is_incomplete:
             return None
-        if pointers := cast(Any, self._due.result).get("second_reading"):
+        if pointers := self._due.result.get("second_reading"):
             paths = [path_in(self._best.draft, each) for each in pointers]
         else:
             try:
                 new = self._reader.attempted(Attempt.model_validate(entry), len(answers))
             except TooLargeError:
                 return None
-            found = origins([*answers, new])
-            paths = [p for p, _, index in found if index == len(answers) and not filled(new, p)]
+            paths = to_read_again([*answers, new])
         names = [*dict.fromkeys(str(path[0]) for path in paths)] if all(paths) else None
         return question(source, names, {}) if paths else None
 

@@ -21,7 +21,7 @@ from mendgate.schema.dialect import (
 )
 from mendgate.schema.explain import MAX_FAULTS, explain
 from mendgate.schema.graph import Graph
-from mendgate.schema.places import Branch, Places
+from mendgate.schema.places import Branch, Place, Places
 from mendgate.schema.pydantic_rules import PydanticType, as_faults, confirmed
 from mendgate.schema.pydantic_types import ALIASES
 from mendgate.schema.scalars import unusable
@@ -110,6 +110,15 @@ class Schema:
     def branches_at(self, path: Path) -> list[dict[str, Json]]:
         """The plain subschemas that could apply at a path. Empty if it is unconstrained."""
         return [branch.merged for branch in self._branches_at(path) if branch.merged]
+
+    def place_of(self, value: Json, path: Path) -> Place | None:
+        """What applies at a path of this value. None if it leaves a union on the way undecided."""
+        place = self.root
+        for n, step in enumerate(path):
+            if not (branch := place.decide(value_at(value, path[:n]))):
+                return None
+            place = branch.child(step)
+        return place
 
     def wanted_at(self, path: Path) -> str:
         if not path:

@@ -40,6 +40,7 @@ def examine(settings: Settings) -> Iterator[Check]:
         yield _registry(settings)
     yield from _policy(settings)
     yield from _repairers(settings)
+    yield _witness(settings)
     cluster = Cluster(settings)
     try:
         metadata = cluster.metadata()
@@ -127,6 +128,7 @@ def _repairers(settings: Settings) -> Iterator[Check]:
         settings.model_copy(update={"model_timeout": min(settings.model_timeout, 20)})
     )
     others = [m for terms in settings.policy.all_terms for m in (terms.model, terms.fallback_model)]
+    others += _second_models(settings)
     for model in filter(None, dict.fromkeys([settings.model, settings.judge_model, *others])):
         try:
             client.probe(model)
@@ -134,6 +136,19 @@ def _repairers(settings: Settings) -> Iterator[Check]:
         except LlmError as error:
             cause = f"{model}: {client.describe(error)}. {error.detail}".strip()
             yield Check("model", "failed", f"{cause} The repairer pauses until it answers.")
+
+
+def _second_models(settings: Settings) -> list[str]:
+    named = [settings.second_model, *(terms.second_model for terms in settings.policy.all_terms)]
+    return [model for model in dict.fromkeys(named) if model and model != settings.model]
+
+
+def _witness(settings: Settings) -> Check:
+    if models := _second_models(settings):
+        return Check("witness", "ok", f"Second readings are by {', '.join(models)}.")
+    held = "a value that a model was pressed for goes to a person unless the source vouches for it"
+    fix = "A second model (second_model), or `trusted` in the policy, would settle more of them."
+    return Check("witness", "warning" if settings.model else "ok", f"With one model, {held}. {fix}")
 
 
 def _transactions(cluster: Cluster) -> Check:

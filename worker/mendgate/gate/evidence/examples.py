@@ -1,8 +1,10 @@
 """Tell a prompt's examples from the rest. Weak models copy them, and they vouch for nothing."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from mendgate.gate.evidence.tables import Span
 from mendgate.mending import mend
 from mendgate.records.prompt import Turn
 from mendgate.schema import Schema
@@ -50,8 +52,8 @@ _KEY = deferred(r"""["']([^"'\n]{1,100})["']\s*:""")
 _BRACE = deferred(r"[{}]")
 
 
-def split_turns(turns: list[Turn], schema: Schema) -> tuple[list[Turn], list[Turn]]:
-    """The source's turns, and the examples: each answer to this schema, and what it answers.
+def example_turns(turns: list[Turn], schema: Schema) -> set[int]:
+    """The number of each turn that is an answer to this schema, or that such an answer is for.
 
     An answer after the user's last turn is a failed one. What it answers is still the source.
     """
@@ -63,14 +65,22 @@ def split_turns(turns: list[Turn], schema: Schema) -> tuple[list[Turn], list[Tur
             examples.update([number, *(unanswered if number < last_asked else [])])
         if turn.role != "system":
             unanswered = [] if turn.role == "assistant" else [*unanswered[-8:], number]
-    return (
-        [turn for number, turn in enumerate(turns) if number not in examples],
-        [turn for number, turn in enumerate(turns) if number in examples],
-    )
+    return examples
 
 
 def without_examples(text: str, schema: Schema) -> str:
-    return _IN_PASSING.sub("\n", _without_worked(_without_tagged(text), schema))
+    """Empty lines stand in their place, so that the rest keeps its own."""
+    text = _blanked(text, _tagged(text))
+    text = _blanked(text, _worked(text, schema))
+    return _blanked(text, (example.span() for example in _IN_PASSING.finditer(text)))
+
+
+def _blanked(text: str, spans: Iterable[Span]) -> str:
+    kept, done = [], 0
+    for start, end in spans:
+        kept += [text[done:start], "\n" * (end - start)]
+        done = end
+    return "".join([*kept, text[done:]])
 
 
 def _answers(text: Json, schema: Schema) -> bool:
@@ -81,18 +91,17 @@ def _answers(text: Json, schema: Schema) -> bool:
     return False
 
 
-def _without_tagged(text: str) -> str:
-    kept, start, depth = [], 0, 0
+def _tagged(text: str) -> Iterator[Span]:
+    start, depth = 0, 0
     for tag in _TAG.finditer(text):
-        if not depth:
-            kept.append(text[start : tag.start()])
+        start = start if depth else tag.start()
         depth = max(depth - 1, 0) if tag[1] else depth + 1
-        start = tag.end()
-    return "\n".join([*kept, text[start:]])
+        if not depth:
+            yield start, tag.end()
 
 
-def _without_worked(text: str, schema: Schema) -> str:
-    kept, start, searched, worked_until = [], 0, 0, -1
+def _worked(text: str, schema: Schema) -> Iterator[Span]:
+    searched, worked_until = 0, -1
     items = [branch.child(0).declared for branch in schema.root.admitting("array")]
     names = schema.root.declared.union(*items)
     for answer in _OBJECT_START.finditer(text):
@@ -106,12 +115,10 @@ def _without_worked(text: str, schema: Schema) -> str:
         if is_answer and not openings:
             openings = [*_INPUT.finditer(before)][-1:]
         if openings or follows_one:
-            kept.append(text[start : earliest + (openings[0].start() if openings else 0)])
-            start = worked_until = searched
+            yield earliest + (openings[0].start() if openings else 0), searched
+            worked_until = searched
         elif _shows_a_shape(before[-80:], text[answer.start() : searched], names):
-            kept.append(text[start : answer.start()])
-            start = searched
-    return "\n".join([*kept, text[start:]])
+            yield answer.start(), searched
 
 
 def _shows_a_shape(lead: str, answer: str, names: frozenset[str]) -> bool:

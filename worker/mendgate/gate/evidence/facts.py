@@ -2,45 +2,60 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from enum import Enum, auto
+from copy import copy
+from itertools import islice
+from typing import Self
 
-from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.passage import meaning
-from mendgate.gate.evidence.prose import facts_are_in, is_sentence
-from mendgate.gate.evidence.replaced import Fit, fit, is_nothing, says_nothing
+from mendgate.gate.evidence.answer import Answer, declines, is_whole
+from mendgate.gate.evidence.cells import Stated
+from mendgate.gate.evidence.earlier import Earlier, restated_fields
+from mendgate.gate.evidence.items import ItemRows
+from mendgate.gate.evidence.kinds import (
+    FIGURES,
+    Kind,
+    is_nothing,
+    is_phrase,
+    is_sentence,
+    kind_of,
+    says_nothing,
+)
+from mendgate.gate.evidence.passage import Passage, meaning
+from mendgate.gate.evidence.replaced import Fit, fit
 from mendgate.gate.evidence.source import FailureSource, Found
-from mendgate.gate.evidence.tokens import same_words
+from mendgate.gate.evidence.supplies import Origin, second_reading_of
+from mendgate.gate.evidence.surroundings import has_another_label, only_figure
+from mendgate.gate.evidence.tables import Span
+from mendgate.gate.evidence.tokens import same_words, words_in
 from mendgate.gate.lazy import lazy
-from mendgate.gate.outputs.answers import Answer, declines, is_whole
-from mendgate.mending import Gap
+from mendgate.reading.mentions import Mention
+from mendgate.records.names import Risk
+from mendgate.records.result import Witness
 from mendgate.values.exact import Json, as_text, same
-from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, Path, leaves, value_at
+from mendgate.values.patterns import deferred
 
-
-class Second(Enum):
-    NOT_MADE = auto()
-    AGREES = auto()
-    DIFFERS = auto()
+_MOST_PLACES = 20
+_GOES_ON = deferred(r"[)\"'”]*,? [^\W\d]")
 
 
 class AnswerFacts:
     """What is known of the whole answer that the values belong to."""
 
-    def __init__(self, source: FailureSource, draft: Json) -> None:
-        self.source, self.draft = source, draft
+    def __init__(self, source: FailureSource, answers: Sequence[Answer]) -> None:
+        self.source, self.answers, self.draft = source, answers, answers[-1].draft
+        self.texts = [source.passage(answer.written) for answer in answers[:-1]]
+        self._rows: dict[Path, ItemRows] = {}
 
     @lazy
     def names(self) -> Counter[str]:
-        return Counter(self.source.field(path).name for path, _ in leaves(self.draft))
+        """A list's items count once, since each has its own row."""
+        shapes = {tuple(s for s in path if isinstance(s, str)) for path, _ in leaves(self.draft)}
+        return Counter(shape[-1] for shape in shapes if shape)
 
     @lazy
-    def garbled_output(self) -> str:
-        """The first output without its layout, if it had no single reading."""
-        first = self.source.first
-        garbled = first.has(FaultKind.SYNTAX) or first.has(FaultKind.AMBIGUOUS)
-        return "".join(as_text(first.text).lower().replace("'", '"').split()) if garbled else ""
+    def restated(self) -> set[Path]:
+        pairs = zip(self.answers, self.texts, strict=False)
+        return {path for pair in pairs for path in restated_fields(*pair, self.draft)}
 
     @lazy
     def is_from_attachments(self) -> bool:
@@ -56,179 +71,238 @@ class AnswerFacts:
         ]
         return 2 * sum(spelt) <= len(spelt)
 
+    def rows(self, path: Path) -> ItemRows:
+        if path not in self._rows:
+            self._rows[path] = ItemRows(self.source.prompt, value_at(self.draft, path))
+        return self._rows[path]
+
 
 class ValueFacts:
-    def __init__(
-        self, whole: AnswerFacts, path: Path, value: Json, origin: Answer, before: Sequence[Answer]
-    ) -> None:
-        self.path, self.value, self.field = path, value, whole.source.field(path)
-        self._whole, self._source, self._origin, self._before = whole, whole.source, origin, before
+    def __init__(self, whole: AnswerFacts, origin: Origin) -> None:
+        self.path, self.value, index = origin
+        self._whole, self._source = whole, whole.source
+        self.field = whole.source.field(self.path)
+        self.kind = kind_of(self.value, self.field)
+        self.origin, self.is_original = whole.answers[index], not index
+        self.earlier = Earlier(
+            whole.source, whole.answers[:index], whole.texts, whole.draft, origin
+        )
+        self.reading = second_reading_of(whole.answers, index)
+        self.agreed = bool(self.reading) and self._agrees_with(self.second_value)
+        self.backer = self._backer()
+        """What makes the second reading a witness, if it agrees."""
+
+    def supposing(self, *, agreed: bool, backer: Witness | None) -> Self:
+        other = copy(self)
+        other.agreed, other.backer = agreed, backer
+        return other
 
     @lazy
     def second_value(self) -> Json:
         """ABSENT if the second reading gives none."""
-        value = value_at(self._origin.second, self.path)
+        value = value_at(self.reading.second.draft, self.path) if self.reading else ABSENT
         return value if is_whole(value) and not declines(value) else ABSENT
 
-    @lazy
-    def second(self) -> Second:
-        if not self._origin.was_read_twice:
-            return Second.NOT_MADE
-        if self._agrees_with(self.second_value):
-            return Second.AGREES
-        if not self._is_prose:
-            return Second.DIFFERS
+    @property
+    def differs(self) -> bool:
+        if self.agreed or not self.reading:
+            return False
+        if not (self.is_composed or (self.is_original and self._is_prose)):
+            return True
         # Prose is not compared, nor is the number of sentences in a list of them.
         holder = self.path[:-1] if self.path and isinstance(self.path[-1], int) else self.path
-        other = value_at(self._origin.second, holder)
-        gave_some = is_whole(other) and not is_nothing(other) and not declines(other)
-        return Second.NOT_MADE if gave_some else Second.DIFFERS
-
-    @lazy
-    def second_found(self) -> Found | None:
-        return self._source.find(self.second_value, self.field)
-
-    @lazy
-    def fit(self) -> Fit:
-        """How it stands to what was written in its place."""
-        return self._fit(self.field)
+        other = value_at(self.reading.second.draft, holder)
+        return not is_whole(other) or says_nothing(other) or declines(other)
 
     @property
-    def would_fit_if_derived(self) -> bool:
-        return self._fit(replace(self.field, derived=True)) is not Fit.MISREADS
-
-    def _fit(self, field: Field) -> Fit:
-        olds = self._replaced
-        if is_nothing(self.value) and any(not isinstance(old, str) for old in olds):
-            return Fit.MISREADS
-        texts = (self._source.passage(old) for old in olds if isinstance(old, str))
-        fits = [fit(self.value, text, field) for text in texts]
-        return max(fits, key=lambda found: found.value, default=Fit.FITS)
-
-    @property
-    def replaced(self) -> Json:
-        return self._replaced[0]
+    def is_restated(self) -> bool:
+        """Its field is what a text of broken syntax said, word for word."""
+        return not self._whole.restated.isdisjoint(((), self.path[:1]))
 
     @lazy
     def found(self) -> Found | None:
         """Where the source spells it."""
         if is_nothing(self.value) or isinstance(self.value, bool):
-            return self.tied or self._literal
-        found = self.tied or self._source.find(self.value, self.field)
-        picked = found and found.where == "output" and self.fit is Fit.PICKS
-        return found._replace(sure=False) if found and picked else found
+            return self._tie
+        return self._tie or self._source.find(self.value, self.field)
+
+    @property
+    def must_be_found(self) -> bool:
+        if self.kind is Kind.CHOICE or self.value is None or self.field.derived or self.is_restated:
+            return False
+        if is_nothing(self.value):
+            return self.earlier.pressed
+        if not self._source.failure.prompt and self.earlier.fit is Fit.READS:
+            return False
+        return not (self._whole.is_from_attachments or self._may_be_composed)
+
+    @property
+    def tied(self) -> bool:
+        return self._counts(self._tie)
+
+    @property
+    def witness(self) -> Witness | None:
+        if self.tied:
+            return "label"
+        reads = self.earlier.fit is Fit.READS or (self.earlier.fit is Fit.MAY_READ and self.agreed)
+        if reads or self.is_restated:
+            return "replaced_text"
+        if self._counts(self._only_figure):
+            return "only_figure"
+        return self.backer if self.agreed else None
+
+    @property
+    def is_certain(self) -> bool:
+        """Its witness leaves it no second meaning."""
+        if self.tied:
+            return bool(self._tie and self._tie.sure)
+        return self.kind in FIGURES and self.value is not None and self.earlier.fit is Fit.READS
 
     @lazy
-    def tied(self) -> Found | None:
-        source = self._source
-        if same(value_at(source.failure.context, self.path), self.value):
-            return Found("context", as_text(self.value)[:200])
-        if is_nothing(self.value) or not self._has_its_own_name:
+    def tied_otherwise(self) -> Stated | None:
+        """A text may well say "never" for false, and "none" for an empty list."""
+        if self._tie or self.field.derived or not self._can_be_labelled:
             return None
-        place = source.labels(self.field).tie(self.value)
-        if not (place and place.sure):
+        other = self._source.labels(self.field, self.kind).tied(self._row)
+        if not other or other.touches(self.value) or self.value == []:
             return None
-        spelt = self.field.offers(self.value) or source.prompt.holds(self.value, self.field)
-        return Found("prompt", source.prompt.quote(place)) if spelt else None
+        return other if not isinstance(self.value, bool) or other.says(not self.value) else None
 
     @lazy
-    def rival(self) -> Found | None:
-        """Where the source gives the field another value."""
-        in_a_list = any(isinstance(step, int) for step in self.path)
-        if self.field.derived or self.tied or self.value in ("", [], {}):
+    def named_otherwise(self) -> Stated | None:
+        if self.field.derived or not self._can_be_labelled:
             return None
-        labels = self._source.labels(self.field)
-        is_one_of_many = in_a_list or not self._has_its_own_name
-        place = (labels.columns if is_one_of_many else labels).rival(self.value)
-        return Found("prompt", self._source.prompt.quote(place)) if place else None
+        return self._source.labels(self.field, self.kind).other_than(self.value, self._row)
 
-    @property
-    def needs_no_spelling(self) -> bool:
-        return self.field.offers(self.value) or self.field.derived
+    @lazy
+    def is_of_another_row(self) -> bool:
+        if self.kind not in FIGURES or self.field.derived or not (self._row and self._places):
+            return False
+        rows = self._whole.rows(self.path[: self._item_step])
+        elsewhere = (rows.row_at(place.start) not in (None, self._row) for place in self._places)
+        return len(self._places) < _MOST_PLACES and all(elsewhere)
 
-    @property
-    def cannot_be_looked_up(self) -> bool:
-        return self.needs_no_spelling or is_nothing(self.value) or self._whole.is_from_attachments
+    @lazy
+    def stops_short(self) -> bool:
+        """It is running text that the source's sentence goes on from, and may yet qualify."""
+        if not (self.kind is Kind.TEXT and self._places and is_sentence(self.value)):
+            return False
+        text = self._source.prompt.text
+        return all(_GOES_ON.match(text, place.end) for place in self._places)
 
-    @property
+    @lazy
+    def is_unlabelled_text(self) -> bool:
+        if self.kind is not Kind.TEXT or says_nothing(self.value) or not self._places:
+            return False
+        if set(words_in(self.value)) <= self.field.own_words:
+            return False  # The prompt has the field's name because it asks for the field.
+        prompt = self._source.prompt
+        return not any(has_another_label(prompt, m, self.field, self.kind) for m in self._places)
+
+    @lazy
     def is_composed(self) -> bool:
-        """Prose that brings no fact of its own, and is no echo or stump."""
-        if not self._is_prose or not (self._source.failure.prompt or self._replaced):
+        """Prose that brings no fact of its own, for a field that the model was not pressed for."""
+        unforced = self.field.derived or not self.earlier.pressed or self.earlier.was_too_long
+        return unforced and self._may_be_composed
+
+    @lazy
+    def _may_be_composed(self) -> bool:
+        source, value = self._source, self.value
+        if not self._is_prose or not (source.failure.prompt or self.earlier.was_too_long):
             return False
-        olds = [value_at(answer.draft, self.path) for answer in self._before]
-        stumps = [old.written for old in olds if isinstance(old, Gap) and old.cut]
-        faults = [f.message for a in self._before if (f := a.faults_at.get(self.path))]
-        ours = [text.casefold().rstrip(".") for text in (*self.field.descriptions, *faults)]
-        echoes = any(" " in text and self.value.casefold().startswith(text) for text in ours)
-        if echoes or any(same_words(self.value, stump) for stump in stumps):
+        ours = [
+            text.casefold().rstrip(".") for text in (*self.field.descriptions, *self.earlier.said)
+        ]
+        echoes = any(" " in text and value.casefold().startswith(text) for text in ours)
+        if echoes or any(same_words(value, stump) for stump in self.earlier.stumps):
             return False
-        return not self._source.is_an_example(self.value) and facts_are_in(self._source, self.value)
+        own: list[Passage] = [] if source.failure.prompt else self._whole.texts[:1]
+        return not source.is_an_example(value) and source.has_the_figures_of(value, *own)
+
+    @lazy
+    def _is_prose(self) -> bool:
+        """A short phrase may be a thing's name, unless neither reading took it from the source."""
+        value, field, other = self.value, self.field, self.second_value
+        if not isinstance(value, str) or field.has_shape or field.choices or says_nothing(value):
+            return False
+        if not (field.takes_prose or self.earlier.began_prose):
+            return False
+        if is_sentence(value):
+            return True
+        copied = self._places or (
+            isinstance(other, str) and self._source.prompt.holds(other, field)
+        )
+        return is_phrase(value) and not copied and (bool(self.reading) or value[-1] in ".!?。")
+
+    def _counts(self, place: Found | None) -> bool:
+        """A spelling with two readings counts only if the second reading agrees."""
+        return place is not None and (place.sure or self.agreed)
+
+    def _backer(self) -> Witness | None:
+        source = self._source
+        if self.reading and self.reading.is_by_another_model(self.origin):
+            return "second_model"
+        if source.terms.risk_of(source.failure) is Risk.LOW:
+            return "low_risk"
+        return "trusted" if self.field.trusted else None
 
     def _agrees_with(self, other: Json) -> bool:
         value, field = self.value, self.field
         if is_nothing(value):
-            answered = self._origin.second is not ABSENT
+            answered = self.reading is not None and self.reading.second.draft is not ABSENT
             return answered and (other is ABSENT or says_nothing(other))
         if same(value, other):
             return True
         if (meant := meaning(value, field)) is not None:
-            return meant == meaning(other, field) or self._is_all_that(other)
+            # The second reading may have this very figure, in a spelling that the schema refuses.
+            text = self._source.passage(other) if isinstance(other, str) else None
+            return meant == meaning(other, field) or bool(
+                text and fit(value, text, field) is Fit.READS
+            )
         both_text = isinstance(value, str) and isinstance(other, str)
         return both_text and not field.offers(other) and same_words(value, other)
 
-    def _is_all_that(self, other: Json) -> bool:
-        """The second reading is this very number or date, in a spelling that the schema refuses."""
-        if not isinstance(other, str):
-            return False
-        text = self._source.passage(other)
-        spelt = any(m.sure and not m.part for m in text.find(self.value, self.field))
-        return spelt and fit(self.value, text, self.field) is Fit.FITS
+    @lazy
+    def _places(self) -> list[Mention]:
+        return list(islice(self._source.prompt.find(self.value, self.field), _MOST_PLACES))
 
     @lazy
-    def _is_prose(self) -> bool:
-        """A sentence, for a field that the model did not simply leave out."""
-        field = self.field
-        if not isinstance(self.value, str) or field.has_shape or field.choices:
-            return False
-        left_out = any(_leaves_out(answer, self.path) for answer in self._before)
-        return is_sentence(self.value) and (field.derived or not left_out)
+    def _tie(self) -> Found | None:
+        source = self._source
+        if same(value_at(source.failure.context, self.path), self.value):
+            return Found("context", as_text(self.value)[:200])
+        if is_nothing(self.value) or not self._can_be_labelled:
+            return None
+        stated = source.labels(self.field, self.kind).tie(self.value, self._row)
+        place = stated and stated.place_of(self.value)
+        spelt = self.kind is Kind.CHOICE or self._places
+        return source.at(place) if place and spelt else None
 
-    @property
-    def _has_its_own_name(self) -> bool:
+    @lazy
+    def _only_figure(self) -> Found | None:
+        if self.kind not in FIGURES or self.value is None or self.earlier.gave_null:
+            return None
+        if (
+            self._item_step is not None
+            and len(value_at(self._whole.draft, self.path[: self._item_step])) > 1
+        ):
+            return None
+        part = self._source.users_part
+        place = None if self._source.attachments else only_figure(part, self.value, self.field)
+        return self._source.at(place, part) if place else None
+
+    @lazy
+    def _can_be_labelled(self) -> bool:
         """A label cannot say which of several fields of one name it means."""
-        return self._whole.names[self.field.name] == 1
+        in_its_row = self._item_step is None or self._row is not None
+        return in_its_row and self._whole.names[self.field.name] == 1
 
     @lazy
-    def _replaced(self) -> list[Json]:
-        """What earlier answers had here that was refused, and that said something."""
-        olds = [value_at(a.draft, self.path) for a in self._before if _refuses(a, self.path)]
-        written = (old.written if isinstance(old, Gap) else old for old in olds)
-        return [old for old in written if old is not ABSENT and not says_nothing(old)]
+    def _item_step(self) -> int | None:
+        return max((n for n, step in enumerate(self.path) if isinstance(step, int)), default=None)
 
-    @property
-    def _literal(self) -> Found | None:
-        """The first output's own "N/A", or its `null` or `true` in text with no single reading."""
-        first = self._source.first
-        old = value_at(first.draft, self.path)
-        old = old.written if isinstance(old, Gap) and not old.cut else old
-        if is_nothing(self.value) and first.blames(self.path) and says_nothing(old):
-            return Found("output", as_text(old))
-        spellings = (as_text([self.value])[1:-1], str(self.value).lower() or '""')
-        key, written = self.field.name.lower(), self._whole.garbled_output
-        spelt = any(f"{key}{end}:{text}" in written for text in spellings for end in ('"', ""))
-        return Found("output", spellings[0]) if spelt else None
-
-
-def _refuses(answer: Answer, path: Path) -> bool:
-    if answer.blames(path):
-        return True
-    old = value_at(answer.draft, path)
-    return isinstance(old, Gap) and not old.cut
-
-
-def _leaves_out(answer: Answer, path: Path) -> bool:
-    faults = (answer.faults_at.get(path[:n]) for n in range(1, len(path) + 1))
-    return any(
-        fault and fault.kind is FaultKind.MISSING and fault.path[:-1] not in answer.mended.unclosed
-        for fault in faults
-    )
+    @lazy
+    def _row(self) -> Span | None:
+        if (n := self._item_step) is None or n == len(self.path) - 1:
+            return None
+        return self._whole.rows(self.path[:n]).row_of(int(self.path[n]), self.path[n + 1 :])

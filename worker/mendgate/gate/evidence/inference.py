@@ -3,6 +3,7 @@
 import re
 
 from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.kinds import Kind, kind_of
 from mendgate.gate.evidence.source import FailureSource
 from mendgate.mending.names import split_name
 from mendgate.values.paths import Path
@@ -17,14 +18,17 @@ _INSTRUCTION = deferred(
 _WORD = deferred(r"[^\W_]+")
 _ABOUT_A_SCHEMA = "a an the or and of one string number integer boolean true false null json"
 _SURELY_A_DOCUMENT = 2000
+_DEEPEST = 4
 
 
 def labels_a_value(source: FailureSource, path: Path) -> bool:
     field = source.field(path)
-    if source.labels(field).give_a_value:
+    kinds = [kind_of(None, field)]
+    kinds += [Kind.CODE, Kind.DATE] if kinds == [Kind.TEXT] else []
+    if any(source.labels(field, kind).give_a_value for kind in kinds):
         return True
-    inner = (source.labels(source.field((*path, name))) for name in field.inner)
-    return bool(field.inner) and all(labels.give_a_value for labels in inner)
+    inner = field.inner if len(path) < _DEEPEST else ()
+    return bool(inner) and all(labels_a_value(source, (*path, name)) for name in inner)
 
 
 def could_fill(source: FailureSource, path: Path) -> bool:

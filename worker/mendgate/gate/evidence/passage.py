@@ -1,29 +1,31 @@
 """One text of the source, indexed on first use for the kind of value that is sought."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import accumulate
 
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.tables import Table, tables_by_heading
 from mendgate.gate.evidence.tokens import TokenIndex, in_plain_forms
 from mendgate.gate.lazy import lazy
 from mendgate.reading.dates import date_order_in, dates_in, tells_time, times_in
 from mendgate.reading.locales import Conventions
 from mendgate.reading.mentions import Mention
 from mendgate.reading.numbers import decimal_mark_in, each_number_in, numbers_in
-from mendgate.reading.units import converted
+from mendgate.reading.units import Unit, converted, units_in
 from mendgate.values.exact import Json
 from mendgate.values.patterns import deferred
 
 _PLAIN_NUMBER = deferred(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
 _ISO_DATE = deferred(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
-_TIME_OF_DAY = deferred(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?(?=Z?\Z)")
+_TIME_OF_DAY = deferred(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?\Z")
 _LIST_NUMBER = deferred(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
+_THOUSANDS = deferred(r"(?<![\d,.])[$€£'’( ]000s?\b(?![.,]?\d)|\b[kKT][€$]|\([$€£][kmMK]\)")
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
 
@@ -68,7 +70,7 @@ def _unless_contradicted(declared: str | None, shown: str | None) -> str | None:
 
 class Passage:
     def __init__(self, text: str, habits: Habits) -> None:
-        self.text, self._habits = in_plain_forms(text), habits
+        self._written, self.text, self._habits = text, in_plain_forms(text), habits
 
     @lazy
     def numbers(self) -> list[Mention]:
@@ -88,8 +90,12 @@ class Passage:
         return dates_in(self.text, self._habits.date_order, locale.name if locale else None)
 
     @lazy
-    def tables(self) -> dict[str, list[Table]]:
-        return tables_by_heading(self.text)
+    def units_apart(self) -> set[Unit]:
+        """Those that it names apart from any figure, as a heading does with "in thousands"."""
+        ends = [0, *(mention.end for mention in self.numbers)]
+        starts = [*(mention.start for mention in self.numbers), len(self.text)]
+        between = " ".join(self.text[end:start] for end, start in zip(ends, starts, strict=True))
+        return units_in(between + (" thousands" if _THOUSANDS.search(self.text) else ""))
 
     def find(self, value: Json, field: Field) -> Iterator[Mention]:
         """Each place that spells the value. Truth values and nothings are never spelt."""
@@ -125,6 +131,24 @@ class Passage:
         lines = before.split("\n")
         before = lines[-1] if lines[-1].strip() or after[:1].strip() else "\n".join(lines[-2:])
         return " ".join((before + self.text[start:end] + after.partition("\n")[0]).split())
+
+    def as_written(self, offset: int) -> int:
+        """The same place in the text as it was given, whose characters may be fewer or more."""
+        if self.text == self._written:
+            return offset
+        plain, written = self._line_starts
+        number = bisect_right(plain, offset) - 1
+        line = self._written[written[number] : written[number + 1]]
+        lengths = range(len(line))
+        column = bisect_left(
+            lengths, offset - plain[number], key=lambda n: len(in_plain_forms(line[:n]))
+        )
+        return written[number] + column
+
+    @lazy
+    def _line_starts(self) -> list[list[int]]:
+        lines = (text.split("\n") for text in (self.text, self._written))
+        return [list(accumulate((len(line) + 1 for line in some), initial=0)) for some in lines]
 
     @lazy
     def tokens(self) -> TokenIndex:

@@ -1,81 +1,116 @@
-"""A value that replaces an invalid spelling must mean what that spelling meant."""
+"""How a value stands to the text that it replaces: it is a reading of it, or it contradicts it."""
 
 from datetime import date, datetime
 from decimal import Decimal
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from mendgate.gate.evidence.fields import Field
+from mendgate.gate.evidence.kinds import Kind, is_nothing, is_sentence, kind_of, says_nothing
 from mendgate.gate.evidence.passage import Passage, meaning
+from mendgate.gate.evidence.surroundings import is_unchanged
+from mendgate.gate.evidence.tokens import folded, in_plain_forms, same_words, words_in
 from mendgate.reading.dates import tells_time
 from mendgate.reading.mentions import Mention
-from mendgate.reading.units import converted
-from mendgate.values.exact import Json
+from mendgate.reading.units import converted, unit_named, units_in
+from mendgate.values.exact import Json, as_text
 from mendgate.values.patterns import deferred
 
-_BOUND_OR_RANGE = deferred(
-    r"[<>≤≥~≈]=? ?\d|(?<![\w/-])[\d.,]{1,30}(?: ?[-–] ?| to )[\d.,]{1,30}+(?![\d/-])"
-)
 _DIGITS = deferred(r"\d+")
+_THINGS = deferred(r" (?!dozen|hundred|decade|centur)[a-z]{2,}s")
+"""What a number counts, as in "12 boxes"."""
 _SHORTEST_CODE = 5
-_NOTHING = ("", "-", "n/a", "na", "none", "null", "nil", "nan", "unknown")
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
+_DENIALS = frozenset({"no", "not", "non", "never", "or"})
 
 
-class Fit(Enum):
-    FITS = auto()
-    """It is one of the text's readings, or the text spelt no number or date."""
-    PICKS = auto()
-    """The text holds several numbers or dates, so it does not vouch for any one."""
+class Fit(IntEnum):
+    READS = auto()
+    """It is the text's one reading."""
+    MAY_READ = auto()
+    """It is one of two, as with 04/05/2027."""
+    OPEN = auto()
+    """The text neither vouches for it nor speaks against it."""
     MISREADS = auto()
 
 
-def is_nothing(value: Json) -> bool:
-    return value is None or value in ("", [], {})
-
-
-def says_nothing(old: Json) -> bool:
-    return old.strip().lower() in _NOTHING if isinstance(old, str) else is_nothing(old)
-
-
 def fit(value: Json, old: Passage, field: Field) -> Fit:
-    meant, refused = meaning(value, field), meaning(old.text.strip(), field)
+    if says_nothing(old.text):
+        return Fit.READS if value is None else Fit.OPEN
     if is_nothing(value):
-        return Fit.MISREADS if old.numbers or _DIGITS.search(old.text) else Fit.FITS
-    if isinstance(meant, Decimal):
+        return Fit.MISREADS if old.numbers or _DIGITS.search(old.text) else Fit.OPEN
+    if isinstance(meant := meaning(value, field), Decimal):
         return _fit_number(meant, old, field)
     if isinstance(meant, date):
-        # A date that was spelt rightly was refused for its meaning, so it has to change.
-        return Fit.FITS if type(refused) is type(meant) else _fit_date(meant, old, field)
-    return _fit_code(value, old) if isinstance(value, str) and field.has_shape else Fit.FITS
+        return _fit_date(meant, old, field)
+    if field.offers(value):
+        return Fit.READS if member_meant(old.text, field, whole=False) == value else Fit.OPEN
+    return _fit_text(value, old.text, field) if isinstance(value, str) else Fit.OPEN
+
+
+def member_meant(text: str, field: Field, *, whole: bool) -> Json:
+    """The one choice that a text spells, or None. Unless `whole`, one may begin the other."""
+    text = in_plain_forms(text).strip(" .")
+    if not field.choices:
+        return _TRUTHS.get(text.casefold())
+    spelt = [choice for choice in field.choices if same_words(text, as_text(choice))]
+    if not (spelt or whole or says_nothing(text)):
+        spelt = [c for c in field.choices if isinstance(c, str) and _begins(text, c, field)]
+    return spelt[0] if len(spelt) == 1 else None
+
+
+def _begins(text: str, member: str, field: Field) -> bool:
+    """As "euros" does with EUR, and "H" with high. But m is no mg, nor "normal" a no."""
+    short, long = sorted((text.casefold(), member.casefold()), key=len)
+    if not (folded(short) and long.startswith(short)):
+        return False
+    units = unit_named(text), unit_named(member)
+    if units[0] and units[1]:
+        return units[0] == units[1]
+    rest = long[len(short) :]
+    if len(text) < len(member):
+        return not rest[0].isdigit()
+    others = {
+        word for choice in field.choices if choice != member for word in words_in(str(choice))
+    }
+    ends_a_word = len(short) > 2 or not rest[:1].isalnum()
+    return ends_a_word and (_DENIALS | others).isdisjoint(words_in(rest)) and not rest[:1].isdigit()
 
 
 def _fit_number(meant: Decimal, old: Passage, field: Field) -> Fit:
-    if _BOUND_OR_RANGE.search(old.text):
-        return Fit.FITS if field.derived else Fit.MISREADS
     whole = [mention for mention in old.numbers if not mention.part]
-    if len({mention.start for mention in whole}) > 1:
-        return Fit.PICKS
-    return Fit.FITS if not whole or any(_says(m, meant, field) for m in whole) else Fit.MISREADS
-
-
-def _says(mention: Mention, meant: Decimal, field: Field) -> bool:
-    """Pounds never come out even in kilograms, so a conversion may be rounded."""
-    assert isinstance(mention.value, Decimal)
-    reading = converted(mention.value, mention.unit, field.unit)
-    if reading is None or reading == mention.value:
-        return reading == meant
-    return abs(reading - meant) <= abs(reading) / 200
+    if any(mention.bound for mention in whole):
+        return Fit.OPEN if field.derived else Fit.MISREADS
+    if len({mention.start for mention in whole}) != 1:
+        return Fit.OPEN
+    readings = {converted(Decimal(str(m.value)), m.unit, field.unit): m for m in whole}
+    if (own := readings.get(meant)) and (own.value == meant or field.derived):
+        is_all = not folded(old.text[: own.start]) and len(words_in(old.text[own.end :])) < 3
+        in_own_unit = own if own.value == meant else own._replace(unit=field.unit)
+        counts = not (field.unit or units_in(own.unit)) and _THINGS.fullmatch(old.text, own.end)
+        is_plain = counts or is_unchanged(old, in_own_unit, field)
+        return _by(own) if is_all and is_plain else Fit.OPEN
+    # Pounds never come out even in kilograms, so a conversion may be rounded.
+    near = (r for r, m in readings.items() if r is not None and r != m.value)
+    return Fit.OPEN if any(abs(r - meant) <= abs(r) / 200 for r in near) else Fit.MISREADS
 
 
 def _fit_date(meant: date, old: Passage, field: Field) -> Fit:
     if len({mention.start for mention in old.dates}) > 1:
-        return Fit.PICKS
+        return Fit.OPEN
     if not old.dates:
-        return Fit.FITS if field.derived or _could_be(meant, old.text) else Fit.MISREADS
+        return Fit.OPEN if field.derived or _could_be(meant, old.text) else Fit.MISREADS
     day = meant.date() if isinstance(meant, datetime) else meant
-    same_day = [mention for mention in old.dates if mention.value == day]
-    if isinstance(meant, datetime) and ":" in old.text:
-        same_day = [mention for mention in same_day if tells_time(old.text, mention, meant)]
-    return Fit.FITS if same_day else Fit.MISREADS
+    own = next((mention for mention in old.dates if mention.value == day), None)
+    if own and isinstance(meant, datetime) and not tells_time(old.text, own, meant):
+        return Fit.MISREADS if ":" in old.text and not field.derived else Fit.OPEN
+    if own and len(words_in(old.text[: own.start])) == 0:
+        return _by(own)
+    return Fit.OPEN if own else Fit.MISREADS
+
+
+def _by(reading: Mention) -> Fit:
+    return Fit.READS if reading.sure else Fit.MAY_READ
 
 
 def _could_be(meant: date, text: str) -> bool:
@@ -88,8 +123,13 @@ def _could_be(meant: date, text: str) -> bool:
     return not is_part or {*map(int, groups)} <= own
 
 
-def _fit_code(value: str, old: Passage) -> Fit:
-    """A phone or account number in the wrong layout may not become another of its length."""
-    was, now = ("".join(_DIGITS.findall(text)) for text in (old.text, value))
+def _fit_text(value: str, old: str, field: Field) -> Fit:
+    """A name may not be cut to fit, nor a phone or account number become another of its length."""
+    if same_words(value, old):
+        return Fit.READS
+    too_long = field.longest is not None and len(old) > field.longest
+    if too_long and folded(value) in folded(old) and not is_sentence(old):
+        return Fit.MISREADS
+    was, now = ("".join(_DIGITS.findall(text)) for text in (old, value))
     is_another = len(was) == len(now) >= _SHORTEST_CODE and sorted(was) != sorted(now)
-    return Fit.MISREADS if is_another else Fit.FITS
+    return Fit.MISREADS if is_another and kind_of(value, field) is Kind.CODE else Fit.OPEN

@@ -1,15 +1,16 @@
-"""The source of a failure: its prompt without the examples, its context and its first output."""
+"""The source of a failure: its prompt without the examples, and its context."""
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from mendgate.gate.evidence.examples import split_turns, without_examples
+from mendgate.gate.evidence.answer import is_whole
+from mendgate.gate.evidence.examples import example_turns, without_examples
 from mendgate.gate.evidence.fields import Field, field_at
+from mendgate.gate.evidence.kinds import Kind, is_phrase, is_sentence, says_nothing
 from mendgate.gate.evidence.labels import Labels
 from mendgate.gate.evidence.passage import Habits, Passage
-from mendgate.gate.evidence.tokens import in_plain_forms
+from mendgate.gate.evidence.tables import without_markup
+from mendgate.gate.evidence.tokens import UNSPACED, in_plain_forms
 from mendgate.gate.lazy import lazy
-from mendgate.gate.outputs.answers import Answer, is_whole
 from mendgate.gate.policy import PolicyTerms
 from mendgate.reading.mentions import Mention
 from mendgate.records.attachments import UNSENDABLE
@@ -17,28 +18,29 @@ from mendgate.records.failure import OutputFailure
 from mendgate.records.prompt import Turn, text_of, turns_of
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text
-from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, leaves
 from mendgate.values.patterns import deferred
 
 _LONGEST_TUPLE = 16
-_ESCAPE = deferred(r"\\[nrt]")
+_HARD_FACT = deferred(rf"(?<![^\s{UNSPACED}])[^\s\d@{UNSPACED}]*+[\d@][^\s{UNSPACED}]*+")
 
 
 class Found(NamedTuple):
     where: Literal["prompt", "context", "output"]
     quote: str
     sure: bool = True
+    place: list[int] | None = None
 
 
 class FailureSource:
-    def __init__(
-        self, failure: OutputFailure, schema: Schema, terms: PolicyTerms, first: Answer
-    ) -> None:
-        self.failure, self.schema, self.terms, self.first = failure, schema, terms, first
-        self.turns, self.examples = split_turns(turns_of(failure.prompt), schema)
+    def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms) -> None:
+        self.failure, self.schema, self.terms = failure, schema, terms
+        self._all_turns = turns_of(failure.prompt)
+        self._examples = example_turns(self._all_turns, schema)
+        self.turns = [t for n, t in enumerate(self._all_turns) if n not in self._examples]
+        self.examples = [t for n, t in enumerate(self._all_turns) if n in self._examples]
         self._fields: dict[Path, Field] = {}
-        self._labels: dict[Field, Labels] = {}
+        self._labels: dict[tuple[Field, Kind], Labels] = {}
 
     @lazy
     def attachments(self) -> list[Json]:
@@ -52,11 +54,18 @@ class FailureSource:
 
     @lazy
     def prompt(self) -> Passage:
-        return Passage(self._habits.text, self._habits)
+        """Each character has the place that it has in the text of all the turns."""
+        return self.passage(self._text)
+
+    @lazy
+    def users_part(self) -> Passage:
+        if all(turn.role != "system" for turn in self.turns):
+            return self.prompt
+        return self.passage(self._text_of(without="system"))
 
     def passage(self, text: str) -> Passage:
-        """Another text, read by this source's habits."""
-        return Passage(text, self._habits)
+        """A text, read by this source's habits."""
+        return Passage(text, self.habits)
 
     def field(self, path: Path) -> Field:
         """The items of a long list share one."""
@@ -65,23 +74,48 @@ class FailureSource:
             self._fields[shape] = field_at(shape, self.schema, self.terms)
         return self._fields[shape]
 
-    def labels(self, field: Field) -> Labels:
-        if field not in self._labels:
-            self._labels[field] = Labels(self.prompt, field)
-        return self._labels[field]
+    def labels(self, field: Field, kind: Kind) -> Labels:
+        if (field, kind) not in self._labels:
+            self._labels[field, kind] = Labels(self.prompt, field, kind)
+        return self._labels[field, kind]
 
     def find(self, value: Json, field: Field) -> Found | None:
         """The first place that spells the value, preferring one that has no other reading."""
-        doubtful = None
-        for where, passage in self._passages():
-            if mention := next(passage.find(value, field), None):
-                if mention.sure:
-                    return Found(where, passage.quote(mention))
-                doubtful = doubtful or Found(where, passage.quote(mention), sure=False)
-        return doubtful
+        own, given = (next(p.find(value, field), None) for p in (self.prompt, self._context))
+        if given and not (own and own.sure):
+            return Found("context", self._context.quote(given), given.sure)
+        return self.at(own) if own else None
 
-    def mentions_like(self, mention: Mention) -> bool:
-        return any(passage.mentions_like(mention) for _, passage in self._passages())
+    def at(self, mention: Mention, passage: Passage | None = None) -> Found:
+        """Of a place in the prompt. One in a tool call's arguments is in no turn's text."""
+        passage = passage or self.prompt
+        place = [passage.as_written(offset) for offset in mention[:2]]
+        shown = place[1] <= self._length
+        return Found("prompt", passage.quote(mention), mention.sure, place if shown else None)
+
+    def has_the_figures_of(self, text: str, *more: Passage) -> bool:
+        """Each number, date and identifier of the text is in the source, or in `more`."""
+        own, known = self.passage(text), (self.prompt, self._context, *more)
+        figures = [*own.dates, *(mention for mention in own.numbers if not mention.part)]
+        found = [m for m in figures if any(passage.mentions_like(m) for passage in known)]
+        if {m.start for m in own.dates} - {m.start for m in found if m in own.dates}:
+            return False
+        rest = list(own.text)
+        for mention in found:
+            rest[mention.start : mention.end] = " " * (mention.end - mention.start)
+        codes = _HARD_FACT.findall("".join(rest))
+        return all(any(passage.holds(code, Field()) for passage in known) for code in codes)
+
+    def lacks_all_of(self, draft: Json, preamble: str) -> bool:
+        """The answer has figures or names, and none is in the source or in the words before it."""
+        known = (self.prompt, self._context, self.passage(preamble))
+        sought = [
+            (value, self.field(path))
+            for path, value in leaves(draft)
+            if is_whole(value) and not (says_nothing(value) or self.field(path).offers(value))
+            if not (isinstance(value, str) and (is_sentence(value) or is_phrase(value)))
+        ]
+        return bool(sought) and not any(text.holds(*each) for each in sought for text in known)
 
     def is_an_example(self, text: str) -> bool:
         """The prompt has these words, but only among its examples."""
@@ -89,36 +123,34 @@ class FailureSource:
 
     @lazy
     def _with_examples(self) -> Passage:
-        return self.passage("\n".join(map(_all_words, [*self.turns, *self.examples])))
-
-    def _passages(self) -> Iterator[tuple[Literal["prompt", "context", "output"], Passage]]:
-        yield "prompt", self.prompt
-        yield "context", self._context
-        yield "output", self._output
+        return self.passage("\n".join([text_of(self._all_turns), *_calls_of(self._all_turns)]))
 
     @lazy
-    def _habits(self) -> Habits:
-        text = "\n".join(without_examples(_all_words(turn), self.schema) for turn in self.turns)
-        return Habits(in_plain_forms(text), self.terms.locale_of(self.failure))
+    def _length(self) -> int:
+        return len(text_of(self._all_turns))
+
+    @lazy
+    def _text(self) -> str:
+        return self._text_of(without="")
+
+    def _text_of(self, without: str) -> str:
+        texts = [
+            "\n" * len(turn.text)
+            if number in self._examples or turn.role == without
+            else without_markup(without_examples(turn.text, self.schema))
+            for number, turn in enumerate(self._all_turns)
+        ]
+        return "\n".join(filter(None, [*texts, *_calls_of(self.turns)]))
+
+    @lazy
+    def habits(self) -> Habits:
+        return Habits(in_plain_forms(self._text), self.terms.locale_of(self.failure))
 
     @lazy
     def _context(self) -> Passage:
-        return _of_values(self.failure.context or {}, self._habits)
-
-    @lazy
-    def _output(self) -> Passage:
-        """Without the value that it was cut off in, which would vouch for its own stump."""
-        first = self.first
-        if first.readable and first.has(FaultKind.CUT_OFF):
-            return _of_values(first.draft, self._habits)
-        text = _ESCAPE.sub("\n", as_text(self.failure.output))
-        return self.passage(text[:-1].rpartition(" ")[0] if first.has(FaultKind.CUT_OFF) else text)
+        found = (leaf for _, leaf in leaves(self.failure.context or {}) if is_whole(leaf))
+        return self.passage("\n".join(map(as_text, found)))
 
 
-def _all_words(turn: Turn) -> str:
-    return text_of([turn, Turn(texts=[as_text(arguments) for arguments in turn.calls])])
-
-
-def _of_values(value: Json, habits: Habits) -> Passage:
-    found = (leaf for _, leaf in leaves(value) if is_whole(leaf))
-    return Passage("\n".join(map(as_text, found)), habits)
+def _calls_of(turns: list[Turn]) -> list[str]:
+    return [as_text(arguments) for turn in turns for arguments in turn.calls]

@@ -1,18 +1,14 @@
-"""The tables of a text: a line of headings, and the lines below it that have as many cells."""
+"""The cells below a table's heading, which is their label."""
 
 import re
-from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from mendgate.gate.evidence.tokens import folded
 from mendgate.values.patterns import deferred
 
 Span = tuple[int, int]
 
-_LINE = deferred(r"<tr\b[^<>]{0,200}>(?:[^<]++|<(?!/?tr\b))*+|(?:[^\n<]++|<(?!tr\b))++")
 # What parts the cells, and a pattern whose group 1 is a cell. The first in the headings applies.
 _CELLS = {
-    "<t": deferred(r"<t[dh]\b[^<>]{0,200}>\s*+((?:[^<]++|<(?!/?t[dh]\b))*+)"),
     "|": deferred(r"(?:\||^(?! *\|)) *+(?!$)([^|]*+)"),
     "\t": deferred(r"(?:\t|^)([^\t]*+)"),
     ";": deferred(r"(?:;(?! )|^)((?:[^;]|; )*+)"),  # With a space after it, it is punctuation.
@@ -21,50 +17,62 @@ _CELLS = {
 }
 _WORDS = deferred(r"(\S++)")
 _ONLY_FIGURES = deferred(r"(?: *+[^\s\d]*+\d\S*+){2,}+ *+")
-_RULE = deferred(r"(?:[-=:|+\s]|</?t(?:r|head|body)>)++")
-_FIGURE = deferred(r"\W*+\d")
-_NOT_THE_NAME = deferred(r"\([^()]{1,4}\)|</?\w++>")
-"""As in "<b>Total (EUR)</b>"."""
+_LINE = deferred(r"[^\n]*+")
+_RULE = deferred(r"\n[-=:|+ ]++(?=\n)")
+_NO_HEADING = deferred(r"\W*+\d|.*:")
+_HTML_ROW = deferred(r"<tr\b(?:[^<]++|<(?!/?tr\b))*+")
+_TAG = deferred(r"\n?<(/?(?:t[rdh]|table|thead|tbody|p|li|div|br|b|strong|span))\b[^<>]{0,200}+>")
+_SHOWN_AS = {"td": "|", "th": "|"} | dict.fromkeys(("tr", "/table", "p", "li", "div", "br"), "\n")
+_ELEMENT = deferred(r"<(?!(?:t[dh]|p|b|li|div|span)>)(\w++)>([^<>\n]{0,200}+)</\1>")
 _LONGEST_HEADINGS = 1000
 
 
-class Table(NamedTuple):
-    headings: list[str]
-    """Folded."""
-    rows: list[list[Span]]
+def without_markup(text: str) -> str:
+    """HTML and XML as the lines and cells that they show. Each character keeps its place."""
+    if "</" not in text:
+        return text
+    text = _ELEMENT.sub(lambda e: f"\n{e[1]}:{e[2]}".ljust(len(e[0]), "\n"), text)
+    return _TAG.sub(_shown, _HTML_ROW.sub(lambda row: row[0].replace("\n", " "), text))
 
 
-def tables_by_heading(text: str) -> dict[str, list[Table]]:
-    lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
-    tables = defaultdict(list)
-    at = 0
-    while at < len(lines) - 1:
-        table = _table(lines, at)
-        at += 1 + (len(table.rows) if table else 0)
-        if table:
-            for heading in set(table.headings) - {""}:
-                tables[heading].append(table)
-    return tables
+def _shown(tag: re.Match[str]) -> str:
+    return _SHOWN_AS.get(tag[1], "").ljust(len(tag[0]))
 
 
-def _table(lines: list[re.Match[str]], at: int) -> Table | None:
-    head = lines[at][0]
-    if len(head) > _LONGEST_HEADINGS:
+def column_under(text: str, at: int) -> tuple[Span, list[Span]] | None:
+    """The heading that holds this offset, and the cells below it, if its line heads a table."""
+    head = _line_at(text, text.rfind("\n", max(at - _LONGEST_HEADINGS, 0), at) + 1)
+    if not (head.start() <= at < head.end() <= head.start() + _LONGEST_HEADINGS):
         return None
-    parted = (cell for mark, cell in _CELLS.items() if mark in head and len(cell.findall(head)) > 1)
+    parted = (c for mark, c in _CELLS.items() if mark in head[0] and len(c.findall(head[0])) > 1)
     pattern = next(parted, _WORDS)
-    # Prose has spaces too, so cells that one space parts must all be figures.
-    fits = _ONLY_FIGURES.fullmatch if pattern is _WORDS else bool
-    headings = pattern.findall(head.rstrip(" ")) if fits(lines[at + 1][0]) else []
-    if len(headings) < 2 or any(map(_FIGURE.match, headings)):
+    headings = _cells(pattern, head)
+    own = next((n for n, (start, end) in enumerate(headings) if start <= at < end), None)
+    if own is None or len(headings) < 2 or any(_NO_HEADING.match(text, *h) for h in headings):
         return None
-    rows = []
-    for index in range(at + 1, len(lines)):
-        row = _cells(pattern, lines[index])
-        if len(row) != len(headings) or not fits(lines[index][0]):
-            break
-        rows.append(row)
-    return Table([folded(_NOT_THE_NAME.sub("", h)) for h in headings], rows) if rows else None
+    rule = _RULE.match(text, head.end())
+    cells = (row[own] for row in _rows(text, (rule or head).end(), pattern, len(headings)))
+    if not (first := next(cells, None)):
+        return None
+    # Two columns of text are as likely a form, with its labels in the first.
+    is_a_form = len(headings) == 2 and not (own or rule or text[slice(*first)][:1].isdigit())
+    return None if is_a_form else (headings[own], [first, *cells])
+
+
+def _rows(text: str, end: int, pattern: re.Pattern[str], width: int) -> Iterator[list[Span]]:
+    while end < len(text):
+        line = _line_at(text, end + 1)
+        end, cells = line.end(), _cells(pattern, line)
+        # Prose has spaces too, so cells that one space parts must all be figures.
+        if len(cells) != width or (pattern is _WORDS and not _ONLY_FIGURES.fullmatch(line[0])):
+            return
+        yield cells
+
+
+def _line_at(text: str, start: int) -> re.Match[str]:
+    line = _LINE.match(text, start, start + 4 * _LONGEST_HEADINGS)
+    assert line  # It matches the empty string.
+    return line
 
 
 def _cells(pattern: re.Pattern[str], line: re.Match[str]) -> list[Span]:

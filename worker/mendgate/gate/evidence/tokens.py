@@ -22,6 +22,8 @@ _SIGN = deferred(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)|(?<=\b[A-Z])-(?!\S)|(?<=
 _DIGIT_GROUPS = deferred(r"\d+(?:[\W_]{1,3}\d+)*")
 _FRACTION = deferred(r"[.,]\d{1,2}\Z")
 _IDENTIFIER = deferred(r"(?=.*[\d@])\S+")
+_SURNAME_FIRST = deferred(r"([^\d,]{1,40}), ?([^\d,]{1,40})")
+_MOST_NAMES = 5
 _SHORTEST_CODE = 7
 _LONGEST_KEY = 32
 _MOST_MENTIONS = 200
@@ -40,11 +42,23 @@ def folded(text: str) -> str:
     return "".join(_TOKEN.findall(text)).casefold()
 
 
+def words_in(text: str) -> list[str]:
+    """In lower case, and without the digits."""
+    return [token.casefold() for token in _TOKEN.findall(text) if not token.isdigit()]
+
+
 def same_words(a: str, b: str) -> bool:
     a, b = in_plain_forms(a), in_plain_forms(b)
     if not folded(a):
         return a.strip() == b.strip()
-    return folded(a) == folded(b) and _signs(a) == _signs(b) and _same_digits(a, b)
+    if folded(a) != folded(b):
+        return ("," in a) != ("," in b) and folded(_surname_last(a)) == folded(_surname_last(b))
+    return _signs(a) == _signs(b) and _same_digits(a, b)
+
+
+def _surname_last(text: str) -> str:
+    name = _SURNAME_FIRST.fullmatch(text.strip())
+    return f"{name[2]} {name[1]}" if name else text
 
 
 class TokenIndex:
@@ -63,7 +77,14 @@ class TokenIndex:
     def find(self, value: str) -> Iterator[Mention]:
         value = in_plain_forms(value).strip()
         spans = islice(self.spans_of(value), _MOST_MENTIONS)
-        return (Mention(*span, value) for span in spans if self._spells(value, *span))
+        yield from (Mention(*span, value) for span in spans if self._spells(value, *span))
+        parts = value.split()  # "Ramona Vance" may stand as VANCE, RAMONA.
+        for n in range(1, len(parts)) if len(parts) <= _MOST_NAMES else ():
+            for start, end in islice(
+                self.spans_of(" ".join(parts[n:] + parts[:n])), _MOST_MENTIONS
+            ):
+                if same_words(self._text[start:end], value):
+                    yield Mention(start, end, value)
 
     def spans_of(self, text: str) -> Iterator[tuple[int, int]]:
         """Each run of tokens with the same letters and digits."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 from mendgate.gate.budget import Budget
+from mendgate.gate.evidence.answer import Answer
+from mendgate.gate.evidence.supplies import Supply, by_person, filled, origins, settles
 from mendgate.gate.lazy import lazy
-from mendgate.gate.outputs.answers import Answer, Reader, fails_alike
+from mendgate.gate.outputs.answers import Reader, fails_alike
 from mendgate.gate.outputs.drift import DROPPED, Change, changes
-from mendgate.gate.outputs.supplies import Supply, by_person, filled, origins, settles
 from mendgate.gate.policy import SURE, PolicyTerms
 from mendgate.mending import Edit, Stage
 from mendgate.records.failure import OutputFailure
@@ -17,10 +18,6 @@ from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import ABSENT, Path, pointer, value_at
-
-# Most failures mend and need no evidence, so gate/evidence is imported where it is first used.
-if TYPE_CHECKING:
-    from mendgate.gate.evidence.source import FailureSource
 
 REPAIR_CONFIDENCE = {
     Reason.SYNTACTIC_ONLY: 0.9,
@@ -34,8 +31,7 @@ class OutputCase:
     def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget):
         self.failure, self.schema, self.terms, self.budget = failure, schema, terms, budget
         self.risk = terms.risk_of(failure)
-        reader = Reader(failure, schema, terms)
-        self._first = reader.first
+        reader = self._reader = Reader(failure, schema, terms)
         self.answers = reader.round()
         self.unverifiable = reader.reported.unplaced()
         self.latest = self.answers[-1]
@@ -44,7 +40,7 @@ class OutputCase:
             read.pop()
         self.best = read[-1] if read else self.latest
         """The latest answer that has a reading. An attempt that gives none undoes nothing."""
-        has_suppliers = failure.history or failure.context or schema.has_const
+        has_suppliers = failure.history or failure.context or schema.has_const or self.best.doubt
         self.supplies = list(self._supplies(read)) if read and has_suppliers else []
         self.changes: list[Change] = []
         self.drifted: list[Change] = []
@@ -71,6 +67,11 @@ class OutputCase:
     def need(self) -> Reason:
         """What kind of repair the faults call for."""
         unclosed = self.best.mended.unclosed
+        if not self.faults:  # It needs only a second reading.
+            if any(answer.doubt for answer in self.answers):
+                return Reason.UNREADABLE_OUTPUT
+            was_cut = any(answer.has(FaultKind.CUT_OFF) for answer in self.answers)
+            return Reason.TRUNCATED if was_cut else Reason.SCHEMA_VIOLATION
         if self.latest.has(FaultKind.CUT_OFF):
             return Reason.TRUNCATED
         if not self.latest.readable and not self.latest.has(FaultKind.SYNTAX):
@@ -98,6 +99,27 @@ class OutputCase:
         return [path for path in faulty if any(path[:n] in said for n in range(len(path) + 1))]
 
     @lazy
+    def to_read_again(self) -> list[Path]:
+        """What a second reading could settle, if nothing else is in the way. It is asked once."""
+        unread = [supply.path for supply in self.ungrounded if supply.wants_reading]
+        if self.faults or self.unverifiable or len(unread) < len(self.ungrounded) or not unread:
+            return []
+        was_asked = any(not (a.faults or b.by_library) for a, b in pairwise(self.answers))
+        is_possible = self.failure.prompt and not self._reader.source.is_incomplete
+        is_wanted = self.terms.second_reading is not False and self.budget.remains
+        return unread if is_possible and is_wanted and not (was_asked or self.drifted) else []
+
+    @property
+    def objections(self) -> list[Supply]:
+        """While another attempt is to come, what only lacks a second reading gets it then."""
+        return [s for s in self.ungrounded if not (s.wants_reading and self.faults)]
+
+    @property
+    def rests_on_trust(self) -> bool:
+        evidence = (s.entry["evidence"] for s in self.supplies if s.entry and "evidence" in s.entry)
+        return any(each.get("witness") == "trusted" for each in evidence)
+
+    @lazy
     def source_is_gone(self) -> bool:
         """The repair needs the source, and may need a part of it that the record lacks."""
         if not self.faults or self.need is Reason.SYNTACTIC_ONLY or self.failure.retry_requested:
@@ -106,14 +128,15 @@ class OutputCase:
             return False
         from mendgate.gate.evidence.inference import labels_a_value
 
-        return self._source.is_incomplete and not all(
-            fault.path and labels_a_value(self._source, fault.path) for fault in self.best.faults
+        return self._reader.source.is_incomplete and not all(
+            fault.path and labels_a_value(self._reader.source, fault.path)
+            for fault in self.best.faults
         )
 
     @lazy
     def confidence(self) -> float:
         """Of the value if it is whole and valid, else of the repair that it needs."""
-        if self.faults:
+        if self.faults or self.to_read_again:
             return REPAIR_CONFIDENCE[self.need]
         # An attempt that copies a doubtfully mended value does not make it any surer.
         scores = [answer.mended.confidence for answer in self.answers if answer.readable]
@@ -160,16 +183,10 @@ class OutputCase:
             *([()] if self.unverifiable else []),
         ]
 
-    @lazy
-    def _source(self) -> "FailureSource":
-        from mendgate.gate.evidence.source import FailureSource
-
-        return FailureSource(self.failure, self.schema, self.terms, self._first)
-
     def _supplies(self, answers: list[Answer]) -> Iterator[Supply]:
-        """The values of the last of `answers` that the first output did not give."""
-        first, latest = self._first, answers[-1]
-        if latest is first:
+        """The values of the last of `answers` that the first output did not give, or not surely."""
+        first = self._reader.first
+        if len(answers) == 1 and not (answers[0].number or first.doubt):
             yield from filter(None, (filled(first, path) for path in first.filled))
             return
         attempted = []
@@ -177,18 +194,22 @@ class OutputCase:
             path, value, index = origin
             if supply := filled(answers[index], path):
                 yield supply
-            elif index:
+            elif index or answers[0].doubt:
                 attempted.append(origin)
-            elif answers[0] is not first and not settles(first, path, value):
+            elif answers[0].number and not settles(first, path, value):
                 yield by_person(path, self.failure.restarts[-1].by)
-        if attempted:
+        if attempted or len(answers) > 1:
             from mendgate.gate.evidence.weighing import weigh
 
-            yield from weigh(self._source, answers, attempted)
+            yield from weigh(self._reader.source, answers, attempted)
 
     def _compare(self, before: list[Answer]) -> None:
         refused = {path for earlier in before for path in earlier.refused}
-        found = (change for earlier in before for change in changes(earlier, self.best, refused))
+        found = (
+            change
+            for earlier in before
+            for change in changes(earlier, self.best, refused, self.schema)
+        )
         self.changes = list({(c.path, c.drift): c for c in found}.values())
         self.drifted = [change for change in self.changes if change.drift]
         moved = {change.path for change in self.drifted}
@@ -224,7 +245,9 @@ class OutputCase:
             return False
         from mendgate.gate.evidence.inference import could_fill, labels_a_value
 
-        return (would_ask and could_fill(self._source, path)) or labels_a_value(self._source, path)
+        return (would_ask and could_fill(self._reader.source, path)) or labels_a_value(
+            self._reader.source, path
+        )
 
     @lazy
     def _with_stray_keys(self) -> set[Path]:

@@ -1,7 +1,7 @@
 """Decide an output, and put the ruling into words and fields."""
 
 from mendgate.gate.budget import Budget
-from mendgate.gate.instructions import fault_lines
+from mendgate.gate.instructions import fault_lines, places
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.outputs.drift import DROPPED
 from mendgate.gate.outputs.holds import held, standing_holds, withhold_refused
@@ -13,6 +13,7 @@ from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
 from mendgate.schema import Schema
+from mendgate.values.exact import digest
 from mendgate.values.faults import ErrorCode
 from mendgate.values.paths import pointer
 from mendgate.values.text import quote
@@ -23,6 +24,10 @@ _OPENINGS = {
     Reason.TRUNCATED: "The answer was cut off. Complete it, and keep the values already written.",
     Reason.UNREADABLE_OUTPUT: "Answer with one JSON value that fits the schema, and nothing else.",
 }
+_READ_AGAIN = (
+    "Make a second reading: ask for the values again from the source alone, without showing any "
+    "earlier answer, and give the reply as `second_response`."
+)
 
 _WHAT_TO_DO = {
     Reason.MALFORMED_RECORD: "Fix the producer, then redrive a corrected record.",
@@ -39,20 +44,27 @@ _WHAT_TO_DO = {
     Reason.UNVERIFIABLE_ERROR: "Check the value against the producer's rule.",
     Reason.RETRY_BUDGET_EXHAUSTED: "Correct the value, or retry with a fresh budget.",
     Reason.HIGH_RISK_LOW_CONFIDENCE: "Check the source, then approve, edit or reject it.",
+    Reason.SPOT_CHECK: "Check the trusted value against the source, then approve or edit it.",
 }
 
 
 def decide_output(
-    failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget
+    failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget, id: str
 ) -> Ruling:
     case = OutputCase(failure, schema, terms, budget)
     ruling = first_match(RULES, case)
+    if ruling.action is Action.ACCEPT and case.rests_on_trust and _share(id) < terms.spot_check:
+        why = "The value would pass on the policy's trust, and this record is a spot check of it."
+        ruling = Ruling(Action.ESCALATE, Reason.SPOT_CHECK, why, ruling.rule)
     if holds := standing_holds(failure) if failure.errors else None:
         ruling = held(ruling, holds[0])
     accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE
     salvage = {} if accepted else case.salvage
     instructions = None
-    if ruling.action is Action.REPAIR:
+    to_read = case.to_read_again if ruling.action is Action.REPAIR else []
+    if to_read:
+        instructions = f"{_READ_AGAIN} Wanted: {places(to_read)}."
+    elif ruling.action is Action.REPAIR:
         instructions = f"{_OPENINGS[ruling.reason]}\n{fault_lines(case.faults)}"
     decision: OutputDecision = {
         "decision": ruling.action,
@@ -65,7 +77,7 @@ def decide_output(
     }
     fields = ruling.fields = {
         "decision": decision,
-        "supplied": [supply.entry for supply in case.supplies],
+        "supplied": [supply.entry for supply in case.supplies if supply.entry],
         "edits": _edits(case),
         "errors": [] if accepted else _errors(case),
     }
@@ -73,6 +85,8 @@ def decide_output(
         fields["value"] = case.latest.draft
     elif case.best.mended.ok:
         fields["proposal"] = case.best.draft
+    if to_read:
+        fields["second_reading"] = [pointer(path) for path in to_read]
     if salvage:
         fields["salvage"] = salvage
     if not accepted and (incomplete := case.incomplete):
@@ -95,6 +109,11 @@ def unusable_output(reason: Reason, message: str) -> Ruling:
     return Ruling(Action.ESCALATE, reason, message, UNUSABLE_RULE, {"decision": decision})
 
 
+def _share(id: str) -> float:
+    """From 0 to 1, evenly over ids. It is no random draw, so deciding again gives the same."""
+    return int(digest(id, 8), 16) / 16**8
+
+
 def _edits(case: OutputCase) -> list[EditEntry]:
     edits = [edit_entry(edit) for edit in case.best.mended.edits] if case.terms.mend else []
     return edits + [
@@ -115,7 +134,7 @@ def _errors(case: OutputCase) -> list[ErrorEntry]:
         (c.path, ErrorCode.DRIFTED, f"was {c.before}, and became {c.after or 'nothing'}")
         for c in case.drifted
     ]
-    found += [(s.path, ErrorCode.NOT_GROUNDED, s.objection) for s in case.ungrounded]
+    found += [(s.path, ErrorCode.NOT_GROUNDED, s.objection) for s in case.objections]
     found += [((), ErrorCode.PRODUCERS_RULE, f"the producer says: {m}") for m in case.unverifiable]
     if (stated := case.failure.locale) and not case.terms.locale_of(case.failure):
         advice = f'the locale {quote(stated)} is unknown, so none is used. Try "de-DE"'

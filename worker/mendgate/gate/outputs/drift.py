@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mendgate.gate.outputs.answers import Answer, is_whole
+from mendgate.gate.evidence.answer import Answer, is_whole
+from mendgate.gate.evidence.supplies import whole_items
 from mendgate.mending import Gap
+from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, Path, leaves
 from mendgate.values.text import quote
 
 DROPPED = 0.7
-"""The score of an answer that leaves out an invalid optional field."""
+"""The score of an answer that leaves out an invalid optional field, or a repeated row."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +25,14 @@ class Change:
     """False where what vanished was invalid, so that dropping it is a way to repair it."""
 
 
-def changes(earlier: Answer, later: Answer, refused: set[Path]) -> Iterator[Change]:
+def changes(earlier: Answer, later: Answer, refused: set[Path], schema: Schema) -> Iterator[Change]:
     """What `later` changed or dropped of what `earlier` had settled.
 
     Under a place that a validator `refused`, any member may be the culprit. There values may
-    change and lists may grow, and each new value needs evidence instead.
+    change, lists may grow and an exact repeat may go. Each new value needs evidence instead.
     """
     if earlier.readable and later.readable:
-        yield from _Comparison(earlier, later, refused).at((), earlier.draft, later.draft)
+        yield from _Comparison(earlier, later, refused, schema).at((), earlier.draft, later.draft)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class _Comparison:
     earlier: Answer
     later: Answer
     refused: set[Path]
+    schema: Schema
 
     def at(self, path: Path, old: Json, new: Json) -> Iterator[Change]:
         if isinstance(new, Gap) or (new is ABSENT and path[:-1] in self.later.mended.unclosed):
@@ -50,7 +53,7 @@ class _Comparison:
             yield from self._members(path, old, new)
         elif isinstance(old, list) and len(old) > 1 and not _holds_all(new, old):
             yield Change(path, f"{len(old)} items", _shown(new), drift=True)
-        elif settled and not same(old, new) and not self._is_open(path):
+        elif settled and not (same(old, new) or self._may_change(path, old)):
             yield Change(path, _shown(old), _shown(new), drift=True)
 
     def _members(self, path: Path, old: Json, new: Json) -> Iterator[Change]:
@@ -60,13 +63,13 @@ class _Comparison:
             lost = len(new) < written and path not in self.later.mended.unclosed
             may_grow = path in earlier.mended.unclosed or path in earlier.faults_at
             if lost or (len(new) > len(old) and not (may_grow or self._is_open(path))):
-                yield Change(path, f"{written} items", f"{len(new)} items", drift=True)
+                drift = not (lost and self._lost_only_repeats(path, old, new))
+                yield Change(path, f"{written} items", f"{len(new)} items", drift)
                 return
             if len(new) > len(old) and self._is_open(path):
                 return  # A line that was skipped moves those after it.
         fault = earlier.faults_at.get(path)
-        given_up = fault and fault.kind is FaultKind.REPORTED and not fault.by_validator
-        if given_up or (fault and fault.kind is FaultKind.UNEXPECTED):
+        if fault and fault.kind is FaultKind.UNEXPECTED:
             return  # Nothing of it was settled. What replaces it needs evidence instead.
         if isinstance(old, list):
             members = [(index, *pair) for index, pair in enumerate(zip(old, new, strict=False))]
@@ -74,6 +77,20 @@ class _Comparison:
             members = [(key, item, new.get(key, ABSENT)) for key, item in old.items()]
         for step, was, now in members:
             yield from self.at((*path, step), was, now)
+
+    def _lost_only_repeats(self, path: Path, old: list[Json], new: list[Json]) -> bool:
+        was, now = (list(whole_items(a, path).values()) for a in (self.earlier, self.later))
+        all_whole = (len(was), len(now)) == (len(old), len(new))
+        return self._is_open(path) and all_whole and [*dict.fromkeys(was)] == [*dict.fromkeys(now)]
+
+    def _may_change(self, path: Path, old: Json) -> bool:
+        """So may the field that kept a union's branch from fitting: the branch refuses it."""
+        if self._is_open(path):
+            return True
+        holder = path[:-1]
+        was_at_fault = any(place[: len(holder)] == holder for place in self.earlier.faults_at)
+        own = self.schema.place_of(self.later.draft, path) if was_at_fault else None
+        return own is not None and not own.accepts(old)
 
     def _is_open(self, path: Path) -> bool:
         return any(path[:n] in self.refused for n in range(len(path) + 1))

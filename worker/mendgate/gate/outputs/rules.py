@@ -71,10 +71,14 @@ def _untrustworthy(case: OutputCase) -> Ruling | None:
         first = case.drifted[0]
         why = f"An attempt changed {place(first.path)} from {first.before} to "
         return _escalate(Reason.SEMANTIC_DRIFT, f"{why}{first.after or 'nothing'}.")
-    if case.ungrounded:
-        paths, first_of = [supply.path for supply in case.ungrounded], case.ungrounded[0]
-        at = f"At {place(first_of.path)}, " if len(paths) > 1 else "There, "
-        why = f"An attempt supplied {places(paths)} without evidence. {at}{first_of.objection}."
+    if case.to_read_again:
+        why = f"A second reading may confirm {places(case.to_read_again)}."
+        return Ruling(Action.REPAIR, case.need, why)
+    if case.objections:
+        paths = [supply.path for supply in case.objections]
+        worst = min(case.objections, key=lambda supply: supply.wants_reading)
+        at = f"At {place(worst.path)}, " if len(paths) > 1 else "There, "
+        why = f"Evidence is lacking for {places(paths)}. {at}{worst.objection}."
         return _escalate(Reason.EVIDENCE_NOT_GROUNDED, why)
     if case.unverifiable:
         why = f"The output fits its schema, but the producer says: {case.unverifiable[0]}"
@@ -116,7 +120,7 @@ RULES: tuple[Rule[OutputCase], ...] = (
         "b",
         "After mending it is whole and valid, no producer's error stands, it has not drifted, "
         "is grounded, and rule 5 does not apply",
-        "ACCEPT `VALID` (no edits) or `MENDED`",
+        "ACCEPT `VALID` (no edits) or `MENDED`; ESCALATE `SPOT_CHECK` for a share of the `trusted`",
         _accept,
     ),
     Rule(
@@ -147,7 +151,8 @@ RULES: tuple[Rule[OutputCase], ...] = (
         "3",
         "An attempt drifted or brought a value that is not grounded, "
         "or a producer's error without a path stands",
-        "ESCALATE `SEMANTIC_DRIFT`, `EVIDENCE_NOT_GROUNDED` or `UNVERIFIABLE_ERROR`",
+        "ESCALATE `SEMANTIC_DRIFT`, `EVIDENCE_NOT_GROUNDED` or `UNVERIFIABLE_ERROR`; "
+        "REPAIR, once, if only a second reading is lacking",
         _untrustworthy,
     ),
     Rule(
