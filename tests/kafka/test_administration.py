@@ -49,9 +49,8 @@ def test_apply_waits_for_a_broker_that_is_slow_to_create_and_to_list(stack, monk
 
     monkeypatch.setattr(cluster.admin, "create_topics", timing_out)
     monkeypatch.setattr(cluster, "metadata", lambda: next(stale, None) or metadata())
-    assert {(topic.status, topic.partitions) for topic in apply_topics(cluster)} == {
-        ("created", 12)
-    }
+    applied = apply_topics(cluster)
+    assert {(topic.status, topic.partitions) for topic in applied} == {("created", 2)}
 
 
 def sizes(cluster):
