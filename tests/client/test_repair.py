@@ -11,7 +11,7 @@ from decimal import Decimal
 from inspect import signature
 
 import pytest
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 import mendgate
 from mendgate import MendgateError, Reply
@@ -275,3 +275,19 @@ print([name for name in sys.modules if name.startswith(unwanted)])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("{'total': 4}\n[]\n", "")
+
+
+def test_arepair_runs_no_validator_on_the_event_loop():
+    class Seen(BaseModel):
+        total: int
+
+        @field_validator("total")
+        @classmethod
+        def _note(cls, total):
+            threads.add(threading.current_thread())
+            return total
+
+    threads = set()
+    assert asyncio.run(mendgate.arepair(Seen, '{"total": 5,}')).value.total == 5
+    assert threads
+    assert threading.current_thread() not in threads

@@ -32,7 +32,6 @@ from mendgate.values.exact import Json
 from mendgate.waiting import Stop, in_thread
 
 DEFAULT_TIMEOUT = 300
-_QUICK_BYTES = 20_000
 
 
 class RepairTimeoutError(MendgateError, TimeoutError):
@@ -129,19 +128,11 @@ class LocalRepair:
             catalogue = GivenSchema(compile_schema(schema), catalogue)
         self.decider = Decider(setup.settings, catalogue)
 
-    def at_once(self) -> Outcome[Any] | None:
-        """What `run` gives, if that takes no request and less time than starting a thread."""
-        settings = self._setup.settings
-        if settings.registry or settings.judge or len(self._record.value or b"") > _QUICK_BYTES:
-            return None
-        outcome = self.run(may_ask=False)
-        return None if outcome.status == "needs-repair" else outcome
-
-    def run(self, *, may_ask: bool = True) -> Outcome[Any]:
+    def run(self) -> Outcome[Any]:
         """Raises MendgateError."""
         settings, waiting = self._setup.settings, self._waiting
         judge = Judge(self.decider, self._chat(None)) if settings.judge else None
-        repairer = self if may_ask and (self._ask or settings.model) else None
+        repairer = self if self._ask or settings.model else None
         try:
             decided = self.decided = to_the_end(self._record, self.decider, repairer, judge)
         except StoppedError:

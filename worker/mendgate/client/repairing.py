@@ -51,4 +51,4 @@ async def arepair(
     """`repair`, for asyncio. Once it is cancelled, it makes no further request."""
     setup, waiting = current_setup(config), Waiting(timeout)
     local = LocalRepair(setup, schema, output, (ask, second_ask), options, waiting)
-    return local.at_once() or await off_the_loop(local.run, waiting)
+    return await off_the_loop(local.run, waiting)
