@@ -43,10 +43,19 @@ def test_only_the_record_that_overruns_or_crashes_twice_is_set_aside(tmp_path):
     assert "crashed twice" in results[3]["decision"]["rationale"]
 
 
+def test_time_is_the_processors_and_memory_has_a_cap():
+    """Sleeping stands for a busy machine: the clock runs, and the process does not."""
+    acts = ["take 1.5", "grow 200", "z"]
+    results = check(*map(hazard, acts), env={"MENDGATE_DECISION_MEMORY": "100"})
+
+    assert [r["decision"]["reason_code"] for r in results] == ["VALID", "TOO_LARGE", "VALID"]
+    assert "decision_memory" in results[1]["decision"]["rationale"]
+
+
 def test_a_models_reply_that_stalls_the_merge_costs_only_the_attempt(model):
     model.says({"act": "block"})
     failure = hazard("asked", output={"act": None}, prompt="Say the act: block")
-    env = model.env | {"MENDGATE_POLICY__BUDGET": "1"}
+    env = model.env | {"MENDGATE_POLICY__BUDGET": "1", "MENDGATE_DECISION_TIMEOUT": "0.5"}
     stalled, behind = check(failure, hazard("z"), env=env)
 
     assert stalled["failure"]["history"][0]["error_type"] == "TOO_LARGE"

@@ -27,6 +27,10 @@ class Hazard(BaseModel):
             if argument:
                 Path(argument).touch()
             os.kill(os.getpid(), signal.SIGKILL)
+        if name == "grow":
+            held = [b"x" * 10_000_000 for _ in range(int(argument) // 10)]
+            time.sleep(1)
+            return str(len(held))
         if name == "take":
             time.sleep(float(argument))
         if name == "print":

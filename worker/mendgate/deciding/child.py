@@ -4,8 +4,10 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from operator import sub
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mendgate.deciding.channel import Says
 from mendgate.deciding.decider import Decider
@@ -19,6 +21,18 @@ from mendgate.settings import Settings
 _TICK_SECONDS = 0.1
 _START_SECONDS = 120
 _MESSAGE_SECONDS = 60
+_CLOCK_FACTOR = 6
+"""A busy machine stretches work that is within its processor time. A blocked call uses none."""
+
+
+class _Used(NamedTuple):
+    clock: float
+    processor: float
+    megabytes: float
+
+
+class _OverrunError(Exception):
+    """Holds the fields of an Interruption."""
 
 
 class _LostError(Exception):
@@ -85,15 +99,14 @@ class ChildDecider(Decider):
         return [*values, instead(items[index], interruption)]
 
     def _exchange(self, task: Task[Item, Value], items: list[Item]) -> list[Value]:
-        process, seconds = self._opened(), self.settings.decision_timeout
+        process = self._opened()
         process.place[0] = 0
         try:
-            values: list[Value] = self._ask(process, (task, items), seconds)
+            values: list[Value] = self._ask(process, (task, items), self._check_limits)
             return values
-        except TimeoutError:
+        except _OverrunError as overrun:
             self._end()
-            why = f"It ran out of time: deciding took over {seconds:g} s (decision_timeout)."
-            interruption = Interruption("time", why)
+            interruption = Interruption(*overrun.args)
         except EOFError:
             why = f"The deciding process crashed twice on this record ({self._end()})."
             interruption = Interruption("crash", why)
@@ -111,8 +124,8 @@ class ChildDecider(Decider):
         if not self._is_open:
             try:
                 self._process.channel.limit(_MESSAGE_SECONDS)
-                self._ask(self._process, self._opening, _START_SECONDS)
-            except (TimeoutError, EOFError):
+                self._ask(self._process, self._opening, _check_start)
+            except (_OverrunError, EOFError):
                 how = self._end()
                 raise UnavailableError(f"The deciding process did not start ({how}).") from None
             except UnavailableError:
@@ -121,9 +134,9 @@ class ChildDecider(Decider):
             self._is_open = True
         return self._process
 
-    def _ask(self, process: Process, message: object, seconds: float) -> Any:
-        """Raises TimeoutError once the child has had one item in hand for so long."""
-        channel, index, spent = process.channel, 0, 0.0
+    def _ask(self, process: Process, message: object, check: Callable[[_Used], None]) -> Any:
+        """`check` is told each tick what the item in hand has used, and may raise."""
+        channel, index, waited, before = process.channel, 0, 0.0, process.usage()
         channel.send(message)
         while not self._closed:
             began = time.monotonic()
@@ -135,11 +148,21 @@ class ChildDecider(Decider):
                     raise what
                 channel.send(self._look_up(what))
             elif process.place[0] != index:
-                index, spent = process.place[0], 0
-            # A machine that was suspended has given the item no time, so a long tick counts short.
-            elif (spent := spent + min(time.monotonic() - began, 2 * _TICK_SECONDS)) >= seconds:
-                raise TimeoutError
+                index, waited, before = process.place[0], 0, process.usage()
+            else:
+                # A suspended machine has given the item no time, so a long tick counts short.
+                waited += min(time.monotonic() - began, 2 * _TICK_SECONDS)
+                check(_Used(waited, *map(sub, process.usage(), before)))
         raise StoppedError
+
+    def _check_limits(self, used: _Used) -> None:
+        seconds, megabytes = self.settings.decision_timeout, self.settings.decision_memory
+        if used.processor >= seconds or used.clock >= _CLOCK_FACTOR * seconds:
+            why = f"It ran out of time: deciding took over {seconds:g} s (decision_timeout)."
+            raise _OverrunError("time", why)
+        if used.megabytes >= megabytes:
+            why = f"It ran out of memory: deciding took over {megabytes} MB (decision_memory)."
+            raise _OverrunError("memory", why)
 
     def _look_up(self, reference: str) -> tuple[Says, object]:
         try:
@@ -151,6 +174,11 @@ class ChildDecider(Decider):
     def _end(self) -> str:
         process, self._process = self._process, None
         return process.end() if process else ""
+
+
+def _check_start(used: _Used) -> None:
+    if used.clock >= _START_SECONDS:
+        raise _OverrunError
 
 
 def _module_files(settings: Settings) -> dict[str, str]:

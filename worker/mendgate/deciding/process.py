@@ -41,6 +41,15 @@ class Process:
             for descriptor in shared:
                 os.close(descriptor)
 
+    def usage(self) -> tuple[float, float]:
+        """Its seconds of processor time and its megabytes of memory. Only Linux tells them."""
+        try:
+            stat = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b")")[2].split()
+        except OSError:
+            return 0, 0
+        user, system, pages = int(stat[11]), int(stat[12]), int(stat[21])
+        return (user + system) / os.sysconf("SC_CLK_TCK"), pages * mmap.PAGESIZE / 1e6
+
     def end(self) -> str:
         """Kill it, and whatever a validator has started. Says how it ended."""
         for send in (os.killpg, os.kill):

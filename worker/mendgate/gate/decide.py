@@ -77,12 +77,12 @@ class Subject:
 class Interruption:
     """The work on a record was ended from outside, so no rule of the gate has decided it."""
 
-    by: Literal["time", "crash"]
+    by: Literal["time", "memory", "crash"]
     why: str
 
     @property
     def reason(self) -> Reason:
-        return Reason.TOO_LARGE if self.by == "time" else Reason.INTERNAL_ERROR
+        return Reason.INTERNAL_ERROR if self.by == "crash" else Reason.TOO_LARGE
 
 
 @dataclass(slots=True)

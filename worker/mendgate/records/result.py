@@ -180,7 +180,7 @@ class AuditEntry(Result):
     received: Received
     usage: NotRequired[Any]
     judge: NotRequired[Opinion]
-    decided_by: NotRequired[Literal["time", "crash"]]
+    decided_by: NotRequired[Literal["time", "memory", "crash"]]
     omitted: NotRequired[list[str]]
     digests: NotRequired[dict[str, str]]
     history_length: NotRequired[int]

@@ -89,6 +89,7 @@ class Settings(Section):
     delivery: Literal["exactly-once", "at-least-once"] = "exactly-once"
     batch: int = Field(1000, ge=1)
     decision_timeout: float = Field(10, gt=0, le=86_400)
+    decision_memory: int = Field(512, ge=1)
     exit_when_idle: float | None = Field(None, ge=0)
     replay: bool = False
     signing_key: SecretStr | None = Field(None, min_length=1)
