@@ -136,6 +136,15 @@ spec:
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaTopic
+metadata: {name: mendgate-repair-acts}
+spec:
+  topicName: repair-acts
+  partitions: 12
+  replicas: 3
+  config: {cleanup.policy: compact, retention.ms: '-1', max.message.bytes: '16777216', min.insync.replicas: '2'}
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaTopic
 metadata: {name: mendgate-repair-state}
 spec:
   topicName: repair-state

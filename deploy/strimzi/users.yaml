@@ -261,6 +261,8 @@ spec:
       operations: [Describe, DescribeConfigs, Write]
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [Describe, DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-acts, patternType: literal}
+      operations: [Describe, DescribeConfigs]
     - resource: {type: topic, name: repair-audit, patternType: literal}
       operations: [Describe, DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-claims, patternType: literal}
@@ -327,5 +329,40 @@ spec:
       operations: [Read]
     - resource: {type: topic, name: repaired, patternType: literal}
       operations: [Read]
+    - resource: {type: topic, name: tool-fallback, patternType: literal}
+      operations: [Read]
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaUser
+metadata: {name: mendgate-guard}
+spec:
+  authentication: {type: scram-sha-512}
+  authorization:
+    type: simple
+    acls:
+    - resource: {type: group, name: mendgate-application, patternType: prefix}
+      operations: [Read]
+    - resource: {type: group, name: mendgate-reader, patternType: literal}
+      operations: [Describe]
+    - resource: {type: topic, name: dead-letter, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: human-review, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: partial-salvage, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair-acts, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-audit, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-retry, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
+    - resource: {type: topic, name: repaired, patternType: literal}
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: tool-fallback, patternType: literal}
       operations: [Read]

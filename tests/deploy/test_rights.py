@@ -24,6 +24,7 @@ USERS = {
     for user in documents("strimzi/users.yaml")
 }
 ROLES = {
+    "guard": {"guard", "application"},
     "repairer": {"output-repairer", "tool-repairer"},
     "worker": {"gate", "delay", "output-repairer", "tool-repairer", "judge", "lookup"},
 }

@@ -4,13 +4,16 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from unittest import mock
 
 import pytest
 
+from mendgate.errors import UnavailableError
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import outcome_record
 from mendgate.kafka import claim_log
 from mendgate.kafka.cancelling import cancel_calls
+from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
@@ -119,6 +122,37 @@ def test_a_record_that_is_older_than_the_claims_is_of_unknown_outcome(worker, du
     assert claims.attempt(due(), never, days_old=46)["result"] == "paid"
 
 
+def test_a_worker_that_restarts_reads_on_from_its_index(stack, tmp_path, due, monkeypatch):
+    cluster = Cluster(stack.settings(operations={"index_folder": tmp_path}))
+    with ClaimLog(cluster) as log:
+        Worker(log, Policy()).attempt(due(), lambda: PAID)
+    monkeypatch.setattr(
+        ClaimIndex, "add", spy := mock.create_autospec(ClaimIndex.add, side_effect=ClaimIndex.add)
+    )
+    with ClaimLog(cluster) as log:
+        assert Worker(log, Policy()).attempt(due(), never)["result"] == "paid"
+    assert "claim" not in {added.args[2]["type"] for added in spy.call_args_list}
+
+    (file,) = tmp_path.glob("claims-*.sqlite")
+    file.write_bytes(b"damaged" * 1000)
+    with ClaimLog(cluster) as log:
+        assert Worker(log, Policy()).attempt(due(), never)["result"] == "paid"
+
+
+def test_an_idempotent_call_heeds_a_cancel_without_waiting_for_all_claims(
+    stack, tmp_path, due, monkeypatch
+):
+    cluster = Cluster(stack.settings(operations={"index_folder": tmp_path}))
+    cancel_calls(cluster, due().result["id"])
+    monkeypatch.setattr(claim_log, "_FAR_BEHIND", 0)
+    monkeypatch.setattr(ClaimLog, "_take", lambda *_: None)
+    with ClaimLog(cluster) as log:
+        claims = Worker(log, Policy())
+        assert claims.attempt(due(idempotent=True), never)["error_type"] == "FailureCancelled"
+        assert claims.attempt(due(idempotent=True, id="other"), lambda: PAID) == PAID
+        assert not log.caught_up
+
+
 def test_a_restart_has_a_claim_of_its_own(worker, due):
     claims = worker()
     lost = claims.attempt(due(), lambda: {"error_type": "ReadTimeout", "error_message": ""})
@@ -138,10 +172,11 @@ def test_a_claim_whose_write_seemed_to_fail_is_still_its_workers(worker, due, mo
     def arrives_unconfirmed(topic, *record):
         append(topic, *record)
         monkeypatch.undo()
-        raise claimed.UnavailableError("It timed out.")
+        raise UnavailableError("It timed out.")
 
+    (claims := worker()).log.holder([])
     monkeypatch.setattr(ClaimTopic, "append", arrives_unconfirmed)
-    assert worker().attempt(due(), lambda: PAID)["result"] == "paid"
+    assert claims.attempt(due(), lambda: PAID)["result"] == "paid"
 
 
 def test_a_result_that_cannot_be_recorded_is_still_not_called_for_again(worker, due):

@@ -10,6 +10,8 @@ from mendgate.records.release import RELEASE
 
 if TYPE_CHECKING:
     from mendgate.client.client import Client
+    from mendgate.client.guard.calling import idempotency_key
+    from mendgate.client.guard.held import Held, ToolFailed
     from mendgate.client.outcomes import Outcome, Ticket
     from mendgate.client.repairing import arepair, repair
     from mendgate.client.sending import DeliveryError
@@ -28,6 +30,7 @@ __all__ = [
     "DeliveryError",
     "Edit",
     "Fault",
+    "Held",
     "InvalidSchemaError",
     "Lookup",
     "Mended",
@@ -38,7 +41,9 @@ __all__ = [
     "Reply",
     "Ticket",
     "TooLargeError",
+    "ToolFailed",
     "arepair",
+    "idempotency_key",
     "mend",
     "repair",
 ]
@@ -46,6 +51,9 @@ __all__ = [
 # Imported on first use, so that `mendgate --help` starts quickly.
 _HOMES = {
     "Client": "client.client",
+    "Held": "client.guard.held",
+    "ToolFailed": "client.guard.held",
+    "idempotency_key": "client.guard.calling",
     "DeliveryError": "client.sending",
     "MendgateError": "errors",
     "Outcome": "client.outcomes",

@@ -42,9 +42,11 @@ def mendgate_client(
     no_settings = tmp_path_factory.mktemp("mendgate") / "mendgate.toml"
     no_settings.touch()
     monkeypatch.setenv("MENDGATE_CONFIG", str(no_settings))
+    own_policy = chosen.get("policy")  # Guarded tools need no repairer for their budget.
     with embedded_broker() as address:
         monkeypatch.setenv("MENDGATE_BOOTSTRAP", address)
         with _running(_settings(no_settings, chosen)), Client() as client:
+            client._guard.policy = load_settings(no_settings, policy=own_policy).policy
             yield client
 
 

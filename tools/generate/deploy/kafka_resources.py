@@ -24,6 +24,7 @@ USERS = {
     "operator": ("operator",),
     "producer": ("producer",),
     "application": ("application",),
+    "guard": ("guard", "application"),
 }
 
 

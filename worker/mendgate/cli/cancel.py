@@ -17,7 +17,7 @@ def cancel(
     prefix: Prefix = None,
     kafka: Kafka = None,
 ) -> None:
-    """Stop a failed tool call from being made again.
+    """Stop a failed tool call from being made again, and close it if it is held.
 
     It cannot be undone. Exits with 3 if it came too late: a repairer's call has taken effect, or
     may have.
@@ -26,6 +26,7 @@ def cancel(
     from mendgate.kafka.cancelling import cancel_calls
     from mendgate.kafka.cluster import Cluster
     from mendgate.kafka.reading import Tail
+    from mendgate.operations.closing import close_cancelled
     from mendgate.records import headers
     from mendgate.records.names import Action, Kind
     from mendgate.records.topology import AUDIT
@@ -38,8 +39,11 @@ def cancel(
     calls = [each for each in own if headers.last(each, headers.KIND) == Kind.TOOL_CALL]
     worked = any(headers.last(each, headers.DECISION) == Action.ACCEPT for each in calls)
     in_time = refused and not worked
+    closed = close_cancelled(cluster.settings, failure_id) if calls else 0
+    if closed and not as_json:
+        say("It was held, and is now closed. If its first call may have acted, check that.")
     if as_json:
-        print_json({"id": failure_id, "in_time": in_time, "known": bool(calls)})
+        print_json({"id": failure_id, "in_time": in_time, "known": bool(calls), "closed": closed})
     elif not in_time:
         late = "a call has worked" if worked else "a call is under way, or may have taken effect"
         say(f'Too late for "{failure_id}": {late}. No further call will be made.')

@@ -1,6 +1,7 @@
 """Name the argument that is of the wrong type. Its value may be a payload, so it is not quoted."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from numbers import Real
 from types import UnionType
 from typing import Any, TypeVar
@@ -29,3 +30,8 @@ def require_seconds(name: str, value: object) -> None:
 
 def _wrong(name: str, value: object, wanted: str) -> MendgateError:
     return MendgateError(f"{name} must be {wanted}, and this {type(value).__name__} is not.")
+
+
+def in_seconds(name: str, value: float | timedelta) -> float:
+    require(name, value, Real | timedelta, "a number of seconds or a timedelta")
+    return value.total_seconds() if isinstance(value, timedelta) else value

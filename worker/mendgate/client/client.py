@@ -4,13 +4,13 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
-from mendgate.client.arguments import converted, require, require_seconds
+from mendgate.client.arguments import converted, in_seconds, require, require_seconds
 from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.failures import (
     Options,
@@ -22,6 +22,9 @@ from mendgate.client.failures import (
     json_schema,
     tool_fields,
 )
+from mendgate.client.guard.guard import Guard
+from mendgate.client.guard.held import StoredTicket
+from mendgate.client.guard.tool import Tool
 from mendgate.client.handover import handover
 from mendgate.client.local import (
     DEFAULT_TIMEOUT,
@@ -42,6 +45,7 @@ from mendgate.llm.function import Ask
 from mendgate.records.failure import Effect
 from mendgate.records.names import Kind
 from mendgate.settings import load_settings
+from mendgate.settings.plugins import load
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -84,7 +88,7 @@ class Client:
         )
         self._cluster, self._keep_attachments = Cluster(settings, oauth_cb), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
-        self._setup = LocalSetup(settings)
+        self._setup, self._guard = LocalSetup(settings), Guard(self._cluster, timeout)
 
     def repair(
         self,
@@ -221,6 +225,48 @@ class Client:
     areport_output = _for_asyncio(report_output)
     areport_call = _for_asyncio(report_call)
 
+    def tool(
+        self,
+        *,
+        key: str | Sequence[str] = (),
+        idempotent: bool | None = None,
+        one_request: bool = False,
+        lookup: Callable[..., Any] | None = None,
+        remember: float | timedelta = timedelta(hours=24),
+        max_wait: float | timedelta = 30,
+        name: str | None = None,
+        ignore: str | Sequence[str] = (),
+    ) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+        """Guard a function, plain or async, so that one act is made once by any process.
+
+        `key` names the arguments that make calls one act. With `one_request`, the function's
+        errors can prove that it was refused. `lookup` is asked about an unknown outcome. `ignore`
+        names arguments that may differ between calls of one act, and are not recorded.
+
+        The function then also raises Held, ToolFailed and DeliveryError.
+        """
+
+        def guard(function: Callable[_P, _R]) -> Callable[_P, _R]:
+            terms = self._guard.policy.terms_named(None, called := name or function.__name__)
+            tool = Tool(
+                function,
+                called,
+                key=[key] if isinstance(key, str) else key,
+                idempotent=terms.idempotent and not key if idempotent is None else idempotent,
+                one_request=one_request,
+                lookup=lookup or (load(terms.lookup) if terms.lookup else None),
+                remember=in_seconds("remember", remember),
+                max_wait=in_seconds("max_wait", max_wait),
+                ignore=[ignore] if isinstance(ignore, str) else ignore,
+            )
+            return self._guard.wrap(tool)
+
+        return guard
+
+    def ticket(self, id: str, returns: type[T] | None = None) -> Ticket[T]:
+        """The ticket with this id, in any process. `returns` is the value's type."""
+        return StoredTicket(self._cluster, str(id), returns)
+
     def outcomes(
         self,
         schema: type[T] | None = None,
@@ -252,6 +298,7 @@ class Client:
     def close(self) -> None:
         """Release the connections. Whoever waits on a ticket gets a MendgateError."""
         self._watcher.close()
+        self._guard.close()
         self._sender.close()
 
     def __enter__(self) -> Self:

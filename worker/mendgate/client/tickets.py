@@ -11,13 +11,13 @@ from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
 from mendgate.client.arguments import require_seconds
+from mendgate.client.cancelling import cancel
 from mendgate.client.failures import Report
 from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
 from mendgate.client.refused import sent_back
-from mendgate.client.scan import POLL_SECONDS, Outcomes, place_of
+from mendgate.client.scan import POLL_SECONDS, place_of
 from mendgate.errors import MendgateError
-from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
@@ -82,12 +82,7 @@ class WatchedTicket(Ticket[T]):
     def cancel(self) -> bool:
         if not self._is_call:
             raise MendgateError(f'Failure "{self.id}" is an output, so it has no call to cancel.')
-        cluster = self._watcher.cluster
-        if not cancel_calls(cluster, self.id):
-            return False
-        # An idempotent call leaves no claim, and nor does a lookup.
-        outcomes = Outcomes[Any](cluster, None, self.id, None, self._story.began - CLOCK_SKEW, 0)
-        return all(outcome.status not in ("repaired", "fallback") for outcome in outcomes)
+        return cancel(self._watcher.cluster, self.id, self._story.began - CLOCK_SKEW)
 
     @contextmanager
     def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:

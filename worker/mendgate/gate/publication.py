@@ -42,8 +42,10 @@ class Publisher:
             if (obstacle := self._obstacle(decided, outcome)) is None:
                 return decided, [outcome, self._decision_entry(decided, written, marks)]
             decided = decided.unusable(Reason.TOO_LARGE, obstacle)
-        entry = self._decision_entry(decided, dumps(decided.result), labels(decided.result))
-        return decided, [*self._intact(decided), entry]
+        return decided, [*self._intact(decided), self.audited(decided)]
+
+    def audited(self, decided: Decided) -> Outgoing:
+        return self._decision_entry(decided, dumps(decided.result), labels(decided.result))
 
     def reveal(self, subject: Subject, result: Result, by: str) -> Outgoing:
         """The audit entry which says that a person was shown a masked record's free text."""

@@ -3,16 +3,12 @@
 import uuid
 from contextlib import closing
 
-from confluent_kafka import KafkaError
-
 from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.reading import next_message
-from mendgate.records.claims import Cancel
+from mendgate.kafka.offsets import offsets_since
+from mendgate.records.claims import PARTITION, Cancel, began
 from mendgate.records.topology import CLAIMS
-
-_STALL_SECONDS = 30
 
 
 def cancel_calls(cluster: Cluster, failure_id: str, by: str | None = None) -> bool:
@@ -21,15 +17,13 @@ def cancel_calls(cluster: Cluster, failure_id: str, by: str | None = None) -> bo
     No claim counts after it. Raises MendgateError, after which it is safe to cancel again.
     """
     cluster.require([CLAIMS])
-    failure = failure_id.encode()
     cancel: Cancel = {"type": "cancel", "token": uuid.uuid4().hex, "by": by}
-    topic = ClaimTopic(cluster)
-    topic.append(failure, cancel)
-    with closing(topic.reader()) as reader, closing(ClaimIndex()) as index:
-        while (message := next_message(reader, _STALL_SECONDS)) is not None:
-            wanted = message.error() or message.key() == failure
-            if wanted and (record := topic.record_in(message)):
-                if record == cancel:
-                    return index.all_refused()
-                index.add(failure, record, message.offset() or 0)
-    raise topic.unavailable("read", KafkaError(KafkaError._TIMED_OUT))
+    topic, key = ClaimTopic(cluster), failure_id.encode()
+    topic.append(failure_id, cancel)
+    start = offsets_since(cluster, [CLAIMS], since) if (since := began(failure_id)) else {}
+    with closing(ClaimIndex()) as index:
+        for found in topic.scan(
+            start.get((topic.name, PARTITION), 0), lambda message: message.key() == key
+        ):
+            index.add(*found)
+        return index.all_refused()

@@ -1,23 +1,25 @@
 """Which claim counts for each call, worked out from `repair-claims` in its order.
 
-Every reader of the topic comes to the same index. It lives in a temporary SQLite file, of which
-only a small cache is in memory, and holds digests and offsets but no payload.
+Every reader of the topic comes to the same index. It lives in a SQLite file, of which only a
+small cache is in memory, and holds digests, offsets and cancelled ids but no payload.
 """
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from mendgate.records.claims import ClaimsRecord
+from mendgate.records.claims import ACT_PREFIX, ClaimsRecord
 
-CACHE_KIB = 8192
-
-_TABLES = f"""
-PRAGMA journal_mode = OFF;
-PRAGMA cache_size = -{CACHE_KIB};
-CREATE TABLE claims (name TEXT PRIMARY KEY, token TEXT, by_key TEXT, at INT) WITHOUT ROWID;
-CREATE TABLE answers (token TEXT PRIMARY KEY, refused INT, at INT) WITHOUT ROWID;
-CREATE TABLE cancels (failure BLOB PRIMARY KEY, at INT) WITHOUT ROWID;
+LAYOUT = """
+PRAGMA cache_size = -8192;
+CREATE TABLE IF NOT EXISTS claims (name TEXT PRIMARY KEY, token, by_key, at, act) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS answers (token TEXT PRIMARY KEY, refused, at, act) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS cancels (failure TEXT PRIMARY KEY, at) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS progress AS SELECT 0 AS next, 0.0 AS time;
 """
+_OWN_FILE = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = 1;"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,22 +34,39 @@ class Holder:
 class ClaimIndex:
     """For one thread at a time."""
 
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-        self._db.executescript(_TABLES)
+    def __init__(self, path: Path | None = None) -> None:
+        """The file is only a cache. If it is in use or unusable, a temporary one stands in."""
+        self._db = (path and _opened(path)) or _connect("")
+        self._db.executescript(LAYOUT)
 
-    def add(self, failure: bytes, record: ClaimsRecord, offset: int) -> None:
-        run = self._db.execute
+    @property
+    def progress(self) -> tuple[int, float]:
+        """The next offset to enter, and the time of the record before it."""
+        offset, time = self._db.execute("SELECT next, time FROM progress").fetchone()
+        return offset, time
+
+    @contextmanager
+    def entering(self, next_offset: int, time: float) -> Iterator[None]:
+        """A batch and the progress that it makes are stored together or not at all."""
+        with self._db:
+            self._db.execute("BEGIN")
+            yield
+            self._db.execute("UPDATE progress SET next = ?, time = ?", (next_offset, time))
+
+    def add(self, failure: str, record: ClaimsRecord, offset: int) -> None:
+        """A cancel may be added ahead of its turn. Adding a record again changes nothing."""
+        run, act = self._db.execute, failure if failure.startswith(ACT_PREFIX) else None
         if record["type"] == "cancel":
-            run("REPLACE INTO cancels VALUES (?, ?)", (failure, offset))
+            earliest = "ON CONFLICT DO UPDATE SET at = min(at, excluded.at)"
+            run(f"INSERT INTO cancels VALUES (?, ?) {earliest}", (failure, offset))
         elif record["type"] == "answer":
-            row = (record["token"], record["refused"], offset)
-            run("INSERT OR IGNORE INTO answers VALUES (?, ?, ?)", row)
+            row = (record["token"], record["refused"], offset, act)
+            run("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)", row)
         elif record["type"] == "claim":
             names = record["names"]
-            if not (self.is_cancelled(failure) or self.holder(names)):
-                rows = [(name, record["token"], _by_key(names), offset) for name in set(names)]
-                self._db.executemany("INSERT INTO claims VALUES (?, ?, ?, ?)", rows)
+            if not (self.is_cancelled(failure, offset) or self.holder(names)):
+                rows = [(name, record["token"], _by_key(names), offset, act) for name in set(names)]
+                self._db.executemany("INSERT INTO claims VALUES (?, ?, ?, ?, ?)", rows)
 
     def holder(self, names: list[str]) -> Holder | None:
         for name in reversed(names):
@@ -61,9 +80,9 @@ class ClaimIndex:
         asked = self._db.execute("SELECT at FROM answers WHERE token = ?", (token,))
         return next((offset for (offset,) in asked), None)
 
-    def is_cancelled(self, failure: bytes) -> bool:
-        asked = self._db.execute("SELECT 1 FROM cancels WHERE failure = ?", (failure,))
-        return asked.fetchone() is not None
+    def is_cancelled(self, failure: str, before: int = 1 << 62) -> bool:
+        query = "SELECT 1 FROM cancels WHERE failure = ? AND at < ?"
+        return self._db.execute(query, (failure, before)).fetchone() is not None
 
     def all_refused(self) -> bool:
         """No call that was claimed has taken effect, and none still can."""
@@ -72,11 +91,29 @@ class ClaimIndex:
 
     def forget(self, before: int) -> None:
         """Follow the topic's retention."""
-        for table in ("claims", "answers", "cancels"):
+        for table in ("claims", "answers", "cancels") if before else ():
             self._db.execute(f"DELETE FROM {table} WHERE at < ?", (before,))
 
     def close(self) -> None:
         self._db.close()
+
+
+def _opened(path: Path) -> sqlite3.Connection | None:
+    with suppress(OSError, sqlite3.Error):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        db = _connect(path)
+        try:
+            db.executescript(f"{_OWN_FILE} {LAYOUT} UPDATE progress SET next = next;")
+            return db
+        except sqlite3.Error as error:
+            db.close()
+            if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                path.unlink()
+    return None
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
 
 
 def _by_key(names: list[str]) -> str | None:

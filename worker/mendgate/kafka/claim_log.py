@@ -1,43 +1,52 @@
-"""A worker's view of `repair-claims`: one thread follows the topic, and the others ask it."""
+"""A process's view of `repair-claims`: one thread follows the topic, and the others ask it."""
 
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any, Self
 
-from confluent_kafka import KafkaException, Message
+from confluent_kafka import KafkaError, KafkaException, Message
 
 from mendgate.errors import MendgateError, StoppedError, UnavailableError
-from mendgate.kafka.claim_index import ClaimIndex, Holder
-from mendgate.kafka.claim_topic import ClaimTopic, without_claims
+from mendgate.kafka.claim_index import LAYOUT, ClaimIndex, Holder
+from mendgate.kafka.claim_topic import ClaimTopic, batch_from, key_of, without_claims
 from mendgate.kafka.cluster import BROKER_DEFAULT_LIMIT, Cluster
-from mendgate.kafka.reading import next_message
-from mendgate.records.claims import Claim, ClaimAnswer
+from mendgate.records.claims import Claim, ClaimAnswer, ClaimsRecord
 from mendgate.records.topology import CLAIMS
+from mendgate.settings import cache_folder
+from mendgate.values.exact import digest
 
 SILENT_SECONDS = 10.0
-"""A claim's worker counts as gone once it has said nothing of the claim for this long."""
+"""A claim's process counts as gone once it has said nothing of the claim for this long."""
 _HEARTBEAT_SECONDS = 2
-_FORGET_SECONDS = 3600
+_UPKEEP_SECONDS = 3600
 _REST_SECONDS = 0.1
+_FAR_BEHIND = 20_000
+_RECENT_RECORDS = 200_000
 
 
 class ClaimLog:
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster, self._topic, self._index = cluster, ClaimTopic(cluster), ClaimIndex()
+    def __init__(self, cluster: Cluster, patience: float = math.inf) -> None:
+        """A wait for Kafka raises UnavailableError after `patience` seconds."""
+        self._cluster, self._patience = cluster, patience
+        self._topic, self._index = ClaimTopic(cluster, patience), ClaimIndex()
         self.limit = BROKER_DEFAULT_LIMIT
         """The largest record that the topic takes."""
-        self.whole_since = math.inf
+        self.whole_since = 0.0
         """No claim that was made after this time has been lost. Known once `holder` answers."""
         self._changed = threading.Condition()
         """Guards the index and all that follows."""
-        self._caught_up = self._missing = self._stopping = self._closed = False
-        self._own: dict[str, bool] = {}
-        """This process's open claims, and whether each has been read back."""
+        self.caught_up = self._knows_cancels = self._missing = False
+        self._stopping = self._closed = False
+        self._own: dict[str, float | None] = {}
+        """This process's open claims. Once one is read back: until when it is vouched for."""
         self._heard: dict[str, float] = {}
         """When each recent claim without an answer was last heard of."""
+        self._resumed_at = 0.0
+        """Any claim may have been heard of at this time, in a record that is not read again."""
+        self._unsent: list[tuple[str, ClaimAnswer]] = []
         self._unreadable: str | None = None
         self._unwritable: str | None = None
         self._thread = threading.Thread(target=self._follow, name="claims", daemon=True)
@@ -50,48 +59,51 @@ class ClaimLog:
 
     def holder(self, names: list[str]) -> Holder | None:
         """As far as has been read, which is at least all that was there at the start."""
-        with self._when(lambda: self._caught_up):
+        with self._when(lambda: self.caught_up, self._patience):
             return self._index.holder(names)
 
-    def is_cancelled(self, failure: bytes) -> bool:
-        with self._when(lambda: self._caught_up or self._missing):
+    def is_cancelled(self, failure: str) -> bool:
+        """It does not wait for a long topic to be read, but goes by its recent records."""
+        with self._when(lambda: self.caught_up or self._knows_cancels or self._missing):
             return self._index.is_cancelled(failure)
 
     @contextmanager
-    def claiming(self, failure: bytes, claim: Claim) -> Iterator[Holder | None]:
+    def claiming(self, failure: str, claim: Claim, unused: ClaimAnswer) -> Iterator[Holder | None]:
         """The claim that counts, once this one is read back. None if a cancel came first.
 
-        Heartbeats vouch for the claim while the block lasts. It waits out an outage with the same
-        token, since a write that timed out may have arrived.
+        Heartbeats vouch for the claim while the block lasts, up to `repairer_timeout`. A write
+        that timed out may have arrived: so it is made again with the same token, and is given
+        the answer `unused` if the wait is given up.
         """
-        token = claim["token"]
+        token, deadline = claim["token"], time.monotonic() + self._patience
         with self._changed:
-            self._own[token] = False
+            self._own[token] = None
         try:
-            while not self._offer(failure, claim):
-                if self._stopping:
-                    raise StoppedError
-                time.sleep(10 * _REST_SECONDS)
-            with self._when(lambda: self._own[token], even_if_stopping=True):
-                holder = self._index.holder(claim["names"])
+            try:
+                self._offer(failure, claim, deadline)
+                left = deadline - time.monotonic()
+                with self._when(lambda: bool(self._own[token]), left, even_if_stopping=True):
+                    holder = self._index.holder(claim["names"])
+            except BaseException:
+                self._unsent.append((failure, unused))
+                raise
             yield holder
         finally:
             with self._changed:
                 del self._own[token]
 
-    def record(self, failure: bytes, answer: ClaimAnswer) -> None:
-        """Raises UnavailableError."""
-        self._topic.append(failure, answer)
+    def record(self, failure: str, answer: ClaimAnswer) -> None:
+        """What Kafka does not take now is sent again while this process lives."""
+        try:
+            self._topic.append(failure, answer)
+        except UnavailableError:
+            self._unsent.append((failure, answer))
 
     def answer(self, token: str) -> dict[str, Any] | None:
-        """The attempt that a claim led to, waited for as long as its worker shows signs of life."""
-
-        def settled() -> bool:
-            alive = token in self._own or time.time() - self._heard.get(token, 0) < SILENT_SECONDS
-            return not alive or self._index.answer_offset(token) is not None
-
-        with self._when(settled):
-            offset = self._index.answer_offset(token)
+        """The attempt that a claim led to, waited for while its process shows signs of life."""
+        answered = self._index.answer_offset
+        with self._when(lambda: answered(token) is not None or not self._is_alive(token)):
+            offset = answered(token)
         found = None if offset is None else self._topic.fetch(offset)
         if found and found["type"] == "answer" and found["token"] == token:
             return found["attempt"]
@@ -109,60 +121,24 @@ class ClaimLog:
         self._stopping = self._closed = True
         self._thread.join()
         self._topic.close()
-
-    def _offer(self, failure: bytes, claim: Claim) -> bool:
-        try:
-            self._topic.append(failure, claim)
-            self._unwritable = None
-        except UnavailableError as error:
-            self._unwritable = error.cause
-            return False
-        return True
-
-    @contextmanager
-    def _when(self, ready: Callable[[], bool], *, even_if_stopping: bool = False) -> Iterator[None]:
         with self._changed:
-            while not ready():
-                if self._closed or (self._stopping and not even_if_stopping):
-                    raise StoppedError
-                self._changed.wait(_REST_SECONDS)
-            yield
+            self._index.close()
 
-    def _follow(self) -> None:
-        """If this fails, nothing is read back any more, and so no claimed call is made."""
-        try:
-            if not self._await_topic():
-                return
-            with closing(self._topic.reader()) as reader:
-                beaten = forgotten = time.monotonic()
-                while not self._closed:
-                    if (message := next_message(reader, _REST_SECONDS)) is not None:
-                        self._take(message)
-                    if (now := time.monotonic()) - beaten > _HEARTBEAT_SECONDS:
-                        beaten = now
-                        self._beat()
-                    if now - forgotten > _FORGET_SECONDS:
-                        forgotten = now
-                        with suppress(MendgateError):
-                            self._forget()
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            self._unreadable = f"the claims cannot be indexed ({cause}). Restart the worker"
+    def _open(self) -> None:
+        """Go on from the index on disk. Raises MendgateError."""
+        if topic_id := self._topic.topic_id():
+            name = f"claims-{digest([LAYOUT, topic_id])}.sqlite"
+            self._index.close()
+            self._index = ClaimIndex(cache_folder(self._cluster.settings) / name)
+        self._upkeep()
+        if (end := self._topic.end()) - self._index.progress[0] > _FAR_BEHIND:
+            start = max(end - _RECENT_RECORDS, 0)
+            for found in self._topic.scan(start, lambda m: b'"cancel"' in (m.value() or b"")):
+                if found[1]["type"] == "cancel":
+                    self._index.add(*found)
+            self._knows_cancels = True
 
-    def _await_topic(self) -> bool:
-        while not self._closed:
-            try:
-                self._missing = not self._cluster.has(CLAIMS)
-                if not self._missing:
-                    self.limit = self._cluster.limits([CLAIMS])[CLAIMS]
-                    self._forget()
-                    return True
-            except MendgateError as error:
-                self._unreadable = str(error)
-            time.sleep(10 * _REST_SECONDS)
-        return False
-
-    def _forget(self) -> None:
+    def _upkeep(self) -> None:
         """Follow the topic's retention. The heartbeat dates a topic on which nothing is claimed."""
         self._topic.append(None, {"type": "heartbeat", "tokens": []})
         offset, written = self._topic.oldest()
@@ -173,29 +149,120 @@ class ClaimLog:
             self._index.forget(offset)
             self.whole_since = max(written if is_cut else 0, time.time() - kept if kept > 0 else 0)
 
-    def _take(self, message: Message) -> None:
+    def _wanted(self, batch: list[Message]) -> Sequence[Message]:
+        return batch
+
+    def _is_alive(self, token: str) -> bool:
+        heard = self._heard.get(token, self._resumed_at)
+        return time.time() - heard < SILENT_SECONDS or self._is_vouched_for(token)
+
+    def _is_vouched_for(self, token: str) -> bool:
+        return time.monotonic() < (self._own.get(token) or 0)
+
+    def _offer(self, failure: str, claim: Claim, deadline: float) -> None:
+        while True:
+            try:
+                self._topic.append(failure, claim)
+                self._unwritable = None
+                return
+            except UnavailableError as error:
+                self._unwritable = error.cause
+                if time.monotonic() + 10 * _REST_SECONDS > deadline:
+                    raise
+            if self._stopping:
+                raise StoppedError
+            time.sleep(10 * _REST_SECONDS)
+
+    @contextmanager
+    def _when(
+        self,
+        ready: Callable[[], bool],
+        seconds: float = math.inf,
+        *,
+        even_if_stopping: bool = False,
+    ) -> Iterator[None]:
+        deadline = time.monotonic() + max(seconds, 1)
+        with self._changed:
+            while self._closed or not ready():
+                if self._closed or (self._stopping and not even_if_stopping):
+                    raise StoppedError
+                if time.monotonic() > deadline:
+                    why = self.trouble or "Kafka does not answer. Check it with: mendgate doctor"
+                    raise UnavailableError(f"The claims cannot be read: {why}")
+                self._changed.wait(_REST_SECONDS)
+            yield
+
+    def _follow(self) -> None:
+        """If this fails, nothing is read back any more, and so no claimed call is made."""
         try:
-            record, self._unreadable = self._topic.record_in(message), None
+            if not self._await_topic():
+                return
+            start, self._resumed_at = self._index.progress
+            with closing(self._topic.reader(start)) as reader:
+                beaten, kept_up = -math.inf, time.monotonic()
+                while not self._closed:
+                    self._take(batch_from(reader, _REST_SECONDS))
+                    now = time.monotonic()
+                    if self.caught_up and now - beaten > _HEARTBEAT_SECONDS:
+                        beaten = now
+                        self._beat()
+                    if now - kept_up > _UPKEEP_SECONDS:
+                        kept_up = now
+                        with suppress(MendgateError):
+                            self._upkeep()
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            self._unreadable = f"the claims cannot be indexed ({cause}). Restart the process"
+
+    def _await_topic(self) -> bool:
+        while not self._closed:
+            try:
+                is_there = self._cluster.has(CLAIMS)
+                with self._changed:
+                    self._missing = not is_there
+                if is_there:
+                    self.limit = self._cluster.limits([CLAIMS])[CLAIMS]
+                    self._open()
+                    return True
+            except MendgateError as error:
+                self._unreadable = str(error)
+            time.sleep(10 * _REST_SECONDS)
+        return False
+
+    def _take(self, batch: list[Message]) -> None:
+        if not batch:
+            return
+        records, at_end = [message for message in batch if not message.error()], False
+        try:
+            for message in batch if len(records) < len(batch) else ():
+                at_end |= bool(message.error()) and self._topic.record_in(message) is None
+            self._unreadable = None
         except UnavailableError as error:
             self._unreadable = error.cause
-            return
         with self._changed:
-            self._caught_up |= message.error() is not None
-            if record:
-                self._index.add(message.key() or b"", record, message.offset() or 0)
-            if record and record["type"] == "claim" and record["token"] in self._own:
-                self._own[record["token"]] = True
-            if record and record["type"] == "claim":
-                self._hear([record["token"]], message)
-            elif record and record["type"] == "heartbeat":
-                self._hear(record["tokens"], message)
-            if self._caught_up:
-                self._changed.notify_all()
+            if records:
+                last = records[-1]
+                with self._index.entering((last.offset() or 0) + 1, last.timestamp()[1] / 1000):
+                    for message in self._wanted(records):
+                        if record := self._topic.record_in(message):
+                            self._enter(record, message)
+            self.caught_up |= at_end
+            self._changed.notify_all()
+
+    def _enter(self, record: ClaimsRecord, message: Message) -> None:
+        self._index.add(key_of(message), record, message.offset() or 0)
+        if record["type"] == "claim":
+            self._hear([record["token"]], message)
+            if record["token"] in self._own:
+                longest = self._cluster.settings.repairer_timeout
+                self._own[record["token"]] = time.monotonic() + longest
+        elif record["type"] == "heartbeat":
+            self._hear(record["tokens"], message)
 
     def _hear(self, tokens: list[str], message: Message) -> None:
-        """Another worker's clock is trusted only for what was written before this one started."""
+        """Another process's clock is trusted only for what was written before this one started."""
         now = time.time()
-        moment = now if self._caught_up else min(message.timestamp()[1] / 1000, now)
+        moment = now if self.caught_up else min(message.timestamp()[1] / 1000, now)
         if now - moment < SILENT_SECONDS:
             self._heard |= dict.fromkeys(tokens, moment)
 
@@ -203,7 +270,18 @@ class ClaimLog:
         with self._changed:
             recent = time.time() - SILENT_SECONDS
             self._heard = {token: at for token, at in self._heard.items() if at > recent}
-            tokens = [token for token, is_read in self._own.items() if is_read]
-        if tokens:
-            with suppress(KafkaException):
+            tokens = [*filter(self._is_vouched_for, self._own)]
+        self._topic.serve_reports()
+        with suppress(KafkaException):
+            if tokens:
                 self._topic.send(None, {"type": "heartbeat", "tokens": tokens})
+            for _ in range(len(self._unsent)):
+                self._send_again(*self._unsent[0])
+                del self._unsent[0]
+
+    def _send_again(self, failure: str, answer: ClaimAnswer) -> None:
+        def reported(error: KafkaError | None) -> None:
+            if error and error.code() != KafkaError.MSG_SIZE_TOO_LARGE:
+                self._unsent.append((failure, answer))
+
+        self._topic.send(failure, answer, reported)

@@ -1,8 +1,10 @@
 """Append to `repair-claims`, and read it. No transaction or consumer group is involved."""
 
+import math
 import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -14,14 +16,17 @@ from confluent_kafka import (
 )
 
 from mendgate.errors import UnavailableError
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.offsets import incarnations, offsets
 from mendgate.kafka.reading import next_message
 from mendgate.records.claims import PARTITION, ClaimsRecord, read_claims_record
 from mendgate.records.topology import CLAIMS
 from mendgate.values.exact import dumps
 
-_PATIENCE = {"message.timeout.ms": 20_000}
-_POLL_SECONDS = 0.01
+_WRITE_SECONDS = 20
+_STALL_SECONDS = 30
+_POLL_SECONDS = 0.002
+_BATCH = 2000
 _ONE_FETCH = {
     "queued.min.messages": 1,
     "max.partition.fetch.bytes": 256 << 10,
@@ -36,19 +41,21 @@ _BYTES_AROUND_A_VALUE = 150
 class ClaimTopic:
     """Any number of threads may append at once, and their records then share a batch."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self.name, self._cluster = cluster.names[CLAIMS], cluster
-        self._producer = cluster.producer(**_PATIENCE)
+    def __init__(self, cluster: Cluster, patience: float = math.inf, topic: str = CLAIMS) -> None:
+        self.name, self._cluster, self._default = cluster.names[topic], cluster, topic
+        milliseconds = math.ceil(min(patience, _WRITE_SECONDS) * 1000)
+        self._properties = {"message.timeout.ms": max(milliseconds, 1), "linger.ms": 0}
+        self._producer = cluster.producer(**self._properties)
         self._fetcher: Consumer | None = None
         self._fetching = threading.Lock()
         self._fetched: dict[int, bytes] = {}
         """The latest fetches by offset, since a replay asks for their neighbours next."""
 
-    def append(self, failure: bytes | None, record: ClaimsRecord) -> None:
+    def append(self, failure: str | None, record: ClaimsRecord) -> None:
         """Returns once Kafka has it. After UnavailableError it may have arrived, or may yet."""
         producer, report = self._producer, Future[KafkaError | None]()
         try:
-            self.send(failure, record, report)
+            self.send(failure, record, report.set_result)
             while not report.done():
                 producer.poll(_POLL_SECONDS)
             if error := report.result():
@@ -56,33 +63,58 @@ class ClaimTopic:
         except KafkaException as failed:
             error = failed.args[0]
             if error.fatal() or error.code() == KafkaError._FATAL:
-                self._producer = self._cluster.producer(**_PATIENCE)
+                self._producer = self._cluster.producer(**self._properties)
             raise self.unavailable("write to", error) from None
 
     def send(
         self,
-        failure: bytes | None,
+        failure: str | None,
         record: ClaimsRecord,
-        report: Future[KafkaError | None] | None = None,
+        report: Callable[[KafkaError | None], None] = lambda _: None,
     ) -> None:
         """Without waiting. Raises KafkaException."""
-        outcome = report or Future()
         try:
             self._producer.produce(
                 self.name,
                 dumps(record),
                 failure,
                 PARTITION,
-                on_delivery=lambda error, _: outcome.set_result(error),
+                on_delivery=lambda error, _: report(error),
             )
         except BufferError:
             raise KafkaException(KafkaError(KafkaError._QUEUE_FULL)) from None
 
-    def reader(self, **properties: int) -> Consumer:
-        """From the topic's first record on. The caller closes it."""
+    def serve_reports(self) -> None:
+        with suppress(KafkaException):
+            self._producer.poll(0)
+
+    def reader(self, start: int = 0, **properties: int) -> Consumer:
+        """From that offset on, or from the topic's first record. The caller closes it."""
         consumer = self._consumer(**properties)
-        consumer.assign([TopicPartition(self.name, PARTITION, OFFSET_BEGINNING)])
+        consumer.assign([TopicPartition(self.name, PARTITION, start or OFFSET_BEGINNING)])
         return consumer
+
+    def scan(
+        self, start: int, wanted: Callable[[Message], bool]
+    ) -> Iterator[tuple[str, ClaimsRecord, int]]:
+        """Each wanted record up to the end, with its key and offset. Raises UnavailableError."""
+        with closing(self.reader(start)) as reader:
+            while batch := batch_from(reader, _STALL_SECONDS):
+                for message in batch:
+                    if (message.error() or wanted(message)) and (found := self.record_in(message)):
+                        yield key_of(message), found, message.offset() or 0
+                    if message.error():
+                        return
+        raise self.unavailable("read", _TIMED_OUT)
+
+    def end(self) -> int:
+        return offsets(self._cluster, [place := (self.name, PARTITION)], "end")[place]
+
+    def topic_id(self) -> str | None:
+        """It is new when the topic is made anew. The embedded broker gives none."""
+        if is_embedded(self._cluster.metadata()):
+            return None
+        return incarnations(self._cluster, [self._default])[self.name][0]
 
     def oldest(self) -> tuple[int, float]:
         """The offset and the time of the first record. Raises UnavailableError."""
@@ -138,6 +170,18 @@ class ClaimTopic:
 
     def _consumer(self, **properties: int) -> Consumer:
         return self._cluster.consumer(f"{self._cluster.settings.group}-reader", **properties)
+
+
+def batch_from(reader: Consumer, seconds: float) -> list[Message]:
+    """`consume` alone would wait all that time for a full batch."""
+    first = next_message(reader, seconds)
+    rest = [] if first is None else [first, *reader.consume(_BATCH, 0)]
+    refused = KafkaError.GROUP_AUTHORIZATION_FAILED  # See `next_message`.
+    return [one for one in rest if (error := one.error()) is None or error.code() != refused]
+
+
+def key_of(message: Message) -> str:
+    return (message.key() or b"").decode(errors="replace")
 
 
 def without_claims(cluster: Cluster) -> str:

@@ -15,6 +15,7 @@ JUDGE = "repair-judge"
 LOOKUP = "repair-lookup"
 STATE = "repair-state"
 CLAIMS = "repair-claims"
+ACTS = "repair-acts"
 DELAYS = {
     "repair-delay-1s": 1,
     "repair-delay-10s": 10,
@@ -24,6 +25,7 @@ DELAYS = {
 """Each delay topic and its wait in seconds, shortest first."""
 
 PARTITIONS = 12
+OUTCOME_DAYS = 14
 RESULT_BYTES = 16 << 20
 """A result holds its failure, and the value once or twice more."""
 
@@ -42,7 +44,7 @@ class Topic:
     def config(self) -> dict[str, str]:
         days = self.retention_days
         return {
-            "cleanup.policy": "compact" if self.holds == "state" else "delete",
+            "cleanup.policy": "compact" if self.name in (STATE, ACTS) else "delete",
             "retention.ms": str(-1 if days is None else days * 86_400_000),
             "max.message.bytes": str(MAX_RECORD_BYTES if self.holds == "failure" else RESULT_BYTES),
         }
@@ -52,12 +54,13 @@ _DECIDERS = ("gate", "judge", "lookup")
 _REPAIRERS = ("output-repairer", "tool-repairer")
 
 
-def _outcome(name: str, purpose: str) -> Topic:
-    return Topic(name, purpose, "result", (*_DECIDERS, "operator"), ("application",), 14)
+def _outcome(name: str, purpose: str, *more: str) -> Topic:
+    writers = (*_DECIDERS, "operator", *more)
+    return Topic(name, purpose, "result", writers, ("application", *more), OUTCOME_DAYS)
 
 
 def _queue(name: str, purpose: str) -> Topic:
-    return Topic(name, purpose, "result", _DECIDERS, ("operator", "application"), None)
+    return Topic(name, purpose, "result", (*_DECIDERS, "guard"), ("operator", "application"), None)
 
 
 def _delay(name: str, seconds: int) -> Topic:
@@ -71,10 +74,10 @@ TOPICS = (
         "Failures to decide",
         "failure",
         ("producer", *_REPAIRERS, "operator"),
-        ("gate",),
+        ("gate", "guard"),
         14,
     ),
-    _outcome(Route.REPAIRED, "Whole, valid values"),
+    _outcome(Route.REPAIRED, "Whole, valid values", "guard"),
     _outcome(Route.PARTIAL_SALVAGE, "The valid fields of the rest"),
     _outcome(Route.TOOL_FALLBACK, "Calls to make with another tool"),
     _queue(Route.HUMAN_REVIEW, "What a person can decide"),
@@ -84,7 +87,7 @@ TOPICS = (
         "Repairs that are due",
         "result",
         (*_DECIDERS, "delay", "operator"),
-        _REPAIRERS,
+        (*_REPAIRERS, "guard"),
         14,
     ),
     *(_delay(name, seconds) for name, seconds in DELAYS.items()),
@@ -94,7 +97,7 @@ TOPICS = (
         AUDIT,
         "Every decision and action",
         "audit",
-        (*_DECIDERS, "operator"),
+        (*_DECIDERS, "operator", "guard"),
         ("operator", *_DECIDERS, "delay", *_REPAIRERS),  # A role that has lost its offsets looks.
         90,
     ),
@@ -102,16 +105,17 @@ TOPICS = (
         CLAIMS,
         "Claims on calls, their answers, and cancels",
         "claims",
-        ("tool-repairer", "operator", "producer"),
-        ("tool-repairer", "operator", "application"),
+        ("tool-repairer", "operator", "producer", "guard"),
+        ("tool-repairer", "operator", "application", "guard"),
         45,  # A failure can wait 14 days each on repair, a delay topic and repair-retry.
     ),
+    Topic(ACTS, "Snapshots of the guarded acts", "claims", ("guard",), ("guard",), None),
     Topic(
         STATE,
         "What people have resolved",
         "state",
         ("operator",),
-        ("operator", "application"),
+        ("operator", "application", "guard"),
         None,
     ),
 )

@@ -12,19 +12,18 @@ None of this depends on who owns a partition, on offsets, on a record's key or o
 import time
 import uuid
 from collections.abc import Callable
+from contextvars import ContextVar, copy_context
 
-import structlog
-
-from mendgate.errors import UnavailableError
 from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
 from mendgate.gate.tools.calls import Call
 from mendgate.kafka.claim_index import Holder
 from mendgate.kafka.claim_log import SILENT_SECONDS, ClaimLog
 from mendgate.records.claims import Claim, ClaimAnswer
-from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, ToolFailure
+from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, CallOutcome, ToolFailure
 from mendgate.records.names import Category
 from mendgate.repairers.due import DueRepair, Entry, recordable
+from mendgate.values.exact import Json
 
 _ROOM_AROUND_AN_ANSWER = 2000
 
@@ -33,7 +32,7 @@ _CANCELLED: Entry = {
     "error_message": "Not tried: the failure was cancelled.",
     "category": Category.PERMANENT,
 }
-_LATE: Entry = {
+LATE: Entry = {
     "error_type": "LateClaim",
     "error_message": f"Not tried: its claim took more than {SILENT_SECONDS:g} s.",
     "category": Category.TRANSIENT,
@@ -46,8 +45,17 @@ _FORGOTTEN: Entry = {
     "category": Category.TIMEOUT,
     "effect": "unknown",
 }
-_GONE = "The worker that claimed this call has recorded no answer. It may have made the call."
+GONE: Entry = {
+    "error_type": UNANSWERED,
+    "error_message": "The process that claimed this call has recorded no answer. It may have "
+    "made the call.",
+    "category": Category.TIMEOUT,
+}
 _OTHER_KEY = "Not tried: this id and these arguments were also reported with another key."
+
+
+claimed_call = ContextVar[DueRepair | None]("claimed_call", default=None)
+"""The attempt that is being made in this context, under a claim."""
 
 
 class Claims:
@@ -59,60 +67,58 @@ class Claims:
 
         Raises StoppedError or UnavailableError only if it has not called.
         """
-        failure, key = due.failure, due.result["id"].encode()
+        failure, failure_id = due.failure, due.result["id"]
         assert isinstance(failure, ToolFailure)
         if self._policy.terms_for(failure).is_idempotent(failure):
-            return _CANCELLED if self.log.is_cancelled(key) else call()
-        claimed = [entry for entry in failure.history or () if entry.claim]
-        number = max((entry.claim or 0 for entry in claimed), default=0)
-        if claimed and claimed[-1].error_type == UNANSWERED:
+            return _CANCELLED if self.log.is_cancelled(failure_id) else call()
+        number, last = last_claimed(failure)
+        if last.error_type == UNANSWERED:
             # A person asked for this call, perhaps unaware that the last one has worked since.
-            holder = self.log.holder(copy_names(due.result["id"], failure, number))
+            holder = self.log.holder(copy_names(failure_id, failure, number))
             if holder and "result" in (late := self._recorded(holder)):
                 return late | {"claim": number}
-        names = copy_names(due.result["id"], failure, number + 1)
-        if self.log.holder(names) is None and asked < self.log.whole_since:
+        names = copy_names(failure_id, failure, number + 1)
+        if holder := self.log.holder(names):
+            return self._recorded(holder) | {"claim": number + 1}
+        if asked < self.log.whole_since:
             return _FORGOTTEN
-        return self._once(due, names, call, number + 1)
+        return self._once(due, names, call, {"claim": number + 1})
+
+    def answer_for(self, token: str, document: dict[str, Json], entry: Entry) -> ClaimAnswer:
+        """With as much of the entry as can be recorded."""
+        kept = recordable(document, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
+        attempt = Attempt.model_validate(kept)
+        refusals = self._policy.terms_named(None, document["tool"]).refusals
+        refused = Call(attempt, attempt.arguments, "", None, refusals).refused
+        return {"type": "answer", "token": token, "refused": refused, "attempt": kept}
 
     def _once(
-        self, due: DueRepair, names: list[str], call: Callable[[], Entry], number: int
+        self, due: DueRepair, names: list[str], call: Callable[[], Entry], numbered: Entry
     ) -> Entry:
-        key, numbered = due.result["id"].encode(), {"claim": number}
-        if (holder := self.log.holder(names)) is None:
-            claim: Claim = {"type": "claim", "token": uuid.uuid4().hex, "names": names}
-            began = time.monotonic()
-            with self.log.claiming(key, claim) as holder:
-                if holder and holder.token == claim["token"]:
-                    # By now others may have given this worker up, and a person may be deciding.
-                    late = time.monotonic() - began > SILENT_SECONDS
-                    entry = (_LATE if late else call()) | numbered
-                    self._record(due, claim["token"], entry)
-                    return entry
+        failure_id, token, began = due.result["id"], uuid.uuid4().hex, time.monotonic()
+        claim: Claim = {"type": "claim", "token": token, "names": names}
+        unused = self.answer_for(token, due.document, LATE | numbered)
+        with self.log.claiming(failure_id, claim, unused) as holder:
+            if holder and holder.token == token:
+                context = copy_context()
+                context.run(claimed_call.set, due)
+                entry = (LATE if is_late(began) else context.run(call)) | numbered
+                self.log.record(failure_id, self.answer_for(token, due.document, entry))
+                return entry
         return self._recorded(holder) | numbered if holder else _CANCELLED
 
     def _recorded(self, holder: Holder) -> Entry:
-        found = None if holder.other_key else self.log.answer(holder.token)
-        why = _OTHER_KEY if holder.other_key else _GONE
-        return found or {
-            "error_type": UNANSWERED,
-            "error_message": why,
-            "category": Category.TIMEOUT,
-        }
+        if holder.other_key:
+            return GONE | {"error_message": _OTHER_KEY}
+        return self.log.answer(holder.token) or GONE
 
-    def _record(self, due: DueRepair, token: str, entry: Entry) -> None:
-        """If this fails the attempt still goes to the gate, and only a copy of it is held."""
-        kept = recordable(due, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
-        attempt = Attempt.model_validate(kept)
-        refusals = self._policy.terms_for(due.failure).refusals
-        refused = Call(attempt, attempt.arguments, "", None, refusals).refused
-        answer: ClaimAnswer = {
-            "type": "answer",
-            "token": token,
-            "refused": refused,
-            "attempt": kept,
-        }
-        try:
-            self.log.record(due.result["id"].encode(), answer)
-        except UnavailableError as error:
-            structlog.get_logger().warning("answer not recorded", cause=error.cause)
+
+def last_claimed(failure: ToolFailure) -> tuple[int, CallOutcome]:
+    """A guard claims the first call too, as number 0."""
+    claimed = [entry for entry in failure.history or () if entry.claim]
+    return max((entry.claim or 0 for entry in claimed), default=0), (failure, *claimed)[-1]
+
+
+def is_late(began: float) -> bool:
+    """By now others may have given this process up, and a person may be deciding."""
+    return time.monotonic() - began > SILENT_SECONDS

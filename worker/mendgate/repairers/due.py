@@ -88,9 +88,9 @@ def with_entry(document: dict[str, Json], entry: Entry, room: int) -> bytes | No
     return _fitted(document, entry, room)[1]
 
 
-def recordable(due: DueRepair, entry: Entry, room: int) -> Entry:
+def recordable(document: dict[str, Json], entry: Entry, room: int) -> Entry:
     """The form in which `with_entry` would keep an entry."""
-    return _fitted(due.document, entry, room)[0]
+    return _fitted(document, entry, room)[0]
 
 
 def _fitted(document: dict[str, Json], entry: Entry, room: int) -> tuple[Entry, bytes | None]:

@@ -1,6 +1,8 @@
 """Ask a tool's `lookup` whether a call whose outcome is unknown took effect."""
 
 import copy
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,23 +51,28 @@ class Lookups:
         self._timeout = timeout
 
     def ask(self, decided: Decided) -> Entry:
-        """The entry for the history. Whatever goes wrong, it says that it cannot tell."""
-        future = self._functions[decided.subject.terms.lookup or ""].start(_task(decided))
-        try:
-            error = future.exception(self._timeout)
-        except TimeoutError:
-            return _cannot_tell(f"The lookup did not return within {self._timeout:g} s.")
-        if error:
-            said = read_tool_error(error)
-            return _cannot_tell(f"The lookup raised {said['error_type']}: {said['error_message']}")
-        found = future.result()
-        if not isinstance(found, Lookup):
-            return _cannot_tell(f"The lookup returned {type(found).__name__}, not mendgate.Lookup.")
-        if found.finding == "happened" and not is_failure(found.result):
-            return {"lookup": found.finding, "result": jsonable(found.result)}
-        if found.finding == "did_not_happen":
-            return {"lookup": found.finding}
-        return _cannot_tell(f"The lookup cannot tell. {found.why}".strip())
+        function = self._functions[decided.subject.terms.lookup or ""]
+        return look_up(function.start, decided, self._timeout)
+
+
+def look_up(start: Callable[[RepairTask], Future[Any]], decided: Decided, timeout: float) -> Entry:
+    """The entry for the history. Whatever goes wrong, it says that it cannot tell."""
+    future = start(_task(decided))
+    try:
+        error = future.exception(timeout)
+    except TimeoutError:
+        return _cannot_tell(f"The lookup did not return within {timeout:g} s.")
+    if error:
+        said = read_tool_error(error)
+        return _cannot_tell(f"The lookup raised {said['error_type']}: {said['error_message']}")
+    found = future.result()
+    if not isinstance(found, Lookup):
+        return _cannot_tell(f"The lookup returned {type(found).__name__}, not mendgate.Lookup.")
+    if found.finding == "happened" and not is_failure(found.result):
+        return {"lookup": found.finding, "result": jsonable(found.result)}
+    if found.finding == "did_not_happen":
+        return {"lookup": found.finding}
+    return _cannot_tell(f"The lookup cannot tell. {found.why}".strip())
 
 
 def _cannot_tell(why: str) -> Entry:

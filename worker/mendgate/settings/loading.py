@@ -112,3 +112,9 @@ def setting_names(
                 yield from setting_names(section, key, path)
             elif list(key) == path[: len(key)] and len(path) > len(key):
                 yield from setting_names(section, (*key, path[len(key)]), path)
+
+
+def cache_folder(settings: Settings) -> Path:
+    """Where indexes are kept."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "mendgate"
+    return (settings.operations.index_folder or usual).expanduser()

@@ -52,7 +52,11 @@ def examine(settings: Settings) -> Iterator[Check]:
         return
     yield Check("broker", "ok", f"{len(metadata.brokers)} at {settings.bootstrap}.")
     yield _transactions(cluster)
-    optional = [topology.CLAIMS, *([] if settings.policy.lookups else [topology.LOOKUP])]
+    optional = [
+        topology.CLAIMS,
+        topology.ACTS,
+        *([] if settings.policy.lookups else [topology.LOOKUP]),
+    ]
     topics = [t for t in topology.TOPICS if t.name not in optional or cluster.has(t.name)]
     try:
         cluster.require(topic.name for topic in topics)

@@ -29,6 +29,8 @@ class Pulse:
         self.joined = False
         self.connected = True
         self.paused: str | None = None
+        self.preparing: str | None = None
+        """What the role has yet to do at its start, though it works."""
         self.positions: Mapping[Partition, int | None] = {}
         self._alive = self._turned = self._worked = time.monotonic()
 
@@ -86,7 +88,7 @@ class Pulse:
             return "Kafka does not answer"
         if not self.joined:
             return "joining its group"
-        return self.standstill or (self.paused and f"paused: {self.paused}")
+        return self.standstill or (self.paused and f"paused: {self.paused}") or self.preparing
 
 
 def status(pulses: Mapping[str, Pulse]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from mendgate.errors import MendgateError
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import require_foreign
+from mendgate.records.names import Kind
 from mendgate.records.signing import NO_SIGNING_KEY
 from mendgate.records.topology import REPAIR
 from mendgate.repairers.claimed import Claims
@@ -19,6 +20,7 @@ from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.choice import build_roles
+from mendgate.worker.roles.repairer import NAMES
 from mendgate.worker.runner import Runner
 from mendgate.worker.tracing import open_tracer
 
@@ -94,6 +96,9 @@ class Worker:
         standstills: dict[str, str | None] = dict.fromkeys(self.pulses)
         while not (self.stop_requested or self._stop.wait(0.05)):
             self._log_changes(standstills)
+            if log := self._claim_log:
+                reading = None if log.caught_up else "reading the claims"
+                self.pulses[NAMES[Kind.TOOL_CALL]].preparing = reading
             if patience is not None and all(pulse.idle_seconds > patience for pulse in pulses):
                 if paused := next((pulse.paused for pulse in pulses if pulse.paused), None):
                     self._error = MendgateError(f"Records are left, because {paused}")

@@ -1,6 +1,5 @@
 """Catch the index up with the topics."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +21,7 @@ from mendgate.operations.index.queries import Index
 from mendgate.records.envelope import Position
 from mendgate.records.release import RELEASE
 from mendgate.records.topology import AUDIT, STATE
+from mendgate.settings import cache_folder
 from mendgate.values.exact import digest
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -61,7 +61,6 @@ class LiveIndex:
     def _path(self) -> Path:
         """Rows are masked as they are entered, so another policy must not share the file."""
         settings = self._cluster.settings
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "mendgate"
         entered = {"mask", "risk", "recipient"}
         policy = settings.policy.model_dump(
             mode="json",
@@ -73,7 +72,7 @@ class LiveIndex:
         topics = [[self._cluster.names[topic] for topic in INDEXED], ids]
         masks = [policy, sorted(self.declared)]
         name = digest([RELEASE, LAYOUT, self._metadata.cluster_id, topics, masks])
-        return (settings.operations.index_folder or cache).expanduser() / f"{name}.sqlite"
+        return cache_folder(settings) / f"{name}.sqlite"
 
 
 class Indexer:

@@ -1,0 +1,1 @@
+"""`@client.tool`: an agent's calls, under the worker's gate, claims and audit."""

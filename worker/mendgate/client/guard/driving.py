@@ -1,0 +1,156 @@
+"""Take a failed call through the gate, in this process, until it ends or needs someone else."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from mendgate.catalogue.folder import FolderCatalogue
+from mendgate.client.guard.calling import Calling
+from mendgate.gate.decide import Decided, conclude, decide
+from mendgate.gate.policy import Policy
+from mendgate.gate.tools.case import CallCase
+from mendgate.gate.tools.codes import Cause, status_code
+from mendgate.gate.tools.decision import decide_call
+from mendgate.records.envelope import Incoming
+from mendgate.records.failure import CANCELLED, PINNED, UNRECORDABLE, ToolFailure
+from mendgate.records.names import Action, Category, Reason, Route
+from mendgate.records.reading import MAX_RECORD_BYTES, validate
+from mendgate.records.result import Result
+from mendgate.repairers.due import DueRepair, Entry, with_entry
+from mendgate.repairers.lookup import look_up
+from mendgate.repairers.task import RepairTask
+from mendgate.waiting import in_thread
+
+AGENT_RULE = "agent"
+
+
+class Standing(TypedDict):
+    """Where an act stands. Its turn's answer keeps this on `repair-claims`."""
+
+    ending: Literal["done", "failed", "held", "rejected"]
+    """`failed` had no effect, and is the agent's to correct."""
+    result: Result
+    no_effect: bool
+    resolved: NotRequired[str]
+    """The time of the last action of a person's that it has taken in."""
+
+
+@dataclass
+class Driver:
+    calling: Calling
+    policy: Policy
+    lookup_timeout: float
+    attempt: Callable[[DueRepair], Entry]
+    publish: Callable[[Decided, bool], None]
+    """Writes the audit entry and, if told to, the outcome."""
+    is_awaited: bool = False
+    """A ticket may wait for it. Otherwise only the caller needs a result, and has it in hand."""
+
+    def after(self, retry: Result, entry: Entry | None = None) -> Standing:
+        """Go on from a REPAIR, with the attempt that it asks for."""
+        return self.drive(self._attempted(retry, entry))
+
+    def drive(self, value: bytes | None) -> Standing:
+        tool, waited = self.calling.tool, 0
+        while True:
+            self.calling.check()
+            decided, case = self._decide(value)
+            if case and case.unsafe_to_repeat and (entry := self._looked_up(decided, case)):
+                value = with_entry(decided.subject.document or {}, entry, MAX_RECORD_BYTES)
+                continue
+            if case and _is_for_the_agent(case) and not self.is_awaited:
+                self.publish(decided := _to_the_agent(decided), False)
+                return Standing(ending="failed", result=decided.result, no_effect=True)
+            if decided.result["route"] != Route.REPAIR_RETRY:
+                return self._ended(decided, case)
+            if case and (waited := waited + decided.ruling.wait) > tool.max_wait:
+                return self._ended(_out_of_time(decided, case, tool.max_wait), case)
+            self.publish(decided, False)
+            self.calling.stop.sleep(decided.ruling.wait)
+            value = self._attempted(decided.result)
+
+    def _decide(self, value: bytes | None) -> tuple[Decided, CallCase | None]:
+        """There is no case if the record cannot be used."""
+        now = time.time()
+        decided = decide(
+            Incoming(value), policy=self.policy, catalogue=FolderCatalogue(None), now=now
+        )
+        subject = decided.subject
+        subject.record.key = decided.result["id"].encode()
+        if not isinstance(failure := subject.failure, ToolFailure):
+            return decided, None
+        return decided, CallCase(failure, None, subject.terms, subject.budget, now)
+
+    def _attempted(self, retry: Result, entry: Entry | None = None) -> bytes | None:
+        document = retry["failure"] or {}
+        entry = entry or self.attempt(DueRepair(retry, document, validate(document)))
+        return with_entry(document, entry, MAX_RECORD_BYTES)
+
+    def _looked_up(self, decided: Decided, case: CallCase) -> Entry | None:
+        """Each call is looked up once. An async lookup runs on the caller's loop."""
+        calling, lookup = self.calling, self.calling.tool.lookup
+        if lookup is None or case.succeeded or case.latest.lookup:
+            return None
+
+        def start(task: RepairTask) -> Future[Any]:
+            return in_thread(lambda: calling.stop.awaited(lookup(task), calling.loop))
+
+        return look_up(start, decided, self.lookup_timeout)
+
+    def _ended(self, decided: Decided, case: CallCase | None) -> Standing:
+        result, tool = decided.result, self.calling.tool
+        done = result["route"] == Route.REPAIRED
+        if case and case.unsafe_to_repeat and not (done or tool.one_request):
+            result["decision"]["recommended_next_steps"].append(  # type: ignore[typeddict-item]
+                f"If {tool.name} makes only one request, pass one_request=True to @client.tool."
+            )
+        self.publish(decided, self.is_awaited or not done)
+        no_effect = case is not None and case.in_doubt is None
+        return Standing(ending="done" if done else "held", result=result, no_effect=no_effect)
+
+
+def _is_for_the_agent(case: CallCase) -> bool:
+    """A refusal that other arguments can answer. No arguments fix credentials or a quota."""
+    diagnosis, outcome = case.diagnosis, case.latest.outcome
+    if case.succeeded or case.unsafe_to_repeat or not case.budget.remains:
+        return False
+    if diagnosis.cause is Cause.DENIED:
+        return status_code(outcome.status) == "402"
+    is_final = diagnosis.argument_fault or diagnosis.category is Category.PERMANENT
+    return is_final and outcome.error_type not in (CANCELLED, PINNED, UNRECORDABLE)
+
+
+def _to_the_agent(decided: Decided) -> Decided:
+    """A REPAIR whose repairer is the agent, whatever the risk: no call follows unless it asks."""
+    result, said = decided.result, decided.subject.failure
+    assert isinstance(said, ToolFailure)
+    error = (said, *(entry for entry in said.history or () if not entry.lookup))[-1].error_message
+    advice = f"{said.tool} was refused and did nothing: {error}\nChange the arguments, or give up."
+    decision = {
+        **result["decision"],
+        "decision": Action.REPAIR,
+        "reason_code": Reason.INVALID_ARGUMENTS,
+        "repair_instructions": advice,
+    }
+    attempts = decided.subject.budget.spent + 1
+    changed = {
+        "route": Route.REPAIR_RETRY,
+        "decision": decision,
+        "attempts": attempts,
+        "arguments": said.arguments,
+        "recommended_recipient": None,
+        "failure": {**(result["failure"] or {}), "attempts": attempts},
+    }
+    ruling = replace(decided.ruling, rule=AGENT_RULE, wait=0)
+    return replace(decided, ruling=ruling, result=cast(Result, {**result, **changed}))
+
+
+def _out_of_time(decided: Decided, case: CallCase, max_wait: float) -> Decided:
+    subject = decided.subject
+    subject.budget = replace(subject.budget, closed=f"its caller waits {max_wait:g} s at most")
+    ruling = decide_call(case.failure, None, subject.terms, subject.budget, subject.now)
+    return conclude(subject, ruling)

@@ -1,0 +1,180 @@
+"""Wrap a function, and turn where its act stands into a result or an exception."""
+
+import asyncio
+import inspect
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import ExitStack
+from functools import cached_property, partial, wraps
+from typing import Any
+
+from mendgate.client.guard.acts import Acting, first_failure
+from mendgate.client.guard.calling import Calling
+from mendgate.client.guard.driving import Driver, Standing
+from mendgate.client.guard.held import Held, StoredTicket, ToolFailed
+from mendgate.client.guard.tool import Tool
+from mendgate.client.sending import DeliveryError
+from mendgate.errors import MendgateError, StoppedError
+from mendgate.gate.decide import Decided
+from mendgate.gate.publication import Publisher
+from mendgate.kafka.acts import ActLog
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.offsets import answered
+from mendgate.kafka.wire import Writer
+from mendgate.records.claims import ACT_PREFIX, act_id
+from mendgate.records.failure import ToolFailure
+from mendgate.records.topology import ACTS, CLAIMS, written_by
+from mendgate.repairers.call_task import key_for
+from mendgate.repairers.claimed import Claims, claimed_call
+from mendgate.repairers.due import DueRepair, Entry
+from mendgate.values.exact import dumps, fingerprint
+from mendgate.waiting import in_thread
+
+_FAILURES_KEPT = 1000
+_IDEMPOTENT_WAIT = 2
+"""Seconds that an idempotent tool waits for Kafka to take its records."""
+
+
+class Guard:
+    """Connects on first use. Any number of threads and tasks may call at once."""
+
+    def __init__(self, cluster: Cluster, timeout: float) -> None:
+        self.cluster, self.policy, self._timeout = cluster, cluster.settings.policy, timeout
+        self._lock, self._exit = threading.Lock(), ExitStack()
+        self._log: ActLog | None = None
+        self._process = os.getpid()
+        self._failures: dict[str, tuple[float, Standing]] = {}
+        """The idempotent acts that failed last, the oldest first, and when each is forgotten."""
+
+    def wrap(self, tool: Tool) -> Callable[..., Any]:
+        @wraps(tool.function)
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            return self._use(Calling(tool, tool.signature.bind(*args, **kwargs)))
+
+        @wraps(tool.function)
+        async def aguarded(*args: Any, **kwargs: Any) -> Any:
+            bound = tool.signature.bind(*args, **kwargs)
+            calling = Calling(tool, bound, loop=asyncio.get_running_loop())
+            try:
+                return await asyncio.wrap_future(in_thread(partial(self._use, calling)))
+            finally:
+                calling.stop.set()
+
+        return aguarded if inspect.iscoroutinefunction(tool.function) else guarded
+
+    def close(self) -> None:
+        with self._lock:
+            self._exit.close()
+            self._log = None
+
+    def _use(self, calling: Calling) -> Any:
+        tool, due = calling.tool, claimed_call.get()
+        if due and due.result["id"].startswith(ACT_PREFIX) and due.failure.name == tool.name:
+            return calling.in_a_repairer()
+        try:
+            found = self._unclaimed(calling) if tool.idempotent else self._claimed(calling)
+        except (MendgateError, StoppedError) as error:
+            calling.check()
+            if not calling.results:
+                raise self._undelivered(calling, error) from calling.error
+        return calling.results[0] if calling.results else self._answer(calling, found)
+
+    def _claimed(self, calling: Calling) -> Standing | Entry:
+        claims = Claims(log := self._opened(), self.policy)
+
+        def attempt(due: DueRepair) -> Entry:
+            assert isinstance(due.failure, ToolFailure)
+            arguments = due.result["arguments"]
+            key = key_for(due.result["id"], due.failure, arguments)
+            noted = {"arguments": arguments}
+            return claims.attempt(due, lambda: calling.call(arguments, key) | noted, time.time())
+
+        timeout = self.cluster.settings.lookup_timeout
+        driver = Driver(calling, self.policy, timeout, attempt, self._publish)
+        return Acting(self.cluster, log, claims, driver).settle(calling.tool.act(calling.arguments))
+
+    def _unclaimed(self, calling: Calling) -> Standing | Entry:
+        """Every use calls. Only this process counts the failures that repeat."""
+        act, name = calling.tool.act(calling.arguments), fingerprint(calling.arguments)
+        call = partial(calling.call, calling.arguments, f"mendgate-{act}")
+        entry = call()
+        with self._lock:
+            until, last = self._failures.pop(act + name, (0, None))
+        if calling.results:
+            return entry
+        last = last if until > time.time() else None
+        driver = Driver(calling, self.policy, 0, lambda _: call(), self._publish_if_possible)
+        if last and last["ending"] == "failed":
+            standing = driver.after(last["result"], entry)
+        elif last and _repeats(last, entry):
+            standing = last
+        else:
+            failure_id = act_id(act, calling.arguments, time.time())
+            standing = driver.drive(dumps(first_failure(calling, failure_id, entry)))
+        with self._lock:
+            if standing["ending"] != "done":
+                self._failures[act + name] = (time.time() + calling.tool.remember, standing)
+            if len(self._failures) > _FAILURES_KEPT:
+                del self._failures[next(iter(self._failures))]
+        return standing
+
+    def _answer(self, calling: Calling, found: Any) -> Any:
+        if "ending" not in found:
+            return calling.tool.returned(found)
+        result = found["result"]
+        if found["ending"] == "done":
+            last = ((result["failure"] or {}).get("history") or [{}])[-1]
+            return calling.tool.returned({"result": result["value"], "floats": last.get("floats")})
+        if found["ending"] == "held":
+            ticket = StoredTicket[Any](self.cluster, result["id"], calling.tool.hints.get("return"))
+            raise Held(result["decision"], ticket) from calling.error
+        raise ToolFailed(result["decision"]["repair_instructions"]) from calling.error
+
+    def _undelivered(self, calling: Calling, error: Exception) -> DeliveryError:
+        what = "is not called" if calling.error is None else "failed, and that is not recorded"
+        return DeliveryError(
+            f'"{calling.tool.name}" {what}. {str(error) or "The client is closed."}'
+        )
+
+    def _opened(self) -> ActLog:
+        if self._process != os.getpid():  # A fork leaves the log's thread behind.
+            self._process, self._log, self._exit = os.getpid(), None, ExitStack()
+        if self._log is None:
+            # Not under the lock, or callers would wait out an outage in turn.
+            self.cluster.require([CLAIMS, ACTS, *written_by("guard")])
+        with self._lock:
+            self._log = self._log or self._exit.enter_context(ActLog(self.cluster, self._timeout))
+            return self._log
+
+    def _publish(self, decided: Decided, with_outcome: bool) -> None:
+        publisher = self._publisher
+        records = publisher.records(decided)[1] if with_outcome else [publisher.audited(decided)]
+        writer = Writer(self.cluster, **{"message.timeout.ms": max(int(self._timeout * 1000), 10)})
+        with answered(self.cluster):
+            writer.write(records)
+            writer.flush()
+
+    def _publish_if_possible(self, decided: Decided, with_outcome: bool) -> None:
+        def publish() -> None:
+            try:
+                self._publish(decided, with_outcome)
+            except MendgateError as error:
+                logging.getLogger("mendgate").warning("A failure is not recorded. %s", error)
+
+        wait([in_thread(publish)], _IDEMPOTENT_WAIT)
+
+    @cached_property
+    def _publisher(self) -> Publisher:
+        self.cluster.require(topics := written_by("guard"))
+        return Publisher(self.cluster.limits(topics), self.policy.version)
+
+
+def _repeats(held: Standing, entry: Entry) -> bool:
+    """It has met the error for which a person is already asked."""
+    failure = held["result"]["failure"] or {}
+    last = (failure.get("history") or [failure])[-1]
+    return all(last.get(name) == entry.get(name) for name in ("error_type", "status"))

@@ -1,0 +1,71 @@
+"""What a guarded call raises, and how a person's decision on it is found."""
+
+from dataclasses import replace
+from typing import Any
+
+from mendgate.client.arguments import require_seconds
+from mendgate.client.cancelling import cancel
+from mendgate.client.outcomes import Outcome, T, Ticket
+from mendgate.client.scan import Outcomes
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.offsets import offsets_since
+from mendgate.kafka.reading import Tail
+from mendgate.records import headers
+from mendgate.records.claims import began
+from mendgate.records.result import ToolDecision
+from mendgate.values.exact import Json, loads
+
+
+class ToolFailed(Exception):
+    """The call had no effect, or a person has rejected it. The text is for the model."""
+
+
+class Held(Exception):
+    """The call waits for a person. The text is for the model."""
+
+    def __init__(self, decision: ToolDecision, ticket: "Ticket[Any]") -> None:
+        super().__init__(
+            f"{decision['failure_summary']} A person has been asked to decide. Do not call the "
+            f"tool again for this: tell the user that it is under review as {ticket.id}."
+        )
+        self.decision, self.ticket = decision, ticket
+
+
+def records_of(cluster: Cluster, topic: str, failure_id: str, since: float) -> list[Json]:
+    with Tail(cluster, [topic], offsets_since(cluster, [topic], since)) as tail:
+        own = (r for r in tail.to_end() if headers.last(r.headers, headers.ID) == failure_id)
+        return [loads(record.value or b"") for record in own]
+
+
+class StoredTicket(Ticket[T]):
+    """Its id is all that it needs, so `str(ticket)` can be stored and given to `Client.ticket`."""
+
+    def __init__(self, cluster: Cluster, failure_id: str, returns: object = None) -> None:
+        self.id, self._cluster = failure_id, cluster
+        self._outcomes = Outcomes[T](cluster, returns, failure_id, None, began(failure_id), 0)
+
+    def __str__(self) -> str:
+        return self.id
+
+    def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        for outcome in self._within(timeout):
+            if outcome.final or not final:
+                return outcome
+        raise self._late(timeout)
+
+    async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        async for outcome in self._within(timeout):
+            if outcome.final or not final:
+                return outcome
+        raise self._late(timeout)
+
+    def cancel(self) -> bool:
+        return cancel(self._cluster, self.id, began(self.id))
+
+    def _within(self, timeout: float | None) -> Outcomes[T]:
+        require_seconds("timeout", timeout)
+        return replace(self._outcomes, _wait=timeout)
+
+    def _late(self, timeout: float | None) -> TimeoutError:
+        where = f"To see where it is: mendgate trace {self.id}"
+        return TimeoutError(f'Failure "{self.id}" has not ended after {timeout:g} s. {where}')
