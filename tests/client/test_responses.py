@@ -71,8 +71,8 @@ def test_parallel_calls_are_a_list_or_one_is_picked_and_none_is_lost(given):
         assert mendgate.repair(list[Receipt], form).value == [ONE, TWO]
         assert mendgate.repair(Receipt, form, call="b").value == TWO
         assert mendgate.repair(Receipt, form, call=0).value == ONE
-        neither = mendgate.repair(Receipt, form)
-        assert neither.value is None and "2 calls" in neither.detail
+        neither = mendgate.repair(Receipt, form, prompt=PROMPT, ask=lambda *_: TEXT)
+        assert neither.value is None and "2 calls" in neither.detail and "call=" in neither.detail
     with pytest.raises(MendgateError, match="its calls: a, b"):
         mendgate.repair(Receipt, given, call="c")
 
@@ -82,7 +82,7 @@ def test_parallel_calls_are_a_list_or_one_is_picked_and_none_is_lost(given):
 )
 def test_parallel_calls_in_a_text_are_not_asked_for_again_as_one(form):
     text = form % tuple(json.dumps({"name": "Receipt", "arguments": dict(r)}) for r in (ONE, TWO))
-    outcome = mendgate.repair(Receipt, text)
+    outcome = mendgate.repair(Receipt, text, prompt=PROMPT, ask=lambda *_: TEXT)
     assert outcome.value is None and "2 calls" in outcome.detail
 
 

@@ -68,13 +68,15 @@ class SchemaNames:
         self.words = frozenset(map(str.lower, (*given, *self._subjects, *schema.root.declared)))
         """Single words that prose may use for the answer and its fields."""
 
+    def may_answer(self, called: str | None) -> bool:
+        return called is None or not (self.own or self._tools.schema) or self._tools.passes(called)
+
     def check_tool(self, called: str | None) -> bool:
         """Raises NoAnswerError for another tool. False if the schema has no name to compare."""
-        passes = called is None or self._tools.passes(called)
-        if (self.own or self._tools.schema) and not passes:
+        if not self.may_answer(called):
             name = show(_NAMESPACE.sub("", called or ""))
             raise NoAnswerError(FaultKind.UNREADABLE, f"found a call to another tool, {name}")
-        return passes
+        return called is None or self._tools.passes(called)
 
     def of_wrapper(self, key: str) -> Standing:
         return self._standing(key, "argument_names")

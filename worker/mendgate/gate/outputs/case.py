@@ -16,7 +16,7 @@ from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason, Risk
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
-from mendgate.values.faults import Fault, FaultKind
+from mendgate.values.faults import ErrorCode, Fault, FaultKind
 from mendgate.values.paths import ABSENT, Path, pointer, value_at
 
 REPAIR_CONFIDENCE = {
@@ -62,6 +62,12 @@ class OutputCase:
     def nothing_readable(self) -> bool:
         kinds = (FaultKind.SYNTAX, FaultKind.AMBIGUOUS)
         return not any(a.readable or any(map(a.has, kinds)) for a in self.answers)
+
+    @property
+    def several_calls(self) -> Fault | None:
+        """The producer had more answers than the schema takes, and one repair would hide that."""
+        had = (a for a in self.answers if a is self.answers[0] or a.by_library)
+        return next((f for a in had for f in a.faults if f.breach is ErrorCode.SEVERAL_CALLS), None)
 
     @lazy
     def need(self) -> Reason:

@@ -66,13 +66,16 @@ def decide_output(
         instructions = f"{_READ_AGAIN} Wanted: {places(to_read)}."
     elif ruling.action is Action.REPAIR:
         instructions = f"{_OPENINGS[ruling.reason]}\n{fault_lines(case.faults)}"
+    advice = escalated and (
+        "Then discard this one." if case.several_calls else _WHAT_TO_DO[ruling.reason]
+    )
     decision: OutputDecision = {
         "decision": ruling.action,
         "reason_code": ruling.reason,
         "confidence": case.confidence,
         "repair_instructions": instructions,
         "valid_fields": list(salvage) or None,
-        "escalation_message": f"{ruling.why} {_WHAT_TO_DO[ruling.reason]}" if escalated else None,
+        "escalation_message": f"{ruling.why} {advice}" if escalated else None,
         "rationale": ruling.why,
     }
     fields = ruling.fields = {

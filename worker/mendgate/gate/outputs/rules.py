@@ -18,6 +18,8 @@ def _escalate(reason: Reason, why: str) -> Ruling:
 def _accept(case: OutputCase) -> Ruling | None:
     if case.faults or case.unverifiable or case.drifted or case.ungrounded or case.too_unsure:
         return None
+    if len(case.answers) > 1 and case.several_calls:
+        return None
     number = case.latest.number - len(case.failure.restarts)  # A restart is no attempt.
     subject = "The output" if len(case.answers) == 1 else f"Attempt {number}"
     if kinds := dict.fromkeys(edit.kind for edit in case.latest.mended.edits):
@@ -34,6 +36,10 @@ def _loop(case: OutputCase) -> Ruling | None:
 
 
 def _irreparable(case: OutputCase) -> Ruling | None:
+    if fault := case.several_calls:
+        fix = "Report it with the schema of a list, or pick one with call=."
+        why = f"The schema takes one value, and mendgate {fault.message}. {fix}"
+        return _escalate(Reason.IRREPARABLE_STRUCTURE, why)
     if case.nothing_readable and not case.failure.prompt:
         why = (
             f"Nothing can be read ({case.faults[0].message}), and there is no prompt to ask again."
@@ -131,7 +137,8 @@ RULES: tuple[Rule[OutputCase], ...] = (
     ),
     Rule(
         "d",
-        "Nothing can be read from any attempt, and there is no prompt to ask again",
+        "Nothing can be read from any attempt, and there is no prompt to ask again; "
+        "or the output has several calls for one value",
         "ESCALATE `IRREPARABLE_STRUCTURE`",
         _irreparable,
     ),

@@ -58,16 +58,18 @@ def _from_response(outer: Node, response: Response, schema: Schema, names: ToolN
     if not response.calls:
         return _outermost(words, schema, response.finish_reason, names)[0]
     labels = labels_of(schema, names)
+    wants_list = schema.root.admits("array") and not schema.root.admits("object")
+    answers = [call for call in response.calls if labels.may_answer(call.name)]
+    if len(answers) > 1 and not wants_list:
+        raise SeveralCallsError(len(answers))
     unchecked = [call.name or "" for call in response.calls if not labels.check_tool(call.name)]
     if "{" in words:
         raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
     # Gemini and Ollama end a call as they end a text.
     ending = "tool_calls" if has_ended(response.finish_reason) else response.finish_reason
     given = [call.arguments for call in response.calls]
-    if schema.root.admits("array") and not schema.root.admits("object"):
+    if wants_list:
         node = _as_items(given, outer, schema, ending)
-    elif len(given) > 1:
-        raise SeveralCallsError(len(given))
     else:
         node = _arguments(given[0], outer, schema, ending, names)
     if words.strip():

@@ -190,9 +190,8 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
         meant = align(first.node, schema.root).value
         if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
             return
-    if all(
-        rival.tool or value_at(rival.node.value, ("arguments",)) is not ABSENT for rival in rivals
-    ):
+    calls = (r.tool or value_at(r.node.value, ("arguments",)) is not ABSENT for r in rivals)
+    if all(calls) and not schema.root.admits("array"):
         raise SeveralCallsError(len(rivals))
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
 
