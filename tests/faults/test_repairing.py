@@ -1,5 +1,6 @@
 """Repairers and the judge in a running worker, on real Kafka."""
 
+import json
 import threading
 import time
 from collections import Counter
@@ -7,8 +8,9 @@ from collections import Counter
 import pytest
 
 from tests.support.commands import eventually, json_lines
-from tests.support.model import Http
-from tests.support.records import BAD_ENUM, VALUE, call, output
+from tests.support.model import Http, completion
+from tests.support.records import BAD_ENUM, VALUE, call, exact, output
+from tools.harness.long_answers import LimitedModel, prompt_for, rows, schema_of
 
 TOOLS = """
 def repair(task):
@@ -92,6 +94,29 @@ def test_an_outage_pauses_shows_costs_no_budget_and_ends_by_itself(stack, model)
     model.outage = None
     assert [r.json["attempts"] for r in stack.wait_for(50, "repaired")] == [1] * 50
     worker.ready()
+
+
+@pytest.mark.slow
+def test_a_list_of_ten_times_the_token_limit_is_finished_through_an_outage(stack, model):
+    truth = {"rows": rows(300), "closing": 8123.45}
+    limited = LimitedModel(truth, len(json.dumps(truth)) // 10)
+
+    def script(asked):
+        reply = limited(asked.body["messages"], None)
+        model.outage = Http(503) if len(limited.requests) == 4 else None
+        return completion(reply.text, reply.finish_reason)
+
+    model.script = script
+    worker, text = stack.apply(1).worker(env=model.env), json.dumps(truth)[: limited.limit]
+    stack.produce(output(text, schema=schema_of(truth), prompt=prompt_for(truth)))
+    eventually(lambda: worker.metric("mendgate_paused"))
+    model.outage = None
+
+    (result,) = (record.json for record in stack.wait_for(1, "repaired"))
+    assert (result["value"], result["attempts"]) == (exact(json.dumps(truth)), 1)
+    counts = [request.get("continue", {}).get("count", 0) for request in limited.requests]
+    first, second = counts[: counts.index(0)], counts[counts.index(0) :]
+    assert (first, second) == (sorted(set(first)), sorted(set(second)))
 
 
 def test_a_paused_worker_stops_cleanly_and_leaves_its_records(stack, model):

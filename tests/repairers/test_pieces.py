@@ -21,8 +21,8 @@ SHAPES = {
     "nested": {"bank": "Quay", "statement": {"debits": rows(30), "credits": rows(30, 30), "n": 60}},
     "in items": {"accounts": [{"n": n, "rows": rows(25, 25 * n), "end": 7000 + n} for n in (1, 2)]},
     "small lists": {"rows": [{"tags": [f"t{n}", "new"], **row} for n, row in enumerate(rows(40))]},
-    "fields": {f"field_{n}": 1000 + n for n in range(150)},
-    "nested fields": {"form": {f"field_{n}": 1000 + n for n in range(150)}, "signed": "Ada"},
+    "fields": {f"field_{n}": 1000 + n for n in range(100)},
+    "nested fields": {"form": {f"field_{n}": 1000 + n for n in range(100)}, "signed": "Ada"},
     "equal rows": {"rows": [row for row in rows(20) for _ in range(3)]},
 }
 

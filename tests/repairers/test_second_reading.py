@@ -76,6 +76,34 @@ def test_none_is_made_without_a_new_value_or_without_a_source(model):
     assert [asked.is_blind for asked in model.asked] == [False, False]
 
 
+@pytest.mark.parametrize(
+    ("settings", "asked", "route"),
+    [
+        ({"second_model": "other"}, ["other"], "repaired"),
+        ({}, ["small"], "human-review"),
+        ({"second_model": "small"}, ["small"], "human-review"),
+        ({"second_model": "theirs"}, ["theirs"], "human-review"),
+        ({"second_model": "other", "second_reading": False}, [], "human-review"),
+    ],
+)
+def test_an_attempt_that_lacks_one_gets_one_blind_request(model, settings, asked, route):
+    model.says({"total": 418.65})
+    retry = {"model_response": GOOD, "library": "instructor", "model": "theirs"}
+    result = followed(model, output(NO_TOTAL, retry, prompt=SOURCE), **settings).result
+    assert (result["route"], result["attempts"]) == (route, 1)
+    assert [(each.body["model"], each.data) for each in model.asked] == [
+        (name, {"fields": ["/total"]}) for name in asked
+    ]
+
+
+@pytest.mark.parametrize(("second", "route"), [(418.65, "repaired"), (481.65, "human-review")])
+def test_an_answer_in_doubt_gets_one_blind_request(model, second, route):
+    model.says(json.loads(GOOD) | {"total": second})
+    failure = output(f"{GOOD}\nThe total is 481.65, I think.", prompt=f"{SOURCE} EUR")
+    assert followed(model, failure).result["route"] == route
+    assert [asked.is_blind for asked in model.asked] == [True]
+
+
 def looping(settings):
     client, decider = LlmClient(settings), Decider(settings, FolderCatalogue(None))
     return client, lambda record: to_the_end(record, decider, LlmRepairer(decider, client))

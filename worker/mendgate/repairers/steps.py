@@ -65,7 +65,8 @@ class Steps:
             except TooLargeError:
                 return None
             paths = to_read_again([*answers, new])
-        names = [*dict.fromkeys(str(path[0]) for path in paths)] if all(paths) else None
+        by_name = all(path and isinstance(path[0], str) for path in paths)
+        names = [*dict.fromkeys(str(path[0]) for path in paths)] if by_name else None
         return question(source, names, {}) if paths else None
 
     def after(self, asked: Question, reply: Completion) -> Question | Completion | UnfinishedError:
