@@ -1,5 +1,6 @@
 """Chromium, and the tokens that its users sign in with."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from tests.support.commands import eventually
 
 TOKEN, VIEWER_TOKEN = "a" * 20, "v" * 20
 TOKENS = f'[console]\ntokens = {{bo = "{TOKEN}"}}\nviewer_tokens = {{cy = "{VIEWER_TOKEN}"}}\n'
+SIGN_IN = {"MENDGATE_CONSOLE__SIGN_IN": "true"}
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -54,6 +56,17 @@ def click(page, name):
     page.wait_for_load_state()
     page.mouse.move(0, 0)
     button(page, name).click()
+
+
+def edit_json(page, old, new):
+    page.get_by_text("Edit as JSON").click()
+    text = page.get_by_label("Editor").input_value().replace(old, new)
+    page.get_by_label("Editor").fill(text)
+    return text
+
+
+def printed_link(console):
+    return eventually(lambda: re.search(r"http://\S+", console.log))[0]
 
 
 def sign_in(page, token=TOKEN):

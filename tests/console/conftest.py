@@ -3,7 +3,8 @@ import pytest
 from tests.console.browser import chromium, find_chromium
 from tests.support.stack import Stack
 
-OURS = ("http://127.0.0.1:", "https://127.0.0.1:")
+OURS = ("http://127.0.0.1:", "https://127.0.0.1:", "chrome://", "chrome-extension://")
+"""The last two are of the browser's own PDF viewer."""
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,10 @@
 import httpx
 import pytest
 
-from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, printed_link
 from tests.operations.samples import DRIFTED, hold
 from tests.support.commands import mendgate
+from tools.broker.node import free_port
 
 RECORD = "/human-review/0/0"
 PROXY = '[console]\nuser_header = "X-User"\noperators = ["bo"]\ntrusted_proxies = ["{}"]\n'
@@ -30,6 +31,23 @@ def test_it_will_not_listen_beyond_loopback_without_authentication(tmp_path):
     done = mendgate("console", "--host", "0.0.0.0", cwd=tmp_path, status=1)
 
     assert "console.tokens" in done.stderr
+
+
+def test_by_default_only_the_printed_link_lets_someone_in(stack):
+    hold(stack.apply(), DRIFTED)
+    port = free_port()
+    own = {"MENDGATE_OPERATIONS__USER": "ada", "XDG_CACHE_HOME": str(stack.folder)}
+    console = stack.spawn("console", "--port", port, env=own, port=port).ready()
+    console.url = f"http://127.0.0.1:{port}"
+    client = visitor(console)
+
+    assert client.get("/sign-in?token=wrong").status_code == 401
+    assert client.get(RECORD).headers["location"].startswith("/sign-in")
+    post(client)
+    assert resolvers(stack) == []
+    assert client.get(printed_link(console)).headers["location"] == "/"
+    post(client)
+    assert resolvers(stack) == ["ada"]
 
 
 def test_other_sites_can_neither_read_nor_act(stack):

@@ -6,7 +6,17 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, click, open_record, press
+from tests.console.browser import (
+    SIGN_IN,
+    TOKEN,
+    TOKENS,
+    VIEWER_TOKEN,
+    click,
+    edit_json,
+    open_record,
+    press,
+    printed_link,
+)
 from tests.operations.samples import (
     CARD,
     DRIFTED,
@@ -24,15 +34,13 @@ from tests.support.records import GOOD, INVOICE, VALUE, output
 def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
     hold(stack.apply(), *named(DRIFTED, "first", "second"), {**HELD_CALL, "id": "third"})
     open_record(page, stack.console(), "first")
-    expect(page.locator(".lead")).to_contain_text("/total")
-    expect(page.locator("#raw del")).to_contain_text(["euros", "418.65"])
-    expect(page.locator("#proposal ins")).to_contain_text(["EUR", "481.65"])
+    page.get_by_role("radio", name="481.65").check()
 
     press(page, "a", "Enter")
     expect(page.get_by_role("status")).to_contain_text("first was approved by ada")
     press(page, "n", *"spam", "Escape", "x", "Enter")
     expect(page.get_by_role("status")).to_contain_text("second was rejected by ada")
-    click(page, "Release the call")
+    click(page, "Allow the call")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
 
     (approved,) = stack.read("repaired")
@@ -50,10 +58,10 @@ def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page)
     hold(stack.apply(), {**INCOMPLETE, "id": "short"})
     open_record(page, stack.console(), "short")
 
-    press(page, "e", *'"many"')
+    edit_json(page, '"<fill in>"', '"many"')
     expect(page.locator("#findings")).to_contain_text("/total")
     press(page, "Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("/total")
+    expect(page.get_by_role("alert")).to_contain_text("Total")
     assert '"many"' in page.get_by_label("Editor").input_value()
     assert stack.read("repair-state") == []
 
@@ -101,7 +109,8 @@ def test_a_reviewer_who_comes_second_is_told(stack, page):
         "review", "reject", "both", "--by", "bo", env={"XDG_CACHE_HOME": str(stack.folder)}
     )
 
-    click(page, "Approve the proposal")
+    edit_json(page, "481.65", "77.70")
+    click(page, "Send these values")
 
     expect(page.get_by_role("alert")).to_contain_text("already rejected by bo")
     assert stack.read("repaired") == []
@@ -120,7 +129,8 @@ def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
     console = stack.console()
 
     open_record(page, console, markup)
-    expect(page.locator("#raw")).to_have_text(text)
+    expect(page.locator(".paper")).to_have_text(markup.partition("<b")[0])
+    expect(page.get_by_label("Invoice id")).to_have_value(markup)
     assert markup in page.get_by_label("Editor").input_value()
     for path in ("/human-review/0/0", "/", "/human-review", "/trace?id=human-review-0-0"):
         assert page.goto(console.url + path).ok
@@ -128,7 +138,7 @@ def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
 
     open_record(page, console, "private")
     click(page, "Show the text")
-    expect(page.locator("#raw")).to_contain_text("card_number")
+    expect(page.get_by_label("Card number")).to_be_visible()
     assert CARD[-9:] not in page.content().replace("-", " ")
 
 
@@ -154,7 +164,9 @@ def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
 
 @pytest.mark.slow
 def test_the_demo_opens_the_console_on_its_records(stack, page):
-    page.goto(stack.console("demo", "--console").url + "/human-review")
+    console = stack.console("demo", "--console", env=SIGN_IN)
+    page.goto(printed_link(console))
+    page.goto(f"{console.url}/human-review")
     page.locator("a[data-row]").first.click()
     click(page, "Reject")
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKEN, button, open_record, sign_in
+from tests.console.browser import TOKEN, button, click, link, open_record, sign_in
 from tests.operations.samples import INCOMPLETE, hold, named
 from tests.support.commands import eventually
 from tests.support.records import output
@@ -86,7 +86,37 @@ def test_arabic_and_hebrew_run_from_right_to_left_and_json_does_not(site, page):
     open_record(page, console, "فاتورة")
     page.get_by_label("Note").fill("בדקתי")
 
-    for selector in (".folds details[open] pre", "#raw bdi", "#proposal bdi", "[name=note]"):
-        expect(page.locator(selector).first).to_have_css("direction", "rtl")
-    expect(page.locator("#raw")).to_have_css("direction", "ltr")
-    expect(page.locator("#raw")).to_have_text(text)
+    for selector in ("[name='typed:/invoice_id']", "[name=note]"):
+        expect(page.locator(selector)).to_have_css("direction", "rtl")
+    expect(page.locator(".text pre")).to_have_css("unicode-bidi", "plaintext")
+    raw = page.locator("details", has_text="First output").last.locator("pre")
+    expect(raw.locator("bdi")).to_have_css("direction", "rtl")
+    expect(raw).to_have_css("direction", "ltr")
+    expect(raw).to_have_text(text)
+
+
+def test_a_teams_view_its_page_and_its_ticks_outlast_a_record_and_a_bulk_action(site, page):
+    stack, console = site
+    hold(stack, *named(INCOMPLETE, *(f"team{n}" for n in range(54))), recipient="legal")
+    shown(page, f"{console.url}/human-review?recipient=legal", "54 open records")
+    page.get_by_label("Tick team0").check()
+    link(page, "Next").click()
+    second = page.url
+    link(page, "team50").click()
+    page.locator("h1 a").click()
+    expect(page).to_have_url(second)
+    expect(page.locator("#ticks")).to_contain_text("Ticked on other pages: 1")
+
+    page.get_by_label("Tick team51").check()
+    button(page, "Reject 2 ticked").click()
+    page.get_by_label("Note").fill("duplicates")
+    click(page, "Reject 2 records")
+    link(page, "Back to the queue").click()
+    expect(page).to_have_url(second)
+    expect(page.locator("#ticks")).to_contain_text("now unticked: 2")
+
+    for _ in range(2):
+        button(page, "Reject all 52").click()
+        expect(page.get_by_label("Note")).to_have_value("")
+        page.get_by_label("Note").fill("on second thoughts")
+        link(page, "Cancel").click()

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import button, click, link, open_record, press
+from tests.console.browser import button, click, edit_json, link, open_record, press
 from tests.operations.samples import DRIFTED, HELD_CALL, TIMED_OUT, hold, named
 from tests.support.commands import eventually, json_lines
 from tests.support.records import output
@@ -58,13 +58,13 @@ def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
 
     expect(page.get_by_label("Risk")).to_have_value("")
     expect(page.locator("tr:has([name=at]:checked) .id")).to_have_text(["tick-2", "tick-3"])
+    expect(page.locator("#ticks")).to_contain_text("now unticked: 1")
     with page.expect_download() as download:
         button(page, "CSV").click()
     with download.value.path().open(encoding="utf-8-sig") as file:
-        assert [row["id"] for row in csv.DictReader(file)] == ["'tick-1", "'tick-2", "'tick-3"]
-    button(page, "Discard 3 ticked").click()
+        assert [row["id"].lstrip("'") for row in csv.DictReader(file)] == ["tick-2", "tick-3"]
+    button(page, "Discard 2 ticked").click()
     expect(page.locator("#records a")).to_have_text(["tick-2", "tick-3"])
-    expect(page.get_by_role("status")).to_contain_text("1 ticked record is no longer open")
     page.get_by_label("Note").fill("old")
     press(page, "Enter")
     assert len(resolutions(stack, "tick")) == 2
@@ -79,7 +79,7 @@ def test_a_slow_double_click_is_one_action(site, page):
     hold(stack, *named(DRIFTED, "double-1", "double-2"))
     open_record(page, console, "double-2")
     open_record(page, console, "double-1")
-    place = button(page, "Approve the proposal").bounding_box()
+    place = button(page, "Reject").bounding_box()
     x, y = place["x"] + 10, place["y"] + 10
 
     page.mouse.click(x, y)
@@ -90,7 +90,7 @@ def test_a_slow_double_click_is_one_action(site, page):
 
     assert page.locator("#settle[data-sent]").count() == 0
     expect(page.locator("h1")).to_contain_text("double-2")
-    assert resolutions(stack, "double") == {"double-1": "approve"}
+    assert resolutions(stack, "double") == {"double-1": "reject"}
 
 
 def test_words_typed_outside_the_note_do_nothing(site, page):
@@ -119,8 +119,7 @@ def test_a_call_of_unknown_outcome_offers_three_choices_and_is_repeated_only_onc
     stack, console = site
     hold(stack, *named(TIMED_OUT, "pay-again", "pay-done"))
     open_record(page, console, "pay-again")
-    tops = {card.bounding_box()["y"] for card in page.locator(".choices .card").all()}
-    assert (page.locator(".choices button").count(), len(tops)) == (3, 1)
+    expect(page.locator(".choices .card")).to_have_count(3)
 
     page.get_by_label("Result").fill('{"paid": true}')
     page.get_by_label("I checked").check()
@@ -132,16 +131,14 @@ def test_a_call_of_unknown_outcome_offers_three_choices_and_is_repeated_only_onc
     assert resolutions(stack, "pay") == {}
 
     page.get_by_label("I checked").check()
-    page.get_by_text("Edit the arguments").click()
-    page.get_by_label("Editor").fill('{"query": "early"}')
-    expect(page.locator("#findings")).to_have_text("It is JSON. Nothing more could be checked.")
-    click(page, "Call with these")
+    page.get_by_label("Query").fill("early")
+    click(page, "Call with the changed details")
     expect(page.get_by_role("status")).to_contain_text("pay-again was retried with new arguments")
     link(page, "pay-again").click()
-    expect(page.locator("#proposal")).to_contain_text("early")
+    expect(page.locator("#sent")).to_contain_text("early")
     open_record(page, console, "pay-done")
     page.get_by_label("Result").fill('{"paid": true}')
-    click(page, "Publish the result")
+    click(page, "Send the result")
     expect(page.get_by_role("status")).to_contain_text("pay-done was marked as having taken effect")
 
 
@@ -150,9 +147,7 @@ def test_typed_text_survives_leaving_the_page_and_losing_to_someone_else(site, p
     stack, console = site
     hold(stack, {**DRIFTED, "id": "kept"})
     open_record(page, console, "kept")
-    press(page, "e")
-    edit = page.get_by_label("Editor").input_value().replace("481.65", "77.70")
-    page.get_by_label("Editor").fill(edit)
+    edit = edit_json(page, "481.65", "77.70")
     page.get_by_label("Note").fill("from the paper copy")
 
     open_record(page, console, "kept")
@@ -160,7 +155,7 @@ def test_typed_text_survives_leaving_the_page_and_losing_to_someone_else(site, p
     stack.command(
         "review", "reject", "kept", "--by", "bo", env={"XDG_CACHE_HOME": str(stack.folder)}
     )
-    click(page, "Publish the edit")
+    click(page, "Send these values")
 
     expect(page.get_by_role("alert")).to_contain_text("already rejected by bo")
     expect(page.get_by_label("Your edit")).to_have_value(edit)

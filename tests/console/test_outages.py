@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from mendgate.errors import UnavailableError
 from mendgate.kafka import offsets
 from mendgate.kafka.cluster import Cluster
-from tests.console.browser import TOKENS, click, open_record, press, sign_in
+from tests.console.browser import TOKENS, click, edit_json, open_record, press, sign_in
 from tests.operations.samples import DRIFTED, UNKNOWN, hold
 from tests.support.commands import eventually
 from tests.support.stack import Stack
@@ -93,7 +93,8 @@ def test_one_action_may_have_been_applied_and_then_the_page_tells(stack, node, p
     open_record(page, stack.console(env=freezing(stack, node, 1)), "frozen")
     page.get_by_label("Note").fill("looks right")
 
-    click(page, "Approve the proposal")
+    page.get_by_role("radio", name="481.65").check()
+    click(page, "Send these values")
 
     expect(page.get_by_role("alert")).to_contain_text("This may have been applied")
     expect(page.get_by_label("Your note")).to_have_value("looks right")
@@ -108,7 +109,8 @@ def test_an_action_that_was_said_not_to_be_applied_stays_so_when_kafka_is_back(s
     console = stack.console(env=freezing(stack, node, 1, "flush"))
     open_record(page, console, "early")
 
-    click(page, "Approve the proposal")
+    page.get_by_role("radio", name="481.65").check()
+    click(page, "Send these values")
 
     expect(page.get_by_role("alert")).to_contain_text("Your action was not applied")
     thaw(node)
@@ -145,9 +147,7 @@ def test_in_an_outage_pages_fail_at_once_and_typed_text_is_kept(stack, node, pag
     page.goto(console.url)
     sign_in(page)
     open_record(page, console, "down")
-    press(page, "e")
-    edit = page.get_by_label("Editor").input_value().replace("481.65", "77.70")
-    page.get_by_label("Editor").fill(edit)
+    edit = edit_json(page, "481.65", "77.70")
     jar = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
 
     def get(path):
@@ -156,7 +156,7 @@ def test_in_an_outage_pages_fail_at_once_and_typed_text_is_kept(stack, node, pag
     with stopped(node), ThreadPoolExecutor(6) as pool:
         paths = ["/human-review/0/0"] * 4 + ["/human-review/export.csv", "/trace?id=down"]
         assert list(pool.map(get, paths)) == [503] * 6
-        click(page, "Publish the edit")
+        click(page, "Send these values")
         expect(page.get_by_role("alert")).to_contain_text("Your action was not applied")
         expect(page.get_by_label("Your edit")).to_have_value(edit)
     eventually(lambda: get("/human-review/0/0") == 200)

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKENS, VIEWER_TOKEN, button, click, open_record, press, sign_in
+from tests.console.browser import TOKENS, VIEWER_TOKEN, button, click, open_record, sign_in
 from tests.operations.samples import CARD, DRIFTED, MASKING, PRIVATE, hold
 from tests.support.commands import eventually
 from tools.broker.node import free_port
@@ -56,10 +56,9 @@ def test_free_text_is_shown_only_to_an_operator_who_asks_and_the_audit_says_so(s
     click(page, "Show the text")
     expect(page.get_by_text("It was made with [masked] in Lyon").first).to_be_visible()
     assert reveals(stack) == ["bo"]
-    edit = page.get_by_label("Editor").input_value().replace('"<fill in>"', "5")
-    page.get_by_label("Editor").fill(edit)
+    page.get_by_label("Total").fill("5")
     page.get_by_label("Note").fill("the holder is Ramona")
-    click(page, "Publish the edit")
+    click(page, "Send these values")
     expect(page.get_by_role("status")).to_contain_text("private was edited")
     assert stack.read("repaired")[-1].json["value"]["memo"] == f"paid by {CARD} today"
     page.goto(f"{console.url}/trace?id=private")
@@ -90,15 +89,15 @@ def test_a_sign_in_that_ends_returns_to_the_record_with_its_text(site, page):
     page.goto(console.url)
     sign_in(page)
     open_record(page, console, "interrupted")
-    press(page, "e")
-    page.get_by_label("Editor").fill('{"total": 3}')
+    page.get_by_role("textbox", name="Total").fill("3")
     page.get_by_label("Note").fill("half done")
     page.context.clear_cookies()
 
-    click(page, "Publish the edit")
+    click(page, "Send these values")
+    expect(page.get_by_role("alert")).to_contain_text("your action was not applied")
     sign_in(page)
 
-    expect(page.get_by_label("Editor")).to_have_value('{"total": 3}')
+    expect(page.get_by_role("textbox", name="Total")).to_have_value("3")
     expect(page.get_by_label("Note")).to_have_value("half done")
 
 

@@ -132,10 +132,11 @@ class Stack:
         return self.spawn("run", "--metrics-port", port, *flags, env=env, port=port)
 
     def console(self, *command, env=None):
-        """A console that is ready, with its address as `url`."""
+        """A console that is ready, with its address as `url`. It asks for no printed link."""
         port = free_port()
         own = {
             "MENDGATE_OPERATIONS__USER": "ada",
+            "MENDGATE_CONSOLE__SIGN_IN": "false",
             "XDG_CACHE_HOME": str(self.folder),
             **(env or {}),
         }

@@ -13,7 +13,6 @@ from mendgate.errors import UnavailableError
 from mendgate.settings.operations import Console
 from mendgate.values.exact import digest
 
-SESSION_COOKIE = "mendgate_session"
 CSRF_COOKIE = "mendgate_csrf"
 SESSION_SECONDS = 12 * 3600
 _STARTING_SECONDS = 3
@@ -35,7 +34,7 @@ class Person:
 
 
 class Access:
-    def __init__(self, settings: Console, local_user: str, sign_outs: SignOuts) -> None:
+    def __init__(self, settings: Console, local_user: str, sign_outs: SignOuts, port: int) -> None:
         self._settings, self._local = settings, Person(local_user or "operator", True)
         self._sign_outs, self._issued = sign_outs, set[str]()
         self._tokens = [
@@ -43,6 +42,13 @@ class Access:
             for table, may_act in ((settings.tokens, True), (settings.viewer_tokens, False))
             for name, token in table.items()
         ]
+        self.session_cookie = "mendgate_session"
+        self.link_token: str | None = None
+        """Made for one run, if no other way in is set: a machine's other users reach loopback."""
+        if settings.sign_in and not settings.authenticates:
+            self.link_token = secrets.token_hex(24)
+            self._tokens.append((self.link_token.encode(), self._local))
+            self.session_cookie += f"_{port}"  # A browser shares cookies among a host's ports.
         self._hosts = {host_name(host) for host in (*settings.allowed_hosts, settings.host)}
 
     @property
@@ -55,7 +61,7 @@ class Access:
         return bool(name) and (is_loopback(name) or name in self._hosts)
 
     def person(self, request: Request, now: float) -> Person | None:
-        if not self._settings.authenticates:
+        if not (self._settings.authenticates or self.link_token):
             return self._local
         return self._from_proxy(request) or self._from_session(request, now)
 
@@ -72,7 +78,7 @@ class Access:
 
     def _from_session(self, request: Request, now: float) -> Person | None:
         """Raises UnavailableError while it cannot tell whether the session was signed out."""
-        cookie = request.cookies.get(SESSION_COOKIE, "")
+        cookie = request.cookies.get(self.session_cookie, "")
         claim = cookie.rpartition(".")[0]
         for secret, person in self._tokens:
             if hmac.compare_digest(_signed(secret, claim).encode(), cookie.encode()):

@@ -7,18 +7,19 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
 from mendgate.console import bulk
+from mendgate.console.answers import answered, any_changed
 from mendgate.console.context import Context
 from mendgate.console.jobs import ActionJob
-from mendgate.console.records import offer, record, row_of
+from mendgate.console.records import editable, record, row_of
 from mendgate.console.rendering import path_of
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.operations.actions.drafts import RefusedError
+from mendgate.operations.actions.fields import Offer
 from mendgate.operations.actions.request import ActionRequest
-from mendgate.operations.actions.typed import read_edit
+from mendgate.operations.actions.typed import read_edit, read_result
 from mendgate.operations.held import Held
 from mendgate.operations.index.summary import Row
-from mendgate.values.exact import digest
-from mendgate.values.paths import ABSENT
+from mendgate.values.exact import digest, dumps
 
 _BUTTONS: dict[str, tuple[str, dict[str, bool]]] = {
     "salvage": ("approve", {"salvage": True}),
@@ -26,8 +27,6 @@ _BUTTONS: dict[str, tuple[str, dict[str, bool]]] = {
     "correct": ("redrive", {}),
 }
 """The buttons that are a variant of an action."""
-_TYPED = {"edit": "edited", "correct": "edited", "result": "result"}
-"""The field that each button sends as its value."""
 _WAIT_SECONDS = 40
 """Less than a proxy's usual minute."""
 
@@ -38,14 +37,17 @@ def act(context: Context) -> Response:
     if context.form.get("held_at", str(row.time)) != str(row.time):
         raise HTTPException(409, "Another record now has this address. Nothing was applied.")
     if context.form.get("action") == "reveal":
-        return record(context, reveal=True)
+        return record(context)
     try:
-        held, request = context.ask(lambda: queues.read(row)), _request(context)
-        _require_nothing_dropped(context, held)
+        held, offered = _read(context, row)
+        _require_nothing_dropped(context, held, offered)
+        request = _request(context, held, offered)
+        if request.action == "edit" and not row.resolution:  # To show each error at its field.
+            context.ask(lambda: queues.plan(held, request))
     except UnavailableError as error:
         raise UnavailableError(f"{error} Your action was not applied.") from None
     except MendgateError as error:
-        return record(context, 422, str(error))
+        return record(context, 422, str(error), getattr(error, "errors", ()))
     job = ActionJob(queues, [row], request, _receipt(context, request))
     if not watch.wait_for(job.work, _WAIT_SECONDS):
         job.run.stop.set()
@@ -64,37 +66,59 @@ def act(context: Context) -> Response:
 
 
 def check(context: Context) -> Response:
-    """What sending the editor's text would meet."""
-    row, queues = row_of(context), context.queues
+    """What sending the form would meet, and how each typed text is read."""
+    held, offered = _read(context, row_of(context))
+    errors, understood = [], {}
     try:
-        request = replace(_request(context), checked=True)
-        context.ask(lambda: queues.plan(queues.read(row), request))
+        if context.form.get("action") == "edit":
+            understood = answered(offered, context.form).understood
+        request = replace(_request(context, held, offered), checked=True)
+        context.ask(lambda: context.queues.plan(held, request))
     except RefusedError as error:
-        return JSONResponse({"errors": error.errors or [{"path": "", "message": str(error)}]})
-    return JSONResponse({"errors": []})
+        errors = error.errors or [{"path": "", "message": str(error)}]
+    hidden = [{**error, "path": held.mask.path(error["path"])} for error in errors]
+    return JSONResponse({"errors": hidden, "understood": understood})
 
 
-def _request(context: Context) -> ActionRequest:
+def _read(context: Context, row: Row) -> tuple[Held, Offer]:
+    """A form is read by the fields that its page had. The audit is told only of what is shown."""
+    held = context.ask(lambda: context.queues.read(row))
+    has_inputs = any(name.partition(":")[0] in ("edited", "typed", "pick") for name in context.form)
+    seen = replace(held, revealed="revealed" in context.form)
+    return held, editable(context, seen) if has_inputs else Offer()
+
+
+def _request(context: Context, held: Held, offered: Offer) -> ActionRequest:
     form, button = context.form, context.form.get("action", "")
     action, manner = _BUTTONS.get(button, (button, {}))
-    noun = "result" if button == "result" else "edit"
-    edited = read_edit(form.get(_TYPED[button], ""), noun) if button in _TYPED else ABSENT
     ticks = {name: form.get(name) in ("yes", "on") for name in ("checked", "new_fields")}
-    return context.asked(action, edited=edited, **manner, **ticks)
+    request = context.asked(action, **manner, **ticks)
+    if button == "result":
+        return replace(request, edited=read_result(form.get("result", "")))
+    if button == "correct":
+        return replace(request, edited=read_edit(form.get("edited", "")))
+    if button != "edit":
+        return request
+    if (answers := answered(offered, context.form)).errors:
+        raise RefusedError("Some fields need another look.", answers.errors)
+    is_proposal = "proposal" in held.result and not held.is_call and bool(offered.texts)
+    if is_proposal and dumps(answers.value) == dumps(offered.value):
+        return replace(request, action="approve")  # Insights count it as kept.
+    return replace(request, edited=answers.value)
 
 
-def _require_nothing_dropped(context: Context, held: Held) -> None:
-    """Text that the pressed button would ignore shows that another button was meant."""
+def _require_nothing_dropped(context: Context, held: Held, offered: Offer) -> None:
+    """What the pressed button would ignore shows that another button was meant."""
     form, button = context.form, context.form.get("action")
     if button != "result" and form.get("result", "").strip():
         raise RefusedError(
-            "You typed a result, which says that the call took effect. Publish the result, or "
+            "You typed a result, which says that the call took effect. Send the result, or "
             "clear it if you mean something else. Nothing was applied."
         )
-    goes_on = button in ("approve", "salvage", "retry", "redrive")
-    if goes_on and offer(context, held).changes(form.get("edited")):
+    is_giving_up = button in ("reject", "discard") and not held.is_call
+    if button not in ("edit", "correct") and not is_giving_up and any_changed(offered, form):
         raise RefusedError(
-            "That button would ignore your edit. Send the edit, or undo it. Nothing was applied."
+            "That button would ignore your changes. Send them, or undo them. Nothing was applied."
         )
 
 

@@ -20,7 +20,7 @@ from starlette.staticfiles import StaticFiles
 from mendgate.console import actions, bulk, insights, overview, queues, records, sign_in, traces
 from mendgate.console.access import CSRF_COOKIE, is_own_form
 from mendgate.console.context import Context, Site
-from mendgate.console.rendering import link
+from mendgate.console.rendering import link, without_isolates
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
 
@@ -29,6 +29,7 @@ Audience: TypeAlias = Literal["anyone", "viewers", "operators"]
 
 MAX_FORM_BYTES = 16 << 20
 _MAX_SIGN_IN_BYTES = 8 << 10
+_MAX_FIELDS = 100_000
 
 _RECORD = "/{queue}/{partition:int}/{offset:int}"
 _PAGES: list[tuple[str, str, Page, Audience]] = [
@@ -45,18 +46,20 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", "/jobs/{job}", bulk.progress, "viewers"),
     ("POST", "/jobs/{job}", bulk.stop, "operators"),
     ("GET", "/{queue}", queues.listing, "viewers"),
+    ("GET", "/{queue}/ticked", queues.ticked, "viewers"),
     ("GET", "/{queue}/export.{format}", queues.export, "viewers"),
     ("GET", "/{queue}/bulk", bulk.preview, "operators"),
     ("POST", "/{queue}/bulk", bulk.start, "operators"),
     ("GET", _RECORD, records.record, "viewers"),
+    ("GET", _RECORD + "/files/{number:int}", records.file, "viewers"),
     ("POST", _RECORD, actions.act, "operators"),
     ("POST", _RECORD + "/check", actions.check, "operators"),
     ("GET", "/{rest:path}", sign_in.nowhere, "viewers"),
 ]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
-    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'",
+    "img-src 'self'; frame-src 'self'; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -103,12 +106,14 @@ def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaita
                 context.person = await run_in_threadpool(site.access.person, request, time.time())
             if context.person is None and audience != "anyone" and site.access.takes_tokens:
                 back = None if page in (sign_in.sign_out, actions.check) else context.address
-                return context.go(link("/sign-in", next=back))
+                unapplied = 1 if back and request.method == "POST" else None
+                return context.go(link("/sign-in", next=back, unapplied=unapplied))
             await _admit(context, audience)
             response = await run_in_threadpool(page, context)
         except Exception as error:
             response = _problem(context, error)
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         if not csrf:
             sign_in.set_cookie(request, response, CSRF_COOKIE, context.csrf)
         return response
@@ -127,11 +132,11 @@ async def _admit(context: Context, audience: Audience) -> None:
     length, most = request.headers.get("content-length", ""), MAX_FORM_BYTES
     if not length.isdecimal() or int(length) > (most if person else _MAX_SIGN_IN_BYTES):
         raise HTTPException(413, "The form is too large, or does not state its length.")
-    form = await request.form(max_files=0, max_fields=20, max_part_size=most)
+    form = await request.form(max_files=0, max_fields=_MAX_FIELDS, max_part_size=most)
     fields = {name: value for name, value in form.items() if isinstance(value, str)}
     if not is_own_form(request, fields.get("csrf", "")):
         raise HTTPException(403, "That did not come from this console's page. Load the page again.")
-    context.form = fields
+    context.form = fields | {n: without_isolates(t) for n, t in fields.items() if n == "edited"}
 
 
 def _problem(context: Context, error: Exception) -> Response:

@@ -49,7 +49,7 @@ def start(context: Context) -> Response:
 
     if not site.jobs.confirm(job_id, _purpose(context, request), job):
         raise HTTPException(409, "That dry run is too old. Nothing was applied. Look again.")
-    return context.go(f"/jobs/{job_id}")
+    return context.go(context.link(f"/jobs/{job_id}"))
 
 
 def progress(context: Context, job: ActionJob | None = None, status: int = 200) -> Response:
@@ -64,7 +64,7 @@ def progress(context: Context, job: ActionJob | None = None, status: int = 200) 
 def stop(context: Context) -> Response:
     job = _job(context)
     job.run.stop.set()
-    return context.go(f"/jobs/{job.id}")
+    return context.go(context.link(f"/jobs/{job.id}"))
 
 
 def _request(context: Context) -> ActionRequest:

@@ -92,11 +92,12 @@ class Context:
         if action not in VERBS[self.queue] or self.person is None:
             raise HTTPException(400, f"That is no action for a record on {self.queue}.")
         note = self.form.get("note", "").strip() or None
-        return ActionRequest(action, self.person.name, note, **more)
+        return ActionRequest(action, self.person.name, note, in_console=True, **more)
 
     def link(self, path: str, **changes: object) -> str:
-        """With this page's filters."""
-        return link(path, **(self.filters | changes))
+        """With the filters and the page of the list that the person came from."""
+        page = {"page": self.request.query_params.get("page")}
+        return link(path, **(self.filters | page | changes))
 
     def go(self, address: str) -> RedirectResponse:
         return RedirectResponse(address, 303)

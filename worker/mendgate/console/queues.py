@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from mendgate.console.context import Context
 from mendgate.errors import MendgateError
@@ -42,6 +42,13 @@ def listing(context: Context) -> Response:
         verbs=[verb for verb in VERBS[queue] if verb != "edit"],
         settled=context.queues.at(query.get("settled", "")),
     )
+
+
+def ticked(context: Context) -> Response:
+    """Those of a list's ticked records that have not been closed since."""
+    resolved = context.filter().state == "resolved"
+    rows = (row for row in context.ticked_rows() if resolved or not row.resolution)
+    return JSONResponse([str(row.position) for row in rows])
 
 
 def page_number(context: Context, total: int) -> tuple[int, int]:

@@ -21,11 +21,12 @@ from mendgate.settings.operations import Console
 
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
-    """`announce` is given the address, once it listens."""
+    """`announce` is given the link to open, once it listens."""
     with _listen(settings.console) as listener, Queues(settings) as queues:
         decider = queues.decider  # A catalogue that cannot be opened stops the console here.
         sign_outs = SignOuts(queues)
-        access = Access(settings.console, own_name(settings), sign_outs)
+        host, port = listener.getsockname()[:2]
+        access = Access(settings.console, own_name(settings), sign_outs, port)
         site = Site(queues, Refresher(queues, sign_outs), KafkaWatch(queues), access, sign_outs)
         config = uvicorn.Config(
             create_app(site),
@@ -43,8 +44,8 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         site.watch.thread.start()
         decider.start()
         with suppress(KeyboardInterrupt):
-            host, port = listener.getsockname()[:2]
-            announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+            way_in = f"/sign-in?token={access.link_token}" if access.link_token else ""
+            announce(f"http://{f'[{host}]' if ':' in host else host}:{port}{way_in}")
             uvicorn.Server(config).run([listener])
         site.jobs.stop()
         site.refresher.stop()

@@ -7,25 +7,27 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mendgate.console.access import CSRF_COOKIE, SESSION_COOKIE
+from mendgate.console.access import CSRF_COOKIE
 from mendgate.console.context import Context
 
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
 def form(context: Context) -> Response:
+    if context.site.access.link_token and (token := context.request.query_params.get("token")):
+        return sign_in(context, token)
     if context.person or not context.site.access.takes_tokens:
         return context.go("/")
     return context.plain_page("sign-in.html", 200, refused=False)
 
 
-def sign_in(context: Context) -> Response:
-    session = context.site.access.cookie_for(context.form.get("token", ""), time.time())
+def sign_in(context: Context, token: str = "") -> Response:
+    session = context.site.access.cookie_for(context.form.get("token", token), time.time())
     if session is None:
         return context.plain_page("sign-in.html", 401, refused=True)
     wanted = context.request.query_params.get("next", "")
     response = context.go(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
-    set_cookie(context.request, response, SESSION_COOKIE, session)
+    set_cookie(context.request, response, context.site.access.session_cookie, session)
     set_cookie(context.request, response, CSRF_COOKIE, context.csrf)  # Now known to be Secure.
     return response
 
@@ -34,7 +36,8 @@ def sign_out(context: Context) -> Response:
     site, session = context.site, context.person and context.person.session
     kept = not session or site.watch.wait_for(site.sign_outs.add(session.id, session.ends), 15)
     response = context.go("/sign-in" if kept else "/sign-in?unconfirmed=1")
-    response.delete_cookie(SESSION_COOKIE, secure=_over_tls(context.request), httponly=True)
+    secure = _over_tls(context.request)
+    response.delete_cookie(site.access.session_cookie, secure=secure, httponly=True)
     return response
 
 
@@ -43,7 +46,7 @@ def nowhere(_: Context) -> Response:
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
-    """Lax, so that a link in an alert opens its page. No GET changes anything."""
+    """Lax, so that a link in an alert opens its page. No GET changes a record."""
     response.set_cookie(name, value, httponly=True, samesite="lax", secure=_over_tls(request))
 
 

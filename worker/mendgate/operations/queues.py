@@ -15,7 +15,8 @@ from mendgate.gate.publication import Publisher
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
 from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import Writer
-from mendgate.operations.actions.drafts import RefusedError, in_time, offers_for
+from mendgate.operations.actions.drafts import RefusedError, in_time
+from mendgate.operations.actions.fields import Offer, offer_for
 from mendgate.operations.actions.planner import Plan, Planner
 from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest, require_name
@@ -32,7 +33,6 @@ from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.resolution import Queue
 from mendgate.records.result import Result
 from mendgate.settings import Settings
-from mendgate.values.exact import Json
 from mendgate.values.text import quote
 
 BATCH = 500
@@ -187,9 +187,8 @@ class Queues:
             else:
                 yield Handled(row, "done", plan.resolution["sent_to"])
 
-    def offers(self, held: Held) -> tuple[list[Json], bool]:
-        """What to edit, as shown now and otherwise, and whether no schema will check it."""
-        return in_time(self.decider, [partial(offers_for, held)], _UNCHECKED)[0]
+    def offer(self, held: Held) -> Offer:
+        return in_time(self.decider, [partial(offer_for, held)], _UNCHECKED)[0]
 
     def plan(
         self, held: Held, request: ActionRequest, receipt: str = "", copy: SettledCopy | None = None

@@ -1,5 +1,6 @@
 """A failure's prompt, whether text or chat messages, as turns of words and attachments."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from mendgate.records.attachments import DATA_URL, UNSENDABLE, attachment, from_base64
 from mendgate.values.exact import Json
+from mendgate.values.paths import leaves
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 _CALLS = ("tool_use", "toolUse", "tool_call", "function_call", "functionCall", "function")
@@ -99,6 +101,12 @@ def is_reasoning(part: Mapping[str, Json]) -> bool:
 
 def turns_of(prompt: Json) -> list[Turn]:
     return [_turn(message) for message in (prompt if isinstance(prompt, list) else [prompt])]
+
+
+def links_in(prompt: Json) -> list[str]:
+    """Its parts that are a web address, also of files that no model can be sent."""
+    texts = (leaf for _, leaf in leaves(prompt) if isinstance(leaf, str))
+    return [text for text in texts if re.fullmatch(r"https?://\S+", text)]
 
 
 def text_of(turns: Iterable[Turn]) -> str:

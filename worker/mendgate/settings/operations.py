@@ -28,6 +28,7 @@ class Console(Section):
     port: int = Field(8080, ge=0, le=65535)
     url: HttpUrl | None = None
     allowed_hosts: Names = ()
+    sign_in: bool = True
     tokens: dict[str, SecretStr] = {}
     viewer_tokens: dict[str, SecretStr] = {}
     user_header: str | None = None

@@ -27,4 +27,4 @@ def console(
     given = {name: flag for name, flag in {"host": host, "port": port}.items() if flag is not None}
     settings = place.settings(console=given or None)
     configure_logs(settings.log_level, settings.log_format)
-    serve(settings, lambda address: say(f"The console is at {address}. Ctrl-C stops it."))
+    serve(settings, lambda address: say(f"The console is at {address}\nCtrl-C stops it."))

@@ -9,7 +9,9 @@ from rich.text import Text
 
 from mendgate.cli.results import explain
 from mendgate.cli.terminal import console, print_table, say, text
+from mendgate.gate.evidence.tables import without_markup
 from mendgate.operations.actions.approvals import approvable
+from mendgate.operations.actions.sending_back import sent_key
 from mendgate.operations.copies import SettledCopy
 from mendgate.operations.held import DEAD_LETTER, Held
 from mendgate.operations.index.queries import CauseCount
@@ -18,8 +20,10 @@ from mendgate.operations.reports.export import exported
 from mendgate.operations.reports.steps import Step, action_step, attempt_steps
 from mendgate.operations.reports.trace import Trace
 from mendgate.operations.wording import advice, age
+from mendgate.records.prompt import links_in, turns_of
 from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
 from mendgate.values.exact import Json, as_text
+from mendgate.values.limits import MAX_OUTPUT_CHARS
 from mendgate.values.text import count, shorten
 
 _MOST_CAUSES = 30
@@ -90,7 +94,13 @@ def print_held(row: Row, held: Held, action: AuditEntry | None, copy: SettledCop
     for name in ("schema", "tool", "risk"):
         _field(name, getattr(row.summary, name))
     _field("for", shown["recommended_recipient"])
-    for name in ("intent", "prompt", "output", "arguments", "error_message"):
+    _field("key", sent_key(held))
+    for turn in turns_of(failure.get("prompt")):
+        _field(turn.role, without_markup(turn.text).expandtabs() or None, most=MAX_OUTPUT_CHARS)
+        _field("attached", count(len(turn.attachments), "file") if turn.attachments else None)
+    for address in links_in(failure.get("prompt")):
+        _field("link", address)
+    for name in ("intent", "output", "arguments", "error_message"):
         _field(name.removesuffix("_message"), failure.get(name))
     _field("raw", shown.get("raw"))
     for attempt in attempt_steps(failure):
@@ -147,9 +157,9 @@ def _step(step: Step) -> None:
         _field(label, value)
 
 
-def _field(label: str, value: Json, style: str = "none") -> None:
+def _field(label: str, value: Json, style: str = "none", most: int = _SHOWN) -> None:
     if value is not None:
-        lines = shorten(as_text(value), _SHOWN).replace("\n", "\n" + " " * 13)
+        lines = shorten(as_text(value), most).replace("\n", "\n" + " " * 13)
         console().print(
             Text.assemble((f"  {label:<10} ", "dim"), text(lines, style)), soft_wrap=True
         )

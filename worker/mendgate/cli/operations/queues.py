@@ -113,8 +113,7 @@ def add_reading(app: typer.Typer, queue: "Queue") -> None:
                 action = action_on(queues, row, held)
             copy = queues.settled_copy(row, held)
             if editable and queue == "human-review":
-                offers, _ = queues.offers(held)
-                print(for_editing(offers[0]))
+                print(queues.offer(held).texts[0])
             elif editable:
                 found = restarts.editable(held)
                 say(for_editing(found) if isinstance(found, dict) else found or "")

@@ -28,7 +28,7 @@ def approve(
         bool, typer.Option("--salvage", help="The salvage, even where there is a proposal.")
     ] = False,
 ) -> None:
-    """Publish the proposal, or else the salvage. Release a tool call's held decision."""
+    """Publish the proposal, or after asking the salvage. Release a tool call's held decision."""
     from mendgate.cli.operations.session import act_on
 
     settings = place.settings()
@@ -79,15 +79,15 @@ def edit(
         manner = {"as_result": as_result, "checked": checked, "new_fields": new_fields}
         request = signature.request("edit", settings, edited=value, **manner)
         if not (row.resolution or as_result):
-            (shown, *_), unchecked = queues.offers(held := queues.read(row))
-            if unchecked:
+            offer = queues.offer(held := queues.read(row))
+            if offer.unchecked:
                 console(True).print("There is no schema to check the edit against.", style="yellow")
 
             def check(edited: Any) -> None:
                 queues.plan(held, replace(request, edited=edited, checked=True))
 
             if not file:
-                value = shown if assignments else _from_editor(shown, check)
+                value = offer.value if assignments else _from_editor(offer.value, check)
         for assignment in () if row.resolution else assignments or ():
             value = with_setting(value, assignment)
         request = replace(request, edited=value)

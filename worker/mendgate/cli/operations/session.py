@@ -17,6 +17,7 @@ from mendgate.cli.operations.flags import Batch, Filters
 from mendgate.cli.operations.printing import print_causes
 from mendgate.cli.terminal import console, print_json, say, text
 from mendgate.errors import MendgateError
+from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.catch_up import Progress
@@ -111,9 +112,10 @@ def carry_out(queues: Queues, rows: Sequence[Row], request: ActionRequest, batch
     if not rows:
         console(as_json).print("No open records match.")
         return
-    if not (batch.yes or dry_run or (named and len(rows) == 1)):
+    parts = [] if batch.yes or dry_run else _only_parts(queues, rows, request)
+    if parts or not (batch.yes or dry_run or (named and len(rows) == 1)):
         print_causes(causes_of(rows), stderr=True)
-        for warning in warnings(rows, request.action):
+        for warning in [*warnings(rows, request.action), *parts]:
             console(True).print(text(warning, "yellow"))
         confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")
     read_audit(queues)  # It tells which copies the worker has settled.
@@ -138,6 +140,16 @@ def carry_out(queues: Queues, rows: Sequence[Row], request: ActionRequest, batch
         raise MendgateError(f"Stopped with {count(rest, 'record')} to go. Run it again to go on.")
     if not dry_run and (tally.statuses["refused"] or (named and tally.statuses["taken"])):
         raise typer.Exit(1)
+
+
+def _only_parts(queues: Queues, rows: Sequence[Row], request: ActionRequest) -> list[str]:
+    """A warning, if approving would send a salvage where the person may expect a whole value."""
+    if request.action != "approve" or request.salvage:
+        return []
+    found = queues.read_all([row for row in rows if not row.resolution])
+    number = sum(held is not None and approvable(held) == "salvage" for _, held in found)
+    said = "With no whole value, so that only the salvage would go, to partial-salvage"
+    return [f"{said}: {count(number, 'record')}."] if number else []
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 // Keyboard shortcuts. Like the other scripts, it only adds to pages that work without it.
 
-const HOLE = '"<fill in>"';
 const SHORTCUTS = "12345jk/?utarxsen";
 const TYPING_MS = 2000;
 
@@ -12,12 +11,9 @@ let readied = null;
 function press(target) {
   target.closest("details")?.setAttribute("open", "");
   // An action cannot be undone, so its key only readies the button, and Enter presses it.
-  if (acts(target) || target.matches("input, textarea")) target.focus();
+  if (acts(target) || target.matches("input, select, textarea")) target.focus();
   else target.click();
   if (acts(target)) readied = target;
-  target.closest("details")?.scrollIntoView({ block: "nearest" });
-  const hole = target.matches("textarea") ? target.value.indexOf(HOLE) : -1;
-  if (hole >= 0) target.setSelectionRange(hole, hole + HOLE.length);
 }
 
 function moveInList(step) {
@@ -35,10 +31,12 @@ document.addEventListener("keydown", (event) => {
     return target.blur();
   }
   if (key === "Enter" && event.repeat && target.matches("button")) return event.preventDefault();
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("[data-check]")) {
-    return document.getElementById("send").click();
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.closest("#settle")) {
+    // No key calls a tool, so only a button that sends a value is marked.
+    event.preventDefault();
+    return event.repeat || document.querySelector("[data-quick]")?.click();
   }
-  const inField = target.matches("input:not([type=checkbox]), textarea, select");
+  const inField = target.matches("input:not([type=checkbox], [type=radio]), textarea, select");
   if (inField || event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Tab") typedAt = -Infinity;
   if ([...key].length > 1 && !["Backspace", "Dead", "Process"].includes(key)) return;

@@ -8,33 +8,52 @@ for (const form of all("[data-live]")) {
   window.addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
 }
 
-// Ticks are kept by record in this page's history entry, so Back finds them on the same records.
-for (const form of all("[data-bulk]")) {
-  const boxes = all("[name=at]");
-  const scopes = all("[data-scope]");
-  const everything = scopes[0]?.textContent;
-  const ticked = new Set(history.state?.ticked);
+// Ticks are kept by record, for each list of this tab, so they last through paging and Back.
+async function keepTicks(form) {
+  const key = `ticks ${document.body.dataset.person} ${form.dataset.bulk}`;
+  const ticked = new Set(JSON.parse(sessionStorage.getItem(key)));
+  const [boxes, scopes, notice] = [all("[name=at]"), all("[data-scope]"), form.querySelector("#ticks")];
+  const everything = scopes[0].textContent;
+  const elsewhere = () => [...ticked].filter((value) => !boxes.some((box) => box.value === value));
 
-  const show = () => {
+  const show = (closed = 0) => {
+    sessionStorage.setItem(key, JSON.stringify([...ticked]));
     for (const box of boxes) box.checked = ticked.has(box.value);
+    form.querySelector("[data-all]").checked = boxes.every((box) => box.checked);
     for (const old of all("[name=at][type=hidden]")) old.remove();
-    // One that has left the page still counts, or losing the last tick would mean "all".
-    const absent = [...ticked].filter((value) => !boxes.some((box) => box.value === value));
-    for (const value of absent) {
+    for (const value of elsewhere()) {
       form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "at", value }));
     }
     for (const scope of scopes) scope.textContent = ticked.size ? `${ticked.size} ticked` : everything;
+    const said = [
+      elsewhere().length && `Ticked on other pages: ${elsewhere().length}.`,
+      closed && `Closed since you ticked them, and now unticked: ${closed}.`,
+    ].filter(Boolean);
+    notice.firstChild.textContent = said.join(" ");
+    notice.hidden = !said.length;
+    notice.lastChild.hidden = !ticked.size;
   };
 
   form.addEventListener("change", ({ target }) => {
-    const whole = target.matches("[data-all]");
-    if (whole) ticked.clear();
-    for (const { value } of whole ? boxes : [target]) ticked[target.checked ? "add" : "delete"](value);
-    history.replaceState({ ticked: [...ticked] }, "");
+    const changed = target.matches("[data-all]") ? boxes : [target];
+    for (const { value } of changed) ticked[target.checked ? "add" : "delete"](value);
+    show();
+  });
+  notice.lastChild.addEventListener("click", () => {
+    ticked.clear();
     show();
   });
   show();
+
+  const unseen = elsewhere();
+  if (!unseen.length) return;
+  const address = new URL(form.dataset.bulk, location);
+  for (const value of unseen) address.searchParams.append("at", value);
+  const open = await fetch(address).then((reply) => reply.json()).catch(() => unseen);
+  show(unseen.filter((value) => !open.includes(value) && ticked.delete(value)).length);
 }
+
+all("[data-bulk]:has(table)").forEach(keepTicks);
 
 // Only the figures are replaced, since a reload would take the focus off Stop.
 async function follow(address) {

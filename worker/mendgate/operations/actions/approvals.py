@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from mendgate.gate.routing import ROUTES
+from mendgate.gate.tools.results import failure_in
 from mendgate.operations.actions.drafts import (
     HOLE,
     MARKER,
@@ -23,6 +24,10 @@ from mendgate.values.paths import ABSENT, differences, leaves, pointer, value_at
 from mendgate.values.text import quote
 
 _HELD_ONLY = ("proposal", "salvage", "incomplete", "retry_log", "resolution")
+_CONTRADICTION = (
+    "A result says that the call took effect, but you also said that you checked that it did not. "
+    "Take one of them back."
+)
 
 
 def approvable(held: Held) -> str | None:
@@ -41,6 +46,8 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     if held.is_call:
         if what is None:
             raise RefusedError("No decision waits to be released. Retry, edit or reject the call.")
+        if what == "proposal" and request.checked:
+            raise RefusedError(_CONTRADICTION)
         if what == "proposal":
             return _accepted(held, result["proposal"], f"{request.by} approved the call's result.")
         return _released(held, now)
@@ -77,6 +84,13 @@ def reported(held: Held, request: ActionRequest) -> Result:
     """The call took effect after all, and a person gives what it returned."""
     if not held.is_call:
         raise RefusedError("Only a tool call has a result. Edit the output's value instead.")
+    if request.checked:
+        raise RefusedError(_CONTRADICTION)
+    if request.edited is None or failure_in(request.edited):
+        raise RefusedError(
+            "That result does not say that the call took effect. Give what you found, such as "
+            "its reference."
+        )
     if MARKER.search(dumps(request.edited).decode()):
         raise RefusedError("The result holds a mask. Write the real value.")
     result = _accepted(held, request.edited, f"{request.by} gave the call's result.")

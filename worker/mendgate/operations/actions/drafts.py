@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from mendgate.deciding.decider import Decider
@@ -10,10 +11,11 @@ from mendgate.deciding.tasks import Value, Work
 from mendgate.errors import MendgateError
 from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
-from mendgate.gate.outputs.case import OutputCase
+from mendgate.gate.evidence.answer import Answer
+from mendgate.gate.outputs.answers import Reader
 from mendgate.gate.rule import error_entry
 from mendgate.gate.tools.case import CallCase
-from mendgate.mending import Gap, mend
+from mendgate.mending import Gap, Mended, mend
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
 from mendgate.operations.masking import MASK, WITHHELD
@@ -75,8 +77,9 @@ class Draft:
             self.value = {} if arguments is None else arguments
         elif "proposal" in held.result:
             self.value = held.result["proposal"]
-        elif failure and self.schema:
-            self.value = _with_holes(failure, self.schema, held)
+        elif self.schema:
+            best = self._answers[-1].mended if self._answers else mend({}, self.schema)
+            self.value = _with_holes(best, self.schema)
         self._hidden: dict[tuple[Path, str], Json] = {}
         self._hidden_fields: dict[tuple[Path, str], tuple[str, Json]] = {}
         views = held.views
@@ -86,6 +89,22 @@ class Draft:
         """What a person may have been given to edit."""
         self.shown = self.offers[0]
 
+    @cached_property
+    def readings(self) -> list[Mended]:
+        """Each answer since the latest restart, and then each second reading."""
+        seconds = (answer.read_second() for answer in self._answers if answer.read_second)
+        return [*(answer.mended for answer in self._answers), *seconds]
+
+    @cached_property
+    def _answers(self) -> list[Answer]:
+        failure = self._held.failure
+        with suppress(TooLargeError):
+            if isinstance(failure, OutputFailure) and self.schema:
+                return [
+                    a for a in Reader(failure, self.schema, self._held.terms).round() if a.readable
+                ]
+        return []
+
     @property
     def unchecked(self) -> bool:
         """There is no schema, or one that allows anything."""
@@ -94,7 +113,7 @@ class Draft:
     def checked(self, edited: Json, *, new_fields: bool = False) -> Json:
         """The edit with the real values behind its markers. Raises RefusedError."""
         value = self._restored(edited, ())
-        holes = [path for path, leaf in leaves(value) if leaf == HOLE]
+        holes = [path for path, leaf in leaves(value) if self._is_unfilled(leaf, path)]
         places = (self._held.mask.path(pointer(path)) for path in holes)
         errors = [ErrorEntry(path=at, message="is not filled in") for at in places]
         faults = [fault for fault in faults_in(value, self.schema) if fault.path not in holes]
@@ -108,6 +127,11 @@ class Draft:
         """As `checked`, for a call."""
         require_arguments(request.edited, self.value)
         return self.checked(request.edited, new_fields=request.new_fields)
+
+    def _is_unfilled(self, leaf: Json, path: Path) -> bool:
+        """Text that was typed beside a hole leaves the hole in it."""
+        has_hole = isinstance(leaf, str) and HOLE in leaf
+        return leaf == HOLE or (has_hole and leaf != value_at(self.value, path))
 
     def _require_known_fields(self, value: Json, path: Path) -> None:
         """A field is known if the schema names it, or the offered value has it in such a place."""
@@ -180,12 +204,6 @@ class Draft:
         return value
 
 
-def offers_for(held: Held, catalogue: Catalogue) -> tuple[list[Json], bool]:
-    """A draft's `offers` and `unchecked`, which unlike its schema can leave a process."""
-    draft = Draft(held, catalogue)
-    return draft.offers, draft.unchecked
-
-
 def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | None]:
     """Today's schema of the output or of the call's arguments, and its version."""
     failure = held.failure
@@ -232,18 +250,19 @@ def _shape(path: Path) -> Path:
     return tuple(0 if isinstance(step, int) else step for step in path)
 
 
-def _with_holes(failure: OutputFailure, schema: Schema, held: Held) -> Json:
-    try:
-        best = OutputCase(failure, schema, held.terms, NO_BUDGET).best.mended
-    except TooLargeError:
-        return HOLE
-    if best.draft is ABSENT:
-        best = mend({}, schema)
+def _with_holes(best: Mended, schema: Schema) -> Json:
     value = _fillable(best.draft, (), best.unclosed)
     for path in (fault.path for fault in best.errors if fault.kind is FaultKind.MISSING):
         if path and isinstance(holder := value_at(value, path[:-1]), dict):
-            holder[path[-1]] = HOLE
+            holder[path[-1]] = _hole(path, schema)
     return value
+
+
+def _hole(path: Path, schema: Schema) -> Json:
+    """A missing object gets a hole for each required field, so that each has its own input."""
+    branches = schema.branches_at(path)
+    names = branches[0].get("required", ()) if len(branches) == 1 and len(path) < 4 else ()
+    return {name: _hole((*path, name), schema) for name in names} or HOLE
 
 
 def _fillable(value: Json, path: Path, unclosed: frozenset[Path]) -> Json:

@@ -39,6 +39,8 @@ class ActionRequest:
     """The person has made sure that a call of unknown outcome did not take effect."""
     new_fields: bool = False
     """The fields that `edited` adds are meant, although nothing names them."""
+    in_console: bool = False
+    """A refusal then names no flag."""
 
     def __post_init__(self) -> None:
         require_name(self.by)

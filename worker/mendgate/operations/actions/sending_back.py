@@ -14,6 +14,7 @@ from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Reason, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.result import Result
+from mendgate.repairers.call_task import key_for
 from mendgate.values.exact import Json
 from mendgate.values.paths import ABSENT
 
@@ -24,6 +25,15 @@ def outcome_unknown(held: Held) -> bool:
     """It is a call that must not be made twice, and may have been made once."""
     stated = held.result["decision"]["reason_code"] == Reason.OUTCOME_UNKNOWN
     return stated or _may_have_acted(held.failure, held.terms)
+
+
+def sent_key(held: Held) -> Json:
+    """The idempotency key of the latest call, to look it up by. None if it had none."""
+    failure = held.failure
+    if not isinstance(failure, ToolFailure) or not (failure.idempotency_key or failure.history):
+        return None
+    arguments = CallCase(failure, None, held.terms, NO_BUDGET, 0).latest.parsed_arguments
+    return held.mask.fields(key_for(held.result["id"], failure, arguments), ("idempotency_key",))
 
 
 def checked(
@@ -41,9 +51,10 @@ def checked(
         )
     if outcome_unknown(held) or (document and _may_have_acted(_unrestarted(document), held.terms)):
         if not request.checked:
+            flag = "" if request.in_console else ", or give --checked"
             raise RefusedError(
                 "The call may already have taken effect, and would be made again. Look in the "
-                'system behind the tool, then tick "I checked" on its page, or give --checked.'
+                f'system behind the tool, then tick "I checked" on its page{flag}.'
             )
         settled["resolution"]["checked"] = True
     if document is None:

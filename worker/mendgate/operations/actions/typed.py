@@ -1,13 +1,18 @@
-"""JSON as a person sees it in an editor, and what they type in its place."""
+"""What a person types: JSON in an editor, a number, a date or a call's result."""
 
 import json
 import re
-from typing import Any
+from contextlib import suppress
+from datetime import date
 
 from mendgate.operations.actions.drafts import RefusedError
+from mendgate.reading.dates import dates_in
+from mendgate.reading.numbers import numbers_in
 from mendgate.values.exact import Json, dumps, loads
 from mendgate.values.limits import MAX_OUTPUT_CHARS
+from mendgate.values.paths import ABSENT, Path, pointer, steps_in, value_at
 
+_LONGEST_FIGURE = 100
 _NOT_PLAIN = re.compile(r"[^\n -~]")
 _PLACE = re.compile(r" at line (\d+) column \d+$")
 # By how the parser's message begins. The first match wins.
@@ -50,25 +55,66 @@ def read_edit(text: str, noun: str = "edit") -> Json:
         raise RefusedError(f"The {noun} is not JSON. On line {line}, {fix}.") from None
 
 
+def read_result(text: str) -> Json:
+    """JSON, or else plain words such as a payment's reference."""
+    if text.strip()[:1] in ("{", "[", '"', ""):
+        return read_edit(text, "result")
+    return _json_or_text(text.strip())
+
+
+def read_number(text: str, decimal_mark: str | None, *, whole: bool = False) -> Json:
+    """With every digit. `decimal_mark` is the source's, and settles a spelling such as 1,250."""
+    text = " ".join(text.split()).removeprefix("+")
+    found = [m for m in numbers_in(text[:_LONGEST_FIGURE], decimal_mark) if not m.bound]
+    ways = list(dict.fromkeys(f"{m.value:f}" for m in found if m[:2] == (0, len(text))))
+    ways = [way for way in ways if not (whole and "." in way)] or ways
+    if not ways:
+        raise RefusedError("Give only a number, with no unit, such as 1250.50.")
+    if len(ways) > 1:
+        plain = (way + "0" * (len(way.partition(".")[2]) == 3) for way in ways)
+        raise RefusedError(f"That can be read in two ways. Write {' or '.join(plain)}.")
+    return loads(ways[0].encode())
+
+
+def read_date(text: str, order: str | None) -> date:
+    """`order` is the source's, and settles a spelling such as 04/05/2027."""
+    text = " ".join(text.split())
+    found = [m for m in dates_in(text[:_LONGEST_FIGURE], order, None) if m[:2] == (0, len(text))]
+    days = sorted({m.value for m in [m for m in found if m.sure] or found if type(m.value) is date})
+    if not days:
+        raise RefusedError("Give only a date, such as 2027-01-31 or 31 January 2027.")
+    if len(days) > 1 or not any(m.sure for m in found):
+        ways = " or ".join(f"{day.day} {day:%B %Y}" for day in days)
+        raise RefusedError(f"That can be read in more than one way. Write {ways}.")
+    return days[0]
+
+
 def with_setting(value: Json, assignment: str) -> Json:
     """`/total=12.50` sets a place. What is not JSON is a string."""
     where, equals, written = assignment.partition("=")
     if not equals or not where.strip("/"):
         raise RefusedError(f'"{assignment}" is not PATH=VALUE, such as /total=12.50.')
-    copy = holder = loads(dumps(value))
-    *way, last = (s.replace("~1", "/").replace("~0", "~") for s in where.strip("/ ").split("/"))
-    try:
-        new = loads(written.encode())
-    except ValueError:
-        new = written
-    try:
-        for step in way:
-            holder = holder[_step(holder, step)]
-        holder[_step(holder, last)] = new
-    except (LookupError, TypeError, ValueError):
-        raise RefusedError(f'The value has no place "{where}" to set.') from None
-    return copy
+    path: Path = ()
+    for step in map(str, steps_in("/" + where.strip("/ "))):
+        is_index = isinstance(value_at(value, path), list) and step.isdecimal()
+        path = (*path, int(step) if is_index else step)
+    return put(loads(dumps(value)), path, _json_or_text(written))
 
 
-def _step(holder: Json, step: str) -> Any:
-    return int(step) if isinstance(holder, list) and step.isdecimal() else step
+def put(value: Json, path: Path, new: Json) -> Json:
+    """Changes `value`, and returns it. ABSENT takes the place out."""
+    if not path:
+        return new
+    holder = value_at(value, path[:-1])
+    if not isinstance(holder, dict) and value_at(value, path) is ABSENT:
+        raise RefusedError(f'The value has no place "{pointer(path)}" to set.')
+    holder[path[-1]] = new
+    if new is ABSENT:
+        del holder[path[-1]]
+    return value
+
+
+def _json_or_text(written: str) -> Json:
+    with suppress(ValueError):
+        return loads(written.encode())
+    return written
