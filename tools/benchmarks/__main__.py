@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from tools.benchmarks import (
+    claims,
     commands,
     evidence,
     in_process,
@@ -31,6 +32,7 @@ PARTS = (
     "repairs",
     "listing",
     "insights",
+    "claims",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -41,6 +43,7 @@ parser.add_argument("--records", type=int, default=20_000, help="the base size o
 parser.add_argument("--rate", type=float, default=1000, help="records a second, for latency")
 parser.add_argument("--backlogs", type=int, nargs="+", default=[100_000, 1_000_000])
 parser.add_argument("--entries", type=int, default=1_000_000, help="the audit's, for insights")
+parser.add_argument("--claims", type=int, default=1_000_000, help="over 45 days")
 parser.add_argument("--file", type=Path, help="failed outputs to time `mendgate check` on")
 options = parser.parse_args()
 parts = options.part or PARTS
@@ -73,3 +76,5 @@ with tempfile.TemporaryDirectory() as scratch:
             listing.measure(bootstrap, folder)
         if "insights" in parts:
             insights.measure(bootstrap, folder, options.entries)
+        if "claims" in parts:
+            claims.measure(bootstrap, folder, options.claims)
