@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import signal
 import subprocess
 import sys
@@ -12,13 +13,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
+from unittest import mock
 
+import jsonschema_rs
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 import mendgate
 from mendgate import AttemptError, Client, DeliveryError, Held, Lookup, MendgateError, ToolFailed
+from mendgate.errors import UnavailableError
 from mendgate.kafka import acts, claim_log
+from mendgate.kafka.claim_topic import ClaimTopic
 from tests.support.commands import eventually, json_lines
 from tests.support.stack import Stack
 from tools.broker.node import free_port
@@ -204,6 +210,7 @@ def test_an_unknown_outcome_is_held_once_until_a_person_gives_the_result(stack, 
     assert (tools[1](order), len(bank.calls)) == (given, 1)
 
 
+@pytest.mark.slow
 def test_a_persons_retry_is_made_once_by_the_next_call(stack, process, order):
     bank = Bank(LOST, LOST)
     tools = [bank.tool(process()) for _ in range(3)]
@@ -295,6 +302,63 @@ def test_an_async_tool_runs_on_its_callers_loop_and_a_cancel_leaves_it_unknown(p
         assert loops == [asyncio.get_running_loop()] * 2
 
     asyncio.run(main())
+
+
+FORKED = """
+import os, sys, mendgate
+pay = mendgate.Client(sys.argv[1], prefix=sys.argv[2]).tool(key="n", name="forked")(
+    lambda n: os.getpid()
+)
+parent = pay(1)
+if child := os.fork():
+    assert os.waitpid(child, 0)[1] == 0 and pay(2) == child
+else:
+    os._exit(not (pay(1) == parent and pay(2) == os.getpid()))
+"""
+
+
+@pytest.mark.slow
+def test_a_client_goes_on_after_a_fork_and_need_not_be_closed(stack):
+    command = [sys.executable, "-c", FORKED, stack.bootstrap, stack.prefix]
+    assert subprocess.run(command, timeout=60).returncode == 0
+
+
+@pytest.mark.slow
+def test_a_claim_that_kafka_did_not_confirm_makes_no_call_and_holds_nothing(stack, order):
+    bank, append = Bank(), ClaimTopic.append
+
+    def arrives_unconfirmed(topic, *record):
+        append(topic, *record)
+        raise UnavailableError("It timed out.")
+
+    with Client(stack.bootstrap, prefix=stack.prefix, timeout=5) as client:
+        refund = bank.tool(client)
+        refund(order + "-0")
+        with (
+            mock.patch.object(ClaimTopic, "append", arrives_unconfirmed),
+            pytest.raises(DeliveryError, match="is not called"),
+        ):
+            refund(order)
+        assert refund(order).id == "re_2"
+
+
+def test_a_result_that_cannot_be_recorded_is_returned_once_and_then_held(process, order):
+    issue = process().tool(key="order", name="issue")(lambda order: SecretStr("s3cret"))
+    assert issue(order).get_secret_value() == "s3cret"
+    assert "succeeded" in str(held(issue, order))
+    with pytest.raises(MendgateError, match="is not JSON"):
+        issue(SecretStr(order))
+
+
+def test_the_operators_tools_read_what_the_guard_has_audited(stack, process, order):
+    refund = Bank(refused(404), refused(429), LOST).tool(process())
+    with pytest.raises(ToolFailed):
+        refund(order)
+    held(refund, order)
+    schema = json.loads((Path(__file__).parents[2] / "schemas/audit.schema.json").read_text())
+    for entry in stack.read("repair-audit"):
+        jsonschema_rs.validate(schema, json.loads(entry.value))
+    assert json.loads(stack.command("insights", "--json").stdout)["endings"]["held"] >= 1
 
 
 KILLED = """

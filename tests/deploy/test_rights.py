@@ -6,6 +6,7 @@ import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
 from confluent_kafka.admin import AdminClient, NewTopic, ResourcePatternType, ResourceType
 
+from mendgate import Client, Held
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.settings import Settings
@@ -139,6 +140,23 @@ def test_a_worker_without_a_right_to_its_group_says_so(node, stack):
     node.add_user("lone", "lone-password", [r for r in granted if r[0] != ResourceType.GROUP])
     stack.produce(call(id="lone", status=403))
     assert "Group authorization failed" in stack.drain(env=as_user(node, "lone"), status=1).stderr
+
+
+def test_a_guard_does_its_work_with_its_own_rights(node, stack):
+    events = [TimeoutError("timed out")]
+    with Client(node.secure, kafka=node.login("guard", "guard-password")) as client:
+
+        @client.tool(key="order")
+        def pay(order):
+            if events:
+                raise events.pop()
+            return "paid"
+
+        with pytest.raises(Held) as held:
+            pay(1)
+        ticket = held.value.ticket
+        stack.command("review", "retry", ticket.id, "--checked", env=as_user(node, "operator"))
+        assert pay(1) == ticket.outcome(final=True).value == "paid"
 
 
 def test_a_reader_needs_no_right_to_its_group(node):

@@ -120,3 +120,19 @@ def test_the_command_tells_of_a_purged_copy_and_closing_rejects_nothing(stack):
         assert own.read("repair") == []
         with Client(own.bootstrap, prefix=own.prefix) as client:
             assert [outcome.status for outcome in client.outcomes(id="twice")] == ["repaired"]
+
+
+def test_the_ticket_of_each_copy_gets_the_one_result(stack):
+    with (
+        Stack(stack.bootstrap, stack.folder) as own,
+        Client(own.bootstrap, prefix=own.prefix) as client,
+    ):
+        own.apply(1)
+        amounts = (5, 5, 7)
+        tickets = [
+            client.report_call("pay", TimeoutError(), arguments=[n], id="x") for n in amounts
+        ]
+        own.drain()
+        own.command("review", "edit", "human-review-0-0", "--result", "--file", "-", stdin="1")
+        assert [ticket.outcome(final=True).value for ticket in tickets[:2]] == [1, 1]
+        assert tickets[2].outcome().status == "held"

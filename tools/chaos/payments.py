@@ -61,17 +61,15 @@ class PaymentTrial(Trial):
         super().__init__(plan, kafka, folder, say)
         with (folder / "mendgate.toml").open("a") as settings:
             settings.write(_SETTINGS)
-        self._claims, self._gateway = claims, Gateway(script(plan.seed))
+        self._gateway = Gateway(script(plan.seed))
         env = {"MENDGATE_BOOTSTRAP": kafka.bootstrap, "GATEWAY": self._gateway.url}
-        self.fleet = Fleet(folder, env, repairer="tools.chaos.payer:charge")
+        payer = "payer" if claims else "unclaimed"
+        self.fleet = Fleet(folder, env, repairer=f"tools.chaos.{payer}:charge")
 
     def run(self):
         plan, bootstrap = self.plan, self.kafka.bootstrap
         with self._gateway as gateway, self.fleet as fleet:
             self._run_to_end(fleet.spawn("topics", "topics", "apply"))
-            if not self._claims:
-                admin = self.connect()
-                admin.delete_topics(["repair-claims"])["repair-claims"].result()
             with Orders(bootstrap, gateway, plan.records, plan.seed) as self._feed:
                 self._suffer()
                 self._stop_workers()

@@ -18,11 +18,13 @@ from mendgate.client.reach import CLOCK_SKEW, Reach
 from mendgate.client.refused import sent_back
 from mendgate.client.scan import POLL_SECONDS, place_of
 from mendgate.errors import MendgateError
+from mendgate.gate.copies import copy_names
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Outgoing, Position
-from mendgate.records.names import Kind
+from mendgate.records.names import Kind, UnusableError
+from mendgate.records.reading import parse, validate
 
 WIDEN_SECONDS = 20
 """A ticket that has had no word for this long is looked for in every partition."""
@@ -121,12 +123,17 @@ class Tracker:
         self.waiters: dict[Future[Outcome[Any]], bool] = {}
         self.ledger = Ledger()
         self._held: dict[Position, Outcome[Any]] = {}
+        self._reported = report.record.value
+        self._copys_end: Outcome[Any] | None = None
         self._namesakes = namesakes  # The watcher's entry for this id lasts as long as its stories.
         namesakes.add(self)
 
     def take(self, place: Position, record: Incoming) -> None:
         # A repairer may have dropped the header, and a resolution never has it.
         if headers.last(record.headers, headers.TICKET) not in (None, self.token):
+            theirs = Ledger().take(place, record)
+            if theirs and theirs.final and self._is_of_a_copy(theirs):
+                self._copys_end = self._copys_end or theirs
             return
         if place in self._taken:
             return
@@ -139,7 +146,18 @@ class Tracker:
 
     @property
     def end(self) -> Outcome[Any] | None:
-        return next(iter(self.ends), None)
+        """A held record whose copy is settled will have no outcome of its own."""
+        return next(iter(self.ends), self._copys_end if self._held else None)
+
+    def _is_of_a_copy(self, outcome: Outcome[Any]) -> bool:
+        with suppress(UnusableError):
+            documents = (
+                parse(self._reported),
+                (outcome.result and outcome.result["failure"]) or {},
+            )
+            ours, theirs = (copy_names(outcome.id, validate(each)) for each in documents)
+            return ours[0] == theirs[0]
+        return False
 
     @property
     def is_overdue(self) -> bool:

@@ -26,7 +26,7 @@ from mendgate.records.claims import ACT_PREFIX, CLOCK_MARGIN, ClaimsRecord, Snap
 from mendgate.records.topology import ACTS
 from mendgate.waiting import in_thread
 
-SNAPSHOT_RECORDS = 20_000
+SNAPSHOT_RECORDS = 10_000
 _SNAPSHOT_SECONDS = 86_400
 _WITHOUT_SNAPSHOT = 100_000
 """A snapshot precedes the first act. So much is read all the same, in case it was deleted."""

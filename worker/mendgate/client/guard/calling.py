@@ -14,8 +14,9 @@ from mendgate.records.failure import UNANSWERED, ToolFailure
 from mendgate.records.names import Category
 from mendgate.repairers.call_task import key_for
 from mendgate.repairers.claimed import claimed_call
-from mendgate.repairers.due import Entry
+from mendgate.repairers.due import DueRepair, Entry
 from mendgate.values.exact import Json, same
+from mendgate.values.paths import ABSENT
 from mendgate.waiting import Stop
 
 NOT_MADE: Entry = {
@@ -82,7 +83,7 @@ class Calling:
             return NOT_MADE
         reset = _key.set(key)
         try:
-            returned = self.run(arguments)
+            returned = self._run(arguments)
         except BaseException as error:
             if isinstance(error, StoppedError) or not isinstance(error, Exception):
                 self._interruption = error
@@ -96,28 +97,36 @@ class Calling:
         self.results.append(returned)
         return self.tool.recorded(returned)
 
-    def run(self, arguments: Json) -> Any:
+    def _run(self, arguments: Json) -> Any:
         """With the caller's own objects, except where a person has edited the arguments."""
-        edited = {
-            name: self.tool.typed(name, value)
-            for name, value in arguments.items()
-            if not (name in self.arguments and same(value, self.arguments[name]))
-        }
-        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | edited)
-        return self.stop.awaited(self.tool.function(*bound.args, **bound.kwargs), self.loop)
+        return self._run_with(
+            {
+                name: value
+                for name, value in arguments.items()
+                if not same(value, self.arguments.get(name, ABSENT))
+            }
+        )
+
+    def is_for(self, due: DueRepair) -> bool:
+        theirs = due.result.get("arguments") or {}
+        keys_agree = all(same(self.arguments[name], theirs.get(name)) for name in self.tool.key)
+        return due.failure.name == self.tool.name and keys_agree
 
     def in_a_repairer(self) -> Any:
         """The worker has claimed this call, and records what comes of it."""
-        self.arguments, given = {}, self.arguments
         try:
-            return self.run(given)
+            return self._run_with(self.arguments)
         except Exception as error:
             if self._may_prove_refusal(error):
                 raise
             said = read_tool_error(error)
-            raise AttemptError(
-                said["error_message"], status=said.get("status"), effect="unknown"
-            ) from error
+            status = said.get("status")
+            raise AttemptError(said["error_message"], status=status, effect="unknown") from error
+
+    def _run_with(self, recorded: dict[str, Json]) -> Any:
+        typed = {name: self.tool.typed(name, value) for name, value in recorded.items()}
+        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | typed)
+        return self.stop.awaited(self.tool.function(*bound.args, **bound.kwargs), self.loop)
 
     def _met(self, error: Any, key: _Key) -> Entry:
         entry = read_tool_error(error, sent_key=key.was_read)

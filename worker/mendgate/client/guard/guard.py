@@ -1,6 +1,7 @@
 """Wrap a function, and turn where its act stands into a result or an exception."""
 
 import asyncio
+import copy
 import inspect
 import logging
 import os
@@ -25,7 +26,7 @@ from mendgate.kafka.acts import ActLog
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import answered
 from mendgate.kafka.wire import Writer
-from mendgate.records.claims import ACT_PREFIX, act_id
+from mendgate.records.claims import act_id, began
 from mendgate.records.failure import ToolFailure
 from mendgate.records.topology import ACTS, CLAIMS, written_by
 from mendgate.repairers.call_task import key_for
@@ -37,6 +38,7 @@ from mendgate.waiting import in_thread
 _FAILURES_KEPT = 1000
 _IDEMPOTENT_WAIT = 2
 """Seconds that an idempotent tool waits for Kafka to take its records."""
+_INHERITED: list[object] = []
 
 
 class Guard:
@@ -72,8 +74,10 @@ class Guard:
             self._log = None
 
     def _use(self, calling: Calling) -> Any:
+        if self._process != os.getpid():
+            self._after_fork()
         tool, due = calling.tool, claimed_call.get()
-        if due and due.result["id"].startswith(ACT_PREFIX) and due.failure.name == tool.name:
+        if due and began(due.result["id"]) and calling.is_for(due):
             return calling.in_a_repairer()
         try:
             found = self._unclaimed(calling) if tool.idempotent else self._claimed(calling)
@@ -140,9 +144,16 @@ class Guard:
             f'"{calling.tool.name}" {what}. {str(error) or "The client is closed."}'
         )
 
+    def _after_fork(self) -> None:
+        """The parent's connections have no threads here, so using or freeing one would hang."""
+        with self._lock:
+            if self._process != os.getpid():
+                _INHERITED.append((self.cluster, self._log, self._exit))
+                self.cluster = copy.copy(self.cluster)
+                vars(self.cluster).pop("admin", None)
+                self._process, self._log, self._exit = os.getpid(), None, ExitStack()
+
     def _opened(self) -> ActLog:
-        if self._process != os.getpid():  # A fork leaves the log's thread behind.
-            self._process, self._log, self._exit = os.getpid(), None, ExitStack()
         if self._log is None:
             # Not under the lock, or callers would wait out an outage in turn.
             self.cluster.require([CLAIMS, ACTS, *written_by("guard")])

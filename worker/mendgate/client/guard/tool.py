@@ -86,7 +86,7 @@ class Tool:
             kinds = {type(leaf).__name__ for _, leaf in leaves(dumped)}
             floats = {"floats": True} if kinds & {"float", "Decimal"} == {"float"} else {}
             return {"result": _as_json(dumped), **floats}
-        return {"result": jsonable(result)}
+        return {"result": ...}  # The claims record that it could not be recorded.
 
     def returned(self, entry: Entry) -> Any:
         """A recorded result, as the function's return type."""
@@ -130,9 +130,12 @@ def _as_json(value: Any, *, in_utc: bool = False) -> Json:
             return [*map(plain, part)]
         if in_utc and isinstance(part, datetime) and part.tzinfo:
             part = part.astimezone(UTC)
-        if isinstance(part, Iterator):  # Writing it would use it up.
+        # Writing would use an iterator up, and make all secrets the same row of stars.
+        if isinstance(part, Iterator) or hasattr(part, "get_secret_value"):
             raise TypeError
-        return jsonable(part) if isinstance(part, Decimal | float) else to_jsonable_python(part)
+        if isinstance(part, Decimal | float):
+            return jsonable(part)
+        return to_jsonable_python(jsonable(part))
 
     dumped = _ANY.dump_python(value, by_alias=True, round_trip=True, warnings=False)
     return loads(dumps(plain(dumped)))
