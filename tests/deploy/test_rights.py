@@ -131,7 +131,8 @@ def test_a_worker_that_may_not_read_the_audit_does_not_guess_where_to_start(node
     granted = [right for acl in USERS["worker"] for right in rights(acl)]
     blind = [right for right in granted if (right[1], right[-1]) != ("repair-audit", "READ")]
     node.add_user("blind", "blind-password", blind)
-    refused = stack.drain("--group", "mendgate-new", env=as_user(node, "blind"), status=1)
+    stack.admin.delete_consumer_groups(["mendgate"])["mendgate"].exception()  # If there is one.
+    refused = stack.drain(env=as_user(node, "blind"), status=1)
     assert 'may not read "repair-audit"' in refused.stderr
 
 
