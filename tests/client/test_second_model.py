@@ -8,7 +8,8 @@ import pytest
 import mendgate
 from mendgate import MendgateError
 from tests.client.invoices import Invoice, said
-from tests.support.records import NO_TOTAL
+from tests.support.model import completion, followed
+from tests.support.records import NO_TOTAL, exact
 from tools.harness.long_answers import LimitedModel, prompt_for, rows, schema_of
 
 SOURCE = "Invoice A-7\n400.00\n18.65\n418.65"
@@ -50,17 +51,24 @@ def test_the_same_function_or_the_same_model_is_no_other_model():
 
 
 @pytest.mark.parametrize("answered", [3, 9])
-def test_the_worker_gets_the_pieces_that_were_paid_for_before_an_outage(client, answered):
+def test_the_worker_goes_on_from_what_was_paid_for_before_an_outage(client, model, answered):
     truth = {"rows": rows(80), "closing": 8123.45}
-    model = LimitedModel(truth, 800)
+    before, after = LimitedModel(truth, 800), LimitedModel(truth, 800)
 
     def ask(messages, schema):
-        if len(model.requests) == answered:
+        if len(before.requests) == answered:
             raise ConnectionError("The model is down")
-        return model(messages, schema)
+        return before(messages, schema)
+
+    def script(asked):
+        reply = after(asked.body["messages"], None)
+        return completion(reply.text, reply.finish_reason)
 
     with pytest.raises(MendgateError, match="is down"):
         client.repair(schema_of(truth), json.dumps(truth)[:800], prompt=prompt_for(truth), ask=ask)
-    (attempt,) = client.failure["history"]
-    paid = max(request.get("continue", {}).get("count", 0) for request in model.requests)
-    assert attempt["model_response"].count("payee") > paid
+    model.script = script
+    assert followed(model, client.failure).result["value"] == exact(json.dumps(truth))
+    if answered == 3:
+        assert after.requests[0]["continue"]["count"] > before.requests[-1]["continue"]["count"]
+    else:  # The first reading was whole, so only the second is made again.
+        assert after.requests[0] == {"fields": ["/rows", "/closing"]}

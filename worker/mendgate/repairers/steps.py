@@ -58,7 +58,8 @@ class Steps:
         if not source.failure.prompt or source.is_incomplete:
             return None
         if pointers := self._due.result.get("second_reading"):
-            paths = [path_in(self._best.draft, each) for each in pointers]
+            # The gate compares the reading with every unread value, also one that needs none.
+            paths = [*to_read_again(answers), *(path_in(self._best.draft, p) for p in pointers)]
         else:
             try:
                 new = self._reader.attempted(Attempt.model_validate(entry), len(answers))
