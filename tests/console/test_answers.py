@@ -1,6 +1,8 @@
 """The fields that a held record is given, and the value that a reviewer's answers make."""
 
 import json
+import re
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -166,3 +168,17 @@ def test_a_valid_value_with_too_little_evidence_is_shown_first_and_needs_no_choi
 
     assert doubts(record)
     assert answer(record) == {"total": 5}
+
+
+@pytest.mark.parametrize("first", ['{"memo": "for Ramona"}', '{"memo": "for Ramona", "name": "Ram'])
+def test_no_reading_of_a_masked_field_is_offered_even_once_revealed(first):
+    attempt = {
+        "model_response": '{"memo": "for Ramona", "name": "Ramona Vance"}',
+        "second_response": '{"name": "Li Wu"}',
+    }
+    schema, prompt = schema_of(memo=TEXT, name=TEXT), "Ramona Vance saw Li Wu."
+    record = held(output(first, attempt, schema=schema, prompt=prompt), mask=["name"])
+    revealed = replace(record, revealed=True)
+
+    assert doubts(revealed) == {"Name": ["[masked /name]"]}
+    assert not re.search("Ram|Vance|Wu", repr([offer(record), offer(revealed)]))

@@ -15,6 +15,7 @@ from tools.benchmarks import (
     latency,
     listing,
     memory,
+    record_page,
     repairs,
     throughput,
     tokens,
@@ -31,6 +32,7 @@ PARTS = (
     "memory",
     "repairs",
     "listing",
+    "record-page",
     "insights",
     "claims",
 )
@@ -74,6 +76,8 @@ with tempfile.TemporaryDirectory() as scratch:
             repairs.measure(bootstrap, folder)
         if "listing" in parts:
             listing.measure(bootstrap, folder)
+        if "record-page" in parts:
+            record_page.measure(bootstrap, folder)
         if "insights" in parts:
             insights.measure(bootstrap, folder, options.entries)
         if "claims" in parts:

@@ -23,7 +23,7 @@ def measure(bootstrap, folder):
     first = '{"ref": "A-7", "total": 3746.25}'
     cases = {
         "two readings": ('{"ref": "A-7"}', first, '{"total": 5359.50}'),
-        "a reading that it lacks": ('{"ref": "A-7"}', first, '{"total": 77777.77}'),
+        "a changed value to search for": ('{"ref": [], "total": 5359.50}', first, first),
     }
     with Stack(bootstrap, folder) as stack, sync_playwright() as playwright:
         stack.apply(1)

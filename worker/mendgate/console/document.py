@@ -43,7 +43,7 @@ def document_of(prompt: Json, places: Iterable[list[int]]) -> Document:
     marks = sorted({place[0]: place[1] for place in places}.items())
     turns, parts, start = turns_of(prompt), [], 0
     for turn in turns:
-        if text := without_markup(turn.text):
+        if text := without_markup(turn.text).replace("\f", "\n"):
             own = [(a - start, b - start, a) for a, b in marks if 0 <= a - start < len(text)]
             html = Markup("".join(_blocks(_marked(text, own))))
             parts.append(Part(turn.role, html, bool(own)))

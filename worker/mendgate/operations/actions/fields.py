@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from mendgate.gate.decide import Catalogue
 from mendgate.gate.evidence.answer import is_whole
 from mendgate.gate.evidence.passage import Habits
-from mendgate.gate.evidence.source import FailureSource
+from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.operations.actions.drafts import HOLE, MARKER, Draft
 from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.held import Held
@@ -21,6 +22,7 @@ from mendgate.values.text import printable
 MOST_FIELDS = 2_000
 """Of those that are not in doubt. The JSON editor has the rest."""
 
+_LINES_TRIED = 200
 _WORD_BREAK = re.compile(r"[_\s-]+|(?<=[a-z])(?=[A-Z])")
 
 
@@ -177,14 +179,26 @@ class _Form:
                 yield self._located(value, path, evidence)
 
     def _located(self, value: Json, path: Path, evidence: dict[str, Any]) -> Candidate:
-        """Where the gate found it. It keeps no place under a mask, or of an earlier answer."""
+        """Where the gate found it. A search is slow, so it is only for what the gate left open."""
         for reading, prefix in (("first", ""), ("second", "second_"), ("labelled", "labelled_")):
-            is_it = evidence.get(f"{reading}_reading") == dumps(value).decode()
-            if is_it and f"{prefix}place" in evidence:
-                return Candidate(value, evidence[f"{prefix}quote"], evidence[f"{prefix}place"])
-        source = None if value is None or isinstance(value, dict | list) else self._source
-        found = source and source.find(value, source.field(path))
+            quote, place = evidence.get(f"{prefix}quote"), evidence.get(f"{prefix}place")
+            if evidence.get(f"{reading}_reading") == dumps(value).decode() and (place or not quote):
+                return Candidate(value, quote, place)
+        is_plain = value is not None and not isinstance(value, dict | list)
+        found = _search(self._source, value, path) if self._source and is_plain else None
         return Candidate(value, found.quote, found.place) if found else Candidate(value)
+
+
+def _search(source: FailureSource, value: Json, path: Path) -> Found | None:
+    """A number is first sought on the lines with its digits, which spares reading all others."""
+    if type_of(value) == "number":
+        digits = r"\D?".join("".join(filter(str.isdigit, str(value))).strip("0"))
+        for line in islice(re.finditer(rf"(?m)^.*{digits}.*", source.prompt.text), _LINES_TRIED):
+            for at in source.passage(line[0]).find(value, source.field(path)):
+                return source.at(
+                    at._replace(start=line.start() + at.start, end=line.start() + at.end)
+                )
+    return source.find(value, source.field(path))
 
 
 def _listed(names: str | list[str]) -> list[str]:
