@@ -9,7 +9,7 @@ import mendgate
 from mendgate import MendgateError
 from tests.client.invoices import Invoice, said
 from tests.support.model import completion, followed
-from tests.support.records import NO_TOTAL, exact
+from tests.support.records import NO_TOTAL, VALUE, exact
 from tools.harness.long_answers import LimitedModel, prompt_for, rows, schema_of
 
 SOURCE = "Invoice A-7\n400.00\n18.65\n418.65"
@@ -72,3 +72,16 @@ def test_the_worker_goes_on_from_what_was_paid_for_before_an_outage(client, mode
         assert after.requests[0]["continue"]["count"] > before.requests[-1]["continue"]["count"]
     else:  # The first reading was whole, so only the second is made again.
         assert after.requests[0] == {"fields": ["/rows", "/closing"]}
+
+
+def test_with_one_model_the_outcome_has_the_proposal_and_says_what_would_settle_it():
+    outcome = mendgate.repair(Invoice, NO_TOTAL, prompt=SOURCE, ask=lambda *_: TOTAL)
+    assert (outcome.status, outcome.value) == ("held", None)
+    assert outcome.proposal == Invoice(**VALUE)
+    assert "A second model" in outcome.detail
+
+
+def test_with_second_readings_off_none_is_asked_for(monkeypatch):
+    monkeypatch.setenv("MENDGATE_SECOND_READING", "false")
+    outcome = mendgate.repair(Invoice, NO_TOTAL, prompt=SOURCE, ask=lambda *_: TOTAL)
+    assert (outcome.status, outcome.result["attempts"]) == ("held", 1)

@@ -85,3 +85,10 @@ def test_repairing_another_field_does_not_end_the_doubt():
 def test_after_unknown_words_an_answer_that_the_source_lacks_is_in_doubt(drug, route):
     text = f'Biçim şöyle olurdu:\n{{"drug": "{drug}"}}'
     assert result_of(output(text, **DRUG))["route"] == route
+
+
+@pytest.mark.parametrize(("refused", "reason"), [([""], "VALID"), (None, "SEMANTIC_DRIFT")])
+def test_an_application_says_what_its_validators_refused(refused, reason):
+    attempt = {"model_response": '{"total": 150}', "refused": refused}
+    failure = output('{"total": 135}', attempt, schema=schema_of(total=NUMBER), prompt="Total: 150")
+    assert outcome(result_of(failure))[1] == reason

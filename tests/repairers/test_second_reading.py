@@ -183,3 +183,12 @@ def test_check_explains_both_readings_and_quotes_the_source():
     shown = mendgate("check", "-", "--explain", stdin=stdin).stdout
     for part in ("first reading: 418.65", "second reading: 18.65", "Payable 418.65", "Tax 18.65"):
         assert part in shown
+
+
+def test_a_bad_value_that_the_model_repeats_is_named_as_the_cause(model):
+    model.says('{"total": 400 + 18.65}')
+    failure = output(GOOD.replace("418.65", "400 + 18.65"), prompt=SOURCE)
+    result = followed(model, failure).result
+    assert outcome(result)[1] == "REPAIR_LOOP"
+    assert "at /total" in result["decision"]["rationale"]
+    assert "no text" not in str(result["errors"])

@@ -17,7 +17,7 @@ FILLER = "The parties agree that the goods listed in this schedule shall be deli
 
 
 def failure(pages, values, *, as_list):
-    """A refusal, then an answer whose values are spread over the pages, read twice."""
+    """No output, then an answer whose values are spread over the pages, read twice."""
     rng, words = random.Random(0), FILLER.split()
     lines, answer = [], {}
     for n in range(values):
@@ -36,7 +36,7 @@ def failure(pages, values, *, as_list):
     schema = {"type": "array"} if as_list else {"type": "object", "properties": fields}
     text = dumps(list(answer.values()) if as_list else answer).decode()
     history = [{"model_response": text, "second_response": text}]
-    return {"output": "No.", "schema": schema, "prompt": "\n".join(lines), "history": history}
+    return {"output": "", "schema": schema, "prompt": "\n".join(lines), "history": history}
 
 
 def seconds(record):

@@ -143,6 +143,7 @@ def test_nothing_may_stand_on_a_tied_number_that_changes_it(name, text, tied):
         ("due", DATE, "Issued,Due\n2027-03-01,2027-03-31", "2027-03-01", ANOTHER),
         ("address", TEXT, "Address: 1 High St\nLeeds\nTel 5", "1 High St, Leeds", TIED),
         ("x", NUMBER | {"title": "Amount due"}, "Amount due 5\nTax 1", 5, TIED),
+        ("line_2", NUMBER, "Line 1: 7\nLine 2: 5", 5, TIED),
         ("合計", NUMBER, "小計 120円\n合計：132円", 132, TIED),
         ("crp", NUMBER, "CRP: <5", 5, DISPUTED),
         ("dose_mg", NUMBER, "Dose: 5 mg/kg, for 5 mg", 5, DISPUTED),

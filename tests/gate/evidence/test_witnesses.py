@@ -44,6 +44,17 @@ def test_a_refusal_presses_and_an_answer_in_prose_does_not(first, pressed):
     assert result["route"] == ("human-review" if pressed else "repaired")
 
 
+@pytest.mark.parametrize("first", ["", "I cannot help with that."])
+@pytest.mark.parametrize("ending", ["refusal", "content_filter"])
+def test_a_providers_refusal_presses_too_and_is_not_called_a_cut(first, ending):
+    options = {"schema": schema_of(sum=NUMBER), "prompt": RECEIPT, "finish_reason": ending}
+    decision = result_of(output(first, **options))["decision"]
+    assert decision["reason_code"] == "UNREADABLE_OUTPUT"
+    assert "refused" in decision["rationale"]
+    attempt = dict.fromkeys(("model_response", "second_response"), '{"sum": 120}')
+    assert result_of(output(first, attempt, **options))["route"] == "human-review"
+
+
 @pytest.mark.parametrize(
     ("kind", "was", "value", "reads"),
     [
@@ -129,6 +140,12 @@ def test_the_only_figure_of_its_kind(name, kind, text, value, alone):
 def test_text_passes_on_two_readings_unless_it_has_another_label(text, passes):
     found = row(text, TEXT, "Moss Cafe", name="supplier")
     assert found == ("found_and_agreed" if passes else "no_witness")
+
+
+@pytest.mark.parametrize("filler", ["supplier", "unknown", "N/A"])
+def test_a_filler_is_no_text_of_the_source(filler):
+    text = "Name the supplier, or say unknown or N/A."
+    assert row(text, TEXT, filler, name="supplier") == "no_witness"
 
 
 @pytest.mark.parametrize(

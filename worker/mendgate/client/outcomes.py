@@ -62,6 +62,8 @@ class Outcome(Generic[T]):
     time: datetime
     value: T | None = field(default=None, repr=False)
     """Only if the status is `repaired`."""
+    proposal: T | None = field(default=None, repr=False)
+    """If the status is `held`: a valid value that the gate would not accept without a person."""
     salvage: dict[str, Any] = field(default_factory=dict, repr=False)
     """The fields that are complete and valid, if the status is `salvaged`."""
     by: str | None = None
@@ -126,11 +128,16 @@ def outcome_here(result: Result, key: bytes | None) -> Outcome[Any]:
 
 def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
     """The value as an instance of the type, whose validators the worker may not have had."""
-    if outcome.status != "repaired" or (model := model_of(schema)) is None:
+    is_held = outcome.proposal is not None
+    if not (is_held or outcome.status == "repaired") or (model := model_of(schema)) is None:
         return outcome
     try:
+        if is_held:
+            return replace(outcome, proposal=model.instance(outcome.proposal))
         return replace(outcome, value=model.instance(outcome.value))
     except ValidationError as error:
+        if is_held:
+            return replace(outcome, proposal=None)
         why = f"{error.title} refuses the value: {describe(error)}"
         return replace(outcome, status="invalid", value=None, detail=why)
 
@@ -226,6 +233,7 @@ def _of_result(
         detail=explanation(result),
         time=time,
         value=result["value"] if status == "repaired" else None,
+        proposal=result.get("proposal") if status == "held" else None,
         salvage=result.get("salvage", {}) if status == "salvaged" else {},
         key=key,
         result=result,

@@ -13,7 +13,7 @@ from mendgate.mending.kinds import EditKind
 from mendgate.schema.places import Place
 from mendgate.schema.scalars import why_unusable
 from mendgate.values.exact import Json, dumps
-from mendgate.values.faults import FaultKind
+from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.limits import check_depth, check_key
 
 Step: TypeAlias = str | int
@@ -44,12 +44,23 @@ class Flaw(NamedTuple):
 class NoAnswerError(Exception):
     """The text has no single reading, so that not even a draft can be given."""
 
+    code: ErrorCode | None = None
+
     def __init__(self, kind: FaultKind, message: str) -> None:
         self.kind, self.message = kind, message
 
 
+class RefusedError(NoAnswerError):
+    code = ErrorCode.REFUSED
+
+    def __init__(self) -> None:
+        super().__init__(FaultKind.UNREADABLE, "the model or its provider refused to answer")
+
+
 class SeveralCallsError(NoAnswerError):
     """Each call is an answer of its own. To ask again for one would lose the others."""
+
+    code = ErrorCode.SEVERAL_CALLS
 
     def __init__(self, count: int) -> None:
         super().__init__(FaultKind.AMBIGUOUS, f"found {count} calls to the tool")

@@ -10,6 +10,7 @@ _CUT_OFF = re.compile(
     r"|in.?progress|queued|no.?image|armor|escalation|continuation|repetition|(?<![a-z])other$",
     re.IGNORECASE,
 )
+_REFUSED = re.compile(r"refusal|filter|safety|prohibited|guardrail|block|armor", re.IGNORECASE)
 _CALLED = frozenset({"tool_calls", "tool_call", "tool_use", "function_call"})
 _ENDED = _CALLED | {"stop", "end_turn", "eos", "eos_token", "complete", "completed"}
 
@@ -17,6 +18,11 @@ _ENDED = _CALLED | {"stop", "end_turn", "eos", "eos_token", "complete", "complet
 def is_cut_off(finish_reason: str | None) -> bool:
     """Whether the provider says that something other than the model ended the text."""
     return finish_reason not in (None, "stop") and bool(_CUT_OFF.search(str(finish_reason)))
+
+
+def was_refused(finish_reason: str | None) -> bool:
+    """Whether the model, or the provider's filter, would not answer."""
+    return bool(_REFUSED.search(finish_reason or ""))
 
 
 def has_ended(finish_reason: str | None) -> bool:

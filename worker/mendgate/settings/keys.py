@@ -168,7 +168,9 @@ class Settings(Section):
     @field_validator("policy")
     @classmethod
     def _under_the_key(cls, policy: Policy, info: ValidationInfo) -> Policy:
-        """Whatever decides under this policy then checks restarts too."""
+        """Whatever decides under it then checks restarts, and knows if it may ask for a reading."""
+        if policy.second_reading is None and not info.data.get("second_reading", True):
+            policy = policy.model_copy(update={"second_reading": False})
         return policy.signed_with(info.data.get("signing_key"))
 
     @model_validator(mode="before")

@@ -32,6 +32,7 @@ class ErrorCode(StrEnum):
     """The `code` of an error in a result. It holds no user's value."""
 
     UNREADABLE = "unreadable"
+    REFUSED = "refused"
     CUT_OFF = "cut_off"
     BROKEN_SYNTAX = "broken_syntax"
     RIVAL_VALUES = "rival_values"

@@ -1,6 +1,6 @@
 """What vouches for a value that an attempt supplied.
 
-Such a value can be wrong in two ways. It may not be in the source at all, which `source` checks by
-looking it up in any usual spelling. Or it may be another of the source's values, which `labels` and
-a second reading guard against. `rows` weighs these facts, and `supplies` says which values need it.
+`supplies` says which values need evidence, and `rows` is the table that weighs them. Its `facts`
+come from three places: the answers that came `earlier`, the second reading, and the `source`. There
+a value is looked up in any usual spelling, and its `labels` and `surroundings` are read.
 """

@@ -13,7 +13,7 @@ from mendgate.gate.evidence.tokens import same_words
 from mendgate.gate.lazy import lazy
 from mendgate.mending import Gap
 from mendgate.values.exact import Json, as_text, same
-from mendgate.values.faults import FaultKind
+from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.paths import ABSENT, Path, value_at
 from mendgate.values.patterns import deferred
 
@@ -90,6 +90,8 @@ class Earlier:
 
     def _was_pressed(self, answer: Answer, text: Passage) -> bool:
         if not answer.readable:
+            if any(fault.code is ErrorCode.REFUSED for fault in answer.faults):
+                return True
             never_began = answer.has(FaultKind.CUT_OFF) or not text.text.strip()
             return not (never_began or text.holds(self._value, self._field))
         reached = self._path

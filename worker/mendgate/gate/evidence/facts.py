@@ -25,7 +25,7 @@ from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.gate.evidence.supplies import Origin, second_reading_of
 from mendgate.gate.evidence.surroundings import has_another_label, only_figure
 from mendgate.gate.evidence.tables import Span
-from mendgate.gate.evidence.tokens import same_words, words_in
+from mendgate.gate.evidence.tokens import same_words
 from mendgate.gate.lazy import lazy
 from mendgate.reading.mentions import Mention
 from mendgate.records.names import Risk
@@ -194,7 +194,7 @@ class ValueFacts:
     def is_unlabelled_text(self) -> bool:
         if self.kind is not Kind.TEXT or says_nothing(self.value) or not self._places:
             return False
-        if set(words_in(self.value)) <= self.field.own_words:
+        if any(same_words(self.value, label) for label in self.field.labels):
             return False  # The prompt has the field's name because it asks for the field.
         prompt = self._source.prompt
         return not any(has_another_label(prompt, m, self.field, self.kind) for m in self._places)

@@ -70,7 +70,7 @@ class Field:
     @cached_property
     def names(self) -> set[str]:
         """What a source may call it: invoice_no is "Invoice" too, and dose_mg is "Dose"."""
-        parts = (words_of_name(label) for label in self.labels)
+        parts = (_parts(label) for label in self.labels)
         short = ([w for w in some if w not in _OF_ITS_KIND and w != self.unit] for some in parts)
         return {*self.labels, *(" ".join(some) for some in short if some)}
 
@@ -113,7 +113,12 @@ def field_at(path: Path, schema: Schema, terms: PolicyTerms) -> Field:
 
 
 def words_of_name(name: str) -> list[str]:
-    return words_in(" ".join(split_name(in_plain_forms(name[:_LONGEST_NAME]))))
+    return words_in(" ".join(_parts(name)))
+
+
+def _parts(name: str) -> list[str]:
+    """With their digits, which tell line_1 from line_2."""
+    return " ".join(split_name(in_plain_forms(name[:_LONGEST_NAME]))).split()
 
 
 def _lists(selectors: tuple[str, ...], path: Path) -> bool:

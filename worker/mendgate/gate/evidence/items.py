@@ -1,6 +1,5 @@
 """The row of the source that each item of a list was read from."""
 
-import re
 from bisect import bisect_left, bisect_right
 from itertools import islice
 
@@ -9,10 +8,6 @@ from mendgate.gate.evidence.passage import Passage
 from mendgate.gate.evidence.tables import Span
 from mendgate.values.exact import Json
 from mendgate.values.paths import Path, leaves
-from mendgate.values.patterns import deferred
-
-_EDGES = (deferred(r"\n[ \t]*\n"), deferred(r"\n"), deferred(r"\n|[;.] "))
-"""Of a paragraph, a line and a clause."""
 
 
 class ItemRows:
@@ -25,8 +20,7 @@ class ItemRows:
         self._anchors = {n: at for n, item in enumerate(items) if (at := _anchor(passage, item))}
         offsets = sorted(offset for _, offset in self._anchors.values())
         # An item that was not found may stand anywhere in a paragraph.
-        patterns = _EDGES if len(offsets) == len(items) > 1 else _EDGES[1:]
-        edges = [_edges(pattern, passage.text) for pattern in patterns]
+        edges = passage.edges if len(offsets) == len(items) > 1 else passage.edges[1:]
         self._rows: dict[int, Span] = {}
         for number, (_, offset) in self._anchors.items():
             for start, end in (_around(offset, some) for some in edges):
@@ -50,10 +44,6 @@ def _anchor(passage: Passage, item: Json) -> tuple[Path, int] | None:
         if len(places) == 1:
             return path, places[0].start
     return None
-
-
-def _edges(pattern: re.Pattern[str], text: str) -> list[int]:
-    return [0, *(edge.end() for edge in pattern.finditer(text)), len(text) + 1]
 
 
 def _around(offset: int, edges: list[int]) -> Span:

@@ -26,6 +26,7 @@ _ISO_DATE = deferred(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}
 _TIME_OF_DAY = deferred(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?\Z")
 _LIST_NUMBER = deferred(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
 _THOUSANDS = deferred(r"(?<![\d,.])[$€£'’( ]000s?\b(?![.,]?\d)|\b[kKT][€$]|\([$€£][kmMK]\)")
+_EDGES = (deferred(r"\n[ \t]*\n"), deferred(r"\n"), deferred(r"\n|[;.] "))
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
 
@@ -96,6 +97,12 @@ class Passage:
         starts = [*(mention.start for mention in self.numbers), len(self.text)]
         between = " ".join(self.text[end:start] for end, start in zip(ends, starts, strict=True))
         return units_in(between + (" thousands" if _THOUSANDS.search(self.text) else ""))
+
+    @lazy
+    def edges(self) -> list[list[int]]:
+        """Of its paragraphs, its lines and its clauses."""
+        ends = ([edge.end() for edge in pattern.finditer(self.text)] for pattern in _EDGES)
+        return [[0, *some, len(self.text) + 1] for some in ends]
 
     def find(self, value: Json, field: Field) -> Iterator[Mention]:
         """Each place that spells the value. Truth values and nothings are never spelt."""

@@ -39,7 +39,7 @@ _HEDGE = deferred(
 _COUNTING = frozenset({"quantity", "qty", "count", "number", "num"})
 _COUNTED = frozenset({"pcs", "pieces", "units", "items", "people", "persons"})
 
-_MARKED = deferred(r"([^\n|\t;,:=]*+)(?:(?<!\d):(?!//)|=)((?:(?![.!?] [A-Z])[^\n|\t:=]){0,80})\Z")
+_MARKED = deferred(r"([^\n|\t;,:=]*+)(?:(?<!\d):(?!//)|=)((?:(?![.!?] [A-Z])[^\n|\t:=]){0,40})\Z")
 _IN_TWO_CELLS = deferred(r"\A\|?([^|\t]*+)[|\t][ *]*\Z")
 _BY_A_VERB = deferred(r"(?i)(?:\A|\. |\bthe )((?:\w+ ){1,2})(?:is|was|are|were) \Z")
 _ABOVE = deferred(

@@ -81,7 +81,7 @@ class Reader:
             note = shorten(attempt.error_message or attempt.error_type or "no cause given", 200)
             gave = f"the attempt gave no text ({note})"
             if reply := attempt.raw_response:
-                gave = f"the attempt's reply still leaves a gap: {shorten(as_text(reply), 200)}"
+                gave = f"the attempt's reply did not help: {shorten(as_text(reply), 200)}"
             fault = Fault(FaultKind.UNREADABLE, (), gave, "an answer")
             answer = Answer("", Mended(errors=(fault,)), (fault,), number, note)
         answer.reply = attempt.raw_response

@@ -49,7 +49,8 @@ class OutputCase:
             self._compare(read[:-1])
         self.faults = self._faults(self.latest)
         if self.best is not self.latest:
-            self.faults += self._faults(self.best)
+            left = self._faults(self.best)  # These come first if a reply only repeated them.
+            self.faults = left + self.faults if self.latest.reply else self.faults + left
 
     @property
     def looping(self) -> bool:

@@ -19,12 +19,13 @@ from mendgate.mending.tree import (
     NoAnswerError,
     Node,
     Note,
+    RefusedError,
     SeveralCallsError,
     container,
     from_value,
     steps_of,
 )
-from mendgate.reading.finish_reasons import has_called, has_ended, is_cut_off
+from mendgate.reading.finish_reasons import has_called, has_ended, is_cut_off, was_refused
 from mendgate.reading.messages import Response
 from mendgate.reading.responses import as_data
 from mendgate.schema import Schema, compile_schema
@@ -133,6 +134,8 @@ def _outermost(
     except NoAnswerError as why:
         if not cut_off or why.kind is FaultKind.CUT_OFF:
             raise
+        if was_refused(ending):
+            raise RefusedError from why
         raise NoAnswerError(FaultKind.CUT_OFF, f"the text was cut off, and {why.message}") from why
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Edit, Gap, Mended
 from mendgate.mending.placeholders import without_placeholders
-from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, SeveralCallsError
+from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note
 from mendgate.mending.validate.damage import without_damage
 from mendgate.mending.validate.salvage import whole_fields, whole_items, with_ancestors
 from mendgate.schema import Schema
 from mendgate.schema.explain import explain
 from mendgate.schema.wording import clip
 from mendgate.values.exact import Json
-from mendgate.values.faults import ErrorCode, Fault, FaultKind
+from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import Path
 
 MAX_EDITS_OF_A_KIND = 20
@@ -23,8 +23,7 @@ _SUPPLYING = (EditKind.CONTEXT, EditKind.CONST)
 
 def no_answer(why: NoAnswerError, schema: Schema) -> Mended:
     wanted = "one whole JSON answer and nothing else: " + schema.wanted_at(())
-    code = ErrorCode.SEVERAL_CALLS if isinstance(why, SeveralCallsError) else None
-    return Mended(errors=(Fault(why.kind, (), why.message, wanted, breach=code),))
+    return Mended(errors=(Fault(why.kind, (), why.message, wanted, breach=why.code),))
 
 
 def refused_for_doubt(mended: Mended, schema: Schema) -> Mended:
