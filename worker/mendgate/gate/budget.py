@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mendgate.gate.policy import PolicyTerms
 from mendgate.records import headers
 from mendgate.records.envelope import Headers
-from mendgate.records.failure import Attempt, Failure
+from mendgate.records.failure import Attempt, Failure, ToolFailure
 
 _COUNT = re.compile(r"\s*([0-9]{1,100})\s*")
 _HIGHEST = 1_000_000_000
@@ -47,7 +47,9 @@ def read_budget(failure: Failure, incoming: Headers, terms: PolicyTerms, now: fl
 
     asked = min((n for n in budgets if n >= 0), default=terms.budget) if budgets else terms.budget
     allowed = min(asked, terms.max_budget)
-    spent = min(max(counts), _HIGHEST)
+    # The call that a person approves is the rest of the attempt that proposed its arguments.
+    unfinished = isinstance(failure, ToolFailure) and failure.awaits_approval
+    spent = min(max(counts), _HIGHEST) - unfinished
     if min(budgets + counts) < 0:
         return Budget(allowed, max(spent, allowed), "a budget counter is unreadable or negative")
     if failure.expires_at and failure.expires_at.timestamp() <= now:

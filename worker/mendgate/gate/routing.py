@@ -29,6 +29,8 @@ def route(ruling: Ruling, failure: Failure | None, terms: PolicyTerms) -> Route:
     risk = terms.risk_of(failure)
     if risk is Risk.HIGH and _needs_a_person(action, failure, terms):
         return Route.HUMAN_REVIEW
+    if action is Action.REPAIR and isinstance(failure, ToolFailure) and failure.awaits_approval:
+        return Route.HUMAN_REVIEW
     if action not in (Action.ESCALATE, Action.ABANDON):
         return ROUTES[action]
     if reason in terms.routes:

@@ -31,6 +31,7 @@ def mend(
     lessons: MendingHints | None = None,
     doubt_is_fault: bool = True,
     validation_context: Any = None,
+    is_request: bool = False,
 ) -> Mended:
     """Mend a model's output where it has one possible meaning, and say what is wrong where not.
 
@@ -39,7 +40,8 @@ def mend(
     provider's. `context` holds values for required fields that the model left out. `name` is the
     schema's. A call's arguments are the answer if its tool is named after the schema, or is `tool`.
     `lessons` are what a policy teaches. An answer that the words around it put in doubt is refused,
-    unless `doubt_is_fault` is false: then the caller must heed `doubt` itself.
+    unless `doubt_is_fault` is false: then the caller must heed `doubt` itself. With `is_request`,
+    as for a tool's arguments, a string that looks like a placeholder or like damage is a value.
 
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
@@ -59,7 +61,7 @@ def mend(
         node = align(teaching.applied(node, compiled.root), compiled.root)
     if context or compiled.has_const:
         node = fill(node, compiled.root, context)
-    mended = validate(node, compiled)
+    mended = validate(node, compiled, is_request=is_request)
     if any(edit.kind in _WORDY for edit in mended.edits):
         from mendgate.mending.validate.doubt import with_words_weighed  # Slow to import.
 

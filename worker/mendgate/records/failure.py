@@ -30,6 +30,10 @@ CANCELLED = "FailureCancelled"
 FAILED_RESULT = "FailedResult"
 """The `error_type` of a call whose result reports a failure."""
 PINNED = "PinnedArgumentError"
+UNCHANGED = "UnchangedArgumentsError"
+"""The `error_type` of an attempt that was stopped from sending refused arguments again."""
+NO_CORRECTION = "NoCorrection"
+"""The `error_type` of an attempt that made no call, because a model gave no better arguments."""
 MAX_LIBRARY_ATTEMPTS = 20
 """Entries past these spend the budget whatever they claim, so the claim cannot go on forever."""
 
@@ -119,6 +123,9 @@ class Attempt(CallOutcome):
     )
     usage: Json = Field(None, description="`prompt_tokens` and `completion_tokens`.")
     result: Json = Field(None, description="The tool's result. With no error, null counts too.")
+    proposed_arguments: Json = Field(
+        None, description="For a person to approve. The attempt has made no call."
+    )
     restart: Restart | None = None
     claim: Annotated[int | None, WrapValidator(_if_ours)] = Field(
         None, description="Which of the failure's claimed calls this was."
@@ -260,6 +267,12 @@ class ToolFailure(_Failure, CallOutcome):
     @property
     def name(self) -> str:
         return self.tool
+
+    @property
+    def awaits_approval(self) -> bool:
+        """The latest attempt has proposed arguments, and left the call to a person."""
+        last = self.history[-1] if self.history else None
+        return last is not None and not last.restart and last.proposed_arguments is not None
 
 
 Failure: TypeAlias = OutputFailure | ToolFailure

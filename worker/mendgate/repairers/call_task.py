@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from mendgate.adapters.foreign import jsonable
-from mendgate.errors import PinnedArgumentError
+from mendgate.errors import AttemptError, PinnedArgumentError
 from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.tools.calls import parsed, read_calls
 from mendgate.gate.tools.pins import Pins
@@ -15,6 +15,15 @@ from mendgate.records.result import Result
 from mendgate.repairers.task import RepairTask
 from mendgate.repairers.watched import watched
 from mendgate.values.exact import Json, dumps, fingerprint, loads, same
+
+_UNCHANGED = (
+    "Not tried: these arguments were refused. Set a model to correct them, or change "
+    "task.arguments before you read task.idempotency_key."
+)
+
+
+class UnchangedArgumentsError(AttemptError):
+    """A function asked for a key, so it was about to send the arguments that were refused."""
 
 
 def key_for(failure_id: str, failure: ToolFailure, arguments: Json) -> str:
@@ -38,6 +47,15 @@ def pins_of(retry: Result, failure: ToolFailure, terms: PolicyTerms) -> Pins:
     return Pins(failure, terms, retry.get("arguments"), failing, complaint)
 
 
+def are_at_fault(pins: Pins, arguments: Json) -> bool:
+    """A call was refused for these since the latest restart, which is leave to send them again."""
+    if pins.complaint is None or arguments is None:
+        return False
+    calls = read_calls(pins.failure, None)[1]
+    refused = [call for call in calls if call is calls[-1] or call.diagnosis.argument_fault]
+    return any(same(call.parsed_arguments, arguments) for call in refused)
+
+
 class CallTask(RepairTask):
     def __init__(self, pins: Pins, **fields: Any) -> None:
         self._call, self._pins = pins.failure, pins
@@ -47,9 +65,9 @@ class CallTask(RepairTask):
 
     @property
     def idempotency_key(self) -> str:
-        self.last_key = self._chosen_key or key_for(
-            self.id, self._call, _as_recorded(self._arguments)
-        )
+        if are_at_fault(self._pins, arguments := _as_recorded(self._arguments)):
+            raise UnchangedArgumentsError(_UNCHANGED, effect="none")
+        self.last_key = self._chosen_key or key_for(self.id, self._call, arguments)
         return self.last_key
 
     @idempotency_key.setter

@@ -1,6 +1,6 @@
 """What the user's own repairer is given, and what it may return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mendgate.adapters.responses import Reply
@@ -18,7 +18,7 @@ class RepairTask:
     attempt: int
     """From 1, since the latest restart."""
     budget: int
-    idempotency_key: str
+    idempotency_key: str = field(repr=False)
     """For a tool call: the producer's key, or else one that changes only with the arguments."""
     attempt_key: str = ""
     """Differs for each attempt, and is the same when one is delivered again."""

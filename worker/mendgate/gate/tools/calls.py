@@ -7,7 +7,15 @@ from mendgate.gate.tools.codes import is_error_status
 from mendgate.gate.tools.diagnosis import Arguments, Diagnosis, diagnose
 from mendgate.gate.tools.results import failure_in
 from mendgate.mending import Mended, mend
-from mendgate.records.failure import FAILED_RESULT, UNANSWERED, Attempt, CallOutcome, ToolFailure
+from mendgate.records.failure import (
+    FAILED_RESULT,
+    NO_CORRECTION,
+    UNANSWERED,
+    UNCHANGED,
+    Attempt,
+    CallOutcome,
+    ToolFailure,
+)
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, leaves
@@ -25,13 +33,15 @@ class Call:
     """The statuses that the policy takes for proof."""
     lookup: Attempt | None = None
     """What the tool's lookup said of this call."""
+    proposal: Attempt | None = None
+    """The last attempt that looked for better arguments than these, and made no call."""
 
     @lazy
     def checked(self) -> Mended | None:
         """The arguments against the tool's schema, if the record has both."""
         if self.parameters is None or self.arguments is None:
             return None
-        return mend(self.arguments, self.parameters, tool=self.tool)
+        return mend(self.arguments, self.parameters, tool=self.tool, is_request=True)
 
     @lazy
     def parsed_arguments(self) -> Json:
@@ -83,7 +93,7 @@ def parsed(arguments: Json) -> Json:
     """The arguments as a value where they are strict JSON text, else as they are."""
     if not isinstance(arguments, str):
         return arguments
-    read = mend(arguments, True)
+    read = mend(arguments, True, is_request=True)
     return read.draft if read.ok and not read.edits else arguments
 
 
@@ -105,6 +115,8 @@ def read_calls(
             calls = []
         elif entry.lookup:
             latest.lookup = entry
+        elif entry.proposed_arguments is not None or entry.error_type in (UNCHANGED, NO_CORRECTION):
+            latest.proposal = entry
         else:
             calls.append(latest := Call(with_error(entry), arguments, *tool))
     return start, calls

@@ -93,6 +93,12 @@ class CallCase:
         return None
 
     @property
+    def proposed(self) -> Json:
+        """The arguments that wait for a person's approval, or None."""
+        proposal = self.latest.proposal
+        return proposal.proposed_arguments if proposal and self.failure.awaits_approval else None
+
+    @property
     def faults(self) -> tuple[Fault, ...]:
         checked = self.latest.checked
         if checked is None or self.mended:

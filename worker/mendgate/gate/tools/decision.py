@@ -59,6 +59,9 @@ def decide_call(
         mended = case.mended
         fields["arguments"] = mended.value if mended else case.latest.parsed_arguments
         edits += map(edit_entry, mended.edits if mended else ())
+        if case.proposed is not None:
+            edits += _changes(fields["arguments"], case.proposed)
+            fields["arguments"] = case.proposed
         fields["safe_because"], ruling.wait = _why_safe(case), case.wait
     return ruling
 
@@ -96,6 +99,8 @@ def _instructions(case: CallCase, tool: str) -> str:
     if not case.diagnosis.argument_fault:
         after = f", after waiting {case.wait} s" if case.wait else ""
         return f"Call {tool} again with the same arguments{after}."
+    if case.proposed is not None:
+        return f"Check the proposed arguments, then call {tool} with: {quote(case.proposed, 2000)}"
     if case.mended:
         return f"Call {tool} with the mended arguments: {quote(case.mended.value, 2000)}"
     said = f"It said: {quote(case.latest.outcome.error_message or '', 1000)}"

@@ -44,7 +44,7 @@ class Pins:
         broken = [p for p in terms.pinned if not same(_pinned(before, p), _pinned(changed, p))]
         if terms.is_idempotent(self.failure) and terms.risk_of(self.failure) is not Risk.HIGH:
             return broken
-        paths = [path for path in self._changes(changed) if not self._is_free(path)]
+        paths = [path for path in self._changes(changed) if not self.is_free(path)]
         names = (".".join(map(str, path)) or "the arguments" for path in paths)
         return list(dict.fromkeys([*broken, *names]))
 
@@ -52,7 +52,7 @@ class Pins:
         """Of a text that was at fault, only what can be read is pinned."""
         before = self.arguments
         if isinstance(before, str):
-            read = mend(before, True)
+            read = mend(before, True, is_request=True)
             if not read.ok and self.complaint is not None:
                 known = {name: value_at(changed, (name,)) for name in read.salvage}
                 return [path for path, *_ in differences(read.salvage, known, in_lists=True)]
@@ -60,7 +60,8 @@ class Pins:
         found = () if before is None else differences(before, changed, in_lists=True)
         return [path for path, *_ in found]
 
-    def _is_free(self, path: Path) -> bool:
+    def is_free(self, path: Path) -> bool:
+        """The schema or the error faults it, or the policy frees it."""
         free = [*filter(None, self.failing), *(pointer(_path(n)) for n in self.terms.unpinned)]
         if any(f"{pointer(path)}/".startswith(f"{place}/") for place in free):
             return True

@@ -3,7 +3,7 @@
 from mendgate.gate.rule import Rule, Ruling
 from mendgate.gate.tools.case import CallCase, partial_results
 from mendgate.gate.tools.codes import Cause
-from mendgate.records.failure import CANCELLED, PINNED
+from mendgate.records.failure import CANCELLED, PINNED, UNCHANGED
 from mendgate.records.names import Action, Category, Reason, Risk
 from mendgate.values.text import shorten
 
@@ -53,6 +53,9 @@ def _may_have_acted(case: CallCase) -> Ruling | None:
 
 
 def _loop(case: CallCase) -> Ruling | None:
+    if (proposal := case.latest.proposal) and proposal.error_type == UNCHANGED:
+        why = "The arguments are at fault and nothing changed them, so no call was made."
+        return Ruling(Action.ESCALATE, Reason.REPAIR_LOOP, why)
     if len(case.calls) > 1 and case.latest.repeats(case.calls[-2]):
         why = "The same arguments met the same fault twice running."
         return Ruling(Action.ESCALATE, Reason.REPAIR_LOOP, why)
@@ -63,7 +66,8 @@ def _retry(case: CallCase) -> Ruling | None:
     if not case.budget.remains:
         return None
     if case.diagnosis.argument_fault:
-        return Ruling(Action.REPAIR, Reason.INVALID_ARGUMENTS, "The arguments are at fault.")
+        why = "The arguments are at fault." + " Others are proposed." * (case.proposed is not None)
+        return Ruling(Action.REPAIR, Reason.INVALID_ARGUMENTS, why)
     why = "A person asked for another call." if case.restarted else "The error may pass."
     return Ruling(Action.REPAIR, Reason.RETRYABLE_ERROR, why)
 
@@ -110,7 +114,7 @@ RULES: tuple[Rule[CallCase], ...] = (
     ),
     Rule(
         "4",
-        "The same arguments met the same argument fault twice running",
+        "The same arguments met the same argument fault twice running, or would",
         "ESCALATE `REPAIR_LOOP`",
         _loop,
     ),

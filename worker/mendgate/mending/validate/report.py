@@ -32,8 +32,9 @@ def refused_for_doubt(mended: Mended, schema: Schema) -> Mended:
     return replace(mended, errors=(*doubt, *others), salvage={}, incomplete={})
 
 
-def validate(node: Node, schema: Schema) -> Mended:
-    node = without_damage(without_placeholders(node, schema), schema)
+def validate(node: Node, schema: Schema, *, is_request: bool = False) -> Mended:
+    if not is_request:
+        node = without_damage(without_placeholders(node, schema), schema)
     if (mended := as_it_stands(node, schema)) is not None:
         return mended
     survey = _Survey()

@@ -27,7 +27,7 @@ _ATTEMPT = _table(
     ours="kind risk schema_ref tool attempts attempts_allowed attempt_number expires_at idempotent "
     "finish_reason category retry_after usage model second_model prompt_version library lookup",
     label="id status error_type",
-    fields="arguments context result",
+    fields="arguments proposed_arguments context result",
     schema="schema parameters",
 ) | {"restart": _table(ours="by action at"), "errors": _PRODUCERS}
 _FAILURE = _ATTEMPT | {"history": _ATTEMPT}

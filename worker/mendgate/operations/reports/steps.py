@@ -17,6 +17,7 @@ _BY_PERSON = ("edited_by_person", "corrected_by_person")
 _FIRST = {"arguments": "arguments", "output": "output", "error_message": "error"}
 _LATER = {
     "arguments": "arguments",
+    "proposed_arguments": "proposed",
     "model_response": "answer",
     "second_response": "second reading",
     "result": "result",
