@@ -129,6 +129,10 @@ spec:
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-1s, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-judge, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-lookup, patternType: literal}
+      operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: transactionalId, name: mendgate-delay-, patternType: prefix}
@@ -154,6 +158,14 @@ spec:
       operations: [Read]
     - resource: {type: topic, name: repair-claims, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-delay-10m, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-delay-10s, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-delay-1m, patternType: literal}
+      operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-delay-1s, patternType: literal}
+      operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [Read]
     - resource: {type: transactionalId, name: mendgate-output-repairer-, patternType: prefix}

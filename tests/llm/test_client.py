@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -117,3 +118,17 @@ def test_a_cap_makes_room_as_its_window_moves():
     assert cap.take(6)
     assert not cap.take(5)
     assert cap.take(4)
+
+
+def test_one_models_outage_names_it_and_holds_up_no_other(model, monkeypatch):
+    usual, client = model.answer, LlmClient(model.settings())
+    monkeypatch.setattr(
+        model, "answer", lambda a: Http(404) if a.body["model"] == "old" else usual(a)
+    )
+    model.says("fine")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(client.ask, replace(REQUEST, model="old"))
+        assert 'model "old"' in eventually(lambda: client.paused)
+        assert client.ask(REQUEST).text == "fine"
+        assert client.paused
+        client.stop()

@@ -1,6 +1,7 @@
 """The worker's `model_function`."""
 
 import asyncio
+import threading
 
 import httpx
 import pytest
@@ -41,6 +42,17 @@ def client_of(monkeypatch):
 def test_an_outage_or_a_call_that_never_returns_is_retried(client_of):
     client = client_of(status(429), OSError(), ..., "fine", model_timeout=0.3)
     assert client.ask(REQUEST).text == "fine"
+
+
+def test_a_plain_function_that_hangs_is_left_a_bounded_number_of_threads(monkeypatch):
+    calls, end = [], threading.Event()
+    monkeypatch.setattr(httpx, "ask", lambda *_: calls.append(1) or end.wait(), raising=False)
+    quick = {"model_backoff": 0.05, "model_timeout": 0.2, "concurrency": 1}
+    client = LlmClient(load_settings(model_function="httpx:ask", **quick), patient=False)
+    with pytest.raises(MendgateError, match="its earlier calls have not returned"):
+        client.ask(REQUEST)
+    end.set()
+    assert len(calls) == 2
 
 
 def test_a_rejection_is_the_records_and_a_bad_key_is_not(client_of):

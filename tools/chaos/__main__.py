@@ -11,11 +11,21 @@ from pathlib import Path
 
 from tools.broker.jars import NoBrokerError
 from tools.broker.quorum import Quorum
+from tools.chaos import peers
 from tools.chaos.payments import PaymentTrial
 from tools.chaos.stalls import StallTrial
 from tools.chaos.trial import Plan, Trial
+from tools.harness.stack import Stack
 
-TRIALS = ("classic", "consumer", "at-least-once", "payments", "payments-without-claims", "stalls")
+TRIALS = (
+    "classic",
+    "consumer",
+    "at-least-once",
+    "payments",
+    "payments-without-claims",
+    "stalls",
+    "peers",
+)
 CONTROLS = {"at-least-once": "duplicated", "payments-without-claims": "paid twice"}
 """Trials that show that the checker can fail, and what it must find in each."""
 
@@ -40,6 +50,32 @@ def plan_of(name, options):
     return replace(plan, protocol="classic", delivery=name, **small)
 
 
+def strike(name, plan, kafka, folder, say):
+    """What the checker has found, by the way in which it is wrong."""
+    if name.startswith("payments"):
+        report = PaymentTrial(plan, kafka, folder, say, claims=name == "payments").run()
+        say(f"{plan.records:,} payments were published {report.published:,} times")
+        say(f"{report.accepted:,} are accepted, and {report.held:,} held")
+    else:
+        report = (StallTrial if name == "stalls" else Trial)(plan, kafka, folder, say).run()
+        say(f"{report.decisions:,} decisions and {report.redrives:,} redrives are committed")
+        say(f"{report.rolled_back:,} more were rolled back; {report.fencings} fencings")
+    struck = ", ".join(f"{fault} {count}" for fault, count in sorted(report.struck.items()))
+    say(f"{report.struck.total()} faults: {struck}")
+    return {**report.found, "crashed": [log.name for log in report.crashes]}
+
+
+def trouble_peers(kafka, folder, say):
+    found = {way: [] for way in peers.WAYS}
+    for scene in peers.SCENES:
+        say(scene.__name__.replace("_", " "))
+        (own := folder / scene.__name__).mkdir()
+        with Stack(kafka.bootstrap, own) as stack:
+            for way, detail in scene(stack):
+                found[way].append(detail)
+    return found
+
+
 def run(name, options):
     """Whether the trial showed what it should."""
     folder, started = Path(tempfile.mkdtemp(prefix="mendgate-chaos-")), time.monotonic()
@@ -50,17 +86,10 @@ def run(name, options):
 
     print(f"\n{name}: {plan.delivery}, {plan.protocol}, seed {plan.seed}, logs in {folder}")
     with Quorum(folder, options.nodes) as kafka:
-        if name.startswith("payments"):
-            report = PaymentTrial(plan, kafka, folder, say, claims=name == "payments").run()
-            say(f"{plan.records:,} payments were published {report.published:,} times")
-            say(f"{report.accepted:,} are accepted, and {report.held:,} held")
+        if name == "peers":
+            found = trouble_peers(kafka, folder, say)
         else:
-            report = (StallTrial if name == "stalls" else Trial)(plan, kafka, folder, say).run()
-            say(f"{report.decisions:,} decisions and {report.redrives:,} redrives are committed")
-            say(f"{report.rolled_back:,} more were rolled back; {report.fencings} fencings")
-    struck = ", ".join(f"{fault} {count}" for fault, count in sorted(report.struck.items()))
-    say(f"{report.struck.total()} faults: {struck}")
-    found = {**report.found, "crashed": [log.name for log in report.crashes]}
+            found = strike(name, plan, kafka, folder, say)
     for way, keys in found.items():
         print(f"  {way:12} {len(keys):7,}  {' '.join(keys[:5])}".rstrip())
     passed = not any(found.values())

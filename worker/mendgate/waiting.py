@@ -18,6 +18,9 @@ from mendgate.errors import StoppedError
 
 _R = TypeVar("_R")
 
+unfinished_threads = contextvars.ContextVar[set[Future[Any]] | None]("threads", default=None)
+"""Set it to a set, and `in_thread` keeps there the work that has not ended."""
+
 
 class Stop:
     """Once it is set, or `seconds` have passed, each of its waits raises StoppedError."""
@@ -78,6 +81,9 @@ def in_thread(work: Callable[[], _R]) -> Future[_R]:
     """In a thread of its own, with the caller's context variables. It can be left behind."""
     future = Future[_R]()
     future.set_running_or_notify_cancel()
+    if (unfinished := unfinished_threads.get()) is not None:
+        unfinished.add(future)
+        future.add_done_callback(unfinished.discard)
 
     def run() -> None:
         try:

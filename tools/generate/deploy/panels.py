@@ -52,6 +52,7 @@ GRAPHS = {
             {
                 "asked for": _rate('decisions_total{route="repair-retry"}'),
                 "released after a delay": _rate("released_total"),
+                "set aside": _rate("set_aside_total"),
                 "come back": _rate("returns_total"),
             },
         ),

@@ -103,8 +103,6 @@ async def off_the_loop(work: Callable[[], Outcome[Any]], waiting: Waiting) -> Ou
 class LocalRepair:
     """One failure. It is the loop's repairer too, so that its attempts outlast an exception."""
 
-    paused = None
-
     def __init__(
         self,
         setup: LocalSetup,
@@ -158,9 +156,6 @@ class LocalRepair:
         finally:
             if entry.keys() & {"model_response", "second_response", "error_type"}:
                 self.history = [*self.history, entry]
-
-    def stop(self) -> None:
-        self._waiting.stop.set()
 
     def _chat(self, ask: Ask | None) -> Chat:
         settings, waiting = self._setup.settings, self._waiting

@@ -1,7 +1,8 @@
 """Ask the model, and wait out whatever is not the record's fault.
 
-Short trouble is retried. After that one caller probes with a tiny request while the others wait.
-If the probe works at once, time after time, then it is this record that the model fails on.
+Short trouble is retried. After that one caller probes with a tiny request, while the others who
+want that model wait. If the probe works at once, time after time, then it is this record that the
+model fails on.
 """
 
 import copy
@@ -9,7 +10,7 @@ import math
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from tenacity import (
@@ -42,6 +43,13 @@ SpanMaker = Callable[[str, str], AbstractContextManager[dict[str, Any]]]
 """Given a name and a kind, a block that fills in the span's attributes."""
 
 
+@dataclass
+class _Health:
+    probing: threading.Lock = field(default_factory=threading.Lock)
+    outage: str | None = None
+    recoveries: int = 0
+
+
 class LlmClient:
     def __init__(
         self,
@@ -68,14 +76,14 @@ class LlmClient:
         self._largest: dict[str, int] = {}
         """For each model, the tokens of the largest request that it has answered."""
         self._stopping, self._abandoning = Stop(), Stop()
-        self._probing = threading.Lock()
-        self._outage: str | None = None
-        self._recoveries = 0
+        self._health: dict[str, _Health] = {}
+        """For each model, since one may be gone while the others answer."""
         self._over_tokens: set[int] = set()
 
     @property
     def paused(self) -> str | None:
-        return self._outage or ("the cap on tokens an hour is met" if self._over_tokens else None)
+        outages = "; ".join(filter(None, [each.outage for each in self._health.copy().values()]))
+        return outages or ("the cap on tokens an hour is met" if self._over_tokens else None)
 
     def stop(self) -> None:
         """Callers that are waiting get StoppedError."""
@@ -85,17 +93,17 @@ class LlmClient:
         """For one caller, whose `stop` also ends a request in flight. The caps stay shared."""
         own = copy.copy(self)
         own._stopping = own._abandoning = stop
-        own._probing, own._outage = threading.Lock(), None
+        own._health = {}
         return own
 
     def ask(self, request: ChatRequest) -> Completion:
         """Raises LlmError only if the model rejects this one record."""
         sent = replace(request, schema=None) if request in self._refused else request
-        strikes, refused = 0, False
+        strikes, refused, health = 0, False, self._health.setdefault(request.model, _Health())
         while True:
-            while self._outage and self._patient:
+            while health.outage and self._patient:
                 self._stopping.sleep(0.1)
-            recoveries = self._recoveries
+            recoveries = health.recoveries
             try:
                 completion = self._with_retries(sent)
             except LlmError as error:
@@ -151,15 +159,16 @@ class LlmClient:
 
     def _up_for_others(self, model: str, error: LlmError, recoveries: int) -> bool:
         """Return once the model answers: True if it answered the first probe."""
-        with self._probing:
-            if self._recoveries != recoveries:
+        health = self._health[model]
+        with health.probing:
+            if health.recoveries != recoveries:
                 return False  # Another caller has waited out the outage that this one met.
             probes, wait = 0, self._backoff
             while True:
                 if probes or error.trouble is Trouble.THROTTLED:
-                    self._outage = self.describe(error)
+                    health.outage = f'{self.describe(error)} (model "{model}")'
                     if not self._patient and (probes or not _counts_tokens(error)):
-                        raise MendgateError(f"T{self._outage[1:]}.")
+                        raise MendgateError(f"T{health.outage[1:]}.")
                     self._stopping.sleep(max(wait, error.retry_after))
                     wait = min(wait * 2, _LONGEST_PROBE_WAIT)
                 probes += 1
@@ -169,8 +178,8 @@ class LlmClient:
                     if latest.trouble is not Trouble.REJECTED:
                         error = latest
                         continue
-                was_out, self._outage = self._outage, None
-                self._recoveries += was_out is not None
+                was_out, health.outage = health.outage, None
+                health.recoveries += was_out is not None
                 return probes == 1
 
     def _once(self, request: ChatRequest) -> Completion:

@@ -4,6 +4,8 @@ import asyncio
 import copy
 import inspect
 import json
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -80,11 +82,19 @@ class FunctionEndpoint:
 
     def __init__(self, settings: Settings) -> None:
         self._ask, self._timeout = model_function(settings), settings.model_timeout
+        self._name, self._most_hung = (
+            getattr(self._ask, "__name__", "ask"),
+            2 * settings.concurrency,
+        )
+        self._deadlines: dict[int, float] = {}
+        """Of the calls under way, by thread. A plain function cannot be stopped."""
 
     def complete(self, request: ChatRequest, stop: Stop | None = None) -> Completion:
         """Raises LlmError."""
+        if sum(at < time.monotonic() for at in self._deadlines.copy().values()) >= self._most_hung:
+            raise LlmError(Trouble.DOWN, "its earlier calls have not returned")
         try:
-            return FunctionChat(self._ask, Stop(self._timeout)).complete(request)
+            return FunctionChat(self._timed, Stop(self._timeout), name=self._name).complete(request)
         except StoppedError:
             raise LlmError(Trouble.DOWN, "it timed out") from None
         except AskError as error:
@@ -95,6 +105,13 @@ class FunctionEndpoint:
             raise LlmError(Trouble.DOWN, f"it raised {facts['error_type']}", said) from None
         except MendgateError as error:
             raise LlmError(Trouble.DOWN, "it returned no answer", str(error)) from None
+
+    def _timed(self, messages: Any, schema: Any) -> Any:
+        self._deadlines[threading.get_ident()] = time.monotonic() + self._timeout
+        try:
+            return self._ask(messages, schema)
+        finally:
+            del self._deadlines[threading.get_ident()]
 
 
 def model_function(settings: Settings) -> Ask:

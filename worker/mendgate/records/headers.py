@@ -13,6 +13,8 @@ KIND = "mendgate-kind"
 DECISION = "mendgate-decision"
 REASON = "mendgate-reason"
 DUE = "mendgate-due"
+ASIDE = "mendgate-aside"
+"""Each place that a copy has taken its record from. It goes back to the last one."""
 INTACT = "mendgate-intact"
 DETAIL = "mendgate-detail"
 SOURCE = "mendgate-source"
@@ -26,7 +28,7 @@ TRACEPARENT = "traceparent"
 TRACESTATE = "tracestate"
 
 # These describe one hop only.
-_ONE_HOP = frozenset({DECISION, REASON, DUE, INTACT, DETAIL, SOURCE, TIMESTAMP, PART})
+_ONE_HOP = frozenset({DECISION, REASON, DUE, ASIDE, INTACT, DETAIL, SOURCE, TIMESTAMP, PART})
 
 
 def texts(headers: Headers, name: str) -> list[str]:

@@ -23,6 +23,8 @@ DELAYS = {
     "repair-delay-10m": 600,
 }
 """Each delay topic and its wait in seconds, shortest first."""
+SET_ASIDE_FROM = (Route.REPAIR_RETRY, JUDGE, LOOKUP)
+"""The topics whose records may leave for a delay topic, and come back."""
 
 PARTITIONS = 12
 OUTCOME_DAYS = 14
@@ -65,7 +67,7 @@ def _queue(name: str, purpose: str) -> Topic:
 
 def _delay(name: str, seconds: int) -> Topic:
     purpose = f"Repairs that wait {seconds} s"
-    return Topic(name, purpose, "result", (*_DECIDERS, "delay"), ("delay",), 14)
+    return Topic(name, purpose, "result", (*_DECIDERS, *_REPAIRERS, "delay"), ("delay",), 14)
 
 
 TOPICS = (
@@ -91,8 +93,8 @@ TOPICS = (
         14,
     ),
     *(_delay(name, seconds) for name, seconds in DELAYS.items()),
-    Topic(JUDGE, "Failures that wait for the judge", "failure", ("gate",), ("judge",), 14),
-    Topic(LOOKUP, "Calls that wait for a lookup", "failure", ("gate",), ("lookup",), 14),
+    Topic(JUDGE, "Failures that wait for the judge", "failure", ("gate", "delay"), ("judge",), 14),
+    Topic(LOOKUP, "Calls that wait for a lookup", "failure", ("gate", "delay"), ("lookup",), 14),
     Topic(
         AUDIT,
         "Every decision and action",

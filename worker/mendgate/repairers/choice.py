@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from mendgate.deciding.decider import Decider
 from mendgate.llm.chat import Chat
 from mendgate.records.names import Kind
-from mendgate.repairers.due import Repairer
+from mendgate.repairers.due import WorkerRepairer
 from mendgate.repairers.function import FunctionRepairer
 from mendgate.repairers.llm import LlmRepairer
 
 
 def choose_repairers(
     decider: Decider, chat: Chat | None, kinds: Iterable[Kind] = Kind
-) -> dict[Kind, Repairer]:
+) -> dict[Kind, WorkerRepairer]:
     """A model takes the outputs, unless the function is told to. The function has the rest.
 
     It is not even imported unless one of `kinds` is left for it.
     """
-    settings, chosen = decider.settings, dict[Kind, Repairer]()
+    settings, chosen = decider.settings, dict[Kind, WorkerRepairer]()
     if chat and settings.repairer_kind not in ("output", "both"):
         chosen[Kind.OUTPUT] = LlmRepairer(decider, chat)
     left = [k for k in kinds if k not in chosen and settings.repairer_kind in (None, "both", k)]

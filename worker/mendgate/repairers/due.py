@@ -39,6 +39,11 @@ class DueRepair:
 class Repairer(Protocol):
     def attempt(self, due: DueRepair) -> Entry: ...
 
+
+class WorkerRepairer(Repairer, Protocol):
+    def peer_for(self, due: DueRepair) -> str | None:
+        """The model or the tool that the attempt needs. None if all need the same."""
+
     @property
     def paused(self) -> str | None: ...
 

@@ -11,7 +11,7 @@ from mendgate.records.names import Category, Kind
 from mendgate.repairers.call_task import CallTask, pins_of
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.task import RepairTask, Reply
-from mendgate.repairers.user_code import UserFunction
+from mendgate.repairers.user_code import UserFunction, peer_name
 from mendgate.settings.plugins import load
 from mendgate.values.exact import digest
 
@@ -27,6 +27,10 @@ class FunctionRepairer:
 
     def stop(self) -> None:
         """A call that has begun cannot be stopped."""
+
+    def peer_for(self, due: DueRepair) -> str:
+        failure = due.failure
+        return peer_name("tool" if isinstance(failure, ToolFailure) else "schema", failure.name)
 
     def attempt(self, due: DueRepair) -> Entry:
         task, kind = _task(due, self._policy), due.failure.kind or Kind.OUTPUT

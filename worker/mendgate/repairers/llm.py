@@ -67,6 +67,14 @@ class LlmRepairer:
     def stop(self) -> None:
         self._chat.stop()
 
+    def peer_for(self, due: DueRepair) -> str | None:
+        policy = self._settings.policy
+        if not any(t.model or t.fallback_model or t.second_model for t in policy.all_terms):
+            return None
+        terms = policy.terms_for(due.failure)
+        first, second = self._first_model(due, terms), terms.second_model
+        return f'model "{first}"' + (f' and model "{second}"' if second else "")
+
     def attempt(self, due: DueRepair, entry: Entry | None = None) -> Entry:
         """A caller who passes the `entry` to fill has what was paid for after an exception too."""
         terms = self._settings.policy.terms_for(due.failure)
@@ -82,12 +90,15 @@ class LlmRepairer:
             return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
         return attempt.entry
 
+    def _first_model(self, due: DueRepair, terms: PolicyTerms) -> str:
+        fallback = terms.fallback_model if due.result["attempts"] >= due.result["budget"] else None
+        return fallback or terms.model or self._settings.model or ""
+
     def _first_reading(self, attempt: _Attempt) -> bool:
         """False if it gave no whole reply."""
-        result, terms, entry = attempt.due.result, attempt.terms, attempt.entry
-        fallback = terms.fallback_model if result["attempts"] >= result["budget"] else None
-        prompt, question = self._repair_prompt, attempt.take(Steps.first_question)
-        entry["model"] = fallback or terms.model or self._settings.model or ""
+        entry, prompt = attempt.entry, self._repair_prompt
+        question = attempt.take(Steps.first_question)
+        entry["model"] = self._first_model(attempt.due, attempt.terms)
         entry["prompt_version"] = prompt.version
         entry["recovery_prompt_used"] = f"{prompt.text}\n\n{question.text}"
         try:

@@ -8,6 +8,7 @@ from typing import Any
 from mendgate.adapters.decimals import let_json_write_decimals
 from mendgate.errors import MendgateError
 from mendgate.repairers.task import RepairTask
+from mendgate.values.text import shorten
 from mendgate.waiting import Stop, in_thread
 
 
@@ -25,3 +26,8 @@ class UserFunction:
         if task.tool:
             let_json_write_decimals()
         return in_thread(lambda: Stop().awaited(self._function(task)))
+
+
+def peer_name(kind: str, name: str | None) -> str:
+    """One function serves many tools or schemas, and each may hang by itself."""
+    return f'{kind} "{shorten(name or "", 100)}"'

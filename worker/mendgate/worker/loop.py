@@ -125,13 +125,15 @@ class Loop:
     def _report(self, worked: bool) -> None:
         backlog, role, paused = self.intake.backlog, self.role, self.role.paused
         failing = self._aborts > 0 and backlog.weight > 0
-        working = worked or failing or (not paused and (self.intake.has_unread or role.busy))
-        if paused and not self.pulse.paused:
+        has_work = role.goes_on if paused else self.intake.has_unread or role.busy
+        if paused and paused != self.pulse.paused:
             structlog.get_logger().error("paused", role=role.name, cause=paused)
         elif self.pulse.paused and not paused:
             structlog.get_logger().info("resumed", role=role.name)
         positions = {p: lane.next_offset for p, lane in backlog.lanes.items()}
-        self.pulse.beat(working, paused, positions, holds_work=backlog.weight > 0)
+        self.pulse.beat(
+            worked or failing or has_work, paused, positions, holds_work=backlog.weight > 0
+        )
 
     def _finish(self, delivery: Delivery) -> None:
         """Let calls that are under way end, so that the next worker need not repeat them."""

@@ -39,6 +39,7 @@ class Metrics:
             "record_age_seconds", "Time from a record's timestamp to its committed outcome.", _SLOW
         )
         self.released = self._counter("released", "Repairs that a delay topic released.")
+        self.set_aside = self._counter("set_aside", "Records moved out of others' way.", "role")
         self.repairs = self._counter("repairs", "Attempts sent back.", "role", "outcome")
         self.repair_seconds = self._histogram(
             "repair_seconds", "Time to make one attempt, waits included.", _SLOW, "role"

@@ -22,7 +22,7 @@ from mendgate.kafka.reading import Partition, Tail, records_in
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Route
-from mendgate.records.topology import AUDIT
+from mendgate.records.topology import AUDIT, DELAYS, SET_ASIDE_FROM
 from mendgate.values.exact import loads
 from mendgate.worker.roles.base import Role
 
@@ -93,15 +93,30 @@ def _done_to(
             alive()
             with suppress(ValueError, LookupError, TypeError):
                 db.executemany("INSERT INTO events VALUES (?, ?, ?)", _events(cluster, role, entry))
+        for mark in _set_aside(cluster, role, alive):
+            db.execute("INSERT INTO events VALUES (?, 0, -1)", [mark])
         db.executescript(_SETTLED)
-        query = "SELECT 1 FROM settled WHERE mark = ? AND time >= ?"
+        query = "SELECT 1 FROM settled WHERE mark = ? AND time >= ? OR mark = ?"
         for record in records():
             at = record.position
             assert isinstance(at, Position)
-            settled = db.execute(query, _mark(cluster, role, record)).fetchone()
-            if settled and not role.passes_over(record):
+            settled = db.execute(query, [*_mark(cluster, role, record), _copy_mark(at, record)])
+            if settled.fetchone() and not role.passes_over(record):
                 done[at.topic, at.partition] = at.offset + 1
     return done
+
+
+def _set_aside(cluster: Cluster, role: Role, alive: Callable[[], None]) -> Iterator[str]:
+    """A record that was set aside is done where it stood, since its copy goes on."""
+    stops = [] if role.name == "gate" else [*SET_ASIDE_FROM, *DELAYS]
+    topics = [cluster.names[t] for t in stops if cluster.has(t) and may_read(cluster, t)]
+    for copy in records_in(cluster, topics) if topics else ():
+        alive()
+        yield from (_copy_mark(at, copy) for at in headers.texts(copy.headers, headers.ASIDE))
+
+
+def _copy_mark(at: object, record: Incoming) -> str:
+    return f"copied {at} {hashlib.sha256(record.value or b'').hexdigest()}"
 
 
 def _events(cluster: Cluster, role: Role, record: Incoming) -> list[tuple[str, float, int]]:

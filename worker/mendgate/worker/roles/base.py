@@ -22,6 +22,8 @@ class Finished:
     """What to count, if the records carry a decision."""
     limits: Mapping[str, int] | None = None
     """The topics' size limits when the records were made to fit them."""
+    answered: bool = True
+    """False if the model or tool that was called gave no answer."""
 
 
 @dataclass(slots=True)
@@ -36,6 +38,8 @@ class Job:
     outcome: Finished | None = None
     """Or what the role's own thread has made of it."""
     dropped: bool = False
+    aborted: bool = False
+    """A commit has failed while it waited."""
 
 
 class Role(ABC):
@@ -62,8 +66,9 @@ class Role(ABC):
     def finish(self, job: Job) -> Finished | None:
         """What to commit, or None if it is too soon. Asked again if the commit fails."""
 
-    def reconsider(self, job: Job) -> None:  # noqa: B027
+    def reconsider(self, job: Job) -> None:
         """A commit has failed, and the topics' size limits have been read again."""
+        job.aborted = True
 
     def drop(self, job: Job) -> None:
         """The record has gone to another worker."""
@@ -83,6 +88,11 @@ class Role(ABC):
     @property
     def busy(self) -> bool:
         """Work is under way outside the loop."""
+        return False
+
+    @property
+    def goes_on(self) -> bool:
+        """Work is under way that a pause does not hold up."""
         return False
 
     def stop(self) -> None:  # noqa: B027

@@ -70,9 +70,9 @@ def build_roles(
         offered["notify"] = notify_roles(settings, metrics)
     if settings.policy.lookups and "lookup" in (settings.roles or offered):
         lookups = Lookups(settings.policy, settings.lookup_timeout)
-        offered["lookup"].append(LookupRole(decider, lookups, settings.concurrency))
+        offered["lookup"].append(LookupRole(decider, lookups, metrics))
     if client and settings.judge:
-        offered["judge"].append(JudgeRole(decider, Judge(others, client), settings.concurrency))
+        offered["judge"].append(JudgeRole(decider, Judge(others, client), metrics))
     for name in settings.roles:
         if not offered[name]:
             raise MendgateError(f"The role {name} needs {_NEEDS[name]}.")

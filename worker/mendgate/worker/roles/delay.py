@@ -1,7 +1,8 @@
 """The role that moves waiting repairs through the delay topics and into `repair-retry`.
 
 A record stays in a delay topic for at most that topic's delay, so those behind it never wait
-longer than that. If it is not due by then, it moves to the delay that fits what is left.
+longer than that. If it is not due by then, it moves to the delay that fits what is left. A
+record that a role has set aside goes back to where it came from.
 """
 
 import time
@@ -21,7 +22,8 @@ _CLOCK_SKEW = 1
 class DelayRole(Role):
     name = "delay"
     reads = topology.read_by(name)
-    writes = topology.written_by(name)
+    writes = (Route.REPAIR_RETRY, *topology.DELAYS)
+    """The judge's topic and the lookups' need exist only once a record has come from there."""
     longest_job = max(topology.DELAYS.values())
 
     def __init__(
@@ -48,11 +50,22 @@ class DelayRole(Role):
         if now < leaves:
             return None
         if now >= due:
-            released = Outgoing(Route.REPAIR_RETRY, record.value, record.headers, record.key)
-            return Finished([released], self._on_release)
+            return Finished([self._released(job)], self._on_release)
         carried = headers.replace(record.headers, {headers.DUE: iso_time(due)})
         onward = topology.delay_topic(due - now)
         return Finished([Outgoing(onward, record.value, carried, record.key)])
 
     def has_room(self, in_partition: int, in_all: int) -> bool:
         return in_partition < _MOST_WAITING
+
+    def _released(self, job: Job) -> Outgoing:
+        record = job.record
+        origin = Position.parse(headers.last(record.headers, headers.ASIDE) or "")
+        topic = self._default_names.get(origin.topic) if origin else None
+        if not origin or topic not in topology.SET_ASIDE_FROM:
+            return Outgoing(Route.REPAIR_RETRY, record.value, record.headers, record.key)
+        # The same partition leads to the same worker, whose call may still be under way. But a
+        # commit may have failed because the topic was made anew, with fewer partitions.
+        partition = -1 if job.aborted else origin.partition
+        places = [(headers.ASIDE, str(record.position).encode()), *record.headers]
+        return Outgoing(topic, record.value, places, record.key, partition)

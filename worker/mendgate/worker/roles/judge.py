@@ -4,38 +4,38 @@ The detour keeps slow model calls off `repair`. The gate writes nothing else for
 it still has one outcome and one audit entry, which names its place on `repair`.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Decided, describe_bug
-from mendgate.records import headers, topology
+from mendgate.records import headers
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
 from mendgate.repairers.judge import Judge
-from mendgate.worker.roles.base import Finished, Job
-from mendgate.worker.roles.pool import Pool, PooledRole
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles.base import Finished
+from mendgate.worker.roles.pooled import ONLY_PEER, PooledRole
 from mendgate.worker.roles.traced import TracedDecider
 
 
 class JudgeRole(PooledRole):
     name = "judge"
-    reads = topology.read_by(name)
-    writes = topology.written_by(name)
 
-    def __init__(self, decider: TracedDecider, judge: Judge, concurrency: int) -> None:
-        self._decider, self._judge, self._pool = decider, judge, Pool(concurrency)
-        settings = decider.settings
+    def __init__(self, decider: TracedDecider, judge: Judge, metrics: Metrics) -> None:
+        self._decider, self._judge, settings = decider, judge, decider.settings
+        super().__init__(settings.concurrency, decider.limits, metrics)
         self.longest_job = settings.model_timeout + 2 * settings.decision_timeout
 
-    def start(self, job: Job) -> None:
-        job.call = self._pool.submit(partial(self._weigh, headers.as_first_read(job.record)))
+    def call_for(self, record: Incoming) -> tuple[str, Callable[[], Finished]]:
+        return ONLY_PEER, partial(self._weigh, headers.as_first_read(record))
 
     @property
     def paused(self) -> str | None:
-        return self._judge.chat.paused or self._pool.paused
+        return self._judge.chat.paused or super().paused
 
     def stop(self) -> None:
-        self._pool.stop()
+        super().stop()
         self._judge.chat.stop()
 
     def _weigh(self, record: Incoming) -> Finished:

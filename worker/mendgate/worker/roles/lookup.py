@@ -4,35 +4,41 @@ As with the judge, the detour keeps slow calls off `repair`, and the record stil
 and one audit entry. It never touches `repair-retry`, where a repairer could take it for a call.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from mendgate.gate.decide import describe_bug
-from mendgate.records import headers, topology
+from mendgate.records import headers
 from mendgate.records.envelope import Incoming
-from mendgate.records.reading import MAX_RECORD_BYTES
+from mendgate.records.names import UnusableError
+from mendgate.records.reading import MAX_RECORD_BYTES, parse
 from mendgate.repairers.due import with_entry
 from mendgate.repairers.lookup import Lookups
-from mendgate.worker.roles.base import Finished, Job
-from mendgate.worker.roles.pool import Pool, PooledRole
+from mendgate.repairers.user_code import peer_name
+from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles.base import Finished
+from mendgate.worker.roles.pooled import PooledRole
 from mendgate.worker.roles.traced import TracedDecider
 
 
 class LookupRole(PooledRole):
     name = "lookup"
-    reads = topology.read_by(name)
-    writes = topology.written_by(name)
 
-    def __init__(self, decider: TracedDecider, lookups: Lookups, concurrency: int) -> None:
-        self._decider, self._lookups, self._pool = decider, lookups, Pool(concurrency)
-        settings = decider.settings
+    def __init__(self, decider: TracedDecider, lookups: Lookups, metrics: Metrics) -> None:
+        self._decider, self._lookups, settings = decider, lookups, decider.settings
+        super().__init__(settings.concurrency, decider.limits, metrics)
         self.longest_job = settings.lookup_timeout + 2 * settings.decision_timeout
 
-    def start(self, job: Job) -> None:
-        job.call = self._pool.submit(partial(self._look_up, headers.as_first_read(job.record)))
+    def call_for(self, record: Incoming) -> tuple[str, Callable[[], Finished]]:
+        tool = ""
+        with suppress(UnusableError):
+            tool = str(parse(record.value).get("tool"))
+        return peer_name("tool", tool), partial(self._look_up, headers.as_first_read(record))
 
     def _look_up(self, record: Incoming) -> Finished:
-        decided = self._decider.decide(record)
+        decided, entry = self._decider.decide(record), {}
         if decided.wants_lookup:
             try:
                 entry = self._lookups.ask(decided)
@@ -41,4 +47,4 @@ class LookupRole(PooledRole):
             value = with_entry(decided.subject.document or {}, entry, MAX_RECORD_BYTES)
             decided = self._decider.decide(replace(record, value=value)) if value else decided
             decided.subject.record = record  # The audit names the bytes that were on `repair`.
-        return self._decider.outcome(decided)
+        return replace(self._decider.outcome(decided), answered="error_message" not in entry)

@@ -1,6 +1,7 @@
 """The role that reads `repair-retry`, makes an attempt at each due repair, and sends it back."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import structlog
@@ -11,11 +12,18 @@ from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
 from mendgate.repairers.claimed import Claims
-from mendgate.repairers.due import DueRepair, Entry, Repairer, make_attempt, read_due, returned
+from mendgate.repairers.due import (
+    DueRepair,
+    Entry,
+    WorkerRepairer,
+    make_attempt,
+    read_due,
+    returned,
+)
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles.base import Finished, Job
-from mendgate.worker.roles.pool import Pool, PooledRole
+from mendgate.worker.roles.base import Finished
+from mendgate.worker.roles.pooled import ONLY_PEER, PooledRole
 from mendgate.worker.tracing import Tracer
 
 NAMES = {Kind.OUTPUT: "output-repairer", Kind.TOOL_CALL: "tool-repairer"}
@@ -27,36 +35,37 @@ class RepairerRole(PooledRole):
     def __init__(
         self,
         kind: Kind,
-        repairer: Repairer,
+        repairer: WorkerRepairer,
         settings: Settings,
         limits: dict[str, int],
         metrics: Metrics,
         tracer: Tracer,
         claims: Claims | None = None,
     ) -> None:
-        self._claims = claims
         self.name = NAMES[kind]
-        self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
-        self._kind, self._repairer, self._pool = kind, repairer, Pool(settings.concurrency)
+        super().__init__(settings.concurrency, limits, metrics)
+        self._kind, self._repairer, self._claims = kind, repairer, claims
         pieces = max(terms.max_pieces or settings.max_pieces for terms in settings.policy.all_terms)
         two_readings = 2 * pieces * (settings.model_timeout + settings.decision_timeout)
         self.longest_job = max(two_readings, settings.repairer_timeout if settings.repairer else 0)
-        self._limits, self._metrics, self._tracer = limits, metrics, tracer
+        self._metrics, self._tracer = metrics, tracer
 
     def passes_over(self, record: Incoming) -> bool:
         return _kind_of(record, read_due(record.value)) != self._kind
 
-    def start(self, job: Job) -> None:
-        if _kind_of(job.record, due := read_due(job.record.value)) == self._kind:
-            job.call = self._pool.submit(partial(self._traced, job.record, due))
+    def call_for(self, record: Incoming) -> tuple[str, Callable[[], Finished]] | None:
+        if _kind_of(record, due := read_due(record.value)) != self._kind:
+            return None
+        peer = self._repairer.peer_for(due) if due else "no peer"
+        return peer or ONLY_PEER, partial(self._traced, record, due)
 
     @property
     def paused(self) -> str | None:
         unclaimable = self._claims.log.trouble if self._claims else None
-        return self._repairer.paused or self._pool.paused or unclaimable
+        return self._repairer.paused or unclaimable or super().paused
 
     def stop(self) -> None:
-        self._pool.stop()
+        super().stop()
         self._repairer.stop()
         if self._claims:
             self._claims.log.stop()
@@ -84,7 +93,7 @@ class RepairerRole(PooledRole):
         back = returned(record, due, entry, self._limits[topology.REPAIR])
         answered = "result" in entry or "model_response" in entry
         counter = self._metrics.repairs.labels(self.name, "answered" if answered else "failed")
-        return Finished([back], counter.inc)
+        return Finished([back], counter.inc, answered=answered)
 
     def _attempt(self, record: Incoming, due: DueRepair) -> Entry:
         def call() -> Entry:

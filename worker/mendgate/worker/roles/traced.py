@@ -14,7 +14,7 @@ from mendgate.worker.tracing import Tracer
 class TracedDecider:
     def __init__(self, decider: Decider, limits: dict[str, int], tracer: Tracer) -> None:
         self.settings, self._decider, self._tracer = decider.settings, decider, tracer
-        self._publisher = Publisher(limits, decider.settings.policy.version)
+        self.limits, self._publisher = limits, Publisher(limits, decider.settings.policy.version)
 
     def decide(
         self, record: Incoming, review: Callable[[Decided], Decided] | None = None
