@@ -90,7 +90,7 @@ def test_an_attempt_that_lacks_one_gets_one_blind_request(model, settings, asked
     model.says({"total": 418.65})
     retry = {"model_response": GOOD, "library": "instructor", "model": "theirs"}
     result = followed(model, output(NO_TOTAL, retry, prompt=SOURCE), **settings).result
-    assert (result["route"], result["attempts"]) == (route, 1)
+    assert (result["route"], result["attempts"]) == (route, len(asked))
     assert [(each.body["model"], each.data) for each in model.asked] == [
         (name, {"fields": ["/total"]}) for name in asked
     ]
