@@ -240,3 +240,17 @@ def test_a_label_ties_nothing_to_one_of_several_fields_of_its_name():
 def test_a_tied_spelling_with_two_readings_needs_the_second_reading_and_is_not_certain():
     assert row("Due: 04/05/2027", DATE, "2027-04-05", name="due", second=None) == "ambiguous"
     assert weakest("Due: 04/05/2027", DATE, "2027-04-05", name="due")["score"] == 0.85
+
+
+def test_a_count_before_the_name_may_be_a_limit_so_it_overrules_nothing():
+    text, options = "Our tables seat 8 guests. We are a party of 11.", {"name": "guests"}
+    assert row(text, NUMBER | {"maximum": 8}, 8, was=11, **options) == "misread"
+    assert labelled(text, NUMBER, 11, "guests") == NEITHER
+    assert labelled("8 guests, or 11 guests.", NUMBER, 8, "guests") == NEITHER
+
+
+@pytest.mark.parametrize(("currency", "expected"), [("USD", TIED), ("EUR", NEITHER)])
+def test_a_tied_amount_is_in_the_answers_own_currency(currency, expected):
+    kind, value = schema_of(total=NUMBER, unit=CHOICE), {"total": 88, "unit": currency}
+    evidence = supplied("Net 80\nTotal: $88", kind, value, was=CUT)["supplied"][0]["evidence"]
+    assert (evidence["row"] if evidence.get("witness") == "label" else NEITHER) == expected

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
+from decimal import Decimal
 from itertools import islice
 from typing import Self
 
@@ -28,6 +29,7 @@ from mendgate.gate.evidence.tables import Span
 from mendgate.gate.evidence.tokens import same_words
 from mendgate.gate.lazy import lazy
 from mendgate.reading.mentions import Mention
+from mendgate.reading.units import converted, unit_named
 from mendgate.records.names import Risk
 from mendgate.records.result import Witness
 from mendgate.values.exact import Json, as_text, same
@@ -276,7 +278,15 @@ class ValueFacts:
         stated = source.labels(self.field, self.kind).tie(self.value, self._row)
         place = stated and stated.place_of(self.value)
         spelt = self.kind is Kind.CHOICE or self._places
-        return source.at(place) if place and spelt else None
+        return source.at(place) if place and spelt and self._is_in_its_currency(place) else None
+
+    def _is_in_its_currency(self, place: Mention) -> bool:
+        """Not so for "88 USD" in an object whose other field says EUR."""
+        holder = value_at(self._whole.draft, self.path[:-1])
+        texts = holder.values() if place.unit and isinstance(holder, dict) else ()
+        named = [t for t in texts if isinstance(t, str) and len(t) == 3 and _is_money(t)]
+        fitting = (converted(Decimal(1), place.unit, currency) for currency in named)
+        return not (named and _is_money(place.unit)) or any(fitting)
 
     @lazy
     def _only_figure(self) -> Found | None:
@@ -306,3 +316,8 @@ class ValueFacts:
         if (n := self._item_step) is None or n == len(self.path) - 1:
             return None
         return self._whole.rows(self.path[:n]).row_of(int(self.path[n]), self.path[n + 1 :])
+
+
+def _is_money(word: str) -> bool:
+    unit = unit_named(word)
+    return unit is not None and unit.kind == "money"

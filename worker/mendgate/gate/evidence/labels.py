@@ -7,6 +7,7 @@ with other words, as in "Total before tax 100", can only speak against another v
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -98,7 +99,8 @@ class Labels:
         return any(each.firm or each.exact for each in self._found)
 
     def _is_contested(self, own: Labelled, found: list[Labelled]) -> bool:
-        others = (e for e in found if e.firm and not e.stated.agrees_with(own.stated))
+        values = (e for e in found if e.firm or self._kind is Kind.NUMBER)
+        others = (e for e in values if not e.stated.agrees_with(own.stated))
         return any(
             (e.exact and e.plain) or ((e.exact or self._is_a_total) and not self._is_a_part(e, own))
             for e in others
@@ -178,12 +180,18 @@ class Labels:
                 yield Labelled(stated, self._is_exact(more), alone and self._is_plain(stated, more))
 
     def _counted(self, start: int, end: int) -> list[Labelled]:
-        """As in "a room for 8 guests", where the name follows its number."""
+        """As in "a room for 8 guests", where the name follows its number.
+
+        That may be a capacity as well as a count, so it has two readings and rules out no other.
+        """
         count = _COUNT.search(self._text, max(start - 12, 0), start)
         if not count or self._kind is not Kind.NUMBER or not _ENDS_A_NOUN.match(self._text, end):
             return []
         stated = stated_at(self._passage, self._field, self._kind, count.start(), start)
-        return [Labelled(stated, True, self._is_plain(stated, ""))] if stated else []
+        if not stated:
+            return []
+        unsure = replace(stated, readings=[m._replace(sure=False) for m in stated.readings])
+        return [Labelled(unsure, exact=True, plain=self._is_plain(stated, ""), firm=False)]
 
     def _after(self, start: int, end: int) -> Iterator[Labelled]:
         text = self._text

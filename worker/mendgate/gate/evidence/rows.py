@@ -45,7 +45,7 @@ ROWS = (
         0,
         "It replaces a number or a date and is none of its readings, or it is a text cut to fit; "
         "and it is not tied",
-        lambda facts: facts.earlier.fit is Fit.MISREADS and not facts.tied,
+        lambda facts: facts.earlier.fit is Fit.MISREADS and not facts.is_certain,
     ),
     EvidenceRow(
         "not_in_source",
