@@ -132,6 +132,7 @@ def test_a_worker_that_may_not_read_the_audit_does_not_guess_where_to_start(node
     blind = [right for right in granted if (right[1], right[-1]) != ("repair-audit", "READ")]
     node.add_user("blind", "blind-password", blind)
     stack.admin.delete_consumer_groups(["mendgate"])["mendgate"].exception()  # If there is one.
+    stack.produce(call(id="blind", status=403))
     refused = stack.drain(env=as_user(node, "blind"), status=1)
     assert 'may not read "repair-audit"' in refused.stderr
 

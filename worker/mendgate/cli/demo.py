@@ -14,7 +14,10 @@ _SCRIPTED = (
     "Retries are answered by a scripted repairer, not by a model. "
     "To use a model, set MENDGATE_MODEL_URL and MENDGATE_MODEL.\n"
 )
-_SERVING = "The console is at {}\nThe worker is still running. Ctrl-C ends the demo."
+_SERVING = (
+    "The console is at {}\nTo try @client.tool, connect with mendgate.Client({!r}).\n"
+    "The worker is still running. Ctrl-C ends the demo."
+)
 
 
 def demo(
@@ -66,7 +69,9 @@ def demo(
             sys.stdout.flush()
             serve_demo(
                 settings,
-                lambda at: console(as_json).print(f"\n{_SERVING.format(at)}", soft_wrap=True),
+                lambda at: console(as_json).print(
+                    f"\n{_SERVING.format(at, settings.bootstrap)}", soft_wrap=True
+                ),
                 history=file is None,
             )
         elif not as_json:

@@ -19,7 +19,11 @@ CREATE TABLE IF NOT EXISTS answers (token TEXT PRIMARY KEY, refused, at, act) WI
 CREATE TABLE IF NOT EXISTS cancels (failure TEXT PRIMARY KEY, at) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS progress AS SELECT 0 AS next, 0.0 AS time;
 """
-_OWN_FILE = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = 1;"
+_OWN_FILE = """
+PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL;
+PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8000000;
+"""
+_RECORDS_A_COMMIT = 250_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +42,7 @@ class ClaimIndex:
         """The file is only a cache. If it is in use or unusable, a temporary one stands in."""
         self._db = (path and _opened(path)) or _connect("")
         self._db.executescript(LAYOUT)
+        self._committed = self.progress[0]
 
     @property
     def progress(self) -> tuple[int, float]:
@@ -46,12 +51,21 @@ class ClaimIndex:
         return offset, time
 
     @contextmanager
-    def entering(self, next_offset: int, time: float) -> Iterator[None]:
-        """A batch and the progress that it makes are stored together or not at all."""
-        with self._db:
+    def entering(self, next_offset: int, time: float, *, is_behind: bool = False) -> Iterator[None]:
+        """Records and the progress that they make are stored together or not at all.
+
+        A commit writes a page for nearly each record, so a reader that is behind makes few.
+        """
+        if not self._db.in_transaction:
             self._db.execute("BEGIN")
-            yield
-            self._db.execute("UPDATE progress SET next = ?, time = ?", (next_offset, time))
+        yield
+        self._db.execute("UPDATE progress SET next = ?, time = ?", (next_offset, time))
+        if not is_behind or next_offset - self._committed > _RECORDS_A_COMMIT:
+            self.commit()
+
+    def commit(self) -> None:
+        self._db.commit()
+        self._committed = self.progress[0]
 
     def add(self, failure: str, record: ClaimsRecord, offset: int) -> None:
         """A cancel may be added ahead of its turn. Adding a record again changes nothing."""

@@ -242,10 +242,13 @@ class ClaimLog:
         with self._changed:
             if records:
                 last = records[-1]
-                with self._index.entering((last.offset() or 0) + 1, last.timestamp()[1] / 1000):
+                reached = ((last.offset() or 0) + 1, last.timestamp()[1] / 1000)
+                with self._index.entering(*reached, is_behind=not self.caught_up):
                     for message in self._wanted(records):
                         if record := self._topic.record_in(message):
                             self._enter(record, message)
+            if at_end and not self.caught_up:
+                self._index.commit()
             self.caught_up |= at_end
             self._changed.notify_all()
 
