@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import pickle
 import signal
 import subprocess
 import sys
@@ -26,6 +27,7 @@ from mendgate.errors import UnavailableError
 from mendgate.kafka import acts, claim_log
 from mendgate.kafka.claim_topic import ClaimTopic
 from tests.support.commands import eventually, json_lines
+from tests.support.commands import mendgate as command
 from tests.support.stack import Stack
 from tools.broker.node import free_port
 
@@ -171,6 +173,31 @@ def test_a_refusal_for_the_agent_asks_no_person_and_frees_the_key(stack, process
     assert topics == ["repair-audit"]
 
 
+@pytest.mark.parametrize(
+    ("error", "options", "calls"),
+    [
+        (AttemptError("Your card was declined", effect="none"), {"one_request": False}, 2),
+        (KeyError("order"), {"key": (), "idempotent": True}, 2),
+        (ToolFailed("Access denied for this city: pick another"), {}, 1),
+    ],
+)
+def test_an_error_that_had_no_effect_and_stays_is_the_agents(process, order, error, options, calls):
+    bank = Bank(*[error] * 9)
+    with pytest.raises(ToolFailed):
+        bank.tool(process(), **options)(order)
+    assert len(bank.calls) == calls
+
+
+def test_an_inner_tools_refusal_proves_nothing_of_the_outer_and_held_pickles(process, order):
+    error = held(Bank(ToolFailed("no such address")).tool(process(), one_request=False), order)
+    copy = pickle.loads(pickle.dumps(error))
+    assert (str(copy), copy.decision, copy.ticket.id) == (
+        str(error),
+        error.decision,
+        error.ticket.id,
+    )
+
+
 def test_the_same_refusal_again_spends_the_budget(process, order):
     bank = Bank(*[refused(402, "card declined")] * 9)
     for _ in range(3):
@@ -216,6 +243,7 @@ def test_a_persons_retry_is_made_once_by_the_next_call(stack, process, order):
     tools = [bank.tool(process()) for _ in range(3)]
     ticket = held(tools[0], order).ticket
     stack.command("review", "retry", ticket.id, "--checked")
+    assert ticket.outcome().status == "needs-repair"
     assert held(tools[1], order).ticket.id == held(tools[0], order).ticket.id == ticket.id
     stack.command("review", "edit", ticket.id, "--set", "/amount=7.50", "--checked")
     with ThreadPoolExecutor(3) as pool:
@@ -458,11 +486,28 @@ def test_it_works_in_the_fixture_under_the_markers_policy(mendgate_client, order
     assert len(bank.calls) == 3
 
 
+def lacks_the_tool(task):
+    return 1 / (task.tool == "search")
+
+
+@pytest.mark.slow
+@pytest.mark.mendgate(repairer=lacks_the_tool, repairer_guarded=False, policy={"backoff": 0})
+def test_a_worker_that_lacks_the_tool_leaves_the_retry_to_the_guard(mendgate_client, order):
+    refund = Bank(LOST).tool(mendgate_client)
+    name = held(refund, order).ticket.id
+    command("review", "retry", name, "--checked")
+    behind = mendgate_client.report_call("search", "timed out", idempotent=True, key=name)
+    assert behind.outcome().status == "repaired"
+    assert refund(order).id == "re_2"
+
+
 @pytest.mark.parametrize(
     ("options", "said"), [({"key": ()}, "idempotent=True"), ({"key": ["orderid"]}, "order_id")]
 )
 def test_a_key_must_be_named_and_exist(options, said):
     with pytest.raises(MendgateError, match=said):
         Bank().tool(Client(), **options)
+    with pytest.raises(MendgateError, match="key="):
+        Client().tool(print)
     with pytest.raises(MendgateError, match="inside a function"):
         mendgate.idempotency_key()

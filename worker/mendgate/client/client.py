@@ -227,6 +227,8 @@ class Client:
 
     def tool(
         self,
+        _bare: None = None,
+        /,
         *,
         key: str | Sequence[str] = (),
         idempotent: bool | None = None,
@@ -245,6 +247,8 @@ class Client:
 
         The function then also raises Held, ToolFailed and DeliveryError.
         """
+        if _bare is not None:
+            raise MendgateError('Write @client.tool(key=["order_id"]), or pass idempotent=True.')
 
         def guard(function: Callable[_P, _R]) -> Callable[_P, _R]:
             terms = self._guard.policy.terms_named(None, called := name or function.__name__)

@@ -47,6 +47,7 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
                 "policy": fresh.policy if scripted else _without_lookups(own),
                 "repairer": "mendgate.demo.script:repair" if scripted else None,
                 "repairer_kind": None,
+                "repairer_guarded": False,
                 "roles": (),
                 "webhooks": {},
                 "metrics_port": 0,

@@ -103,6 +103,7 @@ class Settings(Section):
     concurrency: int = Field(32, ge=1, le=1024)
     repairer: str | None = None
     repairer_kind: Literal["output", "tool_call", "both"] | None = None
+    repairer_guarded: bool = True
     repairer_timeout: float = Field(300, gt=0, le=86_400)
     lookup_timeout: float = Field(30, gt=0, le=86_400)
     model: str | None = None

@@ -8,6 +8,7 @@ from typing import Any
 
 from mendgate.adapters.foreign import causes
 from mendgate.adapters.tool_errors import is_failure, read_tool_error
+from mendgate.client.guard.held import ToolFailed
 from mendgate.client.guard.tool import Tool
 from mendgate.errors import AttemptError, MendgateError, StoppedError
 from mendgate.records.failure import UNANSWERED, ToolFailure
@@ -19,6 +20,7 @@ from mendgate.values.exact import Json, same
 from mendgate.values.paths import ABSENT
 from mendgate.waiting import Stop
 
+FOR_THE_AGENT = "ToolFailed"
 NOT_MADE: Entry = {
     "error_type": "NotTried",
     "error_message": "Not tried: its caller had stopped waiting.",
@@ -130,6 +132,8 @@ class Calling:
 
     def _met(self, error: Any, key: _Key) -> Entry:
         entry = read_tool_error(error, sent_key=key.was_read)
+        if isinstance(error, ToolFailed):
+            entry |= {"error_type": FOR_THE_AGENT, "category": Category.PERMANENT, "effect": "none"}
         return entry if self._may_prove_refusal(error) else entry | {"effect": "unknown"}
 
     def _may_prove_refusal(self, error: Any) -> bool:

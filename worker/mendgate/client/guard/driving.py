@@ -9,17 +9,19 @@ from typing import Any, Literal, NotRequired, cast
 from typing_extensions import TypedDict
 
 from mendgate.catalogue.folder import FolderCatalogue
-from mendgate.client.guard.calling import Calling
+from mendgate.client.guard.calling import FOR_THE_AGENT, Calling
+from mendgate.client.guard.tool import Tool
 from mendgate.gate.decide import Decided, conclude, decide
 from mendgate.gate.policy import Policy
 from mendgate.gate.tools.case import CallCase
 from mendgate.gate.tools.codes import Cause, status_code
 from mendgate.gate.tools.decision import decide_call
+from mendgate.gate.tools.ways_back import ways_back
 from mendgate.records.envelope import Incoming
 from mendgate.records.failure import CANCELLED, PINNED, UNRECORDABLE, ToolFailure
 from mendgate.records.names import Action, Category, Reason, Route
 from mendgate.records.reading import MAX_RECORD_BYTES, validate
-from mendgate.records.result import Result
+from mendgate.records.result import Result, ToolDecision
 from mendgate.repairers.due import DueRepair, Entry, with_entry
 from mendgate.repairers.lookup import look_up
 from mendgate.repairers.task import RepairTask
@@ -102,15 +104,26 @@ class Driver:
         return look_up(start, decided, self.lookup_timeout)
 
     def _ended(self, decided: Decided, case: CallCase | None) -> Standing:
-        result, tool = decided.result, self.calling.tool
+        result = decided.result
         done = result["route"] == Route.REPAIRED
-        if case and case.unsafe_to_repeat and not (done or tool.one_request):
-            result["decision"]["recommended_next_steps"].append(  # type: ignore[typeddict-item]
-                f"If {tool.name} makes only one request, pass one_request=True to @client.tool."
-            )
+        if case:
+            _reword(decided, case, self.calling.tool)
         self.publish(decided, self.is_awaited or not done)
         no_effect = case is not None and case.in_doubt is None
         return Standing(ending="done" if done else "held", result=result, no_effect=no_effect)
+
+
+def _reword(decided: Decided, case: CallCase, tool: Tool) -> None:
+    """The gate speaks of reports and repairers, where this user has a decorator."""
+    decision, latest = cast(ToolDecision, decided.result["decision"]), case.latest.outcome
+    if latest.error_type == PINNED:
+        decision["failure_summary"] = latest.error_message or ""
+    elif case.unsafe_to_repeat and not case.succeeded:
+        theirs = [*ways_back(case, decided.ruling)]
+        steps = [step for step in decision["recommended_next_steps"] if step not in theirs]
+        steps.append(f"If calling {tool.name} twice does no harm, guard it with idempotent=True.")
+        own = [f"If {tool.name} makes only one request, guard it with one_request=True."]
+        decision["recommended_next_steps"] = steps + (theirs[1:] if tool.one_request else own)
 
 
 def _is_for_the_agent(case: CallCase) -> bool:
@@ -119,7 +132,12 @@ def _is_for_the_agent(case: CallCase) -> bool:
     if case.succeeded or case.unsafe_to_repeat or not case.budget.remains:
         return False
     if diagnosis.cause is Cause.DENIED:
-        return status_code(outcome.status) == "402"
+        return status_code(outcome.status) == "402" or outcome.error_type == FOR_THE_AGENT
+    if diagnosis.category is Category.UNKNOWN and not diagnosis.argument_fault:
+        # Nothing says that it will pass, and one retry has shown that it does not.
+        return any(
+            call.outcome.error_message == outcome.error_message for call in case.calls[-2:-1]
+        )
     is_final = diagnosis.argument_fault or diagnosis.category is Category.PERMANENT
     return is_final and outcome.error_type not in (CANCELLED, PINNED, UNRECORDABLE)
 
@@ -129,7 +147,7 @@ def _to_the_agent(decided: Decided) -> Decided:
     result, said = decided.result, decided.subject.failure
     assert isinstance(said, ToolFailure)
     error = (said, *(entry for entry in said.history or () if not entry.lookup))[-1].error_message
-    advice = f"{said.tool} was refused and did nothing: {error}\nChange the arguments, or give up."
+    advice = f"{said.tool} failed: {error}\nChange the arguments, or give up."
     decision = {
         **result["decision"],
         "decision": Action.REPAIR,

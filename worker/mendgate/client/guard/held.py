@@ -1,6 +1,8 @@
 """What a guarded call raises, and how a person's decision on it is found."""
 
+import asyncio
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from mendgate.client.arguments import require_seconds
@@ -13,7 +15,11 @@ from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.claims import began
 from mendgate.records.result import ToolDecision
+from mendgate.records.topology import STATE
+from mendgate.settings import load_settings
 from mendgate.values.exact import Json, loads
+
+_CALL_AGAIN = "Unless a worker has the tool, the next guarded call makes it."
 
 
 class ToolFailed(Exception):
@@ -29,6 +35,9 @@ class Held(Exception):
             f"tool again for this: tell the user that it is under review as {ticket.id}."
         )
         self.decision, self.ticket = decision, ticket
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Held, (self.decision, self.ticket)
 
 
 def records_of(cluster: Cluster, topic: str, failure_id: str, since: float) -> list[Json]:
@@ -47,13 +56,21 @@ class StoredTicket(Ticket[T]):
     def __str__(self) -> str:
         return self.id
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds no credentials, so its reader connects by its own settings."""
+        return _under_own_settings, (self.id,)
+
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        if not final and (now := self._now()):
+            return now
         for outcome in self._within(timeout):
             if outcome.final or not final:
                 return outcome
         raise self._late(timeout)
 
     async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        if not final and (now := await asyncio.to_thread(self._now)):
+            return now
         async for outcome in self._within(timeout):
             if outcome.final or not final:
                 return outcome
@@ -62,10 +79,26 @@ class StoredTicket(Ticket[T]):
     def cancel(self) -> bool:
         return cancel(self._cluster, self.id, began(self.id))
 
+    def _now(self) -> Outcome[T] | None:
+        """A retry that a person has asked for has no outcome until someone makes the call."""
+        if found := next(iter(self._outcomes), None):
+            return found
+        for action in records_of(self._cluster, STATE, self.id, began(self.id) or 0)[-1:]:
+            detail = f"{action['by']} has asked for another call. {_CALL_AGAIN}"
+            time, reason = datetime.fromisoformat(action["time"]), action["reason_code"]
+            return Outcome(
+                id=self.id, status="needs-repair", reason=reason, detail=detail, time=time
+            )
+        return None
+
     def _within(self, timeout: float | None) -> Outcomes[T]:
         require_seconds("timeout", timeout)
         return replace(self._outcomes, _wait=timeout)
 
     def _late(self, timeout: float | None) -> TimeoutError:
-        where = f"To see where it is: mendgate trace {self.id}"
+        where = f"Has a person asked for a retry? {_CALL_AGAIN} See: mendgate trace {self.id}"
         return TimeoutError(f'Failure "{self.id}" has not ended after {timeout:g} s. {where}')
+
+
+def _under_own_settings(failure_id: str) -> StoredTicket[Any]:
+    return StoredTicket(Cluster(load_settings()), failure_id)

@@ -9,6 +9,7 @@ import structlog
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import describe_bug
 from mendgate.records import headers, topology
+from mendgate.records.claims import began
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
 from mendgate.repairers.claimed import Claims
@@ -49,12 +50,13 @@ class RepairerRole(PooledRole):
         two_readings = 2 * pieces * (settings.model_timeout + settings.decision_timeout)
         self.longest_job = max(two_readings, settings.repairer_timeout if settings.repairer else 0)
         self._metrics, self._tracer = metrics, tracer
+        self._has_guarded_tools = settings.repairer_guarded
 
     def passes_over(self, record: Incoming) -> bool:
-        return _kind_of(record, read_due(record.value)) != self._kind
+        return not self._takes(record, read_due(record.value))
 
     def call_for(self, record: Incoming) -> tuple[str, Callable[[], Finished]] | None:
-        if _kind_of(record, due := read_due(record.value)) != self._kind:
+        if not self._takes(record, due := read_due(record.value)):
             return None
         peer = self._repairer.peer_for(due) if due else "no peer"
         return peer or ONLY_PEER, partial(self._traced, record, due)
@@ -69,6 +71,10 @@ class RepairerRole(PooledRole):
         self._repairer.stop()
         if self._claims:
             self._claims.log.stop()
+
+    def _takes(self, record: Incoming, due: DueRepair | None) -> bool:
+        is_the_guards = due and not self._has_guarded_tools and began(due.result["id"])
+        return _kind_of(record, due) == self._kind and not is_the_guards
 
     def _traced(self, record: Incoming, due: DueRepair | None) -> Finished:
         with self._tracer.hop("attempt", record) as (record, span):
