@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from mendgate.mending import mend
-from mendgate.mending.syntax.notations import notations
+from mendgate.mending.syntax.notations import NOTATIONS
 from mendgate.values.exact import same
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, TEXT, list_of, record
 from tools.fuzz.promises import checked
@@ -97,7 +97,7 @@ def test_a_call_whose_name_cannot_be_checked_scores_low(write):
 
 def test_each_notation_has_a_writer_for_the_property_tests():
     texts = [write("ship_box", VALUE) for write in WRITERS.values()]
-    assert all(any(map(notation.opening.search, texts)) for notation in notations())
+    assert all(any(map(notation.opening.search, texts)) for notation in NOTATIONS)
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,10 @@
 
 import json
 import random
-from unittest import mock
 
 import pytest
 
-from mendgate.mending import mend, phrases
+from mendgate.mending import mend
 from mendgate.mending.placeholders import may_be_placeholder
 from mendgate.mending.syntax.strict import is_plain
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, PAYMENT, TEXT, list_of, record
@@ -91,19 +90,3 @@ def test_a_declared_function_is_not_an_envelope(form):
 def test_the_quick_look_misses_no_placeholder(placeholder):
     assert may_be_placeholder(placeholder)
     assert not is_plain({"a": [placeholder]})
-
-
-def test_ruling_out_a_language_by_one_word_changes_no_verdict():
-    rng = random.Random(1)
-    words = ["here", "is", "the", "hier", "ist", "json", "corrected", "こちら", "です", "以下"]
-    words += ["结果", "是", "猫", "cat", "ref", "$ref", "a_b", "7", "_", "?"]
-    judge = phrases._is_harmless_sentence
-    harmless = 0
-    for _ in range(3000):
-        sentence = rng.choice([" ", " ", "", ", "]).join(rng.choices(words, k=rng.randint(1, 3)))
-        case = sentence, rng.random() < 0.5, frozenset(rng.sample(words, rng.randrange(4)))
-        with mock.patch.object(phrases, "_lacks_a_word", lambda *_: False):
-            expected = judge(*case)
-        assert judge(*case) == expected, case
-        harmless += expected
-    assert 300 < harmless < 2700

@@ -7,11 +7,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["mendgate.mending", "mendgate.schema"]):
-    from mendgate.mending.syntax.notations import notations
+    from mendgate.mending.syntax.notations import NOTATIONS
     from tools.fuzz.target import run
     from tools.fuzz.writers import WRITERS
 
-    FRAMES = [token for notation in notations() for token in notation.before + notation.after]
+    FRAMES = [token for notation in NOTATIONS for token in notation.before + notation.after]
 
 # atheris cannot see into regular expressions, so it is told the words that they look for.
 TOKENS = [

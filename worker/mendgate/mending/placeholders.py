@@ -116,7 +116,7 @@ def _names_a_slot(bracket: str, inside: str, key: str) -> bool:
     if not any(map(str.isalpha, said)) or (bracket == "(" and said.isascii()):
         return False
     if bracket in _TITLE_MARKS:
-        return fold(inside) == fold(key) or phrases.says_only("slots", said)
+        return fold(inside) == fold(key) or not phrases.without("slots", said).strip()
     unlisted = not _LISTED_SCRIPTS.search(said) if bracket == "[" else not said.isascii()
     return (
         fold(inside) == fold(key) or (bracket in "[{" and unlisted) or phrases.says("slots", said)

@@ -6,13 +6,12 @@ inside it may be a call to another tool, one argument of a call, or a thought.
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames, Standing
 from mendgate.mending.marks import INVISIBLE
-from mendgate.mending.syntax.notations import notations
+from mendgate.mending.syntax.notations import NOTATIONS
 from mendgate.mending.tree import NoAnswerError
 from mendgate.schema.wording import show
 from mendgate.values.faults import FaultKind
@@ -33,6 +32,8 @@ _MARK = deferred(
     re.VERBOSE,
 )
 _MARK_STARTS = re.compile(rf"[`~<\[✿{INVISIBLE}](?<!\[(?![/A-Z]))")
+_FRAME_STARTS = frozenset(token for notation in NOTATIONS for token in notation.before)
+_FRAME_ENDS = frozenset(token for notation in NOTATIONS for token in notation.after)
 _TURN_STARTS = deferred(
     r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
     r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
@@ -163,16 +164,12 @@ def _name_on(line: str, *, last: bool) -> str | None:
 def _is_known(mark: re.Match[str], labels: SchemaNames, before: bool) -> bool:
     if mark["invisible"] or (mark["fence"] and not mark["info"]):
         return True
-    if mark[0] in _frames(before) or (_TURN_STARTS if before else _TURN_ENDS).fullmatch(mark[0]):
+    frames, turns = (_FRAME_STARTS, _TURN_STARTS) if before else (_FRAME_ENDS, _TURN_ENDS)
+    if mark[0] in frames or turns.fullmatch(mark[0]):
         return True
     if mark["token"] or mark["attributes"] or "_" in (mark["word"] or ""):
         return False
     return labels.of_tag(_name(mark)) is Standing.NEUTRAL
-
-
-@cache
-def _frames(before: bool) -> frozenset[str]:
-    return frozenset(token for n in notations() for token in (n.before if before else n.after))
 
 
 def _name(mark: re.Match[str]) -> str:

@@ -69,7 +69,7 @@ def check_lead(lead: str, introduction: str, *, call: bool) -> None:
     """
     if phrases.is_harmless(lead, before=True):
         return
-    near = phrases.without_reassurances(phrases.matchable(introduction[-_NEAR:]))
+    near = phrases.without("no_objection", phrases.matchable(introduction[-_NEAR:]))
     near = near.translate(_WITHOUT_EMPHASIS).rstrip(" \t\r\n\0.:`。")
     *_, earlier, last = "", "", *_SENTENCE.split(_PARAGRAPH.split(near)[-1])
     both = f"{earlier}. {last}"
@@ -89,7 +89,7 @@ def _check_tail(tail: str) -> None:
         return
     if _refuses(tail):
         raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
-    said = phrases.without_reassurances(phrases.matchable(tail))
+    said = phrases.without("no_objection", phrases.matchable(tail))
     if any(phrases.says(topic, said) for topic in ("correction", "unreal", "left_out", "apology")):
         message = "the text after the answer corrects or qualifies it"
         raise NoAnswerError(FaultKind.AMBIGUOUS, message)

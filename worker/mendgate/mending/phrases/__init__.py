@@ -17,23 +17,18 @@ _FOLDER = Path(__file__).parent
 _LONGEST_HARMLESS = 600
 _BEFORE_WORDS = " \t\r\n\0/*#`_>(-.,;:"
 _SENTENCE_END = re.compile(r"(?<=[.!:;。\n\0])(?![0-9])")
-_WORD = re.compile(r"\w++(?:'\w++)?+")
-# Not "?", "~" or most emoji, which can take an answer back without a word.
-_PUNCTUATION = re.compile(r"""[\s\0.,:;!¡()*#_/>`'"“”«»、。「」–—✅✨👍😊🙂-]++""")
+# A mark counts as a word unless it is listed here: "?", "~" and most emoji can take an answer back.
+_WORD = re.compile(r"""\w++(?:'\w++)?+|[^\s\0.,:;!¡()*#/>`'"“”«»、。「」–—✅✨👍😊🙂-]""")
 
 
 class _Language(NamedTuple):
-    words_after: frozenset[str]
-    words_before: frozenset[str]
-    spaced: bool
+    harmless: frozenset[str]
+    separator: re.Pattern[str]
+    """What may stand between known names. Where words are not spaced, the harmless ones may."""
 
-
-class _Phrases(NamedTuple):
-    """One topic's phrases, in the languages that put spaces between words and in the others."""
-
-    spaced: re.Pattern[str]
-    unspaced: re.Pattern[str]
-    either: re.Pattern[str]
+    def has_all(self, words: set[str], known: frozenset[str]) -> bool:
+        others = words - self.harmless
+        return all(known.issuperset(self.separator.sub(" ", word).split()) for word in others)
 
 
 def matchable(text: str) -> str:
@@ -48,15 +43,21 @@ def _lowered(text: str) -> str:
 
 def says(topic: str, text: str) -> bool:
     """Whether `matchable` text holds one of the disowning phrases of a topic, in any language."""
-    return _found("disowning", topic, text)
+    return bool(_phrases("disowning", topic, text.isascii()).search(text))
 
 
-def says_only(topic: str, text: str) -> bool:
-    return not _without("disowning", topic, text).strip()
+def without(topic: str, text: str) -> str:
+    """`matchable` text less the disowning phrases of a topic."""
+    return _phrases("disowning", topic, text.isascii()).sub(" ", text)
 
 
 def presents_answer(text: str) -> bool:
-    return _found("vouching", "presenting", text)
+    return bool(_phrases("vouching", "presenting", text.isascii()).search(text))
+
+
+def without_courtesies(text: str) -> str:
+    """The text in lower case, less greetings and citations."""
+    return _phrases("vouching", "courtesies", text.isascii()).sub(" ", _lowered(text))
 
 
 def is_harmless(text: str, *, before: bool, known: frozenset[str] = frozenset()) -> bool:
@@ -64,122 +65,52 @@ def is_harmless(text: str, *, before: bool, known: frozenset[str] = frozenset())
 
     Some words, such as "corrected", are harmless only `before` the answer.
     """
-    return len(text) <= _LONGEST_HARMLESS and _is_harmless(text, before, known)
-
-
-@lru_cache(maxsize=1024)
-def _is_harmless(text: str, before: bool, known: frozenset[str]) -> bool:
-    return all(_is_harmless_sentence(sentence, before, known) for sentence in _sentences(text))
-
-
-@lru_cache(maxsize=16)
-def _sentences(text: str) -> list[str]:
-    """Kept, since a text that fails is judged again with the schema's words."""
-    return _SENTENCE_END.split(without_courtesies(text.lstrip(_BEFORE_WORDS)))
-
-
-def _is_harmless_sentence(sentence: str, before: bool, known: frozenset[str]) -> bool:
-    languages = map(_language, _codes("vouching"))
-    inside_known = " ".join(known)
-    needed = {w for w in _WORD.findall(sentence) if w.isalpha() and w not in inside_known}
-    return any(
-        _is_all_known(sentence, language, before, known)
-        for language in languages
-        if not _lacks_a_word(language, needed, before, inside_known)
+    return len(text) <= _LONGEST_HARMLESS and all(
+        any(language.has_all(words, known) for language in _languages(before))
+        for words in _sentences(text)
     )
 
 
-def _lacks_a_word(language: _Language, needed: set[str], before: bool, known: str) -> bool:
-    """True only where `_is_all_known` would be False, and much quicker."""
-    words = language.words_before if before else language.words_after
-    if language.spaced:
-        return not needed <= words
-    # Here a word may be taken apart, and only what is left of it has to be known.
-    return not set("".join(needed)).difference(known) <= _letters_of(words)
-
-
-@cache
-def _letters_of(words: frozenset[str]) -> frozenset[str]:
-    return frozenset("".join(words))
-
-
-def without_courtesies(text: str) -> str:
-    """The text in lower case, less greetings and citations."""
-    return _without("vouching", "courtesies", _lowered(text))
-
-
-def without_reassurances(text: str) -> str:
-    """`matchable` text less what only sounds like an objection, such as "nothing was guessed"."""
-    return _without("disowning", "no_objection", text)
+@lru_cache(maxsize=1024)
+def _sentences(text: str) -> list[set[str]]:
+    """The words of each. Kept, since models repeat their phrases and several checks ask."""
+    sentences = _SENTENCE_END.split(without_courtesies(text.lstrip(_BEFORE_WORDS)))
+    return [set(_WORD.findall(sentence)) for sentence in sentences]
 
 
 @cache
 def neutral_names(*topics: str) -> frozenset[str]:
     """The words that these topics list for the names of wrappers, tags or fields."""
-    lists = (_file("vouching", code).get(t, "") for code in _codes("vouching") for t in topics)
+    lists = (file.get(topic, "") for file in _files("vouching") for topic in topics)
     return frozenset(word for listed in lists for word in listed.split())
 
 
-def _is_all_known(sentence: str, language: _Language, before: bool, known: frozenset[str]) -> bool:
-    words = language.words_before if before else language.words_after
-    rest = _PUNCTUATION.sub(" ", _WORD.sub(lambda w: "" if w[0] in words else w[0], sentence))
-    if not language.spaced:
-        rest = _run_of(words).sub(" ", rest)
-    return known.issuperset(rest.split())
+@cache
+def _languages(before: bool) -> list[_Language]:
+    languages = []
+    for file in _files("vouching"):
+        also = file.get("words_before" if before else "words_after", "")
+        words = sorted(f"{file['words']} {also}".split(), key=len, reverse=True)
+        separators = "_" if file.get("spaced", True) else "|".join([*words, "_"])
+        languages.append(_Language(frozenset(words), deferred(f"{separators}|'")))
+    return languages
 
 
 @cache
-def _run_of(words: frozenset[str]) -> re.Pattern[str]:
-    return re.compile("|".join(sorted(words, key=lambda word: (-len(word), word))))
-
-
-@cache
-def _language(code: str) -> _Language:
-    file = _file("vouching", code)
-    words = frozenset(file["words"].split())
-    after, before = (words.union(file.get(k, "").split()) for k in ("words_after", "words_before"))
-    return _Language(after, before, file.get("spaced", True))
-
-
-def _found(kind: str, topic: str, text: str) -> bool:
-    phrases = _phrases(kind, topic)
-    return bool(phrases.spaced.search(text)) or _has_unspaced(phrases, text)
-
-
-def _without(kind: str, topic: str, text: str) -> str:
-    phrases = _phrases(kind, topic)
-    return (phrases.either if _has_unspaced(phrases, text) else phrases.spaced).sub(" ", text)
-
-
-def _has_unspaced(phrases: _Phrases, text: str) -> bool:
-    return not text.isascii() and bool(phrases.unspaced.search(text))
-
-
-@cache
-def _phrases(kind: str, topic: str) -> _Phrases:
+def _phrases(kind: str, topic: str, is_ascii: bool) -> re.Pattern[str]:
+    """Where a language puts no spaces between words, its phrases match anywhere."""
     spaced: list[str] = []
     unspaced: list[str] = []
-    for code in _codes(kind):
-        file = _file(kind, code)
+    for file in _files(kind):
         lines = file.get(topic, "").strip().splitlines()
         (spaced if file.get("spaced", True) else unspaced).extend(lines)
     whole_words = rf"(?<!\w)(?![ ,.])(?:{'|'.join(spaced) or '(?!)'})(?!(?<=\w)\w)"
-    anywhere = "|".join(unspaced) or "(?!)"
-    return _Phrases(*map(deferred, (whole_words, anywhere, f"{whole_words}|{anywhere}")))
+    return re.compile(whole_words if is_ascii else "|".join([whole_words, *unspaced]))
 
 
 @cache
-def _codes(kind: str) -> list[str]:
-    codes = (path.stem for path in (_FOLDER / kind).glob("*.toml"))
-    return sorted(codes, key=lambda code: (code != "en", code))
-
-
-@cache
-def _file(kind: str, code: str) -> dict[str, Any]:
-    return load(f"{kind}/{code}")
-
-
-def load(name: str) -> dict[str, Any]:
+def _files(kind: str) -> list[dict[str, Any]]:
     import tomllib  # Most outputs need no phrases.
 
-    return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    paths = sorted((_FOLDER / kind).glob("*.toml"), key=lambda path: (path.stem != "en", path))
+    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]

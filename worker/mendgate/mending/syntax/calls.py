@@ -1,22 +1,19 @@
-"""What the readers of call notations share: a tool's name, and arguments as JSON or in tags."""
+"""What the readers of call notations share."""
 
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.reader import Reading, ValueReader, read, repeated
+from mendgate.mending.syntax.reader import Reading, ValueReader, read
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
 from mendgate.schema.scalars import why_unusable
 from mendgate.schema.wording import clip
 from mendgate.values.faults import FaultKind
-from mendgate.values.limits import check_key
 
 TOOL = r"(?P<tool>[\w.-]{1,100}+)"
-KEY = r"(?P<key>[\w$@. -]{1,200}+)"
 _SPACE = re.compile(r"\s*+")
 _HALF_A_TAG = re.compile(r"\s*+(?:<[^<>]{0,250}+)?+\Z")
-_ONE_INDENTED_LINE = re.compile(r"\r?\n[ \t]*+([^\r\n]*+)\r?\n[ \t]++")
 
 
 class Notation(NamedTuple):
@@ -49,49 +46,12 @@ def json_arguments(
         return inner._replace(node=call.node, start=call.start, tool=call.tool)
     if text.startswith(closers, at):
         return as_call(opening, container({}, at), at)
-    flaw = stopped_at(text, at, "the call's arguments")
+    return broken_call(opening, at, "the call's arguments")
+
+
+def broken_call(opening: re.Match[str], at: int, expected: str) -> Reading:
+    flaw = stopped_at(opening.string, at, expected)
     return as_call(opening, gap(*flaw, "", at), at, lost=True)
-
-
-def tagged_arguments(
-    text: str,
-    opening: re.Match[str],
-    argument: re.Pattern[str],
-    argument_end: re.Pattern[str],
-    call_end: re.Pattern[str],
-    value_of: Callable[[str, re.Match[str]], Node],
-) -> Reading:
-    """Each value stands between `argument`, whose group `key` names it, and `argument_end`."""
-    fields: dict[str, Node] = {}
-    at, key, flaw = after_space(text, opening.end()), None, None
-    while not (closed := call_end.match(text, at)):
-        tag = argument.match(text, at)
-        if tag is None:
-            flaw = stopped_at(text, at, "an argument or the end of the call")
-            if key and flaw.kind is FaultKind.SYNTAX:
-                fields[key] = fields[key].as_gap(flaw.kind, "what follows may be part of this")
-            break
-        key = tag["key"].strip()
-        end = argument_end.search(text, tag.end())
-        node = value_of(text[tag.end() : end.start()], tag) if end else _cut(text, tag.end())
-        add_field(fields, key, node)
-        if end is None:
-            at = len(text)
-            break
-        at = after_space(text, end.end())
-    if flaw and flaw.kind is FaultKind.CUT_OFF:
-        at = len(text)
-    node = container(fields, opening.end(), (), flaw, unclosed=not closed)
-    return as_call(opening, node, closed.end() if closed else at, lost=not closed)
-
-
-def untyped(written: str, tag: re.Match[str]) -> Node:
-    """Text between tags. The schema will say whether it is a string."""
-    if line := _ONE_INDENTED_LINE.fullmatch(written):
-        written = line[1].rstrip()
-    elif written.count("\n") == 2 and written[0] == written[-1] == "\n":
-        written = written[1:-1]
-    return text_node(written, tag.end(), bare=True)
 
 
 def text_node(value: str, offset: int, *, bare: bool = False) -> Node:
@@ -100,10 +60,8 @@ def text_node(value: str, offset: int, *, bare: bool = False) -> Node:
     return Node(value, offset, bare=bare)
 
 
-def add_field(fields: dict[str, Node], key: str, node: Node) -> None:
-    check_key(key)
-    earlier = fields.pop(key, None)
-    fields[key] = repeated(key, earlier, node) if earlier else node
+def cut_text(written: str, offset: int) -> Node:
+    return gap(FaultKind.CUT_OFF, "the text ends inside this", clip(written, len(written)), offset)
 
 
 def stopped_at(text: str, at: int, expected: str) -> Flaw:
@@ -115,8 +73,3 @@ def stopped_at(text: str, at: int, expected: str) -> Flaw:
 
 def after_space(text: str, at: int) -> int:
     return _SPACE.match(text, at).end()  # type: ignore[union-attr]
-
-
-def _cut(text: str, start: int) -> Node:
-    written = text[start:].partition("<")[0].strip()
-    return gap(FaultKind.CUT_OFF, "the text ends inside this", clip(written, len(written)), start)

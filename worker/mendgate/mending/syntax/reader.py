@@ -210,15 +210,10 @@ class ValueReader:
             self.at, held.last_key = ellipsis.end(), None
             return
         key = self.key(held)
-        if key is None:
-            return
-        check_key(key)
-        held.last_key = None
-        self.skip(held)
-        node = self.value(Within.OBJECT, depth + 1)
-        if earlier := held.fields.pop(key, None):
-            node = repeated(key, earlier, node)
-        held.fields[key], held.last_key = node, key
+        if key is not None:
+            self.skip(held)
+            add_field(held.fields, key, self.value(Within.OBJECT, depth + 1))
+            held.last_key = key
 
     def key(self, held: OpenContainer) -> str | None:
         """Read a key and its colon, or stop."""
@@ -361,17 +356,21 @@ class ValueReader:
             held.flaw = Flaw(FaultKind.SYNTAX, f"found {found} in place of {expected}")
 
 
-def repeated(key: str, earlier: Node, later: Node) -> Node:
-    if earlier.whole and later.whole and earlier.written == later.written:
+def add_field(fields: dict[str, Node], key: str, node: Node) -> None:
+    check_key(key)
+    earlier = fields.pop(key, None)
+    fields[key] = _repeated(key, earlier, node) if earlier else node
+
+
+def _repeated(key: str, earlier: Node, later: Node) -> Node:
+    whole = earlier.whole and later.whole
+    if whole and earlier.written == later.written:
         # Stricter than `same`: 1.10 and 1.1 differ once they are read as strings.
         first, second = dumps(earlier.value, sort_keys=True), dumps(later.value, sort_keys=True)
         if first == second:
             return later.noting(Note(EditKind.REPEAT, key, "", earlier.offset))
     if later.flaw and later.flaw.kind is FaultKind.CUT_OFF:
         return gap(FaultKind.CUT_OFF, "the text ends while this is written again", "", later.offset)
-    both = (
-        f": {show(earlier.value)} and {show(later.value)}" if earlier.whole and later.whole else ""
-    )
-    return gap(
-        FaultKind.AMBIGUOUS, f"is written twice with different values{both}", "", later.offset
-    )
+    both = f": {show(earlier.value)} and {show(later.value)}" if whole else ""
+    message = f"is written twice with different values{both}"
+    return gap(FaultKind.AMBIGUOUS, message, "", later.offset)

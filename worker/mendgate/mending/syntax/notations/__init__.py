@@ -1,20 +1,12 @@
-"""Notations other than JSON. Each module here is one, and defines a `NOTATION`.
+"""Notations other than JSON.
 
 A reader raises nothing but TooLargeError. What it cannot read is a gap or a lost reading.
 """
 
-from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
-
-from mendgate.mending.syntax.calls import Notation
+from mendgate.mending.syntax.notations import fenced_yaml, headed, pythonic, tagged
 from mendgate.mending.syntax.reader import Reading
 
-
-@cache
-def notations() -> list[Notation]:
-    modules = (import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))
-    return [module.NOTATION for module in modules]
+NOTATIONS = (*headed.NOTATIONS, *tagged.NOTATIONS, fenced_yaml.NOTATION, pythonic.NOTATION)
 
 
 class Openings:
@@ -22,7 +14,7 @@ class Openings:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        likely = (n for n in notations() if n.hint is None or n.hint.search(text))
+        likely = (n for n in NOTATIONS if n.hint is None or n.hint.search(text))
         self._next = [(n, opening) for n in likely if (opening := n.opening.search(text))]
 
     def read_first(self, start: int, limit: int) -> Reading | None:

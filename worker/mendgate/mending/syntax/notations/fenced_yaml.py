@@ -9,9 +9,9 @@ from typing import Any
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax.bare import groups_thousands
-from mendgate.mending.syntax.calls import Notation, add_field, text_node
+from mendgate.mending.syntax.calls import Notation, text_node
 from mendgate.mending.syntax.escapes import needs_care
-from mendgate.mending.syntax.reader import Reading
+from mendgate.mending.syntax.reader import Reading, add_field
 from mendgate.mending.syntax.strict import parse_strictly
 from mendgate.mending.tree import Node, Note, container, gap
 from mendgate.values.faults import FaultKind

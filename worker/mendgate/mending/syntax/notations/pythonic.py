@@ -7,25 +7,25 @@ import re
 
 from mendgate.mending.syntax.calls import (
     Notation,
-    add_field,
     after_space,
     as_call,
+    broken_call,
     stopped_at,
     text_node,
 )
-from mendgate.mending.syntax.reader import Reading, ValueReader
+from mendgate.mending.syntax.reader import Reading, ValueReader, add_field
 from mendgate.mending.syntax.strings import Within
-from mendgate.mending.tree import Flaw, Node, container, gap
+from mendgate.mending.tree import Node, container
 from mendgate.values.faults import FaultKind
 from mendgate.values.patterns import deferred
 
-_KEY = re.compile(r"([^\W\d]\w{0,200}+)\s*+=(?!=)\s*+")
-_TRIPLE_QUOTED = re.compile(r"""("{3}|'{3})([^\\]*?)\1""")
-_ENDS_LINE = re.compile(r"[ \t\r;]*+(?:\Z|[\n<`])")
+_KEY = deferred(r"([^\W\d]\w{0,200}+)\s*+=(?!=)\s*+")
+_TRIPLE_QUOTED = deferred(r"""("{3}|'{3})([^\\]*?)\1""")
+_ENDS_LINE = deferred(r"[ \t\r;]*+(?:\Z|[\n<`])")
 
 
 def _read(text: str, opening: re.Match[str]) -> Reading:
-    reader = ValueReader(text, after_space(text, opening.end()), depth=0)
+    reader = ValueReader(text, after_space(text, opening.end()))
     if text.startswith(("{", "**{"), reader.at):
         reader.at = text.index("{", reader.at)
         node = reader.value(Within.CALL, 0)
@@ -34,10 +34,10 @@ def _read(text: str, opening: re.Match[str]) -> Reading:
     for closer in ")" + ")" * bool(opening["printed"]) + "]" * bool(opening["listed"]):
         at = after_space(text, reader.at)
         if not reader.lost and not text.startswith(closer, at):
-            return _spoiled(opening, node, stopped_at(text, at, "the end of the one call"), at)
+            return _spoiled(opening, node, at, "the end of the one call")
         reader.at = reader.at if reader.lost else at + 1
     if not reader.lost and not _ENDS_LINE.match(text, reader.at):
-        return _spoiled(opening, node, stopped_at(text, reader.at, "a line break"), reader.at)
+        return _spoiled(opening, node, reader.at, "a line break")
     call = as_call(opening, node, reader.at, lost=reader.lost)
     return call._replace(commented=reader.commented, irregular=reader.irregular)
 
@@ -62,11 +62,12 @@ def _named_arguments(reader: ValueReader) -> Node:
     return container(fields, start, unclosed=reader.lost)
 
 
-def _spoiled(opening: re.Match[str], node: Node, flaw: Flaw, at: int) -> Reading:
+def _spoiled(opening: re.Match[str], node: Node, at: int, expected: str) -> Reading:
     """Half a call keeps its whole arguments. One that goes on as something else keeps none."""
+    flaw = stopped_at(opening.string, at, expected)
     if flaw.kind is FaultKind.CUT_OFF and node.members is not None:
         return as_call(opening, container(node.members, node.offset, (), flaw), at, lost=True)
-    return as_call(opening, gap(*flaw, "", at), at, lost=True)
+    return broken_call(opening, at, expected)
 
 
 NOTATION = Notation(
