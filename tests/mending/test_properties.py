@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mendgate.mending import Gap, mend
-from mendgate.mending.syntax.strict import is_plain
 from mendgate.values.exact import dumps, same
 from mendgate.values.paths import leaves, value_at
 from tests.mending.schemas import record
@@ -41,7 +40,7 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
     max_leaves=8,
 )
-documents = st.dictionaries(keys, values, min_size=1, max_size=4).filter(is_plain)
+documents = st.dictionaries(keys, values, min_size=1, max_size=4)
 documents = documents.filter(lambda value: mend(value, True).ok)  # Random text may be damaged.
 WRAPPINGS = [
     *("%s", "```json\n%s\n```", "Here it is:\n%s\nHope that helps.", "\ufeff%s"),

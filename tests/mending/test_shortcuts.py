@@ -6,8 +6,7 @@ import random
 import pytest
 
 from mendgate.mending import mend
-from mendgate.mending.placeholders import may_be_placeholder
-from mendgate.mending.syntax.strict import is_plain
+from mendgate.mending.placeholders import is_placeholder
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, PAYMENT, TEXT, list_of, record
 from tools.fuzz.promises import alike, checked, the_long_way
 
@@ -88,5 +87,4 @@ def test_a_declared_function_is_not_an_envelope(form):
     ],
 )
 def test_the_quick_look_misses_no_placeholder(placeholder):
-    assert may_be_placeholder(placeholder)
-    assert not is_plain({"a": [placeholder]})
+    assert is_placeholder(placeholder, "id")

@@ -1,4 +1,4 @@
-"""When two spellings are the same name."""
+"""When two spellings are the same name, and whether a value has any of a schema's names."""
 
 import re
 from functools import lru_cache
@@ -9,6 +9,7 @@ from mendgate.schema.places import Place
 from mendgate.values.exact import Json
 from mendgate.values.paths import values_under
 
+_WRAPPER_DEPTH = 3
 _PADDING = " \t\r\n\u00a0\u3000" + INVISIBLE
 # Only between letters or digits: "A-" is not "A", "_id" is not "id", and "1-2" is not "1 2".
 _BOUNDARY = re.compile(
@@ -67,3 +68,23 @@ def _by_style(place: Place) -> dict[str | tuple[str, ...], list[str]]:
             groups.setdefault(member.lower(), []).append(member)
             groups.setdefault(split_name(member), []).append(member)
     return groups
+
+
+def shares_a_key(value: Json, schema: Schema) -> bool:
+    declared = schema.root.declared
+    if not isinstance(value, dict):
+        return False
+    return not declared.isdisjoint(value) or any(fold(key) in by_fold(declared) for key in value)
+
+
+def concerns(value: Json, schema: Schema, depth: int = 0) -> bool:
+    """Whether it is, or wraps, an attempt at an answer."""
+    root = schema.root
+    if not value or not isinstance(value, dict | list):
+        return False
+    if isinstance(value, list) and root.admits("array") and not root.declared:
+        return True
+    if isinstance(value, dict) and (shares_a_key(value, schema) or not root.declared):
+        return True
+    inner = value.values() if isinstance(value, dict) else value
+    return depth < _WRAPPER_DEPTH and any(concerns(item, schema, depth + 1) for item in inner)

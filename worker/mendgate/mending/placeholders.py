@@ -7,13 +7,9 @@ from mendgate.mending import phrases
 from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
-from mendgate.schema.wording import show
 from mendgate.values.exact import Json
-from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, leaves
 from mendgate.values.patterns import deferred
-
-ELLIPSES = frozenset({"...", "…"})
 
 _LONGEST = 100
 _HTML = "a|b|i|p|s|u|br|hr|em|li|ol|ul|td|th|tr|h[1-6]|div|span|html|head|body|img|table|script"
@@ -36,8 +32,10 @@ _PLACEHOLDER = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-# How a placeholder that begins with a letter begins, unless it ends in X. Keep it in step.
-_PLACEHOLDER_STARTS = frozenset({"xxx", "you", "rep", "pla", "etc", "ins", "yyy"})
+# A quick look, which no placeholder passes. Keep it in step with the other two patterns.
+_LIKE_A_VALUE = re.compile(
+    r"(?!(?i:x|you|rep|pla|etc|ins|yyy|str))[A-Za-z0-9].*+(?<=[!-~])(?<![\])XY])", re.DOTALL
+)
 # Each of these is a placeholder or a value, by what it says and by the field that holds it.
 _MARKED = re.compile(
     r"""\s*+(?:
@@ -63,32 +61,24 @@ _TYPE_WORDS = frozenset({"string", "number", "integer", "boolean", "object", "ar
 _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"})
 
 
-def is_placeholder(text: str, key: str | int = "") -> bool:
-    if text == "string":
-        return isinstance(key, str) and not _NAMES_A_TYPE.search(key)
-    if not may_be_placeholder(text):
+def is_placeholder(text: str, key: str = "") -> bool:
+    if _LIKE_A_VALUE.match(text):
         return False
-    marked = _MARKED.fullmatch(text := _usual(text))
-    if not marked or text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text) or _elides(text):
-        return True
-    if marked["bracket"]:
-        return _names_a_slot(marked["bracket"], marked["inside"], str(key))
-    if marked["variable"]:
-        variable = marked["variable"].strip("_").replace(".", "_")
-        return _is_unfilled(variable, str(key), braced="{" in text)
-    return not _HOLDS_CODE.search(" ".join(split_name(str(key))))
-
-
-def may_be_placeholder(text: str) -> bool:
-    """Whether it is a placeholder under some key."""
+    if text == "string":
+        return not _NAMES_A_TYPE.search(key)
     if len(text) > _LONGEST:
         return text.endswith(_SHORTENED)
-    text = _usual(text)
-    if text == "string" or text.endswith(_SHORTENED):
+    text = unicodedata.normalize("NFKC", text)
+    if text.endswith(_SHORTENED) or _PLACEHOLDER.fullmatch(text) or _elides(text):
         return True
-    if _starts_like_a_value(text):
+    if not (marked := _MARKED.fullmatch(text)):
         return False
-    return bool(_PLACEHOLDER.fullmatch(text) or _MARKED.fullmatch(text)) or _elides(text)
+    if marked["bracket"]:
+        return _names_a_slot(marked["bracket"], marked["inside"], key)
+    if marked["variable"]:
+        variable = marked["variable"].strip("_").replace(".", "_")
+        return _is_unfilled(variable, key, braced="{" in text)
+    return not _HOLDS_CODE.search(" ".join(split_name(key)))
 
 
 def _elides(text: str) -> bool:
@@ -98,16 +88,6 @@ def _elides(text: str) -> bool:
     said = phrases.matchable(text)
     omits = any(phrases.says(topic, said) for topic in ("left_out", "omission", "maybe_omission"))
     return omits and phrases.says("members", said)
-
-
-def _starts_like_a_value(text: str) -> bool:
-    start = text[:3]
-    is_word = start.isascii() and start.isalnum()
-    return is_word and start.lower() not in _PLACEHOLDER_STARTS and text[-1] != "X"
-
-
-def _usual(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)
 
 
 def _names_a_slot(bracket: str, inside: str, key: str) -> bool:
@@ -132,34 +112,6 @@ def _is_unfilled(variable: str, key: str, *, braced: bool) -> bool:
     telling = (name, field) if variable.isupper() else (name,) if braced else ()
     is_slot = any(phrases.says("slots", " ".join(parts)) for parts in telling)
     return is_slot or not set(name).isdisjoint(field)
-
-
-def without_placeholders(node: Node, schema: Schema, path: Path = ()) -> Node:
-    """Turn each placeholder into a gap, unless the schema lists it as a value."""
-    value = node.value
-    if isinstance(value, str):
-        key = next((step for step in reversed(path) if isinstance(step, str)), "")
-        if is_placeholder(value, key) and not _is_meant(value, schema, path):
-            return node.as_gap(FaultKind.INVALID, f"found the placeholder {show(value)}")
-        return node
-    changes = {}
-    for step, inner in node.marked():
-        kept = inner
-        kind = type(inner.value)
-        if kind is dict or kind is list or (kind is str and may_be_placeholder(inner.value)):
-            kept = without_placeholders(inner, schema, (*path, step))
-        if step in ELLIPSES:
-            kept = kept.as_gap(FaultKind.INVALID, "found an ellipsis for a key")
-        if kept is not inner:
-            changes[step] = kept
-    if not changes or isinstance(value, dict):
-        return node.replacing(changes)
-    # A placeholder may stand for any number of items, so later positions are unknown.
-    items = [changes.get(step, inner) for step, inner in node.steps()]
-    gaps = [int(step) for step, item in changes.items() if item.is_gap]
-    shortened = node.holding(items[: gaps[0] + 1] if gaps else items)
-    shortened.unclosed |= bool(gaps)
-    return shortened
 
 
 def is_template(node: Node) -> bool:
@@ -187,7 +139,7 @@ def echoes_schema(value: Json, schema: Schema) -> bool:
     )
 
 
-def _is_meant(text: str, schema: Schema, path: Path) -> bool:
+def is_meant(text: str, schema: Schema, path: Path) -> bool:
     """XXX is a currency's code, and "$name" under "$project" is a field in a query."""
     if text == "XXX":
         branches = schema.branches_at(path)
@@ -195,10 +147,4 @@ def _is_meant(text: str, schema: Schema, path: Path) -> bool:
         names = (word for step in path[-2:] for word in split_name(str(step)))
         if _TAKES_XXX.search(" ".join([*names, *about]).lower()):
             return True
-    in_a_query = text.startswith("$") and any(str(step).startswith("$") for step in path)
-    return in_a_query or is_listed(text, schema, path)
-
-
-def is_listed(text: str, schema: Schema, path: Path) -> bool:
-    branches = schema.branches_at(path)
-    return any(text in branch.get("enum", ()) or branch.get("const") == text for branch in branches)
+    return text.startswith("$") and any(str(step).startswith("$") for step in path)

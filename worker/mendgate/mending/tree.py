@@ -91,11 +91,6 @@ class Node:
     def is_gap(self) -> bool:
         return self.flaw is not None and self.members is None
 
-    @property
-    def strict_text(self) -> str | None:
-        """A text that spells, as strict JSON, every member that is not `marked`."""
-        return None
-
     def fits(self, place: Place) -> bool:
         """Whether it is whole and valid there."""
         if self.checked is not place:
@@ -107,7 +102,7 @@ class Node:
         return steps_of(self.members or ())
 
     def marked(self) -> "Iterable[tuple[Step, Node]]":
-        """The members that may hold a note, a flaw or a placeholder."""
+        """The members that may hold a note or a flaw."""
         return steps_of(self.members or ())
 
     def member(self, step: Step) -> "Node":

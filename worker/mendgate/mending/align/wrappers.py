@@ -3,8 +3,8 @@
 from mendgate.mending.align.aligner import decoded
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import Standing, ToolNames, labels_of
+from mendgate.mending.names import shares_a_key
 from mendgate.mending.placeholders import echoes_schema
-from mendgate.mending.relevance import shares_a_key
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, container
 from mendgate.schema import Schema
 from mendgate.values.exact import dumps

@@ -4,8 +4,10 @@ import re
 
 from mendgate.mending.align.aligner import unplaced
 from mendgate.mending.extract.candidates import find_candidates
-from mendgate.mending.extract.choice import choose, with_comments
+from mendgate.mending.extract.choice import choose
+from mendgate.mending.extract.comments import with_comments
 from mendgate.mending.extract.lines import as_one_list
+from mendgate.mending.extract.prose import check_lead, removals
 from mendgate.mending.extract.responses import response_in
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
@@ -74,8 +76,6 @@ def _from_response(outer: Node, response: Response, schema: Schema, names: ToolN
     else:
         node = _arguments(given[0], outer, schema, ending, names)
     if words.strip():
-        from mendgate.mending.extract.prose import check_lead, removals  # Slow to import.
-
         check_lead(words, words, call=True)
         node = node.noting(*removals(words, 0, labels, before=True))
     return node.noting(*(Note(EditKind.UNKNOWN_WRAPPER, name, "") for name in unchecked[:1]))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from mendgate.mending import marks
 from mendgate.mending.align.untyped import give_types
 from mendgate.mending.extract.shortcuts import from_brackets
-from mendgate.mending.relevance import concerns
+from mendgate.mending.names import concerns
 from mendgate.mending.syntax.notations import Openings
 from mendgate.mending.syntax.reader import Reading, read
 from mendgate.schema import Schema

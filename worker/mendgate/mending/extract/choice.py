@@ -1,20 +1,18 @@
-"""Choose the one answer among the candidates, or say why there is none.
-
-The modules that weigh words are slow to import, so they load with the first text that has any.
-"""
+"""Choose the one answer among the candidates, or say why there is none."""
 
 import re
-from typing import NamedTuple
 
 from mendgate.mending import marks
 from mendgate.mending.align.aligner import align
 from mendgate.mending.extract.candidates import Search
+from mendgate.mending.extract.comments import with_comments
+from mendgate.mending.extract.prose import Around, check_around, removals
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames
+from mendgate.mending.names import concerns
 from mendgate.mending.placeholders import echoes_schema, is_template
-from mendgate.mending.relevance import concerns
 from mendgate.mending.syntax.reader import Reading
-from mendgate.mending.tree import NoAnswerError, Node, Note, SeveralCallsError
+from mendgate.mending.tree import NoAnswerError, Note, SeveralCallsError
 from mendgate.schema import Schema
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
@@ -28,17 +26,12 @@ _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
 _EMPTY = re.compile(r"\{\s*+\}\s*+")
-_ONE_FENCE = re.compile(r"[ \n]*+(```(?:json)?+)[ \n]*+")
-_ONLY_FENCES = re.compile(r"(?:\s++|```(?:json\b|(?!\w)))*+")
 
 
-class Choice(NamedTuple):
-    reading: Reading
-    notes: tuple[Note, ...]
-    """The edits that set the answer free of what was around it."""
-
-
-def choose(text: str, search: Search, schema: Schema, labels: SchemaNames) -> Choice:
+def choose(
+    text: str, search: Search, schema: Schema, labels: SchemaNames
+) -> tuple[Reading, list[Note]]:
+    """The answer, and the edits that set it free of what was around it."""
     if search.ends_in_reasoning:
         message = "the text ends inside its reasoning, before any answer"
         raise NoAnswerError(FaultKind.CUT_OFF, message)
@@ -51,14 +44,10 @@ def choose(text: str, search: Search, schema: Schema, labels: SchemaNames) -> Ch
         raise NoAnswerError(FaultKind.UNREADABLE, message)
     unchecked = [c for c in real if c.tool and not labels.check_tool(c.tool)]
     _check_agreement(text, real, schema)
-    lead, introduction, tail = _words_around(text, search, rivals, real)
-    if (lead or tail) and not _ONLY_FENCES.fullmatch(lead + tail):
-        from mendgate.mending.extract.prose import Around, check_around
-
-        check_around(text, Around(lead, introduction, tail), real[0], schema, labels)
+    check_around(text, _words_around(text, search, rivals, real), real[0], schema, labels)
     notes = empty + _notes(text, search, rivals, real, labels)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
-    return Choice(real[0], tuple(notes))
+    return real[0], notes
 
 
 def _without_empty_opening(text: str, search: Search) -> list[Note]:
@@ -72,29 +61,22 @@ def _without_empty_opening(text: str, search: Search) -> list[Note]:
     return [Note(EditKind.EMPTY_OBJECT, "{}", "", empty.start)]
 
 
-def _words_around(
-    text: str, search: Search, rivals: list[Reading], real: list[Reading]
-) -> tuple[str, str, str]:
-    """What comes before the answer, the end of that which introduces it, and what comes after."""
+def _words_around(text: str, search: Search, rivals: list[Reading], real: list[Reading]) -> Around:
     first, last = real[0], real[-1]
     end = first.end if last.lost and not last.lacks_only_brace else len(text)
     if len(search.candidates) == 1 and not search.asides:
         lead = text[search.start : first.start]
-        return lead, lead, text[first.end : end]
+        return Around(lead, lead, text[first.end : end])
     if rivals[-1] is not last and (heading := _NEW_PROMPT.search(text, last.end, rivals[-1].start)):
         # The model ran on and wrote the next prompt, from its heading to its template.
         end = heading.start()
     # A short list, such as [3], may be a citation or an offer, so it stays among the words.
-    values = [c for c in search.candidates if c.end - c.start > 12 or _is_among(c, rivals)]
+    values = [c for c in search.candidates if c.end - c.start > 12 or c in rivals]
     ignored = sorted([*search.asides, *((c.start, c.end) for c in values)])
     templates = [c.end for c in rivals if c.end <= first.start]
     lead = _prose(text, search.start, first.start, ignored)
     introduction = _prose(text, templates[-1], first.start, ignored) if templates else lead
-    return lead, introduction, _prose(text, first.end, end, ignored)
-
-
-def _is_among(candidate: Reading, rivals: list[Reading]) -> bool:
-    return any(rival is candidate for rival in rivals)
+    return Around(lead, introduction, _prose(text, first.end, end, ignored))
 
 
 def _notes(
@@ -105,7 +87,7 @@ def _notes(
     spans = [(first.start, first.end), (len(text), 0)]
     if search.asides or len(rivals) > 1:
         copies = [(c.start, c.end) for c in real[1:]]
-        templates = [(c.start, c.end) for c in rivals if not _is_among(c, real)]
+        templates = [(c.start, c.end) for c in rivals if c not in real]
         notes += [Note(EditKind.UNKNOWN_PROSE, text[a:b], "", a) for a, b in templates]
         notes += [Note(EditKind.REASONING, text[a:b], "", a) for a, b in search.asides]
         notes += [Note(EditKind.REPEAT, text[a:b], "", a) for a, b in copies]
@@ -115,19 +97,9 @@ def _notes(
     at = search.start
     for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
-            notes += _removals(text[at:start], at, labels, before=at < first.end)
+            notes += removals(text[at:start], at, labels, before=at < first.end)
         at = end
     return notes
-
-
-def _removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> list[Note]:
-    if not around.strip(" \t\r\n"):
-        return []
-    if fence := _ONE_FENCE.fullmatch(around):
-        return [Note(EditKind.FENCE, fence[1], "", offset + fence.start(1))]
-    from mendgate.mending.extract.prose import removals
-
-    return removals(around, offset, labels, before=before)
 
 
 def _before(text: str, candidate: Reading) -> str:
@@ -194,15 +166,6 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
     if all(calls) and not schema.root.admits("array"):
         raise SeveralCallsError(len(rivals))
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
-
-
-def with_comments(text: str, reading: Reading, node: Node) -> Node:
-    """The reading's node, once its comments are weighed."""
-    if not reading.commented:
-        return node
-    from mendgate.mending.extract.comments import weigh_comments
-
-    return weigh_comments(text, node)
 
 
 def _starts_again(text: str, broken: Reading) -> bool:

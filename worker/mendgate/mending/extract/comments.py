@@ -6,6 +6,7 @@ from functools import lru_cache
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import split_name
+from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import Flaw, Node, Note, Step, container
 from mendgate.schema.wording import clip
 from mendgate.values.faults import FaultKind
@@ -13,11 +14,16 @@ from mendgate.values.faults import FaultKind
 _NEAR = 200
 
 
-def weigh_comments(text: str, node: Node) -> Node:
+def with_comments(text: str, reading: Reading, node: Node) -> Node:
+    """The reading's node, once its comments are weighed."""
+    return _weighed(text, node) if reading.commented else node
+
+
+def _weighed(text: str, node: Node) -> Node:
     """Make a gap of each value that a comment disowns, and vouch for the harmless comments."""
     if node.members is None:
         return node
-    node = node.replacing({step: weigh_comments(text, inner) for step, inner in node.marked()})
+    node = node.replacing({step: _weighed(text, inner) for step, inner in node.marked()})
     if all(note.kind is not EditKind.UNKNOWN_COMMENT for note in node.notes):
         return node
     members, flaw, notes = list(node.steps()), node.flaw, []

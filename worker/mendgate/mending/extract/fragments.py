@@ -5,17 +5,18 @@ import re
 from mendgate.mending.marks import ELLIPSIS
 from mendgate.mending.tree import NoAnswerError
 from mendgate.values.faults import FaultKind
+from mendgate.values.patterns import deferred
 
-EXTRA_CLOSERS = re.compile(r"(?:\s*+[}\]])++")
+EXTRA_CLOSERS = deferred(r"(?:\s*+[}\]])++")
 _NEAR = 200
 _KEY = r"""["'][\w -]{1,80}+["'][ \t]*+:"""
-_HEAD = re.compile(rf"(?:{_KEY}|[\[{{]|[\"}}\]],|\{{[^{{}}]{{0,80}}:)\s*+\Z")
-_MORE_MEMBERS = re.compile(
+_HEAD = deferred(rf"(?:{_KEY}|[\[{{]|[\"}}\]],|\{{[^{{}}]{{0,80}}:)\s*+\Z")
+_MORE_MEMBERS = deferred(
     rf"""[\s}}\]]*+(?:,?\s*+{_KEY}|,\s*+(?:["'{{\[]|-?[0-9.]++\s*+(?:,|\Z)|\w++:|\Z)|,?\s*+{ELLIPSIS})"""
     r"""|["']|[ \t]*+[+*|][ \t]*+[0-9{\["]"""
 )
-_STRAY_END = re.compile(r"""["'][ \t]*+\}|"\s*+[}\]]|\n[ \t]*+\}""")
-_NEW_BLOCK = re.compile(
+_STRAY_END = deferred(r"""["'][ \t]*+\}|"\s*+[}\]]|\n[ \t]*+\}""")
+_NEW_BLOCK = deferred(
     r"(?:```[ \t]*+json|<tool_call>|(?:answer|version|json|final)\W{0,2}:\W{0,2})\Z", re.IGNORECASE
 )
 

@@ -14,7 +14,7 @@ from mendgate.mending.extract.markup import (
 )
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.labels import SchemaNames
-from mendgate.mending.relevance import concerns
+from mendgate.mending.names import concerns
 from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import NoAnswerError, Note
 from mendgate.schema import Schema
@@ -22,6 +22,8 @@ from mendgate.values.faults import FaultKind
 
 _NEAR = 600
 _OPENING = 200
+_ONE_FENCE = re.compile(r"[ \n]*+(```(?:json)?+)[ \n]*+")
+_ONLY_FENCES = re.compile(r"(?:\s++|```(?:json\b|(?!\w)))*+")
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = re.compile(r"[.!?](?<!e\.g.)(?<!z\.b.)\s|。")
 _WITHOUT_EMPHASIS = str.maketrans("", "", "()*")
@@ -38,20 +40,18 @@ class Around(NamedTuple):
 def check_around(
     text: str, around: Around, answer: Reading, schema: Schema, labels: SchemaNames
 ) -> None:
+    if _ONLY_FENCES.fullmatch(around.lead + around.tail):
+        return
     value = answer.node.value
     check_whole(around.lead, around.tail, "[" if isinstance(value, list) else "{")
     check_nothing_opens(around.tail, labels)
-    lead, tail = (
-        words_of(around.lead, labels, before=True),
-        words_of(around.tail, labels, before=False),
-    )
+    lead = words_of(around.lead, labels, before=True)
+    tail = words_of(around.tail, labels, before=False)
     if not (lead + tail).strip():
         return
     check_markup(lead, tail, labels)
     if lead.strip():
-        introduction = lead
-        if around.introduction is not around.lead:
-            introduction = words_of(around.introduction, labels, before=True)
+        introduction = words_of(around.introduction, labels, before=True)
         check_lead(lead, introduction, call=bool(answer.tool))
     if answer.tool is None:
         check_addressee(lead, tail, text[answer.start : answer.end], labels)
@@ -97,6 +97,10 @@ def _check_tail(tail: str) -> None:
 
 def removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> list[Note]:
     """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
+    if not around.strip(" \t\r\n"):
+        return []
+    if fence := _ONE_FENCE.fullmatch(around):
+        return [Note(EditKind.FENCE, fence[1], "", offset + fence.start(1))]
     notes = []
     if not before and (closers := EXTRA_CLOSERS.match(around)):
         notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))

@@ -4,7 +4,7 @@ import re
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax.bare import PYTHON_WORDS, has_grouped_list, literal
-from mendgate.mending.syntax.strict import StrictNode, is_plain, read_strict
+from mendgate.mending.syntax.strict import StrictNode, read_strict, within_limits
 from mendgate.mending.tree import Node, Note, Step, steps_of
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
@@ -26,7 +26,7 @@ def may_be_strict(text: str) -> bool:
 
 def from_strict(text: str, value: Json) -> Node | None:
     """An object or list that parsed as it stands."""
-    if type(value) not in (dict, list) or not is_plain(value):
+    if type(value) not in (dict, list) or not within_limits(value):
         return None
     if "[" in text and has_grouped_list(text):
         return None

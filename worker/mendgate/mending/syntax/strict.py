@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
-from mendgate.mending.placeholders import ELLIPSES, may_be_placeholder
 from mendgate.mending.syntax.bare import THOUSANDS
 from mendgate.mending.syntax.escapes import needs_care
 from mendgate.mending.tree import Members, Node, Note, Step, steps_of
@@ -23,8 +22,6 @@ _scan = json.JSONDecoder(parse_float=len).scan_once  # type: ignore[attr-defined
 _TO_FIELD = re.compile(r'[\s,]*+"(?:[^"\\]++|\\.)*+"[\s:]*+')
 _TO_ITEM = re.compile(r"[\s,]*+")
 _SMALL = 2**29
-# A placeholder that begins with one of these ends in "[truncated]", "(truncated)", XX or YYYY.
-_SAFE = frozenset("0123456789ABCDFGHJKLMNOQSTUVWZabcdfghjklmnoqtuvwz")
 
 
 def parse_strictly(text: str) -> Json:
@@ -49,31 +46,19 @@ def read_strict(text: str, start: int, end: int, depth: int = 0) -> "StrictNode 
     value = parse_strictly(stretch)
     if value is ABSENT or needs_care(stretch) or ("[" in stretch and THOUSANDS.search(stretch)):
         return None
-    return StrictNode(text, start, value) if is_plain(value, depth) else None
+    return StrictNode(text, start, value) if within_limits(value, depth) else None
 
 
-def is_plain(value: Json, depth: int = 0) -> bool:
-    """Whether a strictly parsed value is within the limits and holds nothing like a placeholder."""
-    items: Iterable[Json]
-    if type(value) is dict:
-        for key in value:
-            if len(key) > MAX_KEY_CHARS or key in ELLIPSES:
-                return False
-        items = value.values()
-    else:
-        items = value if type(value) is list else (value,)
-    for item in items:
+def within_limits(value: Json, depth: int = 0) -> bool:
+    """For an object or a list. The reader says which limit is broken."""
+    if type(value) is dict and value and max(map(len, value)) > MAX_KEY_CHARS:
+        return False
+    for item in value.values() if type(value) is dict else value:
         kind = type(item)
-        if kind is str:
-            if item and (item[0] not in _SAFE or item[-1] in "])XY") and may_be_placeholder(item):
+        if kind is dict or kind is list:
+            if not within_limits(item, depth + 1):
                 return False
-        elif kind is dict or kind is list:
-            if not is_plain(item, depth + 1):
-                return False
-        elif kind is int:
-            if not -_SMALL < item < _SMALL and not in_range(item):
-                return False
-        elif kind is Decimal and not in_range(item):
+        elif (kind is Decimal or (kind is int and abs(item) > _SMALL)) and not in_range(item):
             return False
     return depth < MAX_DEPTH
 
@@ -104,10 +89,6 @@ class StrictNode(Node):
             else:
                 self._members = [self.member(index) for index in range(len(self.value))]
         return self._members
-
-    @property
-    def strict_text(self) -> str:
-        return self._text
 
     def member(self, step: Step) -> Node:
         if step in self._changes:

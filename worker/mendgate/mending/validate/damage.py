@@ -1,19 +1,20 @@
-"""Strings that are valid JSON and still no value, since they were damaged as they were written."""
+"""Strings that are valid JSON and still no value: a placeholder, an echo, or damaged text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
 
-from mendgate.mending.placeholders import is_listed
+from mendgate.mending.placeholders import is_meant, is_placeholder
 from mendgate.mending.syntax.escapes import torn
-from mendgate.mending.tree import Node, Step
+from mendgate.mending.tree import Node, container, steps_of
 from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
 from mendgate.schema import Schema, kept_with
+from mendgate.schema.wording import show
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
-from mendgate.values.paths import Path, value_at, values_under
+from mendgate.values.paths import Path, values_under
 
-_ECHO = "found the field's description in place of its value"
-_AROUND = " .。[]()"
+_ELLIPSES = frozenset({"...", "…"})
 _SHORTEST_LOOP = 56
 _LONGEST_PERIOD = 400
 # Every kind of damage but a loop has one of these.
@@ -33,34 +34,51 @@ _WORD = re.compile(r"[^\W\d]")
 _ENCODED_DATA = re.compile(r"[A-Z0-9]++|[a-f0-9]++|[acgt]++|.*[<&].*", re.DOTALL)
 
 
+class _Finding(NamedTuple):
+    path: Path
+    why: str
+    hides_items: bool = False
+    """A placeholder may stand for any number of items, so later positions are unknown."""
+
+
 def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
-    found: Iterable[tuple[Path, str]] = ()
+    found: list[_Finding] = []
     if type(node.value) in (dict, list):
-        found = _search(node.value, (), "", schema)
-    elif type(node.value) is str and (why := _damage_in(node.value, "", schema)):
-        found = [((), why)]
-    damaged = [
-        (path, why)
-        for path, why in found
-        if not is_listed(text := value_at(node.value, path), schema, path)
-        and (why is not _ECHO or _describes(text, schema, path))
-    ]
-    return _with_gaps(node, damaged) if damaged else node
+        _search(node.value, (), "", schema, found)
+    elif type(node.value) is str and (finding := _judged(node.value, (), "", schema)):
+        found.append(finding)
+    return _with_gaps(node, found, 0) if found else node
 
 
-def _search(value: Json, path: Path, key: str, schema: Schema) -> Iterator[tuple[Path, str]]:
+def _search(value: Json, path: Path, key: str, schema: Schema, found: list[_Finding]) -> None:
     descriptions = _descriptions(schema)
-    for step, item in value.items() if type(value) is dict else enumerate(value):
-        kind = type(item)
-        if kind is str:
-            if descriptions and item.strip(_AROUND).lower() in descriptions:
-                yield (*path, step), _ECHO
-            suspect = len(item) > _SHORTEST_LOOP or _SIGN.search(item)
-            if suspect and (why := _damage_in(item, step if type(step) is str else key, schema)):
-                yield (*path, step), why
+    for step, item in steps_of(value):
+        name, kind = step if type(step) is str else key, type(item)
+        if step in _ELLIPSES:
+            found.append(_Finding((*path, step), "found an ellipsis for a key"))
         elif kind is dict or kind is list:
-            yield from _search(item, (*path, step), step if type(step) is str else key, schema)
+            _search(item, (*path, step), name, schema, found)
+        elif kind is str:
+            suspect = len(item) > _SHORTEST_LOOP or _SIGN.search(item) or is_placeholder(item, name)
+            if suspect or (descriptions and _bare(item) in descriptions):
+                found += filter(None, [_judged(item, (*path, step), name, schema)])
+
+
+def _judged(text: str, path: Path, key: str, schema: Schema) -> _Finding | None:
+    if is_placeholder(text, key) and not is_meant(text, schema, path):
+        finding = _Finding(path, f"found the placeholder {show(text)}", hides_items=True)
+    elif path and _is_description(text, schema, path):
+        finding = _Finding(path, "found the field's description in place of its value")
+    elif why := _damage_in(text, key, schema):
+        finding = _Finding(path, why)
+    else:
+        return None
+    branches = schema.branches_at(path)
+    listed = any(
+        text in branch.get("enum", ()) or branch.get("const") == text for branch in branches
+    )
+    return None if listed else finding
 
 
 def _damage_in(text: str, key: str, schema: Schema) -> str | None:
@@ -95,33 +113,41 @@ def _loops(text: str) -> bool:
     return False
 
 
-def _with_gaps(node: Node, damaged: list[tuple[Path, str]]) -> Node:
-    inside: dict[Step, list[tuple[Path, str]]] = {}
-    for path, why in damaged:
-        if not path:
-            return node.as_gap(FaultKind.INVALID, why)
-        inside.setdefault(path[0], []).append((path[1:], why))
+def _with_gaps(node: Node, found: list[_Finding], depth: int) -> Node:
+    if len(found[0].path) == depth:
+        return node.as_gap(FaultKind.INVALID, found[0].why)
     if node.members is None:  # It was filled in from the context, and is not the model's.
         return node
-    return node.replacing({step: _with_gaps(node.member(step), d) for step, d in inside.items()})
+    changes = {}
+    for step, group in groupby(found, lambda finding: finding.path[depth]):
+        inside = list(group)
+        changes[step] = _with_gaps(node.member(step), inside, depth + 1)
+        if isinstance(step, int) and inside[0].hides_items and changes[step].is_gap:
+            items = [changes.get(index) or node.member(index) for index in range(step + 1)]
+            return container(items, node.offset, node.notes, node.flaw, unclosed=True)
+    return node.replacing(changes)
 
 
 @kept_with
 def _descriptions(schema: Schema) -> frozenset[str]:
     """One word, such as "EUR", may both describe a field and be its value."""
     found = values_under("description", schema.document)
-    texts = (text.strip(_AROUND).lower() for text in found if isinstance(text, str))
+    texts = (_bare(text) for text in found if isinstance(text, str))
     return frozenset(
         text for text in texts if " " in text or (len(text) > 2 and max(text) > "\u2fff")
     )
 
 
-def _describes(text: str, schema: Schema, path: Path) -> bool:
-    """Whether it is the description of its own field, or of the list that holds it."""
+def _is_description(text: str, schema: Schema, path: Path) -> bool:
+    """Of its own field, or of the list that holds it."""
     paths = [path, path[:-1]] if isinstance(path[-1], int) else [path]
-    return any(
-        str(branch.get("description")).strip(_AROUND).lower() == text.strip(_AROUND).lower()
+    return _bare(text) in _descriptions(schema) and any(
+        _bare(str(branch.get("description"))) == _bare(text)
         and text not in (branch.get("default"), *branch.get("examples", ()))
         for where in paths
         for branch in schema.branches_at(where)
     )
+
+
+def _bare(text: str) -> str:
+    return text.strip(" .。[]()").lower()

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.outcome import Edit, Gap, Mended
-from mendgate.mending.placeholders import without_placeholders
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note
 from mendgate.mending.validate.damage import without_damage
 from mendgate.mending.validate.salvage import whole_fields, whole_items, with_ancestors
@@ -34,7 +33,7 @@ def refused_for_doubt(mended: Mended, schema: Schema) -> Mended:
 
 def validate(node: Node, schema: Schema, *, is_request: bool = False) -> Mended:
     if not is_request:
-        node = without_damage(without_placeholders(node, schema), schema)
+        node = without_damage(node, schema)
     if (mended := as_it_stands(node, schema)) is not None:
         return mended
     survey = _Survey()

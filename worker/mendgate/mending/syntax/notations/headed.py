@@ -78,7 +78,12 @@ NOTATIONS = (
     Notation(
         deferred(rf"<(?:\|tool_call|start_function_call)>\s*+call:{TOOL}"),
         partial(json_arguments, reader=_GemmaReader),
-        after=("<tool_call|>", "<|tool_response>", "<end_function_call>", "<start_function_response>"),
+        after=(
+            "<tool_call|>",
+            "<|tool_response>",
+            "<end_function_call>",
+            "<start_function_response>",
+        ),
     ),
     # gpt-oss: <|channel|>commentary to=functions.name <|constrain|>json<|message|>{…}<|call|>
     # The recipient may come before the channel, and a server may have stripped the tokens.
