@@ -5,9 +5,8 @@ import tomllib
 import pytest
 
 from mendgate.operations.index.filters import Filter
-from mendgate.operations.insights.error_rates import ErrorRate
 from mendgate.operations.insights.policy_lines import as_toml
-from mendgate.operations.insights.trust import trust_suggestions
+from mendgate.operations.insights.trust import ErrorRate, trust_suggestions
 from tests.operations.pasts import Audit
 from tests.support.records import outcome, output, result_of
 

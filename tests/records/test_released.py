@@ -12,9 +12,8 @@ from mendgate.client.outcomes import ENDS, WAITS, Ledger
 from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
-from mendgate.operations.held import read_held
+from mendgate.operations.held import read_entry, read_held
 from mendgate.operations.reports.replay import decide_again
-from mendgate.operations.reports.trace import read_entry
 from mendgate.records.envelope import Incoming, Position
 from mendgate.repairers.due import read_due
 from mendgate.settings import Settings

@@ -11,11 +11,10 @@ from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.decide import decide
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.cluster import Cluster
-from mendgate.operations.held import read_held
+from mendgate.operations.held import read_entry, read_held
 from mendgate.operations.index.database import Database
 from mendgate.operations.index.indexing import entry_for
 from mendgate.operations.index.queries import Index
-from mendgate.operations.reports.trace import read_entry
 from mendgate.records.claims import read_claims_record
 from mendgate.records.envelope import Incoming, Position
 from mendgate.repairers.claimed import Claims

@@ -11,8 +11,7 @@ import pytest
 import standardwebhooks
 
 from mendgate.errors import MendgateError
-from mendgate.operations.notices.messages import as_slack, notice_of
-from mendgate.operations.notices.sending import WebhookSender
+from mendgate.operations.webhooks import WebhookSender, as_slack, notice_of
 from mendgate.settings import load_settings
 from mendgate.settings.webhooks import Webhook
 from mendgate.worker.metrics import Metrics

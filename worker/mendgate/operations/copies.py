@@ -1,18 +1,16 @@
 """Copies are one failure: once one is settled, the others can only be closed."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
-from mendgate.operations.held import Held, read_held, read_result
+from mendgate.operations.held import Held, known, read_held, read_result
 from mendgate.operations.index.fetching import Fetcher
 from mendgate.operations.index.queries import Index
 from mendgate.operations.index.summary import Row, what_was_done
 from mendgate.records.envelope import Position
-from mendgate.records.names import Reason, Route, UnusableError
-from mendgate.records.reading import validate
+from mendgate.records.names import Reason, Route
 from mendgate.records.resolution import Identity, Resolution
 from mendgate.records.topology import REPAIR
 from mendgate.values.times import iso_time, read_time
@@ -92,8 +90,8 @@ class Copies:
             # An entry without its payload has only the id to go by. No copy of a failure that is
             # held for the producer's own rule would have been accepted.
             names = [] if row.summary.reason == Reason.UNVERIFIABLE_ERROR else own["names"]
-            with suppress(UnusableError):
-                names = copy_names(entry["id"], validate(entry["failure"] or {}))
+            if failure := known(entry["failure"], self.policy)[0]:
+                names = copy_names(entry["id"], failure)
             if not set(own["names"]).isdisjoint(names):
                 when = iso_time(record.timestamp)
                 yield SettledCopy("settled by the worker", when, entry["route"])

@@ -17,12 +17,14 @@ from mendgate.records.failure import MAX_ID_CHARS, Failure, ToolFailure
 from mendgate.records.names import INTACT_REASONS, Reason, Route, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.resolution import Queue
-from mendgate.records.result import VERSION, Result
+from mendgate.records.result import VERSION, AuditEntry, Result
 from mendgate.values.exact import Json, loads
 
 DEAD_LETTER: Queue = "dead-letter"
 HUMAN_REVIEW: Queue = "human-review"
 QUEUES = (DEAD_LETTER, HUMAN_REVIEW)
+
+_AUDITED = frozenset({"time", "rule", "versions", "received", "source"})
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,10 @@ def read_held(
 ) -> Held:
     marked = headers.last(record.headers, headers.INTACT) is not None
     result = None if marked else read_result(record.value)
-    document = failure = None
+    document = None
     with suppress(UnusableError):
         document = result["failure"] if result else parse(record.value)
-        failure = validate(document or {})
-    terms = policy.terms_for(failure) if failure else policy.for_unknown
+    failure, terms = known(document, policy)
     if result and failure:
         return Held(position, record, result, False, failure, terms, declared)
     described = _described(position, record, document if failure else None)
@@ -115,6 +116,19 @@ def read_result(value: bytes | None) -> Result | None:
     except ValueError:
         return None
     return result
+
+
+def read_entry(value: bytes | None) -> AuditEntry | None:
+    entry = read_result(value)
+    return cast(AuditEntry, entry) if entry and entry.keys() >= _AUDITED else None
+
+
+def known(document: Json, policy: Policy) -> tuple[Failure | None, PolicyTerms]:
+    """The failure in a result, if it has one, and the terms that apply."""
+    with suppress(UnusableError):
+        failure = validate(document or {})
+        return failure, policy.terms_for(failure)
+    return None, policy.for_unknown
 
 
 def part_of(record: Incoming) -> tuple[int, int]:

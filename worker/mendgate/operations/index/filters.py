@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 from mendgate.errors import MendgateError
 from mendgate.operations.index.hops import Ending
-from mendgate.operations.index.search import search_form
+from mendgate.operations.index.summary import search_form
 from mendgate.records.names import Reason, Risk
 from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import dumps

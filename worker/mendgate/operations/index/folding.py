@@ -5,19 +5,18 @@ index that has followed the audit for months equals one that is built today.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
+from mendgate.operations.index.fields import review_marks
 from mendgate.operations.index.filters import LISTED
-from mendgate.operations.index.hops import Cohort, Ending, Hop
-from mendgate.operations.index.links import Link
-from mendgate.operations.index.verdicts import review_marks
+from mendgate.operations.index.hops import Cohort, Ending, Hop, Link
 
 WIDTHS = (86_400_000, 600_000)
 """Totals are kept for each day and each ten minutes, so a question reads few failures' rows."""
@@ -48,24 +47,6 @@ class Timed(NamedTuple):
     hop: Hop
 
 
-class Folded(NamedTuple):
-    """A row of `failures`. Times are in milliseconds."""
-
-    time: int
-    id: str
-    cohort: int
-    marks: str
-    """A JSON list of all that it counts towards, such as `ending:held` and `field:/total`."""
-    attempts: int
-    tokens: int
-    waited: int
-    label: str | None
-    first_partition: int
-    first_offset: int
-    last_partition: int
-    last_offset: int
-
-
 def fold_stale(connection: Connection) -> None:
     """Work out anew each failure that has gained or lost an entry."""
     query = f"DELETE FROM stale WHERE id IN (SELECT id FROM stale LIMIT {_BATCH}) RETURNING id"
@@ -93,7 +74,7 @@ def _refold(connection: Connection, ids: str) -> None:
         timed = [Timed(row[1], row[2], row[3], _hop(row[4])) for row in rows]
         new += [_fold(failure_id, own, number_of) for own in _failures(timed)]
     connection.executemany(f"INSERT INTO failures VALUES (?{', ?' * 11})", sorted(new))
-    _add_to_totals(connection, [(-1, map(Folded._make, old)), (1, new)])
+    _add_to_totals(connection, old, new)
 
 
 def _hop(stored: bytes) -> Hop:
@@ -120,7 +101,8 @@ def _failures(steps: list[Timed]) -> list[list[Timed]]:
     return failures
 
 
-def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int]) -> Folded:
+def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int]) -> Any:
+    """A row of `failures`."""
     hops = [step.hop for step in steps]
     decided = [step for step in steps if not step.hop.link.action] or steps
     ended = max(steps, key=lambda step: _WEIGHT.get(step.hop.ending, 0))
@@ -137,12 +119,11 @@ def _fold(failure_id: str, steps: list[Timed], number_of: Callable[[Cohort], int
         f"ending:{last.hop.ending}",
         f"route:{last.hop.link.route}",
         *[f"pace:{pace}"] * (last.hop.ending in _WEIGHT),
-        *(f"field:{field}" for field in first.hop.fields),
-        *(f"fault:{kind}" for kind in first.hop.kinds),
+        *first.hop.faults,
         *([WAS_HELD, *_review(held)] if held else ()),
     ]
     tokens = {request: spent for step in steps for request, spent in step.hop.tokens.items()}
-    return Folded(
+    return (
         first.time,
         failure_id,
         number_of(cohort),
@@ -170,16 +151,16 @@ def _review(held: Sequence[Hop]) -> list[str]:
     return []
 
 
-def _add_to_totals(connection: Connection, changes: list[tuple[int, Iterable[Folded]]]) -> None:
+def _add_to_totals(connection: Connection, old: list[Any], new: list[Any]) -> None:
     totals: dict[tuple[int, str, int, int, str], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
-    for sign, rows in changes:
-        for row in rows:
-            for mark in orjson.loads(row.marks):
+    for sign, rows in ((-1, old), (1, new)):
+        for time, _, cohort, marks, attempts, tokens, waited, *_ in rows:
+            for mark in orjson.loads(marks):
                 family, _, name = mark.partition(":")
                 for width in WIDTHS:
-                    total = totals[width, family, row.time - row.time % width, row.cohort, name]
+                    total = totals[width, family, time - time % width, cohort, name]
                     total[0] += sign
-                    total[1] += sign * row.attempts
-                    total[2] += sign * row.tokens
-                    total[3] += sign * row.waited
+                    total[1] += sign * attempts
+                    total[2] += sign * tokens
+                    total[3] += sign * waited
     connection.executemany(_ADD, sorted((*key, *sums) for key, sums in totals.items() if any(sums)))

@@ -1,13 +1,13 @@
 """What a list shows of a record, and what filters and searches see of it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
 from mendgate.gate.policy import PolicyTerms
-from mendgate.operations.index.faults import field_of
-from mendgate.operations.index.search import search_form, unescaped
+from mendgate.operations.index.fields import field_of
 from mendgate.operations.masking import WITHHELD
 from mendgate.records.envelope import Position
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
@@ -24,6 +24,13 @@ SEARCHED_CHARS = 50_000
 _SCHEMA_REASONS = (Reason.UNKNOWN_SCHEMA, Reason.INVALID_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
 _NOT_SEARCHED = ("schema", "parameters", "attempts", "attempts_allowed")
 _PARTICULARS = re.compile(r"(?<![\w-])\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nt])")
+# Accents on Latin, Greek and Cyrillic letters, and the optional vowels of Hebrew and Arabic.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670]")
+# Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not put a space around each word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
+_WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +128,9 @@ def searched_text(shown: Mapping[str, Any]) -> str:
     reason, why = shown["decision"]["reason_code"], explanation(cast(Result, shown))
     parts = [shown["id"], reason, why, shown.get("key"), *failure.values(), shown.get("raw")]
     texts = (text for text in _texts(parts) if text != WITHHELD)
-    return search_form(unescaped("\n".join(texts)[:SEARCHED_CHARS]))
+    written = "\n".join(texts)[:SEARCHED_CHARS]
+    # A raw output is JSON text, which often writes 東 as an escape.
+    return search_form(_ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", written))
 
 
 def _texts(value: Json) -> Iterator[str]:
@@ -150,3 +159,11 @@ def _cause(shown: Result) -> str:
         return " ".join(named) or str(shown["decision"].get("error_category"))
     paths = sorted({field_of(error["path"]) for error in shown["errors"]} - {""})
     return f"at {', '.join(paths[:3])}{' and more' * (len(paths) > 3)}" if paths else ""
+
+
+def search_form(text: str) -> str:
+    """Each character of an unspaced script is a word, so a phrase finds any run of them."""
+    if text.isascii():  # The same result, sooner.
+        return " ".join(text.translate(_ASCII).split())
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return " ".join(_WORD.findall(unicodedata.normalize("NFC", plain).replace("ı", "i")))

@@ -5,26 +5,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from mendgate.gate.decide import Catalogue
+from mendgate.gate.policy import Policy
+from mendgate.operations.held import known, read_entry
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.index.summary import searched_text
 from mendgate.operations.insights.selection import Counted, Selected
 from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
-from mendgate.operations.reports.trace import known, read_entry
 from mendgate.records.expected import EXPECTED
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import UnusableError
+from mendgate.records.outline import history_of
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json
 
 SUPPLIERS = {Ending.MENDED: "mending", Ending.REPAIRED: "repairer", Ending.PERSON: "person"}
 
 _OF_THE_OLD_RUN = ("attempts", "attempts_allowed", "expires_at", "history")
-_MASKED = "under a mask"
 _NOT_AUDITED = "whose payload is not in the audit"
-_CALL = "tool calls"
-_NO_VALUE = "with no whole value"
 _NOT_AS_IT_FAILED = "that the audit does not hold as they first failed"
 
 
@@ -42,7 +41,7 @@ def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iter
     """Oldest first. The settled failures that it leaves out are counted in `left_out`, by cause."""
     search = selected.where
     for batch in selected.batches():
-        settled = [one for one in batch if one.ending not in (Ending.HELD, Ending.UNDER_WAY)]
+        settled = [one for one in batch if one.has_ended]
         if not search.text:  # So these need not be fetched.
             left_out.update(filter(None, map(_unsuited, settled)))
             settled = [one for one in settled if not _unsuited(one)]
@@ -51,7 +50,7 @@ def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iter
                 continue
             if not (first and last):
                 left_out[_NOT_AS_IT_FAILED] += 1
-            elif cause := _unsuited(one) or _obstacle(queues, first, last):
+            elif cause := _unsuited(one) or _obstacle(first, last, queues.settings.policy):
                 left_out[cause] += 1
             else:
                 yield _example(one, first, last, queues.catalogue)
@@ -64,18 +63,18 @@ def _has_phrase(queues: Queues, entry: AuditEntry, search: Filter) -> bool:
 
 
 def _unsuited(failure: Counted) -> str | None:
-    return _CALL if failure.cohort.tool else None if failure.ending in SUPPLIERS else _NO_VALUE
+    if failure.cohort.tool:
+        return "tool calls"
+    return None if failure.ending in SUPPLIERS else "with no whole value"
 
 
-def _obstacle(queues: Queues, first: AuditEntry, last: AuditEntry) -> str | None:
+def _obstacle(first: AuditEntry, last: AuditEntry, policy: Policy) -> str | None:
     """A mask withholds the values, without which nothing can be tried."""
     if "omitted" in first or "omitted" in last:
         return _NOT_AUDITED
-    (failure, terms), (_, later) = (
-        known(e["failure"], queues.settings.policy) for e in (first, last)
-    )
+    (failure, terms), (_, later) = (known(entry["failure"], policy) for entry in (first, last))
     if terms.mask or later.mask:
-        return _MASKED
+        return "under a mask"
     if not (terms.payload_in_audit and later.payload_in_audit):
         return _NOT_AUDITED
     # A person may have corrected any part of a record that they restarted.
@@ -106,9 +105,7 @@ def _example(failure: Counted, first: Json, last: Json, catalogue: Catalogue) ->
             record |= {} if schema.model else {"schema": schema.document}
     people = [entry["by"] for entry in last["supplied"] if entry["source"] == "person"]
     if last["failure"].get("context") != record.get("context"):  # Only a restart can change it.
-        people += [
-            e["restart"]["by"] for e in last["failure"].get("history", ()) if e.get("restart")
-        ]
+        people += [e["restart"]["by"] for e in history_of(last["failure"]) if e.get("restart")]
     record[EXPECTED] = {
         "value": last["value"],
         "supplied_by": SUPPLIERS[Ending.PERSON if people else failure.ending],

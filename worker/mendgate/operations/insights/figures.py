@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from mendgate.errors import MendgateError
+from mendgate.operations.index.fields import Standing
 from mendgate.operations.index.filters import FAMILIES, PROPOSALS, Dimension
 from mendgate.operations.index.hops import Ending
-from mendgate.operations.index.verdicts import Standing
-from mendgate.operations.insights.error_rates import ErrorRate, error_rates
 from mendgate.operations.insights.selection import Counted, Selected
+from mendgate.operations.insights.trust import ErrorRate, error_rates
 from mendgate.operations.reports.export import csv_table
 from mendgate.operations.wording import age
 from mendgate.settings.spelling import did_you_mean
@@ -145,16 +145,15 @@ def duration(seconds: float | None) -> str:
 
 
 def listed(failure: Counted) -> dict[str, Json]:
-    ended = failure.ending not in (Ending.HELD, Ending.UNDER_WAY)
     return {
         "id": failure.label,
         "position": str(failure.first),
-        "time": iso_time(failure.row.time / 1000),
+        "time": iso_time(failure.time / 1000),
         **failure.cohort._asdict(),
         "ending": str(failure.ending),
-        "attempts": failure.row.attempts,
-        "tokens": failure.row.tokens,
-        "seconds_to_outcome": failure.row.waited / 1000 if ended else None,
+        "attempts": failure.attempts,
+        "tokens": failure.tokens,
+        "seconds_to_outcome": failure.waited / 1000 if failure.has_ended else None,
         "fields": failure.marked("field"),
         "faults": failure.marked("fault"),
     }

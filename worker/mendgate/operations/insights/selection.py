@@ -1,12 +1,12 @@
 """Which failures a figure is about. One filter gives both a count and its list."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeAlias
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 from mendgate.errors import MendgateError
 from mendgate.operations.index.filters import DIMENSIONS, LISTED, Dimension, Filter, milliseconds
-from mendgate.operations.index.folding import WIDTHS, Folded
+from mendgate.operations.index.folding import WIDTHS
 from mendgate.operations.index.hops import Cohort, Ending
 from mendgate.operations.index.queries import Index
 from mendgate.records.envelope import Position
@@ -22,37 +22,32 @@ _PAGE = 500
 _KEY = "time, id, first_partition, first_offset"
 
 
-@dataclass(frozen=True, slots=True)
-class Counted:
-    """One failure, however many hops it took."""
+class Counted(NamedTuple):
+    """One failure, however many hops it took. Times are in milliseconds."""
 
-    row: Folded
+    time: int
+    id: str
     cohort: Cohort
-
-    @property
-    def label(self) -> str:
-        return self.row.label or self.row.id
+    marks: list[str]
+    """All that it counts towards, such as `ending:held` and `field:/total`."""
+    attempts: int
+    tokens: int
+    waited: int
+    label: str
+    first: Position
+    last: Position
+    """Of the entry that tells its ending."""
 
     @property
     def ending(self) -> Ending:
         return Ending(self.marked("ending")[0])
 
     @property
-    def first(self) -> Position:
-        return Position(AUDIT, self.row.first_partition, self.row.first_offset)
-
-    @property
-    def last(self) -> Position:
-        """Of the entry that tells its ending."""
-        return Position(AUDIT, self.row.last_partition, self.row.last_offset)
-
-    @property
-    def marks(self) -> list[str]:
-        return list(loads(self.row.marks.encode()))
+    def has_ended(self) -> bool:
+        return self.ending not in (Ending.HELD, Ending.UNDER_WAY)
 
     def marked(self, family: str) -> list[str]:
-        marks = (mark.partition(":") for mark in self.marks)
-        return [name for own, _, name in marks if own == family]
+        return [mark.partition(":")[2] for mark in self.marks if mark.startswith(f"{family}:")]
 
 
 class Selected:
@@ -82,7 +77,7 @@ class Selected:
     def newest(self, limit: int, skip: int = 0) -> list[Counted]:
         clause, values = self._clause(*self.span)
         order = "ORDER BY time DESC, id DESC LIMIT ? OFFSET ?"
-        return self._failures(f"{clause} {order}", [*values, limit, skip])
+        return list(self._failures(f"{clause} {order}", [*values, limit, skip]))
 
     def batches(self) -> Iterator[list[Counted]]:
         """All of them, oldest first."""
@@ -90,11 +85,11 @@ class Selected:
         while True:
             clause, values = self._clause(start, end)
             onwards = f"AND ({_KEY}) > (?, ?, ?, ?) ORDER BY {_KEY} LIMIT {_PAGE}"
-            if not (found := self._failures(f"{clause} {onwards}", [*values, start, *after])):
+            if not (found := [*self._failures(f"{clause} {onwards}", [*values, start, *after])]):
                 return
             yield found
-            row = found[-1].row
-            start, after = row.time, (row.id, row.first_partition, row.first_offset)
+            last = found[-1]
+            start, after = last.time, (last.id, last.first.partition, last.first.offset)
 
     def totals(self, family: str, step: int | None = None) -> list[Total]:
         """The sums for each mark of a family: by cohort, or else by stretch of `step` ms."""
@@ -125,9 +120,12 @@ class Selected:
         within = f"WHERE time >= ? AND time < ? AND cohort {LISTED}"
         return f"{within} AND {clause}", [start, end, self._numbers, *values]
 
-    def _failures(self, clause: str, values: Sequence[object]) -> list[Counted]:
-        rows = map(Folded._make, self._database.rows(f"SELECT * FROM failures {clause}", values))
-        return [Counted(row, self.cohorts[row.cohort]) for row in rows]
+    def _failures(self, clause: str, values: Sequence[object]) -> Iterator[Counted]:
+        for row in self._database.rows(f"SELECT * FROM failures {clause}", values):
+            time, name, cohort, marks, attempts, tokens, waited, label, *places = row
+            first, last = Position(AUDIT, *places[:2]), Position(AUDIT, *places[2:])
+            known = self.cohorts[cohort], loads(marks.encode())
+            yield Counted(time, name, *known, attempts, tokens, waited, label or name, first, last)
 
 
 def dimension_named(written: str) -> Dimension:
@@ -137,18 +135,12 @@ def dimension_named(written: str) -> Dimension:
     raise MendgateError(f"Cannot group by {quote(written)}. There are {', '.join(DIMENSIONS)}.")
 
 
-def _pieces(start: int, end: int, widths: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+def _pieces(start: int, end: int, widths: Sequence[int]) -> list[tuple[int, int, int]]:
     """A span in the widest whole stretches that fit, and what is left at its ends as width 0."""
-    if start >= end:
-        return
-    if not widths:
-        yield 0, start, end
-        return
+    if start >= end or not widths:
+        return [(0, start, end)] if start < end else []
     width, *narrower = widths
     low, high = start + -start % width, end - end % width
     if low >= high:
-        yield from _pieces(start, end, narrower)
-        return
-    yield width, low, high
-    yield from _pieces(start, low, narrower)
-    yield from _pieces(high, end, narrower)
+        return _pieces(start, end, narrower)
+    return [(width, low, high), *_pieces(start, low, narrower), *_pieces(high, end, narrower)]

@@ -18,6 +18,7 @@ from mendgate.gate.policy import Policy
 from mendgate.mending import Gap
 from mendgate.mending.names import fold
 from mendgate.operations.actions.drafts import in_time
+from mendgate.operations.held import known
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
@@ -27,7 +28,6 @@ from mendgate.operations.insights.selection import Selected
 from mendgate.operations.insights.trust import trust_suggestions
 from mendgate.operations.queues import Queues
 from mendgate.operations.reports.replay import as_received
-from mendgate.operations.reports.trace import known
 from mendgate.records.failure import OutputFailure
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json, as_text, same
@@ -67,27 +67,6 @@ class Past:
     is_masked: bool
 
 
-@dataclass(frozen=True, slots=True)
-class _Tried:
-    offered: PolicyLine
-    held: int
-    """How many of the schema's held records were replayed."""
-    agrees: int
-    values: dict[int, Json]
-    """What it gives each held record that it settles."""
-
-    @property
-    def suggestion(self) -> Suggestion:
-        settles = len(self.values)
-        why = f"Would have settled {settles:,} of {count(self.held, 'held record')}. " + (
-            f"Reviewers chose the same value in all {self.agrees:,} that they settled."
-            if self.agrees
-            else "No reviewer has settled one of them yet."
-        )
-        figures = {"replayed": self.held, "would_settle": settles, "reviewers_agree": self.agrees}
-        return Suggestion(self.offered, [why], figures)
-
-
 def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
     """A line applies to a whole schema, so only the filter's schemas and span narrow this."""
     policy = queues.settings.policy
@@ -98,7 +77,7 @@ def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
         for name, pasts in _pasts(queues, whole, decider).items():
             if sum(past.was_held for past in pasts) >= LEAST:
                 trial = _Trial(spelt_by(policy, name), pasts, policy, decider)
-                found += [tried.suggestion for tried in (*trial.locale(), *trial.aliases())]
+                found += filter(None, map(trial.suggestion, [*trial.locale(), *trial.aliases()]))
     return found
 
 
@@ -150,20 +129,20 @@ class _Trial:
     policy: Policy
     decider: Decider
 
-    def locale(self) -> Iterator[_Tried]:
+    def locale(self) -> Iterator[PolicyLine]:
         """None if two locales fit equally well and read a record differently."""
         if self.policy.terms_named(self.schema, None).locale:
             return
         # Each locale is tried where one could help, and only the best on every record.
         likely = replace(self, pasts=list(filter(_has_a_faulty_numeral, self.pasts)))
         lines = (PolicyLine(self.schema, "locale", name) for name in _LOCALES)
-        fitting = list(filter(None, map(likely._tried, lines)))
-        most = max((len(one.values) for one in fitting), default=0)
-        best = [one for one in fitting if len(one.values) == most]
-        if most >= LEAST and all(same(one.values, best[0].values) for one in best):
-            yield from filter(None, [self._tried(best[0].offered)])
+        settled = {line: likely._settled_by(line) for line in lines}
+        line, best = max(settled.items(), key=lambda item: len(item[1]))
+        rivals = (values for values in settled.values() if len(values) == len(best))
+        if len(best) >= LEAST and all(same(values, best) for values in rivals):
+            yield line
 
-    def aliases(self) -> Iterator[_Tried]:
+    def aliases(self) -> Iterator[PolicyLine]:
         """An alias quotes a value, so none is learnt from a record under a mask."""
         seen, spelt = Counter[tuple[str, str]](), dict[str, str]()
         for pairs in (list(_replacements(past)) for past in self.pasts):
@@ -171,27 +150,36 @@ class _Trial:
             spelt = {fold(written): written for written, _ in pairs} | spelt
         meanings, habits = Counter(word for word, _ in seen), defaultdict(list)
         for (word, meant), times in seen.most_common(_MOST_ALIASES):
-            habit = times >= LEAST and meanings[word] == 1
-            if habit and self._tried(PolicyLine(self.schema, "aliases", (spelt[word],), meant)):
+            alone = PolicyLine(self.schema, "aliases", (spelt[word],), meant)
+            if times >= LEAST and meanings[word] == 1 and self._settled_by(alone):
                 habits[meant].append(spelt[word])
         own = self.policy.terms_named(self.schema, None).aliases
         for meant, spellings in habits.items():
-            if found := self._tried(
-                PolicyLine(self.schema, "aliases", (*own.get(meant, ()), *spellings), meant)
-            ):
-                yield found
+            yield PolicyLine(self.schema, "aliases", (*own.get(meant, ()), *spellings), meant)
 
-    def _tried(self, offered: PolicyLine) -> _Tried | None:
-        policy, values, agrees = offered.added_to(self.policy), {}, 0
-        replayed = _replayed(self.decider, [past.first for past in self.pasts], policy)
+    def suggestion(self, line: PolicyLine) -> Suggestion | None:
+        if not (settled := self._settled_by(line)):
+            return None
+        held = sum(past.was_held for past in self.pasts)
+        agrees = sum(self.pasts[number].ending is Ending.PERSON for number in settled)
+        why = f"Would have settled {len(settled):,} of {count(held, 'held record')}. " + (
+            f"Reviewers chose the same value in all {agrees:,} that they settled."
+            if agrees
+            else "No reviewer has settled one of them yet."
+        )
+        figures = {"replayed": held, "would_settle": len(settled), "reviewers_agree": agrees}
+        return Suggestion(line, [why], figures)
+
+    def _settled_by(self, line: PolicyLine) -> dict[int, Json]:
+        """The value that it gives each held record. Empty if it contradicts any record."""
+        entries, values = [past.first for past in self.pasts], {}
+        replayed = _replayed(self.decider, entries, line.added_to(self.policy))
         for number, (past, new) in enumerate(zip(self.pasts, replayed, strict=True)):
             if new is None or _contradicts(new, past):
-                return None
+                return {}
             if past.was_held and new.value is not ABSENT and past.today.value is ABSENT:
                 values[number] = new.value
-                agrees += past.ending is Ending.PERSON
-        held = sum(past.was_held for past in self.pasts)
-        return _Tried(offered, held, agrees, values) if values else None
+        return values
 
 
 def _has_a_faulty_numeral(past: Past) -> bool:

@@ -8,10 +8,10 @@ from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import Decided
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
+from mendgate.operations.held import known, read_entry
 from mendgate.operations.index.filters import Filter, milliseconds
 from mendgate.operations.index.summary import searched_text, summarize
 from mendgate.operations.masking import Mask
-from mendgate.operations.reports.trace import known, read_entry
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from mendgate.operations.index.links import Link, link_of
+from mendgate.operations.index.hops import Link, link_of
 from mendgate.operations.index.summary import what_was_done
 from mendgate.records.names import INTACT_REASONS
 from mendgate.records.outline import history_of

@@ -1,33 +1,18 @@
 """One failure's whole history: every decision on it, and every action."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import cast
 
 from mendgate.gate.decide import Subject
-from mendgate.gate.policy import Policy, PolicyTerms
-from mendgate.operations.held import Held, read_result
+from mendgate.operations.held import Held, known, read_entry
 from mendgate.operations.index.summary import Row
 from mendgate.operations.masking import Mask
 from mendgate.operations.queues import Queues
-from mendgate.operations.reports.steps import (
-    Step,
-    attempt_steps,
-    copies_in,
-    first_step,
-    steps_of,
-)
+from mendgate.operations.reports.steps import Step, attempt_steps, copies_in, first_step, steps_of
 from mendgate.records.envelope import Incoming, Position
-from mendgate.records.failure import Failure
-from mendgate.records.names import UnusableError
-from mendgate.records.reading import validate
-from mendgate.records.resolution import Resolution, state_key
+from mendgate.records.resolution import state_key
 from mendgate.records.result import AuditEntry, Result
 from mendgate.records.topology import AUDIT
-from mendgate.values.exact import Json
-
-_AUDITED = frozenset({"time", "rule", "versions", "received", "source"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,31 +61,15 @@ def failure_named(queues: Queues, reference: str) -> str:
 
 def action_on(queues: Queues, row: Row, held: Held) -> AuditEntry | None:
     """The masked audit entry of the action that resolved a record, if the audit still has it."""
-    for entry in _entries(queues, row.summary.id) if row.resolution else ():
-        if row.resolution and "resolution" in entry and _same(entry["resolution"], row.resolution):
+    key = row.resolution and state_key(row.resolution)
+    for entry in _entries(queues, row.summary.id) if key else ():
+        if "resolution" in entry and state_key(entry["resolution"]) == key:
             both = [held.result, entry]  # A note may quote the value that the person put in.
             return Mask(held.terms.mask, both, held.declared, revealed=held.revealed).record(entry)
     return None
-
-
-def _same(one: Resolution, other: Resolution) -> bool:
-    return state_key(one) == state_key(other)
 
 
 def _entries(queues: Queues, failure_id: str) -> list[AuditEntry]:
     records = queues.fetcher.fetch(queues.index.steps(failure_id))
     places = sorted(records, key=lambda position: (position.partition, position.offset))
     return [entry for at in places if (entry := read_entry(records[at].value))]
-
-
-def read_entry(value: bytes | None) -> AuditEntry | None:
-    entry = read_result(value)
-    return cast(AuditEntry, entry) if entry and entry.keys() >= _AUDITED else None
-
-
-def known(document: Json, policy: Policy) -> tuple[Failure | None, PolicyTerms]:
-    """The failure in a result, if it has one, and the terms that apply."""
-    with suppress(UnusableError):
-        failure = validate(document or {})
-        return failure, policy.terms_for(failure)
-    return None, policy.for_unknown

@@ -11,8 +11,7 @@ from itertools import islice
 
 from mendgate.errors import MendgateError
 from mendgate.operations.held import QUEUES, part_of, read_held
-from mendgate.operations.notices.messages import Notice, notice_of
-from mendgate.operations.notices.sending import THREAD, WebhookSender
+from mendgate.operations.webhooks import THREAD, Notice, WebhookSender, notice_of
 from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from mendgate.settings.spelling import did_you_mean

@@ -1,13 +1,19 @@
-"""Which fields of an output were at fault, and in what way, in words that hold no user's value."""
+"""What an audit entry says of single fields, in words that hold no user's value.
+
+That is which were at fault and in what way, what the gate made of each value that it held, and
+which of those a reviewer then changed.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+from itertools import islice
 
 from mendgate.mending import Gap, Stage, mend
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
 from mendgate.operations.masking import MASK, WITHHELD, Mask
-from mendgate.records.names import Reason
+from mendgate.records.names import Reason, Route
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
@@ -15,7 +21,7 @@ from mendgate.values.limits import TooLargeError
 from mendgate.values.paths import ABSENT, Path, leaves, pointer, steps_in
 from mendgate.values.text import shorten
 
-MOST_FIELDS = 20
+MOST_FIELDS, MOST_VALUES = 20, 2000
 
 _INDEX = re.compile(r"/\d+(?=/|$)")
 _MENDS = {kind.label: kind.stage for kind in EditKind}
@@ -29,19 +35,31 @@ _BY_REASON: dict[str, str] = {
 }
 
 
-def faults_of(entry: AuditEntry, mask: Mask) -> tuple[list[str], list[str]]:
+class Standing(StrEnum):
+    """A value may have several."""
+
+    ACCEPTED = "accepted"
+    """The gate would have accepted it."""
+    UNWITNESSED = "unwitnessed"
+    """Only its own model vouches for it: it wants the policy's trust, or rests on it."""
+    TRUSTED = "trusted"
+    """It rests on that trust."""
+
+
+def fault_marks(entry: Json, mask: Mask) -> list[str]:
     """The fields and the kinds of fault, each once."""
     found = list(_faults(entry))
     kinds = {kind for _, kind in found}
     if "failure_summary" in entry["decision"]:
         kinds.add(_call_fault(entry))
     elif "omitted" in entry or not kinds:
-        kinds |= {_FILLED.get(kind, kind) for kind in _outlined_mends(entry)}
+        outlined = entry.get("outline", {}).get("edits", ())
+        kinds |= {_FILLED.get(kind, kind) for kind in outlined if kind in _MENDS}
         if entry["decision"]["reason_code"] != Reason.MENDED or not kinds:
             kinds.add(_by_reason(entry))
     places = (_masked(path, mask) if mask else path for path, _ in found if path)
-    fields = dict.fromkeys(shorten(field_of(path), 100) for path in places)
-    return list(fields)[:MOST_FIELDS], sorted(kinds)
+    fields = dict.fromkeys(f"field:{shorten(field_of(path), 100)}" for path in places)
+    return [*islice(fields, MOST_FIELDS), *(f"fault:{kind}" for kind in sorted(kinds))]
 
 
 def field_of(path: str) -> str:
@@ -96,10 +114,6 @@ def _folded(path: str) -> tuple[str, ...]:
     return tuple(map(fold, path.split("/")[1:]))
 
 
-def _outlined_mends(entry: Json) -> list[str]:
-    return [kind for kind in entry.get("outline", {}).get("edits", ()) if kind in _MENDS]
-
-
 def _by_reason(entry: AuditEntry) -> str:
     reason = entry["decision"]["reason_code"]
     is_sound = reason in (Reason.VALID, Reason.MENDED)
@@ -120,3 +134,46 @@ def _masked(path: str, mask: Mask) -> str:
         if not mask.covers(shown):
             shown += ("*" if step in (MASK, WITHHELD) else step,)
     return pointer(shown)
+
+
+def review_mark(standing: str, fate: str, field: str) -> str:
+    """A fate is `seen` or `changed`. A record that has the second has the first too."""
+    return f"review:{standing} {fate} {field}"
+
+
+def standings_of(entry: Json, mask: Mask, *, is_named: bool) -> dict[str, list[Standing]]:
+    """By path. A schema without a name, or a key that a mask hides, cannot be given trust."""
+    found: dict[str, list[Standing]] = {error["path"]: [] for error in entry["errors"]}
+    for supplied in entry["supplied"]:
+        if evidence := supplied.get("evidence"):
+            path, trusted = supplied["path"], evidence.get("witness") == "trusted"
+            wants = evidence.get("wants_witness") and is_named and mask.path(path) == path
+            found[path] = [
+                *[Standing.ACCEPTED] * (evidence["score"] > 0 and path not in found),
+                *[Standing.UNWITNESSED] * bool(trusted or wants),
+                *[Standing.TRUSTED] * trusted,
+            ]
+    offered = entry.get("proposal", entry.get("salvage", {}))
+    for place, _ in islice(leaves(offered), MOST_VALUES):
+        if not any(pointer(place[:depth]) in found for depth in range(1, len(place) + 1)):
+            found.setdefault(pointer(place), [Standing.ACCEPTED])
+    return {mask.path(path): own for path, own in found.items() if own and path}
+
+
+def changes_of(entry: Json, mask: Mask) -> list[str] | None:
+    """The paths that a person's action changed. None if the audit does not tell."""
+    if "omitted" in entry:
+        return None
+    return [mask.path(e["path"]) for e in entry["edits"] if e["kind"] == "edited_by_person"]
+
+
+def review_marks(
+    standings: Mapping[str, Sequence[str]], route: str, changes: Sequence[str]
+) -> Iterator[str]:
+    """Where no value was published, only those that needed trust are taken to be the reason."""
+    for path, own in standings.items():
+        touched = (f"{path}/".startswith(f"{at}/") or at.startswith(f"{path}/") for at in changes)
+        changed = route != Route.REPAIRED or any(touched)
+        for standing in own if route == Route.REPAIRED or Standing.UNWITNESSED in own else ():
+            for fate in ("seen", "changed")[: 1 + changed]:
+                yield review_mark(standing, fate, field_of(path))

@@ -1,1 +1,0 @@
-"""Tell people that a record waits for them."""
