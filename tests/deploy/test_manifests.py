@@ -35,7 +35,7 @@ def accepted(monkeypatch, arguments, variables):
     """The settings that a container would have. Raises if mendgate would refuse to start."""
     command, arguments = typer.main.get_command(app), list(arguments)
     while hasattr(command, "commands"):
-        command = command.commands[arguments.pop(0)]
+        _, command, arguments = command.resolve_command(typer.Context(command), arguments)
     command.make_context("mendgate", arguments)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from mendgate.catalogue.folder import FolderCatalogue
-from mendgate.cli.operations.insight_tables import print_report
+from mendgate.cli.insights import print_report
 from mendgate.console.overview import by_route
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import fold_stale

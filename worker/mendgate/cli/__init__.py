@@ -1,17 +1,62 @@
-"""The `mendgate` command. Each command imports what it needs when it runs, so help is quick."""
+"""The `mendgate` command. A command's module is imported once it is named, so help is quick."""
 
 import atexit
 import gc
+import inspect
 import sys
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from mendgate.cli import cancel, check, demo, doctor, operations, run, submit, topics
+from mendgate.cli.flags import add_command, flag
 from mendgate.errors import MendgateError
 from mendgate.records.release import RELEASE
 
+_COMMANDS = {
+    "demo:demo": "Watch the whole flow on an embedded broker, with no set-up.",
+    "check:check": "Decide a file of failures, without Kafka.",
+    "run:run": "Run the worker.",
+    "submit:submit": "Publish a file of failures to the repair topic.",
+    "cancel:cancel": "Stop a failed tool call from being made again, and close it if it is held.",
+    "cluster:doctor": "Check the set-up, and name each fix.",
+    "cluster:topics": "Manage mendgate's topics.",
+    "queues:dlq": "See what is on dead-letter, and put it back.",
+    "queues:review": "Settle what waits on human-review.",
+    "history:trace": "Show one failure's whole history: each attempt, decision and action.",
+    "history:replay": "Show which past routes the policy in --config would change.",
+    "insights:insights": "Show how many failures there were, how they ended, and what was wrong.",
+    "insights:dataset": "Write settled failures and their final values, for `check` to read.",
+    "console:console": "Serve the queues in a browser, and their counts to Prometheus.",
+}
+"""By module and name: a function, whose docstring continues the help, or a Typer of functions."""
+
+
+class _Commands(TyperGroup):
+    """It holds only names and summaries, until one is asked for."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for place, summary in _COMMANDS.items():
+            self.add_command(TyperCommand(place.partition(":")[2], help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        for place, summary in _COMMANDS.items():
+            module, _, name = place.partition(":")
+            if name == args[0]:
+                found = getattr(import_module(f"mendgate.cli.{module}"), name)
+                holder = typer.Typer(rich_markup_mode=None)
+                if isinstance(found, typer.Typer):
+                    holder.add_typer(found, name=name, help=summary, no_args_is_help=True)
+                else:
+                    add_command(holder, found, help=f"{summary}\n\n{inspect.getdoc(found) or ''}")
+                self.add_command(typer.main.get_group(holder).commands[name])
+        return super().resolve_command(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Mend failed LLM outputs and tool calls on Kafka, and route what cannot be mended.",
     epilog="New here? Try: mendgate demo",
     no_args_is_help=True,
@@ -19,14 +64,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(demo.demo)
-app.command()(check.check)
-app.command()(run.run)
-app.command()(submit.submit)
-app.command()(cancel.cancel)
-app.command()(doctor.doctor)
-app.add_typer(topics.app, name="topics")
-operations.register(app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -38,7 +75,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+        bool, flag("--version", "Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
     pass

@@ -4,34 +4,26 @@ from typing import Annotated
 
 import typer
 
-from mendgate.cli.options import AsJson, Bootstrap, Config, Kafka, Prefix, settings_from
+from mendgate.cli.flags import AsJson, Connection
+from mendgate.cli.terminal import print_json, say
+from mendgate.kafka.cancelling import cancel_calls
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.reading import Tail
+from mendgate.operations.closing import close_cancelled
+from mendgate.records import headers
+from mendgate.records.names import Action, Kind
+from mendgate.records.topology import AUDIT
 
 TOO_LATE = 3
 
 
 def cancel(
     failure_id: Annotated[str, typer.Argument(metavar="ID", help="The failure's id.")],
-    bootstrap: Bootstrap = None,
+    place: Connection,
     as_json: AsJson = False,
-    config: Config = None,
-    prefix: Prefix = None,
-    kafka: Kafka = None,
 ) -> None:
-    """Stop a failed tool call from being made again, and close it if it is held.
-
-    It cannot be undone. Exits with 3 if it came too late: a repairer's call has taken effect, or
-    may have.
-    """
-    from mendgate.cli.terminal import print_json, say
-    from mendgate.kafka.cancelling import cancel_calls
-    from mendgate.kafka.cluster import Cluster
-    from mendgate.kafka.reading import Tail
-    from mendgate.operations.closing import close_cancelled
-    from mendgate.records import headers
-    from mendgate.records.names import Action, Kind
-    from mendgate.records.topology import AUDIT
-
-    cluster = Cluster(settings_from(config, bootstrap=bootstrap, prefix=prefix, kafka=kafka))
+    """It cannot be undone. Exits with 3 if a repairer's call has taken effect, or may have."""
+    cluster = Cluster(place.settings())
     refused = cancel_calls(cluster, failure_id, cluster.settings.operations.user)
     with Tail(cluster, [AUDIT]) as audit:
         labels = (record.headers for record in audit.to_end())

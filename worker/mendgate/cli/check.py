@@ -6,65 +6,65 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from mendgate.cli.options import AsJson, BatchSchema, Config, File, Requests, Schemas, settings_from
+from mendgate.catalogue import open_catalogue
+from mendgate.cli.comparison import KnownValues
+from mendgate.cli.flags import AsJson, Config, Schemas, flag
+from mendgate.cli.source import Source
+from mendgate.deciding.child import ChildDecider
+from mendgate.errors import MendgateError
+from mendgate.gate.decide import Decided
+from mendgate.records.envelope import Incoming
+from mendgate.records.result import Result
+from mendgate.settings import load_settings
+from mendgate.values.exact import dumps, loads
+from mendgate.values.text import count
 
 Shown = TypeVar("Shown")
 
+_BYTES_AT_ONCE = 200_000
+
 
 def check(
-    file: File,
+    source: Source,
     as_json: AsJson = False,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show each edit, and the rule that decided.")
-    ] = False,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 unless every record ends in a value.")
-    ] = False,
-    schema: BatchSchema = None,
-    requests: Requests = None,
+    explain: Annotated[bool, flag("--explain", "Show each edit, and the deciding rule.")] = False,
+    strict: Annotated[bool, flag("--strict", "Exit with 1 unless each ends in a value.")] = False,
     config: Config = None,
     schemas: Schemas = None,
 ) -> None:
-    """Decide a file of failures, without Kafka.
+    """Results come in input order. Without --strict the exit status is 0 whatever the routes.
 
-    Results come in input order. Without --strict the exit status is 0 whatever the routes. With a
-    model or a repairer set, each failed output is followed through its repairs to the end. No tool
-    is called. For a file from `mendgate dataset`, it also counts how many end in known values.
+    With a model or a repairer set, each failed output is followed through its repairs to the end.
+    No tool is called. For a file from `mendgate dataset`, it counts how many end in known values.
     """
-    from mendgate.catalogue import open_catalogue
-    from mendgate.cli import checking
-    from mendgate.cli.comparison import KnownValues
-    from mendgate.cli.source import failures_in
-    from mendgate.deciding.child import ChildDecider
-    from mendgate.gate.decide import Decided
-    from mendgate.values.exact import loads
-    from mendgate.values.text import count
-
-    settings = settings_from(config, schemas=schemas)
+    settings = load_settings(config, schemas=schemas)
     decider = ChildDecider(settings, open_catalogue(settings))
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     known = KnownValues(every=strict)
-    given = failures_in(file, "Deciding", schema, requests, progress=not streams_to_terminal)
-    records = known.blind(given)
+    records = known.blind(source.failures("Deciding", progress=not streams_to_terminal))
 
     def each(show: Callable[[Decided], Shown]) -> Iterator[Shown]:
         if settings.model or settings.repairer:
             from mendgate.repairers.local_loop import follow
 
-            return map(show, follow(records, decider))
-        singly = streams_to_terminal and str(file) == "-"
-        return checking.in_batches(decider, records, show, singly=singly)
+            yield from map(show, follow(records, decider))
+            return
+        singly = streams_to_terminal and str(source.file) == "-"  # Then no record is read ahead.
+        for batch in _batches(records, 0 if singly else _BYTES_AT_ONCE):
+            while batch:
+                yield from (values := decider.decide_some(batch, show))
+                del batch[: len(values)]
 
     with decider:
         decider.start()  # Before any thread is, so that it can be a fork.
         if as_json:
-            lines = each(checking.as_line_with_rule if explain else checking.as_line)
+            lines = each(_as_line_with_rule if explain else _as_line)
             sys.stdout.buffer.writelines(known.noting(lines, loads))
             sys.stdout.flush()
         else:
             from mendgate.cli import results
 
-            ruled = known.noting(each(checking.with_rule), lambda pair: pair[0])
+            ruled = known.noting(each(_with_rule), lambda pair: pair[0])
             if explain:
                 for result, rule in ruled:
                     results.explain(result, rule)
@@ -74,3 +74,31 @@ def check(
     if known.without_value:
         print(f"{count(known.without_value, 'record')} did not end in a value.", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _as_line(decided: Decided) -> bytes:
+    return dumps(decided.result) + b"\n"
+
+
+def _as_line_with_rule(decided: Decided) -> bytes:
+    return dumps({**decided.result, "rule": decided.ruling.rule}) + b"\n"
+
+
+def _with_rule(decided: Decided) -> tuple[Result, str]:
+    return decided.result, decided.ruling.rule
+
+
+def _batches(records: Iterator[Incoming], most: int) -> Iterator[list[Incoming]]:
+    batch: list[Incoming] = []
+    size = 0
+    try:
+        for record in records:
+            batch.append(record)
+            size += len(record.value or b"") + 100
+            if size > most:
+                yield batch
+                batch, size = [], 0
+    except MendgateError:  # The records ahead of a broken place still get their results.
+        yield batch
+        raise
+    yield batch

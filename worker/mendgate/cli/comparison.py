@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from mendgate.cli.terminal import console, text
+from mendgate.cli.terminal import say
 from mendgate.records.envelope import Incoming
 from mendgate.records.expected import lift_expected
 from mendgate.records.names import Route
@@ -63,9 +63,9 @@ class KnownValues:
             return
         ends = ", ".join(f"{number:,} {end}" for end, number in self._ends.items())
         for line in self._others:
-            console(stderr).print(text(line, "red"), soft_wrap=True)
+            say(line, "red", stderr=stderr)
         summary = f"Of {count(self._ends.total(), 'failure')} with a known value: {ends}."
-        console(stderr).print(text(summary, "bold"), soft_wrap=True)
+        say(summary, "bold", stderr=stderr)
 
 
 def _difference(result: Result, expected: Json) -> str:

@@ -7,42 +7,35 @@ from typing import Annotated
 
 import typer
 
-from mendgate.cli.operations.console import Port
-from mendgate.cli.options import AsJson, Config, Schemas, settings_from
+from mendgate.cli.flags import AsJson, Config, Deployment, Port, Schemas, flag
+from mendgate.cli.results import print_story, print_totals
+from mendgate.cli.source import Source
+from mendgate.cli.terminal import console, print_json, say
+from mendgate.demo.flow import FAILURES, demo_settings, playing
+from mendgate.demo.script import LABEL
+from mendgate.worker.logs import configure_logs
 
 _SCRIPTED = (
     "Retries are answered by a scripted repairer, not by a model. "
     "To use a model, set MENDGATE_MODEL_URL and MENDGATE_MODEL.\n"
 )
 _SERVING = (
-    "The console is at {}\nTo try @client.tool, connect with mendgate.Client({!r}).\n"
+    "\nThe console is at {}\nTo try @client.tool, connect with mendgate.Client({!r}).\n"
     "The worker is still running. Ctrl-C ends the demo."
 )
+_FILE = typer.Argument(metavar="[FILE]", allow_dash=True, help="Your own failures to use instead.")
 
 
 def demo(
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", allow_dash=True, help="Your own failures to use instead."),
-    ] = None,
-    with_console: Annotated[
-        bool, typer.Option("--console", help="Then serve the console on the demo's records.")
-    ] = False,
+    file: Annotated[Path | None, _FILE] = None,
+    with_console: Annotated[bool, flag("--console", "Then serve the console on it.")] = False,
     port: Port = None,
     as_json: AsJson = False,
     config: Config = None,
     schemas: Schemas = None,
 ) -> None:
-    """Watch the whole flow on an embedded broker, with no set-up."""
-    from mendgate.cli.results import print_story, print_totals
-    from mendgate.cli.source import failures_in
-    from mendgate.cli.terminal import console, print_json, say
-    from mendgate.demo.flow import FAILURES, demo_settings, playing
-    from mendgate.demo.script import LABEL
-    from mendgate.worker.logs import configure_logs
-
-    own = settings_from(config, schemas=schemas, console=None if port is None else {"port": port})
-    failures = list(failures_in(file or FAILURES, "Reading"))
+    own = Deployment(config=config, schemas=schemas).settings(console={"port": port})
+    failures = list(Source(file or FAILURES).failures("Reading"))
     configure_logs("critical", "text")
     console(stderr=as_json).print(
         "The real worker, on an embedded broker. This broker keeps nothing: "
@@ -56,12 +49,11 @@ def demo(
         demo_settings(own, scripted=file is None) as settings,
         playing(settings, failures) as stories,
     ):
-        for story in stories:
-            if as_json:
-                print_json(story[-1])
-            else:
+        if as_json:
+            print_json(*(story[-1] for story in stories))
+        else:
+            for story in stories:
                 print_story(story, LABEL)
-        if not as_json:
             print_totals(Counter(story[-1]["route"] for story in stories))
         if with_console:
             from mendgate.demo.console import serve_demo
@@ -69,9 +61,7 @@ def demo(
             sys.stdout.flush()
             serve_demo(
                 settings,
-                lambda at: console(as_json).print(
-                    f"\n{_SERVING.format(at, settings.bootstrap)}", soft_wrap=True
-                ),
+                lambda at: say(_SERVING.format(at, settings.bootstrap), stderr=as_json),
                 history=file is None,
             )
         elif not as_json:

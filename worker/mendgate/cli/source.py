@@ -3,8 +3,15 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+from mendgate.cli.flags import (
+    File,
+    Value,
+    flag,
+)
 from mendgate.cli.terminal import console
 from mendgate.errors import MendgateError
 from mendgate.records.envelope import Incoming
@@ -12,27 +19,27 @@ from mendgate.records.files import read_failures
 from mendgate.values.text import printable
 
 _LONG_FILE = 1 << 20
+_SCHEMA = "The schema of lines that have none, such as a provider's batch results."
 
 
-def failures_in(
-    file: Path,
-    doing: str,
-    schema: str | None = None,
-    requests: Path | None = None,
-    *,
-    progress: bool = True,
-) -> Iterator[Incoming]:
+@dataclass
+class Source:
     """With a `schema`, the file may hold a batch's results, whose prompts are in `requests`."""
-    if schema is None:
-        if requests:
-            raise MendgateError("--requests goes with a batch's results, which need --schema too.")
-        return _records_in(file, doing, progress)
-    from mendgate.cli import batches
 
-    asked = batches.requests_by_id(_records_in(requests, "Reading", False)) if requests else {}
-    return batches.as_failures(
-        _records_in(file, doing, progress), batches.schema_field(schema), asked
-    )
+    file: File
+    schema: Annotated[Value, flag("--schema FILE|NAME", _SCHEMA)] = None
+    requests: Annotated[Path | None, flag("--requests FILE", "The batch's own requests.")] = None
+
+    def failures(self, doing: str, *, progress: bool = True) -> Iterator[Incoming]:
+        lines, requests = _records_in(self.file, doing, progress), self.requests
+        if requests and self.schema is None:
+            raise MendgateError("--requests goes with a batch's results, which need --schema too.")
+        if self.schema is None:
+            return lines
+        from mendgate.cli import batches
+
+        asked = batches.requests_by_id(_records_in(requests, "Reading", False)) if requests else {}
+        return batches.as_failures(lines, batches.schema_field(self.schema), asked)
 
 
 def _records_in(file: Path, doing: str, progress: bool) -> Iterator[Incoming]:

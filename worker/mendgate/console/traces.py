@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from mendgate.console.context import Context
-from mendgate.operations.reports.trace import Trace, failure_named, trace
+from mendgate.operations.reports.trace import Trace, failure_named, trace_of
 from mendgate.records.result import explanation
 
 
@@ -16,7 +16,7 @@ def page(context: Context) -> Response:
     def read() -> Trace:
         if context.site.refresher.audit.caught_up:
             queues.catch_up_audit()
-        return trace(queues, failure_named(queues, asked), reveal_to)
+        return trace_of(queues, failure_named(queues, asked), reveal_to)
 
     found = context.ask(read) if asked else None
     return context.page(

@@ -39,7 +39,7 @@ class Replayed:
         return self.now is not None and self.now.route != self.was.route
 
 
-def replay(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Replayed]:
+def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Replayed]:
     """Under the decider's policy. Ids are masked as both that and the cluster's settings ask."""
     policy = decider.settings.policy
     with Tail(cluster, [AUDIT]) as audit:

@@ -26,7 +26,7 @@ class Trace:
     withheld: bool
 
 
-def trace(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trace:
+def trace_of(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trace:
     """From the index as it is, so catch up with the audit first."""
     entries, policy = _entries(queues, failure_id), queues.settings.policy
     rows = queues.index.with_id(failure_id)

@@ -1,21 +1,24 @@
-"""Open the queues for a command, and carry out an action with its preview, progress and report."""
+"""Carry out an action, with its preview, progress and report."""
 
-import itertools
 import signal
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from shutil import copyfileobj
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import typer
-from rich.progress import MofNCompleteColumn
-from rich.progress import Progress as Bar
 
-from mendgate.cli.operations.flags import Batch, Filters
-from mendgate.cli.operations.printing import print_causes
-from mendgate.cli.terminal import console, print_json, say, text
+from mendgate.cli.flags import (
+    AsJson,
+    Deployment,
+    Value,
+    Values,
+    flag,
+)
+from mendgate.cli.printing import print_causes
+from mendgate.cli.session import Filters, Limit, Person, confirm, opened, progress, read_audit
+from mendgate.cli.terminal import print_json, say
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.progress import ActionRun, Handled
@@ -24,99 +27,65 @@ from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.queries import causes_of
 from mendgate.operations.index.summary import DONE, Row
 from mendgate.operations.queues import Queues
-from mendgate.operations.reports.export import collected
 from mendgate.operations.wording import Tally, warnings
-from mendgate.records.resolution import Queue
+from mendgate.records.resolution import Queue, Verb
 from mendgate.records.topology import REPAIR
 from mendgate.settings import Settings
 from mendgate.values.text import count
 
-_LINE_SECONDS = 5
 _MOST_LINES = 20
+Yes = Annotated[bool, flag("--yes -y", "Do not ask first.")]
+_RECORDS = typer.Argument(metavar="[RECORD]", help="Ids or positions. Default: all that match.")
 
 
-@contextmanager
-def opened(settings: Settings) -> Iterator[Queues]:
-    with Queues(settings) as queues:
-        with progress("Indexing") as advance:
-            queues.catch_up(advance)
-        yield queues
+@dataclass
+class Acting(Person):
+    """What every action takes."""
+
+    note: Annotated[Value, flag("--note -m TEXT", "Why, for the record.")] = None
+    dry_run: Annotated[bool, flag("--dry-run", "Only show where each would go today.")] = False
+    as_json: AsJson = False
+
+    def request(self, action: Verb, settings: Settings, **manner: Any) -> ActionRequest:
+        return ActionRequest(action, self.name(settings), self.note, **manner)
 
 
-@contextmanager
-def progress(doing: str) -> Iterator[Progress]:
-    """A bar on a terminal. Elsewhere, a line every few seconds."""
-    if sys.stderr.isatty():
-        columns = (*Bar.get_default_columns(), MofNCompleteColumn())
-        with Bar(*columns, console=console(True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(doing, total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
-        return
-    last = time.monotonic()
+@dataclass
+class Batch(Acting):
+    """Which records an action is on, and how it goes."""
 
-    def line(done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last > _LINE_SECONDS:
-            last = time.monotonic()
-            print(f"{doing}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-
-    yield line
-
-
-def read_audit(queues: Queues) -> None:
-    with progress("Indexing the audit") as advance:
-        queues.catch_up_audit(advance)
-
-
-def write_whole(lines: Iterable[bytes], output: Path | None) -> int:
-    """To a file or standard output, once all are in hand. Returns how many there were."""
-    counter = itertools.count()
-    with collected(line for line, _ in zip(lines, counter, strict=False)) as whole:
-        if output is None or str(output) == "-":
-            copyfileobj(whole, sys.stdout.buffer)
-        else:
-            try:
-                with output.open("wb") as file:
-                    copyfileobj(whole, file)
-            except OSError as error:
-                raise MendgateError(f'Cannot write "{output}": {error.strerror}.') from None
-    return next(counter)
+    records: Annotated[Values, _RECORDS] = None
+    limit: Limit = None
+    rate: Annotated[float | None, flag("--rate N", "Records a second, at most.", min=0.001)] = None
+    yes: Yes = False
 
 
 def act_on(
-    settings: Settings, queue: Queue, filters: Filters, batch: Batch, request: ActionRequest
+    queue: Queue, verb: Verb, batch: Batch, filters: Filters, place: Deployment, **manner: Any
 ) -> None:
     """On the records as they are now. What arrives later is no part of this command."""
     if batch.records and filters.given:
         raise MendgateError("Name records or give filters, not both. To filter by id, use --id.")
-    with opened(settings) as queues:
+    with opened(place) as queues:
         if batch.records:
             named = (queues.find(queue, reference) for reference in batch.records)
             rows = list({row.position: row for row in named}.values())[: batch.limit]
         else:
             rows = queues.index.rows(queue, filters.filter(), batch.limit)
-        carry_out(queues, rows, request, batch)
-
-
-def confirm(question: str) -> None:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline()
-    if answer.strip().lower() not in ("y", "yes"):
-        advice = "" if answer else " To go ahead without being asked, add --yes."
-        raise MendgateError(f"Nothing was changed.{advice}")
+        carry_out(queues, rows, batch.request(verb, queues.settings, **manner), batch)
 
 
 def carry_out(queues: Queues, rows: Sequence[Row], request: ActionRequest, batch: Batch) -> None:
     """The exit status is 1 if a record was refused, or a named one was someone else's."""
     named, dry_run, as_json, rate = batch.records, batch.dry_run, batch.as_json, batch.rate
     if not rows:
-        console(as_json).print("No open records match.")
+        say("No open records match.", stderr=as_json)
         return
     parts = [] if batch.yes or dry_run else _only_parts(queues, rows, request)
     if parts or not (batch.yes or dry_run or (named and len(rows) == 1)):
         print_causes(causes_of(rows), stderr=True)
         for warning in [*warnings(rows, request.action), *parts]:
-            console(True).print(text(warning, "yellow"))
+            say(warning, "yellow", stderr=True)
         confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")
     read_audit(queues)  # It tells which copies the worker has settled.
     run = ActionRun(stop=queues.stopping)
@@ -207,8 +176,8 @@ def _report(queues: Queues, tally: Tally, request: ActionRequest, dry_run: bool)
             say(f"{DONE[request.action].capitalize()} {records}{where}{after}.", "green")
     for why, (number, first) in list(tally.left.items())[:_MOST_LINES]:
         which = first if number == 1 else f"{first} and {number - 1:,} more"
-        console(True).print(text(f"Not changed: {which}. {why}", "yellow"), soft_wrap=True)
+        say(f"Not changed: {which}. {why}", "yellow", stderr=True)
     if rest := sum(number for number, _ in list(tally.left.values())[_MOST_LINES:]):
-        console(True).print(f"Not changed: {rest:,} more. --json lists each.")
+        say(f"Not changed: {rest:,} more. --json lists each.", stderr=True)
     if dry_run:
         say("Nothing was changed.", "dim")

@@ -3,12 +3,10 @@
 import time
 from collections.abc import Sequence
 
-from rich import box
-from rich.table import Table
 from rich.text import Text
 
 from mendgate.cli.results import explain
-from mendgate.cli.terminal import console, print_table, say, text
+from mendgate.cli.terminal import console, print_field, print_table, say, text
 from mendgate.gate.evidence.tables import without_markup
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.sending_back import sent_key
@@ -22,96 +20,79 @@ from mendgate.operations.reports.trace import Trace
 from mendgate.operations.wording import advice, age
 from mendgate.records.prompt import links_in, turns_of
 from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
-from mendgate.values.exact import Json, as_text
 from mendgate.values.limits import MAX_OUTPUT_CHARS
 from mendgate.values.text import count, shorten
 
 _MOST_CAUSES = 30
-_SHOWN = 4000
 _WITHHELD = "A mask withholds its values. --reveal shows them, and the audit records that."
 
 
 def print_causes(causes: Sequence[CauseCount], *, stderr: bool = False) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("Records", justify="right")
-    for column in ("Reason", "Schema or tool", "Oldest", "Newest", "Cause"):
-        table.add_column(column, overflow="fold", no_wrap=column in ("Reason", "Oldest", "Newest"))
-    now = time.time()
-    for c in causes[:_MOST_CAUSES]:
-        ages = age(now - c.oldest), age(now - c.newest)
-        table.add_row(
-            *map(text, (f"{c.count:,}", c.reason, c.schema or c.tool or "", *ages, c.cause))
-        )
-    console(stderr).print(table)
+    now, rows = time.time(), []
+    for one in causes[:_MOST_CAUSES]:
+        ages = age(now - one.oldest), age(now - one.newest)
+        rows.append((f"{one.count:,}", one.reason, one.schema or one.tool or "", *ages, one.cause))
+    columns = ("Records", "Reason", "Schema or tool", "Oldest", "Newest", "Cause")
+    print_table(columns, rows, stderr=stderr)
     if rest := causes[_MOST_CAUSES:]:
         more = count(sum(cause.count for cause in rest), "record")
-        console(stderr).print(f"And {more} in {count(len(rest), 'smaller cause')}.")
+        say(f"And {more} in {count(len(rest), 'smaller cause')}.", stderr=stderr)
 
 
 def print_rows(rows: Sequence[Row], *, states: bool) -> None:
-    now = time.time()
-    if console().width < 120:
-        for row in rows:
-            s = row.summary
-            facts = [row.position, s.reason, age(now - row.time), *[row.state] * states]
-            say(f"{s.label}  {'  '.join(map(str, facts))}", "bold")
-            say(f"  {_note(row) or s.why}", "dim")
-        return
-    columns = ("Failure", "Position", "Age", "Reason", "Schema or tool", *["State"] * states, "Why")
-    lines = [
-        [
-            *(shorten(s.label, 40), row.position, age(now - row.time), s.reason),
-            *(
-                shorten(s.schema or s.tool or "", 30),
-                *[row.state] * states,
-                shorten(_note(row) or s.why, 120),
-            ),
-        ]
-        for row in rows
-        for s in [row.summary]
-    ]
-    print_table(columns, lines)
-
-
-def _note(row: Row) -> str | None:
-    note = row.resolution and row.resolution.get("note")
-    return f"Note: {note}" if note else None
+    """As a table, or on a narrow terminal as two lines each."""
+    now, table = time.time(), []
+    for row in rows:
+        one, note = row.summary, row.resolution and row.resolution.get("note")
+        facts, state = [str(row.position), age(now - row.time), one.reason], [row.state] * states
+        why = f"Note: {note}" if note else one.why
+        if console().width < 120:
+            say("  ".join([one.label, *facts, *state]), "bold")
+            say(f"  {why}", "dim")
+        else:
+            subject = shorten(one.schema or one.tool or "", 30)
+            table.append([shorten(one.label, 40), *facts, subject, *state, shorten(why, 120)])
+    if table:
+        columns = ("Failure", "Position", "Age", "Reason", "Schema or tool", *["State"] * states)
+        print_table([*columns, "Why"], table)
 
 
 def print_held(row: Row, held: Held, action: AuditEntry | None, copy: SettledCopy | None) -> None:
     shown = exported(row, held)
     failure, decision = shown["failure"] or {}, shown["decision"]
     console().print(Text.assemble(text(shown["id"], "bold"), " on ", text(row.queue)))
-    _field("position", f"{row.position}, held at {shown['held_at']}")
-    _field("state", row.state)
+    print_field("position", f"{row.position}, held at {shown['held_at']}")
+    print_field("state", row.state)
     for label, value in action_step(action).texts if action else ():
-        _field(label, value, "cyan")
-    _field("note", None if action else shown.get("resolution", {}).get("note"))
-    _field("reason", f"{decision['decision']} {decision['reason_code']}")
-    _field("why", explanation(held.shown))
+        print_field(label, value, "cyan")
+    print_field("note", None if action else shown.get("resolution", {}).get("note"))
+    print_field("reason", f"{decision['decision']} {decision['reason_code']}")
+    print_field("why", explanation(held.shown))
     for step in [str(copy)] if copy else advice(held):
-        _field("next", step)
+        print_field("next", step)
     for name in ("schema", "tool", "risk"):
-        _field(name, getattr(row.summary, name))
-    _field("for", shown["recommended_recipient"])
-    _field("key", sent_key(held))
+        print_field(name, getattr(row.summary, name))
+    print_field("for", shown["recommended_recipient"])
+    print_field("key", sent_key(held))
     for turn in turns_of(failure.get("prompt")):
-        _field(turn.role, without_markup(turn.text).expandtabs() or None, most=MAX_OUTPUT_CHARS)
-        _field("attached", count(len(turn.attachments), "file") if turn.attachments else None)
+        print_field(
+            turn.role, without_markup(turn.text).expandtabs() or None, most=MAX_OUTPUT_CHARS
+        )
+        print_field("attached", count(len(turn.attachments), "file") if turn.attachments else None)
     for address in links_in(failure.get("prompt")):
-        _field("link", address)
+        print_field("link", address)
     for name in ("intent", "output", "arguments", "error_message"):
-        _field(name.removesuffix("_message"), failure.get(name))
-    _field("raw", shown.get("raw"))
+        print_field(name.removesuffix("_message"), failure.get(name))
+    print_field("raw", shown.get("raw"))
     for attempt in attempt_steps(failure):
         _step(attempt)
     for entry in in_need_of_review(shown["supplied"]):
         facts = (f"{label}: {fact}" for label, fact in evidence_lines(entry))
-        _field("supplied", "\n".join([entry["path"] or "the whole value", *facts]))
+        print_field("supplied", "\n".join([entry["path"] or "the whole value", *facts]))
     for error in shown["errors"]:
-        _field("error", f"{error['path'] or 'the whole value'}: {error['message']}", "red")
+        print_field("error", f"{error['path'] or 'the whole value'}: {error['message']}", "red")
     for name in ("proposal", "salvage", "incomplete"):
-        _field(name, shown.get(name), "green")
+        print_field(name, shown.get(name), "green")
     if held.mask.withholds:
         say(f"\n{_WITHHELD}", "dim")
     if not (row.resolution or copy):
@@ -134,11 +115,11 @@ def print_trace(trace: Trace, *, in_full: bool) -> None:
             if in_full:
                 explain(entry, entry["rule"])
                 continue
-            _field("why", explanation(entry))
-            _field("judge", entry["judge"]["model"] if "judge" in entry else None)
-            _field("value", entry.get("value"), "green")
+            print_field("why", explanation(entry))
+            print_field("judge", entry["judge"]["model"] if "judge" in entry else None)
+            print_field("value", entry.get("value"), "green")
         if entry and "revealed_by" not in entry:
-            _field("omitted", ", ".join(entry.get("omitted", ())) or None)
+            print_field("omitted", ", ".join(entry.get("omitted", ())) or None)
     if trace.withheld:
         say(_WITHHELD, "dim")
     if not trace.entries:
@@ -154,12 +135,4 @@ def _step(step: Step) -> None:
     line += f"{f' → {sent_to}' if sent_to else ''}{f' ({step.facts})' if step.facts else ''}"
     say(line, "cyan" if step.by_person else "bold")
     for label, value in step.texts:
-        _field(label, value)
-
-
-def _field(label: str, value: Json, style: str = "none", most: int = _SHOWN) -> None:
-    if value is not None:
-        lines = shorten(as_text(value), most).replace("\n", "\n" + " " * 13)
-        console().print(
-            Text.assemble((f"  {label:<10} ", "dim"), text(lines, style)), soft_wrap=True
-        )
+        print_field(label, value)
