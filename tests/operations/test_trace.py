@@ -2,7 +2,7 @@
 
 import pytest
 
-from mendgate.operations.reports.steps import attempt_steps, copies_in, steps_of
+from mendgate.operations.reports.trace import attempt_steps, copies_in, steps_of
 from tests.operations.samples import CARD, DRIFTED, MASKING, PRIVATE, TIMED_OUT, held, hold, plan
 from tests.support.commands import json_lines
 from tests.support.records import BAD_ENUM, GOOD, NOW, audit_entry, exact, output, verdict_on

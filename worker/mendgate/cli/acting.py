@@ -21,13 +21,12 @@ from mendgate.cli.session import Filters, Limit, Person, confirm, opened, progre
 from mendgate.cli.terminal import print_json, say
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.approvals import approvable
-from mendgate.operations.actions.progress import ActionRun, Handled
+from mendgate.operations.actions.progress import ActionRun, Handled, Tally, warnings
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.queries import causes_of
 from mendgate.operations.index.summary import DONE, Row
 from mendgate.operations.queues import Queues
-from mendgate.operations.wording import Tally, warnings
 from mendgate.records.resolution import Queue, Verb
 from mendgate.records.topology import REPAIR
 from mendgate.settings import Settings

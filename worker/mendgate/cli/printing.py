@@ -9,19 +9,18 @@ from mendgate.cli.results import explain
 from mendgate.cli.terminal import console, print_field, print_table, say, text
 from mendgate.gate.evidence.tables import without_markup
 from mendgate.operations.actions.approvals import approvable
-from mendgate.operations.actions.sending_back import sent_key
+from mendgate.operations.actions.restarts import sent_key
 from mendgate.operations.copies import SettledCopy
-from mendgate.operations.held import DEAD_LETTER, Held
+from mendgate.operations.held import DEAD_LETTER, Held, advice
 from mendgate.operations.index.queries import CauseCount
 from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import exported
-from mendgate.operations.reports.steps import Step, action_step, attempt_steps
-from mendgate.operations.reports.trace import Trace
-from mendgate.operations.wording import advice, age
+from mendgate.operations.reports.trace import Step, Trace, action_step, attempt_steps
 from mendgate.records.prompt import links_in, turns_of
 from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
 from mendgate.values.limits import MAX_OUTPUT_CHARS
 from mendgate.values.text import count, shorten
+from mendgate.values.times import age
 
 _MOST_CAUSES = 30
 _WITHHELD = "A mask withholds its values. --reveal shows them, and the audit records that."

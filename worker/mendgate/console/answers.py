@@ -77,9 +77,8 @@ def answered(offer: Offer, form: Mapping[str, str]) -> Answers:
         raise RefusedError(offer.obstacle or "Its fields have changed since the page was loaded.")
     is_edited = json_changed(offer, form) or not offer.texts
     answers = Answers(read_edit(form.get("edited", "")) if is_edited else loads(dumps(offer.value)))
-    for one in sorted(
-        offer.fields, key=lambda one: len(one.path)
-    ):  # A list comes before its items.
+    # A list comes before its items.
+    for one in sorted(offer.fields, key=lambda one: len(one.path)):
         text, given = typed_in(one, form), picked_in(one, form)
         here = value_at(answers.value, one.path)
         try:

@@ -17,7 +17,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from mendgate.console import actions, bulk, insights, overview, queues, records, sign_in, traces
+from mendgate.console import actions, bulk, insights, overview, queues, records, sign_in
 from mendgate.console.access import CSRF_COOKIE, is_own_form
 from mendgate.console.context import Context, Site
 from mendgate.console.rendering import link, without_isolates
@@ -37,8 +37,8 @@ _PAGES: list[tuple[str, str, Page, Audience]] = [
     ("GET", "/sign-in", sign_in.form, "anyone"),
     ("POST", "/sign-in", sign_in.sign_in, "anyone"),
     ("POST", "/sign-out", sign_in.sign_out, "viewers"),
-    ("GET", "/trace", traces.page, "viewers"),
-    ("POST", "/trace", traces.page, "operators"),
+    ("GET", "/trace", records.trace, "viewers"),
+    ("POST", "/trace", records.trace, "operators"),
     ("GET", "/insights", insights.page, "viewers"),
     ("GET", "/insights/failures", insights.failures, "viewers"),
     ("GET", "/insights/suggestions", insights.suggestions, "viewers"),

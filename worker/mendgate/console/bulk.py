@@ -8,10 +8,10 @@ from starlette.responses import Response
 from mendgate.console.context import Context
 from mendgate.console.jobs import ActionJob
 from mendgate.errors import UnavailableError
+from mendgate.operations.actions.progress import Tally, warnings
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.queries import causes_of, remembered
 from mendgate.operations.index.summary import Row
-from mendgate.operations.wording import Tally, warnings
 
 _MOST_TRIED = 1_000
 _MOST_NAMED = 50

@@ -9,12 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from mendgate.console.access import Access, Person
+from mendgate.console.access import Access, Person, SignOuts
+from mendgate.console.background import KafkaWatch, Refresher
 from mendgate.console.jobs import Jobs
-from mendgate.console.refresher import Refresher
 from mendgate.console.rendering import TEMPLATES, link
-from mendgate.console.sign_outs import SignOuts
-from mendgate.console.watch import KafkaWatch
 from mendgate.operations.actions.request import VERBS, ActionRequest
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.filters import Filter, State
@@ -108,10 +106,6 @@ class Context:
 
     def plain_page(self, template: str, status: int, **values: Any) -> HTMLResponse:
         """It asks nothing of the index, which may be what has failed."""
-        shared = {
-            "context": self,
-            "refresher": self.site.refresher,
-            "now": time.time(),
-            "counts": {},
-        }
-        return HTMLResponse(TEMPLATES.get_template(template).render(shared | values), status)
+        shared = {"context": self, "refresher": self.site.refresher, "now": time.time()}
+        html = TEMPLATES.get_template(template).render(shared | {"counts": {}} | values)
+        return HTMLResponse(html, status)

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from starlette.responses import Response
 
@@ -54,16 +53,15 @@ class Asked:
 def page(context: Context) -> Response:
     asked, query = _asked(context), context.request.query_params
     report = figures.report(asked.selected, dimension_named(query.get("by") or "schema"))
-    sides = [query[side] for side in "ab" if query.get(side)]
+    sides = {side: query[side] for side in "ab" if query.get(side)}
     starts = _starts(*asked.selected.span)
-    return _render(
-        context,
+    return context.page(
         "insights.html",
-        asked,
+        asked=asked,
         report=report,
-        view={"by": report.by} | {side: query[side] for side in "ab" if query.get(side)},
+        view={"by": report.by} | sides,
         groups=report.groups[:_MOST_GROUPS],
-        pair=[report.group(name) for name in sides] if len(sides) == 2 else None,
+        pair=[report.group(name) for name in sides.values()] if len(sides) == 2 else None,
         chart=stacked(asked.selected, "ending", figures.ENDINGS, starts),
         starts=starts,
         dimensions=DIMENSIONS,
@@ -77,8 +75,8 @@ def failures(context: Context) -> Response:
     number, pages = page_number(context, total)
     skipped = (number - 1) * PAGE
     rows = asked.selected.newest(min(PAGE, total - skipped), skipped)
-    return _render(
-        context, "failures.html", asked, rows=rows, total=total, page=number, pages=pages
+    return context.page(
+        "failures.html", asked=asked, rows=rows, total=total, page=number, pages=pages
     )
 
 
@@ -88,7 +86,7 @@ def suggestions(context: Context) -> Response:
     tables = dict.fromkeys(one.offered.table for one in found)
     blocks = [[one for one in found if one.offered.table == table] for table in tables]
     shown = [(block[0].offered.schema, as_toml(block, queues.settings.policy)) for block in blocks]
-    return _render(context, "suggestions.html", asked, blocks=shown, nothing=NOTHING)
+    return context.page("suggestions.html", asked=asked, blocks=shown, nothing=NOTHING)
 
 
 def export(context: Context) -> Response:
@@ -108,10 +106,6 @@ def _asked(context: Context, *families: str) -> Asked:
         if written := given.get(f"is_{dimension}"):
             where = where.within(dimension, None if written == _NONE else written[1:])
     return Asked(given, Selected(context.queues.index, where))
-
-
-def _render(context: Context, template: str, asked: Asked, **values: Any) -> Response:
-    return context.page(template, asked=asked, figures=figures, **values)
 
 
 def _starts(start: int, end: int) -> range:

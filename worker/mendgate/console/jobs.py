@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
-from mendgate.operations.actions.progress import ActionRun, Handled
+from mendgate.operations.actions.progress import ActionRun, Handled, Tally
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
-from mendgate.operations.wording import Tally
 from mendgate.waiting import in_thread
 
 _JOBS_KEPT = 100

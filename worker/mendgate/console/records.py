@@ -1,4 +1,4 @@
-"""One record's page."""
+"""One record's page, and one failure's trace."""
 
 import secrets
 from collections.abc import Sequence
@@ -15,15 +15,21 @@ from mendgate.errors import MendgateError
 from mendgate.operations.actions import restarts
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.fields import Offer
-from mendgate.operations.actions.sending_back import outcome_unknown, sent_key
+from mendgate.operations.actions.restarts import outcome_unknown, sent_key
 from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.copies import SettledCopy
-from mendgate.operations.held import DEAD_LETTER, Held
+from mendgate.operations.held import DEAD_LETTER, Held, advice
 from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import exported
-from mendgate.operations.reports.steps import action_step, attempt_steps, first_step
-from mendgate.operations.reports.trace import action_on
-from mendgate.operations.wording import advice
+from mendgate.operations.reports.trace import (
+    Trace,
+    action_on,
+    action_step,
+    attempt_steps,
+    failure_named,
+    first_step,
+    trace_of,
+)
 from mendgate.records.envelope import Position
 from mendgate.records.result import AuditEntry, ErrorEntry, explanation
 
@@ -81,6 +87,20 @@ def file(context: Context) -> Response:
     raise HTTPException(404, "The record has no such file.")
 
 
+def trace(context: Context) -> Response:
+    """Links name a position, since an id may hold what is masked. A POST reveals free text."""
+    queues, asked = context.queues, context.request.query_params.get("id", "").strip()
+    person = context.person if context.request.method == "POST" else None
+
+    def read() -> Trace | None:
+        context.site.refresher.read_audit()
+        found = trace_of(queues, failure_named(queues, asked), person.name if person else None)
+        return found if found.entries or found.held else None
+
+    found = context.ask(read) if asked else None
+    return context.page("trace.html", asked=asked, trace=found, explanation=explanation)
+
+
 def editable(context: Context, held: Held) -> Offer:
     try:
         offer = Offer() if held.intact or held.mask.withholds else context.queues.offer(held)
@@ -106,6 +126,5 @@ def _read(context: Context, row: Row) -> tuple[Held, AuditEntry | None, SettledC
     held = queues.read(row)
     if context.person and (form.get("action") == "reveal" or "revealed" in form):
         held = queues.reveal(held, context.person.name)
-    if context.site.refresher.audit.caught_up:
-        queues.catch_up_audit()
+    context.site.refresher.read_audit()
     return held, action_on(queues, row, held), queues.settled_copy(row, held)

@@ -12,12 +12,12 @@ from mendgate.operations.actions.drafts import HOLE
 from mendgate.operations.actions.fields import MOST_FIELDS, title_of
 from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.index.summary import DONE
-from mendgate.operations.wording import age
+from mendgate.operations.insights import figures
 from mendgate.records.envelope import Position
 from mendgate.values.exact import Json, digest, dumps
 from mendgate.values.paths import ABSENT, leaves, pointer
 from mendgate.values.text import count, printable, shorten
-from mendgate.values.times import iso_time, read_time
+from mendgate.values.times import age, iso_time, read_time
 
 SHOWN_CHARS = 100_000
 TITLES = {"dead-letter": "Dead letters", "human-review": "Reviews"}
@@ -84,7 +84,12 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals |= {"link": link, "path_of": path_of, "TITLES": TITLES, "DONE": DONE}
-TEMPLATES.globals |= {"HOLE": HOLE, "ABSENT": ABSENT, "MOST_FIELDS": MOST_FIELDS}
+TEMPLATES.globals |= {
+    "HOLE": HOLE,
+    "ABSENT": ABSENT,
+    "MOST_FIELDS": MOST_FIELDS,
+    "figures": figures,
+}
 TEMPLATES.filters |= {
     "age": age,
     "counted": count,

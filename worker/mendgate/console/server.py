@@ -7,17 +7,16 @@ from contextlib import suppress
 
 import uvicorn
 
-from mendgate.console.access import Access, is_loopback
+from mendgate.console.access import Access, SignOuts, is_loopback
 from mendgate.console.app import create_app
+from mendgate.console.background import KafkaWatch, Refresher
 from mendgate.console.context import Site
-from mendgate.console.refresher import Refresher
-from mendgate.console.sign_outs import SignOuts
-from mendgate.console.watch import KafkaWatch
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import own_name
 from mendgate.operations.queues import Queues
 from mendgate.settings import Settings
 from mendgate.settings.operations import Console
+from mendgate.waiting import in_thread
 
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
@@ -40,16 +39,16 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         )
         # uvicorn raises the signal again once it has stopped, and there is more to close.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        site.refresher.start()
-        site.watch.thread.start()
+        background = [*site.refresher.start(), in_thread(site.watch.probe)]
         decider.start()
         with suppress(KeyboardInterrupt):
             way_in = f"/sign-in?token={access.link_token}" if access.link_token else ""
             announce(f"http://{f'[{host}]' if ':' in host else host}:{port}{way_in}")
             uvicorn.Server(config).run([listener])
         site.jobs.stop()
-        site.refresher.stop()
-        site.watch.thread.join()
+        queues.stopping.set()
+        for work in background:
+            work.result()
 
 
 def _listen(settings: Console) -> socket.socket:

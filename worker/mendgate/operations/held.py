@@ -10,14 +10,14 @@ from pydantic import TypeAdapter
 
 from mendgate.gate.outputs.decision import unusable_output
 from mendgate.gate.policy import Policy, PolicyTerms
-from mendgate.operations.masking import Mask
+from mendgate.operations.masking import WITHHELD, Mask
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.failure import MAX_ID_CHARS, Failure, ToolFailure
-from mendgate.records.names import INTACT_REASONS, Reason, Route, UnusableError
+from mendgate.records.names import INTACT_REASONS, Action, Reason, Route, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.resolution import Queue
-from mendgate.records.result import VERSION, AuditEntry, Result
+from mendgate.records.result import VERSION, AuditEntry, Result, explanation
 from mendgate.values.exact import Json, loads
 
 DEAD_LETTER: Queue = "dead-letter"
@@ -88,6 +88,16 @@ class Held:
             if record.value and raw and raw.encode() != record.value and not self.terms.mask:
                 envelope["raw_base64"] = base64.b64encode(record.value).decode()
         return envelope
+
+
+def advice(held: Held) -> list[str]:
+    """What follows the sentence on why a record is held."""
+    decision = held.shown["decision"]
+    steps = [(decision.get("escalation_message") or "").removeprefix(explanation(held.shown))]
+    if decision["decision"] in (Action.REPAIR, Action.FALLBACK, Action.PARTIAL):
+        steps.append("The gate would go on, but at HIGH risk a person must release this.")
+    steps += decision.get("recommended_next_steps", ())
+    return [step.strip() for step in steps if step and step != WITHHELD]
 
 
 def read_held(

@@ -31,3 +31,10 @@ def seconds_to_wait(retry_after: str, now: float) -> float | None:
         return max(parsedate_to_datetime(retry_after).timestamp() - now, 0)
     except (ValueError, OverflowError):
         return None
+
+
+def age(seconds: float) -> str:
+    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= size * (2 if unit == "d" else 1):
+            return f"{int(seconds // size)} {unit}"
+    return f"{max(int(seconds), 0)} s"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
-from mendgate.operations.actions import approvals, sending_back
+from mendgate.operations.actions import approvals
 from mendgate.operations.actions.drafts import Draft, RefusedError, schema_for
 from mendgate.operations.actions.request import CLOSINGS, VERBS, ActionRequest
 from mendgate.operations.actions.restarts import restarted
@@ -16,7 +16,7 @@ from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
 from mendgate.records.resolution import Resolution, state_key
 from mendgate.records.result import VERSION, Result
-from mendgate.records.topology import STATE
+from mendgate.records.topology import REPAIR, STATE
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
 
@@ -51,7 +51,11 @@ class Planner:
             raise RefusedError(f"A record on {held.queue} takes {' or '.join(VERBS[held.queue])}.")
         if copy and request.action not in CLOSINGS:
             raise RefusedError(str(copy))
-        result, output, schema_version = self._effect(held, request, now, redrives, catalogue)
+        result, schema_version, back = None, None, None
+        if request.action in ("approve", "edit"):
+            result, schema_version, request = _reviewed(held, request, now, catalogue)
+        if not result and request.action not in CLOSINGS:
+            back = restarted(held, request, now, redrives, self.signing_key)
         resolution: Resolution = {
             "version": VERSION,
             "id": held.result["id"],
@@ -61,7 +65,7 @@ class Planner:
             "held_at": iso_time(held.record.timestamp + 0.0004),  # Clear of a float's rounding.
             "reason_code": held.result["decision"]["reason_code"],
             "action": request.action,
-            "sent_to": result["route"] if result else output.topic if output else None,
+            "sent_to": result["route"] if result else REPAIR if back else None,
             "by": request.by,
             "time": iso_time(now),
             "note": request.note,
@@ -71,11 +75,12 @@ class Planner:
             resolution["identity"] = identity
         if copy and copy.sent_to:
             resolution["copy_sent_to"] = copy.sent_to
-        settled: Result = {**(result or held.result), "resolution": resolution}
-        if output:
-            settled = sending_back.checked(held, request, output, settled, now)
+        if back and back.checked:
+            resolution["checked"] = True
+        settled = back.audited if back else result or held.result
+        settled = {**settled, "resolution": resolution}
         outcome, audit = self.publisher.action(self.subject(held, now, schema_version), settled)
-        output = outcome if result else output
+        output = outcome if result else back.record if back else None
         if output and output.size > self.publisher.limits[output.topic]:
             raise RefusedError(
                 f'It needs {output.size:,} bytes on "{self.names[output.topic]}", which takes '
@@ -91,24 +96,19 @@ class Planner:
         record = replace(held.record, position=source)
         return Subject(record, held.terms, now, failure=held.failure, schema_version=schema_version)
 
-    def _effect(
-        self, held: Held, request: ActionRequest, now: float, redrives: int, catalogue: Catalogue
-    ) -> tuple[Result | None, Outgoing | None, str | None]:
-        """A result to publish or a failure to send back, and the schema that was checked."""
-        if request.action in CLOSINGS:
-            return None, None, None
-        if request.action in ("retry", "redrive"):
-            return None, restarted(held, request, now, redrives, self.signing_key), None
-        if held.intact:
-            raise RefusedError("The record holds no result, so it can only be retried or rejected.")
-        if request.action == "approve":
-            version, schema = schema_for(held, catalogue)
-            return approvals.approved(held, request, schema, now), None, version
-        if request.as_result:
-            return approvals.reported(held, request), None, None
-        draft = Draft(held, catalogue)
-        if held.is_call:
-            arguments = draft.arguments(request)
-            back = restarted(held, request, now, redrives, self.signing_key, arguments)
-            return None, back, draft.schema_version
-        return approvals.edited(held, request, draft), None, draft.schema_version
+
+def _reviewed(
+    held: Held, request: ActionRequest, now: float, catalogue: Catalogue
+) -> tuple[Result | None, str | None, ActionRequest]:
+    """The result to publish and the schema that it passed, or a request with checked arguments."""
+    if held.intact:
+        raise RefusedError("The record holds no result, so it can only be retried or rejected.")
+    if request.action == "approve":
+        version, schema = schema_for(held, catalogue)
+        return approvals.approved(held, request, schema, now), version, request
+    if request.as_result:
+        return approvals.reported(held, request), None, request
+    draft = Draft(held, catalogue)
+    if held.is_call:
+        return None, draft.schema_version, replace(request, edited=draft.arguments(request))
+    return approvals.edited(held, request, draft), draft.schema_version, request

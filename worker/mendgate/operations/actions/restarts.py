@@ -1,22 +1,25 @@
 """Send a held failure back to the gate, with a fresh budget."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
-from mendgate.operations.actions.drafts import (
-    MARKER,
-    RefusedError,
-    new_field,
-    require_arguments,
-)
+from mendgate.gate.budget import NO_BUDGET
+from mendgate.gate.policy import PolicyTerms
+from mendgate.gate.tools.case import CallCase
+from mendgate.operations.actions.approvals import changes
+from mendgate.operations.actions.drafts import MARKER, RefusedError, new_field, require_arguments
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
-from mendgate.records.failure import Failure
-from mendgate.records.names import UnusableError
+from mendgate.records.failure import Failure, ToolFailure
+from mendgate.records.names import Reason, UnusableError
 from mendgate.records.reading import parse, validate
+from mendgate.records.result import EditEntry, Result
 from mendgate.records.signing import signature
 from mendgate.records.topology import REPAIR
+from mendgate.repairers.call_task import key_for
 from mendgate.values.exact import Json, dumps, same
 from mendgate.values.paths import ABSENT
 from mendgate.values.times import iso_time
@@ -24,17 +27,24 @@ from mendgate.values.times import iso_time
 _COUNTERS = ("attempts", "attempts_allowed")
 _STARTS = {"output": "model_response", "arguments": "arguments"}
 _FIXED = ("id", "kind", "history", *_STARTS)
+_NO_CORRECTION = ("id", "history", *_COUNTERS)
+
+
+class Restart(NamedTuple):
+    record: Outgoing
+    audited: Result
+    """The held result, with what the person changed."""
+    checked: bool
+    """The person had to make sure that the call did not take effect, and did."""
 
 
 def restarted(
-    held: Held,
-    request: ActionRequest,
-    now: float,
-    redrives: int,
-    signing_key: str | None,
-    arguments: Json = ABSENT,
-) -> Outgoing:
-    """`redrives` is the count on the state topic, for a record that has no history to count."""
+    held: Held, request: ActionRequest, now: float, redrives: int, signing_key: str | None
+) -> Restart:
+    """`redrives` is the count on the state topic, for a record that has no history to count.
+
+    For an edit, `request.edited` are a call's arguments, already checked. Raises RefusedError.
+    """
     record, most = held.record, held.terms.max_restarts
     if headers.last(record.headers, headers.PART):
         raise RefusedError("A part of the record is missing, so it can only be discarded.")
@@ -43,21 +53,57 @@ def restarted(
             f"It has been restarted as often as policy.max_restarts allows ({most}). "
             "Raise that, or settle it another way."
         )
-    document, start = held.document, {} if arguments is ABSENT else {"arguments": arguments}
-    if request.action == "redrive" and request.edited is not ABSENT:
+    document, failure, audited, start = held.document, held.failure, held.result.copy(), {}
+    if request.action == "edit":
+        start["arguments"] = audited["arguments"] = request.edited
+        audited["edits"] = [*audited["edits"], *changes(_latest_arguments(held), request.edited)]
+    elif request.action == "redrive" and request.edited is not ABSENT:
         document, start = _corrected(held, request.edited, request.new_fields)
+        failure = _failure(document)
+        audited["edits"] = [*audited["edits"], *_corrections(held, document, start)]
+    checked = _require_safe(held, failure, request, now)
     reset = {headers.ID: held.result["id"], headers.BUDGET: None, headers.ATTEMPTS: None}
-    carried = headers.next_hop(record.headers, reset)
-    if not document:
-        return Outgoing(REPAIR, record.value, carried, record.key)
-    action = "redrive" if request.action == "redrive" else "retry"
-    restart = {"by": request.by, "action": action, "at": iso_time(now), "note": request.note}
-    history = [*(document.get("history") or ()), {"restart": restart, **start}]
-    fresh = {name: value for name, value in document.items() if name not in _COUNTERS}
-    fresh |= {"id": held.result["id"], "attempts": 0, "history": history}
-    if signing_key:
-        restart["signature"] = signature(signing_key, _failure(fresh))
-    return Outgoing(REPAIR, dumps(fresh), carried, record.key)
+    carried, value = headers.next_hop(record.headers, reset), record.value
+    if document:
+        action = "redrive" if request.action == "redrive" else "retry"
+        restart = {"by": request.by, "action": action, "at": iso_time(now), "note": request.note}
+        history = [*(document.get("history") or ()), {"restart": restart, **start}]
+        fresh = {name: value for name, value in document.items() if name not in _COUNTERS}
+        fresh |= {"id": held.result["id"], "attempts": 0, "history": history}
+        if signing_key:
+            restart["signature"] = signature(signing_key, _failure(fresh))
+        elif request.edited is not ABSENT:
+            _failure(fresh)  # What a person wrote may have put it over a limit.
+        value = dumps(fresh)
+    return Restart(Outgoing(REPAIR, value, carried, record.key), audited, checked)
+
+
+def _require_safe(held: Held, failure: Failure | None, request: ActionRequest, now: float) -> bool:
+    """Whether that rests on the person's check. `failure` is with their corrections."""
+    # A redriven output can still be mended, so its expiry need not stop it.
+    needs_attempt = isinstance(failure, ToolFailure) or request.action == "retry"
+    if needs_attempt and failure and failure.expires_at and failure.expires_at.timestamp() <= now:
+        raise RefusedError(
+            f"It expired at {failure.expires_at.isoformat()}, so no new attempt would be made. "
+            "Settle it another way."
+        )
+    unknown = outcome_unknown(held) or _may_have_acted(failure, held.terms)
+    if unknown and not request.checked:
+        flag = "" if request.in_console else ", or give --checked"
+        raise RefusedError(
+            "The call may already have taken effect, and would be made again. Look in the "
+            f'system behind the tool, then tick "I checked" on its page{flag}.'
+        )
+    return unknown
+
+
+def _corrections(held: Held, document: Json, start: Json) -> Iterator[EditEntry]:
+    before = {}
+    with suppress(UnusableError):
+        before = held.document or parse(held.record.value)
+    after = document | {name: start[key] for name, key in _STARTS.items() if key in start}
+    unchanged = dict.fromkeys(_NO_CORRECTION)
+    return changes(before | unchanged, after | unchanged, "corrected_by_person")
 
 
 def editable(held: Held) -> Json:
@@ -125,3 +171,29 @@ def _failure(document: dict[str, Json]) -> Failure:
         return validate(parse(dumps(document)))
     except UnusableError as error:
         raise RefusedError(str(error).replace("The record", "The edited record", 1)) from None
+
+
+def outcome_unknown(held: Held) -> bool:
+    """It is a call that must not be made twice, and may have been made once."""
+    stated = held.result["decision"]["reason_code"] == Reason.OUTCOME_UNKNOWN
+    return stated or _may_have_acted(held.failure, held.terms)
+
+
+def sent_key(held: Held) -> Json:
+    """The idempotency key of the latest call, to look it up by. None if it had none."""
+    failure = held.failure
+    if not isinstance(failure, ToolFailure) or not (failure.idempotency_key or failure.history):
+        return None
+    key = key_for(held.result["id"], failure, _latest_arguments(held))
+    return held.mask.fields(key, ("idempotency_key",))
+
+
+def _latest_arguments(held: Held) -> Json:
+    assert isinstance(held.failure, ToolFailure)
+    return CallCase(held.failure, None, held.terms, NO_BUDGET, 0).latest.parsed_arguments
+
+
+def _may_have_acted(failure: Failure | None, terms: PolicyTerms) -> bool:
+    if not isinstance(failure, ToolFailure):
+        return False
+    return CallCase(failure, None, terms, NO_BUDGET, 0).unsafe_to_repeat

@@ -11,11 +11,10 @@ from mendgate.operations.index.hops import Ending
 from mendgate.operations.insights.selection import Counted, Selected
 from mendgate.operations.insights.trust import ErrorRate, error_rates
 from mendgate.operations.reports.export import csv_table
-from mendgate.operations.wording import age
 from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import Json
 from mendgate.values.text import quote
-from mendgate.values.times import iso_time
+from mendgate.values.times import age, iso_time
 
 NOT_RATES = "These are counts of failures, not rates: mendgate never sees the successes."
 TOP = 10

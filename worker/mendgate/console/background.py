@@ -1,23 +1,31 @@
-"""Keep the index caught up behind the pages, and publish its counts as metrics."""
+"""What runs behind the pages: keeping the index caught up, and noticing that Kafka is silent."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 import structlog
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from mendgate.console.sign_outs import SignOuts
-from mendgate.errors import MendgateError, StoppedError
+from mendgate.console.access import SignOuts
+from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.gate.decide import describe_bug
+from mendgate.kafka.offsets import offsets
+from mendgate.operations.actions.state_lock import STATE_PARTITION
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.queues import Queues
+from mendgate.records.topology import STATE
+from mendgate.waiting import in_thread
 
-_EVERY_SECONDS = 1
+T = TypeVar("T")
+
+_REFRESH_SECONDS, _PROBE_SECONDS, _SILENT_SECONDS = 1, 0.5, 4
 
 
 @dataclass
@@ -30,22 +38,21 @@ class Freshness:
 
 
 class Refresher(Collector):
-    """The audit has a thread of its own, since it can be far longer than the queues."""
+    """It also gives the index's counts as metrics."""
 
     def __init__(self, queues: Queues, sign_outs: SignOuts) -> None:
         self._queues, self._sign_outs = queues, sign_outs
         self.held, self.audit = Freshness(), Freshness()
-        work = [(self.held, self._catch_up), (self.audit, queues.catch_up_audit)]
-        self._threads = [threading.Thread(target=self._refresh, args=a, daemon=True) for a in work]
 
-    def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+    def start(self) -> list[Future[None]]:
+        """The audit has a thread of its own, since it can be far longer than the queues."""
+        parts = [(self.held, self._catch_up), (self.audit, self._queues.catch_up_audit)]
+        return [in_thread(partial(self._refresh, *part)) for part in parts]
 
-    def stop(self) -> None:
-        self._queues.stopping.set()
-        for thread in self._threads:
-            thread.join()
+    def read_audit(self) -> None:
+        """For a page that must show the latest entries. It does not wait for a first indexing."""
+        if self.audit.caught_up:
+            self._queues.catch_up_audit()
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         """Nothing until the first catch-up, since a count of a part would look like good news."""
@@ -86,4 +93,39 @@ class Refresher(Collector):
                 if trouble != freshness.trouble:
                     structlog.get_logger().warning("cannot catch up", cause=trouble)
                 freshness.trouble = trouble
-            self._queues.stopping.wait(_EVERY_SECONDS)
+            self._queues.stopping.wait(_REFRESH_SECONDS)
+
+
+class KafkaWatch:
+    """With it, no page waits out a client's long timeouts."""
+
+    def __init__(self, queues: Queues) -> None:
+        self._queues, self._unanswered_since = queues, float("inf")
+        self.silence = f"Kafka at {queues.settings.bootstrap} does not answer."
+
+    @property
+    def silent(self) -> bool:
+        return time.monotonic() - self._unanswered_since > _SILENT_SECONDS
+
+    def wait_for(self, work: Future[Any], seconds: float = float("inf")) -> bool:
+        """False if Kafka fell silent, or the time ran out, before the work ended."""
+        deadline = time.monotonic() + seconds
+        while not work.done() and not self.silent and time.monotonic() < deadline:
+            wait([work], 0.1)
+        return work.done()
+
+    def ask(self, work: Callable[[], T]) -> T:
+        """For work that changes no record. In an outage it is left to end by itself."""
+        if not self.silent and self.wait_for(asked := in_thread(work)):
+            return asked.result()
+        raise UnavailableError(self.silence)
+
+    def probe(self) -> None:
+        cluster = self._queues.cluster
+        while not self._queues.stopping.wait(_PROBE_SECONDS):
+            self._unanswered_since = min(self._unanswered_since, time.monotonic())
+            try:
+                offsets(cluster, [(cluster.names[STATE], STATE_PARTITION)], "end")
+            except MendgateError:
+                continue
+            self._unanswered_since = float("inf")
