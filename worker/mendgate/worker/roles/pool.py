@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import lru_cache
+from queue import SimpleQueue
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.waiting import unfinished_threads
@@ -54,6 +55,8 @@ class Pool:
         """Those with a call that is queued or running."""
         self._remembered = lru_cache(1000)(Peer)
         self._calls: set[Call] = set()
+        self._started = SimpleQueue[tuple[Call, Callable[[], Finished]]]()
+        self._threads = 0
         self._stopping = threading.Event()
         self._outages: dict[Call, str] = {}
 
@@ -117,8 +120,15 @@ class Pool:
                 call.began, call.late_at = now, now + max(LATE_SECONDS, 2 * peer.answer_seconds)
                 peer.calls.append(call)
                 self._calls.add(call)
-                threading.Thread(target=self._run, args=(call, work), daemon=True).start()
+                self._started.put((call, work))
                 room -= 1
+            if self._threads < len(self._calls):
+                self._threads += 1
+                threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            self._run(*self._started.get())
 
     def _run(self, call: Call, work: Callable[[], Finished]) -> None:
         left_behind = set[Future[object]]()
