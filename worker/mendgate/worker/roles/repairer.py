@@ -12,6 +12,7 @@ from mendgate.records import headers, topology
 from mendgate.records.claims import began
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
+from mendgate.repairers.arguments import ArgumentRepairer
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import (
     DueRepair,
@@ -42,10 +43,12 @@ class RepairerRole(PooledRole):
         metrics: Metrics,
         tracer: Tracer,
         claims: Claims | None = None,
+        corrector: ArgumentRepairer | None = None,
     ) -> None:
         self.name = NAMES[kind]
         super().__init__(settings.concurrency, limits, metrics)
         self._kind, self._repairer, self._claims = kind, repairer, claims
+        self._corrector = corrector
         pieces = max(terms.max_pieces or settings.max_pieces for terms in settings.policy.all_terms)
         two_readings = 2 * pieces * (settings.model_timeout + settings.decision_timeout)
         self.longest_job = max(two_readings, settings.repairer_timeout if settings.repairer else 0)
@@ -59,6 +62,8 @@ class RepairerRole(PooledRole):
         if not self._takes(record, due := read_due(record.value)):
             return None
         peer = self._repairer.peer_for(due) if due else "no peer"
+        if due and self._corrector and self._corrector.pins_if_asked(due):
+            peer = f"the model for {peer}"  # Its outage must not hold up the tool's other calls.
         return peer or ONLY_PEER, partial(self._traced, record, due)
 
     @property
@@ -69,6 +74,8 @@ class RepairerRole(PooledRole):
     def stop(self) -> None:
         super().stop()
         self._repairer.stop()
+        if self._corrector:
+            self._corrector.chat.stop()
         if self._claims:
             self._claims.log.stop()
 
@@ -102,6 +109,13 @@ class RepairerRole(PooledRole):
         return Finished([back], counter.inc, answered=answered)
 
     def _attempt(self, record: Incoming, due: DueRepair) -> Entry:
+        """The model is asked before any claim, so a crash meanwhile leaves nothing unknown."""
+        claimed = partial(self._claimed, record)
+        if self._corrector and self._claims and not self._claims.log.is_cancelled(due.result["id"]):
+            return self._corrector.attempt(due, claimed)
+        return claimed(due)
+
+    def _claimed(self, record: Incoming, due: DueRepair) -> Entry:
         def call() -> Entry:
             return make_attempt(self._repairer, due, time.time())
 
