@@ -42,10 +42,10 @@ def the_long_way(text, schema, **options):
         mock.patch.multiple(answer, from_strict=_nothing, from_fence=_nothing),
         mock.patch.object(answer, "may_be_strict", return_value=True),
         mock.patch.multiple(report, as_it_stands=_nothing),
-        mock.patch.multiple(damage, _SIGN=re.compile("")),
+        mock.patch.multiple(damage, _PLAIN=_NEVER),
         mock.patch.multiple(placeholders, _LIKE_A_VALUE=_NEVER),
         mock.patch.multiple(candidates, from_brackets=_nothing),
-        mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
+        mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)
 

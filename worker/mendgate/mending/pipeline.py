@@ -63,9 +63,9 @@ def mend(
         node = fill(node, compiled.root, context)
     mended = validate(node, compiled, is_request=is_request)
     if any(edit.kind in _WORDY for edit in mended.edits):
-        from mendgate.mending.validate.doubt import with_words_weighed  # Slow to import.
+        from mendgate.mending.validate.doubt import doubt_and_preamble  # Slow to import.
 
-        mended = with_words_weighed(mended, node, compiled)
+        mended.doubt, mended.preamble = doubt_and_preamble(node, compiled)
         if mended.doubt and doubt_is_fault:
             mended = refused_for_doubt(mended, compiled)
     return teaching.with_failures_named(mended) if teaching else mended

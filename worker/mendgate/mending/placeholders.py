@@ -33,9 +33,8 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # A quick look, which no placeholder passes. Keep it in step with the other two patterns.
-_LIKE_A_VALUE = re.compile(
-    r"(?!(?i:x|you|rep|pla|etc|ins|yyy|str))[A-Za-z0-9].*+(?<=[!-~])(?<![\])XY])", re.DOTALL
-)
+LIKE_A_VALUE = r"(?!(?i:x|you|rep|pla|etc|ins|yyy|str))[A-Za-z0-9].*+(?<=[!-~])(?<![\])XY])"
+_LIKE_A_VALUE = re.compile(LIKE_A_VALUE)
 # Each of these is a placeholder or a value, by what it says and by the field that holds it.
 _MARKED = re.compile(
     r"""\s*+(?:

@@ -159,20 +159,13 @@ def container(
     *,
     unclosed: bool = False,
 ) -> Node:
-    value: Json
-    whole = True
     if isinstance(members, dict):
-        value = {}
-        for key, member in members.items():
-            value[key] = member.value
-            whole = whole and member.whole
+        value: Json = {key: member.value for key, member in members.items()}
     else:
-        value = []
-        for member in members:
-            value.append(member.value)
-            whole = whole and member.whole
+        value = [member.value for member in members]
     unclosed = unclosed or flaw is not None
-    return Node(value, offset, "", notes, members, flaw, unclosed, whole and not unclosed)
+    whole = not unclosed and all(member.whole for _, member in steps_of(members))
+    return Node(value, offset, "", notes, members, flaw, unclosed, whole)
 
 
 def from_value(value: object, depth: int = 0) -> Node:

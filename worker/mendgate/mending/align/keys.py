@@ -41,17 +41,19 @@ def restyled(holder: Node, branch: Branch) -> Node:
 def with_optional_keys(node: Node, schema: Schema) -> Node:
     """An open object is valid with `Discount_Pct` for `discount_pct`, but its reader would take
     the field for unset. So keys are restyled in valid values too."""
-    root = schema.root
-    return _restyled_below(node, root) if _has_stray_key(node.value, _styles(schema)) else node
+    return _restyled_below(node, schema.root) if _has_stray_key(node.value, schema) else node
 
 
 @kept_with
-def _styles(schema: Schema) -> dict[str, list[str]]:
-    return by_fold(tuple(field_names(schema)))
+def _styles(schema: Schema) -> tuple[dict[str, list[str]], set[str]]:
+    """The schema's names by what they fold to, and those that it spells in one way only."""
+    styles = by_fold(tuple(field_names(schema)))
+    return styles, {names[0] for names in styles.values() if len(names) == 1}
 
 
-def _has_stray_key(value: Json, styles: dict[str, list[str]]) -> bool:
+def _has_stray_key(value: Json, schema: Schema) -> bool:
     """Much quicker than following the schema, and nearly always false."""
+    styles, exact = _styles(schema)
     holders = [value] if styles else []
     keys: set[str] = set()
     for holder in holders:
@@ -60,7 +62,7 @@ def _has_stray_key(value: Json, styles: dict[str, list[str]]) -> bool:
             holders += holder.values()
         elif type(holder) is list:
             holders += holder
-    return any(styles.get(fold(key), [key]) != [key] for key in keys)
+    return any(fold(key) in styles for key in keys - exact)
 
 
 def _restyled_below(node: Node, place: Place) -> Node:

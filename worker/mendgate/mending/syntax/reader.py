@@ -6,12 +6,11 @@ doubt, reading stops: the containers still open are marked unclosed, and hold on
 
 import re
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import NamedTuple
 
 from mendgate.mending import marks
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.bare import groups_thousands, literal, read_bare
+from mendgate.mending.syntax.bare import groups_thousands, read_bare
 from mendgate.mending.syntax.strict import end_of_json, read_strict
 from mendgate.mending.syntax.strings import Within, read_string
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
@@ -24,13 +23,6 @@ from mendgate.values.limits import check_depth, check_irregular, check_key
 _PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
 _OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
 _PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":')
-# These step over the commonest stretches at once, in double quotes or in Python's.
-_SINGLE = r"""[^'"\\\x00-\x1f]"""
-_SIMPLE_FIELD = re.compile(
-    rf"""(?:"(\w{{1,200}}+)"|'(\w{{1,200}}+)'): ?+(?:"([^"\\\x00-\x1f]*+)"|'({_SINGLE}*+)'"""
-    r"|(-?(?:0|[1-9][0-9]{0,30}+)(\.[0-9]{1,30}+)?+)|(true|false|null|True|False|None))"
-    r"""(?:(,[ \n]*+)(?="\w{1,200}+":|'\w{1,200}+':)|(?=[ \n]*+\}))"""
-)
 _SIMPLE_COMMA = re.compile(r""",[ \n]*+(?=["'{])""")
 _LIKE_JSON = re.compile(r"""[\[\s]{0,40}+(?:\{\s*+"|["0-9-])""")
 # Each may scan the rest of the text in vain, so there are few.
@@ -166,8 +158,7 @@ class ValueReader:
             self.at, self.in_template = doubled.end(), True
         more = self.first_member(held)
         while more:
-            if self.in_template or not self.simple_fields(held):
-                self.member(held, depth)
+            self.member(held, depth)
             more = not self.lost and self.next_member(held)
         self.lacks_only_brace &= depth == self.root_depth and not doubled
         if doubled and not self.lost:
@@ -176,33 +167,6 @@ class ValueReader:
             else:
                 self.stop(held, self.skip(held), "the second of two closing braces")
         return container(held.fields, held.start, tuple(held.notes), held.flaw, unclosed=self.lost)
-
-    def simple_fields(self, held: OpenContainer) -> bool:
-        """Read a run of fields that raise no question. True if the object ends with them."""
-        text, fields = self.text, held.fields
-        while match := _SIMPLE_FIELD.match(text, self.at):
-            key, quoted_key, string, quoted, number, fraction, word, comma = match.groups()
-            if (key or quoted_key) in fields:
-                break
-            if number:
-                node = Node(Decimal(number) if fraction else int(number), match.start(5), number)
-            elif word:
-                node = literal(word, match.start(7))
-            elif quoted is None and (string.isascii() or not why_unusable(string)):
-                node = Node(string, match.start(3) - 1)
-            elif quoted is not None and quoted.isascii():
-                node = Node(quoted, match.start(4) - 1)
-            else:
-                break
-            if quoted_key:
-                key = quoted_key
-                self.other_quotes.append(self.at)
-            if quoted is not None:
-                self.other_quotes.append(match.start(4) - 1)
-            fields[key], held.last_key, self.at = node, key, match.end()
-            if not comma:
-                return True
-        return False
 
     def member(self, held: OpenContainer, depth: int) -> None:
         if ellipsis := _ELLIPSIS.match(self.text, self.at):

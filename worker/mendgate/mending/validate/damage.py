@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from mendgate.mending.placeholders import is_meant, is_placeholder
+from mendgate.mending.placeholders import LIKE_A_VALUE, is_meant, is_placeholder
 from mendgate.mending.syntax.escapes import torn
 from mendgate.mending.tree import Node, container, steps_of
 from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
@@ -17,8 +17,10 @@ from mendgate.values.paths import Path, values_under
 _ELLIPSES = frozenset({"...", "…"})
 _SHORTEST_LOOP = 56
 _LONGEST_PERIOD = 400
-# Every kind of damage but a loop has one of these.
-_SIGN = re.compile(r"""[<\]}`\\"'”’\ufffd\x00-\x1f\x7f-\x9f]""")
+# Most strings are no placeholder, too short for a loop, and free of every sign of other damage.
+_PLAIN = re.compile(
+    rf"""(?={LIKE_A_VALUE})[^<\]}}`\\"'”’\ufffd\x00-\x1f\x7f-\x9f]{{1,{_SHORTEST_LOOP}}}+"""
+)
 # Not line and page breaks, a terminal's codes, or the separators of barcodes and of FIX.
 _CONTROL = r"(?:[\x00\x02-\x08\x0e-\x1a\x7f-\x84\x86-\x9f]|\x01(?!\d+=|\Z)|\x1b(?![\[\](]))"
 _ODD = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
@@ -43,42 +45,42 @@ class _Finding(NamedTuple):
 
 def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
-    found: list[_Finding] = []
+    descriptions, found = _descriptions(schema), list[_Finding]()
+
+    def search(holder: Json, path: Path) -> None:
+        for step, item in steps_of(holder):
+            kind = type(item)
+            if step in _ELLIPSES:
+                found.append(_Finding((*path, step), "found an ellipsis for a key"))
+            elif kind is dict or kind is list:
+                search(item, (*path, step))
+            elif kind is str:
+                described = bool(descriptions) and _bare(item) in descriptions
+                if described or not _PLAIN.fullmatch(item):
+                    found.extend(_judged(item, (*path, step), schema, described=described))
+
     if type(node.value) in (dict, list):
-        _search(node.value, (), "", schema, found)
-    elif type(node.value) is str and (finding := _judged(node.value, (), "", schema)):
-        found.append(finding)
+        search(node.value, ())
+    elif type(node.value) is str:
+        found += _judged(node.value, (), schema, described=False)
     return _with_gaps(node, found, 0) if found else node
 
 
-def _search(value: Json, path: Path, key: str, schema: Schema, found: list[_Finding]) -> None:
-    descriptions = _descriptions(schema)
-    for step, item in steps_of(value):
-        name, kind = step if type(step) is str else key, type(item)
-        if step in _ELLIPSES:
-            found.append(_Finding((*path, step), "found an ellipsis for a key"))
-        elif kind is dict or kind is list:
-            _search(item, (*path, step), name, schema, found)
-        elif kind is str:
-            suspect = len(item) > _SHORTEST_LOOP or _SIGN.search(item) or is_placeholder(item, name)
-            if suspect or (descriptions and _bare(item) in descriptions):
-                found += filter(None, [_judged(item, (*path, step), name, schema)])
-
-
-def _judged(text: str, path: Path, key: str, schema: Schema) -> _Finding | None:
+def _judged(text: str, path: Path, schema: Schema, *, described: bool) -> list[_Finding]:
+    key = next((step for step in reversed(path) if isinstance(step, str)), "")
     if is_placeholder(text, key) and not is_meant(text, schema, path):
         finding = _Finding(path, f"found the placeholder {show(text)}", hides_items=True)
-    elif path and _is_description(text, schema, path):
+    elif described and _is_description(text, schema, path):
         finding = _Finding(path, "found the field's description in place of its value")
     elif why := _damage_in(text, key, schema):
         finding = _Finding(path, why)
     else:
-        return None
+        return []
     branches = schema.branches_at(path)
     listed = any(
         text in branch.get("enum", ()) or branch.get("const") == text for branch in branches
     )
-    return None if listed else finding
+    return [] if listed else [finding]
 
 
 def _damage_in(text: str, key: str, schema: Schema) -> str | None:
@@ -141,7 +143,7 @@ def _descriptions(schema: Schema) -> frozenset[str]:
 def _is_description(text: str, schema: Schema, path: Path) -> bool:
     """Of its own field, or of the list that holds it."""
     paths = [path, path[:-1]] if isinstance(path[-1], int) else [path]
-    return _bare(text) in _descriptions(schema) and any(
+    return any(
         _bare(str(branch.get("description"))) == _bare(text)
         and text not in (branch.get("default"), *branch.get("examples", ()))
         for where in paths

@@ -7,13 +7,11 @@ a part of the answer: a figure, a unit, a choice or a field's name.
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from decimal import Decimal
 
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import field_names, split_name
-from mendgate.mending.outcome import Mended
 from mendgate.mending.tree import Node
 from mendgate.reading.dates import dates_in
 from mendgate.reading.mentions import Mention
@@ -37,11 +35,13 @@ _FIGURE = re.compile(
 _NUMBERING = re.compile(r"^[ \t]*+\d{1,2}[.)] (?=\S)", re.MULTILINE)
 _CURRENCY = re.compile(rf"(?<![A-Za-z]){CURRENCY}(?![A-Za-z])")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。\n]")
+_BOOLEAN = re.compile(r"(?<![a-z])(?:true|false)(?![a-z])", re.IGNORECASE)
 _OFFERED = frozenset({"enum", "examples", "default"})
 _FILLERS = frozenset({"name", "is", "has"})
 
 
-def with_words_weighed(mended: Mended, node: Node, schema: Schema) -> Mended:
+def doubt_and_preamble(node: Node, schema: Schema) -> tuple[str, str]:
+    """As `Mended` has them."""
     notes = [note for note in node.all_notes() if note.words]
     unknown = [note for note in notes if note.kind not in _RECOGNISED]
     preamble = "\n".join(note.words for note in unknown if note.leading)
@@ -51,20 +51,22 @@ def with_words_weighed(mended: Mended, node: Node, schema: Schema) -> Mended:
         node.value,
         schema,
     )
-    if not doubt and _announces_a_unit(preamble, node.value, schema):
+    if preamble and not doubt and _announces_a_unit(preamble, node.value, schema):
         doubt = "the words before the answer give it another unit"
-    return replace(mended, doubt=doubt, preamble=preamble)
+    return doubt, preamble
 
 
 def _doubt(words: str, unrecognised: str, value: Json, schema: Schema) -> str:
     """Harmless words can still spell a choice, as in "This is a receipt"."""
     if len(words) > _MOST_CHARS:
         return "the words beside the answer are too many to check"
-    if words and _names_another_choice(words, value, schema):
+    if _names_another_choice(words, value, schema):
         return "the words beside the answer name a choice that it did not make"
-    if not (said := phrases.without_courtesies(_NUMBERING.sub("", unrecognised))).strip():
+    said = unrecognised and phrases.without_courtesies(_NUMBERING.sub("", unrecognised))
+    if not said.strip():
         return ""
-    if _holds_any(said, _field_spellings(schema) or _spellings(_keys_in(value))):
+    tokens = _tokens(said)
+    if any(name in tokens for name in _field_spellings(schema) or _spellings(_keys_in(value))):
         return "the words beside the answer name one of its fields"
     if _has_another_figure(said, value, schema):
         return "the words beside the answer hold a figure that it does not"
@@ -87,16 +89,20 @@ def _announces_a_unit(preamble: str, value: Json, schema: Schema) -> bool:
 
 
 def _names_another_choice(words: str, value: Json, schema: Schema) -> bool:
-    held = [leaf for _, leaf in leaves(value)]
+    claims = {claim.lower() == "true" for claim in _BOOLEAN.findall(words)}
+    if not (claims or _choices(schema)):
+        return False
+    written, said = _tokens(words), _tokens(phrases.without_courtesies(words))
+    named = {
+        choice.lower()
+        for choice in _choices(schema)
+        # Grade "A" is not the word "a".
+        if (choice in written if choice.isupper() and len(choice) <= 4 else choice.lower() in said)
+    }
+    held = [leaf for _, leaf in leaves(value)] if named or claims else []
     flags = {leaf for leaf in held if isinstance(leaf, bool)}
     chosen = {_tokens(leaf).lower() for leaf in held if isinstance(leaf, str)}
-    others = [choice for choice in _choices(schema) if choice.lower() not in chosen]
-    # Grade "A" is not the word "a".
-    short = [choice for choice in others if len(choice) <= len(" AB ") and choice.isupper()]
-    others = [choice.lower() for choice in {*others} - {*short}]
-    others += [f" {not flag} ".lower() for flag in flags if (not flag) not in flags]
-    said = phrases.without_courtesies(words) if others else ""
-    return _holds_any(words, short) or _holds_any(said, others)
+    return not named <= chosen or any(flags == {not claim} for claim in claims)
 
 
 def _has_another_figure(said: str, value: Json, schema: Schema) -> bool:
@@ -192,11 +198,6 @@ def _spelt(name: str) -> Iterator[str]:
     core = [part for part in parts if part not in _FILLERS and not unit_named(part)] or parts
     for words in ("".join(parts), " ".join(parts), " ".join(core)):
         yield from map(_tokens, (words, f"{words}s", words.removesuffix("s")))
-
-
-def _holds_any(text: str, sought: list[str]) -> bool:
-    tokens = _tokens(text) if sought else ""
-    return any(phrase in tokens for phrase in sought)
 
 
 def _tokens(text: str) -> str:
