@@ -59,7 +59,7 @@ def _exchange(output: Any, error: BaseException | None, fields: Set[str]) -> Exc
     if isinstance(output, dict) and is_a(output.get("raw"), "langchain_core", "AIMessage"):
         output, error = output["raw"], error or output.get("parsing_error")
     if isinstance(output, list) and output and is_a(output[0], "pydantic_ai", "ModelRequest"):
-        return _pydantic_ai(output, error)
+        return Exchange(*read_run(output, error), "pydantic-ai")
     if isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
         return _from_exception(error)
     return Exchange([read_answer(output, fields)], objections(error))
@@ -92,7 +92,7 @@ def _held_by(error: Any) -> Exchange | None:
                 f"This {type(error).__name__} does not hold the run's messages. Pass those from "
                 "capture_run_messages() as the output, and this as error=."
             )
-        return _pydantic_ai(conversation.messages, error)
+        return Exchange(*read_run(conversation.messages, error), "pydantic-ai")
     if is_a(error, "langchain_core", "OutputParserException"):
         # Only where nothing could be parsed is `llm_output` the model's own text.
         if isinstance(error.__cause__, JSONDecodeError) and error.llm_output is not None:
@@ -165,8 +165,3 @@ def _echoes(message: dict[str, Any], response: Response) -> bool:
         echo.take(message)
     said, given = ([c.arguments for c in each.calls] or each.text for each in (echo, response))
     return bool(said == given)
-
-
-def _pydantic_ai(messages: list[Any], error: BaseException | None) -> Exchange:
-    responses, errors, prompt = read_run(messages, error)
-    return Exchange(responses, errors, prompt, "pydantic-ai")
