@@ -16,10 +16,12 @@ from mendgate.values.paths import Path, values_under
 
 _ELLIPSES = frozenset({"...", "…"})
 _SHORTEST_LOOP = 56
+# What a model writes when it stalls, at a length that no layout has.
+_STALLS = tuple(mark * 200 for mark in ("\n", "\n ", "\r\n", "\t", "!"))
 _LONGEST_PERIOD = 400
 # Most strings are no placeholder, too short for a loop, and free of every sign of other damage.
 _PLAIN = re.compile(
-    rf"""(?={LIKE_A_VALUE})[^<\]}}`\\"'”’\ufffd\x00-\x1f\x7f-\x9f]{{1,{_SHORTEST_LOOP}}}+"""
+    rf"""(?={LIKE_A_VALUE})[^<\]}}`\\"'“”’\ufffd\x00-\x1f\x7f-\x9f]{{1,{_SHORTEST_LOOP}}}+"""
 )
 # Not line and page breaks, a terminal's codes, or the separators of barcodes and of FIX.
 _CONTROL = r"(?:[\x00\x02-\x08\x0e-\x1a\x7f-\x84\x86-\x9f]|\x01(?!\d+=|\Z)|\x1b(?![\[\](]))"
@@ -103,12 +105,16 @@ def _loops(text: str) -> bool:
 
     A loop is long, so it is enough to look for one at intervals.
     """
+    if any(run in text for run in _STALLS):
+        return True
     for start in range(0, len(text) - _SHORTEST_LOOP, 64):
         again = text.find(text[start : start + 12], start + 1, start + _LONGEST_PERIOD)
         if again < 0:
             continue
         unit = text[start:again]
-        length = max(_SHORTEST_LOOP, len(unit) * (24 if len(unit) < 20 else 10))
+        length = max(
+            _SHORTEST_LOOP, len(unit) * (24 if len(unit) < 20 and unit.count(" ") < 3 else 10)
+        )
         repeats = text.startswith(unit * (length // len(unit)), start)
         if repeats and _WORD.search(unit.replace("_", "")) and not _ENCODED_DATA.fullmatch(unit):
             return True

@@ -16,10 +16,12 @@ _CALL_MARK = re.compile(
     re.VERBOSE,
 )
 _LAST_TAG = re.compile(r"(?<=[\w.])</(think|answer|output|s)>\s*+\Z")
+_LAST_FENCE = re.compile(r"[^ ]```\s*+\Z")
 _MENTION_STARTS = " `'\"(“「"
 _SENTENCE_GOES_ON = re.compile(r"""[`'")”」,.;:]| ++[^\s<{]""")
-_QUOTES = "\"'“”‘’"
+_QUOTES = "\"'“”„‘’"
 _KEY = re.compile(rf"[{_QUOTES}]([\w -]{{1,80}}+)[{_QUOTES}][ \t]*+[:：]")
+_LOOSE_KEY = re.compile(rf"[{_QUOTES}],\s*+(?:\\[{_QUOTES}])?+(\w{{1,80}}+)(?:\\[{_QUOTES}])?+:")
 _CLOSERS = re.compile(r"([^{}\[\]=;\n]++)\s*+([}\]][\s}\],]*+)")
 _QUOTE = re.compile(rf"(?<!\w)[{_QUOTES}]|[{_QUOTES}](?!\w)")
 
@@ -57,6 +59,8 @@ def _is_mentioned(text: str, mark: re.Match[str]) -> bool:
 
 def has_leaked_structure(text: str, schema: Schema) -> bool:
     """The string missed its end, and ran on. JSON that it opens itself is content."""
+    if text.count("```") == 1 and _LAST_FENCE.search(text):
+        return True
     if ("}" in text or "]" in text) and (ending := _CLOSERS.match(text)):
         head, closers = ending.groups()
         if head.rstrip()[-1:] in _QUOTES and len(_QUOTE.findall(text[: ending.end() + 1])) == 1:
@@ -64,7 +68,14 @@ def has_leaked_structure(text: str, schema: Schema) -> bool:
         goes_on = text[ending.end() : ending.end() + 1]
         if "}" in closers and head[-1].isalnum() and "\n" not in text and goes_on in "`{":
             return True
-    key = _KEY.search(text.partition("{")[0]) if ":" in text or "：" in text else None
+    if ":" not in text and "：" not in text:
+        return False
+    outside = text.partition("{")[0]
+    # A key that is bare or in escaped quotes counts only after a quote that nothing opened.
+    loose = _LOOSE_KEY.search(outside)
+    if loose and loose[1] in field_names(schema) and not _QUOTE.search(text, 0, loose.start()):
+        return True
+    key = _KEY.search(outside)
     before = text[: key.start()].rstrip() if key else ""
     if not (key and before.endswith((",", "，", *_QUOTES))):
         return False
