@@ -146,3 +146,31 @@ def test_a_float_in_a_parsed_response_is_not_made_a_string():
 def test_a_declared_action_is_not_a_tools_name():
     value = {"action": "stop", "args": {"now": True}}
     assert checked(value, {"title": "command", "properties": {"action": TEXT}}).value == value
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"message": "Too many requests", "__type": "ThrottlingException"},
+        {"statusCode": 429, "message": "Rate limit"},
+        {"detail": "Not Found"},
+        {"object": "chat.completion", "created": 1, "choices": []},
+        {"candidates": [], "usageMetadata": {}},
+    ],
+)
+def test_a_body_with_no_answer_does_not_pass_for_an_object_of_optional_fields(body):
+    for given in (body, json.dumps(body)):
+        assert "found a response that" in checked(given, ALL_OPTIONAL).errors[0].message
+
+
+@pytest.mark.parametrize("fields", [{"message": {}}, {"status": {}}, {}])
+def test_an_answer_may_look_like_the_body_of_an_error(fields):
+    value = {"status": "sent", "message": "Hello"}
+    assert checked(value, {"type": "object", "properties": fields}).value == value
+
+
+def test_a_line_of_bedrocks_batch_results_is_read():
+    content = [{"type": "text", "text": '{"qty": 2}'}]
+    answer = {"type": "message", "role": "assistant", "content": content, "stop_reason": "end_turn"}
+    line = {"recordId": "1", "modelInput": {}, "modelOutput": answer}
+    assert checked(line, ALL_OPTIONAL).value == {"qty": 2}

@@ -14,6 +14,10 @@ from mendgate.values.text import printable, shorten
 _REASONS = ("finish_reason", "finishReason", "stopReason", "stop_reason", "done_reason")
 _MODELS = ("model", "modelVersion", "model_version")
 _ERROR_KEYS = frozenset({"error", "type", "request_id"})
+# An error's body from AWS, Azure or FastAPI, or as RFC 9457 has it.
+_GATEWAY_KEYS = frozenset(
+    {"message", "detail", "title", "instance", "type", "__type", "code", "status", "statusCode"}
+)
 # The names of what was read, and of what was written. A count that another includes is left out.
 _TOKENS = (
     ("prompt_tokens", "completion_tokens"),
@@ -92,6 +96,8 @@ def _unpacked(body: Json) -> Json:
             return inner
         case {"custom_id": _, "result": {"type": "errored" | "canceled" | "expired" as status}}:
             return _failure(value_at(body, ("result", "error", "error")), status)
+        case {"recordId": _, "modelOutput": inner}:  # Bedrock
+            return inner
         case {"custom_id": _, "error": dict(error)}:
             return _failure(error, "error")
         case {"object": "error", "message": _} | {"type": "error", "sequence_number": _}:
@@ -134,6 +140,8 @@ def _by_shape(body: Json) -> Envelope | None:
             return Envelope(body, "content", body.get("content"), body)
         case {"error": {"message": _} as error} if body.keys() <= _ERROR_KEYS and len(error) > 1:
             return Envelope(body, "error", None, body)
+        case {"choices": [], "created": _} | {"candidates": [], "usageMetadata": _}:
+            return Envelope(body, "", None, {"delta": body})
         case {"type": "message_start" | "message_delta" | "content_block_delta"}:
             return Envelope(body, "", None, {"delta": body})
         case {"type": str(kind), "sequence_number": _} if kind.startswith("response."):
@@ -152,6 +160,8 @@ def _by_shape(body: Json) -> Envelope | None:
             return Envelope(body, "text", body, body, False)
         case {"error": str() | dict() as error} if error:  # Ollama, and gateways
             return Envelope(body, "error", "", body, False)
+        case {"message": str(said)} | {"detail": str(said)} if body.keys() <= _GATEWAY_KEYS:
+            return Envelope(body, "error", "", {"error": said or "no cause given"}, False)
         case [{"name": str(), "arguments": _}, {"name": str(), "arguments": _}, *_]:
             return Envelope({}, "", [{"function": call} for call in body], {}, False)
         case [*blocks] if is_message(blocks[:9]):

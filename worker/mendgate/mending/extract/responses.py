@@ -53,6 +53,7 @@ def _is_asked_for(envelope: Envelope, value: Json, node: Node, root: Place) -> b
         return (envelope.key in root.declared or takes_any) and node.fits(root)
     own = envelope.body.keys() & root.declared - _BOOKKEEPING
     if envelope.key == "error":  # It may be the model's own word, and matters only if it fits.
+        own = own if "error" in envelope.body else envelope.body.keys() & root.declared
         return bool(own) or not (root.declared and node.fits(root))
     holders = _OF_A_BLOCK if envelope.message is envelope.body else {envelope.key}
     if own - holders or {"role", "content"} <= root.declared:
