@@ -13,6 +13,7 @@ from pathlib import Path
 from tools.chaos.ledger import Reader
 from tools.chaos.orders import script
 from tools.chaos.trial import PATIENCE
+from tools.harness.commands import eventually
 from tools.harness.gateway import Gateway
 from tools.harness.stack import Stack
 
@@ -89,12 +90,14 @@ def run_agents(plan, kafka, folder, say, *, guarded):
                 victim.start() if fault == "kill agent" else victim.launch()
         wait_for(len(orders) + 1)
         crashed = [agent.log.name for agent in agents if agent.process.poll() != 0]
+        eventually(kafka.whole, PATIENCE)
         with closing(Reader(kafka.bootstrap, [f"{stack.prefix}human-review"])) as reader:
             reviews = {json.loads(value)["id"] for *_, value in reader.to_end()}
 
     ends = [end for agent in agents for end in agent.ends]
     paid, held = ({end["order"] for end in ends if way in end} for way in ("paid", "held"))
-    say(f"{len(orders):,} payments were asked for {len(ends):,} times, under {dict(struck)}")
+    say(f"{len(orders):,} payments were asked for {len(ends):,} times")
+    say("faults: " + ", ".join(f"{fault} {count}" for fault, count in sorted(struck.items())))
     say(f"{len(paid):,} are paid, {len(held - paid):,} held, and the rest refused")
     return {**check_ends(orders, gateway.charges, ends, reviews), "crashed": crashed}
 
