@@ -54,7 +54,8 @@ def run_agents(plan, kafka, folder, say, *, guarded):
     orders, chance = [f"o{n}" for n in range(plan.records)], random.Random(plan.seed)
     given = {order: chance.sample(range(_AGENTS), 2) for order in orders}
     faults = ["kill agent"] * plan.faults
-    faults[len(faults) // 2] = "kill broker"
+    if guarded:  # Without the guard, no agent uses Kafka.
+        faults[len(faults) // 2] = "kill broker"
     with ExitStack() as exits:
         gateway = exits.enter_context(Gateway(script(plan.seed)))
         stack = exits.enter_context(Stack(kafka.bootstrap, folder))
