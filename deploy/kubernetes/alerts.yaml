@@ -51,6 +51,14 @@ spec:
       for: 15m
       labels: {severity: critical}
       annotations: {summary: 'The gate asks for repairs, and none comes back from repair-retry.', runbook_url: docs/runbook.md#nobody-consumes-repair-retry}
+    - alert: MendgateRecordsExpired
+      expr: |
+        sum by (role, topic) (
+          (mendgate_expired_total unless last_over_time(mendgate_expired_total[1h] offset 30m))
+          or increase(mendgate_expired_total[30m])
+        ) > 0
+      labels: {severity: critical}
+      annotations: {summary: 'Records on {{ $labels.topic }} expired before the role {{ $labels.role }} read them.', runbook_url: docs/runbook.md#records-expired-unread}
     - alert: MendgateWorkerPaused
       expr: max by (role) (mendgate_paused) == 1
       for: 10m

@@ -7,6 +7,8 @@ spec:
   authorization:
     type: simple
     acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate, patternType: literal}
       operations: [Read]
     - resource: {type: group, name: mendgate-delay, patternType: literal}
@@ -17,8 +19,6 @@ spec:
       operations: [Read]
     - resource: {type: group, name: mendgate-output-repairer, patternType: literal}
       operations: [Read]
-    - resource: {type: group, name: mendgate-reader, patternType: literal}
-      operations: [Describe]
     - resource: {type: group, name: mendgate-tool-repairer, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: dead-letter, patternType: literal}
@@ -72,10 +72,10 @@ spec:
   authorization:
     type: simple
     acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate, patternType: literal}
       operations: [Read]
-    - resource: {type: group, name: mendgate-reader, patternType: literal}
-      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: human-review, patternType: literal}
@@ -115,12 +115,14 @@ spec:
   authorization:
     type: simple
     acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate-delay, patternType: literal}
       operations: [Read]
-    - resource: {type: group, name: mendgate-reader, patternType: literal}
-      operations: [Describe]
+    - resource: {type: topic, name: repair, patternType: literal}
+      operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-audit, patternType: literal}
-      operations: [Read]
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10s, patternType: literal}
@@ -134,7 +136,7 @@ spec:
     - resource: {type: topic, name: repair-lookup, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
-      operations: [DescribeConfigs, Write]
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: transactionalId, name: mendgate-delay-, patternType: prefix}
       operations: [Write]
 ---
@@ -146,16 +148,16 @@ spec:
   authorization:
     type: simple
     acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate-output-repairer, patternType: literal}
       operations: [Read]
-    - resource: {type: group, name: mendgate-reader, patternType: literal}
-      operations: [Describe]
     - resource: {type: group, name: mendgate-tool-repairer, patternType: literal}
       operations: [Read]
     - resource: {type: topic, name: repair, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-audit, patternType: literal}
-      operations: [Read]
+      operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-claims, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-delay-10m, patternType: literal}
@@ -167,7 +169,7 @@ spec:
     - resource: {type: topic, name: repair-delay-1s, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
-      operations: [Read]
+      operations: [DescribeConfigs, Read]
     - resource: {type: transactionalId, name: mendgate-output-repairer-, patternType: prefix}
       operations: [Write]
     - resource: {type: transactionalId, name: mendgate-tool-repairer-, patternType: prefix}
@@ -181,10 +183,10 @@ spec:
   authorization:
     type: simple
     acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate-judge, patternType: literal}
       operations: [Read]
-    - resource: {type: group, name: mendgate-reader, patternType: literal}
-      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: human-review, patternType: literal}
@@ -222,10 +224,10 @@ spec:
   authorization:
     type: simple
     acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
     - resource: {type: group, name: mendgate-lookup, patternType: literal}
       operations: [Read]
-    - resource: {type: group, name: mendgate-reader, patternType: literal}
-      operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: human-review, patternType: literal}
@@ -263,7 +265,7 @@ spec:
   authorization:
     type: simple
     acls:
-    - resource: {type: group, name: mendgate, patternType: prefix}
+    - resource: {type: group, name: '*', patternType: literal}
       operations: [Describe]
     - resource: {type: topic, name: dead-letter, patternType: literal}
       operations: [Describe, DescribeConfigs, Read]

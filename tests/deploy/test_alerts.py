@@ -19,6 +19,7 @@ READY = 'mendgate_ready{role="gate"}'
 UP = 'up{job="mendgate"}'
 CONSOLE = 'up{job="mendgate-console"}'
 WEBHOOK = 'mendgate_webhook_failures_total{webhook="billing"}'
+EXPIRED = 'mendgate_expired_total{role="gate", topic="repair"}'
 REVIEW = 'mendgate_oldest_open_record_age_seconds{queue="human-review"}'
 
 
@@ -76,6 +77,9 @@ CASES = {
         {of("ready", "output-repairer"): "0x60", of("paused", "output-repairer"): "1x60"},
         ["WorkerPaused"],
     ),
+    "records expired": ({EXPIRED: "0x50 100x9"}, ["RecordsExpired"]),
+    "records expired before the first scrape": ({EXPIRED: "_x55 100x4"}, ["RecordsExpired"]),
+    "records expired long ago": ({EXPIRED: "100x60"}, []),
     "a short pause": ({of("paused", "gate"): "0x55 1x4"}, []),
     "lag grows": ({of("lag", "gate"): "0+900x60"}, ["LagGrowing"]),
     "a backlog shrinks": ({of("lag", "gate"): "900000-900x60"}, []),

@@ -34,9 +34,12 @@ def test_topics_and_rights_follow_the_settings(tmp_path):
     assert {(topic["partitions"], topic["replicas"]) for topic in topics} == {(3, 1)}
     assert "min.insync.replicas" not in generated["strimzi/topics.yaml"]
     for user in yaml.safe_load_all(generated["strimzi/users.yaml"]):
-        for resource in (acl["resource"] for acl in user["spec"]["authorization"]["acls"]):
-            is_topic = resource["type"] == "topic"
-            assert resource["name"] in names if is_topic else resource["name"].startswith("billing")
+        for acl in user["spec"]["authorization"]["acls"]:
+            kind, name = acl["resource"]["type"], acl["resource"]["name"]
+            if name == "*":
+                assert (kind, acl["operations"]) == ("group", ["Describe"])
+            else:
+                assert name in names if kind == "topic" else name.startswith("billing")
     assert "https://wiki.test/run#lag-is-growing" in generated["kubernetes/alerts.yaml"]
 
 

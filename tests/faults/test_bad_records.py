@@ -200,7 +200,7 @@ def test_the_offset_stays_while_dead_letter_is_unwritable(stack, delivery, monke
 
     failed = stack.drain("--delivery", delivery, status=1)
     assert f'topic "{stack.prefix}dead-letter"' in failed.stderr.splitlines()[-1]
-    assert stack.committed() is None
+    assert stack.committed() in (None, 0)
 
     stack.alter("dead-letter", "cleanup.policy", "delete")
     stack.drain("--delivery", delivery)

@@ -10,7 +10,7 @@ from confluent_kafka import OFFSET_END, TopicPartition
 
 from tests.support.commands import eventually, json_lines
 from tests.support.records import BAD_ENUM, MENDABLE, call, output
-from tools.chaos import payer
+from tools.chaos import payer, rivals
 from tools.harness.gateway import Gateway
 
 SETTINGS = """
@@ -145,7 +145,9 @@ def test_a_long_call_whose_partition_moves_is_waited_for(stack, gateway):
     stack.worker("--role", "repairer")
     eventually(lambda: gateway.requests)
     # A group of its own gives it the same record at once.
-    stack.worker("--role", "repairer", "--group", f"{stack.group}-heir")
+    (stack.folder / "sitecustomize.py").write_text(rivals.BLINDFOLD)
+    blind = {"PYTHONPATH": str(stack.folder)}
+    stack.worker("--role", "repairer", "--group", f"{stack.group}-heir", env=blind)
     eventually(lambda: len(stack.read("repair-claims")) > 9)  # Heartbeats, for over 15 s.
     go.set()
     assert (ends(stack, 2), gateway.requests) == ({("a", "VALID"): 2}, {"a": 1})

@@ -59,7 +59,7 @@ def running(stack):
     with ThreadPoolExecutor() as pool:
         ended = pool.submit(runner.run)
         try:
-            eventually(lambda: runner.pulse.joined)
+            eventually(lambda: stack.committed() == 0)
             yield stop, ended
         finally:
             stop.set()

@@ -125,7 +125,7 @@ def test_a_paused_worker_stops_cleanly_and_leaves_its_records(stack, model):
     stack.produce(*failures(3))
     eventually(lambda: worker.metric("mendgate_paused"))
     worker.stop()
-    assert stack.committed("repair-retry", group=f"{stack.group}-output-repairer") is None
+    assert stack.committed("repair-retry", group=f"{stack.group}-output-repairer") == 0
 
 
 def test_the_function_has_the_tool_calls_and_the_model_the_outputs(stack, model):

@@ -6,6 +6,7 @@ from unittest import mock
 from confluent_kafka import IsolationLevel, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
+from mendgate.records.topology import WORKER_ROLES, group_of
 from mendgate.worker import supervisor
 from tests.support.commands import eventually, mendgate
 from tools.harness import stack
@@ -28,6 +29,11 @@ class Stack(stack.Stack):
     def run_until_idle(self, *flags, **options):
         """For where --exit-when-idle or the process is the point. `drain` is quicker and surer."""
         return self.command("run", "--exit-when-idle", 0.5, "--metrics-port", 0, *flags, **options)
+
+    def __exit__(self, *error):
+        """Each worker that starts with a backlog asks after every group of its roles."""
+        self.admin.delete_consumer_groups([group_of(role, self.group) for role in WORKER_ROLES])
+        super().__exit__(*error)
 
     def _caught_up(self, worker):
         # Positions come before ends, so that a record which one role hands to another is seen.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tools.broker.jars import NoBrokerError
 from tools.broker.quorum import Quorum
-from tools.chaos import peers
+from tools.chaos import peers, rivals
 from tools.chaos.payments import PaymentTrial
 from tools.chaos.stalls import StallTrial
 from tools.chaos.trial import Plan, Trial
@@ -25,7 +25,9 @@ TRIALS = (
     "payments-without-claims",
     "stalls",
     "peers",
+    "rivals",
 )
+IN_SCENES = {"peers": peers, "rivals": rivals}
 CONTROLS = {"at-least-once": "duplicated", "payments-without-claims": "paid twice"}
 """Trials that show that the checker can fail, and what it must find in each."""
 
@@ -65,9 +67,9 @@ def strike(name, plan, kafka, folder, say):
     return {**report.found, "crashed": [log.name for log in report.crashes]}
 
 
-def trouble_peers(kafka, folder, say):
-    found = {way: [] for way in peers.WAYS}
-    for scene in peers.SCENES:
+def play(trial, kafka, folder, say):
+    found = {way: [] for way in trial.WAYS}
+    for scene in trial.SCENES:
         say(scene.__name__.replace("_", " "))
         (own := folder / scene.__name__).mkdir()
         with Stack(kafka.bootstrap, own) as stack:
@@ -86,8 +88,8 @@ def run(name, options):
 
     print(f"\n{name}: {plan.delivery}, {plan.protocol}, seed {plan.seed}, logs in {folder}")
     with Quorum(folder, options.nodes) as kafka:
-        if name == "peers":
-            found = trouble_peers(kafka, folder, say)
+        if name in IN_SCENES:
+            found = play(IN_SCENES[name], kafka, folder, say)
         else:
             found = strike(name, plan, kafka, folder, say)
     for way, keys in found.items():

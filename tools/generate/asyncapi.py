@@ -43,6 +43,7 @@ _MESSAGES = {
         (*_LABELS, *_CARRIED, headers.DUE),
     ),
     "audit": ("A decision or a person's action, with all that led to it.", _LABELS),
+    "loss": ("Records that expired before a role had read them.", ()),
     "resolution": ("A person's word that a held record is settled.", (headers.ID,)),
     "claims": ("A claim on a call, its answer, a heartbeat or a cancel.", ()),
     "intact": (
@@ -83,6 +84,7 @@ def asyncapi(schemas: Mapping[str, Json]) -> Json:
 def _channel(topic: Topic) -> Json:
     names: list[str] = ["resolution" if topic.holds == "state" else topic.holds]
     names += ["intact"] if topic.name == Route.DEAD_LETTER else []
+    names += ["loss"] if topic.holds == "audit" else []
     config = {k: [v] if k == "cleanup.policy" else int(v) for k, v in topic.config.items()}
     return {
         "address": topic.name,

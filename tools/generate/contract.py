@@ -10,6 +10,7 @@ from mendgate.demo.flow import SCHEMAS
 from mendgate.records import topology
 from mendgate.records.claims import ClaimsRecord
 from mendgate.records.failure import Failure
+from mendgate.records.loss import LossEntry
 from mendgate.records.resolution import Resolution
 from mendgate.records.result import AuditEntry, Result
 from mendgate.values.exact import Json, dumps
@@ -24,6 +25,7 @@ def generated_files() -> dict[str, bytes]:
         "failure": _schema("mendgate failure", Failure),
         "result": _schema("mendgate result", Result),
         "audit": _schema("mendgate audit entry", AuditEntry),
+        "loss": _schema("mendgate audit entry of a loss", LossEntry),
         "resolution": _schema("mendgate resolution", Resolution),
         "claims": _schema("mendgate claims record", ClaimsRecord),
     }

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from mendgate.operations.held import QUEUES
+from mendgate.records.topology import WORKER_ROLES, group_of
 from mendgate.settings import Settings
-from mendgate.worker.runner import group_of
 
 Table: TypeAlias = dict[str, Any]
 Right: TypeAlias = tuple[str, str, str, str]
 """A resource's type, its name, how that name matches, and an operation."""
 
 _REPAIRERS = ("output-repairer", "tool-repairer")
-_WORKER_ROLES = ("gate", "delay", *_REPAIRERS, "judge", "lookup")
 USERS = {
-    "worker": _WORKER_ROLES,
+    "worker": WORKER_ROLES,
     "gate": ("gate",),
     "delay": ("delay",),
     "repairer": _REPAIRERS,
@@ -47,7 +46,7 @@ def kafka_topics(topology: list[Table], settings: Settings) -> list[Table]:
 
 def kafka_users(topology: list[Table], settings: Settings) -> list[Table]:
     users = []
-    notifying = {"worker": (*_WORKER_ROLES, "notify"), "notify": ("notify",)}
+    notifying = {"worker": (*WORKER_ROLES, "notify"), "notify": ("notify",)}
     for user, roles in (USERS | (notifying if settings.webhooks else {})).items():
         operations = defaultdict(set)
         for role in roles:
@@ -79,13 +78,18 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
     if role in ("gate", "judge", "lookup"):
         # A repair is only asked for if it will fit on its way back.
         yield "topic", names["repair"], "literal", "DescribeConfigs"
+    if role in _REPAIRERS:  # Its retention tells which repairs may have gone to a person.
+        yield "topic", names["repair-retry"], "literal", "DescribeConfigs"
     for foreign in settings.policy.bare:
         if role in ("gate", "operator"):
             yield "topic", foreign, "literal", "Read" if role == "gate" else "Describe"
 
-    if role in (*_WORKER_ROLES, "application"):
+    if role in (*WORKER_ROLES, "operator"):
+        # To see workers of another group, and who has taken a repair. Their names can be any.
+        yield "group", "*", "literal", "Describe"
+    elif role == "application":
         yield "group", f"{group}-reader", "literal", "Describe"  # For reading outside a group.
-    if role in _WORKER_ROLES:
+    if role in WORKER_ROLES:
         yield "group", group_of(role, group), "literal", "Read"
         yield "transactionalId", f"{group}-{role}-", "prefix", "Write"
     elif role == "notify":
@@ -95,7 +99,6 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
     elif role == "application":
         yield "group", f"{group}-application", "prefix", "Read"
     elif role == "operator":
-        yield "group", group, "prefix", "Describe"
         yield "transactionalId", f"{group}-operator", "literal", "Write"
         yield "transactionalId", f"{group}-doctor-", "prefix", "Write"
 

@@ -52,6 +52,8 @@ def read_budget(failure: Failure, incoming: Headers, terms: PolicyTerms, now: fl
     spent = min(max(counts), _HIGHEST) - unfinished
     if min(budgets + counts) < 0:
         return Budget(allowed, max(spent, allowed), "a budget counter is unreadable or negative")
+    if failure.is_untaken:
+        return Budget(allowed, spent, "no repairer took its repair")
     if failure.expires_at and failure.expires_at.timestamp() <= now:
         return Budget(allowed, spent, f"the failure expired at {failure.expires_at.isoformat()}")
     if failure.history and len(failure.restarts) > terms.max_restarts:

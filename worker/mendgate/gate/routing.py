@@ -27,7 +27,7 @@ def route(ruling: Ruling, failure: Failure | None, terms: PolicyTerms) -> Route:
     if failure is None or ruling.rule == UNUSABLE_RULE:
         return Route(terms.routes.get(reason, Route.DEAD_LETTER))
     risk = terms.risk_of(failure)
-    if risk is Risk.HIGH and _needs_a_person(action, failure, terms):
+    if (risk is Risk.HIGH or failure.is_untaken) and _needs_a_person(action, failure, terms):
         return Route.HUMAN_REVIEW
     if action is Action.REPAIR and isinstance(failure, ToolFailure) and failure.awaits_approval:
         return Route.HUMAN_REVIEW

@@ -30,6 +30,7 @@ Answers: TypeAlias = dict[Any, Future[Any]]
 TokenSource: TypeAlias = Callable[[str], tuple[Any, ...]]
 """Given `sasl.oauthbearer.config`: a token, and when it expires in seconds since 1970."""
 
+CLIENT_ID = "mendgate"
 CONNECT_SECONDS = 8
 REQUEST_SECONDS = 10
 ASK_SECONDS = 2
@@ -219,7 +220,7 @@ class Cluster:
 
     def _client(self, kind: Callable[[dict[str, Any]], Client], defaults: dict[str, Any]) -> Client:
         properties = {
-            "client.id": "mendgate",
+            "client.id": CLIENT_ID,
             # Properties pass through to every client, and each would warn of the others'.
             "log_level": 3,
             **defaults,

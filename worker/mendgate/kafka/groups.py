@@ -1,6 +1,8 @@
-"""A consumer group's offsets, from outside the group."""
+"""Consumer groups, their members and their offsets, from outside the groups."""
 
-from collections.abc import Mapping
+import uuid
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from confluent_kafka import (
@@ -11,16 +13,24 @@ from confluent_kafka import (
     KafkaException,
     TopicPartition,
 )
+from confluent_kafka.admin import MemberDescription
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from mendgate.kafka.cluster import ASK_SECONDS, REQUEST_SECONDS, Cluster
-from mendgate.kafka.offsets import answered, has_records, offsets, partitions_of
+from mendgate.kafka.cluster import ASK_SECONDS, REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.offsets import answered, offsets, partitions_of
 from mendgate.kafka.reading import Partition
+
+_UNKNOWN = (KafkaError.GROUP_ID_NOT_FOUND, KafkaError.GROUP_AUTHORIZATION_FAILED)
+UNSEEN_GROUPS = (
+    "This user may not see other consumer groups, so it cannot tell who else works on the topics "
+    "or has taken a repair. Grant it Describe on all groups."
+)
 
 
 def topics_without_offsets(cluster: Cluster, group: str, topics: list[str]) -> list[str]:
-    """Those that hold records, of which the group has no offset in any partition."""
-    filled = [topic for topic in topics if has_records(cluster, topic)]
+    """Those that have had records, of which the group has no offset in any partition."""
+    ends = offsets(cluster, partitions_of(cluster, topics), "stable")
+    filled = list(dict.fromkeys(topic for (topic, _), end in ends.items() if end))
     known = _committed(cluster, group, partitions_of(cluster, filled)) if filled else None
     if known is None:  # If the group is not ours, its consumer meets the same refusal, and says so.
         return []
@@ -32,6 +42,23 @@ def next_offsets(cluster: Cluster, group: str, partitions: list[Partition]) -> d
     """Where the group will go on in each. Raises UnavailableError."""
     known, firsts = _committed(cluster, group, partitions), offsets(cluster, partitions, "first")
     return {p: max(firsts[p], offset) for p, offset in (known or {}).items()}
+
+
+def offsets_of(
+    cluster: Cluster, groups: Iterable[str], topics: list[str]
+) -> dict[str, dict[Partition, int]]:
+    """Each group's offsets on these topics, for the groups that have any."""
+    groups, visible = list(groups), cluster.metadata().topics
+    if not (partitions := [(t, n) for t in topics if t in visible for n in visible[t].partitions]):
+        return {}
+    with ThreadPoolExecutor(16) as pool:
+        found = pool.map(lambda group: _committed(cluster, group, partitions) or {}, groups)
+    known = ({p: offset for p, offset in each.items() if offset >= 0} for each in found)
+    return {group: each for group, each in zip(groups, known, strict=True) if each}
+
+
+def furthest(offsets: Iterable[Mapping[Partition, int]]) -> dict[Partition, int]:
+    return dict(sorted(pair for each in offsets for pair in each.items()))
 
 
 def committed(
@@ -75,12 +102,39 @@ def _committed(
         )(ask)
 
 
+def list_groups(cluster: Cluster) -> dict[str, list[MemberDescription]]:
+    """Every group that this user may see, with its members. Raises UnavailableError."""
+    if is_embedded(cluster.metadata()):  # It lists none.
+        return {}
+    admin = cluster.admin
+    with answered(cluster):
+        listed = admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result().valid
+    live = [group.group_id for group in listed if group.state != ConsumerGroupState.EMPTY]
+    asked = admin.describe_consumer_groups(live, request_timeout=REQUEST_SECONDS) if live else {}
+    members = {group: a.result().members for group, a in asked.items() if not a.exception()}
+    return {group.group_id: members.get(group.group_id, []) for group in listed}
+
+
+def assigned_topics(members: Iterable[MemberDescription]) -> set[str]:
+    return {p.topic for member in members for p in member.assignment.topic_partitions}
+
+
+def sees_all_groups(cluster: Cluster) -> bool:
+    """Kafka lists no group that the user may not see, so ask after one that no right can name."""
+    if is_embedded(cluster.metadata()):
+        return True
+    name = uuid.uuid4().hex
+    asked = cluster.admin.describe_consumer_groups([name], request_timeout=REQUEST_SECONDS)
+    error = asked[name].exception()
+    return not (error and error.args[0].code() == KafkaError.GROUP_AUTHORIZATION_FAILED)
+
+
 def count_members(cluster: Cluster, group: str) -> int | None:
-    """None if Kafka knows no such group."""
+    """None if Kafka knows no such group, or will not show it."""
     asked = cluster.admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
     with answered(cluster):
         error = asked[group].exception()
-        if error and error.args[0].code() == KafkaError.GROUP_ID_NOT_FOUND:
+        if error and error.args[0].code() in _UNKNOWN:
             return None
         described = asked[group].result()
     return None if described.state == ConsumerGroupState.DEAD else len(described.members)

@@ -26,6 +26,8 @@ UNRECORDABLE = "Unrecordable"
 """The `error_type` of an attempt that was made, but that no record can hold."""
 UNANSWERED = "Unanswered"
 """The `error_type` of an attempt whose call may have been made, or may yet be."""
+UNTAKEN = "RepairNotTaken"
+"""The `error_type` of an attempt that no repairer took, and that was about to expire."""
 CANCELLED = "FailureCancelled"
 FAILED_RESULT = "FailedResult"
 """The `error_type` of a call whose result reports a failure."""
@@ -190,6 +192,11 @@ class _Failure(_Open):
             if history[index].restart:
                 return history[index], history[index + 1 :]
         return None, history[len(self.library_attempts) :]
+
+    @property
+    def is_untaken(self) -> bool:
+        """Asking again would only start another wait, so a person decides."""
+        return any(attempt.error_type == UNTAKEN for attempt in self.round[1])
 
     @property
     def retry_requested(self) -> bool:

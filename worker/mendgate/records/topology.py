@@ -54,6 +54,8 @@ class Topic:
 
 _DECIDERS = ("gate", "judge", "lookup")
 _REPAIRERS = ("output-repairer", "tool-repairer")
+WORKER_ROLES = ("gate", "delay", *_REPAIRERS, "judge", "lookup")
+"""Those that write. A webhook's role only reads."""
 
 
 def _outcome(name: str, purpose: str, *more: str) -> Topic:
@@ -75,7 +77,7 @@ TOPICS = (
         REPAIR,
         "Failures to decide",
         "failure",
-        ("producer", *_REPAIRERS, "operator"),
+        ("producer", *_REPAIRERS, "delay", "operator"),
         ("gate", "guard"),
         14,
     ),
@@ -89,7 +91,7 @@ TOPICS = (
         "Repairs that are due",
         "result",
         (*_DECIDERS, "delay", "operator"),
-        (*_REPAIRERS, "guard"),
+        (*_REPAIRERS, "delay", "guard"),
         14,
     ),
     *(_delay(name, seconds) for name, seconds in DELAYS.items()),
@@ -99,8 +101,8 @@ TOPICS = (
         AUDIT,
         "Every decision and action",
         "audit",
-        (*_DECIDERS, "operator", "guard"),
-        ("operator", *_DECIDERS, "delay", *_REPAIRERS),  # A role that has lost its offsets looks.
+        (*WORKER_ROLES, "operator", "guard"),  # Any role may have a loss to report.
+        ("operator", *WORKER_ROLES),  # A role that has lost its offsets looks.
         90,
     ),
     Topic(
@@ -127,6 +129,10 @@ def delay_topic(seconds: float) -> str:
     """The longest delay that does not overshoot the wait, or else the shortest."""
     fitting = [name for name, delay in DELAYS.items() if delay <= seconds]
     return fitting[-1] if fitting else next(iter(DELAYS))
+
+
+def group_of(role: str, group: str) -> str:
+    return group if role == "gate" else f"{group}-{role}"
 
 
 def read_by(role: str) -> tuple[str, ...]:

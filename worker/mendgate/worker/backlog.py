@@ -10,6 +10,13 @@ from mendgate.worker.roles.base import Finished, Job, Role
 _BYTES_PER_WEIGHT = 8192
 
 
+class Gap(Job):
+    """Offsets that gave no record, up to this job's own. The role never sees it.
+
+    Committing past transaction markers is what lets a later gap be told from them.
+    """
+
+
 @dataclass(slots=True)
 class Lane:
     jobs: deque[Job] = field(default_factory=deque)
@@ -17,16 +24,11 @@ class Lane:
     read_to: int | None = None
     at_end: bool = False
     started: bool = False
-    """Its first record has been compared with the group's committed offset."""
-
-    @property
-    def is_new(self) -> bool:
-        """It has given neither a record nor its end."""
-        return not self.started and self.read_to is None
+    """Its first record, or its end, has been compared with the group's committed offset."""
 
     @property
     def next_offset(self) -> int | None:
-        return self.jobs[0].offset if self.jobs else self.read_to
+        return max(self.jobs[0].offset, 0) if self.jobs else self.read_to
 
 
 @dataclass(slots=True)
@@ -54,12 +56,19 @@ class Backlog:
         self.weight += weight
         return weight
 
+    def skip(self, partition: Partition, end: int, outcome: Finished) -> None:
+        lane = self.lanes[partition]
+        lane.jobs.append(Gap(Incoming(None), end - 1, 0, outcome=outcome))
+        lane.read_to = end
+
     def finished(self, most: int, most_bytes: int) -> Batch:
         """The finished jobs at the head of each lane. They stay until `settle`."""
         batch = Batch()
         for partition, lane in self.lanes.items():
             for job in lane.jobs:
-                if most <= 0 or (outcome := self._role.finish(job)) is None:
+                if most <= 0:
+                    break
+                if not (outcome := job.outcome if type(job) is Gap else self._role.finish(job)):
                     break
                 size = batch.size
                 for _, value, _, _, _ in outcome.records:
@@ -75,7 +84,8 @@ class Backlog:
     def reconsider(self) -> None:
         for lane in self.lanes.values():
             for job in lane.jobs:
-                self._role.reconsider(job)
+                if type(job) is not Gap:
+                    self._role.reconsider(job)
 
     def settle(self, offsets: dict[Partition, int]) -> None:
         for partition, end in offsets.items():
@@ -94,4 +104,5 @@ class Backlog:
         if lane := self.lanes.pop(partition, None):
             self.weight -= lane.weight
             for job in lane.jobs:
-                self._role.drop(job)
+                if type(job) is not Gap:
+                    self._role.drop(job)

@@ -6,25 +6,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from confluent_kafka import KafkaException
-
 from mendgate.catalogue import open_registry
 from mendgate.catalogue.folder import FolderCatalogue
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.claim_topic import without_claims
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.cluster import Cluster, is_embedded
 from mendgate.kafka.delivery import Transactions
+from mendgate.kafka.groups import UNSEEN_GROUPS, assigned_topics, list_groups, sees_all_groups
 from mendgate.kafka.topics import require_foreign
 from mendgate.llm.chat import LlmError
 from mendgate.llm.client import LlmClient
 from mendgate.records import topology
 from mendgate.records.names import Route
 from mendgate.records.signing import NO_SIGNING_KEY
+from mendgate.records.topology import group_of
 from mendgate.repairers.function import FunctionRepairer
 from mendgate.repairers.lookup import Lookups
 from mendgate.settings import Settings
+from mendgate.worker.rivals import rivalry
 from mendgate.worker.roles.repairer import NAMES
-from mendgate.worker.runner import group_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +69,8 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield from _topic_settings(cluster, topics)
     try:
         yield from _consumers(cluster)
-    except KafkaException as error:
-        yield Check("consumers", "warning", f"Cannot list groups: {error.args[0].str()}")
+    except UnavailableError as error:
+        yield Check("consumers", "warning", f"Cannot list groups. {error}")
 
 
 def _catalogue(settings: Settings) -> Iterator[Check]:
@@ -203,9 +203,17 @@ def _topic_settings(cluster: Cluster, topics: list[topology.Topic]) -> Iterator[
 
 
 def _consumers(cluster: Cluster) -> Iterator[Check]:
-    live = _readers(cluster)
     repair, retry = cluster.names[topology.REPAIR], cluster.names[Route.REPAIR_RETRY]
-    if repair in live:
+    live: dict[str, list[str]] = {}
+    for group, members in list_groups(cluster).items():
+        is_delay = group.endswith(group_of("delay", ""))  # It reads retries, and repairs none.
+        for topic in assigned_topics(members) - ({retry} if is_delay else set()):
+            live.setdefault(topic, []).append(group)
+    if not sees_all_groups(cluster):
+        yield Check("consumers", "warning", UNSEEN_GROUPS)
+    if trouble := rivalry(cluster, topology.WORKER_ROLES):
+        yield Check("workers", "failed", trouble)
+    elif repair in live:
         yield Check("workers", "ok", f'"{repair}" is read by {", ".join(live[repair])}.')
     else:
         yield Check("workers", "warning", f'Nothing reads "{repair}". Start: mendgate run')
@@ -224,19 +232,3 @@ def _consumers(cluster: Cluster) -> Iterator[Check]:
     else:
         fix = "Run a repairer, or set the policy's budget to 0."
         yield Check("repairers", "warning", f'Nothing reads "{retry}". {fix}')
-
-
-def _readers(cluster: Cluster) -> dict[str, list[str]]:
-    """For each topic, the groups that read it now."""
-    admin = cluster.admin
-    live: dict[str, list[str]] = {}
-    listed = admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result()
-    groups = [group.group_id for group in listed.valid]
-    described = (
-        admin.describe_consumer_groups(groups, request_timeout=REQUEST_SECONDS) if groups else {}
-    )
-    for group, future in described.items():
-        members = future.result().members if future.exception() is None else ()
-        for topic in {p.topic for member in members for p in member.assignment.topic_partitions}:
-            live.setdefault(topic, []).append(group)
-    return live

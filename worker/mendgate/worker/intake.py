@@ -1,16 +1,18 @@
 """The consumer's side of the poll loop: which partitions are ours, and where each one goes on."""
 
+from collections.abc import Callable
+
 import structlog
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
-from mendgate.errors import MendgateError
+from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.groups import committed
 from mendgate.kafka.reading import Partition
 from mendgate.kafka.wire import incoming
 from mendgate.worker.backlog import Backlog, Lane
 from mendgate.worker.health import Pulse
 from mendgate.worker.recreated import TopicIds
-from mendgate.worker.roles.base import Role
+from mendgate.worker.roles.base import Finished, Role
 
 _OFFSET_SECONDS = 20
 _NO_WAY_ON = (
@@ -27,7 +29,17 @@ class AdriftError(Exception):
 
 
 class Intake:
-    def __init__(self, role: Role, consumer: Consumer, ids: TopicIds, pulse: Pulse) -> None:
+    def __init__(
+        self,
+        role: Role,
+        consumer: Consumer,
+        ids: TopicIds,
+        pulse: Pulse,
+        on_loss: Callable[[Partition, int, int], Finished],
+        on_joining: Callable[[], None],
+    ) -> None:
+        """`on_joining` comes before any work, whenever it has partitions after having had none."""
+        self._on_loss, self._on_joining, self._is_joining = on_loss, on_joining, False
         self._role, self._consumer, self._ids, self._pulse = role, consumer, ids, pulse
         self.backlog = Backlog(role)
         self._paused: set[Partition] = set()
@@ -52,14 +64,24 @@ class Intake:
             if (message := poll(seconds)) is None:
                 return True
             seconds = 0
+            if (error := message.error()) and error.code() != KafkaError._PARTITION_EOF:
+                self._note(error)
+                continue
             partition = (message.topic() or "", message.partition() or 0)
             lane, offset = backlog.lanes.get(partition), message.offset() or 0
-            if error := message.error():
-                self._note(error, lane, offset)
-            elif lane is not None and (lane.started or self._start(partition, lane, offset)):
-                taken += backlog.add(partition, offset, len(message), incoming(message))
-                if not has_room(lane.weight, backlog.weight):
-                    break
+            try:
+                if not (lane and (lane.started or self._start(partition, offset, bool(error)))):
+                    continue
+                if lane.read_to is None or offset > lane.read_to:
+                    backlog.skip(partition, offset, self._gap(partition, lane.read_to, offset))
+            except UnavailableError as outage:
+                raise AdriftError(str(outage)) from None
+            if error:
+                lane.read_to, lane.at_end = offset, True
+                continue
+            taken += backlog.add(partition, offset, len(message), incoming(message))
+            if not has_room(lane.weight, backlog.weight):
+                break
         return False
 
     def throttle(self) -> None:
@@ -76,8 +98,8 @@ class Intake:
         topics, lanes = self._ids.recreated(unless_asked_within), self.backlog.lanes
         for topic in topics:
             self._log.warning(f'Topic "{topic}" was deleted and created again. Reading it anew.')
-        # One that has given no record yet starts from the group's offset on the new topic.
-        moved = {p for p, lane in lanes.items() if p[0] in topics and not lane.is_new}
+        # One that has given nothing yet starts from the group's offset on the new topic.
+        moved = {p for p, lane in lanes.items() if p[0] in topics and lane.started}
         for partition in moved:
             self.backlog.drop(partition)
             lanes[partition] = Lane(started=True)
@@ -92,19 +114,31 @@ class Intake:
                 raise AdriftError("another worker has gone on in its partitions")
             self.backlog.settle(ends)
 
-    def _start(self, partition: Partition, lane: Lane, offset: int) -> bool:
+    def _start(self, partition: Partition, offset: int, is_end: bool) -> bool:
         """Whether a partition's first record is the one to go on from. If not, it seeks that one.
 
         If a rebalance comes while librdkafka waits for offsets that a dead worker's transaction
         has left pending, it starts those partitions from their beginning, and says nothing.
         """
-        if partition in self.rewind_recreated(0):
-            return False
-        due = self._committed([partition])[partition]
-        if elsewhere := 0 <= due != offset:
+        if self._is_joining:
+            self._is_joining = False
+            self._on_joining()
+        self.rewind_recreated(0)
+        lane, due = self.backlog.lanes[partition], self._committed([partition])[partition]
+        if elsewhere := 0 <= due != offset and not is_end:
             self._seek(partition, due)
-        lane.started = True
+        lane.started, lane.read_to = True, due if due >= 0 else None
         return not elsewhere
+
+    def _gap(self, partition: Partition, start: int | None, end: int) -> Finished:
+        """What to commit for offsets that gave no record. Each fetch tells where the log starts.
+
+        A group without an offset has missed nothing. It gets one now, so that it can tell later.
+        """
+        first, _ = self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)
+        if start is not None and start < first <= end:
+            return self._on_loss(partition, start, first)
+        return Finished(())
 
     def _committed(self, partitions: list[Partition]) -> dict[Partition, int]:
         try:
@@ -118,16 +152,13 @@ class Intake:
         except KafkaException as error:
             raise AdriftError(f"it cannot seek: {error.args[0].str()}") from None
 
-    def _note(self, error: KafkaError, lane: Lane | None, offset: int) -> None:
-        if error.code() == KafkaError._PARTITION_EOF:
-            if lane is not None:
-                lane.read_to, lane.at_end = offset, True
-        elif error.fatal() or error.code() in _NO_WAY_ON:
+    def _note(self, error: KafkaError) -> None:
+        if error.fatal() or error.code() in _NO_WAY_ON:
             raise MendgateError(f"The {self._role.name} cannot consume: {error.str()}")
-        else:
-            self._log.warning("consumer error", error=error.str())
+        self._log.warning("consumer error", error=error.str())
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._is_joining |= not self.backlog.lanes
         for partition in partitions:
             self.backlog.lanes[partition.topic, partition.partition] = Lane()
         self._pulse.joined = True

@@ -10,9 +10,9 @@ from confluent_kafka.admin import OffsetSpec
 from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.groups import next_offsets
+from mendgate.records.topology import group_of
 from mendgate.worker.health import Pulse
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.runner import group_of
 
 
 def measure_lag(cluster: Cluster, pulses: Mapping[str, Pulse], metrics: Metrics) -> None:

@@ -46,6 +46,7 @@ class Metrics:
         )
         self.requests = self._counter("model_requests", "Requests to the model.", "outcome")
         self.tokens = self._counter("model_tokens", "Tokens that the model counted.", "type")
+        self.expired = self._counter("expired", "Offsets that expired unread.", "role", "topic")
         self.aborts = self._counter("aborts", "Batches that could not be committed.", "role")
         self.webhook_failures = self._counter("webhook_failures", "Posts not taken.", "webhook")
         self.paused = self._gauge("paused", "1 while a role is paused.", "role")

@@ -16,15 +16,24 @@ import structlog
 from mendgate.errors import MendgateError
 from mendgate.gate.tools.case import MAX_WAIT
 from mendgate.kafka.cluster import Cluster, is_embedded
-from mendgate.kafka.groups import count_members, set_offsets, topics_without_offsets
-from mendgate.kafka.offsets import has_records, may_read, offsets_since
+from mendgate.kafka.groups import (
+    count_members,
+    furthest,
+    offsets_of,
+    set_offsets,
+    topics_without_offsets,
+)
+from mendgate.kafka.offsets import has_records, may_read, offsets, offsets_since, partitions_of
 from mendgate.kafka.reading import Partition, Tail, records_in
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Route
 from mendgate.records.topology import AUDIT, DELAYS, SET_ASIDE_FROM
 from mendgate.values.exact import loads
+from mendgate.worker.rivals import outwait_rivals, take_over
 from mendgate.worker.roles.base import Role
+from mendgate.worker.roles.repairer import NAMES
+from mendgate.worker.roles.untaken import longest_wait
 
 _FLAG = "To handle every record again, start once with: mendgate run --replay"
 
@@ -39,25 +48,41 @@ CREATE INDEX by_mark ON settled (mark, time);
 
 
 def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) -> None:
-    """Give the group offsets, if it has lost them. Raises MendgateError if that is not safe."""
-    settings, log = cluster.settings, structlog.get_logger()
-    if settings.replay or not role.writes or is_embedded(cluster.metadata()):
+    """Move the group past what others have done. Raises MendgateError if that is not safe."""
+    if not role.writes or is_embedded(cluster.metadata()):
+        return
+    outwait_rivals(cluster, role, alive)
+    members = count_members(cluster, group)
+    if members or cluster.settings.replay:
         return
     topics = [*(cluster.names[topic] for topic in role.reads), *role.reads_foreign]
-    if not (lacking := topics_without_offsets(cluster, group, topics)):
-        return
-    members, transactional = count_members(cluster, group), settings.delivery == "exactly-once"
+    take_over(cluster, role, group, topics)
+    lacking = topics_without_offsets(cluster, group, topics)
     # Without transactions, a first batch that was cut short may be audited and lack its outcomes.
-    if members or (members == 0 and not transactional):
-        return
+    if lacking and (members is None or cluster.settings.delivery == "exactly-once"):
+        _restore(cluster, role, group, lacking, alive)
+    elif role.name in NAMES.values():
+        _pass_handed_over(cluster, role, group, alive)
+
+
+def _restore(
+    cluster: Cluster, role: Role, group: str, lacking: list[str], alive: Callable[[], None]
+) -> None:
     lost = f'Group "{group}" has no offsets on "{lacking[0]}"'
     if not may_read(cluster, AUDIT):
         raise MendgateError(
             f'{lost}, and may not read "{cluster.names[AUDIT]}" to see what is done. '
             "Grant it the rights that docs/security.md lists."
         )
-    is_audited = has_records(cluster, cluster.names[AUDIT])
-    done = _done_to(cluster, role, lacking, alive) if is_audited else {}
+    if not has_records(cluster, cluster.names[AUDIT]):
+        return
+    done = _done_to(cluster, role, lacking, alive)
+    is_safe = cluster.settings.delivery == "exactly-once" or all(
+        _is_watched(cluster, role, topic) for topic, _ in done
+    )
+    if role.name == "gate":
+        unknown = [p for p in partitions_of(cluster, lacking) if p not in done]
+        done |= _expired_from(cluster, unknown, alive)
 
     def still_lacking() -> bool:
         """A worker that started at the same moment may have seen to it."""
@@ -65,13 +90,46 @@ def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) 
 
     if not (done and still_lacking()):
         return
-    if transactional and set_offsets(cluster, group, done):
-        log.warning(f"{lost}. It goes on after what the audit shows to be done.")
+    if is_safe and set_offsets(cluster, group, done):
+        structlog.get_logger().warning(f"{lost}. It goes on after what the audit shows to be done.")
     elif still_lacking():
         raise MendgateError(
             f"{lost}, but the audit shows that records there are done. Set its offsets with "
             f"kafka-consumer-groups. {_FLAG}"
         )
+
+
+def _pass_handed_over(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) -> None:
+    """While a repairer was stopped, its oldest repairs may have gone to a person."""
+    topics = [cluster.names[Route.REPAIR_RETRY]]
+    own = offsets_of(cluster, [group], topics).get(group, {})
+    young = offsets_since(cluster, role.reads, max(time.time() - longest_wait(cluster), 0))
+    if any(offset < young[partition] for partition, offset in own.items()):
+        set_offsets(cluster, group, furthest([own, _done_to(cluster, role, topics, alive)]))
+
+
+def _expired_from(
+    cluster: Cluster, partitions: list[Partition], alive: Callable[[], None]
+) -> dict[Partition, int]:
+    """Where the gate had got to, in those that start later now. It then reports the gap."""
+    if not (firsts := {p: at for p, at in offsets(cluster, partitions, "first").items() if at}):
+        return {}
+    read: dict[Partition, int] = {}
+    with Tail(cluster, [AUDIT]) as audit:
+        for record in audit.to_end():
+            alive()
+            with suppress(ValueError, LookupError, TypeError, AttributeError):
+                entry = loads(record.value or b"")
+                at = entry.get("lost") or entry["source"]
+                partition, last = (at["topic"], at["partition"]), at.get("last_offset")
+                read[partition] = max(read.get(partition, 0), at.get("offset", last) + 1)
+    # The offset after the last record may be its transaction's marker.
+    return {p: read[p] for p, first in firsts.items() if read.get(p, first) + 1 < first}
+
+
+def _is_watched(cluster: Cluster, role: Role, topic: str) -> bool:
+    """The delay role only watches `repair-retry`, where others work out of its order."""
+    return role.name == "delay" and topic == cluster.names[Route.REPAIR_RETRY]
 
 
 def _done_to(
@@ -87,6 +145,7 @@ def _done_to(
     oldest = min((record.timestamp for record in records()), default=time.time())
     start = offsets_since(cluster, [AUDIT], min(oldest, time.time()) - 2 * MAX_WAIT)
     done: dict[Partition, int] = {}
+    stopped: set[Partition] = set()
     with closing(sqlite3.connect("")) as db, Tail(cluster, [AUDIT], start) as audit:
         db.execute("CREATE TABLE events (mark TEXT, time REAL, change INT)")
         for entry in audit.to_end():
@@ -101,8 +160,12 @@ def _done_to(
             at = record.position
             assert isinstance(at, Position)
             settled = db.execute(query, [*_mark(cluster, role, record), _copy_mark(at, record)])
-            if settled.fetchone() and not role.passes_over(record):
-                done[at.topic, at.partition] = at.offset + 1
+            if role.passes_over(record) or (partition := (at.topic, at.partition)) in stopped:
+                continue
+            if settled.fetchone():
+                done[partition] = at.offset + 1
+            elif _is_watched(cluster, role, at.topic):
+                stopped.add(partition)
     return done
 
 
@@ -125,7 +188,7 @@ def _events(cluster: Cluster, role: Role, record: Incoming) -> list[tuple[str, f
     received, events = entry["received"], []
     if "revealed_by" in entry:
         return []
-    if AUDIT in role.writes:
+    if Route.REPAIRED in role.writes:
         return [
             (_place_mark(cluster, Position(**entry["source"]), received["value_sha256"]), 0, -1)
         ]
@@ -138,7 +201,7 @@ def _events(cluster: Cluster, role: Role, record: Incoming) -> list[tuple[str, f
 
 def _mark(cluster: Cluster, role: Role, record: Incoming) -> tuple[str, float]:
     """What the audit calls a record, and the time from which an entry can be about it."""
-    if AUDIT in role.writes:
+    if Route.REPAIRED in role.writes:
         at = (record if role.name == "gate" else headers.as_first_read(record)).position
         assert isinstance(at, Position)
         return _place_mark(cluster, at, hashlib.sha256(record.value or b"").hexdigest()), 0

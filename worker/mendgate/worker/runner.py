@@ -17,14 +17,17 @@ from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
 from mendgate.kafka.wire import Writer, within
+from mendgate.records.topology import group_of
 from mendgate.settings import Settings
 from mendgate.worker.health import Pulse
 from mendgate.worker.intake import AdriftError, Intake
 from mendgate.worker.loop import Loop
+from mendgate.worker.losses import report_loss
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.pace import Pace
 from mendgate.worker.recreated import TopicIds
 from mendgate.worker.resuming import resume
+from mendgate.worker.rivals import rivalry
 from mendgate.worker.roles.base import Role
 from mendgate.worker.tallies import account
 
@@ -32,10 +35,6 @@ _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120
 _OUTAGE_SECONDS = 600
 _FETCH_BYTES = 4 << 10
-
-
-def group_of(role: str, group: str) -> str:
-    return group if role == "gate" else f"{group}-{role}"
 
 
 class Runner:
@@ -72,7 +71,8 @@ class Runner:
             producers = clients.enter_context(ExitStack())
             if not (delivery := self._connect(consumer, producers, partial(self._resume, group))):
                 return
-            intake = Intake(role, consumer, self._ids, self.pulse)
+            on_loss = partial(report_loss, role, group, self._metrics)
+            intake = Intake(role, consumer, self._ids, self.pulse, on_loss, self._give_way)
             clients.callback(intake.backlog.clear)
             count = partial(account, self._metrics, logs_each=settings.log_level == "debug")
             loop = Loop(role, intake, settings.batch, self.pulse, self._pace, self._aborted, count)
@@ -99,6 +99,11 @@ class Runner:
             raise
         self._has_worked = True
         return delivery
+
+    def _give_way(self) -> None:
+        """Of two groups that join at once, at least the later one sees the other now."""
+        if self.role.writes and (trouble := rivalry(self._cluster, [self.role.name])):
+            raise AdriftError(trouble)
 
     def _fenced(self, error: FencedError | AdriftError) -> None:
         self._metrics.aborts.labels(self.role.name).inc()

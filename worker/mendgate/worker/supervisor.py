@@ -9,6 +9,7 @@ import structlog
 from mendgate.errors import MendgateError
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.groups import UNSEEN_GROUPS, sees_all_groups
 from mendgate.kafka.topics import require_foreign
 from mendgate.records.names import Kind
 from mendgate.records.signing import NO_SIGNING_KEY
@@ -19,6 +20,7 @@ from mendgate.worker.health import serve
 from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.rivals import refuse_rivals
 from mendgate.worker.roles.choice import build_roles
 from mendgate.worker.roles.repairer import NAMES
 from mendgate.worker.runner import Runner
@@ -43,12 +45,15 @@ class Worker:
         self._claim_log: ClaimLog | None = None
         with ExitStack() as children:
             self.roles, self.unrepaired = build_roles(
-                settings, limits, self.metrics, self._tracer, self._open_claims, children
+                self._cluster, limits, self.metrics, self._tracer, self._open_claims, children
             )
             topics = dict.fromkeys(t for role in self.roles for t in (*role.reads, *role.writes))
             self._cluster.require(topics)
             require_foreign(self._cluster, [t for role in self.roles for t in role.reads_foreign])
             limits.update(self._cluster.limits({*topics, REPAIR}))
+            writers = [role.name for role in self.roles if role.writes]
+            self._is_blind = bool(writers) and not sees_all_groups(self._cluster)
+            refuse_rivals(self._cluster, writers)
             self._children = children.pop_all()
         self._runners = [
             Runner(r, self._cluster, limits, self.metrics, self._stop) for r in self.roles
@@ -69,6 +74,8 @@ class Worker:
             forward_client_logs()
             log.info("started", roles=list(self.pulses), delivery=settings.delivery)
             self._announce_repairers()
+            if self._is_blind:
+                log.warning(UNSEEN_GROUPS)
             if self._claim_log:
                 stack.enter_context(self._claim_log)
             for runner in self._runners:
@@ -88,7 +95,8 @@ class Worker:
             topic, kinds = self._cluster.names["repair-retry"], " or ".join(self.unrepaired)
             structlog.get_logger().warning(
                 f"No repairer is configured for kind {kinds}, so {topic} is yours to consume. "
-                "If nothing will, set the policy's budget to 0."
+                "If nothing will, set the policy's budget to 0, or repairs wait for days before "
+                "they go to a person."
             )
 
     def _wait(self) -> None:

@@ -55,6 +55,10 @@ class Role(ABC):
         """The record is another role's, which reads the same topic."""
         return False
 
+    def taken_by_others(self, partition: tuple[str, int]) -> int:
+        """The offset up to which records that it never read are no loss."""
+        return 0
+
     def start(self, job: Job) -> None:  # noqa: B027
         """Begin whatever need not wait for the job's turn."""
 

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from mendgate.catalogue import open_catalogue
 from mendgate.deciding.child import ChildDecider
 from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
 from mendgate.repairers.choice import choose_repairers
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.judge import Judge
 from mendgate.repairers.lookup import Lookups
-from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Role
 from mendgate.worker.roles.delay import DelayRole
@@ -21,6 +21,7 @@ from mendgate.worker.roles.judge import JudgeRole
 from mendgate.worker.roles.lookup import LookupRole
 from mendgate.worker.roles.repairer import RepairerRole
 from mendgate.worker.roles.traced import TracedDecider
+from mendgate.worker.roles.untaken import WatchingDelayRole
 from mendgate.worker.tracing import Tracer
 
 _NEEDS = {
@@ -32,7 +33,7 @@ _NEEDS = {
 
 
 def build_roles(
-    settings: Settings,
+    cluster: Cluster,
     limits: dict[str, int],
     metrics: Metrics,
     tracer: Tracer,
@@ -40,6 +41,7 @@ def build_roles(
     children: ExitStack,
 ) -> tuple[list[Role], list[Kind]]:
     """The roles, and the kinds of failure that the settings give no repairer."""
+    settings = cluster.settings
     catalogue = open_catalogue(settings)
     # The other roles share a second process, so that their slow records never hold up the gate.
     gates, others = (children.enter_context(ChildDecider(settings, catalogue)) for _ in range(2))
@@ -51,11 +53,14 @@ def build_roles(
         LlmClient(settings, metrics.observe_model, span=tracer.span) if settings.model else None
     )
     repairers = choose_repairers(others, client)
-    calls_tools = Kind.TOOL_CALL in repairers and "repairer" in (settings.roles or ["repairer"])
-    claims = {Kind.TOOL_CALL: open_claims()} if calls_tools else {}
+    served = repairers if "repairer" in (settings.roles or ["repairer"]) else {}
+    claims = {Kind.TOOL_CALL: open_claims()} if Kind.TOOL_CALL in served else {}
+    delay = DelayRole(settings.topics.default, metrics.released.inc)
+    if unserved := [kind for kind in Kind if kind not in served]:
+        delay = WatchingDelayRole(cluster, unserved, limits, metrics.released.inc)
     offered: dict[str, list[Role]] = {
         "gate": [GateRole(gates, limits, tracer)],
-        "delay": [DelayRole(settings.topics.default, metrics.released.inc)],
+        "delay": [delay],
         "repairer": [
             RepairerRole(kind, repairer, settings, limits, metrics, tracer, claims.get(kind))
             for kind, repairer in repairers.items()

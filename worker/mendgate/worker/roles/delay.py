@@ -6,7 +6,7 @@ record that a role has set aside goes back to where it came from.
 """
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from mendgate.gate.tools.case import MAX_WAIT
 from mendgate.records import headers, topology
@@ -21,10 +21,10 @@ _CLOCK_SKEW = 1
 
 class DelayRole(Role):
     name = "delay"
-    reads = topology.read_by(name)
-    writes = (Route.REPAIR_RETRY, *topology.DELAYS)
+    reads: Sequence[str] = tuple(topology.DELAYS)
+    writes: Sequence[str] = (Route.REPAIR_RETRY, topology.AUDIT, *topology.DELAYS)
     """The judge's topic and the lookups' need exist only once a record has come from there."""
-    longest_job = max(topology.DELAYS.values())
+    longest_job: float = max(topology.DELAYS.values())
 
     def __init__(
         self,
