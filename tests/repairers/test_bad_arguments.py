@@ -1,5 +1,7 @@
 """A call that was refused for its arguments, followed to its end, with a model and without."""
 
+import json
+
 import pytest
 
 from mendgate import AttemptError
@@ -10,6 +12,7 @@ from mendgate.records.envelope import Incoming
 from mendgate.repairers import function
 from mendgate.repairers.arguments import ArgumentRepairer
 from mendgate.repairers.due import read_due, returned
+from tests.support.commands import eventually
 from tests.support.model import Http
 from tests.support.records import call, outcome, result_of, verdict_on
 
@@ -171,3 +174,34 @@ def test_a_value_that_looks_like_a_placeholder_is_no_fault_and_proves_no_refusal
     assert outcome(result_of(failure)) == ("human-review", "OUTCOME_UNKNOWN")
     retry = result_of(failure | {"status": 429})
     assert (outcome(retry)[1], retry["arguments"]) == ("RETRYABLE_ERROR", {"query": query})
+
+
+_REPAIRER = """
+import json
+
+def search(task):
+    with open("sent.jsonl", "a") as sent:
+        print(json.dumps(task.arguments), file=sent)
+    return "found"
+"""
+
+
+@pytest.mark.kafka
+@pytest.mark.slow
+def test_a_worker_calls_with_the_proposal_once_a_person_has_approved_it(stack, model):
+    def sent():
+        return [*map(json.loads, (stack.folder / "sent.jsonl").read_text().splitlines())]
+
+    model.says({"limit": 50})
+    (stack.folder / "searching.py").write_text(_REPAIRER)
+    assert stack.apply(1).command("cancel", "off").returncode == 0
+    stack.produce(*(refused(id=name, idempotent=name == "free") for name in ("off", "own", "free")))
+    stack.worker("--repairer", "searching:search", env=model.env)
+    eventually(lambda: all(map(stack.read, ["dead-letter", "human-review", "repaired"])))
+    assert sent() == [FIFTY]
+
+    assert '"limit":50}' in stack.command("review", "show", "own").stdout.replace(" ", "")
+    assert stack.command("review", "approve", "own", "--by", "ada").returncode == 0
+    eventually(lambda: len(stack.read("repaired")) == 2)
+    assert sent() == [FIFTY] * 2
+    assert len(model.asked) == 2

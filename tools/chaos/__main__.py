@@ -12,6 +12,7 @@ from pathlib import Path
 from tools.broker.jars import NoBrokerError
 from tools.broker.quorum import Quorum
 from tools.chaos import peers, rivals
+from tools.chaos.agents import run_agents
 from tools.chaos.payments import PaymentTrial
 from tools.chaos.stalls import StallTrial
 from tools.chaos.trial import Plan, Trial
@@ -26,9 +27,15 @@ TRIALS = (
     "stalls",
     "peers",
     "rivals",
+    "agents",
+    "agents-unguarded",
 )
 IN_SCENES = {"peers": peers, "rivals": rivals}
-CONTROLS = {"at-least-once": "duplicated", "payments-without-claims": "paid twice"}
+CONTROLS = {
+    "at-least-once": "duplicated",
+    "payments-without-claims": "paid twice",
+    "agents-unguarded": "paid twice",
+}
 """Trials that show that the checker can fail, and what it must find in each."""
 
 
@@ -40,7 +47,7 @@ def positive(text):
 
 def plan_of(name, options):
     plan = Plan(options.seed + TRIALS.index(name), name, records=options.records)
-    if name.startswith("payments"):
+    if name.startswith(("payments", "agents")):
         sizes = {"records": options.payments, "faults": min(options.faults, 12), "gap": 4}
         return Plan(options.seed, "classic", **sizes)
     if name == "stalls":
@@ -90,6 +97,8 @@ def run(name, options):
     with Quorum(folder, options.nodes) as kafka:
         if name in IN_SCENES:
             found = play(IN_SCENES[name], kafka, folder, say)
+        elif name.startswith("agents"):
+            found = run_agents(plan, kafka, folder, say, guarded=name == "agents")
         else:
             found = strike(name, plan, kafka, folder, say)
     for way, keys in found.items():

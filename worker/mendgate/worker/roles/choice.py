@@ -9,6 +9,7 @@ from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.llm.client import LlmClient
 from mendgate.records.names import Kind
+from mendgate.repairers.arguments import ArgumentRepairer
 from mendgate.repairers.choice import choose_repairers
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.judge import Judge
@@ -58,11 +59,14 @@ def build_roles(
     delay = DelayRole(settings.topics.default, metrics.released.inc)
     if unserved := [kind for kind in Kind if kind not in served]:
         delay = WatchingDelayRole(cluster, unserved, limits, metrics.released.inc)
+    corrector = ArgumentRepairer(others, client) if client and claims else None
     offered: dict[str, list[Role]] = {
         "gate": [GateRole(gates, limits, tracer)],
         "delay": [delay],
         "repairer": [
-            RepairerRole(kind, repairer, settings, limits, metrics, tracer, claims.get(kind))
+            RepairerRole(
+                kind, repairer, settings, limits, metrics, tracer, claims.get(kind), corrector
+            )
             for kind, repairer in repairers.items()
         ],
         "judge": [],
