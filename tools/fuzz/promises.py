@@ -45,7 +45,7 @@ def the_long_way(text, schema, **options):
         mock.patch.multiple(damage, _PLAIN=_NEVER),
         mock.patch.multiple(placeholders, _LIKE_A_VALUE=_NEVER),
         mock.patch.multiple(candidates, from_brackets=_nothing),
-        mock.patch.multiple(reader, STRICT_TRIES=0, _SIMPLE_COMMA=_NEVER),
+        mock.patch.multiple(reader, STRICT_TRIES=0, _PLAIN_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
     ):
         return mend(text, schema, **options)
 

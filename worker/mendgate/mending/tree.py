@@ -159,13 +159,20 @@ def container(
     *,
     unclosed: bool = False,
 ) -> Node:
+    value: Json
+    whole = True
     if isinstance(members, dict):
-        value: Json = {key: member.value for key, member in members.items()}
+        value = {}
+        for key, member in members.items():
+            value[key] = member.value
+            whole = whole and member.whole
     else:
-        value = [member.value for member in members]
+        value = []
+        for member in members:
+            value.append(member.value)
+            whole = whole and member.whole
     unclosed = unclosed or flaw is not None
-    whole = not unclosed and all(member.whole for _, member in steps_of(members))
-    return Node(value, offset, "", notes, members, flaw, unclosed, whole)
+    return Node(value, offset, "", notes, members, flaw, unclosed, whole and not unclosed)
 
 
 def from_value(value: object, depth: int = 0) -> Node:

@@ -23,8 +23,10 @@ class Notation(NamedTuple):
     before: tuple[str, ...] = ()
     """Tokens that may stand before it and mean nothing."""
     after: tuple[str, ...] = ()
+    needs: str = "<"
+    """A part of every opening, which is much quicker to look for."""
     hint: re.Pattern[str] | None = None
-    """A part of every opening that is quick to find, if the opening starts with no fixed text."""
+    """A longer part, where that one is common and the opening is slow to search for."""
 
 
 def as_call(opening: re.Match[str], node: Node, end: int, *, lost: bool = False) -> Reading:

@@ -23,6 +23,8 @@ from mendgate.values.limits import check_depth, check_irregular, check_key
 _PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
 _OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
 _PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":')
+# These step over the commonest stretches at once.
+_PLAIN_FIELD = re.compile(r'"(\w++)": ?+"([ !#-\[\]-~]*+)"(?=,\s*+"\w++":|\s*+\})')
 _SIMPLE_COMMA = re.compile(r""",[ \n]*+(?=["'{])""")
 _LIKE_JSON = re.compile(r"""[\[\s]{0,40}+(?:\{\s*+"|["0-9-])""")
 # Each may scan the rest of the text in vain, so there are few.
@@ -173,8 +175,10 @@ class ValueReader:
             held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
             self.at, held.last_key = ellipsis.end(), None
             return
-        key = self.key(held)
-        if key is not None:
+        if (plain := _PLAIN_FIELD.match(self.text, self.at)) and not self.in_template:
+            add_field(held.fields, plain[1], Node(plain[2], plain.start(2) - 1))
+            self.at, held.last_key = plain.end(), plain[1]
+        elif (key := self.key(held)) is not None:
             self.skip(held)
             add_field(held.fields, key, self.value(Within.OBJECT, depth + 1))
             held.last_key = key

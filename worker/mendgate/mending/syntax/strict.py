@@ -51,9 +51,12 @@ def read_strict(text: str, start: int, end: int, depth: int = 0) -> "StrictNode 
 
 def within_limits(value: Json, depth: int = 0) -> bool:
     """For an object or a list. The reader says which limit is broken."""
-    if type(value) is dict and value and max(map(len, value)) > MAX_KEY_CHARS:
-        return False
-    for item in value.values() if type(value) is dict else value:
+    if type(value) is dict:
+        for key in value:
+            if len(key) > MAX_KEY_CHARS:
+                return False
+        value = value.values()
+    for item in value:
         kind = type(item)
         if kind is dict or kind is list:
             if not within_limits(item, depth + 1):

@@ -17,7 +17,7 @@ from mendgate.values.paths import Path, values_under
 _ELLIPSES = frozenset({"...", "…"})
 _SHORTEST_LOOP = 56
 # What a model writes when it stalls, at a length that no layout has.
-_STALLS = tuple(mark * 200 for mark in ("\n", "\n ", "\r\n", "\t", "!"))
+_STALLING, _STALL = ("\n", "\n ", "\r\n", "\t", "!"), 200
 _LONGEST_PERIOD = 400
 # Most strings are no placeholder, too short for a loop, and free of every sign of other damage.
 _PLAIN = re.compile(
@@ -47,7 +47,8 @@ class _Finding(NamedTuple):
 
 def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
-    descriptions, found = _descriptions(schema), list[_Finding]()
+    descriptions = _descriptions(schema)
+    found: list[_Finding] = []
 
     def search(holder: Json, path: Path) -> None:
         for step, item in steps_of(holder):
@@ -57,19 +58,21 @@ def without_damage(node: Node, schema: Schema) -> Node:
             elif kind is dict or kind is list:
                 search(item, (*path, step))
             elif kind is str:
-                described = bool(descriptions) and _bare(item) in descriptions
-                if described or not _PLAIN.fullmatch(item):
-                    found.extend(_judged(item, (*path, step), schema, described=described))
+                if descriptions and _bare(item) in descriptions:
+                    found.extend(_judged(item, (*path, step), schema, described=True))
+                elif not _PLAIN.fullmatch(item):
+                    found.extend(_judged(item, (*path, step), schema))
 
     if type(node.value) in (dict, list):
         search(node.value, ())
     elif type(node.value) is str:
-        found += _judged(node.value, (), schema, described=False)
+        found += _judged(node.value, (), schema)
     return _with_gaps(node, found, 0) if found else node
 
 
-def _judged(text: str, path: Path, schema: Schema, *, described: bool) -> list[_Finding]:
-    key = next((step for step in reversed(path) if isinstance(step, str)), "")
+def _judged(text: str, path: Path, schema: Schema, *, described: bool = False) -> list[_Finding]:
+    keys = [step for step in path if type(step) is str]
+    key = keys[-1] if keys else ""
     if is_placeholder(text, key) and not is_meant(text, schema, path):
         finding = _Finding(path, f"found the placeholder {show(text)}", hides_items=True)
     elif described and _is_description(text, schema, path):
@@ -105,7 +108,7 @@ def _loops(text: str) -> bool:
 
     A loop is long, so it is enough to look for one at intervals.
     """
-    if any(run in text for run in _STALLS):
+    if len(text) >= _STALL and any(mark * _STALL in text for mark in _STALLING):
         return True
     for start in range(0, len(text) - _SHORTEST_LOOP, 64):
         again = text.find(text[start : start + 12], start + 1, start + _LONGEST_PERIOD)

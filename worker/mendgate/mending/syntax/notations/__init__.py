@@ -14,7 +14,7 @@ class Openings:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        likely = (n for n in NOTATIONS if n.hint is None or n.hint.search(text))
+        likely = (n for n in NOTATIONS if n.needs in text and (not n.hint or n.hint.search(text)))
         self._next = [(n, opening) for n in likely if (opening := n.opening.search(text))]
 
     def read_first(self, start: int, limit: int) -> Reading | None:

@@ -116,4 +116,5 @@ class _Builder:
         return text_node(event.value, place, bare=plain)
 
 
-NOTATION = Notation(re.compile(r"```(?i:ya?ml)[ \t\r]*+\n(?!\s*+(?:\{\s*+\"|\[\s*+[{\"]))"), _read)
+_OPENING = re.compile(r"```(?i:ya?ml)[ \t\r]*+\n(?!\s*+(?:\{\s*+\"|\[\s*+[{\"]))")
+NOTATION = Notation(_OPENING, _read, needs="```")

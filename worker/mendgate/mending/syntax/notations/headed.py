@@ -95,7 +95,7 @@ NOTATIONS = (
         partial(json_arguments, closers=("<|call|>",)),
         before=("<|start|>assistant", "<|start|>"),
         after=("<|call|>", "<|return|>"),
-        hint=re.compile("to="),
+        needs="to=",
     ),
     # Kimi K2: <|tool_call_begin|>functions.name:0<|tool_call_argument_begin|>{…}
     Notation(
@@ -111,9 +111,10 @@ NOTATIONS = (
         deferred(rf"\[TOOL_CALLS\]\s*+{TOOL}(?:\[CALL_ID\]\w{{1,40}}+)?+(?:\s*+\[ARGS\])?+"),
         json_arguments,
         before=("[TOOL_CALLS]",),
+        needs="[TOOL_CALLS]",
     ),
     # Phi-4-mini: functools[{"name": …, "arguments": {…}}]. The list holds ordinary envelopes.
-    Notation(deferred(r"functools ?(?=\[)"), _read_phi),
+    Notation(deferred(r"functools ?(?=\[)"), _read_phi, needs="functools"),
     # ReAct: a line `Action: name`, then `Action Input: {…}`. A `Thought:` line may come first.
     Notation(
         deferred(
@@ -123,6 +124,6 @@ NOTATIONS = (
             re.VERBOSE | re.MULTILINE,
         ),
         json_arguments,
-        hint=re.compile("Input"),
+        needs="Input",
     ),
 )

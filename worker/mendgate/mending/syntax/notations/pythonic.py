@@ -81,5 +81,6 @@ NOTATION = Notation(
     _read,
     before=("<|python_tag|>", "<|python_start|>", "<|tool_call_start|>"),
     after=("<|python_end|>", "<|tool_call_end|>"),
+    needs="(",
     hint=re.compile(r"\((?=\s*+(?:\w++\s*+=|[{)*]))"),
 )
