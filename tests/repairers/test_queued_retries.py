@@ -10,7 +10,6 @@ from mendgate.records.names import Kind
 from mendgate.repairers import function
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
-from mendgate.worker.roles.base import Job
 from mendgate.worker.roles.repairer import RepairerRole
 from mendgate.worker.tracing import Tracer
 from tests.support.records import NO_LIMITS, header_list, outcome, result_of
@@ -31,8 +30,8 @@ def test_the_gate_decides_it_again_before_any_call(monkeypatch, name, expected):
     monkeypatch.setattr(function, "load", lambda _: calls.append)
     repairer = function.FunctionRepairer("f", 10)
     role = RepairerRole(Kind.TOOL_CALL, repairer, Settings(), NO_LIMITS, Metrics(), Tracer())
-    role.start(job := Job(QUEUED[name], offset=0, weight=1))
-    (back,) = job.call.result(10).records
+    _, work = role.call_for(QUEUED[name])
+    (back,) = work().records
     role.stop()
 
     result = result_of(back.value, back.headers)
