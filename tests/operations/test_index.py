@@ -198,7 +198,8 @@ def test_a_purge_removes_only_what_is_resolved(stack):
     with Queues(stack.settings()) as queues:
         queues.catch_up()
         discard(queues, "a", "b", "d")
-        assert sum(cut.purged for cut in plan_purge(queues, DEAD, time.time() - 3600)) == 0
+        for until in (time.time() - 3600, 0):
+            assert sum(cut.purged for cut in plan_purge(queues, DEAD, until)) == 0
         cuts = plan_purge(queues, DEAD, None)
         purge(queues, DEAD, cuts)
 

@@ -26,7 +26,7 @@ class Cut:
 def plan_purge(queues: Queues, queue: Queue, until: float | None) -> list[Cut]:
     """`until` keeps the records that were held after it."""
     live, cuts = queues.live, []
-    rows, newest = live.index.database.rows, milliseconds(until) if until else 1 << 62
+    rows, newest = live.index.database.rows, 1 << 62 if until is None else milliseconds(until)
     reached = live.held.catch_up()
     for (name, partition), end in sorted(reached.items()):
         if name != queues.cluster.names[queue]:
