@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -123,22 +123,15 @@ def _only_parts(queues: Queues, rows: Sequence[Row], request: ActionRequest) -> 
 @contextmanager
 def _between_batches(queues: Queues) -> Iterator[None]:
     """A first Ctrl-C or SIGTERM ends the batch in hand first, so no transaction stays open."""
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
     def stop(*_: object) -> None:
         queues.stopping.set()
-        restore()
+        restoring.close()
 
-    for number in before:
-        signal.signal(number, stop)
-    try:
+    with ExitStack() as restoring:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            restoring.callback(signal.signal, number, signal.signal(number, stop))
         yield
-    finally:
-        restore()
 
 
 def _watched(

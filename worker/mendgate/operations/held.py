@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from mendgate.gate.outputs.decision import unusable_output
 from mendgate.gate.policy import Policy, PolicyTerms
-from mendgate.operations.masking import WITHHELD, Mask
+from mendgate.operations.masking.mask import WITHHELD, Mask
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.failure import MAX_ID_CHARS, Failure, ToolFailure

@@ -18,7 +18,8 @@ from mendgate.gate.tools.case import CallCase
 from mendgate.mending import Gap, Mended, mend
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import Held
-from mendgate.operations.masking import MASK, WITHHELD
+from mendgate.operations.masking.mask import WITHHELD
+from mendgate.operations.masking.texts import MASK
 from mendgate.records.failure import OutputFailure, ToolFailure
 from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
@@ -165,10 +166,8 @@ class Draft:
                     fields[key] = self._offered(item, shown[key], (*path, key))
                 else:
                     marker = f"{WITHHELD[:-1]} {pointer(path)}/#{len(fields) + 1}]"
-                    fields[marker], self._hidden_fields[_shape(path), marker] = (
-                        WITHHELD,
-                        (key, item),
-                    )
+                    fields[marker] = WITHHELD
+                    self._hidden_fields[_shape(path), marker] = key, item
             return fields
         if isinstance(real, list) and isinstance(shown, list):
             pairs = enumerate(zip(real, shown, strict=True))

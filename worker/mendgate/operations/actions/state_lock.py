@@ -13,7 +13,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.cluster import Cluster
@@ -106,7 +106,7 @@ class StateLock:
             self._transactions = self._take()
         elif self._end() != read:
             time.sleep(0.02)
-            if not self._was_busy and self._stable() == read:
+            if not self._was_busy and self._end("stable") == read:
                 self.close()  # What is open may be a dead writer's, which taking the id ends.
         else:
             expected = read + sum(record.topic == STATE for record in records)
@@ -132,8 +132,5 @@ class StateLock:
                 raise FencedError("another operator took the lock") from None
             raise
 
-    def _end(self) -> int:
-        return offsets(self._cluster, [self._state], "end")[self._state]
-
-    def _stable(self) -> int:
-        return offsets(self._cluster, [self._state], "stable")[self._state]
+    def _end(self, which: Literal["end", "stable"] = "end") -> int:
+        return offsets(self._cluster, [self._state], which)[self._state]

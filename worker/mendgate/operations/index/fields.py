@@ -12,7 +12,8 @@ from itertools import islice
 from mendgate.mending import Gap, Stage, mend
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
-from mendgate.operations.masking import MASK, WITHHELD, Mask
+from mendgate.operations.masking.mask import WITHHELD, Mask
+from mendgate.operations.masking.texts import MASK
 from mendgate.records.names import Reason, Route
 from mendgate.records.result import AuditEntry
 from mendgate.values.exact import Json

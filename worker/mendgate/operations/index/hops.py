@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.fields import Standing, changes_of, fault_marks, standings_of
-from mendgate.operations.masking import WITHHELD, Mask
+from mendgate.operations.masking.mask import WITHHELD, Mask
 from mendgate.records.framing import is_by_id
 from mendgate.records.names import Risk, Route
 from mendgate.records.outline import history_of, outline, tokens_in

@@ -12,7 +12,7 @@ from mendgate.operations.held import QUEUES, Held, part_of, read_held
 from mendgate.operations.index.filters import milliseconds
 from mendgate.operations.index.hops import hop_of
 from mendgate.operations.index.summary import DONE, searched_text, summarize
-from mendgate.operations.masking import WITHHELD
+from mendgate.operations.masking.mask import WITHHELD
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.topology import AUDIT, STATE
 from mendgate.values.exact import dumps, loads

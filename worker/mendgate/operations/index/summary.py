@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from mendgate.gate.policy import PolicyTerms
 from mendgate.operations.index.fields import field_of
-from mendgate.operations.masking import WITHHELD
+from mendgate.operations.masking.mask import WITHHELD
 from mendgate.records.envelope import Position
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
 from mendgate.records.names import INTACT_REASONS, Reason

@@ -11,7 +11,7 @@ from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.index.summary import searched_text
 from mendgate.operations.insights.selection import Counted, Selected
-from mendgate.operations.masking import Mask
+from mendgate.operations.masking.mask import Mask
 from mendgate.operations.queues import Queues
 from mendgate.records.expected import EXPECTED
 from mendgate.records.failure import OutputFailure

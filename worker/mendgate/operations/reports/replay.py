@@ -11,7 +11,7 @@ from mendgate.kafka.reading import Tail
 from mendgate.operations.held import known, read_entry
 from mendgate.operations.index.filters import Filter, milliseconds
 from mendgate.operations.index.summary import searched_text, summarize
-from mendgate.operations.masking import Mask
+from mendgate.operations.masking.mask import Mask
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry

@@ -10,7 +10,7 @@ from mendgate.gate.decide import Subject
 from mendgate.operations.held import Held, known, read_entry
 from mendgate.operations.index.hops import Link, link_of
 from mendgate.operations.index.summary import Row, what_was_done
-from mendgate.operations.masking import Mask
+from mendgate.operations.masking.mask import Mask
 from mendgate.operations.queues import Queues
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import INTACT_REASONS
