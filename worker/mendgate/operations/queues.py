@@ -69,7 +69,7 @@ class Queues:
         live.state.catch_up(progress)
 
     def catch_up_audit(self, progress: Progress | None = None) -> None:
-        self.live.audit.catch_up(progress)
+        self._current().audit.catch_up(progress)
 
     def find(self, queue: Queue, reference: str) -> Row:
         """The record at a position, or with an id: the open one, or else the latest."""
