@@ -23,7 +23,7 @@ class Stack(stack.Stack):
         It must be the group's only worker. Records that wait in a delay topic do not keep it.
         """
         done = lambda worker: self._caught_up(worker) and until()  # noqa: E731
-        with mock.patch.object(supervisor, "Worker", _worker_that_stops_when(done)):
+        with mock.patch("mendgate.cli.run.Worker", _worker_that_stops_when(done)):
             return self.command("run", "--metrics-port", 0, *flags, **options)
 
     def run_until_idle(self, *flags, **options):
