@@ -80,6 +80,9 @@ def test_a_providers_refusal_presses_too_and_is_not_called_a_cut(first, ending):
         (choice("EUR", "USD"), "CHF", "EUR", False),
         (choice("high", "low"), "H", "high", True),
         (choice("medium", "major"), "M", "major", False),
+        (choice("paid", "open"), "paid in part", "paid", False),
+        (choice("Pro", "Basic"), "Pro Max", "Pro", False),
+        (choice("high", "low") | {"description": "The priority"}, "high priority", "high", True),
         (choice("high", "low"), "high or low", "high", False),
         (choice("yes", "no"), "normal", "no", False),
         (choice("yes", "no"), "no data", "no", False),
@@ -101,6 +104,13 @@ def test_the_text_that_a_value_replaces(kind, was, value, reads):
         ("total", NUMBER, "That comes to 418.65, or 400 in cash.", Decimal("418.65"), False),
         ("total", NUMBER, "Corner Stores\nCheese 4.60", Decimal("4.60"), False),
         ("total", NUMBER, "The deposit is 40.", 40, False),
+        ("fee", NUMBER, "Fee: see clause 4", 4, False),
+        ("fee", NUMBER, "The fee for it is 4.", 4, True),
+        ("revenue", NUMBER, "Revenue (m): 120", 120, False),
+        ("revenue", NUMBER, "| Firm | Revenue (bn) |\n|---|---|\n| Alba | 120 |", 120, False),
+        ("montant", NUMBER, "Montant : 1 275,50 €", Decimal("1275.5"), True),
+        ("amount_usd", NUMBER, "Amount: $75 CAD", 75, False),
+        ("seller_vat", TEXT, "Buyer\nVAT: DE123456789", "DE123456789", False),
         ("rent", NUMBER, "A flat with 3 bedrooms.", 3, False),
         ("rent", NUMBER, "It lets for 900 per week.", 900, False),
         ("quantity", COUNT, "Send 12 chairs on 3 May 2027.", 12, True),
@@ -130,6 +140,12 @@ def test_the_only_figure_of_its_kind(name, kind, text, value, alone):
         ("The beans were roasted by Moss Cafe in May.", True),
         ("Customer: Moss Cafe", False),
         ("Bill to:\nAnn Lee\nMoss Cafe", False),
+        ("Alba\n\nCustomer\nMoss Cafe", False),
+        ("Alba\n\nBill to:\n\nMoss Cafe", False),
+        ("Alba\nCustomer - Moss Cafe", False),
+        ("Customer:\n  Name: Moss Cafe", False),
+        ("Name and address of the customer: Moss Cafe", False),
+        ("Customer\nAlba\nSupplier\nMoss Cafe", True),
         ("Ship to\nMoss Cafe", False),
         ("Sold to Moss Cafe\nInvoice 7", False),
         ("| Customer | Moss Cafe |", False),
@@ -140,6 +156,29 @@ def test_the_only_figure_of_its_kind(name, kind, text, value, alone):
 def test_text_passes_on_two_readings_unless_it_has_another_label(text, passes):
     found = row(text, TEXT, "Moss Cafe", name="supplier")
     assert found == ("found_and_agreed" if passes else "no_witness")
+
+
+def chat(system, user):
+    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "system", "value"),
+    [
+        ("date", DATE, "Date: 4 January 2028", "2028-01-04"),
+        ("landlord", TEXT, "You work for Norvik Legal.", "Norvik Legal"),
+    ],
+)
+def test_the_system_message_vouches_only_if_it_holds_the_document(name, kind, system, value):
+    def passes(*turns, **options):
+        return supplied(chat(*turns), kind, value, name=name, **options)["route"] == "repaired"
+
+    lease = "The lease was signed on Monday."
+    assert not passes(system, lease)
+    assert passes(system, lease, was=CUT)
+    assert passes(system, lease, by="second")
+    assert passes(system, "Extract the fields.")
+    assert passes(f"{system}\nZ: 0", lease)  # The first answer took its z from there.
 
 
 @pytest.mark.parametrize("filler", ["supplier", "unknown", "N/A"])

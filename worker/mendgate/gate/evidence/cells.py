@@ -20,7 +20,7 @@ _CELL = deferred(
     r'"(?P<quoted>[^"\n]*)"|[^\n|\t;]*?(?=[\n|\t;]|  |(?<=\w\w\w)\. [A-Z]|,? \w+ ?: |\Z)'
 )
 _GROUP = r"[\w./:+()-]{0,200}[\d@][\w./:+()@-]*(?<![./:(-])"
-_CODE = deferred(rf"(?:[A-Z]{{2,4}} )?{_GROUP}(?: (?:[A-Z]{{2,4}} )?{_GROUP})*")
+_CODE = deferred(rf"(?:[A-Z]{{2,4}} )?{_GROUP}(?: (?:[A-Z]{{2,4}} )?{_GROUP})*(?: [A-Z]{{1,3}}\Z)?")
 _AMOUNT = deferred(r"\d+[.,]\d\d")
 _REMARK = deferred(r" \([^()]*+\)\.?\Z")
 _ABOUT_THE_FIELD = deferred(

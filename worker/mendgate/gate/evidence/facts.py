@@ -10,6 +10,7 @@ from typing import Self
 from mendgate.gate.evidence.answer import Answer, declines, is_whole
 from mendgate.gate.evidence.cells import Stated
 from mendgate.gate.evidence.earlier import Earlier, restated_fields
+from mendgate.gate.evidence.inference import is_a_document
 from mendgate.gate.evidence.items import ItemRows
 from mendgate.gate.evidence.kinds import (
     FIGURES,
@@ -23,7 +24,7 @@ from mendgate.gate.evidence.kinds import (
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.replaced import Fit, fit
 from mendgate.gate.evidence.source import FailureSource, Found
-from mendgate.gate.evidence.supplies import Origin, second_reading_of
+from mendgate.gate.evidence.supplies import Origin, second_reading_of, settles
 from mendgate.gate.evidence.surroundings import has_another_label, only_figure
 from mendgate.gate.evidence.tables import Span
 from mendgate.gate.evidence.tokens import same_words
@@ -72,6 +73,16 @@ class AnswerFacts:
             if is_whole(value) and not is_nothing(value) and not field.offers(value)
         ]
         return 2 * sum(spelt) <= len(spelt)
+
+    @lazy
+    def reads_the_system_message(self) -> bool:
+        """The first answer took a value from there, so it holds a document and not only rules."""
+        first = self.answers[0]
+        return any(
+            settles(first, path, value) and self.source.only_the_system_has(value, field)
+            for path, value in leaves(first.draft)
+            if not (field := self.source.field(path)).offers(value)
+        )
 
     def rows(self, path: Path) -> ItemRows:
         if path not in self._rows:
@@ -196,6 +207,8 @@ class ValueFacts:
     def is_unlabelled_text(self) -> bool:
         if self.kind is not Kind.TEXT or says_nothing(self.value) or not self._places:
             return False
+        if self._is_from_instructions:
+            return False
         if any(same_words(self.value, label) for label in self.field.labels):
             return False  # The prompt has the field's name because it asks for the field.
         prompt = self._source.prompt
@@ -273,12 +286,23 @@ class ValueFacts:
         source = self._source
         if same(value_at(source.failure.context, self.path), self.value):
             return Found("context", as_text(self.value)[:200])
-        if is_nothing(self.value) or not self._can_be_labelled:
+        if is_nothing(self.value) or not self._can_be_labelled or self._is_from_instructions:
             return None
         stated = source.labels(self.field, self.kind).tie(self.value, self._row)
         place = stated and stated.place_of(self.value)
         spelt = self.kind is Kind.CHOICE or self._places
         return source.at(place) if place and spelt and self._is_in_its_currency(place) else None
+
+    @lazy
+    def _is_from_instructions(self) -> bool:
+        """A pressed model takes today's date or its employer's name for want of the document's."""
+        source = self._source
+        if not (source.only_the_system_has(self.value, self.field) and self.earlier.pressed):
+            return False
+        has_another = source.attachments or is_a_document(
+            source.users_part.text.strip(), source, self.field
+        )
+        return bool(has_another) and not self._whole.reads_the_system_message
 
     def _is_in_its_currency(self, place: Mention) -> bool:
         """Not so for "88 USD" in an object whose other field says EUR."""
@@ -299,7 +323,9 @@ class ValueFacts:
             return None
         part = self._source.users_part
         place = None if self._source.attachments else only_figure(part, self.value, self.field)
-        return self._source.at(place, part) if place else None
+        if not place or self._source.labels(self.field, self.kind).qualify(self.value):
+            return None
+        return self._source.at(place, part)
 
     @lazy
     def _can_be_labelled(self) -> bool:

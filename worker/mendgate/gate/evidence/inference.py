@@ -34,18 +34,17 @@ def labels_a_value(source: FailureSource, path: Path) -> bool:
 def could_fill(source: FailureSource, path: Path) -> bool:
     """It has a number for a number, a date for a date, or a document for anything else."""
     field, prompt = source.field(path), source.prompt
-    if source.attachments or (field.derived and _is_a_document(source, field)):
+    if source.attachments or (field.derived and is_a_document(prompt.text, source, field)):
         return True
     if field.takes_dates:
         return bool(prompt.dates)
     if field.takes_numbers and not field.choices:
         return prompt.states_a_number
-    return _is_a_document(source, field)
+    return is_a_document(prompt.text, source, field)
 
 
-def _is_a_document(source: FailureSource, field: Field) -> bool:
-    """The prompt has words beyond its instructions and the schema's own."""
-    text = source.prompt.text
+def is_a_document(text: str, source: FailureSource, field: Field) -> bool:
+    """The text has words beyond a prompt's instructions and the schema's own."""
     if len(text) > _SURELY_A_DOCUMENT:
         return True
     names = [*source.schema.root.declared, *field.labels, *map(str, field.choices)]

@@ -47,6 +47,8 @@ _COUNT = deferred(r"(?<![^\s(])\d{1,3}(?:,?\d{3})* \Z")
 _ENDS_A_NOUN = deferred(r"(?<=[a-z]s)(?:[.,;)]|\s*(?:\n|\Z)| (?:and|in|on|at|for|with|were|are)\b)")
 _ARTICLE = deferred(r"(?i)\b(?:the|an?|this) \Z")
 _A_RATE = deferred(r"\d[\d.,]* ?%")
+_QUALIFIER = deferred(r"\(.*?\)|:.*")
+"""What a label has in brackets or after its colon is said of the value: "Fee: see clause 4"."""
 _VERBS = frozenset({"is", "was", "are", "came", "comes", "to"})
 _OF_A_KIND = {
     Kind.NUMBER: {"amount", "value"},
@@ -93,6 +95,11 @@ class Labels:
         own = next((e for e in reversed(found) if e.stated.says(value)), None)
         others = (e for e in found if e.firm and not e.stated.touches(value))
         return next((e.stated for e in others if not (own and self._is_a_part(e, own))), None)
+
+    def qualify(self, value: Json) -> bool:
+        """The field's own label puts something on this value that may change it."""
+        changed = (each.stated for each in self._found if not each.plain)
+        return any(len(stated.readings) == 1 and stated.says(value) for stated in changed)
 
     @property
     def give_a_value(self) -> bool:
@@ -264,6 +271,8 @@ class Labels:
         )
         units = {word: unit for word in written if (unit := unit_named(word))}
         foreign = (word for word in units if word.casefold() not in field.own_words | GLUE)
+        if not self._is_exact(" ".join(_QUALIFIER.findall(more))):
+            return False
         return is_unchanged(self._passage, stated.first, field) and all(
             converted(Decimal(1), word, field.unit) == 1 and fits_the_field(units[word], field)
             for word in foreign

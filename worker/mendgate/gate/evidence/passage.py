@@ -16,7 +16,7 @@ from mendgate.gate.lazy import lazy
 from mendgate.reading.dates import date_order_in, dates_in, tells_time, times_in
 from mendgate.reading.locales import Conventions
 from mendgate.reading.mentions import Mention
-from mendgate.reading.numbers import decimal_mark_in, each_number_in, numbers_in
+from mendgate.reading.numbers import CURRENCY, decimal_mark_in, each_number_in, numbers_in
 from mendgate.reading.units import Unit, converted, units_in
 from mendgate.values.exact import Json
 from mendgate.values.patterns import deferred
@@ -25,7 +25,13 @@ _PLAIN_NUMBER = deferred(r"-?(?:0|[1-9][0-9]{0,60})(?:\.[0-9]{1,60})?")
 _ISO_DATE = deferred(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?P<time>[Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
 _TIME_OF_DAY = deferred(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?\Z")
 _LIST_NUMBER = deferred(r"^[ \t]*\d{1,2}[.)] \Z", re.MULTILINE)
-_THOUSANDS = deferred(r"(?<![\d,.])[$€£'’( ]000s?\b(?![.,]?\d)|\b[kKT][€$]|\([$€£][kmMK]\)")
+_SHORT_SCALE = deferred(
+    rf"""(?<![\d,.])[$€£'’(\ ]000s?\b(?![.,]?\d) | \([x×]\ ?1[,.\ ]?000 | \bmiles\ de\b
+    | (?<![\d.,])(?<!\d\ ) (?: (?:{CURRENCY})\ ?(?:in\ )?(?:[kKmM]|MM|m[mn]|bn)\b(?![.'’-]\w)
+    | \b[kKmMT][€$£] )""",
+    re.VERBOSE,
+)
+"""A heading's scale that is no word of its own: $000s, (x1000), EURm or k€."""
 _EDGES = (deferred(r"\n[ \t]*\n"), deferred(r"\n"), deferred(r"\n|[;.] "))
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
@@ -96,7 +102,7 @@ class Passage:
         ends = [0, *(mention.end for mention in self.numbers)]
         starts = [*(mention.start for mention in self.numbers), len(self.text)]
         between = " ".join(self.text[end:start] for end, start in zip(ends, starts, strict=True))
-        return units_in(between + (" thousands" if _THOUSANDS.search(self.text) else ""))
+        return units_in(between + (" thousands" if _SHORT_SCALE.search(self.text) else ""))
 
     @lazy
     def edges(self) -> list[list[int]]:

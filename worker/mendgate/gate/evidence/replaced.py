@@ -44,7 +44,10 @@ def fit(value: Json, old: Passage, field: Field) -> Fit:
     if isinstance(meant, date):
         return _fit_date(meant, old, field)
     if field.offers(value):
-        return Fit.READS if member_meant(old.text, field, whole=False) == value else Fit.OPEN
+        # A further word may make another thing of it, as in "paid in part".
+        more = set(words_in(old.text)[len(words_in(as_text(value))) :]) - field.described_words
+        is_meant = member_meant(old.text, field, whole=False) == value
+        return Fit.READS if is_meant and not more else Fit.OPEN
     return _fit_text(value, old.text, field) if isinstance(value, str) else Fit.OPEN
 
 

@@ -63,6 +63,10 @@ class FailureSource:
             return self.prompt
         return self.passage(self._text_of(without="system"))
 
+    def only_the_system_has(self, value: Json, field: Field) -> bool:
+        whole, part = self.prompt, self.users_part
+        return part is not whole and whole.holds(value, field) and not part.holds(value, field)
+
     def passage(self, text: str) -> Passage:
         """A text, read by this source's habits."""
         return Passage(text, self.habits)

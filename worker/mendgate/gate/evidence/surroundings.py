@@ -25,6 +25,8 @@ _MOST_PLACES = 20
 _LONGEST_LABEL = 4
 
 _CLAUSE = deferred(r"(?:(?![\n|\t;。]|  |[.!?](?:\s|\Z)|,(?! ?(?:per|each)\b)).){0,80}")
+_SET_APART = deferred(r"(?m)[ \t|]{1,40}+([A-Z]{1,3})(?= *(?:[|\t]|$))|, ([^\W\d]+)\.?$")
+"""A mark in a column of its own, or one last word: "41.20 | DR" and "41.20, overdrawn"."""
 _NEXT_PAIR = deferred(r"[ /·•&]*[^\W\d][\w .]{0,20}[:=]")
 _GOES_ON = frozenset({"and", "for", "to", "on", "at", "by", "from", "with", "is", "was", "only"})
 _RATE = deferred(r"(?i)(?:\b(?:per(?! cent)|each|every|an?)\b|/) ?(\w*)")
@@ -34,9 +36,10 @@ _SECOND_TERM = deferred(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,5} | ?[–—~〜+×
 """What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
 _HEDGE = deferred(
     r"(?i)\b(?:about|around|approx\w*\.?|up to|over|under|least|most|than|minus|not|from"
-    r"|by|until|before|after) \W?\Z|\d ?[x×] ?\Z|: ?[-−] \Z"
+    r"|by|until|before|after) \W?\Z|\d ?[x×] ?\Z|: ?[-−] \Z|[△▲▽▼~≈±] ?\W?\Z"
 )
 _COUNTING = frozenset({"quantity", "qty", "count", "number", "num"})
+_LENGTHS = frozenset({"length", "height", "width", "depth", "distance", "altitude", "elevation"})
 _COUNTED = frozenset({"pcs", "pieces", "units", "items", "people", "persons"})
 
 _MARKED = deferred(r"([^\n|\t;,:=]*+)(?:(?<!\d):(?!//)|=)((?:(?![.!?] [A-Z])[^\n|\t:=]){0,40})\Z")
@@ -50,6 +53,11 @@ _GOES_ON_AS_PROSE = deferred(r"(?: ?[^\W\d]+)?[.,;!?](?!\d)| [a-z]+ ")
 _LAST_PHRASE = deferred(r"\d\S* |  |\w{4}\. ")
 _FRAMING = frozenset({"document", "text", "input", "source", "context", "this", "following"})
 """A prompt's own label for all that it holds."""
+_SELLER = "seller|supplier|vendor|merchant|sender|shipper|issuer|payee|lieferant|fournisseur"
+_BUYER = r"buyer|customer|client|recipient|consignee|payer|kunde|cliente|(?:bill|ship|sold)\w* to"
+_PARTY = deferred(rf"(?i)\b(?:(?P<seller>{_SELLER})|(?P<buyer>{_BUYER}))\b")
+_HEADS = deferred(r"(?i)[ *:–-]*+\Z|(?: \w+)?[ *:]*+\n\n?(?:[^\n]{1,60}+\n){0,3}[^\n]*+\Z")
+"""What lies between a party's label and a value on its line, or in the block below it."""
 _CODE_TOKEN = deferred(r"(?<!\S)(?=\S{0,100}[\d@])\S++")
 _SHAPES = tuple(map(deferred, ("@", "://", r"(?:\d\W?){7}", r"[^\W\d]\S*\d|\d\S*[^\W\d]", "")))
 """Of an identifier: an address, a link, a long number, a code with letters, or any other."""
@@ -68,7 +76,11 @@ def is_unchanged(passage: Passage, mention: Mention, field: Field) -> bool:
         return False
     clause = _CLAUSE.match(text, mention.end)
     assert clause  # It matches the empty string.
-    return not _is_in_another_unit(passage, mention, field) and _is_harmless(clause[0], field)
+    after = clause[0]
+    if apart := _SET_APART.match(text, mention.end):
+        after = apart[1] or apart[2]
+        mention = mention._replace(unit=mention.unit or after)
+    return not _is_in_another_unit(passage, mention, field) and _is_harmless(after, field)
 
 
 def _is_in_another_unit(passage: Passage, mention: Mention, field: Field) -> bool:
@@ -77,7 +89,8 @@ def _is_in_another_unit(passage: Passage, mention: Mention, field: Field) -> boo
     if any(unit.kind == "scale" for unit in apart - field.units):
         return True
     if unit_named(mention.unit):
-        return converted(Decimal(1), mention.unit, field.unit) != 1
+        codes = re.findall(r"[A-Z]{3}", passage.text[mention.start : mention.end])  # $75 CAD
+        return any(converted(Decimal(1), unit, field.unit) != 1 for unit in (mention.unit, *codes))
     alike = {unit for unit in apart if wanted and unit.kind == wanted.kind == "money"}
     return bool(alike - {wanted})
 
@@ -98,6 +111,8 @@ def _is_harmless(after: str, field: Field) -> bool:
     words = words_in(after)
     if not words or words[0] in field.described_words or not _COUNTING.isdisjoint(field.own_words):
         return "dozen" not in words
+    if words[0] in ("incl", "including", "inkl"):
+        return "total" in field.own_words
     if words[0] in _COUNTED:
         return "number" not in field.types
     return words[0] in _GOES_ON and units_in(" ".join(words)) <= field.units
@@ -109,17 +124,28 @@ def fits_the_field(unit: Unit, field: Field) -> bool:
         return True
     if unit.kind == "share":
         return "rate" in field.own_words
+    if unit.name == "m":
+        return not _LENGTHS.isdisjoint(field.own_words)
     is_an_age = unit.name == "year" and "age" in field.own_words
-    return is_an_age or not (unit.kind in ("time", "calendar") or unit.name == "m")
+    return is_an_age or unit.kind not in ("time", "calendar")
 
 
 def has_another_label(passage: Passage, mention: Mention, field: Field, kind: Kind) -> bool:
     """Its label has a word that neither the field's names nor its description have."""
+    if _is_the_other_partys(passage.text[max(mention.start - _NEAR, 0) : mention.start], field):
+        return True
     words = words_in(_LAST_PHRASE.split(_label_of(passage.text, mention, kind))[-1])
     if len(words) > _LONGEST_LABEL or not _FRAMING.isdisjoint(words):
         return False
     own = field.described_words | GLUE | NUMBERING | {"name", "date", "amount", "value"}
     return any(own.isdisjoint((w, w + "s", w[:-1])) and not unit_named(w) for w in words)
+
+
+def _is_the_other_partys(before: str, field: Field) -> bool:
+    """A heading without a colon looks like any other line, so only its word can warn of it."""
+    own = {party.lastgroup for word in field.own_words if (party := _PARTY.fullmatch(word))}
+    nearest = [*_PARTY.finditer(before)][-1:] if own else []
+    return any(p.lastgroup not in own and _HEADS.match(before, p.end()) for p in nearest)
 
 
 def _label_of(text: str, mention: Mention, kind: Kind) -> str:
