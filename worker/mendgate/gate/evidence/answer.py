@@ -104,7 +104,7 @@ class Answer:
 
     def is_open(self, path: Path) -> bool:
         """It lies under a place that a validator refused, where any member may be the culprit."""
-        return any(path[:n] in self.refused for n in range(len(path) + 1))
+        return is_under(path, self.refused)
 
     def left_unset(self, path: Path) -> bool:
         """It gave null here, which mending took to mean no value."""
@@ -129,6 +129,10 @@ def _mended_by(read: Callable[[], Mended]) -> Mended:
         return read()
     except TooLargeError:
         return Mended()
+
+
+def is_under(path: Path, places: set[Path]) -> bool:
+    return bool(places) and any(path[:n] in places for n in range(len(path) + 1))
 
 
 def is_whole(value: Json) -> bool:

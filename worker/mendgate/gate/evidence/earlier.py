@@ -23,16 +23,12 @@ _OF_ANY_FIELD = frozenset({"amount", "value"})
 
 class Earlier:
     def __init__(
-        self,
-        source: FailureSource,
-        answers: Sequence[Answer],
-        texts: Sequence[Passage],
-        draft: Json,
-        origin: Origin,
+        self, source: FailureSource, answers: Sequence[Answer], texts: list[Passage], origin: Origin
     ) -> None:
-        self._source, self._answers, self._texts, self._draft = source, answers, texts, draft
+        self._source, self._texts, self._draft = source, texts, answers[-1].draft
+        self._answers = answers[: origin.place_in_round]
         self._path, self._value, self._field = origin.path, origin.value, source.field(origin.path)
-        self._olds = [value_at(answer.draft, self._path) for answer in answers]
+        self._olds = [value_at(answer.draft, self._path) for answer in self._answers]
 
     @lazy
     def pressed(self) -> bool:
@@ -42,11 +38,7 @@ class Earlier:
     @lazy
     def replaced(self) -> list[Json]:
         """Each whole value that was written here and refused."""
-        return [
-            old
-            for pair in zip(self._answers, self._olds, strict=True)
-            for old in self._refused(*pair)
-        ]
+        return [old for some in map(self._refused, self._answers, self._olds) for old in some]
 
     @lazy
     def fit(self) -> Fit:

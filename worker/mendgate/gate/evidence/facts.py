@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Self
 
-from mendgate.gate.evidence.answer import Answer, declines, is_whole
+from mendgate.gate.evidence.answer import Answer, declines, is_under, is_whole
 from mendgate.gate.evidence.cells import Stated
 from mendgate.gate.evidence.earlier import Earlier, restated_fields
 from mendgate.gate.evidence.inference import is_a_document
@@ -97,9 +97,7 @@ class ValueFacts:
         self.field = whole.source.field(self.path)
         self.kind = kind_of(self.value, self.field)
         self.origin, self.is_original = whole.answers[index], not index
-        self.earlier = Earlier(
-            whole.source, whole.answers[:index], whole.texts, whole.draft, origin
-        )
+        self.earlier = Earlier(whole.source, whole.answers, whole.texts, origin)
         self.reading = second_reading_of(whole.answers, index)
         self.agreed = bool(self.reading) and self._agrees_with(self.second_value)
         self.backer = self._backer()
@@ -130,7 +128,7 @@ class ValueFacts:
     @property
     def is_restated(self) -> bool:
         """Its field is what a text of broken syntax said, word for word."""
-        return not self._whole.restated.isdisjoint(((), self.path[:1]))
+        return is_under(self.path, self._whole.restated)
 
     @lazy
     def found(self) -> Found | None:
@@ -316,10 +314,8 @@ class ValueFacts:
     def _only_figure(self) -> Found | None:
         if self.kind not in FIGURES or self.value is None or self.earlier.gave_null:
             return None
-        if (
-            self._item_step is not None
-            and len(value_at(self._whole.draft, self.path[: self._item_step])) > 1
-        ):
+        step = self._item_step
+        if step is not None and len(value_at(self._whole.draft, self.path[:step])) > 1:
             return None
         part = self._source.users_part
         place = None if self._source.attachments else only_figure(part, self.value, self.field)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mendgate.gate.evidence.answer import Answer, is_whole
+from mendgate.gate.evidence.answer import Answer, is_under, is_whole
 from mendgate.mending import Stage
 from mendgate.records.result import Supplied
 from mendgate.values.exact import Json, canonical, same
@@ -37,7 +37,7 @@ def origins(answers: Sequence[Answer]) -> Iterator[Origin]:
     kept = [(answer, _kept_items(answer, latest)) for answer in answers]
     for path, value in leaves(latest.draft):
         if settles(latest, path, value):
-            had = (settles(a, path, value) or _is_under(path, items) for a, items in kept)
+            had = (settles(a, path, value) or is_under(path, items) for a, items in kept)
             yield Origin(path, value, next(index for index, has in enumerate(had) if has))
 
 
@@ -46,7 +46,7 @@ def lists_ended(answers: Sequence[Answer]) -> Iterator[Origin]:
     latest = answers[-1]
     kept = {path for answer in answers for path in _kept_items(answer, latest)}
     for path, items in _lists(latest.draft):
-        if not (path in latest.mended.unclosed or _is_under(path, kept) or filled(latest, path)):
+        if not (path in latest.mended.unclosed or is_under(path, kept) or filled(latest, path)):
             index = next(n for n, answer in enumerate(answers) if _ends(answer, path, len(items)))
             if index or answers[0].doubt:
                 yield Origin(path, items, index)
@@ -103,10 +103,6 @@ def _lists(value: Json, path: Path = ()) -> Iterator[tuple[Path, list[Json]]]:
     steps = value if isinstance(value, dict) else range(len(value) if type(value) is list else 0)
     for step in steps:
         yield from _lists(value[step], (*path, step))
-
-
-def _is_under(path: Path, places: set[Path]) -> bool:
-    return bool(places) and any(path[:n] in places for n in range(len(path) + 1))
 
 
 def settles(answer: Answer, path: Path, value: Json) -> bool:

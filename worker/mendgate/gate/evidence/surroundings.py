@@ -34,6 +34,7 @@ _UNIT = deferred(r" ?(%|per cent|°?[^\W\d_]+)")
 _SIGN_MARK = deferred(r"(?i)(?:[CD]R| [-−])\Z")
 _SECOND_TERM = deferred(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,5} | ?[–—~〜+×±-] ?)\W?\d")
 """What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
+_SECOND_DATE = deferred(r" (?:to|until|[-–]) \d{1,4}[-/. ]")
 _HEDGE = deferred(
     r"(?i)\b(?:about|around|approx\w*\.?|up to|over|under|least|most|than|minus|not|from"
     r"|by|until|before|after) \W?\Z|\d ?[x×] ?\Z|: ?[-−] \Z|[△▲▽▼~≈±] ?\W?\Z"
@@ -59,6 +60,7 @@ _PARTY = deferred(rf"(?i)\b(?:(?P<seller>{_SELLER})|(?P<buyer>{_BUYER}))\b")
 _HEADS = deferred(r"(?i)[ *:–-]*+\Z|(?: \w+)?[ *:]*+\n\n?(?:[^\n]{1,60}+\n){0,3}[^\n]*+\Z")
 """What lies between a party's label and a value on its line, or in the block below it."""
 _CODE_TOKEN = deferred(r"(?<!\S)(?=\S{0,100}[\d@])\S++")
+_MORE_OF_A_CODE = deferred(r" \S{0,18}\d")
 _SHAPES = tuple(map(deferred, ("@", "://", r"(?:\d\W?){7}", r"[^\W\d]\S*\d|\d\S*[^\W\d]", "")))
 """Of an identifier: an address, a link, a long number, a code with letters, or any other."""
 
@@ -69,9 +71,7 @@ def is_unchanged(passage: Passage, mention: Mention, field: Field) -> bool:
     if mention.bound or _HEDGE.search(text, max(mention.start - 16, 0), mention.start):
         return False
     if not isinstance(mention.value, Decimal):
-        return not re.match(
-            r" (?:to|until|[-–]) \d{1,4}[-/. ]", text[mention.end : mention.end + 15]
-        )
+        return not _SECOND_DATE.match(text, mention.end)
     if _SIGN_MARK.search(text, mention.start, mention.end) or _SECOND_TERM.match(text, mention.end):
         return False
     clause = _CLAUSE.match(text, mention.end)
@@ -176,7 +176,7 @@ def only_figure(passage: Passage, value: Json, field: Field) -> Mention | None:
     if alone and all(
         is_unchanged(passage, m, field)
         and not has_another_label(passage, m, field, kind)
-        and (kind is not Kind.CODE or not _is_part_of_a_code(passage.text, m))
+        and (kind is not Kind.CODE or not _MORE_OF_A_CODE.match(passage.text, m.end))
         for m in places
     ):
         return places[0]
@@ -221,7 +221,3 @@ def _measure(unit: str) -> str | None:
 def _is_in_a_date(passage: Passage, at: int, kind: Kind) -> bool:
     after = bisect_right(passage.dates, at, key=lambda mention: mention.start)
     return kind is not Kind.DATE and after > 0 and at < passage.dates[after - 1].end
-
-
-def _is_part_of_a_code(text: str, mention: Mention) -> bool:
-    return bool(re.match(r" \S*\d", text[mention.end : mention.end + 20]))

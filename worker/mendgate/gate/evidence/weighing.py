@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
-from mendgate.gate.evidence.answer import Answer
+from mendgate.gate.evidence.answer import Answer, is_under
 from mendgate.gate.evidence.earlier import is_rearranged
 from mendgate.gate.evidence.facts import AnswerFacts, ValueFacts
 from mendgate.gate.evidence.kinds import is_nothing, is_sentence
@@ -67,9 +67,8 @@ def _readings(facts: ValueFacts, source: FailureSource) -> dict[str, Any]:
     shown: dict[str, Any] = {"first_reading": dumps(facts.value).decode()}
     if facts.reading:
         other = facts.second_value
-        is_plain = other is not ABSENT and not isinstance(other, dict | list)
-        shown["second_reading"] = dumps(other).decode() if is_plain else _summed_up(other)
-        if is_plain and not facts.agreed:
+        shown["second_reading"] = _summed_up(other) or dumps(other).decode()
+        if not (_summed_up(other) or facts.agreed):
             shown |= _quoted("second_", source.find(other, facts.field))
     if labelled := facts.tied_otherwise or facts.named_otherwise:
         shown["labelled_reading"] = dumps(labelled.value).decode()
@@ -83,17 +82,16 @@ def _quoted(prefix: str, found: Found | None) -> dict[str, Any]:
 
 
 def _summed_up(other: object) -> str:
+    """Empty for a plain value, which can be shown as it is."""
     if isinstance(other, list):
         return count(len(other), "item")
-    return "an object" if isinstance(other, dict) else "none"
+    return "an object" if isinstance(other, dict) else "none" if other is ABSENT else ""
 
 
 def _objection(row: EvidenceRow, facts: ValueFacts) -> str:
     value, other = quote(facts.value), facts.second_value
     if row is DIFFERS:
-        second = (
-            _summed_up(other) if other is ABSENT or isinstance(other, dict | list) else quote(other)
-        )
+        second = _summed_up(other) or quote(other)
         return f"the first reading gives {value}, and the second gives {second}"
     if row is UNCONFIRMED:
         return f"no second reading confirms {value}, and {facts.origin.doubt}"
@@ -120,9 +118,7 @@ def _end_of_list(whole: AnswerFacts, origin: Origin) -> Supply | None:
     path, items, index = origin
     if all(isinstance(leaf, str) and is_sentence(leaf) for _, leaf in leaves(items)):
         return None
-    if not whole.restated.isdisjoint(((), path[:1])) or is_rearranged(
-        whole.answers[0].draft, whole.draft, path
-    ):
+    if is_under(path, whole.restated) or is_rearranged(whole.answers[0].draft, whole.draft, path):
         return None
     first, reading = _summed_up(items), second_reading_of(whole.answers, index)
     evidence: dict[str, Any] = {"first_reading": first}
@@ -130,7 +126,8 @@ def _end_of_list(whole: AnswerFacts, origin: Origin) -> Supply | None:
     if reading:
         other = value_at(reading.second.draft, path)
         is_cut = path in reading.second.unclosed
-        second = evidence["second_reading"] = _summed_up(other) + (" or more" if is_cut else "")
+        second = (_summed_up(other) or "none") + (" or more" if is_cut else "")
+        evidence["second_reading"] = second
         row = CONFIRMED if first == second else DIFFERS
         why = "" if row.score else f"the first reading gives {first}, and the second gives {second}"
     evidence |= {"row": row.name, "score": row.score}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from mendgate.gate.budget import Budget
-from mendgate.gate.evidence.answer import Answer
+from mendgate.gate.evidence.answer import Answer, is_under
 from mendgate.gate.evidence.supplies import Supply, by_person, filled, origins, settles
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Reader, fails_alike
@@ -103,7 +103,7 @@ class OutputCase:
         faulty = (fault.path for fault in self.best.faults) if said else ()
         if not self.best.readable:
             return list(faulty)
-        return [path for path in faulty if any(path[:n] in said for n in range(len(path) + 1))]
+        return [path for path in faulty if is_under(path, said)]
 
     @lazy
     def to_read_again(self) -> list[Path]:
@@ -252,9 +252,8 @@ class OutputCase:
             return False
         from mendgate.gate.evidence.inference import could_fill, labels_a_value
 
-        return (would_ask and could_fill(self._reader.source, path)) or labels_a_value(
-            self._reader.source, path
-        )
+        source = self._reader.source
+        return (would_ask and could_fill(source, path)) or labels_a_value(source, path)
 
     @lazy
     def _with_stray_keys(self) -> set[Path]:

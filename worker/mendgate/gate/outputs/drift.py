@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mendgate.gate.evidence.answer import Answer, is_whole
+from mendgate.gate.evidence.answer import Answer, is_under, is_whole
 from mendgate.gate.evidence.supplies import whole_items
 from mendgate.mending import Gap
 from mendgate.schema import Schema
@@ -93,7 +93,7 @@ class _Comparison:
         return own is not None and not own.accepts(old)
 
     def _is_open(self, path: Path) -> bool:
-        return any(path[:n] in self.refused for n in range(len(path) + 1))
+        return is_under(path, self.refused)
 
 
 def _holds_all(new: Json, items: list[Json]) -> bool:
