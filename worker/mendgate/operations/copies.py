@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
 from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
@@ -41,23 +43,22 @@ def identity_of(held: Held) -> Identity | None:
     return {"names": names, "restarts": len(failure.restarts), "length": len(failure.history or ())}
 
 
-@dataclass(frozen=True, slots=True)
 class Copies:
-    """Answers from the index as it is."""
+    """For one pass over some records. It asks the index once for all the copies of a failure."""
 
-    index: Index
-    fetcher: Fetcher
-    policy: Policy
+    def __init__(self, index: Index, fetcher: Fetcher, policy: Policy) -> None:
+        self.index, self.fetcher, self.policy = index, fetcher, policy
+        self._resolutions, self._steps = cache(index.resolutions_of), cache(index.steps)
 
     def settled(self, row: Row, own: Identity | None) -> SettledCopy | None:
         """The latest word on any other copy."""
         if own is None or row.resolution:
             return None
-        found = [*self._by_people(row, own), *self._by_the_worker(row, own)]
+        found = [*islice(self._by_people(row, own), 1), *self._by_the_worker(row, own)]
         return max(found, key=lambda copy: copy.time, default=None)
 
     def _by_people(self, row: Row, own: Identity) -> Iterator[SettledCopy]:
-        for found in self.index.resolutions_of(row.summary.id, own["names"][-1]):
+        for found in self._resolutions(row.summary.id, own["names"][-1]):
             if "copy_sent_to" not in found and self._settles(found, row, own):
                 what = f"{what_was_done(found, row.summary.tool is not None)} by {found['by']}"
                 yield SettledCopy(what, found["time"], found["sent_to"])
@@ -82,7 +83,7 @@ class Copies:
         return identity_of(read_held(at, record, self.policy)) if record else None
 
     def _by_the_worker(self, row: Row, own: Identity) -> Iterator[SettledCopy]:
-        places = self.index.steps(row.summary.id, _ENDS)
+        places = self._steps(row.summary.id, _ENDS)
         for record in self.fetcher.fetch(places).values() if places else ():
             entry = read_result(record.value)
             if entry is None or "resolution" in entry:

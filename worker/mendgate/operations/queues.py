@@ -114,7 +114,7 @@ class Queues:
 
     def settled_copy(self, row: Row, held: Held) -> SettledCopy | None:
         """What the worker has settled shows only as far as the audit has been caught up."""
-        return self._copies.settled(row, identity_of(held))
+        return self._copies().settled(row, identity_of(held))
 
     def reveal(self, held: Held, by: str) -> Held:
         """The record with its values, once the audit has it that this person looked."""
@@ -204,6 +204,7 @@ class Queues:
         self, rows: Sequence[Row], request: ActionRequest, run: ActionRun
     ) -> Iterator[tuple[Row, Plan | Handled]]:
         self.catch_up_audit()
+        copies = self._copies()
         for row, held in self.read_all(list({row.position: row for row in rows}.values())):
             try:
                 if row.resolution:
@@ -211,7 +212,8 @@ class Queues:
                 elif held is None:
                     raise RefusedError(_GONE)
                 else:
-                    yield row, self.plan(held, request, run.receipt, self.settled_copy(row, held))
+                    copy = copies.settled(row, identity_of(held))
+                    yield row, self.plan(held, request, run.receipt, copy)
             except RefusedError as error:
                 yield row, Handled(row, "refused", message=str(error))
 
@@ -221,10 +223,11 @@ class Queues:
         live, outcomes = self._current(), dict[Position, Handled]()
 
         def unwritten() -> list[Outgoing]:
+            copies = self._copies()
             for row, plan in plans:
                 if found := live.index.resolution(row):
                     outcomes[row.position] = run.outcome(row, found)
-                elif copy := self._overtaken_by(row, plan):
+                elif copy := _overtaken_by(copies, row, plan):
                     outcomes[row.position] = Handled(row, "refused", message=str(copy))
             left = [plan for row, plan in plans if row.position not in outcomes]
             return [] if run.stop.is_set() else [r for p in _one_copy_each(left) for r in p.records]
@@ -240,14 +243,6 @@ class Queues:
         yield from self.confirm(run) if in_doubt else outcomes.values()
         run.unconfirmed = ()
 
-    def _overtaken_by(self, row: Row, plan: Plan) -> SettledCopy | None:
-        """A copy that was settled since the plan was made, unless the plan agrees with it."""
-        own = plan.resolution
-        copy = self._copies.settled(row, own.get("identity"))
-        agrees = copy and not own["sent_to"] and bool(copy.sent_to) == ("copy_sent_to" in own)
-        return None if agrees else copy
-
-    @property
     def _copies(self) -> Copies:
         return Copies(self.index, self.fetcher, self.settings.policy)
 
@@ -292,3 +287,11 @@ def _one_copy_each(plans: list[Plan]) -> Iterator[Plan]:
         if taken.isdisjoint(names := sends["names"] if sends else ()):
             taken.update(names)
             yield plan
+
+
+def _overtaken_by(copies: Copies, row: Row, plan: Plan) -> SettledCopy | None:
+    """A copy that was settled since the plan was made, unless the plan agrees with it."""
+    own = plan.resolution
+    copy = copies.settled(row, own.get("identity"))
+    agrees = copy and not own["sent_to"] and bool(copy.sent_to) == ("copy_sent_to" in own)
+    return None if agrees else copy

@@ -95,8 +95,8 @@ class Index:
         return loads(found[0][0]) if found else None
 
     def resolutions_of(self, failure_id: str, name: str) -> list[Resolution]:
-        """Those with this id, or with this last of their identity's names."""
-        query = "SELECT value FROM resolutions WHERE id = ? OR name = ?"
+        """Those with this id, or with this last of their identity's names. The latest first."""
+        query = "SELECT value FROM resolutions WHERE id = ? OR name = ? ORDER BY settled DESC"
         return [loads(value) for (value,) in self.database.rows(query, [failure_id, name])]
 
     def with_id(self, failure_id: str) -> list[Row]:
