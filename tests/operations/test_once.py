@@ -8,12 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from confluent_kafka import Producer
+from confluent_kafka import KafkaError, KafkaException, Producer
 
 from mendgate.errors import MendgateError
+from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import FencedError, Transactions
 from mendgate.operations.actions.progress import ActionRun
 from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.state_lock import StateLock
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.queues import Queues
 from tests.operations.samples import DRIFTED, SPENT, UNKNOWN, hold, named
@@ -196,3 +198,13 @@ def test_a_stopped_redrive_finishes_its_batch_and_says_what_is_left(stack):
     assert redrive.popen.wait(60) == 1
     assert "Redriven 1 record" in redrive.log
     assert "Stopped with 2 records to go" in redrive.log
+
+
+def test_a_missing_right_is_no_clash_whatever_the_group_is_called(stack, monkeypatch):
+    def refuse(*_, **__):
+        raise KafkaException(KafkaError(KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED))
+
+    monkeypatch.setattr(Transactions, "_repeat", refuse)
+    settings = stack.apply(1).settings().model_copy(update={"group": "defence"})
+    with pytest.raises(MendgateError, match="Check the user's rights"):
+        StateLock(Cluster(settings), 1_000_000).settle(dict)

@@ -108,7 +108,7 @@ class Transactions:
                 f'Kafka will not start transactions for "{transactional_id}": '
                 f"{error.args[0].str().rstrip('.')}. Check the user's rights to this id, and that "
                 "there are as many brokers as transaction.state.log.replication.factor asks for."
-            ) from None
+            ) from error
 
     def commit(
         self,

@@ -128,7 +128,9 @@ class StateLock:
         try:
             return Transactions(self._cluster, name, self._overdue, **self._properties)
         except MendgateError as error:
-            if "fence" in str(error).lower() or "epoch" in str(error).lower():
+            # Only librdkafka's own text is read, since ours holds the group's name.
+            said = str(error.__cause__).lower()
+            if "fence" in said or "epoch" in said:
                 raise FencedError("another operator took the lock") from None
             raise
 
