@@ -182,7 +182,8 @@ def test_an_operator_does_her_work_with_her_own_rights(node, stack):
     assert "human-review" in stack.command("trace", "held", **operator).stdout
     stack.command("review", "edit", "held", "--file", "-", stdin=GOOD, **operator)
     stack.command("dlq", "redrive", "--yes", **operator)
-    assert {r.json["action"] for r in stack.read("repair-state")} == {"edit", "redrive"}
+    actions = {r.json["id"]: r.json["action"] for r in stack.read("repair-state")}
+    assert (actions["held"], actions["dead"]) == ("edit", "redrive")
 
 
 @pytest.mark.parametrize("user", USERS)
