@@ -58,7 +58,10 @@ def prometheus(folder, ports):
 @pytest.mark.slow
 def test_every_query_reads_series_that_a_real_worker_and_console_serve(stack, model, tmp_path):
     model.says({"currency": "EUR"})
-    stack.apply(1).configure("[brake]\nshare = 0.5\nwindow = 10")
+    # Nothing is held for this webhook's recipient, so it is never called.
+    hook = 'policy.tools.other.recipient = "a"\n'
+    hook += 'webhooks.a = {url = "http://127.0.0.1:1", format = "slack"}'
+    stack.apply(1).configure(f"{hook}\n[brake]\nshare = 0.5\nwindow = 10")
     worker, port = stack.worker(env=model.env), free_port()
     index = {"MENDGATE_OPERATIONS__INDEX_FOLDER": str(tmp_path / "index")}
     stack.spawn("console", "--port", port, env=index)

@@ -57,6 +57,8 @@ class Metrics:
 
     def watch(self, role: str, pulse: Pulse) -> None:
         self.aborts.labels(role)
+        for topic in pulse.topics:
+            self.expired.labels(role, topic)
         self.paused.labels(role).set_function(lambda: bool(pulse.paused))
         self.ready.labels(role).set_function(lambda: not pulse.hindrance)
 
