@@ -36,6 +36,7 @@ def test_a_result_without_its_failure(mendgate_client):
 
 
 @pytest.mark.mendgate(repairer=repair, policy={"backoff": 0})
+@pytest.mark.slow
 def test_every_way_that_a_failure_ends(mendgate_client):
     report, call = mendgate_client.report_output, mendgate_client.report_call
     tickets = [
@@ -117,6 +118,7 @@ def test_closing_ends_every_wait(mendgate_client):
         mendgate_client.report_output(Invoice, GOOD)
 
 
+@pytest.mark.slow
 def test_the_fixture_as_the_manual_shows_it(request, tmp_path):
     """In a project whose own settings name another cluster, with a prefix and a password."""
     manual = (request.config.rootpath / "docs" / "python.md").read_text()
@@ -133,6 +135,7 @@ def test_the_fixture_as_the_manual_shows_it(request, tmp_path):
 
 
 @pytest.mark.mendgate(repairer="builtins:repr", policy={"backoff": 0})
+@pytest.mark.slow
 def test_a_cancel_says_whether_it_came_in_time(mendgate_client):
     waiting = mendgate_client.report_call("pay", AttemptError("busy", status=429, retry_after=600))
     assert waiting.cancel() is True

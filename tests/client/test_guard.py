@@ -198,6 +198,7 @@ def test_an_inner_tools_refusal_proves_nothing_of_the_outer_and_held_pickles(pro
     )
 
 
+@pytest.mark.slow
 def test_the_same_refusal_again_spends_the_budget(process, order):
     bank = Bank(*[refused(402, "card declined")] * 9)
     for _ in range(3):
@@ -260,6 +261,7 @@ def test_at_high_risk_a_person_releases_the_retry(stack, process, order):
 
 
 @pytest.mark.parametrize("command", [["review", "reject"], ["cancel"]], ids=lambda c: c[-1])
+@pytest.mark.slow
 def test_a_rejected_or_cancelled_act_is_closed_and_not_called(stack, process, order, command):
     bank = Bank(refused(403))
     refund = bank.tool(process())
@@ -270,6 +272,7 @@ def test_a_rejected_or_cancelled_act_is_closed_and_not_called(stack, process, or
     assert (ticket.outcome().status, len(bank.calls)) == ("rejected", 1)
 
 
+@pytest.mark.slow
 def test_a_tickets_cancel_closes_the_review_and_says_that_the_call_may_have_acted(process, order):
     ticket = held(Bank(LOST).tool(process()), order).ticket
     assert (ticket.cancel(), ticket.outcome().status) == (False, "rejected")

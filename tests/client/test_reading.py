@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from pydantic import BaseModel
 
 from mendgate import Client
@@ -46,6 +47,7 @@ def test_a_ticket_reads_only_its_own_partitions(stack, monkeypatch):
         assert held.ticket.outcome().reason == held.reason == "EVIDENCE_NOT_GROUNDED"
 
 
+@pytest.mark.slow
 def test_outcomes_of_a_schema_leave_the_others_out(stack, tmp_path):
     for name in ("invoices-value", "bill"):
         (tmp_path / f"{name}.json").write_text("{}")
@@ -79,6 +81,7 @@ class Paid(BaseModel, arbitrary_types_allowed=True):
     connection: Client | None = None
 
 
+@pytest.mark.slow
 def test_outcomes_of_a_tool_are_found_by_its_result_its_key_or_its_name(stack):
     def paid(result, name):
         return call({"result": result}, id=name, tool="pay")

@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+import pytest
+
 from mendgate import Client
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter
@@ -13,6 +15,7 @@ from tests.support.records import GOOD, VALUE
 UNKNOWN = {**VALUE, "invoice_id": "X-0"}
 
 
+@pytest.mark.slow
 def test_it_goes_back_to_review_until_an_edit_passes(stack):
     stack.apply(1).worker()
     with Client(stack.bootstrap, prefix=stack.prefix) as client, Queues(stack.settings()) as queues:

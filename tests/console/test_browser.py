@@ -116,6 +116,7 @@ def test_a_reviewer_who_comes_second_is_told(stack, page):
     assert stack.read("repaired") == []
 
 
+@pytest.mark.slow
 def test_a_models_text_stays_text_and_masked_fields_stay_hidden(stack, page):
     markup = "</textarea></pre><img src=/x onerror=alert(1)><b id=theirs>"
     text = json.dumps({"invoice_id": markup, "currency": "EUR"})

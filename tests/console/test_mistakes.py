@@ -43,6 +43,7 @@ def finished(console, reply):
     return eventually(lambda: "Finished" in (text := console.get(path)[1]) and text)
 
 
+@pytest.mark.slow
 def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
     stack, console = site
     page.goto(dead_letters(site, "tick", 5))
@@ -93,6 +94,7 @@ def test_a_slow_double_click_is_one_action(site, page):
     assert resolutions(stack, "double") == {"double-1": "reject"}
 
 
+@pytest.mark.slow
 def test_words_typed_outside_the_note_do_nothing(site, page):
     stack, console = site
     hold(stack, {**TIMED_OUT, "id": "stray-unknown"}, {**HELD_CALL, "id": "stray-refused"})
@@ -232,6 +234,7 @@ def test_a_job_is_stopped_by_keyboard_while_its_figures_change(site, page):
     expect(count).to_have_text(f"Stopped: {len(resolutions(site[0], 'slow'))} of 100")
 
 
+@pytest.mark.slow
 def test_a_second_reviewer_sees_what_became_of_a_copy_and_can_only_close_it(site, page):
     stack, console = site
     hold(stack, *named(TIMED_OUT, "copied", "copied"))

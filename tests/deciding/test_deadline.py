@@ -52,6 +52,7 @@ def test_time_is_the_processors_and_memory_has_a_cap():
     assert "decision_memory" in results[1]["decision"]["rationale"]
 
 
+@pytest.mark.slow
 def test_a_models_reply_that_stalls_the_merge_costs_only_the_attempt(model):
     model.says({"act": "block"})
     failure = hazard("asked", output={"act": None}, prompt="Say the act: block")

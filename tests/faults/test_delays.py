@@ -9,6 +9,7 @@ from tests.support.commands import eventually
 from tests.support.records import call
 
 
+@pytest.mark.slow
 def test_nothing_is_released_early_or_held_behind_a_longer_wait(stack):
     stack.apply(1).worker().ready()
     waits = {"hour": 3600, "four": 4, "two": 2, "one": 1}
@@ -24,6 +25,7 @@ def test_nothing_is_released_early_or_held_behind_a_longer_wait(stack):
     assert len(stack.read("repair-audit")) == 4
 
 
+@pytest.mark.slow
 def test_a_due_time_or_timestamp_years_ahead_freezes_no_partition(stack):
     stack.apply(1).alter("repair-delay-1s", "message.timestamp.after.max.ms", 2**62)
     ahead = time.time() + 10 * 365 * 86_400

@@ -83,6 +83,7 @@ def test_at_least_once_lost_offsets_stop_it_and_a_replay_calls_nothing(stack, ga
     assert gateway.requests == {"a": 1}
 
 
+@pytest.mark.slow
 def test_without_the_claims_topic_a_payment_waits_and_the_fix_is_named(stack, gateway):
     claims = stack.prefix + "repair-claims"
     stack.admin.delete_topics([claims])[claims].result()

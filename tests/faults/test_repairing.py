@@ -67,6 +67,7 @@ def test_killing_a_repairer_mid_flight_loses_and_duplicates_no_outcome(stack, mo
     assert len(stack.read("repair-audit")) == 1200
 
 
+@pytest.mark.slow
 def test_a_clean_stop_lets_calls_finish_so_none_is_repeated(stack, model):
     model.script = lambda _: time.sleep(0.5) or {"currency": "EUR"}
     worker = stack.apply(1).worker("--concurrency", 8, env=model.env)
@@ -128,6 +129,7 @@ def test_a_paused_worker_stops_cleanly_and_leaves_its_records(stack, model):
     assert stack.committed("repair-retry", group=f"{stack.group}-output-repairer") == 0
 
 
+@pytest.mark.slow
 def test_the_function_has_the_tool_calls_and_the_model_the_outputs(stack, model):
     model.says({"currency": "EUR"})
     (stack.folder / "tools.py").write_text(TOOLS)

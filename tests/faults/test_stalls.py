@@ -29,6 +29,7 @@ def repair(task):
 """
 
 
+@pytest.mark.slow
 def test_a_record_that_stalls_or_crashes_the_decider_harms_no_other(stack):
     failures = [hazard(act) for act in ("a", "block", "b", "die", "c")]
     stack.apply(1).produce(*failures, timestamp=WRITTEN)

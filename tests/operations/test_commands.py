@@ -6,6 +6,8 @@ import shlex
 import sys
 from decimal import Decimal
 
+import pytest
+
 from tests.operations.samples import (
     CARD,
     DRIFTED,
@@ -88,6 +90,7 @@ def test_a_record_is_corrected_in_a_file_as_an_editor_saves_it(stack):
     assert (back.json["schema_ref"], back.json["output"]) == ("invoice", GOOD)
 
 
+@pytest.mark.slow
 def test_a_reviewer_settles_records_with_no_worker_running(stack):
     hold(stack.apply(), *named(DRIFTED, "a", "twice", "twice"), *named(INCOMPLETE, "b", "c"))
     hold(stack, *named(TIMED_OUT, "d"))
@@ -143,6 +146,7 @@ def test_exports_and_traces_are_masked_and_what_is_published_is_not(stack):
     assert stack.read("repaired")[0].json["value"]["payer"] == {"card_number": CARD}
 
 
+@pytest.mark.slow
 def test_a_trace_tells_the_story_even_where_the_audit_holds_no_payload(stack):
     stack.configure("[policy.schemas.secret]\npayload_in_audit = false")
     stack.apply().produce(output(schema_ref="secret", id="a"), output(id="b"))
@@ -160,6 +164,7 @@ def test_a_trace_tells_the_story_even_where_the_audit_holds_no_payload(stack):
     assert "No decision" in stack.command("trace", "nobody", status=1).stderr
 
 
+@pytest.mark.slow
 def test_replay_shows_what_another_policy_would_change_and_publishes_nothing(stack):
     retried = output(BAD_ENUM, id="retried")
     hold(stack.apply(), retried, output(id="mended"), DRIFTED, SPENT, TIMED_OUT, b"junk", {"a": 1})

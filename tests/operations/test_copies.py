@@ -107,6 +107,7 @@ def test_a_stored_resolution_without_an_identity_counts(queues, held, monkeypatc
     assert act(queues, other, **RETRY) == ["done"]
 
 
+@pytest.mark.slow
 def test_the_command_tells_of_a_purged_copy_and_closing_rejects_nothing(stack):
     with Stack(stack.bootstrap, stack.folder) as own:
         hold(own.apply(1), {**TIMED_OUT, "id": "twice"})
@@ -122,6 +123,7 @@ def test_the_command_tells_of_a_purged_copy_and_closing_rejects_nothing(stack):
             assert [outcome.status for outcome in client.outcomes(id="twice")] == ["repaired"]
 
 
+@pytest.mark.slow
 def test_the_ticket_of_each_copy_gets_the_one_result(stack):
     with (
         Stack(stack.bootstrap, stack.folder) as own,

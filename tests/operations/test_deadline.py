@@ -34,6 +34,7 @@ def holding(stack, text, catalogue=BEFORE):
     hold(stack, output(text, id="a", schema=None, schema_ref="spinning"), catalogue=catalogue)
 
 
+@pytest.mark.slow
 def test_a_dry_run_and_a_replay_say_what_the_worker_would(stack):
     holding(stack, '{"total": 13}', catalogue=None)
 
@@ -41,6 +42,7 @@ def test_a_dry_run_and_a_replay_say_what_the_worker_would(stack):
     assert exact(stack.command("replay", "--json").stdout)["now"]["reason"] == "TOO_LARGE"
 
 
+@pytest.mark.slow
 def test_an_edit_that_cannot_be_checked_in_time_is_refused(stack):
     holding(stack, "{}")
 

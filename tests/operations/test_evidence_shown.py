@@ -1,5 +1,7 @@
 """The evidence of a held record, as an operator sees it."""
 
+import pytest
+
 from tests.console.documents import PIXEL, TEXT, blank, with_parts
 from tests.operations.samples import hold
 from tests.support.evidence import DISPUTED
@@ -21,6 +23,7 @@ def test_show_prints_a_document_with_its_lines_and_no_base64(stack):
     assert ("1 file" in shown, PIXEL in shown) == (True, False)
 
 
+@pytest.mark.slow
 def test_approve_asks_before_it_sends_a_salvage_in_place_of_a_value(stack):
     hold(stack.apply(), blank("one"), blank("two"))
 

@@ -65,6 +65,7 @@ def test_ten_thousand_dead_letters_are_each_repaired_once_though_the_redrive_is_
     assert json_lines(stack.command("dlq", "list", "--json")) == []
 
 
+@pytest.mark.slow
 def test_spent_and_drifted_records_get_a_real_new_try(stack):
     stack.apply().produce({**SPENT, "id": "spent"}, {**DRIFTED, "id": "drifted"})
     (stack.folder / "fixer.py").write_text(REPAIRER)
@@ -83,6 +84,7 @@ def test_spent_and_drifted_records_get_a_real_new_try(stack):
 
 
 @pytest.mark.parametrize("groups", [("a", "a"), ("a", "b")], ids=["one group", "two groups"])
+@pytest.mark.slow
 def test_two_reviewers_who_race_give_one_outcome_and_the_loser_is_told(stack, groups):
     hold(stack.apply(), *named(DRIFTED, *"abc"))
     together = threading.Barrier(2)
@@ -173,6 +175,7 @@ def test_an_unwritable_topic_leaves_the_record_open(stack):
         assert next(queues.act(waiting(queues), ActionRequest("reject", "ada"))).status == "done"
 
 
+@pytest.mark.slow
 def test_a_redrive_covers_only_what_was_there_and_what_comes_back_is_open_again(stack):
     stack.apply().produce(*named(UNKNOWN, *"abc"))
     stack.worker()

@@ -89,6 +89,7 @@ def test_the_key_is_no_part_of_the_policys_version():
     assert KEY not in repr(Settings(signing_key=KEY))
 
 
+@pytest.mark.slow
 def test_operators_sign_and_the_worker_check_and_replay_verify(stack):
     stack.apply(1).configure(f'signing_key = "{KEY}"\noperations.user = "ada"')
     stack.env["XDG_CACHE_HOME"] = str(stack.folder)

@@ -85,6 +85,7 @@ def test_a_retry_with_new_arguments_is_told_once():
     assert str([step.texts for step in steps]).count("early") == 1
 
 
+@pytest.mark.slow
 def test_a_trace_has_the_producers_attempts_and_what_a_person_changed(stack):
     earlier = [{"error_message": f"try {n} timed out", "attempt_number": 1} for n in (1, 2)]
     hold(stack.apply(), {**TIMED_OUT, "id": "pay", "history": earlier}, {**DRIFTED, "id": "out"})

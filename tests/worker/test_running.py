@@ -31,6 +31,7 @@ def test_metrics_health_and_logs(stack):
     assert "418.65" not in worker.log
 
 
+@pytest.mark.slow
 def test_a_trickle_of_records_shares_transactions(stack):
     stack.apply(1).worker().ready()
     producer, started = Producer({**stack.client, "linger.ms": 0}), time.monotonic()

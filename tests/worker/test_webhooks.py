@@ -30,6 +30,7 @@ legal = {{url = "{url}/legal-token", format = "slack", gather = 0}}
 """
 
 
+@pytest.mark.slow
 def test_a_burst_is_one_signed_message_and_a_dead_endpoint_is_told_after_a_restart(stack, caplog):
     def answer(path, body, headers):
         if path == "/legal-token" and down:
