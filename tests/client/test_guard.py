@@ -143,6 +143,7 @@ def test_an_act_is_forgotten_after_remember_and_then_has_another_key(process, or
     assert len(set(bank.keys)) == 2
 
 
+@pytest.mark.slow
 def test_a_refusal_that_may_pass_is_retried_with_one_key_and_audited(stack, process, order):
     bank = Bank(refused(429), ConnectionRefusedError())
     assert bank.tool(process())(order).id == bank.tool(process())(order).id == "re_3"
@@ -253,6 +254,7 @@ def test_a_persons_retry_is_made_once_by_the_next_call(stack, process, order):
     assert bank.calls == [Decimal("19.99"), Decimal("19.99"), Decimal("7.50")]
 
 
+@pytest.mark.slow
 def test_at_high_risk_a_person_releases_the_retry(stack, process, order):
     bank = Bank(refused(429))
     refund = bank.tool(process(), name="risky")
@@ -402,6 +404,7 @@ refund(sys.argv[3], Decimal("19.99"))
 """
 
 
+@pytest.mark.slow
 def test_the_call_after_a_kill_opens_the_review(stack, process, order, monkeypatch):
     killed = subprocess.run([sys.executable, "-c", KILLED, stack.bootstrap, stack.prefix, order])
     assert killed.returncode == -signal.SIGKILL

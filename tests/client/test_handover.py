@@ -67,6 +67,7 @@ def test_the_worker_goes_on_where_the_application_could_not(client):
     assert (client.result["route"], client.result["attempts"]) == ("repair-retry", 2)
 
 
+@pytest.mark.slow
 def test_without_kafka_a_value_is_returned_and_the_rest_is_a_line_to_submit(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0)
     with Client(f"127.0.0.1:{free_port()}") as client:

@@ -39,6 +39,7 @@ def test_no_broker(monkeypatch):
             client.report_output(Invoice, GOOD, id="a")
 
 
+@pytest.mark.slow
 def test_a_broker_that_has_gone():
     with embedded_broker() as address:
         client = Client(address, timeout=3)

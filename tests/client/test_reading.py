@@ -17,6 +17,7 @@ class Receipt(BaseModel):
     total: float
 
 
+@pytest.mark.slow
 def test_a_ticket_reads_only_its_own_partitions(stack, monkeypatch):
     read, poll = Counter(), Tail.poll
 

@@ -33,6 +33,7 @@ def test_it_will_not_listen_beyond_loopback_without_authentication(tmp_path):
     assert "console.tokens" in done.stderr
 
 
+@pytest.mark.slow
 def test_by_default_only_the_printed_link_lets_someone_in(stack):
     hold(stack.apply(), DRIFTED)
     port = free_port()
@@ -63,6 +64,7 @@ def test_other_sites_can_neither_read_nor_act(stack):
     assert resolvers(stack) == ["ada"]
 
 
+@pytest.mark.slow
 def test_only_an_operators_token_acts(stack):
     hold(stack.apply(), DRIFTED)
     stack.configure(TOKENS)

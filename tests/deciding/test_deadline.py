@@ -31,6 +31,7 @@ def check(*failures, env=None):
     return json_lines(done)
 
 
+@pytest.mark.slow
 def test_only_the_record_that_overruns_or_crashes_twice_is_set_aside(tmp_path):
     acts = ["a", "spin", "print", "die", "block", f"die-once {tmp_path / 'died'}", "z"]
     results = check(*map(hazard, acts))

@@ -193,6 +193,7 @@ def test_an_old_record_leaves_with_a_fresh_timestamp(stack):
 
 
 @pytest.mark.parametrize("delivery", ["exactly-once", "at-least-once"])
+@pytest.mark.slow
 def test_the_offset_stays_while_dead_letter_is_unwritable(stack, delivery, monkeypatch):
     monkeypatch.setattr(loop, "MAX_ABORTS", 3)  # The pauses between eight take seven seconds.
     stack.apply(1).alter("dead-letter", "cleanup.policy", "compact")  # It now refuses null keys.

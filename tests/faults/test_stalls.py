@@ -74,6 +74,7 @@ def test_slow_records_are_committed_as_they_are_decided(stack, mode):
 
 
 @pytest.mark.parametrize("took_effect", [False, True])
+@pytest.mark.slow
 def test_an_answer_outlives_its_producer(stack, model, monkeypatch, took_effect):
     commit, spoilt = delivery.Transactions.commit, []
 

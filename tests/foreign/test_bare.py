@@ -60,6 +60,7 @@ def test_odd_headers_do_no_harm():
     assert "errors" not in failure(headers=headers)
 
 
+@pytest.mark.slow
 def test_each_payload_gets_one_outcome(stack, model):
     topic = stack.prefix + "theirs"
     stack.apply(1).admin.create_topics([NewTopic(topic, 1, 1)])[topic].result()

@@ -134,6 +134,7 @@ def test_a_models_text_stays_text_in_a_terminal_and_a_spreadsheet(stack):
     assert whole["failure"]["output"] == hostile
 
 
+@pytest.mark.slow
 def test_exports_and_traces_are_masked_and_what_is_published_is_not(stack):
     hold(stack.apply(), *named(PRIVATE, "p"))
     stack.configure(MASKING)

@@ -97,6 +97,7 @@ def test_filters_are_read_as_people_type_them():
         Filter(text="*")
 
 
+@pytest.mark.slow
 def test_an_index_that_is_deleted_or_damaged_is_made_again(stack):
     hold(stack.apply(), *named(UNKNOWN, "a", "b"))
     with Queues(stack.settings()) as queues:

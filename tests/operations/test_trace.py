@@ -101,6 +101,7 @@ def test_a_trace_has_the_producers_attempts_and_what_a_person_changed(stack):
     assert "/total: 481.65 → 77.70" in stack.command("review", "show", "out").stdout
 
 
+@pytest.mark.slow
 def test_a_command_reveals_free_text_only_when_asked_and_the_audit_says_so(stack):
     hold(stack.apply(), {**PRIVATE, "id": "p"})
     stack.configure(MASKING)

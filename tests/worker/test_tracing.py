@@ -24,6 +24,7 @@ def collector():
         yield {"OTEL_EXPORTER_OTLP_ENDPOINT": url}, spans
 
 
+@pytest.mark.slow
 def test_without_spans_the_context_passes_through_every_hop(stack, model):
     model.says({"currency": "EUR"})
     stack.apply(1).produce(output(BAD_ENUM), call(status=429), b"?", headers=HEADERS)
