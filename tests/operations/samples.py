@@ -70,11 +70,11 @@ def named(failure, *ids):
     return [{**failure, "id": name} for name in ids]
 
 
-def hold(stack, *failures, timestamp=0, **policy):
+def hold(stack, *failures, timestamp=0, key=None, **policy):
     """Put on the queues and in the audit what the gate would, with no worker to wait for."""
     producer = Producer(stack.client)
     for failure in failures:
         for record in published(failure, **policy):
             topic, headers = stack.prefix + record.topic, list(record.headers)
-            producer.produce(topic, record.value, partition=0, headers=headers, timestamp=timestamp)
+            producer.produce(topic, record.value, key, 0, headers=headers, timestamp=timestamp)
     assert producer.flush(60) == 0

@@ -41,6 +41,18 @@ def test_stats_reads_many_records_as_a_few_problems(stack):
     assert "66 open records on dead-letter" in stack.command("dlq", "stats").stdout
 
 
+def test_a_key_is_matched_whole_by_every_command_that_filters(stack):
+    hold(stack.apply(), *named(UNKNOWN, "a", "b"), key="cust-é".encode())
+    hold(stack, *named(UNKNOWN, "c"), key="cust-é2".encode())
+    hold(stack, *named(UNKNOWN, "d"))
+
+    for command in (("dlq", "list"), ("insights", "--records"), ("replay",)):
+        found = json_lines(stack.command(*command, "--key", "cust-é", "--json"))
+        assert sorted(one["id"] for one in found) == ["a", "b"]
+    (group,) = json_lines(stack.command("insights", "--key", "cust-é2", "--json"))
+    assert group["failures"] == 1
+
+
 def test_a_bulk_change_shows_what_it_covers_and_asks(stack):
     hold(stack.apply(), *named(UNKNOWN, *"abc"), SPENT)
     discard = ("dlq", "discard", "--reason", "unknown-schema", "--limit", 2, "--by", "ada")

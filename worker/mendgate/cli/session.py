@@ -47,6 +47,7 @@ class Filters:
     risk: Annotated[Values, many("--risk RISK", "LOW, MEDIUM or HIGH.")] = None
     recipient: Annotated[Values, many("--recipient NAME", "Only what was held for them.")] = None
     id: Annotated[Values, many("--id ID", "Only this failure.")] = None
+    key: Annotated[Values, many("--key KEY", "Only with this Kafka key.")] = None
     since: Annotated[Value, flag("--since TIME", "Not before: 2h, 7d or 2027-01-31T09:00.")] = None
     until: Annotated[Value, flag("--until TIME", "Not after.")] = None
     text: Annotated[Value, flag("--text -t WORDS", "Only with these words.")] = None

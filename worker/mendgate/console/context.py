@@ -23,7 +23,7 @@ from mendgate.records.resolution import Queue
 T = TypeVar("T")
 
 FILTERS = (
-    *("q", "reason", "schema", "tool", "recipient", "risk"),
+    *("q", "key", "reason", "schema", "tool", "recipient", "risk"),
     *("since", "cause", "cause_id", "state"),
 )
 

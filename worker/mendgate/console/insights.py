@@ -23,7 +23,7 @@ _MOST_BARS, _MOST_GROUPS = 60, 50
 _NONE = "-"
 """In an address, an exact name is written after "=", so this can stand for having none."""
 _EXACT = tuple(f"is_{dimension}" for dimension in DIMENSIONS)
-_NAMES = (*DIMENSIONS, *_EXACT, "recipient", "reason", "risk", "since", "until")
+_NAMES = (*DIMENSIONS, *_EXACT, "recipient", "key", "reason", "risk", "since", "until")
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,10 +16,10 @@ CREATE TABLE IF NOT EXISTS progress (
 CREATE TABLE IF NOT EXISTS held (
     n INTEGER PRIMARY KEY, queue, partition, offset, time, open,
     id, label, reason, schema COLLATE NOCASE, tool COLLATE NOCASE, risk, cause, why,
-    cause_id, masked, recipient COLLATE NOCASE, settled,
+    cause_id, masked, recipient COLLATE NOCASE, key, settled,
     UNIQUE (queue, partition, offset)
 );
--- It covers every filter, so that a count reads no row.
+-- It covers the usual filters, so that a count reads no row.
 CREATE INDEX IF NOT EXISTS held_by_time
     ON held (queue, open, time, partition, offset, reason, schema, tool, risk, cause_id, recipient);
 CREATE INDEX IF NOT EXISTS held_by_cause
@@ -45,7 +45,7 @@ END;
 CREATE TABLE IF NOT EXISTS sign_outs (session PRIMARY KEY, until) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS steps (
-    id, partition, offset, time, route, hop, PRIMARY KEY (id, partition, offset)
+    id, partition, offset, time, route, hop, key, PRIMARY KEY (id, partition, offset)
 ) WITHOUT ROWID;
 -- folding.py makes rows of `failures` from each id's steps, and adds the rows up in `totals`.
 CREATE TABLE IF NOT EXISTS stale (id PRIMARY KEY) WITHOUT ROWID;

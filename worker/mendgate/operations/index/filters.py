@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 from mendgate.errors import MendgateError
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.index.summary import search_form
+from mendgate.records.erasure import key_digest
 from mendgate.records.names import Reason, Risk
 from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import dumps
@@ -41,6 +42,8 @@ class Filter:
     tools: tuple[str, ...] = ()
     risks: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    """Kafka keys, each as it is written."""
     recipients: tuple[str, ...] = ()
     cause: str | None = None
     cause_id: str | None = None
@@ -83,6 +86,7 @@ class Filter:
             schemas=texts("schema"),
             tools=texts("tool"),
             ids=texts("id"),
+            keys=texts("key"),
             recipients=texts("recipient"),
             cause=given.get("cause"),
             cause_id=given.get("cause_id"),
@@ -103,6 +107,7 @@ class Filter:
         name = "substr(schema, 1, instr(schema || '@', '@') - 1)"
         time = "settled" if self.state == "resolved" else "time"
         found = "+n IN (SELECT rowid FROM words WHERE words MATCH ?)"
+        keys = tuple(key_digest(key.encode()) for key in self.keys)
         tests: list[tuple[str, str, object]] = [
             ("open", _STATES[self.state], True),
             ("reason", f"reason {LISTED}", self.reasons),
@@ -111,6 +116,8 @@ class Filter:
             ("risk", f"risk {LISTED}", self.risks),
             ("recipient", f"recipient {caseless}", self.recipients),
             ("id", f"id {LISTED}", self.ids),
+            ("key", f"key {LISTED}", keys),
+            ("steps", f"id IN (SELECT id FROM steps WHERE key {LISTED})", keys),
             ("cause", "cause = ?", self.cause),
             ("cause_id", "cause_id = ?", self.cause_id),
             ("time", f"{time} >= ?", self.since and milliseconds(self.since)),

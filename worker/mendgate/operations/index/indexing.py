@@ -14,6 +14,7 @@ from mendgate.operations.index.hops import hop_of
 from mendgate.operations.index.summary import DONE, searched_text, summarize
 from mendgate.operations.masking.mask import WITHHELD
 from mendgate.records.envelope import Incoming, Position
+from mendgate.records.erasure import key_digest
 from mendgate.records.topology import AUDIT, STATE
 from mendgate.values.exact import dumps, loads
 from mendgate.values.times import read_time
@@ -26,7 +27,7 @@ _PLACE = "(queue, partition, offset, time) = (?1, ?2, ?3, ?4)"
 _HELD = f"""
 INSERT OR IGNORE INTO held VALUES (
     NULL, ?1, ?2, ?3, ?4, NOT EXISTS (SELECT 1 FROM resolutions WHERE {_PLACE}),
-    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,
+    ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
     (SELECT settled FROM resolutions WHERE {_PLACE})
 )
 """
@@ -64,7 +65,7 @@ def _held(held: Held) -> Entry:
     s = summarize(held.result["id"], held.shown, held.failure, held.terms)
     place = (position.topic, position.partition, position.offset, milliseconds(record.timestamp))
     values = (*place, s.id, s.label, s.reason, s.schema, s.tool, s.risk, s.cause, s.why)
-    more = (s.cause_id, bool(held.mask), held.recipient)
+    more = (s.cause_id, bool(held.mask), held.recipient, key_digest(record.key))
     text = searched_text(held.shown)
 
     def enter(connection: Connection) -> None:
@@ -110,7 +111,7 @@ def _step(position: Position, record: Incoming, policy: Policy, declared: frozen
         with suppress(*_FOREIGN):
             hop = orjson.dumps(tuple(hop_of(entry, policy, declared)), default=tuple)
     place = (str(entry["id"]), position.partition, position.offset)
-    return _insert("steps", (*place, time, route, hop))
+    return _insert("steps", (*place, time, route, hop, key_digest(record.key)))
 
 
 def _insert(table: str, values: Sequence[object]) -> Entry:

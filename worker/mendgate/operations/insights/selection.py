@@ -96,7 +96,8 @@ class Selected:
         where, found = self.where, []
         widths = [width for width in WIDTHS if (step or width) % width == 0]
         keys = f"{{0}} / {step} * {step}, 0" if step else "0, cohort"
-        for width, start, end in _pieces(*self.span, [] if where.ids or where.marks else widths):
+        one_by_one = where.ids or where.keys or where.marks
+        for width, start, end in _pieces(*self.span, [] if one_by_one else widths):
             if width:
                 query = (
                     f"SELECT {keys.format('start')}, name, sum(failures), sum(attempts), "
@@ -116,7 +117,7 @@ class Selected:
         return [total for total in found if total[3]]
 
     def _clause(self, start: int, end: int) -> tuple[str, list[object]]:
-        clause, values = self._index.conditions(self.where, ("id", "marks"))
+        clause, values = self._index.conditions(self.where, ("id", "marks", "steps"))
         within = f"WHERE time >= ? AND time < ? AND cohort {LISTED}"
         return f"{within} AND {clause}", [start, end, self._numbers, *values]
 

@@ -13,6 +13,7 @@ from mendgate.operations.index.filters import Filter, milliseconds
 from mendgate.operations.index.summary import searched_text, summarize
 from mendgate.operations.masking.mask import Mask
 from mendgate.records.envelope import Incoming
+from mendgate.records.erasure import key_digest
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry
 from mendgate.records.topology import AUDIT
@@ -52,6 +53,7 @@ def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Repl
             shown = mask.record(entry)
             summary = summarize(entry["id"], shown, failure, terms)
             row = asdict(summary) | {"recipient": entry["recommended_recipient"]}
+            row["key"] = key_digest(record.key)
             admitted = where.admits(row | {"time": milliseconds(read_time(entry["time"]))})
             if admitted and (not where.text or where.finds(searched_text(shown))):
                 now = decide_again(entry, decider)
