@@ -36,6 +36,7 @@ broker: $(RUNNABLE)
 generate: $(INSTALLED)
 	$(BIN)/python -m tools.generate.contract .
 	$(BIN)/python -m tools.generate.deploy
+	$(BIN)/python -m tools.generate.image_tag
 
 # mendgate beside json_repair: make eval FILES="a.jsonl b.jsonl"
 eval: $(INSTALLED)

@@ -4,9 +4,9 @@
 name: mendgate
 
 x-mendgate: &mendgate
-  build:
-    context: ..
-    dockerfile: deploy/Dockerfile
+  # `topics` builds it. An image of this name on a registry would be a stranger's.
+  image: mendgate:0.2.0
+  pull_policy: never
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -49,6 +49,10 @@ services:
 
   topics:
     <<: *mendgate
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    pull_policy: build
     command: [topics, apply]
     environment: *settings
     depends_on:

@@ -13,7 +13,7 @@ labels:
   - pairs: {app.kubernetes.io/part-of: mendgate}
 images:
   - name: mendgate
-    newTag: 0.1.0
+    newTag: 0.2.0
 # Its name takes a hash of the file, so a change of settings restarts the pods.
 configMapGenerator:
   - name: mendgate

@@ -49,6 +49,8 @@ def test_each_compose_service_has_flags_and_settings_that_exist(services, monkey
     assert f"INSIDE://{settings.bootstrap}," in listeners
     assert settings.console.authenticates == (name == "console")
     assert settings.policy.signing_key == "a-key"
+    assert services[name]["image"] == f"mendgate:{__version__}"
+    assert services[name]["pull_policy"] == ("build" if "build" in services[name] else "never")
 
 
 def test_compose_mounts_what_exists_and_publishes_on_loopback_only(services):

@@ -1,3 +1,3 @@
-"""The release of mendgate, which audit entries and spans name."""
+"""The release of mendgate. The wheel takes it from here, and `make generate` the image's tag."""
 
-RELEASE = "0.1.0"
+RELEASE = "0.2.0"
