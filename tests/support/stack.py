@@ -48,13 +48,6 @@ class Stack(stack.Stack):
         written = {names[topic] for role in worker.roles for topic in role.writes}
         return self._ends(written, IsolationLevel.READ_COMMITTED) == self._ends(written)
 
-    def _ends(self, topics, isolation=IsolationLevel.READ_UNCOMMITTED):
-        known = self.admin.list_topics(timeout=30).topics
-        partitions = [TopicPartition(name, p) for name in topics for p in known[name].partitions]
-        latest = dict.fromkeys(partitions, OffsetSpec.latest())
-        asked = self.admin.list_offsets(latest, isolation_level=isolation, request_timeout=30)
-        return {(p.topic, p.partition): end.result().offset for p, end in asked.items()}
-
 
 def _worker_that_stops_when(done):
     class Worker(supervisor.Worker):

@@ -11,8 +11,21 @@ import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    OffsetSpec,
+)
 from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from mendgate.kafka.cluster import Cluster
@@ -105,8 +118,17 @@ class Stack:
         return Settings(bootstrap=self.bootstrap, group=self.group, topics=topics, **values)
 
     def apply(self, partitions=2):
-        apply_topics(Cluster(self.settings(partitions)))
+        """Returns once each leader serves. A batch that it refused would land behind later ones."""
+        names = [each.topic for each in apply_topics(Cluster(self.settings(partitions)))]
+        Retrying(stop=stop_after_delay(60), wait=wait_fixed(0.05), reraise=True)(self._ends, names)
         return self
+
+    def _ends(self, topics, isolation=IsolationLevel.READ_UNCOMMITTED):
+        known = self.admin.list_topics(timeout=30).topics
+        partitions = [TopicPartition(name, p) for name in topics for p in known[name].partitions]
+        latest = dict.fromkeys(partitions, OffsetSpec.latest())
+        asked = self.admin.list_offsets(latest, isolation_level=isolation, request_timeout=30)
+        return {(p.topic, p.partition): end.result().offset for p, end in asked.items()}
 
     def configure(self, toml):
         """The settings file that the commands find."""
@@ -147,7 +169,7 @@ class Stack:
     def produce(self, *values, topic="repair", headers=(), **options):
         errors = []
         sizes = {"message.max.bytes": 64 << 20, "batch.size": 200_000}
-        producer = Producer({**self.client, **sizes, "max.in.flight": 1})  # Retries keep order.
+        producer = Producer({**self.client, **sizes, "max.in.flight": 1})
         for value in values:
             producer.produce(
                 self.prefix + topic,
