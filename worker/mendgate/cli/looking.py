@@ -18,6 +18,7 @@ from mendgate.cli.session import (
 from mendgate.cli.terminal import print_json, say
 from mendgate.errors import MendgateError
 from mendgate.operations.actions import restarts
+from mendgate.operations.actions.approvals import undecided
 from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.reports.export import csv_lines, exported, json_lines
 from mendgate.operations.reports.trace import action_on
@@ -88,7 +89,7 @@ def show(
             action = action_on(queues, row, held)
         copy = queues.settled_copy(row, held)
         if editable and queue == "human-review":
-            print(queues.offer(held).texts[0])
+            print(for_editing(undecided(held, queues.offer(held).value)))
         elif editable:
             found = restarts.editable(held)
             say(for_editing(found) if isinstance(found, dict) else found or "")

@@ -32,6 +32,7 @@ from mendgate.cli.session import (
 )
 from mendgate.cli.terminal import print_json, say
 from mendgate.errors import MendgateError
+from mendgate.operations.actions.approvals import undecided
 from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.actions.typed import for_editing, read_edit, with_setting
 from mendgate.operations.held import DEAD_LETTER, HUMAN_REVIEW
@@ -122,7 +123,8 @@ def edit(
                 queues.plan(held, replace(request, edited=edited, checked=True))
 
             if not file:
-                value = offer.value if assignments else _from_editor(offer.value, check)
+                value = undecided(held, offer.value)
+                value = value if assignments else _from_editor(value, check)
         for assignment in () if row.resolution else assignments or ():
             value = with_setting(value, assignment)
         request = replace(request, edited=value)

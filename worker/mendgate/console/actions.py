@@ -103,7 +103,7 @@ def _request(context: Context, held: Held, offered: Offer) -> ActionRequest:
         raise RefusedError("Some fields need another look.", answers.errors)
     is_proposal = "proposal" in held.result and not held.is_call and bool(offered.texts)
     if is_proposal and dumps(answers.value) == dumps(offered.value):
-        return replace(request, action="approve")  # Insights count it as kept.
+        return replace(request, action="approve", chosen=True)  # Insights count it as kept.
     return replace(request, edited=answers.value)
 
 

@@ -90,7 +90,7 @@ class Context:
         if action not in VERBS[self.queue] or self.person is None:
             raise HTTPException(400, f"That is no action for a record on {self.queue}.")
         note = self.form.get("note", "").strip() or None
-        return ActionRequest(action, self.person.name, note, in_console=True, **more)
+        return ActionRequest(action, self.person.name, note, via="console", **more)
 
     def link(self, path: str, **changes: object) -> str:
         """With the filters and the page of the list that the person came from."""

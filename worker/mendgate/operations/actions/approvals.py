@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, cast
 
+from mendgate.gate.evidence.rows import DIFFERS
 from mendgate.gate.routing import ROUTES
 from mendgate.gate.tools.results import failure_in
 from mendgate.operations.actions.drafts import (
@@ -14,13 +15,14 @@ from mendgate.operations.actions.drafts import (
     faults_in,
     invalid,
 )
-from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.request import WAYS, ActionRequest
+from mendgate.operations.actions.typed import put
 from mendgate.operations.held import Held
 from mendgate.records.names import Action, Reason
-from mendgate.records.result import EditEntry, Result, Supplied
+from mendgate.records.result import EditEntry, ErrorEntry, Result, Supplied
 from mendgate.schema import Schema
-from mendgate.values.exact import Json, dumps, same
-from mendgate.values.paths import ABSENT, differences, leaves, pointer, value_at
+from mendgate.values.exact import Json, dumps, loads, same
+from mendgate.values.paths import ABSENT, differences, leaves, path_in, pointer, value_at
 from mendgate.values.text import quote
 
 _HELD_ONLY = ("proposal", "salvage", "incomplete", "retry_log", "resolution")
@@ -41,6 +43,22 @@ def approvable(held: Held) -> str | None:
     return "salvage" if result.get("salvage") and held.terms.partial_allowed != "never" else None
 
 
+def disputed(held: Held) -> list[str]:
+    """Where two readings differ. The proposal has the first, which is no better than the second."""
+    supplied = held.shown["supplied"]
+    return [one["path"] for one in supplied if one.get("evidence", {}).get("row") == DIFFERS.name]
+
+
+def undecided(held: Held, offered: Json) -> Json:
+    """For an editor that offers no choices: a hole for each disputed value, or end of a list."""
+    value = loads(dumps(offered))
+    for at in disputed(held):
+        here = value_at(value, path := path_in(value, at))
+        if pointer(path) == at and here is not ABSENT:  # A mask may hide the field's name.
+            value = put(value, path, [*here, HOLE] if isinstance(here, list) else HOLE)
+    return value
+
+
 def approved(held: Held, request: ActionRequest, schema: Schema | None, now: float) -> Result:
     result, what = held.result, approvable(held)
     if held.is_call:
@@ -52,6 +70,13 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
             return _accepted(held, result["proposal"], f"{request.by} approved the call's result.")
         return _released(held, now)
     if what == "proposal" and not request.salvage:
+        if not request.chosen and (places := disputed(held)):
+            where = ", ".join(at or "the whole value" for at in places[:5])
+            raise RefusedError(
+                f"Two readings differ at {where}, and neither is chosen for you. "
+                f"Compare them, then {WAYS['chosen'][request.via]}.",
+                [ErrorEntry(path=at, message="has two readings") for at in places],
+            )
         value = result["proposal"]
         if faults := faults_in(value, schema):
             raise invalid("Today the proposal", explained(held, faults))
@@ -70,7 +95,7 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
 
 
 def edited(held: Held, request: ActionRequest, draft: Draft) -> Result:
-    value = draft.checked(request.edited, new_fields=request.new_fields)
+    value = draft.checked(request.edited, new_fields=request.new_fields, via=request.via)
     theirs = [path for path, leaf in leaves(value) if not same(leaf, value_at(draft.value, path))]
     standing = {pointer(path) for path, _ in leaves(value)} - set(map(pointer, theirs))
     supplied = [entry for entry in held.result["supplied"] if entry["path"] in standing]

@@ -16,7 +16,7 @@ from mendgate.gate.outputs.answers import Reader
 from mendgate.gate.rule import error_entry
 from mendgate.gate.tools.case import CallCase
 from mendgate.mending import Gap, Mended, mend
-from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.request import WAYS, ActionRequest, Via
 from mendgate.operations.held import Held
 from mendgate.operations.masking.mask import WITHHELD
 from mendgate.operations.masking.texts import MASK
@@ -56,12 +56,12 @@ def in_time(decider: Decider, works: list[Work[Value]], refusal: str) -> list[Va
         raise RefusedError(f"{refusal} {error}") from None
 
 
-def new_field(name: str, known: Iterable[str], within: Path = ()) -> RefusedError:
+def new_field(name: str, known: Iterable[str], via: Via, within: Path = ()) -> RefusedError:
     """Most schemas allow any other field, so a misspelt one would pass and be published."""
     where = f" in {pointer(within)}" if within else ""
     return RefusedError(
         f"There is no field {quote(name)}{where}.{did_you_mean(name, known)} If you mean to "
-        'add it, tick "Add new fields", or give --new-fields.'
+        f"add it, {WAYS['new_fields'][via]}."
     )
 
 
@@ -111,7 +111,7 @@ class Draft:
         """There is no schema, or one that allows anything."""
         return not (self.schema and self.schema.branches_at(()))
 
-    def checked(self, edited: Json, *, new_fields: bool = False) -> Json:
+    def checked(self, edited: Json, *, new_fields: bool = False, via: Via = "command") -> Json:
         """The edit with the real values behind its markers. Raises RefusedError."""
         value = self._restored(edited, ())
         holes = [path for path, leaf in leaves(value) if self._is_unfilled(leaf, path)]
@@ -121,20 +121,20 @@ class Draft:
         if errors := errors + explained(self._held, faults):
             raise invalid("The edit", errors)
         if not new_fields:
-            self._require_known_fields(value, ())
+            self._require_known_fields(value, (), via)
         return value
 
     def arguments(self, request: ActionRequest) -> Json:
         """As `checked`, for a call."""
         require_arguments(request.edited, self.value)
-        return self.checked(request.edited, new_fields=request.new_fields)
+        return self.checked(request.edited, new_fields=request.new_fields, via=request.via)
 
     def _is_unfilled(self, leaf: Json, path: Path) -> bool:
         """Text that was typed beside a hole leaves the hole in it."""
         has_hole = isinstance(leaf, str) and HOLE in leaf
         return leaf == HOLE or (has_hole and leaf != value_at(self.value, path))
 
-    def _require_known_fields(self, value: Json, path: Path) -> None:
+    def _require_known_fields(self, value: Json, path: Path, via: Via) -> None:
         """A field is known if the schema names it, or the offered value has it in such a place."""
         if isinstance(value, dict):
             branches = self.schema.branches_at(path) if self.schema else []
@@ -143,10 +143,10 @@ class Draft:
             is_map = any(isinstance(b.get(word), dict) for b in branches for word in _OPEN_ENDED)
             for name in value if known and not is_map else ():
                 if name not in known:
-                    raise new_field(name, [] if self._held.mask else known, path)
+                    raise new_field(name, [] if self._held.mask else known, via, path)
         if isinstance(value, dict | list):
             for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-                self._require_known_fields(item, (*path, step))
+                self._require_known_fields(item, (*path, step), via)
 
     @cached_property
     def _offered_fields(self) -> dict[Path, set[str]]:

@@ -3,6 +3,7 @@
 import getpass
 import re
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from mendgate.errors import MendgateError
 from mendgate.operations.held import DEAD_LETTER, HUMAN_REVIEW
@@ -23,6 +24,26 @@ VERBS: dict[Queue, tuple[Verb, ...]] = {
 }
 CLOSINGS: tuple[Verb, ...] = ("reject", "discard")
 
+Via: TypeAlias = Literal["command", "console", "code"]
+WAYS: dict[str, dict[Via, str]] = {
+    "checked": {
+        "command": 'tick "I checked" on its page, or give --checked',
+        "console": 'tick "I checked" on its page',
+        "code": "pass checked=True",
+    },
+    "new_fields": {
+        "command": "give --new-fields",
+        "console": 'tick "Add new fields"',
+        "code": "pass new_fields=True",
+    },
+    "chosen": {
+        "command": "give the right one with: mendgate review edit ID --set PATH=VALUE",
+        "console": "choose one on the record's own page",
+        "code": "put the right one in its draft(), and pass that to edit()",
+    },
+}
+"""How a person gets past a refusal, in the words of where they are."""
+
 
 @dataclass(frozen=True, slots=True)
 class ActionRequest:
@@ -39,8 +60,9 @@ class ActionRequest:
     """The person has made sure that a call of unknown outcome did not take effect."""
     new_fields: bool = False
     """The fields that `edited` adds are meant, although nothing names them."""
-    in_console: bool = False
-    """A refusal then names no flag."""
+    chosen: bool = False
+    """The person has picked the proposal's own value wherever two readings differ."""
+    via: Via = "command"
 
     def __post_init__(self) -> None:
         require_name(self.by)
@@ -53,7 +75,7 @@ def require_name(name: str) -> None:
     if len(name) > MAX_NAME_CHARS or _NO_NAME.search(name) or not _VISIBLE.search(name):
         raise MendgateError(
             f"An action needs its person's name, in at most {MAX_NAME_CHARS} printable "
-            "characters. Give it with --by."
+            "characters. A command takes it as --by."
         )
 
 

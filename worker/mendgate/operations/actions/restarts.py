@@ -9,7 +9,7 @@ from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.tools.case import CallCase
 from mendgate.operations.actions.approvals import changes
 from mendgate.operations.actions.drafts import MARKER, RefusedError, new_field, require_arguments
-from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.actions.request import WAYS, ActionRequest
 from mendgate.operations.held import Held
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
@@ -58,7 +58,7 @@ def restarted(
         start["arguments"] = audited["arguments"] = request.edited
         audited["edits"] = [*audited["edits"], *changes(_latest_arguments(held), request.edited)]
     elif request.action == "redrive" and request.edited is not ABSENT:
-        document, start = _corrected(held, request.edited, request.new_fields)
+        document, start = _corrected(held, request.edited, request)
         failure = _failure(document)
         audited["edits"] = [*audited["edits"], *_corrections(held, document, start)]
     checked = _require_safe(held, failure, request, now)
@@ -89,10 +89,9 @@ def _require_safe(held: Held, failure: Failure | None, request: ActionRequest, n
         )
     unknown = outcome_unknown(held) or _may_have_acted(failure, held.terms)
     if unknown and not request.checked:
-        flag = "" if request.in_console else ", or give --checked"
         raise RefusedError(
             "The call may already have taken effect, and would be made again. Look in the "
-            f'system behind the tool, then tick "I checked" on its page{flag}.'
+            f"system behind the tool, then {WAYS['checked'][request.via]}."
         )
     return unknown
 
@@ -116,7 +115,7 @@ def editable(held: Held) -> Json:
 
 
 def _corrected(
-    held: Held, edited: Json, new_fields: bool
+    held: Held, edited: Json, request: ActionRequest
 ) -> tuple[dict[str, Json], dict[str, Json]]:
     """The first failure never changes, so a new output or new arguments go in the restart."""
     if not isinstance(edited, dict):
@@ -131,9 +130,9 @@ def _corrected(
         raise RefusedError("The edited record is no failure, at a field that is hidden.") from None
     known = [field.alias or name for name, field in type(failure).model_fields.items()]
     offered = editable(held)
-    for name in edited if isinstance(offered, dict) and not new_fields else ():
+    for name in edited if isinstance(offered, dict) and not request.new_fields else ():
         if name not in known and name not in offered:
-            raise new_field(name, known)
+            raise new_field(name, known, request.via)
     if held.failure is None:
         return edited, {}
     if type(failure) is not type(held.failure):
