@@ -14,9 +14,16 @@ if TYPE_CHECKING:
     from mendgate.client.guard.held import Held, ToolFailed
     from mendgate.client.outcomes import Outcome, Ticket
     from mendgate.client.repairing import arepair, repair
+    from mendgate.client.reviews import Review
     from mendgate.client.sending import DeliveryError
-    from mendgate.errors import AttemptError, MendgateError, PinnedArgumentError
+    from mendgate.errors import (
+        AlreadyResolvedError,
+        AttemptError,
+        MendgateError,
+        PinnedArgumentError,
+    )
     from mendgate.mending import Edit, Mended, mend
+    from mendgate.operations.actions.drafts import RefusedError
     from mendgate.repairers.lookup import Lookup
     from mendgate.repairers.task import RepairTask, Reply
     from mendgate.schema import InvalidSchemaError
@@ -25,6 +32,7 @@ if TYPE_CHECKING:
 
 __version__ = RELEASE
 __all__ = [
+    "AlreadyResolvedError",
     "AttemptError",
     "Client",
     "DeliveryError",
@@ -37,8 +45,10 @@ __all__ = [
     "MendgateError",
     "Outcome",
     "PinnedArgumentError",
+    "RefusedError",
     "RepairTask",
     "Reply",
+    "Review",
     "Ticket",
     "TooLargeError",
     "ToolFailed",
@@ -58,6 +68,9 @@ _HOMES = {
     "MendgateError": "errors",
     "Outcome": "client.outcomes",
     "Ticket": "client.outcomes",
+    "Review": "client.reviews",
+    "RefusedError": "operations.actions.drafts",
+    "AlreadyResolvedError": "errors",
     "AttemptError": "errors",
     "PinnedArgumentError": "errors",
     "Lookup": "repairers.lookup",

@@ -19,6 +19,14 @@ class UnavailableError(MendgateError):
         return str(self)[:1].lower() + str(self)[1:]
 
 
+class AlreadyResolvedError(MendgateError):
+    """Another action came first, so this one was not applied. `by` and `action` tell which."""
+
+    def __init__(self, message: str, by: str = "", action: str = "") -> None:
+        super().__init__(message)
+        self.by, self.action = by, action
+
+
 class StoppedError(Exception):
     """The process is stopping, so work that was only waiting is left for the next one."""
 

@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 
 from mendgate.client.client import Client
+from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.embedded import embedded_broker
 from mendgate.settings import Settings, load_settings
 from mendgate.worker.supervisor import Worker
@@ -42,11 +43,13 @@ def mendgate_client(
     no_settings = tmp_path_factory.mktemp("mendgate") / "mendgate.toml"
     no_settings.touch()
     monkeypatch.setenv("MENDGATE_CONFIG", str(no_settings))
+    monkeypatch.setenv("MENDGATE_OPERATIONS__INDEX_FOLDER", str(no_settings.parent))
     own_policy = chosen.get("policy")  # Guarded tools need no repairer for their budget.
     with embedded_broker() as address:
         monkeypatch.setenv("MENDGATE_BOOTSTRAP", address)
-        with _running(_settings(no_settings, chosen)), Client() as client:
+        with _running(settings := _settings(no_settings, chosen)), Client() as client:
             client._guard.policy = load_settings(no_settings, policy=own_policy).policy
+            client._reviewed = Cluster(settings)  # With the marker's masks and schemas.
             yield client
 
 

@@ -1,16 +1,23 @@
 """The one object that an application holds."""
 
-import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from mendgate.adapters.tool_errors import read_tool_error
-from mendgate.client.arguments import converted, in_seconds, require, require_seconds
+from mendgate.client.arguments import (
+    ReviewFilters,
+    converted,
+    for_asyncio,
+    in_seconds,
+    require,
+    require_seconds,
+)
 from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.failures import (
     Options,
@@ -47,16 +54,12 @@ from mendgate.records.names import Kind
 from mendgate.settings import load_settings
 from mendgate.settings.plugins import load
 
+if TYPE_CHECKING:  # Few applications review, so the others do not load it.
+    from mendgate.client.reviews import Review
+    from mendgate.operations.queues import Queues
+
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-
-
-def _for_asyncio(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
-    @wraps(method)
-    async def awaitable(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        return await asyncio.to_thread(method, *args, **kwargs)
-
-    return awaitable
 
 
 class Client:
@@ -89,6 +92,8 @@ class Client:
         self._cluster, self._keep_attachments = Cluster(settings, oauth_cb), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
         self._setup, self._guard = LocalSetup(settings), Guard(self._cluster, timeout)
+        self._queues: Queues | None = None
+        self._reviewed, self._opening = self._cluster, threading.Lock()
 
     def repair(
         self,
@@ -222,8 +227,8 @@ class Client:
         }
         return self._report(Kind.TOOL_CALL, fields, options, returns)
 
-    areport_output = _for_asyncio(report_output)
-    areport_call = _for_asyncio(report_call)
+    areport_output = for_asyncio(report_output)
+    areport_call = for_asyncio(report_call)
 
     def tool(
         self,
@@ -299,17 +304,51 @@ class Client:
         schema, send = in_context(schema, validation_context), self._sender.send
         return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted, send)
 
+    def reviews(
+        self,
+        returns: type[T] | None = None,
+        *,
+        limit: int | None = 50,
+        skip: int = 0,
+        **filters: Unpack[ReviewFilters],
+    ) -> "list[Review[T]]":
+        """The open records on `human-review`, oldest first. `returns` is the proposals' type."""
+        from mendgate.client.reviews import listed
+
+        return listed(self._opened_queues(), returns, limit, skip, filters)
+
+    def review(
+        self, id: str, returns: type[T] | None = None, *, reveal_to: str | None = None
+    ) -> "Review[T]":
+        """By its id, or a Review's `ref`. `reveal_to` is who sees under its mask, for the audit."""
+        from mendgate.client.reviews import found
+
+        return found(self._opened_queues(), str(id), returns, reveal_to)
+
+    areviews, areview = for_asyncio(reviews), for_asyncio(review)
+
     def close(self) -> None:
         """Release the connections. Whoever waits on a ticket gets a MendgateError."""
         self._watcher.close()
         self._guard.close()
         self._sender.close()
+        with self._opening:
+            if self._queues:
+                self._queues.close()
+            self._queues = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _opened_queues(self) -> "Queues":
+        from mendgate.operations.queues import Queues
+
+        with self._opening:
+            self._queues = self._queues or Queues(self._reviewed.settings, self._reviewed)
+            return self._queues
 
     def _repair(
         self,

@@ -67,7 +67,7 @@ class Outcome(Generic[T]):
     salvage: dict[str, Any] = field(default_factory=dict, repr=False)
     """The fields that are complete and valid, if the status is `salvaged`."""
     by: str | None = None
-    """Who rejected or discarded it."""
+    """Who approved, edited, rejected or discarded it."""
     key: bytes | None = None
     result: Result | None = field(default=None, repr=False)
     """The whole result record. An intact dead letter, a rejection and a discard have none."""
@@ -235,6 +235,7 @@ def _of_result(
         value=result["value"] if status == "repaired" else None,
         proposal=result.get("proposal") if status == "held" else None,
         salvage=result.get("salvage", {}) if status == "salvaged" else {},
+        by=result["resolution"]["by"] if "resolution" in result else None,
         key=key,
         result=result,
     )

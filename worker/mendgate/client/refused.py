@@ -42,4 +42,4 @@ def sent_back(
         send(Outgoing(REPAIR, encode(given(**fields)), marks, invalid.key))
     except DeliveryError as error:
         return replace(invalid, delivery_error=error)
-    return replace(invalid, status="held", reason=reason, result=None)
+    return replace(invalid, status="held", reason=reason, by=None, result=None)

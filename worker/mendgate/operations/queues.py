@@ -42,8 +42,8 @@ _UNCHECKED = "The value cannot be checked against its schema."
 
 
 class Queues:
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.cluster = settings, Cluster(settings)
+    def __init__(self, settings: Settings, cluster: Cluster | None = None) -> None:
+        self.settings, self.cluster = settings, cluster or Cluster(settings)
         self.stopping = threading.Event()
         """Ends a catch-up, and any action that was given no `ActionRun` of its own."""
         self.live = LiveIndex(self.cluster, self.stopping)
@@ -207,15 +207,16 @@ class Queues:
         copies = self._copies()
         for row, held in self.read_all(list({row.position: row for row in rows}.values())):
             try:
-                if row.resolution:
-                    yield row, run.outcome(row, row.resolution)
+                copy = copies.settled(row, identity_of(held)) if held else None
+                # Asked after the copies, or its own resolution could pass for that of a copy.
+                if found := row.resolution or self.index.resolution(row):
+                    yield row, run.outcome(row, found)
                 elif held is None:
                     raise RefusedError(_GONE)
                 else:
-                    copy = copies.settled(row, identity_of(held))
                     yield row, self.plan(held, request, run.receipt, copy)
             except RefusedError as error:
-                yield row, Handled(row, "refused", message=str(error))
+                yield row, Handled(row, "refused", message=str(error), errors=error.errors)
 
     def _commit(self, plans: list[tuple[Row, Plan]], run: ActionRun) -> Iterator[Handled]:
         if not plans:
@@ -268,6 +269,9 @@ class Queues:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.stopping.set()
         with self._writing:
             if "_state_lock" in vars(self):

@@ -85,6 +85,8 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
         raise RefusedError("It has no such value to approve. Edit, retry or reject it.")
     if held.terms.partial_allowed == "never":
         raise RefusedError("The policy never allows a part of this. Edit, retry or reject it.")
+    if request.via == "code" and not request.salvage:  # Elsewhere the person is asked first.
+        raise RefusedError("It has no whole value. To send only its salvage, pass salvage=True.")
     salvage = result["salvage"]
     faults = faults_in(salvage, schema)
     if faults := [fault for fault in faults if fault.path and fault.path[0] in salvage]:

@@ -10,6 +10,7 @@ from typing import Literal
 from mendgate.operations.index.summary import Row
 from mendgate.records.names import Risk
 from mendgate.records.resolution import Resolution, Verb
+from mendgate.records.result import ErrorEntry
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,7 @@ class Handled:
     """`taken` is resolved by someone else."""
     sent_to: str | None = None
     message: str | None = None
+    errors: list[ErrorEntry] | None = None
 
 
 @dataclass

@@ -61,6 +61,7 @@ class Filter:
     def __post_init__(self) -> None:
         _check("reason", self.reasons, list(Reason))
         _check("risk", self.risks, list(Risk))
+        _check("state", [self.state], list(_STATES))
         for family, _, name in (mark.partition(":") for mark in self.marks):
             if known := {"ending": list(Ending), "proposal": PROPOSALS}.get(family):
                 _check(family, [name], known)

@@ -167,9 +167,10 @@ class Index:
     ) -> list[Row]:
         clause, values = self.conditions(where)
         query = _ROW.format(f"{test} AND {clause} {order} LIMIT ? OFFSET ?") + order
+        most = -1 if limit is None else limit
         return [
             Row(Position(*row[:3]), row[3] / 1000, Summary(*row[4:-1]), row[-1] and loads(row[-1]))
-            for row in self.database.rows(query, [*tested, *values, limit or -1, skip])
+            for row in self.database.rows(query, [*tested, *values, most, skip])
         ]
 
 

@@ -1,0 +1,178 @@
+"""Review held records from the application's own code, by the same actions as the commands."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Generic
+
+from pydantic import ValidationError
+
+from mendgate.adapters.foreign import jsonable
+from mendgate.client.arguments import ReviewFilters, for_asyncio, require
+from mendgate.client.outcomes import T, model_of
+from mendgate.errors import AlreadyResolvedError, MendgateError, UnavailableError
+from mendgate.operations.actions.approvals import disputed, undecided
+from mendgate.operations.actions.drafts import RefusedError
+from mendgate.operations.actions.progress import ActionRun
+from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.held import HUMAN_REVIEW, Held
+from mendgate.operations.index.filters import Filter, milliseconds
+from mendgate.operations.index.summary import Row
+from mendgate.operations.queues import Queues
+from mendgate.operations.reports.export import exported
+from mendgate.records.resolution import Verb
+from mendgate.records.result import Evidence, explanation
+from mendgate.values.exact import Json, dumps, loads
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review(Generic[T]):
+    """A record on `human-review` as it was read, masked. Its actions apply to that very record.
+
+    An action raises RefusedError if it does not suit the record, which then stays open, and
+    AlreadyResolvedError if another came first.
+    """
+
+    id: str
+    ref: str
+    """Gives this very record again in `Client.review`, in any process."""
+    held_at: datetime
+    reason: str
+    detail: str
+    recipient: str | None
+    state: str
+    """`open`, or what was done and by whom."""
+    proposal: T | None = field(repr=False)
+    """None too if its type refuses it, as it may a masked one."""
+    evidence: dict[str, Evidence] = field(repr=False)
+    disputed: list[str]
+    """The paths at which two readings differ. Such a proposal needs `edit`."""
+    record: dict[str, Any] = field(repr=False)
+    """All of it, as `mendgate review show --json` prints it."""
+    _queues: Queues = field(repr=False, compare=False)
+    _row: Row = field(repr=False)
+    _held: Held = field(repr=False, compare=False)
+
+    def draft(self) -> Any:
+        """The JSON to edit, with `<fill in>` where a value is lacking or disputed."""
+        return undecided(self._held, self._queues.offer(self._held).value)
+
+    def approve(self, *, by: str, note: str | None = None, salvage: bool = False) -> None:
+        """Publish the proposal, or with `salvage` the salvage. Release a call's held decision."""
+        self._act("approve", by, note, salvage=salvage)
+
+    def edit(
+        self,
+        value: Any,
+        *,
+        by: str,
+        note: str | None = None,
+        new_fields: bool = False,
+        checked: bool = False,
+        as_result: bool = False,
+    ) -> None:
+        """Publish this whole value. For a call, it is the arguments to call with, or the result."""
+        manner = {"new_fields": new_fields, "checked": checked, "as_result": as_result}
+        self._act("edit", by, note, edited=_as_json(value), **manner)
+
+    def retry(self, *, by: str, note: str | None = None, checked: bool = False) -> None:
+        """Ask for another attempt. `checked` says that a call of unknown outcome had no effect."""
+        self._act("retry", by, note, checked=checked)
+
+    def reject(self, *, by: str, note: str | None = None) -> None:
+        self._act("reject", by, note)
+
+    adraft, aapprove, aedit = for_asyncio(draft), for_asyncio(approve), for_asyncio(edit)
+    aretry, areject = for_asyncio(retry), for_asyncio(reject)
+
+    def _act(self, verb: Verb, by: str, note: str | None, **manner: Any) -> None:
+        require("by", by, str, "a person's name")
+        require("note", note, str, "text")
+        for name in manner.keys() - {"edited"}:  # A form's "false" would count as true.
+            require(name, manner[name], bool, "True or False")
+        request, run = ActionRequest(verb, by or "", note, via="code", **manner), ActionRun()
+        try:
+            (handled,) = _caught_up(self._queues).act([self._row], request, run=run)
+        except MendgateError as error:
+            if not run.unconfirmed:
+                raise
+            doubt = "This may have been applied. Try again: nothing is sent twice."
+            raise UnavailableError(f"{doubt} {error}") from None
+        if handled.status == "refused":
+            raise RefusedError(handled.message or "", handled.errors)
+        if handled.status == "taken" and (won := handled.row.resolution):
+            raise AlreadyResolvedError(handled.message or "", won["by"], won["action"])
+
+
+def listed(
+    queues: Queues, returns: object, limit: int | None, skip: int, filters: ReviewFilters
+) -> list[Review[Any]]:
+    given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
+    for name, value in given.items():
+        if name not in ReviewFilters.__annotations__:
+            raise TypeError(f"There is no filter {name!r}")
+        if not value:  # A user with no teams must not get every team's records.
+            raise MendgateError(f"The filter {name} is empty. Give it a value, or leave it out.")
+        if isinstance(value, datetime):
+            given[name] = value.astimezone().isoformat()
+        elif isinstance(value, bytes):  # As `Outcome.key` is.
+            given[name] = value.decode(errors="replace")
+        elif not isinstance(value, Collection):
+            given[name] = str(value)
+    where = Filter.read(given, time.time(), given.get("state", "open"))
+    rows = _caught_up(queues).index.rows(HUMAN_REVIEW, where, limit, skip)
+    return [_review(queues, row, held, returns) for row, held in queues.read_all(rows) if held]
+
+
+def found(queues: Queues, reference: str, returns: object, reveal_to: str | None) -> Review[Any]:
+    position, _, held_at = reference.rpartition("@")
+    row = _caught_up(queues).at(position)
+    if row and held_at != str(milliseconds(row.time)):
+        raise MendgateError(f"Another record is now at {position}. List the reviews again.")
+    row = queues.find(HUMAN_REVIEW, position if row else reference)
+    held = queues.read(row)
+    if reveal_to is not None:
+        held = queues.reveal(held, reveal_to)
+    return _review(queues, row, held, returns)
+
+
+def _as_json(value: Any) -> Json:
+    try:
+        return loads(dumps(jsonable(value)))
+    except (TypeError, ValueError, RecursionError):
+        raise RefusedError("The edit is not JSON, a dataclass or a pydantic model.") from None
+
+
+def _caught_up(queues: Queues) -> Queues:
+    if queues.stopping.is_set():
+        raise MendgateError("The client is closed.")
+    queues.catch_up()
+    return queues
+
+
+def _review(queues: Queues, row: Row, held: Held, returns: object) -> Review[Any]:
+    record = deepcopy(exported(row, held))  # Changing it must not change what an action reads.
+    proposal = record.get("proposal")
+    if proposal is not None and (model := model_of(returns)):
+        proposal = None
+        with suppress(ValidationError):
+            proposal = model.instance(record["proposal"])
+    return Review(
+        id=record["id"],
+        ref=f"{row.position}@{milliseconds(row.time)}",
+        held_at=datetime.fromtimestamp(row.time, UTC),
+        reason=row.summary.reason,
+        detail=explanation(held.shown),
+        recipient=held.recipient,
+        state=row.state,
+        proposal=proposal,
+        evidence={one["path"]: one["evidence"] for one in record["supplied"] if "evidence" in one},
+        disputed=disputed(held),
+        record=record,
+        _queues=queues,
+        _row=row,
+        _held=held,
+    )
