@@ -63,6 +63,7 @@ def test_kubernetes_service_variables_are_not_settings(load):
         ('[topics.names]\ndead-leter = "x"', {}, 'Did you mean "dead-letter"?'),
         ('[topics]\nprefix = "a b"', {}, "no topic name"),
         ('[kafka]\n"enable.auto.commit" = true', {}, "cannot be passed through"),
+        ('[webhooks.ops]\nformat = "slack"', {}, 'in mendgate.toml lacks its "url"'),
         ("a = \n", {}, "line 1"),
     ],
 )

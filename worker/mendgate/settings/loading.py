@@ -82,6 +82,8 @@ def _explain(detail: ErrorDetails, layers: dict[str, Table]) -> str:
     depths = {source: _reach(layer, path) for source, layer in reversed(layers.items())}
     source = max(depths, key=depths.__getitem__)
     name = ".".join(path[: depths[source] or None])
+    if detail["type"] == "missing":
+        return f'The setting "{name}" in {source} lacks its "{path[-1]}". Add that key.'
     if detail["type"] != "extra_forbidden":
         cause = detail["msg"].removeprefix("Value error, ")
         where = f'The setting "{name}" in {source}' if path else "A setting"
