@@ -1,4 +1,4 @@
-"""Each setting, header, topic and metric has its row in the docs, and each link has its target."""
+"""The docs list each setting, header, topic and metric, and their links and examples work."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.gate.tools.rules import RULES as TOOL_RULES
 from mendgate.records import headers
 from mendgate.records.topology import TOPICS
-from mendgate.settings import Settings
+from mendgate.settings import Settings, load_settings
 from mendgate.worker.metrics import Metrics
 
 ROOT = Path(__file__).parents[1]
@@ -121,3 +121,17 @@ def test_pages_that_the_source_names():
 
 def test_the_readme_lists_every_page():
     assert [file.name for file in PAGES[1:] if f"{file.name})" not in prose(PAGES[0])] == []
+
+
+def examples_of_settings():
+    for file in PAGES:
+        for number, text in enumerate(re.findall(r"(?s)```toml\n(.*?)```", file.read_text()), 1):
+            yield pytest.param(text, id=f"{file.name}-{number}")
+
+
+@pytest.mark.parametrize("example", [*examples_of_settings()])
+def test_each_example_of_settings_loads(example, tmp_path, monkeypatch):
+    for name in re.findall(r"# and (MENDGATE_\w+)", example):
+        monkeypatch.setenv(name, "https://serves-as-a-url-or-a-secret.example.com")
+    (config := tmp_path / "mendgate.toml").write_text(example)
+    assert load_settings(config).model_fields_set
