@@ -205,7 +205,8 @@ def test_a_stopped_redrive_finishes_its_batch_and_says_what_is_left(stack):
 
 def test_a_missing_right_is_no_clash_whatever_the_group_is_called(stack, monkeypatch):
     def refuse(*_, **__):
-        raise KafkaException(KafkaError(KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED))
+        code = KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
+        raise KafkaException(KafkaError(code, "defence-operator may not bump its epoch"))
 
     monkeypatch.setattr(Transactions, "_repeat", refuse)
     settings = stack.apply(1).settings().model_copy(update={"group": "defence"})

@@ -15,6 +15,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal, TypeAlias
 
+from confluent_kafka import KafkaError, KafkaException
+
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AbortedError, FencedError, Transactions
@@ -128,9 +130,8 @@ class StateLock:
         try:
             return Transactions(self._cluster, name, self._overdue, **self._properties)
         except MendgateError as error:
-            # Only librdkafka's own text is read, since ours holds the group's name.
-            said = str(error.__cause__).lower()
-            if "fence" in said or "epoch" in said:
+            cause = error.__cause__
+            if isinstance(cause, KafkaException) and cause.args[0].code() == KafkaError._FENCED:
                 raise FencedError("another operator took the lock") from None
             raise
 
