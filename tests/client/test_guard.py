@@ -339,13 +339,14 @@ def test_an_async_tool_runs_on_its_callers_loop_and_a_cancel_leaves_it_unknown(p
 
 FORKED = """
 import os, sys, mendgate
-pay = mendgate.Client(sys.argv[1], prefix=sys.argv[2]).tool(key="n", name="forked")(
-    lambda n: os.getpid()
-)
+client = mendgate.Client(sys.argv[1], prefix=sys.argv[2])
+pay = client.tool(key="n", name="forked")(lambda n: os.getpid())
 parent = pay(1)
+client.report_call("forked", "in the parent")
 if child := os.fork():
     assert os.waitpid(child, 0)[1] == 0 and pay(2) == child
 else:
+    client.report_call("forked", "in the child")
     os._exit(not (pay(1) == parent and pay(2) == os.getpid()))
 """
 

@@ -11,12 +11,12 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError
 from contextlib import suppress
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from mendgate.errors import StoppedError
 
 _R = TypeVar("_R")
+_INHERITED: list[object] = []
 
 unfinished_threads = contextvars.ContextVar[set[Future[Any]] | None]("threads", default=None)
 """Set it to a set, and `in_thread` keeps there the work that has not ended."""
@@ -96,17 +96,34 @@ def in_thread(work: Callable[[], _R]) -> Future[_R]:
     return future
 
 
-_starting = threading.Lock()
+class PerProcess(Generic[_R]):
+    """A connection or a loop that is made on first use, and made anew after a fork."""
+
+    def __init__(self, make: Callable[[], _R]) -> None:
+        self._make = make
+        self._made: dict[int, _R] = {}
+        self._locks: dict[int, threading.Lock] = {}
+
+    def __call__(self) -> _R:
+        with self._locks.setdefault(process := os.getpid(), threading.Lock()):
+            if (made := self._made.get(process)) is None:
+                # A parent's has no threads here, so using or freeing it would hang.
+                _INHERITED.extend(self._made.values())
+                made = self._made[process] = self._make()
+            return made
+
+    @property
+    def current(self) -> _R | None:
+        return self._made.get(os.getpid())
+
+    def drop(self) -> _R | None:
+        """The next use makes another."""
+        return self._made.pop(os.getpid(), None)
 
 
+@PerProcess
 def background_loop() -> asyncio.AbstractEventLoop:
     """One for the process, since an async client's connections belong to one loop."""
-    with _starting:
-        return _loop_of(os.getpid())
-
-
-@cache
-def _loop_of(_process: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="mendgate-loop", daemon=True).start()
     return loop

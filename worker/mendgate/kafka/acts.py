@@ -12,7 +12,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from confluent_kafka import Message
@@ -56,10 +56,10 @@ class ActIndex(ClaimIndex):
         super().__init__()
         self._db.execute(_ACTS)
         if snapshot:
-            with self.entering(snapshot["next"], snapshot["time"]):
-                self._put("acts", [(act_of(row[0]), *row) for row in snapshot["tables"]["acts"]])
-                for table in _OWNERS:
-                    self._put(table, snapshot["tables"][table])
+            self.next_offset, self.time = snapshot["next"], snapshot["time"]
+            self._put("acts", [(act_of(row[0]), *row) for row in snapshot["tables"]["acts"]])
+            for table in _OWNERS:
+                self._put(table, snapshot["tables"][table])
 
     def act(self, name: str) -> Act | None:
         found = self._db.execute("SELECT * FROM acts WHERE name = ?", (name,)).fetchone()
@@ -78,7 +78,7 @@ class ActIndex(ClaimIndex):
 
     def snapshot(self, topic_id: str) -> Snapshot:
         """It first drops what no longer matters: only an unsettled act needs its calls' claims."""
-        run, (offset, written) = self._db.execute, self.progress
+        run, offset, written = self._db.execute, self.next_offset, self.time
         run("DELETE FROM acts WHERE until < ?", (time.time() - CLOCK_MARGIN,))
         unsettled = "SELECT id FROM acts WHERE until IS NULL"
         tables = {"acts": run("SELECT id, token, at, answered, until FROM acts").fetchall()}
@@ -96,6 +96,7 @@ class ActIndex(ClaimIndex):
 
 class ActLog(ClaimLog):
     _index: ActIndex
+    _upkeep_seconds = 0
 
     def __init__(self, cluster: Cluster, patience: float) -> None:
         super().__init__(cluster, patience)
@@ -129,43 +130,36 @@ class ActLog(ClaimLog):
 
     def _open(self) -> None:
         self._topic_id, end = self._topic.topic_id() or "", self._topic.end()
-        if (latest := self._latest()) is None:
-            latest = self._empty(max(end - _WITHOUT_SNAPSHOT, 0))
-            self._snapshots.append("acts", latest)
-        elif latest["topic"] != self._topic_id:
-            latest["next"] = 0
         self._index.close()
-        self._index = ActIndex(latest)
-        self._saved, self._saved_at = latest["next"], latest["time"] or time.time()
-
-    def _empty(self, offset: int) -> Snapshot:
-        with closing(ActIndex()) as nothing:
-            return nothing.snapshot(self._topic_id) | {"next": offset}
+        self._index = index = ActIndex(latest := self._latest())
+        if latest is None:
+            index.next_offset = max(end - _WITHOUT_SNAPSHOT, 0)
+            self._snapshots.append("acts", index.snapshot(self._topic_id))
+        elif latest["topic"] != self._topic_id:
+            index.next_offset = 0
+        self._saved, self._saved_at = index.next_offset, index.time or time.time()
 
     def _latest(self) -> Snapshot | None:
-        end = self._snapshots.end()
-        found = self._snapshots.fetch(end - 1) if end else None
-        if end and not (found and found["type"] == "snapshot"):
+        if not (end := self._snapshots.end()):
+            return None
+        found = self._snapshots.fetch(end - 1)
+        if not (found and found["type"] == "snapshot"):
             raise MendgateError(f'The last record on "{self._snapshots.name}" is no snapshot.')
-        return found if found and found["type"] == "snapshot" else None
-
-    def _upkeep(self) -> None:
-        """Snapshots take its place."""
+        return found
 
     def _wanted(self, batch: list[Message]) -> Sequence[Message]:
         """Heartbeats have no key. A worker's claims for other failures are not even parsed."""
         prefix = ACT_PREFIX.encode()
         return [message for message in batch if (message.key() or prefix).startswith(prefix)]
 
-    def _beat(self) -> None:
-        super()._beat()
-        with self._changed:
-            offset, now = self._index.progress[0], time.time()
-            is_old = offset > self._saved and now - self._saved_at > _SNAPSHOT_SECONDS
-            if is_old or offset - self._saved > self._spacing:
-                before, self._saved, self._saved_at = self._saved, offset, now
+    def _upkeep(self) -> None:
+        offset, now = self._index.next_offset, time.time()
+        is_old = offset > self._saved and now - self._saved_at > _SNAPSHOT_SECONDS
+        if is_old or offset - self._saved > self._spacing:
+            before, self._saved, self._saved_at = self._saved, offset, now
+            with self._changed:
                 snapshot = self._index.snapshot(self._topic_id)
-                self._saving = in_thread(lambda: self._save(snapshot, before))
+            self._saving = in_thread(lambda: self._save(snapshot, before))
 
     def _save(self, snapshot: Snapshot, before: int) -> None:
         """Unless another process just has. Without it the next start only takes longer."""

@@ -5,8 +5,7 @@ small cache is in memory, and holds digests, offsets and cancelled ids but no pa
 """
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,30 +41,20 @@ class ClaimIndex:
         """The file is only a cache. If it is in use or unusable, a temporary one stands in."""
         self._db = (path and _opened(path)) or _connect("")
         self._db.executescript(LAYOUT)
-        self._committed = self.progress[0]
+        self.next_offset, self.time = self._db.execute("SELECT * FROM progress").fetchone()
+        """The next offset to add, and the time of the record before it."""
+        self._committed: int = self.next_offset
 
-    @property
-    def progress(self) -> tuple[int, float]:
-        """The next offset to enter, and the time of the record before it."""
-        offset, time = self._db.execute("SELECT next, time FROM progress").fetchone()
-        return offset, time
-
-    @contextmanager
-    def entering(self, next_offset: int, time: float, *, is_behind: bool = False) -> Iterator[None]:
-        """Records and the progress that they make are stored together or not at all.
+    def store(self, *, is_behind: bool = False) -> None:
+        """What has been added and the progress that it makes are stored together or not at all.
 
         A commit writes a page for nearly each record, so a reader that is behind makes few.
         """
-        if not self._db.in_transaction:
-            self._db.execute("BEGIN")
-        yield
-        self._db.execute("UPDATE progress SET next = ?, time = ?", (next_offset, time))
-        if not is_behind or next_offset - self._committed > _RECORDS_A_COMMIT:
-            self.commit()
-
-    def commit(self) -> None:
-        self._db.commit()
-        self._committed = self.progress[0]
+        if self.next_offset - self._committed > (_RECORDS_A_COMMIT if is_behind else 0):
+            progress = (self.next_offset, self.time)
+            self._db.execute("UPDATE progress SET next = ?, time = ?", progress)
+            self._db.commit()
+            self._committed = self.next_offset
 
     def add(self, failure: str, record: ClaimsRecord, offset: int) -> None:
         """A cancel may be added ahead of its turn. Adding a record again changes nothing."""
@@ -127,7 +116,7 @@ def _opened(path: Path) -> sqlite3.Connection | None:
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout=0, check_same_thread=False)
 
 
 def _by_key(names: list[str]) -> str | None:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any, Self
 
-from confluent_kafka import KafkaError, KafkaException, Message
+from confluent_kafka import Message
 
 from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.claim_index import LAYOUT, ClaimIndex, Holder
-from mendgate.kafka.claim_topic import ClaimTopic, batch_from, key_of, without_claims
+from mendgate.kafka.claim_topic import Batch, ClaimTopic, key_of, without_claims
 from mendgate.kafka.cluster import BROKER_DEFAULT_LIMIT, Cluster
-from mendgate.records.claims import Claim, ClaimAnswer, ClaimsRecord
+from mendgate.records.claims import Claim, ClaimAnswer, ClaimsRecord, read_claims_record
 from mendgate.records.topology import CLAIMS
 from mendgate.settings import cache_folder
 from mendgate.values.exact import digest
@@ -21,13 +21,15 @@ from mendgate.values.exact import digest
 SILENT_SECONDS = 10.0
 """A claim's process counts as gone once it has said nothing of the claim for this long."""
 _HEARTBEAT_SECONDS = 2
-_UPKEEP_SECONDS = 3600
+_RETRY_SECONDS = 1
 _REST_SECONDS = 0.1
 _FAR_BEHIND = 20_000
 _RECENT_RECORDS = 200_000
 
 
 class ClaimLog:
+    _upkeep_seconds = 3600
+
     def __init__(self, cluster: Cluster, patience: float = math.inf) -> None:
         """A wait for Kafka raises UnavailableError after `patience` seconds."""
         self._cluster, self._patience = cluster, patience
@@ -39,7 +41,7 @@ class ClaimLog:
         self._changed = threading.Condition()
         """Guards the index and all that follows."""
         self.caught_up = self._knows_cancels = self._missing = False
-        self._stopping = self._closed = False
+        self._stopping, self._closed = False, threading.Event()
         self._own: dict[str, float | None] = {}
         """This process's open claims. Once one is read back: until when it is vouched for."""
         self._heard: dict[str, float] = {}
@@ -115,10 +117,12 @@ class ClaimLog:
 
     def __enter__(self) -> Self:
         self._thread.start()
+        threading.Thread(target=self._beat, name="heartbeats", daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping = self._closed = True
+        self._stopping = True
+        self._closed.set()
         self._thread.join()
         self._topic.close()
         with self._changed:
@@ -131,7 +135,7 @@ class ClaimLog:
             self._index.close()
             self._index = ClaimIndex(cache_folder(self._cluster.settings) / name)
         self._upkeep()
-        if (end := self._topic.end()) - self._index.progress[0] > _FAR_BEHIND:
+        if (end := self._topic.end()) - self._index.next_offset > _FAR_BEHIND:
             start = max(end - _RECENT_RECORDS, 0)
             for found in self._topic.scan(start, lambda m: b'"cancel"' in (m.value() or b"")):
                 if found[1]["type"] == "cancel":
@@ -167,11 +171,11 @@ class ClaimLog:
                 return
             except UnavailableError as error:
                 self._unwritable = error.cause
-                if time.monotonic() + 10 * _REST_SECONDS > deadline:
+                if time.monotonic() + _RETRY_SECONDS > deadline:
                     raise
             if self._stopping:
                 raise StoppedError
-            time.sleep(10 * _REST_SECONDS)
+            time.sleep(_RETRY_SECONDS)
 
     @contextmanager
     def _when(
@@ -183,8 +187,8 @@ class ClaimLog:
     ) -> Iterator[None]:
         deadline = time.monotonic() + max(seconds, 1)
         with self._changed:
-            while self._closed or not ready():
-                if self._closed or (self._stopping and not even_if_stopping):
+            while self._closed.is_set() or not ready():
+                if self._closed.is_set() or (self._stopping and not even_if_stopping):
                     raise StoppedError
                 if time.monotonic() > deadline:
                     why = self.trouble or "Kafka does not answer. Check it with: mendgate doctor"
@@ -195,61 +199,44 @@ class ClaimLog:
     def _follow(self) -> None:
         """If this fails, nothing is read back any more, and so no claimed call is made."""
         try:
-            if not self._await_topic():
-                return
-            start, self._resumed_at = self._index.progress
-            with closing(self._topic.reader(start)) as reader:
-                beaten, kept_up = -math.inf, time.monotonic()
-                while not self._closed:
-                    self._take(batch_from(reader, _REST_SECONDS))
-                    now = time.monotonic()
-                    if self.caught_up and now - beaten > _HEARTBEAT_SECONDS:
-                        beaten = now
-                        self._beat()
-                    if now - kept_up > _UPKEEP_SECONDS:
-                        kept_up = now
+            while not self._has_opened():
+                if self._closed.wait(_RETRY_SECONDS):
+                    return
+            self._resumed_at, kept_up = self._index.time, time.monotonic()
+            with closing(self._topic.reader(self._index.next_offset)) as reader:
+                while not self._closed.is_set():
+                    if batch := self._topic.batch(reader, _REST_SECONDS):
+                        self._take(batch)
+                    if self.caught_up and time.monotonic() - kept_up >= self._upkeep_seconds:
+                        kept_up = time.monotonic()
                         with suppress(MendgateError):
                             self._upkeep()
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             self._unreadable = f"the claims cannot be indexed ({cause}). Restart the process"
 
-    def _await_topic(self) -> bool:
-        while not self._closed:
-            try:
-                is_there = self._cluster.has(CLAIMS)
-                with self._changed:
-                    self._missing = not is_there
-                if is_there:
-                    self.limit = self._cluster.limits([CLAIMS])[CLAIMS]
-                    self._open()
-                    return True
-            except MendgateError as error:
-                self._unreadable = str(error)
-            time.sleep(10 * _REST_SECONDS)
+    def _has_opened(self) -> bool:
+        try:
+            self._missing = not self._cluster.has(CLAIMS)
+            if not self._missing:
+                self.limit = self._cluster.limits([CLAIMS])[CLAIMS]
+                self._open()
+                return True
+        except MendgateError as error:
+            self._unreadable = str(error)
         return False
 
-    def _take(self, batch: list[Message]) -> None:
-        if not batch:
-            return
-        records, at_end = [message for message in batch if not message.error()], False
-        try:
-            for message in batch if len(records) < len(batch) else ():
-                at_end |= bool(message.error()) and self._topic.record_in(message) is None
-            self._unreadable = None
-        except UnavailableError as error:
-            self._unreadable = error.cause
+    def _take(self, batch: Batch) -> None:
+        self._unreadable = batch.trouble.cause if batch.trouble else None
         with self._changed:
-            if records:
-                last = records[-1]
-                reached = ((last.offset() or 0) + 1, last.timestamp()[1] / 1000)
-                with self._index.entering(*reached, is_behind=not self.caught_up):
-                    for message in self._wanted(records):
-                        if record := self._topic.record_in(message):
-                            self._enter(record, message)
-            if at_end and not self.caught_up:
-                self._index.commit()
-            self.caught_up |= at_end
+            for message in self._wanted(batch.messages):
+                if record := read_claims_record(message.value()):
+                    self._enter(record, message)
+            for last in batch.messages[-1:]:
+                self._index.next_offset = (last.offset() or 0) + 1
+                self._index.time = last.timestamp()[1] / 1000
+            self.caught_up |= batch.at_end
+            self._index.store(is_behind=not self.caught_up)
             self._changed.notify_all()
 
     def _enter(self, record: ClaimsRecord, message: Message) -> None:
@@ -270,21 +257,13 @@ class ClaimLog:
             self._heard |= dict.fromkeys(tokens, moment)
 
     def _beat(self) -> None:
-        with self._changed:
-            recent = time.time() - SILENT_SECONDS
-            self._heard = {token: at for token, at in self._heard.items() if at > recent}
-            tokens = [*filter(self._is_vouched_for, self._own)]
-        self._topic.serve_reports()
-        with suppress(KafkaException):
-            if tokens:
-                self._topic.send(None, {"type": "heartbeat", "tokens": tokens})
-            for _ in range(len(self._unsent)):
-                self._send_again(*self._unsent[0])
-                del self._unsent[0]
-
-    def _send_again(self, failure: str, answer: ClaimAnswer) -> None:
-        def reported(error: KafkaError | None) -> None:
-            if error and error.code() != KafkaError.MSG_SIZE_TOO_LARGE:
-                self._unsent.append((failure, answer))
-
-        self._topic.send(failure, answer, reported)
+        while not self._closed.wait(_HEARTBEAT_SECONDS):
+            with self._changed:
+                recent = time.time() - SILENT_SECONDS
+                self._heard = {token: at for token, at in self._heard.items() if at > recent}
+                tokens = [*filter(self._is_vouched_for, self._own)]
+            with suppress(MendgateError):
+                if tokens:
+                    self._topic.append(None, {"type": "heartbeat", "tokens": tokens})
+                for _ in range(len(self._unsent)):
+                    self.record(*self._unsent.pop(0))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection
@@ -24,6 +24,7 @@ from mendgate.kafka.producer import Producer
 from mendgate.settings import Settings
 from mendgate.settings.plugins import load
 from mendgate.settings.spelling import did_you_mean
+from mendgate.waiting import PerProcess
 
 Client = TypeVar("Client")
 Answers: TypeAlias = dict[Any, Future[Any]]
@@ -94,6 +95,7 @@ class Cluster:
         self.names = settings.topics.actual
         self._own = {name: secret.get_secret_value() for name, secret in settings.kafka.items()}
         self._trouble: KafkaError | None = None
+        self._admin = PerProcess(lambda: self._client(AdminClient, {}))
         if (target := self._own.pop("oauth_cb", None)) and not oauth_cb:
             oauth_cb = load(target)
             if not callable(oauth_cb):
@@ -110,9 +112,9 @@ class Cluster:
     def producer(self, **properties: Any) -> Producer:
         return self._client(Producer, {**_PRODUCER, **properties})
 
-    @cached_property
+    @property
     def admin(self) -> AdminClient:
-        return self._client(AdminClient, {})
+        return self._admin()
 
     def metadata(self) -> ClusterMetadata:
         """Raises MendgateError, soon, if no broker answers."""

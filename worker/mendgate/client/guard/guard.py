@@ -1,15 +1,12 @@
 """Wrap a function, and turn where its act stands into a result or an exception."""
 
 import asyncio
-import copy
 import inspect
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
-from contextlib import ExitStack
 from functools import cached_property, partial, wraps
 from typing import Any
 
@@ -24,8 +21,7 @@ from mendgate.gate.decide import Decided
 from mendgate.gate.publication import Publisher
 from mendgate.kafka.acts import ActLog
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.offsets import answered
-from mendgate.kafka.wire import Writer
+from mendgate.kafka.confirmed import ConfirmedWriter
 from mendgate.records.claims import act_id, began
 from mendgate.records.failure import ToolFailure
 from mendgate.records.topology import ACTS, CLAIMS, written_by
@@ -33,22 +29,20 @@ from mendgate.repairers.call_task import key_for
 from mendgate.repairers.claimed import Claims, claimed_call
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.values.exact import dumps, fingerprint
-from mendgate.waiting import in_thread
+from mendgate.waiting import PerProcess, in_thread
 
 _FAILURES_KEPT = 1000
 _IDEMPOTENT_WAIT = 2
 """Seconds that an idempotent tool waits for Kafka to take its records."""
-_INHERITED: list[object] = []
 
 
 class Guard:
     """Connects on first use. Any number of threads and tasks may call at once."""
 
     def __init__(self, cluster: Cluster, timeout: float) -> None:
-        self.cluster, self.policy, self._timeout = cluster, cluster.settings.policy, timeout
-        self._lock, self._exit = threading.Lock(), ExitStack()
-        self._log: ActLog | None = None
-        self._process = os.getpid()
+        self.cluster, self.policy = cluster, cluster.settings.policy
+        self._log = PerProcess(lambda: ActLog(cluster, timeout).__enter__())
+        self._writer, self._lock = ConfirmedWriter(cluster, timeout), threading.Lock()
         self._failures: dict[str, tuple[float, Standing]] = {}
         """The idempotent acts that failed last, the oldest first, and when each is forgotten."""
 
@@ -69,13 +63,11 @@ class Guard:
         return aguarded if inspect.iscoroutinefunction(tool.function) else guarded
 
     def close(self) -> None:
-        with self._lock:
-            self._exit.close()
-            self._log = None
+        self._writer.producer.drop()
+        if log := self._log.drop():
+            log.__exit__()
 
     def _use(self, calling: Calling) -> Any:
-        if self._process != os.getpid():
-            self._after_fork()
         tool, due = calling.tool, claimed_call.get()
         if due and began(due.result["id"]) and calling.is_for(due):
             return calling.in_a_repairer()
@@ -88,7 +80,9 @@ class Guard:
         return calling.results[0] if calling.results else self._answer(calling, found)
 
     def _claimed(self, calling: Calling) -> Standing | Entry:
-        claims = Claims(log := self._opened(), self.policy)
+        if self._log.current is None:
+            self.cluster.require([CLAIMS, ACTS, *written_by("guard")])
+        claims = Claims(log := self._log(), self.policy)
 
         def attempt(due: DueRepair) -> Entry:
             assert isinstance(due.failure, ToolFailure)
@@ -144,30 +138,11 @@ class Guard:
             f'"{calling.tool.name}" {what}. {str(error) or "The client is closed."}'
         )
 
-    def _after_fork(self) -> None:
-        """The parent's connections have no threads here, so using or freeing one would hang."""
-        with self._lock:
-            if self._process != os.getpid():
-                _INHERITED.append((self.cluster, self._log, self._exit))
-                self.cluster = copy.copy(self.cluster)
-                vars(self.cluster).pop("admin", None)
-                self._process, self._log, self._exit = os.getpid(), None, ExitStack()
-
-    def _opened(self) -> ActLog:
-        if self._log is None:
-            # Not under the lock, or callers would wait out an outage in turn.
-            self.cluster.require([CLAIMS, ACTS, *written_by("guard")])
-        with self._lock:
-            self._log = self._log or self._exit.enter_context(ActLog(self.cluster, self._timeout))
-            return self._log
-
     def _publish(self, decided: Decided, with_outcome: bool) -> None:
         publisher = self._publisher
         records = publisher.records(decided)[1] if with_outcome else [publisher.audited(decided)]
-        writer = Writer(self.cluster, **{"message.timeout.ms": max(int(self._timeout * 1000), 10)})
-        with answered(self.cluster):
-            writer.write(records)
-            writer.flush()
+        for record in records:
+            self._writer.write(record)
 
     def _publish_if_possible(self, decided: Decided, with_outcome: bool) -> None:
         def publish() -> None:
