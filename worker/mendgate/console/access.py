@@ -5,6 +5,7 @@ import ipaddress
 import secrets
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
@@ -38,6 +39,8 @@ class Session:
 class Person:
     name: str
     may_act: bool
+    recipients: frozenset[str] | None = None
+    """Whose records they see and act on. None is everyone's."""
     session: Session | None = None
 
 
@@ -83,8 +86,9 @@ class Access:
     def __init__(self, settings: Console, local_user: str, sign_outs: SignOuts, port: int) -> None:
         self._settings, self._local = settings, Person(local_user or "operator", True)
         self._sign_outs, self._issued = sign_outs, set[str]()
+        limits = {name: _limit(named) for name, named in settings.token_recipients.items()}
         self._tokens = [
-            (token.get_secret_value().strip().encode(), Person(name, may_act))
+            (token.get_secret_value().strip().encode(), Person(name, may_act, limits.get(name)))
             for table, may_act in ((settings.tokens, True), (settings.viewer_tokens, False))
             for name, token in table.items()
         ]
@@ -144,13 +148,34 @@ class Access:
             return None
         peer = ipaddress.ip_address(request.client.host)
         peer = getattr(peer, "ipv4_mapped", None) or peer
-        # A proxy that adds its header to the browser's own would send two.
-        names = request.headers.getlist(settings.user_header)
-        if len(names) != 1 or not any(peer in network for network in settings.trusted_proxies):
+        if not any(peer in network for network in settings.trusted_proxies):
             return None
-        name = names[0].encode("latin-1").decode(errors="replace").strip()
+        name = _sole_header(request, settings.user_header)
         operators = {operator.casefold() for operator in settings.operators}
-        return Person(name, bool(operators & {name.casefold(), "*"})) if name else None
+        may_act = bool(operators & {name.casefold(), "*"})
+        return Person(name, may_act, self._limit_by_proxy(request, name)) if name else None
+
+    def _limit_by_proxy(self, request: Request, name: str) -> frozenset[str] | None:
+        """A user whom no table names sees nothing, so a header that is lost opens nothing."""
+        users, groups = self._settings.user_recipients, self._settings.group_recipients
+        if not (users or groups):
+            return None
+        theirs = _sole_header(request, self._settings.group_header).split(",")
+        granted: list[str] = []
+        for table, names in ((users, [name]), (groups, theirs)):
+            own = {one.strip().casefold() for one in names}
+            granted += [r for who in table if who.casefold() in own for r in table[who]]
+        return _limit(granted)
+
+
+def _sole_header(request: Request, header: str | None) -> str:
+    """Empty if there are two, as from a proxy that adds its header to the browser's own."""
+    values = request.headers.getlist(header) if header else []
+    return values[0].encode("latin-1").decode(errors="replace").strip() if len(values) == 1 else ""
+
+
+def _limit(recipients: Sequence[str]) -> frozenset[str] | None:
+    return None if "*" in recipients else frozenset(recipients)
 
 
 def is_own_form(request: Request, token: str) -> bool:

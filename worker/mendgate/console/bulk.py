@@ -103,6 +103,6 @@ def _rate(context: Context) -> float | None:
 
 
 def _job(context: Context) -> ActionJob:
-    if job := context.site.jobs.get(context.request.path_params["job"]):
+    if job := context.site.jobs.within(context.queues).get(context.request.path_params["job"]):
         return job
     raise HTTPException(404, "This console has no such job. What a job did stays done.")

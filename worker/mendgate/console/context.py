@@ -48,7 +48,8 @@ class Context:
 
     @property
     def queues(self) -> Queues:
-        return self.site.queues
+        """All that a page knows of records comes through this."""
+        return self.site.queues.limited_to(self.person.recipients if self.person else frozenset())
 
     @property
     def queue(self) -> Queue:

@@ -30,7 +30,7 @@ class ActionJob:
         rate: float | None = None,
     ) -> None:
         self.id, self.request, self.run = receipt, request, ActionRun(receipt)
-        self.first, self.total = rows[0], len(rows)
+        self.first, self.total, self._recipients = rows[0], len(rows), queues.recipients
         self.tally, self.given_up = Tally(), threading.Event()
         self.latest: Handled | None = None
         self.error: MendgateError | None = None
@@ -47,6 +47,10 @@ class ActionJob:
     @property
     def handled(self) -> int:
         return self.tally.statuses.copy().total()
+
+    def is_within(self, queues: Queues) -> bool:
+        """Whether that view has every record that the job's own view has."""
+        return all(map(queues.index.covers, self._recipients or [None]))
 
     def _work(self, queues: Queues, rows: Sequence[Row], rate: float | None) -> None:
         try:
@@ -75,12 +79,8 @@ class Jobs:
     _dry_runs: dict[str, tuple[str, bytes]] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    @property
-    def running(self) -> list[ActionJob]:
-        return [job for job in list(self._jobs.values()) if job.running]
-
-    def get(self, job_id: str) -> ActionJob | None:
-        return self._jobs.get(job_id)
+    def within(self, queues: Queues) -> dict[str, ActionJob]:
+        return {name: job for name, job in self._jobs.copy().items() if job.is_within(queues)}
 
     def add(self, job: ActionJob) -> None:
         for old in [old for old in list(self._jobs.values()) if not old.running][:-_JOBS_KEPT]:
@@ -105,7 +105,7 @@ class Jobs:
             return job_id in self._jobs
 
     def stop(self) -> None:
-        for job in (running := self.running):
+        for job in (jobs := list(self._jobs.values())):
             job.run.stop.set()
             job.given_up.set()
-        wait([job.work for job in running])
+        wait([job.work for job in jobs])

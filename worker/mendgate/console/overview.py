@@ -53,7 +53,7 @@ def overview(context: Context) -> Response:
         span=span,
         spans=SPANS,
         routes=list(map(str, Route)),
-        jobs=context.site.jobs.running,
+        jobs=[job for job in context.site.jobs.within(context.queues).values() if job.running],
     )
 
 

@@ -98,7 +98,8 @@ def trace(context: Context) -> Response:
         return found if found.entries or found.held else None
 
     found = context.ask(read) if asked else None
-    return context.page("trace.html", asked=asked, trace=found, explanation=explanation)
+    status = 404 if asked and not found else 200
+    return context.page("trace.html", status, asked=asked, trace=found, explanation=explanation)
 
 
 def editable(context: Context, held: Held) -> Offer:

@@ -22,7 +22,7 @@ from mendgate.operations.actions.progress import ActionRun, Handled
 from mendgate.operations.actions.request import ActionRequest, require_name
 from mendgate.operations.actions.state_lock import StateLock
 from mendgate.operations.copies import Copies, SettledCopy, identity_of
-from mendgate.operations.held import QUEUES, Held, read_held
+from mendgate.operations.held import QUEUES, Held, read_entry, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
 from mendgate.operations.index.filters import milliseconds
@@ -30,8 +30,9 @@ from mendgate.operations.index.queries import Index
 from mendgate.operations.index.summary import Row
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.outline import outline
 from mendgate.records.resolution import Queue
-from mendgate.records.result import Result
+from mendgate.records.result import AuditEntry, Result
 from mendgate.settings import Settings
 from mendgate.values.text import quote
 
@@ -42,17 +43,27 @@ _UNCHECKED = "The value cannot be checked against its schema."
 
 
 class Queues:
+    __slots__ = ("__dict__", "recipients")
+    """A view from `limited_to` has its own recipients, and shares all else."""
+
     def __init__(self, settings: Settings, cluster: Cluster | None = None) -> None:
         self.settings, self.cluster = settings, cluster or Cluster(settings)
+        self.recipients: frozenset[str] | None = None
         self.stopping = threading.Event()
         """Ends a catch-up, and any action that was given no `ActionRun` of its own."""
         self.live = LiveIndex(self.cluster, self.stopping)
         self.fetcher = Fetcher(self.cluster)
         self._writing, self._renewing = threading.Lock(), threading.Lock()
 
+    def limited_to(self, recipients: frozenset[str] | None) -> "Queues":
+        """A view with only the records that were held for these recipients. None is all."""
+        view = Queues.__new__(Queues)
+        view.__dict__, view.recipients = self.__dict__, recipients
+        return view
+
     @property
     def index(self) -> Index:
-        return self.live.index
+        return Index(self.live.index.database, self.recipients)
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -111,6 +122,22 @@ class Queues:
                     yield row, None
                 else:
                     yield row, read_held(row.position, record, policy, declared)
+
+    def audit_of(self, failure_id: str) -> list[AuditEntry]:
+        """Unmasked. Two teams may use one id, so a view has only the failures held for its own."""
+        records = self.fetcher.fetch(self.index.steps(failure_id))
+        places = sorted(records, key=lambda position: (position.partition, position.offset))
+        entries = [entry for at in places if (entry := read_entry(records[at].value))]
+        if self.recipients is None:
+            return entries
+        held = [entry for entry in entries if self.index.covers(entry["recommended_recipient"])]
+        own = set(map(_first_failure, held)) - {None}
+        return [
+            entry
+            for entry in entries
+            if entry in held
+            or (entry["recommended_recipient"] is None and _first_failure(entry) in own)
+        ]
 
     def settled_copy(self, row: Row, held: Held) -> SettledCopy | None:
         """What the worker has settled shows only as far as the audit has been caught up."""
@@ -245,7 +272,8 @@ class Queues:
         run.unconfirmed = ()
 
     def _copies(self) -> Copies:
-        return Copies(self.index, self.fetcher, self.settings.policy)
+        """A copy counts whoever it was held for, or a call could be made twice."""
+        return Copies(self.live.index, self.fetcher, self.settings.policy)
 
     def _current(self) -> LiveIndex:
         with self._renewing:
@@ -281,6 +309,12 @@ class Queues:
         self.live.close()
         self.fetcher.close()
         self.index.database.close()
+
+
+def _first_failure(entry: AuditEntry) -> tuple[str | None, str] | None:
+    """None for a stored entry that has neither its payload nor an outline."""
+    facts = entry.get("outline") if "omitted" in entry else outline(entry)
+    return (facts["schema"], facts["first_failure"]) if facts and "first_failure" in facts else None
 
 
 def _one_copy_each(plans: list[Plan]) -> Iterator[Plan]:

@@ -34,6 +34,10 @@ class Console(Section):
     user_header: str | None = None
     trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
     operators: Names = ()
+    group_header: str | None = None
+    token_recipients: dict[str, Names] = {}
+    user_recipients: dict[str, Names] = {}
+    group_recipients: dict[str, Names] = {}
 
     @model_validator(mode="after")
     def _tells_people_apart(self) -> Self:
@@ -50,6 +54,17 @@ class Console(Section):
             raise ValueError(f'"{name}" is in both tokens and viewer_tokens')
         if bool(self.user_header) != bool(self.trusted_proxies):
             raise ValueError("user_header and trusted_proxies need each other")
+        return self
+
+    @model_validator(mode="after")
+    def _limits_someone(self) -> Self:
+        """A limit that reaches nobody would leave its person with every record."""
+        for name in self.token_recipients.keys() - {*self.tokens, *self.viewer_tokens}:
+            raise ValueError(f'token_recipients names "{name}", who has no token')
+        if bool(self.group_header) != bool(self.group_recipients):
+            raise ValueError("group_header and group_recipients need each other")
+        if (self.user_recipients or self.group_recipients) and not self.user_header:
+            raise ValueError("user_recipients and group_recipients need user_header")
         return self
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.database import Database
-from mendgate.operations.index.filters import Filter, State, milliseconds
+from mendgate.operations.index.filters import LISTED, Filter, State, milliseconds
 from mendgate.operations.index.summary import Row, Summary
 from mendgate.records.envelope import Position
 from mendgate.records.resolution import Queue, Resolution
@@ -42,14 +42,29 @@ class CauseCount:
 
 
 class Index:
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    """With `recipients`, it answers as if nothing had been held for anyone else."""
+
+    def __init__(self, database: Database, recipients: frozenset[str] | None = None) -> None:
+        self.database, self._recipients = database, recipients
 
     def conditions(
         self, where: Filter, columns: Collection[str] = _FILTERED
     ) -> tuple[str, list[object]]:
-        """Every question about held records or failures gets its WHERE clause here."""
-        return where.sql(columns)
+        """Every question about held records or failures gets its WHERE clause here.
+
+        A failure's row has no recipient, so it must be asked for by its cohort, which has one.
+        """
+        clause, values = where.sql(columns)
+        if self._recipients is None or "recipient" not in columns:
+            return clause, values
+        limit = dumps(list(self._recipients)).decode()
+        return f"{clause} AND recipient COLLATE NOCASE {LISTED}", [*values, limit]
+
+    def covers(self, recipient: str | None) -> bool:
+        """Whether it would give a record that was held for them."""
+        clause, values = self.conditions(_ALL, ["recipient"])
+        query = f"SELECT 1 FROM (SELECT ? AS recipient) WHERE {clause}"
+        return bool(self.database.rows(query, [recipient, *values]))
 
     def rows(
         self,

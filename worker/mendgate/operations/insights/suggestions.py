@@ -22,6 +22,7 @@ from mendgate.operations.held import known
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
+from mendgate.operations.index.queries import Index
 from mendgate.operations.insights.dataset import as_first_failed, with_entries
 from mendgate.operations.insights.policy_lines import PolicyLine, Suggestion, spelt_by
 from mendgate.operations.insights.selection import Selected
@@ -84,7 +85,9 @@ def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
 def _pasts(queues: Queues, where: Filter, decider: Decider) -> dict[str, list[Past]]:
     index, policy = queues.index, queues.settings.policy
     held = Selected(index, replace(where, marks=(WAS_HELD,))).newest(MOST_HELD)
-    others = Selected(index, where).newest(MOST_OTHERS) if held else []
+    # What was never held has no recipient. It is not shown, and can only speak against a line.
+    latest = Selected(Index(index.database), where).newest(MOST_OTHERS) if held else []
+    others = [one for one in latest if not one.marked("held")]
     outputs = {one.first: one for one in [*held, *others] if not one.cohort.tool}
     found = defaultdict(list)
     for one, first, last in with_entries(queues, list(outputs.values())):

@@ -56,7 +56,7 @@ class Trace:
 
 def trace_of(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trace:
     """From the index as it is, so catch up with the audit first."""
-    entries, policy = _entries(queues, failure_id), queues.settings.policy
+    entries, policy = queues.audit_of(failure_id), queues.settings.policy
     rows = queues.index.with_id(failure_id)
     records = [held for _, held in queues.read_all(rows) if held]
     results: list[Result] = [*entries, *(held.result for held in records)]
@@ -90,17 +90,11 @@ def failure_named(queues: Queues, reference: str) -> str:
 def action_on(queues: Queues, row: Row, held: Held) -> AuditEntry | None:
     """The masked audit entry of the action that resolved a record, if the audit still has it."""
     key = row.resolution and state_key(row.resolution)
-    for entry in _entries(queues, row.summary.id) if key else ():
+    for entry in queues.audit_of(row.summary.id) if key else ():
         if "resolution" in entry and state_key(entry["resolution"]) == key:
             both = [held.result, entry]  # A note may quote the value that the person put in.
             return Mask(held.terms.mask, both, held.declared, revealed=held.revealed).record(entry)
     return None
-
-
-def _entries(queues: Queues, failure_id: str) -> list[AuditEntry]:
-    records = queues.fetcher.fetch(queues.index.steps(failure_id))
-    places = sorted(records, key=lambda position: (position.partition, position.offset))
-    return [entry for at in places if (entry := read_entry(records[at].value))]
 
 
 def first_step(failure: dict[str, Json]) -> Step:
