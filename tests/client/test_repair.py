@@ -8,14 +8,12 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from inspect import signature
 
 import pytest
 from pydantic import BaseModel, field_validator, model_validator
 
 import mendgate
 from mendgate import MendgateError, Reply
-from mendgate.client.outputs import RepairOptions
 from tests.client.invoices import MESSAGES, Invoice, said
 from tests.support.commands import eventually
 from tests.support.model import Http
@@ -72,9 +70,7 @@ def test_what_mends_needs_no_model(repair):
     assert (outcome.status, outcome.reason, outcome.value) == ("repaired", "MENDED", WANTED)
 
 
-def test_it_takes_what_a_report_takes():
-    keywords = set(signature(mendgate.Client.report_output).parameters)
-    assert keywords - set(RepairOptions.__annotations__) == {"self", "schema", "output", "options"}
+def test_a_misspelt_option_is_refused():
     with pytest.raises(TypeError, match="promt"):
         mendgate.repair(Invoice, GOOD, promt="")
 

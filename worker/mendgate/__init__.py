@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from mendgate.client.client import Client
     from mendgate.client.guard.calling import idempotency_key
     from mendgate.client.guard.held import Held, ToolFailed
+    from mendgate.client.local import arepair, repair
     from mendgate.client.outcomes import Outcome, Ticket
-    from mendgate.client.repairing import arepair, repair
     from mendgate.client.reviews import Review
     from mendgate.client.sending import DeliveryError
     from mendgate.errors import (
@@ -82,8 +82,8 @@ _HOMES = {
     "Mended": "mending",
     "TooLargeError": "values.limits",
     "mend": "mending",
-    "repair": "client.repairing",
-    "arepair": "client.repairing",
+    "repair": "client.local",
+    "arepair": "client.local",
 }
 
 

@@ -13,9 +13,10 @@ from typing import Any
 import pytest
 
 from mendgate.client.client import Client
-from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.embedded import embedded_broker
+from mendgate.operations.queues import Queues
 from mendgate.settings import Settings, load_settings
+from mendgate.waiting import PerProcess
 from mendgate.worker.supervisor import Worker
 
 __all__ = ["mendgate_client"]
@@ -49,7 +50,7 @@ def mendgate_client(
         monkeypatch.setenv("MENDGATE_BOOTSTRAP", address)
         with _running(settings := _settings(no_settings, chosen)), Client() as client:
             client._guard.policy = load_settings(no_settings, policy=own_policy).policy
-            client._reviewed = Cluster(settings)  # With the marker's masks and schemas.
+            client._queues = PerProcess(lambda: Queues(settings))  # With the marker's masks.
             yield client
 
 

@@ -1,7 +1,6 @@
 """The one object that an application holds."""
 
 import logging
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -21,6 +20,7 @@ from mendgate.client.arguments import (
 from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.failures import (
     Options,
+    RepairOptions,
     Report,
     as_key,
     build_report,
@@ -42,7 +42,7 @@ from mendgate.client.local import (
     off_the_loop,
 )
 from mendgate.client.outcomes import Outcome, SchemaOf, T, Ticket
-from mendgate.client.outputs import RepairOptions, output_fields, with_attachments_that_fit
+from mendgate.client.outputs import output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
 from mendgate.client.sending import DeliveryError, Sender
 from mendgate.client.tickets import WatchedTicket, Watcher
@@ -53,6 +53,7 @@ from mendgate.records.failure import Effect
 from mendgate.records.names import Kind
 from mendgate.settings import load_settings
 from mendgate.settings.plugins import load
+from mendgate.waiting import PerProcess
 
 if TYPE_CHECKING:  # Few applications review, so the others do not load it.
     from mendgate.client.reviews import Review
@@ -92,8 +93,7 @@ class Client:
         self._cluster, self._keep_attachments = Cluster(settings, oauth_cb), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
         self._setup, self._guard = LocalSetup(settings), Guard(self._cluster, timeout)
-        self._queues: Queues | None = None
-        self._reviewed, self._opening = self._cluster, threading.Lock()
+        self._queues = PerProcess(self._open_queues)
 
     def repair(
         self,
@@ -132,23 +132,7 @@ class Client:
         return await off_the_loop(work, waiting)
 
     def report_output(
-        self,
-        schema: SchemaOf[T],
-        output: Any,
-        *,
-        prompt: Any = None,
-        error: BaseException | str | None = None,
-        finish_reason: str | None = None,
-        errors: Sequence[str | Mapping[str, Any]] = (),
-        context: Mapping[str, Any] | None = None,
-        partial_allowed: bool | None = None,
-        schema_ref: str | None = None,
-        locale: str | None = None,
-        tool: str | None = None,
-        call: str | int | None = None,
-        validation_context: Any = None,
-        keep_attachments: bool | None = None,
-        **options: Unpack[Options],
+        self, schema: SchemaOf[T], output: Any, **options: Unpack[RepairOptions]
     ) -> Ticket[T]:
         """Report a model's output that failed, and return once Kafka has it.
 
@@ -160,23 +144,10 @@ class Client:
 
         Raises DeliveryError, or MendgateError if no sound record can be made.
         """
-        fields = output_fields(
-            schema,
-            output,
-            prompt=prompt,
-            error=error,
-            finish_reason=finish_reason,
-            errors=errors,
-            context=context,
-            partial_allowed=partial_allowed,
-            schema_ref=schema_ref,
-            locale=locale,
-            tool=tool,
-            call=call,
-        )
-        keep = self._keep_attachments if keep_attachments is None else keep_attachments
-        fields = with_attachments_that_fit(fields, keep=keep)
-        return self._report(Kind.OUTPUT, fields, options, in_context(schema, validation_context))
+        fields = output_fields(schema, output, options)
+        fields = with_attachments_that_fit(fields, keep=self._keeps_attachments(options))
+        model = in_context(schema, options.get("validation_context"))
+        return self._send(build_report(Kind.OUTPUT, fields, options), model)
 
     def report_call(
         self,
@@ -225,7 +196,7 @@ class Client:
                 partial_results=partial_results,
             ),
         }
-        return self._report(Kind.TOOL_CALL, fields, options, returns)
+        return self._send(build_report(Kind.TOOL_CALL, fields, options), returns)
 
     areport_output = for_asyncio(report_output)
     areport_call = for_asyncio(report_call)
@@ -315,7 +286,7 @@ class Client:
         """The open records on `human-review`, oldest first. `returns` is the proposals' type."""
         from mendgate.client.reviews import listed
 
-        return listed(self._opened_queues(), returns, limit, skip, filters)
+        return listed(self._queues(), returns, limit, skip, filters)
 
     def review(
         self, id: str, returns: type[T] | None = None, *, reveal_to: str | None = None
@@ -323,7 +294,7 @@ class Client:
         """By its id, or a Review's `ref`. `reveal_to` is who sees under its mask, for the audit."""
         from mendgate.client.reviews import found
 
-        return found(self._opened_queues(), str(id), returns, reveal_to)
+        return found(self._queues(), str(id), returns, reveal_to)
 
     areviews, areview = for_asyncio(reviews), for_asyncio(review)
 
@@ -332,10 +303,8 @@ class Client:
         self._watcher.close()
         self._guard.close()
         self._sender.close()
-        with self._opening:
-            if self._queues:
-                self._queues.close()
-            self._queues = None
+        if queues := self._queues.drop():
+            queues.close()
 
     def __enter__(self) -> Self:
         return self
@@ -343,12 +312,10 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _opened_queues(self) -> "Queues":
+    def _open_queues(self) -> "Queues":
         from mendgate.operations.queues import Queues
 
-        with self._opening:
-            self._queues = self._queues or Queues(self._reviewed.settings, self._reviewed)
-            return self._queues
+        return Queues(self._cluster.settings, self._cluster)
 
     def _repair(
         self,
@@ -362,8 +329,7 @@ class Client:
         if report not in ("unrepaired", "all"):
             raise MendgateError(f'report is {report!r}. It must be "unrepaired" or "all".')
         local = LocalRepair(self._setup, schema, output, asks, options, waiting)
-        keep = options.get("keep_attachments")
-        keep = self._keep_attachments if keep is None else keep
+        keep = self._keeps_attachments(options)
 
         def hand_over() -> Ticket[Any] | None:
             if waiting.cancelled:
@@ -388,10 +354,9 @@ class Client:
             kept = error if isinstance(error, DeliveryError) else DeliveryError(str(error))
             return replace(outcome, delivery_error=kept)
 
-    def _report(
-        self, kind: Kind, fields: dict[str, Any], options: Options, schema: object
-    ) -> Ticket[Any]:
-        return self._send(build_report(kind, fields, options), schema)
+    def _keeps_attachments(self, options: RepairOptions) -> bool:
+        keep = options.get("keep_attachments")
+        return self._keep_attachments if keep is None else keep
 
     def _send(self, report: Report, schema: object) -> Ticket[Any]:
         ticket = WatchedTicket[Any](self._watcher, report, schema, self._sender.send)

@@ -2,7 +2,7 @@
 
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
@@ -35,6 +35,23 @@ class Options(TypedDict, total=False):
     prompt_version: str | None
     meta: Any
     headers: Mapping[str, str | bytes | None] | Headers | None
+
+
+class RepairOptions(Options, total=False):
+    """What a report of an output may say, and so a repair."""
+
+    prompt: Any
+    error: BaseException | str | None
+    finish_reason: str | None
+    errors: Sequence[str | Mapping[str, Any]]
+    context: Mapping[str, Any] | None
+    partial_allowed: bool | None
+    schema_ref: str | None
+    locale: str | None
+    tool: str | None
+    call: str | int | None
+    validation_context: Any
+    keep_attachments: bool | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +90,8 @@ def in_context(schema: Any, context: Any) -> Any:
 
 def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Report:
     """Raises MendgateError for a record that the gate could only dead-letter."""
-    for name in options.keys() - Options.__annotations__:
+    known = RepairOptions if kind is Kind.OUTPUT else Options
+    for name in options.keys() - known.__optional_keys__:
         raise TypeError(f"A report takes no argument {name!r}")
     token = uuid.uuid4().hex
     own = options.get("id")

@@ -6,7 +6,7 @@ attachments. So the record itself says what must not change.
 
 from itertools import pairwise
 
-from mendgate.client.failures import Options, Report, build_report
+from mendgate.client.failures import Report, build_report
 from mendgate.client.local import LocalRepair
 from mendgate.client.outputs import with_attachments_that_fit
 from mendgate.errors import UnavailableError
@@ -27,7 +27,7 @@ _REFUSED = "The application's validators refuse the latest answer."
 def handover(repair: LocalRepair, *, keep_attachments: bool) -> Report:
     fields = with_attachments_that_fit(repair.fields, keep=keep_attachments)
     fields["history"] = repair.history or None
-    options: Options = {**repair.options}
+    options = repair.options.copy()
     decided = repair.decided
     if decided and decided.ruling.rule == UNUSABLE_RULE:  # The worker may know the schema.
         return build_report(Kind.OUTPUT, fields, options)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from mendgate.catalogue import open_catalogue
 from mendgate.client.arguments import converted, require_seconds
-from mendgate.client.failures import Options, build_report, in_context
-from mendgate.client.outcomes import Outcome, outcome_here, typed
-from mendgate.client.outputs import RepairOptions, split_options, with_attachments_that_fit
+from mendgate.client.failures import RepairOptions, build_report, in_context
+from mendgate.client.outcomes import Outcome, SchemaOf, T, outcome_here, typed
+from mendgate.client.outputs import output_fields, with_attachments_that_fit
 from mendgate.deciding.decider import Decider
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.gate.decide import Catalogue, Decided, GivenSchema
@@ -32,6 +32,45 @@ from mendgate.values.exact import Json
 from mendgate.waiting import Stop, in_thread
 
 DEFAULT_TIMEOUT = 300
+
+
+def repair(
+    schema: SchemaOf[T],
+    output: Any,
+    *,
+    ask: Ask | None = None,
+    second_ask: Ask | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    config: str | Path | None = None,
+    **options: Unpack[RepairOptions],
+) -> Outcome[T]:
+    """Mend a model's output, ask again where that is not enough, and return what came of it.
+
+    It takes what `Client.report_output` takes. `ask(messages, schema)` is your own call of a
+    model, plain or async. Without it the configured model is asked, and with neither there is no
+    attempt. `second_ask` calls another model, whose blind second reading is a witness for a value.
+    Settings come from `MENDGATE_*` variables and `config`, or else `mendgate.toml`.
+
+    Raises MendgateError. After `timeout` seconds that is a TimeoutError too.
+    """
+    setup, waiting = _current_setup(config), Waiting(timeout)
+    return LocalRepair(setup, schema, output, (ask, second_ask), options, waiting).run()
+
+
+async def arepair(
+    schema: SchemaOf[T],
+    output: Any,
+    *,
+    ask: Ask | None = None,
+    second_ask: Ask | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    config: str | Path | None = None,
+    **options: Unpack[RepairOptions],
+) -> Outcome[T]:
+    """`repair`, for asyncio. Once it is cancelled, it makes no further request."""
+    setup, waiting = _current_setup(config), Waiting(timeout)
+    local = LocalRepair(setup, schema, output, (ask, second_ask), options, waiting)
+    return await off_the_loop(local.run, waiting)
 
 
 class RepairTimeoutError(MendgateError, TimeoutError):
@@ -57,7 +96,7 @@ def config_path(config: str | Path | None) -> Path | None:
     return converted("config", config, Path, "the path of a settings file") if config else None
 
 
-def current_setup(config: str | Path | None) -> LocalSetup:
+def _current_setup(config: str | Path | None) -> LocalSetup:
     """Settings are read again only when a variable or the file has changed."""
     config = config_path(config)
     variables = tuple((name, os.environ[name]) for name in os.environ if name[:9] == "MENDGATE_")
@@ -115,9 +154,10 @@ class LocalRepair:
         schema = in_context(schema, options.get("validation_context"))
         self._setup, self._waiting, self.model = setup, waiting, schema
         self._ask, self._second_ask = asks
-        self.fields, own = split_options(schema, output, options)
-        first = build_report(Kind.OUTPUT, with_attachments_that_fit(self.fields, keep=True), own)
-        self.options: Options = {**own, "id": first.id}
+        self.fields = output_fields(schema, output, options)
+        fitting = with_attachments_that_fit(self.fields, keep=True)
+        first = build_report(Kind.OUTPUT, fitting, options)
+        self.options: RepairOptions = {**options, "id": first.id}
         self._record = Incoming(first.record.value, first.record.headers, first.record.key)
         self.history: list[Json] = self.fields["history"] or []
         self.decided: Decided | None = None

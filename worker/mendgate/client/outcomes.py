@@ -16,7 +16,7 @@ from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution
-from mendgate.records.result import Evidence, Result, explanation
+from mendgate.records.result import Evidence, Result, Supplied, explanation
 from mendgate.records.topology import STATE
 from mendgate.schema import Schema
 from mendgate.schema.pydantic_rules import PydanticType
@@ -79,8 +79,7 @@ class Outcome(Generic[T]):
     @property
     def evidence(self) -> dict[str, Evidence]:
         """For the path of each value that an attempt supplied, why it is believed or is not."""
-        supplied = self.result.get("supplied", []) if self.result else []
-        return {entry["path"]: entry["evidence"] for entry in supplied if "evidence" in entry}
+        return evidence_in(self.result.get("supplied", []) if self.result else [])
 
     @property
     def final(self) -> bool:
@@ -128,18 +127,28 @@ def outcome_here(result: Result, key: bytes | None) -> Outcome[Any]:
 
 def typed(outcome: Outcome[Any], schema: Any) -> Outcome[Any]:
     """The value as an instance of the type, whose validators the worker may not have had."""
-    is_held = outcome.proposal is not None
-    if not (is_held or outcome.status == "repaired") or (model := model_of(schema)) is None:
+    if outcome.proposal is not None:
+        return replace(outcome, proposal=typed_proposal(outcome.proposal, schema))
+    if outcome.status != "repaired" or (model := model_of(schema)) is None:
         return outcome
     try:
-        if is_held:
-            return replace(outcome, proposal=model.instance(outcome.proposal))
         return replace(outcome, value=model.instance(outcome.value))
     except ValidationError as error:
-        if is_held:
-            return replace(outcome, proposal=None)
         why = f"{error.title} refuses the value: {describe(error)}"
         return replace(outcome, status="invalid", value=None, detail=why)
+
+
+def typed_proposal(proposal: Any, schema: Any) -> Any:
+    """None if the type refuses it."""
+    model = None if proposal is None else model_of(schema)
+    try:
+        return model.instance(proposal) if model else proposal
+    except ValidationError:
+        return None
+
+
+def evidence_in(supplied: list[Supplied]) -> dict[str, Evidence]:
+    return {entry["path"]: entry["evidence"] for entry in supplied if "evidence" in entry}
 
 
 def model_of(schema: Any) -> PydanticType | None:

@@ -1,14 +1,14 @@
 """The fields of a failed output's record, from what its producer holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from mendgate.adapters.exchange import Exchange, read_exchange
 from mendgate.adapters.foreign import writable
 from mendgate.adapters.prompts import read_prompt, without_attachments
 from mendgate.client.arguments import converted, require
-from mendgate.client.failures import Options, encode, given, json_schema
+from mendgate.client.failures import RepairOptions, encode, given, json_schema
 from mendgate.errors import MendgateError
 from mendgate.mending.extract.responses import as_output
 from mendgate.reading.finish_reasons import is_cut_off
@@ -23,72 +23,30 @@ _ROOM_FOR_ATTEMPTS = 1 << 20
 _OF_AN_ERROR = ("message", "msg", "error", "description", "path", "loc", "instancePath")
 
 
-class RepairOptions(Options, total=False):
-    """The keywords of `Client.report_output`."""
-
-    prompt: Any
-    error: BaseException | str | None
-    finish_reason: str | None
-    errors: Sequence[str | Mapping[str, Any]]
-    context: Mapping[str, Any] | None
-    partial_allowed: bool | None
-    schema_ref: str | None
-    locale: str | None
-    tool: str | None
-    call: str | int | None
-    validation_context: Any
-    keep_attachments: bool | None
-
-
-_OF_AN_OUTPUT = RepairOptions.__optional_keys__ - Options.__optional_keys__
-
-
-def split_options(
-    schema: Any, output: Any, options: RepairOptions
-) -> tuple[dict[str, Json], Options]:
-    """The output's fields, and the options that a report of either kind takes."""
-    others: dict[str, Any] = dict(options)
-    others.pop("keep_attachments", None)
-    others.pop("validation_context", None)
-    own = {name: others.pop(name) for name in _OF_AN_OUTPUT & others.keys()}
-    return output_fields(schema, output, **own), cast(Options, others)
-
-
-def output_fields(
-    schema: Any,
-    output: Any,
-    *,
-    prompt: Any = None,
-    error: BaseException | str | None = None,
-    finish_reason: str | None = None,
-    errors: Sequence[str | Mapping[str, Any]] = (),
-    context: Mapping[str, Any] | None = None,
-    partial_allowed: bool | None = None,
-    schema_ref: str | None = None,
-    locale: str | None = None,
-    tool: str | None = None,
-    call: str | int | None = None,
-) -> dict[str, Json]:
+def output_fields(schema: Any, output: Any, options: RepairOptions) -> dict[str, Json]:
     """With all the prompt's attachments. Raises MendgateError."""
+    prompt, error, context = options.get("prompt"), options.get("error"), options.get("context")
+    locale, tool, call = options.get("locale"), options.get("tool"), options.get("call")
     require("locale", locale, str, 'text, such as "de-DE"')
     require("tool", tool, str, "a tool's name")
     require("call", call, str | int, "a call's id or index")
-    listed = converted("errors", errors, _listed, "a list of texts, or of dicts with a message")
+    wanted = "a list of texts, or of dicts with a message"
+    listed = converted("errors", options.get("errors"), _listed, wanted)
     if isinstance(error, str):
         listed, error = [error, *listed] if error else listed, None
     require("error", error, BaseException, "an exception or a message")
-    reference = schema if isinstance(schema, str) else schema_ref
+    reference = schema if isinstance(schema, str) else options.get("schema_ref")
     named = {"schema_ref": reference} if reference else {"schema": json_schema(schema)}
     fields = frozenset[str]() if reference else compile_schema(schema).root.declared
     exchange = read_exchange(output, error, fields, call)
     return {
-        **answer_fields(exchange, finish_reason, named, tool),
+        **answer_fields(exchange, options.get("finish_reason"), named, tool),
         "tool": tool,
         **named,
         "prompt": exchange.prompt if prompt is None else read_prompt(prompt),
         "errors": [*exchange.errors, *listed] or None,
         "context": converted("context", context, dict, "a dict") if context else None,
-        "partial_allowed": partial_allowed,
+        "partial_allowed": options.get("partial_allowed"),
         "locale": locale and _known(locale),
     }
 

@@ -2,17 +2,13 @@
 
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Generic
 
-from pydantic import ValidationError
-
 from mendgate.adapters.foreign import jsonable
 from mendgate.client.arguments import ReviewFilters, for_asyncio, require
-from mendgate.client.outcomes import T, model_of
+from mendgate.client.outcomes import T, evidence_in, typed_proposal
 from mendgate.errors import AlreadyResolvedError, MendgateError, UnavailableError
 from mendgate.operations.actions.approvals import disputed, undecided
 from mendgate.operations.actions.drafts import RefusedError
@@ -24,11 +20,10 @@ from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
 from mendgate.operations.reports.export import exported
 from mendgate.records.resolution import Verb
-from mendgate.records.result import Evidence, explanation
+from mendgate.records.result import explanation
 from mendgate.values.exact import Json, dumps, loads
 
 
-@dataclass(frozen=True, kw_only=True)
 class Review(Generic[T]):
     """A record on `human-review` as it was read, masked. Its actions apply to that very record.
 
@@ -36,29 +31,28 @@ class Review(Generic[T]):
     AlreadyResolvedError if another came first.
     """
 
-    id: str
-    ref: str
-    """Gives this very record again in `Client.review`, in any process."""
-    held_at: datetime
-    reason: str
-    detail: str
-    recipient: str | None
-    state: str
-    """`open`, or what was done and by whom."""
-    proposal: T | None = field(repr=False)
-    """None too if its type refuses it, as it may a masked one."""
-    evidence: dict[str, Evidence] = field(repr=False)
-    disputed: list[str]
-    """The paths at which two readings differ. Such a proposal needs `edit`."""
-    record: dict[str, Any] = field(repr=False)
-    """All of it, as `mendgate review show --json` prints it."""
-    _queues: Queues = field(repr=False, compare=False)
-    _row: Row = field(repr=False)
-    _held: Held = field(repr=False, compare=False)
+    def __init__(self, queues: Queues, row: Row, held: Held, returns: object) -> None:
+        self._queues, self._row, self._held = queues, row, held
+        self.record = deepcopy(exported(row, held))
+        """All of it, as `mendgate review show --json` prints it. No action reads this copy."""
+        self.id, self.reason, self.recipient = row.summary.label, row.summary.reason, held.recipient
+        self.detail, self.held_at = explanation(held.shown), datetime.fromtimestamp(row.time, UTC)
+        self.ref = f"{row.position}@{milliseconds(row.time)}"
+        """Gives this very record again in `Client.review`, in any process."""
+        self.state = row.state
+        """`open`, or what was done and by whom."""
+        self.proposal: T | None = typed_proposal(self.record.get("proposal"), returns)
+        """None too if its type refuses it, as it may a masked one."""
+        self.evidence = evidence_in(self.record["supplied"])
+        self.disputed = disputed(held)
+        """The paths at which two readings differ. Such a proposal needs `edit`."""
+
+    def __repr__(self) -> str:
+        return f"Review(id={self.id!r}, reason={self.reason!r}, state={self.state!r})"
 
     def draft(self) -> Any:
         """The JSON to edit, with `<fill in>` where a value is lacking or disputed."""
-        return undecided(self._held, self._queues.offer(self._held).value)
+        return undecided(self._held, _caught_up(self._queues).offer(self._held).value)
 
     def approve(self, *, by: str, note: str | None = None, salvage: bool = False) -> None:
         """Publish the proposal, or with `salvage` the salvage. Release a call's held decision."""
@@ -124,7 +118,7 @@ def listed(
             given[name] = str(value)
     where = Filter.read(given, time.time(), given.get("state", "open"))
     rows = _caught_up(queues).index.rows(HUMAN_REVIEW, where, limit, skip)
-    return [_review(queues, row, held, returns) for row, held in queues.read_all(rows) if held]
+    return [Review(queues, row, held, returns) for row, held in queues.read_all(rows) if held]
 
 
 def found(queues: Queues, reference: str, returns: object, reveal_to: str | None) -> Review[Any]:
@@ -136,7 +130,7 @@ def found(queues: Queues, reference: str, returns: object, reveal_to: str | None
     held = queues.read(row)
     if reveal_to is not None:
         held = queues.reveal(held, reveal_to)
-    return _review(queues, row, held, returns)
+    return Review(queues, row, held, returns)
 
 
 def _as_json(value: Any) -> Json:
@@ -151,28 +145,3 @@ def _caught_up(queues: Queues) -> Queues:
         raise MendgateError("The client is closed.")
     queues.catch_up()
     return queues
-
-
-def _review(queues: Queues, row: Row, held: Held, returns: object) -> Review[Any]:
-    record = deepcopy(exported(row, held))  # Changing it must not change what an action reads.
-    proposal = record.get("proposal")
-    if proposal is not None and (model := model_of(returns)):
-        proposal = None
-        with suppress(ValidationError):
-            proposal = model.instance(record["proposal"])
-    return Review(
-        id=record["id"],
-        ref=f"{row.position}@{milliseconds(row.time)}",
-        held_at=datetime.fromtimestamp(row.time, UTC),
-        reason=row.summary.reason,
-        detail=explanation(held.shown),
-        recipient=held.recipient,
-        state=row.state,
-        proposal=proposal,
-        evidence={one["path"]: one["evidence"] for one in record["supplied"] if "evidence" in one},
-        disputed=disputed(held),
-        record=record,
-        _queues=queues,
-        _row=row,
-        _held=held,
-    )
