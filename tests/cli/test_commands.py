@@ -48,7 +48,8 @@ def test_explain_shows_the_rule_and_each_edit_in_colour():
 
 
 def test_the_demo_reaches_every_route_and_says_that_nothing_is_kept():
-    shown = mendgate("demo").stdout
+    own = {"MENDGATE_SCHEMA_MODELS__INVOICE": "billing:Invoice"}  # The demo has its own invoice.
+    shown = mendgate("demo", env=own).stdout
     assert "keeps nothing" in shown
     assert all(f" {route} " in shown for route in Route)
     assert "scripted repairer" in shown

@@ -44,6 +44,7 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
                 "bootstrap": address,
                 "kafka": {"group.protocol": SecretStr("consumer")},
                 "schemas": SCHEMAS if scripted else own.schemas or SCHEMAS,
+                "schema_models": {} if scripted else own.schema_models,
                 "policy": fresh.policy if scripted else _without_lookups(own),
                 "repairer": "mendgate.demo.script:repair" if scripted else None,
                 "repairer_kind": None,
