@@ -19,23 +19,23 @@ _SEE_OTHER = (302, 303)
 _REDIRECTING = {"SessionRedirectMixin.resolve_redirects", "HTTPRedirectHandler.http_error_302"}
 _RETRYING = ("tenacity", "backoff", "stamina", "google.api_core.retry")
 _HIDING = (
-    ("stripe", "StripeError"),
-    ("github", "GithubException"),
-    ("googleapiclient", "HttpError"),
-    ("botocore", "BotoCoreError"),
-    ("aiohttp", "ClientConnectionError"),
+    "stripe.StripeError",
+    "github.GithubException",
+    "googleapiclient.HttpError",
+    "botocore.BotoCoreError",
+    "aiohttp.ClientConnectionError",
 )
 """These errors are the same after one try as after several."""
 _FAILED_REQUESTS = (
     *_HIDING,
-    ("requests", "RequestException"),
-    ("httpx", "HTTPError"),
-    ("httpx2", "HTTPError"),
-    ("aiohttp", "ClientError"),
-    ("urllib", "URLError"),
-    ("botocore", "ClientError"),
-    ("grpc", "RpcError"),
-    ("google", "GoogleAPICallError"),
+    "requests.RequestException",
+    "httpx.HTTPError",
+    "httpx2.HTTPError",
+    "aiohttp.ClientError",
+    "urllib.URLError",
+    "botocore.ClientError",
+    "grpc.RpcError",
+    "google.GoogleAPICallError",
 )
 
 
@@ -52,12 +52,12 @@ def shows_another_request(source: Any) -> bool:
 
 
 def hides_its_tries(source: Any) -> bool:
-    if is_a(source, "aiohttp", "ClientResponseError") or is_a(source, "aiohttp", "ClientResponse"):
+    if is_a(source, "aiohttp.ClientResponseError", "aiohttp.ClientResponse"):
         # After a lost connection it sends any other method again, and keeps no trace of that.
         return _part(source, "request_info", "method") not in ("POST", "PATCH")
     modules = {f"{frame.f_globals.get('__name__')}." for frame in _frames(source)}
     looped = any(module.startswith(f"{name}.") for module in modules for name in _RETRYING)
-    return looped or any(is_a(source, *kind) for kind in _HIDING)
+    return looped or is_a(source, *_HIDING)
 
 
 def earlier_errors(error: BaseException) -> Iterator[BaseException]:
@@ -65,7 +65,7 @@ def earlier_errors(error: BaseException) -> Iterator[BaseException]:
     for _ in range(_LONGEST_CHAIN):
         if (earlier := error.__context__) is None:
             return
-        if any(is_a(error := earlier, *kind) for kind in _FAILED_REQUESTS):
+        if is_a(error := earlier, *_FAILED_REQUESTS):
             yield error
 
 
@@ -81,7 +81,7 @@ def _was_retried(response: Any, request: Any, called: Sequence[str]) -> bool:
 
 
 def _was_redirected(source: Any, response: Any, request: Any, called: Sequence[str]) -> bool:
-    if is_a(source, "httpx", "RequestError") or is_a(source, "httpx2", "RequestError"):
+    if is_a(source, "httpx.RequestError", "httpx2.RequestError"):
         # These keep no history, but the page that a 303 points to is always fetched with GET.
         return bool(_part(request, "method") == "GET")
     hops = _part(response, "history") or ()

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from mendgate.adapters.foreign import causes, is_a
-from mendgate.adapters.objections import objections, refusal
+from mendgate.adapters.objections import objection, objections
 from mendgate.adapters.prompts import read_prompt
 from mendgate.adapters.responses import explained, picked, read_answer
 from mendgate.adapters.runs import read_run
@@ -56,9 +56,9 @@ def _exchange(output: Any, error: BaseException | None, fields: Set[str]) -> Exc
     if isinstance(output, BaseException):
         exchange = _from_exception(output)
         return replace(exchange, errors=[*exchange.errors, *objections(error)])
-    if isinstance(output, dict) and is_a(output.get("raw"), "langchain_core", "AIMessage"):
+    if isinstance(output, dict) and is_a(output.get("raw"), "langchain_core.AIMessage"):
         output, error = output["raw"], error or output.get("parsing_error")
-    if isinstance(output, list) and output and is_a(output[0], "pydantic_ai", "ModelRequest"):
+    if isinstance(output, list) and output and is_a(output[0], "pydantic_ai.ModelRequest"):
         return Exchange(*read_run(output, error), "pydantic-ai")
     if isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
         return _from_exception(error)
@@ -77,15 +77,15 @@ def _from_exception(error: BaseException) -> Exchange:
 
 
 def _held_by(error: Any) -> Exchange | None:
-    if is_a(error, "instructor", "InstructorRetryException") and error.failed_attempts:
+    if is_a(error, "instructor.InstructorRetryException") and error.failed_attempts:
         return _instructor(error)
-    if is_a(error, "instructor", "IncompleteOutputException"):
+    if is_a(error, "instructor.IncompleteOutputException"):
         return _cut(error.last_completion, "length")
-    if is_a(error, "openai", "LengthFinishReasonError"):
+    if is_a(error, "openai.LengthFinishReasonError"):
         return _cut(error.completion, "length")
-    if is_a(error, "openai", "ContentFilterFinishReasonError"):
+    if is_a(error, "openai.ContentFilterFinishReasonError"):
         return _cut(getattr(error, "completion", None), "content_filter")
-    if is_a(error, "pydantic_ai", "AgentRunError"):
+    if is_a(error, "pydantic_ai.AgentRunError"):
         conversation = getattr(error, "conversation", None)
         if conversation is None:
             raise MendgateError(
@@ -93,7 +93,7 @@ def _held_by(error: Any) -> Exchange | None:
                 "capture_run_messages() as the output, and this as error=."
             )
         return Exchange(*read_run(conversation.messages, error), "pydantic-ai")
-    if is_a(error, "langchain_core", "OutputParserException"):
+    if is_a(error, "langchain_core.OutputParserException"):
         # Only where nothing could be parsed is `llm_output` the model's own text.
         if isinstance(error.__cause__, JSONDecodeError) and error.llm_output is not None:
             return Exchange([Response(error.llm_output)])
@@ -134,13 +134,13 @@ def _known(completion: Any) -> Response:
 def _instructor(error: Any) -> Exchange:
     responses = [_known(attempt.completion) for attempt in error.failed_attempts]
     last = error.failed_attempts[-1].exception
-    errors = [] if is_a(last, "instructor", "ResponseParsingError") else objections(last)
+    errors = [] if is_a(last, "instructor.ResponseParsingError") else objections(last)
     request = error.create_kwargs or {}
     # instructor reads the first call that it gets as the answer, whatever tool it is for.
     tools = [tool for tool in request.get("tools") or () if type(tool) is dict]
     offered = [tool.get("function", tool).get("name") for tool in tools]
     if offered and (strays := [c.name for c in responses[-1].calls if c.name not in offered]):
-        errors.append(refusal(f'the model called "{strays[0]}", a tool that it was not offered'))
+        errors.append(objection(f'the model called "{strays[0]}", a tool that it was not offered'))
     messages = _before_reasks(error.messages or request.get("input"), responses)
     system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
     return Exchange(responses, errors, messages and read_prompt(system + messages), "instructor")

@@ -13,12 +13,10 @@ from mendgate.values.paths import leaves
 _LONGEST_CHAIN = 10
 
 
-def is_a(thing: object, package: str, name: str) -> bool:
-    """`isinstance`, for a class of a package that need not be installed."""
-    return any(
-        kind.__name__ == name and kind.__module__.partition(".")[0] == package
-        for kind in type(thing).__mro__
-    )
+def is_a(thing: object, *names: str) -> bool:
+    """`isinstance`, for classes named `package.Class`, whose packages need not be installed."""
+    kinds = type(thing).__mro__
+    return any(f"{kind.__module__.partition('.')[0]}.{kind.__name__}" in names for kind in kinds)
 
 
 def causes(error: BaseException) -> Iterator[BaseException]:
@@ -43,7 +41,7 @@ def jsonable(value: Any) -> Json:
         return value.model_dump(mode="json", by_alias=True, warnings=False) if sound else ...
     if is_dataclass(value) and not isinstance(value, type):
         return {field.name: jsonable(getattr(value, field.name)) for field in fields(value)}
-    if hasattr(value, "to_dict") and is_a(value, "stripe", "StripeObject"):
+    if hasattr(value, "to_dict") and is_a(value, "stripe.StripeObject"):
         return jsonable(value.to_dict())
     if isinstance(value, dict):
         return {str(k) if type(k) is int else k: jsonable(item) for k, item in value.items()}

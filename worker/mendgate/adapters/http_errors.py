@@ -63,8 +63,8 @@ class HttpFailure:
 def in_response(response: Any) -> HttpFailure | None:
     """httpx, requests and the SDKs built on them agree on these names."""
     status = getattr(response, "status_code", None)
-    is_urllib3 = is_a(response, "urllib3", "BaseHTTPResponse")
-    if is_urllib3 or is_a(response, "aiohttp", "ClientResponse"):
+    is_urllib3 = is_a(response, "urllib3.BaseHTTPResponse")
+    if is_urllib3 or is_a(response, "aiohttp.ClientResponse"):
         status = response.status
     if not isinstance(status, int) or status < 300:
         return None
@@ -79,27 +79,27 @@ def in_response(response: Any) -> HttpFailure | None:
 
 
 def in_exception(error: Any) -> HttpFailure | None:
-    if is_a(error, "stripe", "StripeError") and error.http_status:
+    if is_a(error, "stripe.StripeError") and error.http_status:
         # Of a proxy's page, stripe says only that it is an invalid response.
         foreign = str(error.user_message).startswith("Invalid response")
         said = error.http_body if foreign else _joined(error.code, error.user_message)
         return HttpFailure(error.http_status, error.headers, str(said or ""))
-    if is_a(error, "botocore", "ClientError"):
+    if is_a(error, "botocore.ClientError"):
         about, said = error.response.get("ResponseMetadata", {}), error.response.get("Error", {})
         body = _joined(said.get("Code"), said.get("Message"))
         status = about.get("HTTPStatusCode")
         return HttpFailure(status, about.get("HTTPHeaders"), body) if status else None
-    if is_a(error, "github", "GithubException"):
+    if is_a(error, "github.GithubException"):
         return HttpFailure(error.status, error.headers, _joined(error.message, error.data))
-    if is_a(error, "aiohttp", "ClientResponseError") and error.status:
+    if is_a(error, "aiohttp.ClientResponseError") and error.status:
         return HttpFailure(error.status, error.headers, error.message, str(error.request_info.url))
-    if is_a(error, "urllib", "HTTPError"):
+    if is_a(error, "urllib.HTTPError"):
         return HttpFailure(error.code, error.headers, _peek(error), error.filename or "")
-    if is_a(error, "googleapiclient", "HttpError"):
+    if is_a(error, "googleapiclient.HttpError"):
         return HttpFailure(error.resp.status, error.resp, error.content.decode(errors="replace"))
     if found := in_response(getattr(error, "response", None)):
         return found
-    if is_a(error, "google", "GoogleAPICallError") or is_a(error, "google", "APIError"):
+    if is_a(error, "google.GoogleAPICallError", "google.APIError"):
         body = _joined(error.message, error.details or None)
         return HttpFailure(int(error.code), body=body) if error.code else None
     return None

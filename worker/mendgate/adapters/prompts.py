@@ -13,7 +13,7 @@ from mendgate.values.exact import Json
 
 def read_prompt(prompt: Any) -> Json:
     """Messages keep their roles, words, calls and attachments, the last as OpenAI's parts."""
-    if is_a(prompt, "langchain_core", "PromptValue"):
+    if is_a(prompt, "langchain_core.PromptValue"):
         prompt = prompt.to_messages()
     if not isinstance(prompt, list | tuple):
         has_attachments = isinstance(prompt, str) and turns_of(prompt)[0].attachments

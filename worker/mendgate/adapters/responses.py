@@ -32,9 +32,9 @@ def read_answer(output: Any, fields: Set[str] = frozenset()) -> Response:
     """Text or a parsed value stays as it is. `fields` are the schema's. Raises ResponseError."""
     if isinstance(output, Reply):
         return Response(output.text or "", [], output.finish_reason, output.model)
-    if isinstance(output, list) and output and is_a(output[0], "langchain_core", "AIMessageChunk"):
+    if isinstance(output, list) and output and is_a(output[0], "langchain_core.AIMessageChunk"):
         output = output[0] + output[1:]
-    if is_a(output, "langchain_core", "AIMessage"):
+    if is_a(output, "langchain_core.AIMessage"):
         return _langchain(output)
     body = as_data(output)
     is_own = isinstance(output, dict) and output.keys() <= fields

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mendgate.adapters.foreign import is_a
-from mendgate.adapters.objections import from_details, objections, refusal
+from mendgate.adapters.objections import from_details, objection, objections
 from mendgate.adapters.prompts import read_prompt
 from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
@@ -34,7 +34,7 @@ def read_run(
     retries = [part for m in messages[answers[-1] + 1 :] for part in m.parts if _is_retry(part)]
     if retries:  # The run went on, and ended for another cause than this answer.
         errors = [each for part in retries for each in _feedback(part.content)]
-    elif is_a(error, "pydantic_ai", "ModelAPIError"):
+    elif is_a(error, "pydantic_ai.ModelAPIError"):
         errors = []
     else:
         errors = objections(error)
@@ -63,7 +63,7 @@ def _is_retry(part: Any) -> bool:
 
 
 def _feedback(content: Any) -> list[Json]:
-    return from_details(content) if isinstance(content, list) else [refusal(str(content))]
+    return from_details(content) if isinstance(content, list) else [objection(str(content))]
 
 
 def _response(message: Any) -> Response:

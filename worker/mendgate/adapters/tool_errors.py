@@ -31,12 +31,18 @@ from mendgate.values.text import shorten
 
 # These raise their own error while they handle the one below it, and not from it.
 _WRAPPERS = (
-    ("requests", "RequestException"),
-    ("botocore", "BotoCoreError"),
-    ("urllib", "URLError"),
-    ("urllib3", "HTTPError"),
-    ("stripe", "APIConnectionError"),
+    "requests.RequestException",
+    "botocore.BotoCoreError",
+    "urllib.URLError",
+    "urllib3.HTTPError",
+    "stripe.APIConnectionError",
 )
+_FIXED_TEXTS = {
+    "stripe.APIConnectionError": "The request to Stripe failed",
+    "instructor.InstructorRetryException": "instructor gave up",
+    "langchain_core.OutputParserException": "LangChain could not parse the answer",
+}
+_MILLISECONDS = re.compile(r"[0-9]{1,12}")
 _BEFORE_ANY_REQUEST = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
 
 
@@ -78,19 +84,18 @@ def describe(error: BaseException) -> str:
 
 def _exception(error: BaseException) -> dict[str, Json]:
     """A wrapper gives the name, and the first cause that has a status gives the facts."""
-    chain = [*causes(error)]
+    chain = _chain(error)
     name = {"error_type": type(chain[0]).__name__}
-    for cause in chain:
+    for cause in causes(error):
         if stated := _stated(cause):
             return name | stated
-    chain += _behind_wrappers(chain[-1])
     last, message = chain[-1], _text(chain[0])
     if last is not chain[0]:
         behind = f"{type(last).__name__}: {_text(last)}".removesuffix(": ")
         message = f"{message} ({behind})".strip()
     # The outer name, such as `ConnectionError`, could as well be a loss midway.
     for cause in reversed(chain):
-        if is_a(cause, "aiohttp", "ConnectionTimeoutError"):  # Others mean a read by this name.
+        if is_a(cause, "aiohttp.ConnectionTimeoutError"):  # Others mean a read by this name.
             return {"error_type": "ConnectTimeout", "error_message": message}
         if isinstance(cause, _BEFORE_ANY_REQUEST) or shows_no_connection(type(cause).__name__):
             return {"error_type": type(cause).__name__, "error_message": message}
@@ -99,8 +104,7 @@ def _exception(error: BaseException) -> dict[str, Json]:
 
 def _may_follow_an_act(error: BaseException, sent_key: bool) -> bool:
     """Whether a request other than the one that failed may have acted."""
-    chain = [*causes(error)]
-    chain += _behind_wrappers(chain[-1])
+    chain = _chain(error)
     others = [] if isinstance(error, AttemptError) else [*earlier_errors(chain[0])]
     if isinstance(chain[0], BaseExceptionGroup):
         others += chain[0].exceptions
@@ -121,15 +125,15 @@ def _stated(error: Any) -> dict[str, Json]:
         said = {n: getattr(error, n) for n in ("status", "category", "retry_after", "effect")}
         said["partial_results"] = jsonable(error.partial_results)
         return said | {"error_message": shorten(str(error), 2000)}
-    if is_a(error, "grpc", "RpcError") and hasattr(error, "code"):
+    if is_a(error, "grpc.RpcError") and hasattr(error, "code"):
         pushback = dict(tuple(error.trailing_metadata() or ())).get("grpc-retry-pushback-ms", "")
         return {
             "error_type": "RpcError",
             "status": error.code().name,
             "error_message": scrubbed(error.details() or ""),
-            "retry_after": _number(pushback) and int(pushback) / 1000,
+            "retry_after": int(pushback) / 1000 if _MILLISECONDS.fullmatch(pushback) else None,
         }
-    if is_a(error, "mcp", "MCPError") or is_a(error, "mcp", "McpError"):
+    if is_a(error, "mcp.MCPError", "mcp.McpError"):
         return {"status": error.error.code, "error_message": scrubbed(error.error.message)}
     if failure := in_exception(error):
         return failure.fields()
@@ -137,13 +141,14 @@ def _stated(error: Any) -> dict[str, Json]:
     return {"status": status, "error_message": _text(error)} if isinstance(status, int) else {}
 
 
-def _behind_wrappers(error: BaseException) -> list[BaseException]:
-    found: list[BaseException] = []
-    while len(found) < 10 and any(is_a(error, *wrapper) for wrapper in _WRAPPERS):
-        if (below := error.__cause__ or error.__context__) is None:
+def _chain(error: BaseException) -> list[BaseException]:
+    """Its causes, then the errors behind a library's wrappers."""
+    chain = [*causes(error)]
+    while len(chain) < 20 and is_a(last := chain[-1], *_WRAPPERS):
+        if (below := last.__cause__ or last.__context__) is None:
             break
-        found.append(error := below)
-    return found
+        chain.append(below)
+    return chain
 
 
 def _text(error: BaseException) -> str:
@@ -157,28 +162,15 @@ def _text(error: BaseException) -> str:
         return f"The command ended with status {error.returncode}."
     if isinstance(error, subprocess.TimeoutExpired):
         return f"The command timed out after {error.timeout:g} s."
-    if is_a(error, "requests", "RequestException"):
+    if is_a(error, "requests.RequestException"):
         host = urlsplit(getattr(getattr(error, "request", None), "url", None) or "").hostname
         return f"The request{f' to {host}' if host else ''} failed"
-    if is_a(error, "stripe", "APIConnectionError"):
-        return "The request to Stripe failed"
-    if is_a(error, "instructor", "InstructorRetryException"):
-        return "instructor gave up"
-    if is_a(error, "langchain_core", "OutputParserException"):
-        return "LangChain could not parse the answer"
-    return scrubbed(str(error).strip().partition("\n")[0])
-
-
-def _number(text: object) -> int | None:
-    return int(text) if isinstance(text, str) and re.fullmatch(r"[0-9]{1,12}", text) else None
+    fixed = next((text for name, text in _FIXED_TEXTS.items() if is_a(error, name)), None)
+    return fixed or scrubbed(str(error).strip().partition("\n")[0])
 
 
 def _failed_result(result: Json) -> dict[str, Json]:
     if (said := failure_in(result)) is None:
         return {}
-    partial = result.get("structuredContent")
-    return {
-        "error_type": FAILED_RESULT,
-        "error_message": scrubbed(said),
-        "partial_results": partial,
-    }
+    found = {"error_type": FAILED_RESULT, "error_message": scrubbed(said)}
+    return found | {"partial_results": result.get("structuredContent")}
