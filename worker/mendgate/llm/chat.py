@@ -32,20 +32,18 @@ class Trouble(StrEnum):
     """This record alone: too long, refused or filtered."""
 
 
+@dataclass(eq=False, repr=False)
 class LlmError(Exception):
     """`summary` is safe to log. `detail` is the server's text, which may quote the record."""
 
-    def __init__(
-        self,
-        trouble: Trouble,
-        summary: str,
-        detail: str = "",
-        retry_after: float = 0,
-        status: int | None = None,
-    ) -> None:
-        super().__init__(summary)
-        self.trouble, self.summary, self.detail = trouble, summary, detail
-        self.retry_after, self.status = retry_after, status
+    trouble: Trouble
+    summary: str
+    detail: str = ""
+    retry_after: float = 0
+    status: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.summary)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,12 +103,6 @@ class Chat(Protocol):
 
     def ask(self, request: ChatRequest) -> Completion:
         """Raises LlmError if the model rejects this one record, which costs an attempt."""
-
-    @property
-    def paused(self) -> str | None:
-        """Why requests are waiting, if they are."""
-
-    def stop(self) -> None: ...
 
 
 def chat_messages(system: str, user: str | list[Json]) -> list[dict[str, Json]]:

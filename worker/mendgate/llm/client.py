@@ -82,6 +82,7 @@ class LlmClient:
 
     @property
     def paused(self) -> str | None:
+        """Why requests are waiting, if they are."""
         outages = "; ".join(filter(None, [each.outage for each in self._health.copy().values()]))
         return outages or ("the cap on tokens an hour is met" if self._over_tokens else None)
 

@@ -7,7 +7,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from mendgate.adapters.responses import Reply, explained, read_answer
@@ -31,23 +31,16 @@ class AskError(MendgateError):
     """The function raised its `__cause__`."""
 
 
+@dataclass(frozen=True, slots=True)
 class FunctionChat:
     """For a caller who waits. Nothing is retried, since the caller's own client does that."""
 
-    paused = None
-
-    def __init__(
-        self, ask: Ask, stop: Stop, loop: asyncio.AbstractEventLoop | None = None, name: str = ""
-    ) -> None:
-        """What `ask` returns is awaited on `loop`, where the caller's async client lives.
-
-        `name` stands for the model of an answer that names none. It defaults to the function's.
-        """
-        self._name = name or getattr(ask, "__name__", "ask")
-        self._ask, self._stop, self._loop = ask, stop, loop
-
-    def stop(self) -> None:
-        self._stop.set()
+    function: Ask
+    stop: Stop
+    loop: asyncio.AbstractEventLoop | None = None
+    """Where what the function returns is awaited, since the caller's async client lives there."""
+    name: str = ""
+    """Stands for the model of an answer that names none. It defaults to the function's."""
 
     def ask(self, request: ChatRequest) -> Completion:
         """Raises MendgateError or StoppedError, or LlmError if this one record is rejected."""
@@ -61,20 +54,22 @@ class FunctionChat:
 
     def complete(self, request: ChatRequest) -> Completion:
         try:
-            returned = self._stop.result(in_thread(lambda: self._call(request)))
+            returned = self.stop.result(in_thread(lambda: self._call(request)))
         except StoppedError:
             raise
         except Exception as error:
             cause = f"{type(error).__name__}: {describe(error)}".rstrip(".")
             raise AskError(f"The function that asks the model raised {cause}.") from error
-        return _completion(returned, request, self._name)
+        return _completion(
+            returned, request, self.name or getattr(self.function, "__name__", "ask")
+        )
 
     def _call(self, request: ChatRequest) -> Any:
         schema = _OF_A_PROBE if request.schema is None else request.schema
         # Copies, which the function may change, and which the json module can write.
         schema = json.loads(dumps(schema)) if isinstance(schema, dict) else {}
-        self._stop.check()
-        return self._stop.awaited(self._ask(copy.deepcopy(request.messages), schema), self._loop)
+        self.stop.check()
+        return self.stop.awaited(self.function(copy.deepcopy(request.messages), schema), self.loop)
 
 
 class FunctionEndpoint:
@@ -82,10 +77,8 @@ class FunctionEndpoint:
 
     def __init__(self, settings: Settings) -> None:
         self._ask, self._timeout = model_function(settings), settings.model_timeout
-        self._name, self._most_hung = (
-            getattr(self._ask, "__name__", "ask"),
-            2 * settings.concurrency,
-        )
+        self._name = getattr(self._ask, "__name__", "ask")
+        self._most_hung = 2 * settings.concurrency
         self._deadlines: dict[int, float] = {}
         """Of the calls under way, by thread. A plain function cannot be stopped."""
 

@@ -9,7 +9,8 @@ from mendgate.gate.evidence.answer import Answer
 from mendgate.gate.instructions import fault_lines
 from mendgate.gate.tools.case import partial_results
 from mendgate.gate.tools.pins import Pins
-from mendgate.llm.chat import Chat, Completion, LlmError
+from mendgate.llm.chat import Completion, LlmError
+from mendgate.llm.client import LlmClient
 from mendgate.llm.prompts import load_prompt
 from mendgate.mending import Mended, mend
 from mendgate.records.failure import NO_CORRECTION, ToolFailure
@@ -26,7 +27,7 @@ from mendgate.values.paths import Path, leaves
 
 
 class ArgumentRepairer:
-    def __init__(self, decider: Decider, chat: Chat) -> None:
+    def __init__(self, decider: Decider, chat: LlmClient) -> None:
         self._decider, self._settings, self.chat = decider, decider.settings, chat
         self._prompt = load_prompt("repair-arguments", self._settings.prompts)
 

@@ -44,11 +44,6 @@ class WorkerRepairer(Repairer, Protocol):
     def peer_for(self, due: DueRepair) -> str | None:
         """The model or the tool that the attempt needs. None if all need the same."""
 
-    @property
-    def paused(self) -> str | None: ...
-
-    def stop(self) -> None: ...
-
 
 def read_due(value: bytes | None) -> DueRepair | None:
     """None if the record is not a REPAIR result."""

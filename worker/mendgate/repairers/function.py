@@ -19,14 +19,9 @@ from mendgate.values.exact import digest
 class FunctionRepairer:
     """An entry is built here from named fields, so the function cannot write a restart."""
 
-    paused = None
-
     def __init__(self, target: str, timeout: float, policy: Policy | None = None) -> None:
         self._function = UserFunction(load(target), f'repairer "{target}"')
         self._timeout, self._policy = timeout, policy or Policy()
-
-    def stop(self) -> None:
-        """A call that has begun cannot be stopped."""
 
     def peer_for(self, due: DueRepair) -> str:
         failure = due.failure

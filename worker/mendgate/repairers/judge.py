@@ -14,7 +14,7 @@ from mendgate.values.exact import dumps
 
 class Judge:
     def __init__(self, decider: Decider, chat: Chat) -> None:
-        self._decider, self.chat, settings = decider, chat, decider.settings
+        self._decider, self._chat, settings = decider, chat, decider.settings
         self._model = settings.judge_model or settings.model or ""
         self._for_outputs = load_prompt("judge-output", settings.prompts)
         self._for_calls = load_prompt("judge-call", settings.prompts)
@@ -28,7 +28,7 @@ class Judge:
         messages = chat_messages(prompt.text, dumps(asked).decode())
         request = ChatRequest(self._model, messages, asked["reply_schema"])
         try:
-            completion = self.chat.ask(request)
+            completion = self._chat.ask(request)
         except LlmError as error:
             opinion["objection"] = f"no answer: {error.summary}"
             return with_opinion(decided, opinion, None)

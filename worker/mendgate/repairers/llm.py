@@ -60,13 +60,6 @@ class LlmRepairer:
         self._repair_prompt = load_prompt("repair", self._settings.prompts)
         self._reading_prompt = load_prompt("second-reading", self._settings.prompts)
 
-    @property
-    def paused(self) -> str | None:
-        return self._chat.paused
-
-    def stop(self) -> None:
-        self._chat.stop()
-
     def peer_for(self, due: DueRepair) -> str | None:
         policy = self._settings.policy
         if not any(t.model or t.fallback_model or t.second_model for t in policy.all_terms):

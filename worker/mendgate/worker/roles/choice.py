@@ -65,9 +65,9 @@ def build_roles(
         "delay": [delay],
         "repairer": [
             RepairerRole(
-                kind, repairer, settings, limits, metrics, tracer, claims.get(kind), corrector
+                kind, each, settings, limits, metrics, tracer, claims.get(kind), corrector, client
             )
-            for kind, repairer in repairers.items()
+            for kind, each in repairers.items()
         ],
         "judge": [],
         "lookup": [],
@@ -81,7 +81,7 @@ def build_roles(
         lookups = Lookups(settings.policy, settings.lookup_timeout)
         offered["lookup"].append(LookupRole(decider, lookups, metrics))
     if client and settings.judge:
-        offered["judge"].append(JudgeRole(decider, Judge(others, client), metrics))
+        offered["judge"].append(JudgeRole(decider, Judge(others, client), client, metrics))
     for name in settings.roles:
         if not offered[name]:
             raise MendgateError(f"The role {name} needs {_NEEDS[name]}.")

@@ -9,6 +9,7 @@ from functools import partial
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import Decided, describe_bug
+from mendgate.llm.client import LlmClient
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Reason
@@ -22,21 +23,16 @@ from mendgate.worker.roles.traced import TracedDecider
 class JudgeRole(PooledRole):
     name = "judge"
 
-    def __init__(self, decider: TracedDecider, judge: Judge, metrics: Metrics) -> None:
-        self._decider, self._judge, settings = decider, judge, decider.settings
+    def __init__(
+        self, decider: TracedDecider, judge: Judge, model: LlmClient, metrics: Metrics
+    ) -> None:
+        self._decider, self._judge, self.model = decider, judge, model
+        settings = decider.settings
         super().__init__(settings.concurrency, decider.limits, metrics)
         self.longest_job = settings.model_timeout + 2 * settings.decision_timeout
 
     def call_for(self, record: Incoming) -> tuple[str, Callable[[], Finished]]:
         return ONLY_PEER, partial(self._weigh, headers.as_first_read(record))
-
-    @property
-    def paused(self) -> str | None:
-        return self._judge.chat.paused or super().paused
-
-    def stop(self) -> None:
-        super().stop()
-        self._judge.chat.stop()
 
     def _weigh(self, record: Incoming) -> Finished:
         return self._decider.outcome(self._decider.decide(record, self._review))

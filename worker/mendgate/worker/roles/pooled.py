@@ -14,6 +14,7 @@ from functools import partial
 import structlog
 
 from mendgate.errors import StoppedError
+from mendgate.llm.client import LlmClient
 from mendgate.records import headers, topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.worker.metrics import Metrics
@@ -29,6 +30,9 @@ _ROOM_FOR_A_HEADER = 300
 
 
 class PooledRole(Role):
+    model: LlmClient | None = None
+    """Where every call asks a model, the role pauses with it and stops it."""
+
     def __init__(self, concurrency: int, limits: Mapping[str, int], metrics: Metrics) -> None:
         self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
         self._pool, self._limits = Pool(concurrency), limits
@@ -80,6 +84,8 @@ class PooledRole(Role):
 
     @property
     def paused(self) -> str | None:
+        if self.model and (outage := self.model.paused):
+            return outage
         hung = [peer for peer in self._stalled if any(map(Call.done, peer.calls.copy()))]
         names = ", ".join(sorted(peer.name or "the model" for peer in hung))
         return self._pool.outage or (names and f"calls to {names} do not return") or None
@@ -94,6 +100,8 @@ class PooledRole(Role):
 
     def stop(self) -> None:
         self._pool.stop()
+        if self.model:
+            self.model.stop()
 
     def _set_aside(self, record: Incoming, call: Call) -> Finished | None:
         """None if the copy would be too large."""

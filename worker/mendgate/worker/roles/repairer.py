@@ -8,6 +8,7 @@ import structlog
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import describe_bug
+from mendgate.llm.client import LlmClient
 from mendgate.records import headers, topology
 from mendgate.records.claims import began
 from mendgate.records.envelope import Incoming
@@ -22,6 +23,7 @@ from mendgate.repairers.due import (
     read_due,
     returned,
 )
+from mendgate.repairers.llm import LlmRepairer
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished
@@ -44,11 +46,13 @@ class RepairerRole(PooledRole):
         tracer: Tracer,
         claims: Claims | None = None,
         corrector: ArgumentRepairer | None = None,
+        model: LlmClient | None = None,
     ) -> None:
         self.name = NAMES[kind]
         super().__init__(settings.concurrency, limits, metrics)
         self._kind, self._repairer, self._claims = kind, repairer, claims
         self._corrector = corrector
+        self.model = model if isinstance(repairer, LlmRepairer) else None
         pieces = max(terms.max_pieces or settings.max_pieces for terms in settings.policy.all_terms)
         two_readings = 2 * pieces * (settings.model_timeout + settings.decision_timeout)
         self.longest_job = max(two_readings, settings.repairer_timeout if settings.repairer else 0)
@@ -69,11 +73,10 @@ class RepairerRole(PooledRole):
     @property
     def paused(self) -> str | None:
         unclaimable = self._claims.log.trouble if self._claims else None
-        return self._repairer.paused or unclaimable or super().paused
+        return unclaimable or super().paused
 
     def stop(self) -> None:
         super().stop()
-        self._repairer.stop()
         if self._corrector:
             self._corrector.chat.stop()
         if self._claims:
