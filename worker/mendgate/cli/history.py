@@ -15,7 +15,7 @@ from mendgate.deciding.child import ChildDecider
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.operations.reports.replay import replayed
-from mendgate.operations.reports.trace import failure_named, trace_of
+from mendgate.operations.reports.trace import trace_of
 from mendgate.settings import Settings
 from mendgate.values.text import count, quote
 
@@ -29,8 +29,8 @@ def trace(
 ) -> None:
     with opened(place) as queues:
         read_audit(queues)
-        found = trace_of(queues, failure_named(queues, record), reveal.to(queues.settings))
-    if not (found.entries or found.held):
+        found = trace_of(queues, record, reveal.to(queues.settings))
+    if found is None:
         raise MendgateError(
             f"No decision on {quote(record)} is in the audit. It may still wait on repair, "
             "or be older than the audit's retention."

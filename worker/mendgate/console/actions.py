@@ -129,6 +129,6 @@ def _receipt(context: Context, request: ActionRequest) -> str:
 
 
 def _onward(context: Context, row: Row) -> str:
-    index, where = context.queues.index, replace(context.filter(), state="open")
+    index, where = context.queues.index, context.filter("open")
     onward = index.next_open(row, where) or index.next_open(row, where, back=True)
     return path_of(onward) if onward else f"/{row.queue}"

@@ -1,7 +1,5 @@
 """An action on many records: what it will do, and then how far it has come."""
 
-from dataclasses import replace
-
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -80,7 +78,7 @@ def _rows(context: Context) -> list[Row]:
     """The ticked records, or with none ticked all that match."""
     if context.ticked:
         return [row for row in context.ticked_rows() if not row.resolution]
-    return context.queues.index.rows(context.queue, replace(context.filter(), state="open"))
+    return context.queues.index.rows(context.queue, context.filter("open"))
 
 
 def _sample(rows: list[Row]) -> list[Row]:

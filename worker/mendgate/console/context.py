@@ -81,10 +81,10 @@ class Context:
         """Whatever reads from Kafka goes through here. Raises UnavailableError soon."""
         return self.site.watch.ask(work)
 
-    def filter(self) -> Filter:
+    def filter(self, state: State | None = None) -> Filter:
         """Raises MendgateError."""
         given = self.filters
-        state: State = "resolved" if given.get("state") == "resolved" else "open"
+        state = state or ("resolved" if given.get("state") == "resolved" else "open")
         return Filter.read(given | {"text": given.get("q")}, time.time(), state)
 
     def asked(self, action: str, **more: Any) -> ActionRequest:

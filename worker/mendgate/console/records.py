@@ -26,7 +26,6 @@ from mendgate.operations.reports.trace import (
     action_on,
     action_step,
     attempt_steps,
-    failure_named,
     first_step,
     trace_of,
 )
@@ -43,7 +42,7 @@ def record(
     problem: str | None = None,
     errors: Sequence[ErrorEntry] = (),
 ) -> Response:
-    row, queues, where = row_of(context), context.queues, replace(context.filter(), state="open")
+    row, queues, where = row_of(context), context.queues, context.filter("open")
     held, action, copy = context.ask(lambda: _read(context, row))
     shown, offered = exported(row, held), editable(context, held)
     failure = shown["failure"] or {}
@@ -94,8 +93,7 @@ def trace(context: Context) -> Response:
 
     def read() -> Trace | None:
         context.site.refresher.read_audit()
-        found = trace_of(queues, failure_named(queues, asked), person.name if person else None)
-        return found if found.entries or found.held else None
+        return trace_of(queues, asked, person.name if person else None)
 
     found = context.ask(read) if asked else None
     status = 404 if asked and not found else 200

@@ -13,8 +13,7 @@ from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
-from mendgate.kafka.offsets import answered
-from mendgate.kafka.wire import Writer
+from mendgate.kafka.confirmed import ConfirmedWriter, NotConfirmedError
 from mendgate.operations.actions.drafts import RefusedError, in_time
 from mendgate.operations.actions.fields import Offer, offer_for
 from mendgate.operations.actions.planner import Plan, Planner
@@ -155,12 +154,10 @@ class Queues:
 
     def publish(self, record: Outgoing) -> None:
         """Write one record that needs no transaction. Raises UnavailableError."""
-        writer = Writer(self.cluster, **{"message.timeout.ms": REQUEST_SECONDS * 1000})
-        with answered(self.cluster):
-            writer.write([record])
-            writer.producer.flush()
-        if writer.rejection:
-            raise UnavailableError(writer.rejection)
+        try:
+            ConfirmedWriter(self.cluster, REQUEST_SECONDS).write(record)
+        except NotConfirmedError as error:
+            raise UnavailableError(str(error)) from None
 
     def act(
         self,

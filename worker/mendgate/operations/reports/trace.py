@@ -54,10 +54,12 @@ class Trace:
     withheld: bool
 
 
-def trace_of(queues: Queues, failure_id: str, reveal_to: str | None = None) -> Trace:
-    """From the index as it is, so catch up with the audit first."""
-    entries, policy = queues.audit_of(failure_id), queues.settings.policy
-    rows = queues.index.with_id(failure_id)
+def trace_of(queues: Queues, reference: str, reveal_to: str | None = None) -> Trace | None:
+    """By an id, or a position on a queue or in the audit. Catch up with the audit first."""
+    failure_id, policy = _failure_named(queues, reference), queues.settings.policy
+    entries, rows = queues.audit_of(failure_id), queues.index.with_id(failure_id)
+    if not (entries or rows):
+        return None
     records = [held for _, held in queues.read_all(rows) if held]
     results: list[Result] = [*entries, *(held.result for held in records)]
     # An entry with no payload has only a note to hide, and no failure to tell by which mask.
@@ -77,8 +79,7 @@ def trace_of(queues: Queues, failure_id: str, reveal_to: str | None = None) -> T
     return Trace(mask.text(failure_id), shown, steps, rows, mask.withholds)
 
 
-def failure_named(queues: Queues, reference: str) -> str:
-    """The id of the failure at a position on a queue or in the audit, or else the id as given."""
+def _failure_named(queues: Queues, reference: str) -> str:
     if row := queues.at(reference):
         return row.summary.id
     at = Position.parse(reference)
