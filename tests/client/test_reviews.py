@@ -100,6 +100,7 @@ def test_an_action_is_bound_to_the_record_that_was_read(desk):
     assert client.review("d").state == "open"
 
 
+@pytest.mark.slow
 def test_disputed_readings_need_an_edit(desk):
     stack, client = desk
     hold(stack, disputed("e"))
