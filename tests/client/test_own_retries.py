@@ -5,10 +5,9 @@ import json
 import socket
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import aiohttp
-import botocore.config
-import botocore.session
 import github
 import httpx
 import mcp
@@ -19,20 +18,13 @@ import stripe
 import tenacity
 import urllib3
 
+from tests.client.aws import with_botocore
 from tests.support.loopback import serving
 from tests.support.records import outcome
 
 RETRY, UNKNOWN = "RETRYABLE_ERROR", "OUTCOME_UNKNOWN"
 BUSY = (429, b'{"error": {"message": "Slow down"}, "message": "Slow down"}')
 BROKEN = (502, b"{}", {"retry-after-ms": "1"})
-
-
-def with_botocore(url):
-    config = botocore.config.Config(retries={"total_max_attempts": 2}, proxies={})
-    keys = {"aws_access_key_id": "none", "aws_secret_access_key": "none"}
-    session = botocore.session.Session()
-    client = session.create_client("kinesis", "eu-west-1", endpoint_url=url, config=config, **keys)
-    client.put_record(StreamName="s", Data=b"1", PartitionKey="k")
 
 
 def with_openai(url):
@@ -96,7 +88,14 @@ def counting(first, then=BUSY):
         yield url, seen
 
 
-LIBRARIES = [with_botocore, with_openai, with_requests, with_github, with_stripe, with_tenacity]
+LIBRARIES = [
+    partial(with_botocore, tries=2),
+    with_openai,
+    with_requests,
+    with_github,
+    with_stripe,
+    with_tenacity,
+]
 
 
 @pytest.mark.parametrize(

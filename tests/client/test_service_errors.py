@@ -7,8 +7,6 @@ import time
 from urllib.request import ProxyHandler, build_opener
 
 import aiohttp
-import botocore.config
-import botocore.session
 import github
 import httpx
 import pytest
@@ -19,6 +17,7 @@ from google.api_core.exceptions import from_http_response
 
 from mendgate.adapters.foreign import jsonable
 from mendgate.values.exact import dumps
+from tests.client.aws import with_botocore
 from tests.support.loopback import serving
 from tests.support.records import outcome
 
@@ -29,14 +28,6 @@ def with_stripe(url, **options):
     options |= {"base_addresses": {"api": url}, "max_network_retries": 0}
     client = stripe.StripeClient("sk_test_none", **options)
     client.v1.payment_intents.create({"amount": 5, "currency": "eur"})
-
-
-def with_botocore(url):
-    once = botocore.config.Config(retries={"total_max_attempts": 1}, proxies={})
-    keys = {"aws_access_key_id": "none", "aws_secret_access_key": "none"}
-    session = botocore.session.Session()
-    client = session.create_client("kinesis", "eu-west-1", endpoint_url=url, config=once, **keys)
-    client.put_record(StreamName="s", Data=b"1", PartitionKey="k")
 
 
 def with_github(url):

@@ -1,0 +1,102 @@
+"""What makes calls one act, and what its repeats get."""
+
+import inspect
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+
+import pytest
+from pydantic import BaseModel, SecretStr
+
+import mendgate
+from mendgate import Client, MendgateError
+from tests.client.guard.bank import LOST, Bank, Refund, held, refused
+from tests.support.commands import eventually
+
+
+def test_of_processes_and_threads_that_race_one_calls_and_all_get_its_result(process, order):
+    bank = Bank(lambda: time.sleep(0.3))
+    tools = [bank.tool(process()) for _ in range(3)]
+    with ThreadPoolExecutor(12) as pool:
+        results = list(pool.map(lambda tool: tool(order), tools * 4))
+    assert results == [Refund(id="re_1", amount=Decimal("19.99"))] * 12
+    assert bank.tool(process())(amount="19.990", order_id=order) == results[0]
+    assert len(bank.calls) == 1
+
+
+def test_the_function_keeps_its_name_signature_and_docstring(process):
+    refund = Bank().tool(process())
+    assert (refund.__name__, refund.__doc__) == ("refund", "Refund an order.")
+    assert [*inspect.signature(refund).parameters] == ["order_id", "amount"]
+
+
+def test_equal_arguments_are_one_act_however_they_are_written(process, order):
+    class Payee(BaseModel):
+        iban: str
+        limit: Decimal
+        tags: set[str]
+
+    calls = []
+
+    @process().tool(key=["payee", "day", "at", "meta"], ignore="call_id")
+    def pay(context, payee: Payee, day: date, at: datetime, meta: dict, call_id: str) -> dict:
+        calls.append(call_id)
+        return {"fee": 0.1}
+
+    noon = datetime(2027, 1, 1, 12, tzinfo=UTC)
+    payee = Payee(iban=order, limit=Decimal("5.0"), tags={"a", "b", "c"})
+    first = pay(object(), payee, date(2027, 1, 1), noon, {"a": 1, "b": 2.5}, "call-1")
+    written = {"tags": ["c", "b", "a"], "limit": "5", "iban": order}
+    zoned = noon.astimezone(timezone(timedelta(hours=2)))
+    again = pay(threading.Lock(), written, "2027-01-01", zoned, {"b": 2.5, "a": 1}, "call-2")
+    assert (first, again, calls) == ({"fee": 0.1}, {"fee": 0.1}, ["call-1"])
+
+
+def test_an_act_is_forgotten_after_remember_and_then_has_another_key(process, order):
+    bank = Bank()
+    refund = bank.tool(process(), remember=0)
+    refund(order)
+    eventually(lambda: refund(order).id == "re_2")
+    assert len(set(bank.keys)) == 2
+
+
+@pytest.mark.parametrize("events", [[], [LOST]], ids=["done", "unknown"])
+def test_the_same_key_with_other_arguments_is_held(process, order, events):
+    bank = Bank(*events)
+    refund = bank.tool(process())
+    held(refund, order) if events else refund(order)
+    one, two = (held(refund, order, Decimal(5)) for _ in "ab")
+    assert (one.ticket.id, len(bank.calls)) == (two.ticket.id, 1)
+    assert "same order_id and other arguments" in str(one)
+
+
+def test_other_arguments_take_over_from_a_held_act_that_had_no_effect(stack, process, order):
+    bank = Bank(refused(403))
+    refund = bank.tool(process())
+    first = held(refund, order).ticket.id
+    assert refund(order, Decimal(5)).amount == 5
+    assert [r.json["type"] for r in stack.read("repair-claims") if r.key == first.encode()][
+        -1
+    ] == "cancel"
+
+
+def test_a_result_that_cannot_be_recorded_is_returned_once_and_then_held(process, order):
+    issue = process().tool(key="order", name="issue")(lambda order: SecretStr("s3cret"))
+    assert issue(order).get_secret_value() == "s3cret"
+    assert "succeeded" in str(held(issue, order))
+    with pytest.raises(MendgateError, match="is not JSON"):
+        issue(SecretStr(order))
+
+
+@pytest.mark.parametrize(
+    ("options", "said"), [({"key": ()}, "idempotent=True"), ({"key": ["orderid"]}, "order_id")]
+)
+def test_a_key_must_be_named_and_exist(options, said):
+    with pytest.raises(MendgateError, match=said):
+        Bank().tool(Client(), **options)
+    with pytest.raises(MendgateError, match="key="):
+        Client().tool(print)
+    with pytest.raises(MendgateError, match="inside a function"):
+        mendgate.idempotency_key()

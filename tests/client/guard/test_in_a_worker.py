@@ -1,0 +1,56 @@
+"""A guarded tool beside a worker that has it, or lacks it."""
+
+import pytest
+
+from mendgate import Client
+from tests.client.guard.bank import LOST, Bank, held, refused
+from tests.support.commands import mendgate as command
+from tests.support.stack import Stack
+
+WORKER = """
+import mendgate
+@mendgate.Client().tool(key=["order_id"])
+def refund(order_id, amount):
+    return {"id": mendgate.idempotency_key(), "amount": amount}
+repair = lambda task: refund(**task.arguments)
+"""
+
+
+@pytest.mark.slow
+def test_a_worker_that_has_the_tool_makes_the_retry_and_the_guard_does_not(
+    bootstrap, tmp_path, order
+):
+    with Stack(bootstrap, tmp_path) as stack, Client(bootstrap, prefix=stack.prefix) as client:
+        stack.apply(1).configure('repairer = "tools_:repair"\nsigning_key = "the-key"')
+        (tmp_path / "tools_.py").write_text(WORKER)
+        stack.worker()
+        bank = Bank(LOST)
+        refund = bank.tool(client)
+        ticket = held(refund, order).ticket
+        stack.command("review", "retry", ticket.id, "--checked")
+        assert ticket.outcome(final=True).value == refund(order)
+        assert [refund(order).id] == bank.keys
+
+
+@pytest.mark.mendgate(policy={"backoff": 0, "budget": 1})
+def test_it_works_in_the_fixture_under_the_markers_policy(mendgate_client, order):
+    bank = Bank(refused(429), refused(429))
+    refund = bank.tool(mendgate_client)
+    assert held(refund, order).ticket.outcome().status == "held"
+    assert refund("other") == refund("other")
+    assert len(bank.calls) == 3
+
+
+def lacks_the_tool(task):
+    return 1 / (task.tool == "search")
+
+
+@pytest.mark.slow
+@pytest.mark.mendgate(repairer=lacks_the_tool, repairer_guarded=False, policy={"backoff": 0})
+def test_a_worker_that_lacks_the_tool_leaves_the_retry_to_the_guard(mendgate_client, order):
+    refund = Bank(LOST).tool(mendgate_client)
+    name = held(refund, order).ticket.id
+    command("review", "retry", name, "--checked")
+    behind = mendgate_client.report_call("search", "timed out", idempotent=True, key=name)
+    assert behind.outcome().status == "repaired"
+    assert refund(order).id == "re_2"
