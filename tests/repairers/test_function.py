@@ -202,8 +202,14 @@ class Gauge(BaseModel):
     levels: list[float]
 
 
-@pytest.mark.parametrize("result", [Level(float("nan")), Gauge(levels=[float("inf")])])
-def test_a_number_that_json_lacks_does_not_become_null(after, result):
+class Scan(BaseModel):
+    image: bytes
+
+
+@pytest.mark.parametrize(
+    "result", [Level(float("nan")), Gauge(levels=[float("inf")]), Scan(image=b"\xff")]
+)
+def test_what_json_lacks_does_not_become_null(after, result):
     assert outcome(after(BUSY, lambda _: result)) == ("human-review", "PERMANENT_ERROR")
 
 

@@ -6,12 +6,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from unittest import mock
 
 import pytest
 from pydantic import BaseModel, SecretStr
 
 import mendgate
-from mendgate import Client, MendgateError
+from mendgate import Client, MendgateError, ToolFailed
+from mendgate.client.guard.tool import Tool
+from mendgate.kafka import acts
 from tests.client.guard.bank import LOST, Bank, Refund, held, refused
 from tests.support.commands import eventually
 
@@ -88,6 +91,48 @@ def test_a_result_that_cannot_be_recorded_is_returned_once_and_then_held(process
     assert "succeeded" in str(held(issue, order))
     with pytest.raises(MendgateError, match="is not JSON"):
         issue(SecretStr(order))
+
+
+class Scan(BaseModel):
+    image: bytes
+
+
+def endless():
+    (items := []).append(items)
+    return items
+
+
+@pytest.mark.parametrize("make", [lambda: Scan(image=b"\xff"), endless], ids=["bytes", "a cycle"])
+def test_so_is_one_that_cannot_even_be_converted(process, order, make):
+    made = []
+    issue = process().tool(key="order", name="issue")(lambda order: made.append(make()) or made[-1])
+    assert issue(order) is made[0]
+    assert ("succeeded" in str(held(issue, order)), len(made)) == (True, 1)
+
+
+def test_an_error_after_the_call_does_not_free_the_act(process, order):
+    bank = Bank()
+    refund = bank.tool(process())
+    with mock.patch.object(Tool, "recorded", side_effect=MemoryError), pytest.raises(MemoryError):
+        refund(order)
+    assert (held(refund, order).decision["reason_code"], len(bank.calls)) == ("OUTCOME_UNKNOWN", 1)
+
+
+def test_an_old_refusal_is_no_answer_once_a_rivals_call_is_unknown(process, order, monkeypatch):
+    bank, act = Bank(refused(404), KeyboardInterrupt()), acts.ActLog.act
+    refund = bank.tool(process())
+    with pytest.raises(ToolFailed):
+        refund(order)
+
+    def overtaken(*asked):
+        monkeypatch.undo()
+        stale = act(*asked)
+        with pytest.raises(KeyboardInterrupt):
+            refund(order)
+        return stale
+
+    monkeypatch.setattr(acts.ActLog, "act", overtaken)
+    assert (held(refund, order).decision["reason_code"], len(bank.calls)) == ("OUTCOME_UNKNOWN", 2)
 
 
 @pytest.mark.parametrize(

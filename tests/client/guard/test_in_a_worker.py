@@ -1,9 +1,12 @@
 """A guarded tool beside a worker that has it, or lacks it."""
 
+from decimal import Decimal
+
 import pytest
 
-from mendgate import Client
-from tests.client.guard.bank import LOST, Bank, held, refused
+from mendgate import Client, ToolFailed
+from tests.client.guard.bank import LOST, Bank, held, records, refused
+from tests.support.commands import eventually
 from tests.support.commands import mendgate as command
 from tests.support.stack import Stack
 
@@ -54,3 +57,31 @@ def test_a_worker_that_lacks_the_tool_leaves_the_retry_to_the_guard(mendgate_cli
     behind = mendgate_client.report_call("search", "timed out", idempotent=True, key=name)
     assert behind.outcome().status == "repaired"
     assert refund(order).id == "re_2"
+
+
+BUSY_AFTER_ITS_CHARGE = """
+import httpx, mendgate
+@mendgate.Client().tool(key=["order_id"])
+def refund(order_id, amount):
+    return httpx.Response(429)
+repair = lambda task: refund(**task.arguments)
+"""
+
+
+@pytest.mark.slow
+def test_a_rejection_after_a_workers_unknown_call_does_not_free_the_key(bootstrap, tmp_path, order):
+    with Stack(bootstrap, tmp_path) as stack, Client(bootstrap, prefix=stack.prefix) as client:
+        stack.apply(1).configure('repairer = "tools_:repair"')
+        (tmp_path / "tools_.py").write_text(BUSY_AFTER_ITS_CHARGE)
+        stack.worker()
+        bank = Bank(refused(403))
+        refund = bank.tool(client)
+        name = held(refund, order).ticket.id
+        stack.command("review", "retry", name)
+        _, again = eventually(lambda: (both := records(stack, "human-review", name))[1:] and both)
+        assert again["decision"]["reason_code"] == "OUTCOME_UNKNOWN"
+        stack.command("review", "reject", name)
+        with pytest.raises(ToolFailed, match="rejected"):
+            refund(order)
+        assert "may have acted" in str(held(refund, order, Decimal(5)))
+        assert len(bank.calls) == 1

@@ -33,20 +33,27 @@ def causes(error: BaseException) -> Iterator[BaseException]:
 
 def jsonable(value: Any) -> Json:
     """Models become objects. What is no JSON stays so, and is refused when it is written."""
+    try:
+        return _converted(value)
+    except (ValueError, RecursionError):  # A model that cannot be dumped, or a cycle.
+        return ...
+
+
+def _converted(value: Any) -> Json:
     if type(value) is str:
         return value
     if isinstance(value, BaseModel):
-        dumped = jsonable(value.model_dump(warnings=False))
+        dumped = _converted(value.model_dump(warnings=False))
         sound = all(leaf is not ... for _, leaf in leaves(dumped))
         return value.model_dump(mode="json", by_alias=True, warnings=False) if sound else ...
     if is_dataclass(value) and not isinstance(value, type):
-        return {field.name: jsonable(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: _converted(getattr(value, field.name)) for field in fields(value)}
     if hasattr(value, "to_dict") and is_a(value, "stripe.StripeObject"):
-        return jsonable(value.to_dict())
+        return _converted(value.to_dict())
     if isinstance(value, dict):
-        return {str(k) if type(k) is int else k: jsonable(item) for k, item in value.items()}
+        return {str(k) if type(k) is int else k: _converted(item) for k, item in value.items()}
     if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
+        return [_converted(item) for item in value]
     # The writer would turn NaN into null.
     return ... if isinstance(value, float) and not math.isfinite(value) else value
 

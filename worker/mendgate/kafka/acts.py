@@ -47,6 +47,11 @@ class Act(NamedTuple):
     until: float | None
     """When it is forgotten, if it is settled."""
 
+    @property
+    def is_answered(self) -> bool:
+        """No turn has begun since the answer that says where it stands."""
+        return self.answered == self.at
+
     def is_over(self, now: float) -> bool:
         return self.until is not None and self.until < now
 

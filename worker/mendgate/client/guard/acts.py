@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, cast
 
-from mendgate.client.guard.calling import NOT_MADE, Calling
+from mendgate.client.guard.calling import Calling
 from mendgate.client.guard.driving import Driver, Standing
 from mendgate.client.guard.held import records_of
 from mendgate.gate.copies import copy_names
@@ -70,7 +70,8 @@ class Acting:
                 found = self._open(name, act, instead)
             elif has_arguments(act.id, calling.arguments):
                 # A refusal that came while this caller waited is its answer too.
-                found = self._go_on(name, act, is_news=seen not in (None, act.at))
+                is_news = act.is_answered and seen not in (None, act.at)
+                found = self._go_on(name, act, is_news=is_news)
             elif self._had_no_effect(act):
                 found = self._open(name, act, instead)
             else:
@@ -85,15 +86,15 @@ class Acting:
         document = first_failure(calling, failure_id, {})
         failure = cast(ToolFailure, validate(document))
         with self._turn(name, failure_id, last, copy_names(failure_id, failure, 0)) as answer:
-            if answer is None:
+            if answer is None or is_late(started):
                 return None
+            calling.check()
             key = key_for(failure_id, failure, calling.arguments)
-            entry = (
-                NOT_MADE if is_late(started) else instead or calling.call(calling.arguments, key)
-            )
-            if entry is not NOT_MADE:
-                del answer["until"]
-                answer |= self.claims.answer_for(answer["token"], document, entry)
+            # Whatever is raised from here on, the act is remembered, and its outcome is unknown.
+            answer["refused"] = False
+            del answer["until"]
+            entry = instead or calling.call(calling.arguments, key)
+            answer |= self.claims.answer_for(answer["token"], document, entry)
             if "result" in answer["attempt"]:
                 answer["until"] = self._until()
         return entry if calling.results else None
@@ -163,7 +164,7 @@ class Acting:
             why = f"{decided['by']} has rejected this call, so do not make it again."
             said = {"repair_instructions": f"{why} {decided['note'] or ''}".strip()}
             result: Any = {"id": decided["id"], "decision": said}
-            no_effect = standing["no_effect"]
+            no_effect = self._still_no_effect(standing)
             return Standing(ending="rejected", result=result, no_effect=no_effect, resolved=when)
         if repaired := sent(Route.REPAIRED):
             return Standing(ending="done", result=repaired[0], no_effect=False, resolved=when)
@@ -176,16 +177,21 @@ class Acting:
         return standing
 
     def _had_no_effect(self, act: Act) -> bool:
-        """And never will have: an act that is held is cancelled, so no person can retry it."""
+        """And never will have: it is cancelled if a person or a frozen guard could still call."""
         standing: Any = self.log.standing(act) or {}
-        if "ending" not in standing or not standing["no_effect"]:
+        if "ending" not in standing or not self._still_no_effect(standing):
             return False
-        if standing["ending"] == "rejected":
-            return True
-        if standing["ending"] == "held" and not cancel_calls(self.cluster, act.id):
-            return False
-        failure = cast(ToolFailure, validate(standing["result"]["failure"]))
-        return self.log.holder(copy_names(act.id, failure, last_claimed(failure)[0] + 1)) is None
+        may_go_on = standing["ending"] == "held" or not act.is_answered
+        return not may_go_on or cancel_calls(self.cluster, act.id)
+
+    def _still_no_effect(self, standing: Standing) -> bool:
+        """A worker, or a guard that has lost its turn, may have claimed a call since."""
+        result = standing["result"]
+        if not standing["no_effect"] or standing["ending"] == "rejected":
+            return standing["no_effect"]
+        failure = cast(ToolFailure, validate(result["failure"] or {}))
+        next_call = copy_names(result["id"], failure, last_claimed(failure)[0] + 1)
+        return self.log.holder(next_call) is None
 
     def _conflict(self, act: Act) -> Standing | Entry:
         """An act of its own, which starts out held. A person can still have it called."""

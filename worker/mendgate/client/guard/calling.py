@@ -117,13 +117,14 @@ class Calling:
     def in_a_repairer(self) -> Any:
         """The worker has claimed this call, and records what comes of it."""
         try:
-            return self._run_with(self.arguments)
+            returned = self._run_with(self.arguments)
         except Exception as error:
             if self._may_prove_refusal(error):
                 raise
-            said = read_tool_error(error)
-            status = said.get("status")
-            raise AttemptError(said["error_message"], status=status, effect="unknown") from error
+            raise _in_doubt(error) from error
+        if is_failure(returned) and not self._may_prove_refusal(returned):
+            raise _in_doubt(returned)
+        return returned
 
     def _run_with(self, recorded: dict[str, Json]) -> Any:
         typed = {name: self.tool.typed(name, value) for name, value in recorded.items()}
@@ -141,3 +142,8 @@ class Calling:
         raised = next(causes(error)) if isinstance(error, BaseException) else None
         vouched = isinstance(raised, AttemptError) and raised.effect == "none"
         return vouched or self.tool.one_request or self.tool.idempotent
+
+
+def _in_doubt(error: Any) -> AttemptError:
+    said = read_tool_error(error)
+    return AttemptError(said["error_message"], status=said.get("status"), effect="unknown")
