@@ -80,7 +80,7 @@ def test_a_cap_on_records_is_used_by_apply_and_by_the_worker(stack):
         ("Not allowed.", 2 << 20),
     ],
 )
-def test_apply_finds_the_cap_of_a_cluster_that_refuses_more(stack, said, cap):
+def test_apply_finds_the_cap_of_a_cluster_that_refuses_more(stack, monkeypatch, said, cap):
     cluster = Cluster(stack.settings(1))
     admin = cluster.admin
 
@@ -96,7 +96,7 @@ def test_apply_finds_the_cap_of_a_cluster_that_refuses_more(stack, said, cap):
             made = admin.create_topics(fit, **options) if fit else {}
             return {topic.topic: refused for topic in topics} | made
 
-    cluster.admin = WithAPolicy()
+    monkeypatch.setattr(Cluster, "admin", WithAPolicy())
     apply_topics(cluster)
     assert sizes(cluster) == (min(4 << 20, cap), cap)
 
