@@ -101,20 +101,21 @@ def test_an_action_is_bound_to_the_record_that_was_read(desk):
 
 
 @pytest.mark.slow
-def test_disputed_readings_need_an_edit(desk):
+def test_a_reviewer_chooses_between_disputed_readings(desk):
     stack, client = desk
-    hold(stack, disputed("e"))
+    hold(stack, disputed("e"), disputed("first"))
     review = client.review("e")
 
     assert (review.disputed, review.evidence["/total"]["second_reading"]) == (["/total"], "5359.50")
-    with pytest.raises(RefusedError, match=r"differ at /total.*edit\(\)"):
-        review.approve(by="ana")
     with pytest.raises(RefusedError) as refused:
         review.edit(review.draft(), by="ana")
     assert refused.value.errors == [{"path": "/total", "message": "is not filled in"}]
     review.edit(review.draft() | {"total": Decimal("5359.50")}, by="ana")
     (outcome,) = client.outcomes(id="e")
     assert (outcome.by, outcome.value) == ("ana", KNOWN | {"total": Decimal("5359.50")})
+    client.review("first").approve(by="bo")
+    (outcome,) = client.outcomes(id="first")
+    assert (outcome.by, outcome.value) == ("bo", KNOWN | {"total": Decimal("3746.25")})
 
 
 @pytest.mark.slow

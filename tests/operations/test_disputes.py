@@ -31,7 +31,7 @@ ENDED = output(
 
 @pytest.mark.parametrize("policy", [{}, {"mask": ["total", "names"]}])
 @pytest.mark.parametrize("failure", [disputed("bill"), UNREAD, ENDED])
-def test_neither_approval_nor_an_untouched_draft_sends_the_first_reading(failure, policy):
+def test_neither_bulk_approval_nor_an_untouched_draft_sends_the_first_reading(failure, policy):
     record = held(failure, **policy)
 
     with pytest.raises(RefusedError, match=r"Two readings differ at /(total|names)"):
@@ -57,26 +57,26 @@ def test_a_person_may_choose_the_first_reading(action, how):
 
 
 @pytest.mark.parametrize(
-    ("via", "choose", "add"),
+    ("via", "add"),
     [
-        ("command", "review edit ID --set", "give --new-fields.$"),
-        ("console", "own page", 'tick "Add new fields".$'),
-        ("code", r"edit\(\)", "pass new_fields=True.$"),
+        ("command", "give --new-fields.$"),
+        ("console", 'tick "Add new fields".$'),
+        ("code", "pass new_fields=True.$"),
     ],
 )
-def test_a_refusal_names_the_way_on_from_where_the_person_is(via, choose, add):
-    with pytest.raises(RefusedError, match=choose):
-        plan(held(disputed("bill")), "approve", via=via)
+def test_a_refusal_names_the_way_on_from_where_the_person_is(via, add):
     with pytest.raises(RefusedError, match=add):
         plan(held(disputed("bill")), "edit", edited=FIRST | {"totl": 1}, via=via)
 
 
 @pytest.mark.slow
-def test_the_commands_need_the_disputed_value_itself(stack):
-    hold(stack.apply(), disputed("bill"))
+def test_the_commands_settle_a_disputed_value_only_by_itself(stack):
+    hold(stack.apply(), disputed("bill"), disputed("first"))
 
     assert "Two readings" in stack.command("review", "approve", "--yes", status=1).stderr
     stack.command("review", "edit", "bill", "--set", "/currency=EUR", status=1)
     assert stack.read("repaired") == []
     stack.command("review", "edit", "bill", "--set", "/total=5359.50")
     assert [record.json["value"]["total"] for record in stack.read("repaired")] == [5359.5]
+    stack.command("review", "approve", "first")
+    assert {record.json["value"]["total"] for record in stack.read("repaired")} == {5359.5, 3746.25}

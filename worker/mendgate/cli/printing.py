@@ -8,7 +8,7 @@ from rich.text import Text
 from mendgate.cli.results import explain
 from mendgate.cli.terminal import console, print_field, print_table, say, text
 from mendgate.gate.evidence.tables import without_markup
-from mendgate.operations.actions.approvals import approvable, disputed
+from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.restarts import sent_key
 from mendgate.operations.copies import SettledCopy
 from mendgate.operations.held import DEAD_LETTER, Held, advice
@@ -95,7 +95,7 @@ def print_held(row: Row, held: Held, action: AuditEntry | None, copy: SettledCop
     if held.mask.withholds:
         say(f"\n{_WITHHELD}", "dim")
     if not (row.resolution or copy):
-        what = None if disputed(held) else approvable(held)
+        what = approvable(held)
         verbs = f"{f'approve (the {what}), ' if what else ''}edit, retry or reject"
         verbs = "dlq redrive or discard" if row.queue == DEAD_LETTER else f"review {verbs}"
         say(f"\nSettle it with: mendgate {verbs}", "dim")

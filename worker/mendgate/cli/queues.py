@@ -77,7 +77,8 @@ def approve(
     salvage: Annotated[bool, flag("--salvage", "The salvage, and not the proposal.")] = False,
 ) -> None:
     """Publish the proposal, or after asking the salvage. Release a tool call's held decision."""
-    act_on(HUMAN_REVIEW, "approve", batch, filters, place, salvage=salvage)
+    alone = len(batch.records or ()) == 1
+    act_on(HUMAN_REVIEW, "approve", batch, filters, place, salvage=salvage, chosen=alone)
 
 
 def plain_action(

@@ -45,7 +45,7 @@ class Review(Generic[T]):
         """None too if its type refuses it, as it may a masked one."""
         self.evidence = evidence_in(self.record["supplied"])
         self.disputed = disputed(held)
-        """The paths at which two readings differ. Such a proposal needs `edit`."""
+        """The paths at which two readings differ. The proposal has the first."""
 
     def __repr__(self) -> str:
         return f"Review(id={self.id!r}, reason={self.reason!r}, state={self.state!r})"
@@ -56,7 +56,7 @@ class Review(Generic[T]):
 
     def approve(self, *, by: str, note: str | None = None, salvage: bool = False) -> None:
         """Publish the proposal, or with `salvage` the salvage. Release a call's held decision."""
-        self._act("approve", by, note, salvage=salvage)
+        self._act("approve", by, note, salvage=salvage, chosen=True)
 
     def edit(
         self,

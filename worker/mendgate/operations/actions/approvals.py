@@ -15,11 +15,11 @@ from mendgate.operations.actions.drafts import (
     faults_in,
     invalid,
 )
-from mendgate.operations.actions.request import WAYS, ActionRequest
+from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.actions.typed import put
 from mendgate.operations.held import Held
 from mendgate.records.names import Action, Reason
-from mendgate.records.result import EditEntry, ErrorEntry, Result, Supplied
+from mendgate.records.result import EditEntry, Result, Supplied
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, dumps, loads, same
 from mendgate.values.paths import ABSENT, differences, leaves, path_in, pointer, value_at
@@ -73,9 +73,7 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
         if not request.chosen and (places := disputed(held)):
             where = ", ".join(at or "the whole value" for at in places[:5])
             raise RefusedError(
-                f"Two readings differ at {where}, and neither is chosen for you. "
-                f"Compare them, then {WAYS['chosen'][request.via]}.",
-                [ErrorEntry(path=at, message="has two readings") for at in places],
+                f"Two readings differ at {where}. Compare them, and settle this record by itself."
             )
         value = result["proposal"]
         if faults := faults_in(value, schema):

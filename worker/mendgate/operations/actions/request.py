@@ -36,11 +36,6 @@ WAYS: dict[str, dict[Via, str]] = {
         "console": 'tick "Add new fields"',
         "code": "pass new_fields=True",
     },
-    "chosen": {
-        "command": "give the right one with: mendgate review edit ID --set PATH=VALUE",
-        "console": "choose one on the record's own page",
-        "code": "put the right one in its draft(), and pass that to edit()",
-    },
 }
 """How a person gets past a refusal, in the words of where they are."""
 
@@ -61,7 +56,7 @@ class ActionRequest:
     new_fields: bool = False
     """The fields that `edited` adds are meant, although nothing names them."""
     chosen: bool = False
-    """The person has picked the proposal's own value wherever two readings differ."""
+    """The person approves this record by itself, and so the first of two readings that differ."""
     via: Via = "command"
 
     def __post_init__(self) -> None:
