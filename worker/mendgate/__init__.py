@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mendgate.records.release import RELEASE
 
 if TYPE_CHECKING:
+    from mendgate.adapters.responses import Reply
     from mendgate.client.client import Client
     from mendgate.client.guard.calling import idempotency_key
     from mendgate.client.guard.held import Held, ToolFailed
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from mendgate.mending import Edit, Mended, mend
     from mendgate.operations.actions.drafts import RefusedError
     from mendgate.repairers.lookup import Lookup
-    from mendgate.repairers.task import RepairTask, Reply
+    from mendgate.repairers.task import RepairTask
     from mendgate.schema import InvalidSchemaError
     from mendgate.values.faults import Fault
     from mendgate.values.limits import TooLargeError
@@ -75,7 +76,7 @@ _HOMES = {
     "PinnedArgumentError": "errors",
     "Lookup": "repairers.lookup",
     "RepairTask": "repairers.task",
-    "Reply": "repairers.task",
+    "Reply": "adapters.responses",
     "Edit": "mending",
     "Fault": "values.faults",
     "InvalidSchemaError": "schema",

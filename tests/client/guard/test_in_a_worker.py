@@ -1,13 +1,20 @@
 """A guarded tool beside a worker that has it, or lacks it."""
 
+import time
 from decimal import Decimal
 
 import pytest
 
 from mendgate import Client, ToolFailed
+from mendgate.gate.publication import outcome_record
+from mendgate.records.claims import act_id
+from mendgate.repairers import function
+from mendgate.repairers.call_task import key_for
+from mendgate.repairers.due import read_due
 from tests.client.guard.bank import LOST, Bank, held, records, refused
 from tests.support.commands import eventually
 from tests.support.commands import mendgate as command
+from tests.support.records import call, verdict_on
 from tests.support.stack import Stack
 
 WORKER = """
@@ -85,3 +92,23 @@ def test_a_rejection_after_a_workers_unknown_call_does_not_free_the_key(bootstra
             refund(order)
         assert "may have acted" in str(held(refund, order, Decimal(5)))
         assert len(bank.calls) == 1
+
+
+@pytest.mark.parametrize("amount", [None, 5], ids=["unchanged", "corrected"])
+def test_in_a_repairer_refused_arguments_are_not_sent_and_the_key_follows_them(
+    monkeypatch, order, amount
+):
+    def repair(task):
+        task.arguments["amount"] = amount or task.arguments["amount"]
+        return refund(**task.arguments)
+
+    bank, arguments = Bank(), {"order_id": order, "amount": 50}
+    refund = bank.tool(Client())
+    monkeypatch.setattr(function, "load", lambda _: repair)
+    failure = call(tool="refund", status=422, error_message="bad amount", arguments=arguments)
+    failure["id"] = act_id("0" * 24, arguments, time.time())
+    due = read_due(outcome_record(verdict_on(failure)).value)
+    entry = function.FunctionRepairer("f", 10).attempt(due)
+    assert bank.calls == ([5] if amount else [])
+    assert bank.keys == ([entry["idempotency_key"]] if amount else [])
+    assert key_for(failure["id"], due.failure, arguments) not in bank.keys

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mendgate.repairers.task import RepairTask, Reply
+from mendgate.adapters.responses import Reply
+from mendgate.repairers.task import RepairTask
 
 LABEL = "scripted"
 

@@ -43,8 +43,7 @@ class ArgumentRepairer:
         if (pins := self.pins_if_asked(due)) is None:
             return call(due)
         terms, result = pins.terms, due.result
-        fallback = terms.fallback_model if result["attempts"] >= result["budget"] else None
-        model = fallback or terms.model or self._settings.model or ""
+        model = due.model(terms, self._settings.model)
         entry: Entry = {"model": model, "prompt_version": self._prompt.version}
         try:
             (question,) = self._decider.run([partial(_question, pins, result["attempts"])])

@@ -1,6 +1,7 @@
 """The task of a tool call: its key follows its arguments, and pinned arguments cannot change."""
 
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 
 from mendgate.adapters.foreign import jsonable
@@ -18,12 +19,12 @@ from mendgate.values.exact import Json, dumps, fingerprint, loads, same
 
 _UNCHANGED = (
     "Not tried: these arguments were refused. Set a model to correct them, or change "
-    "task.arguments before you read task.idempotency_key."
+    "task.arguments before you read task.idempotency_key or call a guarded tool."
 )
 
 
 class UnchangedArgumentsError(AttemptError):
-    """A function asked for a key, so it was about to send the arguments that were refused."""
+    """A function was about to send the arguments that were refused."""
 
 
 def key_for(failure_id: str, failure: ToolFailure, arguments: Json) -> str:
@@ -58,15 +59,15 @@ def are_at_fault(pins: Pins, arguments: Json) -> bool:
 
 class CallTask(RepairTask):
     def __init__(self, pins: Pins, **fields: Any) -> None:
-        self._call, self._pins = pins.failure, pins
+        self._call, self.pins = pins.failure, pins
         self.last_key: str | None = None
         """The key that the function read last, which is the one that it sent."""
+        self.is_claimed = not pins.terms.is_idempotent(pins.failure)
         super().__init__(tool=self._call.tool, idempotency_key="", **fields)
 
     @property
     def idempotency_key(self) -> str:
-        if are_at_fault(self._pins, arguments := _as_recorded(self._arguments)):
-            raise UnchangedArgumentsError(_UNCHANGED, effect="none")
+        arguments = self.arguments_to_send()
         self.last_key = self._chosen_key or key_for(self.id, self._call, arguments)
         return self.last_key
 
@@ -83,12 +84,22 @@ class CallTask(RepairTask):
         self._require_pins(value)
         self._arguments = watched(value, lambda: self._require_pins(self._arguments))
 
+    def arguments_to_send(self) -> Json:
+        """Raises if the tool has refused them."""
+        if are_at_fault(self.pins, arguments := _as_recorded(self._arguments)):
+            raise UnchangedArgumentsError(_UNCHANGED, effect="none")
+        return arguments
+
     def _require_pins(self, value: Any) -> None:
-        terms = self._pins.terms
-        if names := self._pins.broken_by(parsed(_as_recorded(value))):
+        terms = self.pins.terms
+        if names := self.pins.broken_by(parsed(_as_recorded(value))):
             by_policy = not set(terms.pinned).isdisjoint(names)
             way = "" if by_policy else how_to_unpin(self._call.tool, [*terms.unpinned, *names])
             raise PinnedArgumentError(f"Pinned, so not changed: {', '.join(names)}. {way}".strip())
+
+
+claimed_task = ContextVar[CallTask | None]("claimed_task", default=None)
+"""The call that the worker has claimed, and that its repairer is making in this context."""
 
 
 def _as_recorded(arguments: Any) -> Json:

@@ -12,7 +12,6 @@ None of this depends on who owns a partition, on offsets, on a record's key or o
 import time
 import uuid
 from collections.abc import Callable
-from contextvars import ContextVar, copy_context
 
 from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
@@ -22,22 +21,13 @@ from mendgate.kafka.claim_log import SILENT_SECONDS, ClaimLog
 from mendgate.records.claims import Claim, ClaimAnswer
 from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, CallOutcome, ToolFailure
 from mendgate.records.names import Category
-from mendgate.repairers.due import DueRepair, Entry, recordable
+from mendgate.repairers.due import DueRepair, Entry, fitted, not_tried
 from mendgate.values.exact import Json
 
 _ROOM_AROUND_AN_ANSWER = 2000
 
-_CANCELLED: Entry = {
-    "error_type": CANCELLED,
-    "error_message": "Not tried: the failure was cancelled.",
-    "category": Category.PERMANENT,
-}
-LATE: Entry = {
-    "error_type": "LateClaim",
-    "error_message": f"Not tried: its claim took more than {SILENT_SECONDS:g} s.",
-    "category": Category.TRANSIENT,
-    "effect": "none",
-}
+_CANCELLED = not_tried(CANCELLED, "the failure was cancelled", Category.PERMANENT)
+_LATE = not_tried("LateClaim", f"its claim took more than {SILENT_SECONDS:g} s")
 _FORGOTTEN: Entry = {
     "error_type": "OlderThanClaims",
     "error_message": "Not tried: the record is older than the claims that Kafka still has, so "
@@ -52,10 +42,6 @@ GONE: Entry = {
     "category": Category.TIMEOUT,
 }
 _OTHER_KEY = "Not tried: this id and these arguments were also reported with another key."
-
-
-claimed_call = ContextVar[DueRepair | None]("claimed_call", default=None)
-"""The attempt that is being made in this context, under a claim."""
 
 
 class Claims:
@@ -86,7 +72,7 @@ class Claims:
 
     def answer_for(self, token: str, document: dict[str, Json], entry: Entry) -> ClaimAnswer:
         """With as much of the entry as can be recorded."""
-        kept = recordable(document, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
+        kept, _ = fitted(document, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
         attempt = Attempt.model_validate(kept)
         refusals = self._policy.terms_named(None, document["tool"]).refusals
         refused = Call(attempt, attempt.arguments, "", None, refusals).refused
@@ -97,12 +83,10 @@ class Claims:
     ) -> Entry:
         failure_id, token, began = due.result["id"], uuid.uuid4().hex, time.monotonic()
         claim: Claim = {"type": "claim", "token": token, "names": names}
-        unused = self.answer_for(token, due.document, LATE | numbered)
+        unused = self.answer_for(token, due.document, _LATE | numbered)
         with self.log.claiming(failure_id, claim, unused) as holder:
             if holder and holder.token == token:
-                context = copy_context()
-                context.run(claimed_call.set, due)
-                entry = (LATE if is_late(began) else context.run(call)) | numbered
+                entry = (_LATE if is_late(began) else call()) | numbered
                 self.log.record(failure_id, self.answer_for(token, due.document, entry))
                 return entry
         return self._recorded(holder) | numbered if holder else _CANCELLED

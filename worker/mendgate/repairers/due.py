@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
+from mendgate.gate.policy import PolicyTerms
 from mendgate.records import headers
 from mendgate.records.bounds import bound_texts
 from mendgate.records.envelope import Incoming, Outgoing
@@ -35,6 +36,11 @@ class DueRepair:
         """A stored retry that does not say why it is safe was queued on weaker proof."""
         return not isinstance(self.failure, ToolFailure) or "safe_because" in self.result
 
+    def model(self, terms: PolicyTerms, usual: str | None) -> str:
+        """The last attempt goes to the fallback, if there is one."""
+        is_last = self.result["attempts"] >= self.result["budget"]
+        return (is_last and terms.fallback_model) or terms.model or usual or ""
+
 
 class Repairer(Protocol):
     def attempt(self, due: DueRepair) -> Entry: ...
@@ -56,17 +62,17 @@ def read_due(value: bytes | None) -> DueRepair | None:
     return None
 
 
+def not_tried(kind: str, why: str, category: Category = Category.TRANSIENT) -> Entry:
+    """An attempt that made no call."""
+    message = f"Not tried: {why}."
+    return {"error_type": kind, "error_message": message, "category": category, "effect": "none"}
+
+
 def make_attempt(repairer: Repairer, due: DueRepair, now: float) -> Entry:
     """A failure may have expired while it waited, and a stale call is never made."""
     expires = due.failure.expires_at
     if expires and expires.timestamp() <= now:
-        message = "Not tried: the failure expired while it waited."
-        return {
-            "error_type": "Expired",
-            "error_message": message,
-            "category": Category.TRANSIENT,
-            "effect": "none",
-        }
+        return not_tried("Expired", "the failure expired while it waited")
     return repairer.attempt(due)
 
 
@@ -83,17 +89,12 @@ def returned(record: Incoming, due: DueRepair | None, entry: Entry, limit: int) 
     return Outgoing(REPAIR, with_entry(due.document, entry, room), carried, record.key)
 
 
-def with_entry(document: dict[str, Json], entry: Entry, room: int) -> bytes | None:
-    """The failure with as much of a new entry as the gate can read and `room` bytes hold."""
-    return _fitted(document, entry, room)[1]
+def with_entry(document: Json, entry: Entry, room: int = MAX_RECORD_BYTES) -> bytes | None:
+    return fitted(document, entry, room)[1]
 
 
-def recordable(document: dict[str, Json], entry: Entry, room: int) -> Entry:
-    """The form in which `with_entry` would keep an entry."""
-    return _fitted(document, entry, room)[0]
-
-
-def _fitted(document: dict[str, Json], entry: Entry, room: int) -> tuple[Entry, bytes | None]:
+def fitted(document: dict[str, Json], entry: Entry, room: int) -> tuple[Entry, bytes | None]:
+    """As much of a new entry as the gate can read and `room` holds, and the failure with it."""
     history = document.get("history") or []
     made = sum(not (earlier.get("restart") or earlier.get("lookup")) for earlier in history)
     number = {} if "lookup" in entry else {"attempt_number": made + 1}

@@ -4,23 +4,23 @@ import copy
 from typing import Any
 
 from mendgate.adapters.foreign import jsonable
+from mendgate.adapters.responses import Reply
 from mendgate.adapters.tool_errors import is_failure, read_tool_error
 from mendgate.gate.policy import Policy
 from mendgate.records.failure import UNANSWERED, ToolFailure
 from mendgate.records.names import Category, Kind
-from mendgate.repairers.call_task import CallTask, pins_of
+from mendgate.repairers.call_task import CallTask, claimed_task, pins_of
 from mendgate.repairers.due import DueRepair, Entry
-from mendgate.repairers.task import RepairTask, Reply
-from mendgate.repairers.user_code import UserFunction, peer_name
+from mendgate.repairers.task import RepairTask, blocking, peer_name, task_fields
 from mendgate.settings.plugins import load
-from mendgate.values.exact import digest
+from mendgate.waiting import in_thread
 
 
 class FunctionRepairer:
     """An entry is built here from named fields, so the function cannot write a restart."""
 
     def __init__(self, target: str, timeout: float, policy: Policy | None = None) -> None:
-        self._function = UserFunction(load(target), f'repairer "{target}"')
+        self._function = blocking(load(target), f'repairer "{target}"')
         self._timeout, self._policy = timeout, policy or Policy()
 
     def peer_for(self, due: DueRepair) -> str:
@@ -29,7 +29,7 @@ class FunctionRepairer:
 
     def attempt(self, due: DueRepair) -> Entry:
         task, kind = _task(due, self._policy), due.failure.kind or Kind.OUTPUT
-        future = self._function.start(task)
+        future = in_thread(lambda: self._run(task))  # It can be left behind, but not stopped.
         try:
             error = future.exception(self._timeout)
         except TimeoutError:
@@ -47,28 +47,20 @@ class FunctionRepairer:
             entry |= {"idempotency_key": task.last_key} if task.last_key else {}
         return entry
 
+    def _run(self, task: RepairTask) -> Any:
+        claimed_task.set(task if isinstance(task, CallTask) and task.is_claimed else None)
+        return self._function(task)
+
 
 def _task(due: DueRepair, policy: Policy) -> RepairTask:
-    result, failure = copy.deepcopy(due.result), due.failure
-    # The failure holds its id, its history and its counter, and is the same on every delivery.
-    attempt_key = f"mendgate-{digest(due.document, 32)}"
-    fields: dict[str, Any] = {
-        "id": result["id"],
-        "kind": failure.kind or Kind.OUTPUT,
-        "attempt": result["attempts"],
-        "budget": result["budget"],
-        "attempt_key": attempt_key,
-        "instructions": due.instructions,
-        "errors": [{"path": e["path"], "message": e["message"]} for e in result["errors"]],
-        "failure": result["failure"] or {},
-    }
+    failure, fields = due.failure, task_fields(due.result, due.failure.kind)
     if isinstance(failure, ToolFailure):
         pins = pins_of(due.result, failure, policy.terms_for(failure))
-        return CallTask(pins, arguments=result.get("arguments"), **fields)
+        return CallTask(pins, arguments=copy.deepcopy(pins.arguments), **fields)
     restart, attempts = failure.round
     texts = [entry.model_response for entry in [restart, *attempts] if entry]
     latest = next((t for t in reversed(texts) if t is not None), failure.reported_output)
-    return RepairTask(idempotency_key=attempt_key, output=copy.deepcopy(latest), **fields)
+    return RepairTask(idempotency_key=fields["attempt_key"], output=copy.deepcopy(latest), **fields)
 
 
 def _succeeded(kind: str, returned: Any) -> Entry:

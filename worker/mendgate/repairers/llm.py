@@ -65,7 +65,7 @@ class LlmRepairer:
         if not any(t.model or t.fallback_model or t.second_model for t in policy.all_terms):
             return None
         terms = policy.terms_for(due.failure)
-        first, second = self._first_model(due, terms), terms.second_model
+        first, second = due.model(terms, self._settings.model), terms.second_model
         return f'model "{first}"' + (f' and model "{second}"' if second else "")
 
     def attempt(self, due: DueRepair, entry: Entry | None = None) -> Entry:
@@ -83,15 +83,11 @@ class LlmRepairer:
             return {"error_type": error.reason, "error_message": f"In the repairer: {error}"}
         return attempt.entry
 
-    def _first_model(self, due: DueRepair, terms: PolicyTerms) -> str:
-        fallback = terms.fallback_model if due.result["attempts"] >= due.result["budget"] else None
-        return fallback or terms.model or self._settings.model or ""
-
     def _first_reading(self, attempt: _Attempt) -> bool:
         """False if it gave no whole reply."""
         entry, prompt = attempt.entry, self._repair_prompt
         question = attempt.take(Steps.first_question)
-        entry["model"] = self._first_model(attempt.due, attempt.terms)
+        entry["model"] = attempt.due.model(attempt.terms, self._settings.model)
         entry["prompt_version"] = prompt.version
         entry["recovery_prompt_used"] = f"{prompt.text}\n\n{question.text}"
         try:

@@ -1,9 +1,8 @@
 """Ask a tool's `lookup` whether a call whose outcome is unknown took effect."""
 
 import copy
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from mendgate.adapters.foreign import jsonable, writable
@@ -14,11 +13,10 @@ from mendgate.gate.tools.calls import read_calls
 from mendgate.records.failure import Finding, ToolFailure
 from mendgate.repairers.call_task import key_for
 from mendgate.repairers.due import Entry
-from mendgate.repairers.task import RepairTask
-from mendgate.repairers.user_code import UserFunction
+from mendgate.repairers.task import RepairTask, TaskFunction, blocking, task_fields
 from mendgate.settings.plugins import load
-from mendgate.values.exact import digest
 from mendgate.values.text import shorten
+from mendgate.waiting import in_thread
 
 
 @dataclass(frozen=True)
@@ -47,17 +45,16 @@ class Lookup:
 class Lookups:
     def __init__(self, policy: Policy, timeout: float) -> None:
         """Raises MendgateError."""
-        self._functions = {t: UserFunction(load(t), f'lookup "{t}"') for t in policy.lookups}
+        self._functions = {t: blocking(load(t), f'lookup "{t}"') for t in policy.lookups}
         self._timeout = timeout
 
     def ask(self, decided: Decided) -> Entry:
-        function = self._functions[decided.subject.terms.lookup or ""]
-        return look_up(function.start, decided, self._timeout)
+        return look_up(self._functions[decided.subject.terms.lookup or ""], decided, self._timeout)
 
 
-def look_up(start: Callable[[RepairTask], Future[Any]], decided: Decided, timeout: float) -> Entry:
+def look_up(function: TaskFunction, decided: Decided, timeout: float) -> Entry:
     """The entry for the history. Whatever goes wrong, it says that it cannot tell."""
-    future = start(_task(decided))
+    future = in_thread(partial(function, _task(decided)))
     try:
         error = future.exception(timeout)
     except TimeoutError:
@@ -80,19 +77,8 @@ def _cannot_tell(why: str) -> Entry:
 
 
 def _task(decided: Decided) -> RepairTask:
-    result, failure = copy.deepcopy(decided.result), decided.subject.failure
+    result, failure = decided.result, decided.subject.failure
     assert isinstance(failure, ToolFailure)
-    arguments = read_calls(failure, None)[1][-1].parsed_arguments
-    return RepairTask(
-        id=result["id"],
-        kind=failure.kind,
-        attempt=result["attempts"],
-        budget=result["budget"],
-        idempotency_key=key_for(result["id"], failure, arguments),
-        attempt_key=f"mendgate-{digest(result['failure'], 32)}",
-        instructions="",
-        errors=[],
-        failure=result["failure"] or {},
-        tool=failure.tool,
-        arguments=copy.deepcopy(arguments),
-    )
+    arguments = copy.deepcopy(read_calls(failure, None)[1][-1].parsed_arguments)
+    key, fields = key_for(result["id"], failure, arguments), task_fields(result, failure.kind)
+    return RepairTask(idempotency_key=key, tool=failure.tool, arguments=arguments, **fields)

@@ -11,7 +11,7 @@ from mendgate.gate.evidence.answer import NOT_IN_SOURCE, Answer
 from mendgate.gate.evidence.source import FailureSource
 from mendgate.llm.chat import ChatRequest, chat_messages
 from mendgate.records.prompt import text_of
-from mendgate.repairers.excerpt import Excerpt, UnfollowedError
+from mendgate.repairers.excerpt import UnfollowedError, self_contained
 from mendgate.repairers.pieces import Progress
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, digest, dumps
@@ -75,7 +75,6 @@ def question(
 
 def reply_schema(schema: Schema, fields: list[Path]) -> Json:
     """Of these fields. None where the schema has no one shape for them."""
-    excerpt = Excerpt(schema)
 
     def of_object(path: Path) -> Json:
         declared, properties = _declared(schema, path), {}
@@ -83,13 +82,13 @@ def reply_schema(schema: Schema, fields: list[Path]) -> Json:
         for place in dict.fromkeys(inside):
             if place[-1] not in declared:
                 raise UnfollowedError
-            own = excerpt.copy(declared[place[-1]]) if place in fields else of_object(place)
+            own = declared[place[-1]] if place in fields else of_object(place)
             properties[place[-1]] = {"anyOf": [own, {"const": NOT_IN_SOURCE}]}
         closed = {"required": list(properties), "additionalProperties": False}
         return {"type": "object", "properties": properties, **closed}
 
     try:
-        return of_object(()) | excerpt.definitions() if _declared(schema, ()) else None
+        return self_contained(of_object(()), schema) if _declared(schema, ()) else None
     except UnfollowedError:
         return None
 

@@ -11,22 +11,16 @@ from mendgate.adapters.tool_errors import is_failure, read_tool_error
 from mendgate.client.guard.held import ToolFailed
 from mendgate.client.guard.tool import Tool
 from mendgate.errors import AttemptError, MendgateError, StoppedError
-from mendgate.records.failure import UNANSWERED, ToolFailure
+from mendgate.records.claims import began
+from mendgate.records.failure import UNANSWERED
 from mendgate.records.names import Category
-from mendgate.repairers.call_task import key_for
-from mendgate.repairers.claimed import claimed_call
-from mendgate.repairers.due import DueRepair, Entry
+from mendgate.repairers.call_task import CallTask, claimed_task
+from mendgate.repairers.due import Entry, not_tried
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import ABSENT
 from mendgate.waiting import Stop
 
 FOR_THE_AGENT = "ToolFailed"
-NOT_MADE: Entry = {
-    "error_type": "NotTried",
-    "error_message": "Not tried: its caller had stopped waiting.",
-    "category": Category.TRANSIENT,
-    "effect": "none",
-}
 _INTERRUPTED: Entry = {
     "error_type": UNANSWERED,
     "error_message": "The call was cancelled or interrupted while it ran.",
@@ -34,22 +28,16 @@ _INTERRUPTED: Entry = {
 }
 
 
-@dataclass
-class _Key:
-    text: str
-    was_read: bool = False
-
-
-_key = ContextVar[_Key | None]("idempotency_key", default=None)
+_running = ContextVar["Calling | None"]("running_call", default=None)
 
 
 def idempotency_key() -> str:
     """Inside a guarded function: the key to send with its request, the same for every attempt."""
-    if key := _key.get():
-        key.was_read = True
-        return key.text
-    if (due := claimed_call.get()) and isinstance(due.failure, ToolFailure):
-        return key_for(due.result["id"], due.failure, due.result.get("arguments"))
+    if calling := _running.get():
+        calling.has_read_key = True
+        return calling.key
+    if task := claimed_task.get():
+        return task.idempotency_key
     raise MendgateError("idempotency_key() works only inside a function under @client.tool.")
 
 
@@ -64,6 +52,8 @@ class Calling:
     """What the last call raised."""
     results: list[Any] = field(default_factory=list)
     """What it returned, if it worked."""
+    key: str = ""
+    has_read_key: bool = False
     _interruption: BaseException | None = None
 
     def __post_init__(self) -> None:
@@ -76,48 +66,41 @@ class Calling:
             raise self._interruption
         self.stop.check()
 
-    def call(self, arguments: Json, key_text: str) -> Entry:
+    def call(self, arguments: Json, key: str) -> Entry:
         """It raises nothing, so that whatever happens is recorded. `check` comes after that."""
-        key = _Key(key_text)
         try:
             self.check()
         except StoppedError:
-            return NOT_MADE
-        reset = _key.set(key)
+            return not_tried("NotTried", "its caller had stopped waiting")
+        # The caller's own objects are passed on, except where a person has edited the arguments.
+        edited = {n: v for n, v in arguments.items() if not same(v, self.arguments.get(n, ABSENT))}
+        self.key, self.has_read_key, reset = key, False, _running.set(self)
         try:
-            returned = self._run(arguments)
+            returned = self._run(edited)
         except BaseException as error:
             if isinstance(error, StoppedError) or not isinstance(error, Exception):
                 self._interruption = error
                 return _INTERRUPTED
             self.error = error
-            return self._met(error, key)
+            return self._met(error)
         finally:
-            _key.reset(reset)
+            _running.reset(reset)
         if is_failure(returned):
-            return self._met(returned, key)
+            return self._met(returned)
         self.results.append(returned)
         return self.tool.recorded(returned)
 
-    def _run(self, arguments: Json) -> Any:
-        """With the caller's own objects, except where a person has edited the arguments."""
-        return self._run_with(
-            {
-                name: value
-                for name, value in arguments.items()
-                if not same(value, self.arguments.get(name, ABSENT))
-            }
-        )
+    def is_for(self, task: CallTask) -> bool:
+        if not (began(task.id) and task.tool == self.tool.name):
+            return False
+        claimed = task.pins.arguments or {}  # With another key it is an act of its own.
+        return all(same(self.arguments[name], claimed.get(name)) for name in self.tool.key)
 
-    def is_for(self, due: DueRepair) -> bool:
-        theirs = due.result.get("arguments") or {}
-        keys_agree = all(same(self.arguments[name], theirs.get(name)) for name in self.tool.key)
-        return due.failure.name == self.tool.name and keys_agree
-
-    def in_a_repairer(self) -> Any:
+    def in_a_repairer(self, task: CallTask) -> Any:
         """The worker has claimed this call, and records what comes of it."""
+        task.arguments_to_send()
         try:
-            returned = self._run_with(self.arguments)
+            returned = self._run(self.arguments)
         except Exception as error:
             if self._may_prove_refusal(error):
                 raise
@@ -126,13 +109,16 @@ class Calling:
             raise _in_doubt(returned)
         return returned
 
-    def _run_with(self, recorded: dict[str, Json]) -> Any:
+    def awaited(self, returned: Any) -> Any:
+        return self.stop.awaited(returned, self.loop)
+
+    def _run(self, recorded: dict[str, Json]) -> Any:
         typed = {name: self.tool.typed(name, value) for name, value in recorded.items()}
         bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | typed)
-        return self.stop.awaited(self.tool.function(*bound.args, **bound.kwargs), self.loop)
+        return self.awaited(self.tool.function(*bound.args, **bound.kwargs))
 
-    def _met(self, error: Any, key: _Key) -> Entry:
-        entry = read_tool_error(error, sent_key=key.was_read)
+    def _met(self, error: Any) -> Entry:
+        entry = read_tool_error(error, sent_key=self.has_read_key)
         if isinstance(error, ToolFailed):
             entry |= {"error_type": FOR_THE_AGENT, "category": Category.PERMANENT, "effect": "none"}
         return entry if self._may_prove_refusal(error) else entry | {"effect": "unknown"}

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NotRequired, cast
+from typing import Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -20,12 +19,10 @@ from mendgate.gate.tools.ways_back import ways_back
 from mendgate.records.envelope import Incoming
 from mendgate.records.failure import CANCELLED, PINNED, UNRECORDABLE, ToolFailure
 from mendgate.records.names import Action, Category, Reason, Route
-from mendgate.records.reading import MAX_RECORD_BYTES, validate
+from mendgate.records.reading import validate
 from mendgate.records.result import Result, ToolDecision
 from mendgate.repairers.due import DueRepair, Entry, with_entry
 from mendgate.repairers.lookup import look_up
-from mendgate.repairers.task import RepairTask
-from mendgate.waiting import in_thread
 
 AGENT_RULE = "agent"
 
@@ -62,7 +59,7 @@ class Driver:
             self.calling.check()
             decided, case = self._decide(value)
             if case and case.unsafe_to_repeat and (entry := self._looked_up(decided, case)):
-                value = with_entry(decided.subject.document or {}, entry, MAX_RECORD_BYTES)
+                value = with_entry(decided.subject.document, entry)
                 continue
             if case and _is_for_the_agent(case) and not self.is_awaited:
                 self.publish(decided := _to_the_agent(decided), False)
@@ -90,18 +87,14 @@ class Driver:
     def _attempted(self, retry: Result, entry: Entry | None = None) -> bytes | None:
         document = retry["failure"] or {}
         entry = entry or self.attempt(DueRepair(retry, document, validate(document)))
-        return with_entry(document, entry, MAX_RECORD_BYTES)
+        return with_entry(document, entry)
 
     def _looked_up(self, decided: Decided, case: CallCase) -> Entry | None:
         """Each call is looked up once. An async lookup runs on the caller's loop."""
         calling, lookup = self.calling, self.calling.tool.lookup
         if lookup is None or case.succeeded or case.latest.lookup:
             return None
-
-        def start(task: RepairTask) -> Future[Any]:
-            return in_thread(lambda: calling.stop.awaited(lookup(task), calling.loop))
-
-        return look_up(start, decided, self.lookup_timeout)
+        return look_up(lambda task: calling.awaited(lookup(task)), decided, self.lookup_timeout)
 
     def _ended(self, decided: Decided, case: CallCase | None) -> Standing:
         result = decided.result

@@ -10,6 +10,8 @@ from concurrent.futures import wait
 from functools import cached_property, partial, wraps
 from typing import Any
 
+from cachetools import LRUCache
+
 from mendgate.client.guard.acts import Acting, first_failure
 from mendgate.client.guard.calling import Calling
 from mendgate.client.guard.driving import Driver, Standing
@@ -22,11 +24,11 @@ from mendgate.gate.publication import Publisher
 from mendgate.kafka.acts import ActLog
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.confirmed import ConfirmedWriter
-from mendgate.records.claims import act_id, began
+from mendgate.records.claims import act_id
 from mendgate.records.failure import ToolFailure
 from mendgate.records.topology import ACTS, CLAIMS, written_by
-from mendgate.repairers.call_task import key_for
-from mendgate.repairers.claimed import Claims, claimed_call
+from mendgate.repairers.call_task import claimed_task, key_for
+from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.values.exact import dumps, fingerprint
 from mendgate.waiting import PerProcess, in_thread
@@ -43,8 +45,8 @@ class Guard:
         self.cluster, self.policy = cluster, cluster.settings.policy
         self._log = PerProcess(lambda: ActLog(cluster, timeout).__enter__())
         self._writer, self._lock = ConfirmedWriter(cluster, timeout), threading.Lock()
-        self._failures: dict[str, tuple[float, Standing]] = {}
-        """The idempotent acts that failed last, the oldest first, and when each is forgotten."""
+        self._failures = LRUCache[str, tuple[float, Standing]](_FAILURES_KEPT)
+        """The idempotent acts that failed last, and when each is forgotten."""
 
     def wrap(self, tool: Tool) -> Callable[..., Any]:
         @wraps(tool.function)
@@ -68,11 +70,10 @@ class Guard:
             log.__exit__()
 
     def _use(self, calling: Calling) -> Any:
-        tool, due = calling.tool, claimed_call.get()
-        if due and began(due.result["id"]) and calling.is_for(due):
-            return calling.in_a_repairer()
+        if (task := claimed_task.get()) and calling.is_for(task):
+            return calling.in_a_repairer(task)
         try:
-            found = self._unclaimed(calling) if tool.idempotent else self._claimed(calling)
+            found = self._unclaimed(calling) if calling.tool.idempotent else self._claimed(calling)
         except (MendgateError, StoppedError) as error:
             calling.check()
             if not calling.results:
@@ -113,11 +114,9 @@ class Guard:
         else:
             failure_id = act_id(act, calling.arguments, time.time())
             standing = driver.drive(dumps(first_failure(calling, failure_id, entry)))
-        with self._lock:
-            if standing["ending"] != "done":
+        if standing["ending"] != "done":
+            with self._lock:
                 self._failures[act + name] = (time.time() + calling.tool.remember, standing)
-            if len(self._failures) > _FAILURES_KEPT:
-                del self._failures[next(iter(self._failures))]
         return standing
 
     def _answer(self, calling: Calling, found: Any) -> Any:

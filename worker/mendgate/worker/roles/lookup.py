@@ -13,10 +13,10 @@ from mendgate.gate.decide import describe_bug
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import UnusableError
-from mendgate.records.reading import MAX_RECORD_BYTES, parse
+from mendgate.records.reading import parse
 from mendgate.repairers.due import with_entry
 from mendgate.repairers.lookup import Lookups
-from mendgate.repairers.user_code import peer_name
+from mendgate.repairers.task import peer_name
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished
 from mendgate.worker.roles.pooled import PooledRole
@@ -44,7 +44,7 @@ class LookupRole(PooledRole):
                 entry = self._lookups.ask(decided)
             except Exception as error:
                 entry = {"lookup": "cannot_tell", "error_message": describe_bug(error)}
-            value = with_entry(decided.subject.document or {}, entry, MAX_RECORD_BYTES)
+            value = with_entry(decided.subject.document, entry)
             decided = self._decider.decide(replace(record, value=value)) if value else decided
             decided.subject.record = record  # The audit names the bytes that were on `repair`.
         return replace(self._decider.outcome(decided), answered="error_message" not in entry)
