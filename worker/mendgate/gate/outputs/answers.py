@@ -1,6 +1,7 @@
 """Each answer that a failure has had since its latest restart, as mending reads it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mendgate.gate.evidence.answer import Answer
@@ -25,7 +26,16 @@ class Reader:
 
     def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms) -> None:
         self._failure, self._schema, self._terms = failure, schema, terms
-        self._lessons = _lessons(failure, terms)
+        # No bound method: that would make a cycle, and each record would wait for the collector.
+        self._mend = partial(
+            mend,
+            schema=schema,
+            context=failure.context,
+            name=failure.name,
+            tool=failure.tool,
+            lessons=_lessons(failure, terms),
+            doubt_is_fault=False,
+        )
         self.reported = ProducerErrors(failure, schema, self._mend)
         self.first = self._read(failure.output, failure.finish_reason, 0)
         self.first.models = (failure.model,) if failure.model else ()
@@ -98,10 +108,10 @@ class Reader:
 
     def mend_reply(self, text: Json, finish_reason: str | None) -> Mended:
         """A reply for some of the fields, so nothing is filled in."""
-        return self._mend(text, finish_reason, fill=False)
+        return self._mend(text, finish_reason=finish_reason, context=None)
 
     def _read(self, text: Json, finish_reason: str | None, number: int) -> Answer:
-        mended = self._mend(text, finish_reason)
+        mended = self._mend(text, finish_reason=finish_reason)
         faults = mended.errors
         if self._failure.errors and mended.draft is not ABSENT:
             faults += tuple(self.reported.standing(mended))
@@ -112,18 +122,6 @@ class Reader:
             return ""
         lacks = self.source.lacks_all_of(mended.draft, mended.preamble)
         return "it may be an example, since the source has none of its values" if lacks else ""
-
-    def _mend(self, text: Json, finish_reason: str | None, *, fill: bool = True) -> Mended:
-        return mend(
-            text,
-            self._schema,
-            finish_reason=finish_reason,
-            context=self._failure.context if fill else None,
-            name=self._failure.name,
-            tool=self._failure.tool,
-            lessons=self._lessons,
-            doubt_is_fault=False,
-        )
 
 
 def _refusal(answer: Answer, where: str) -> Fault:

@@ -11,7 +11,7 @@ from mendgate.mending import Mended, Stage
 from mendgate.mending.pipeline import as_written
 from mendgate.records.failure import OutputFailure
 from mendgate.schema import Schema
-from mendgate.values.exact import Json, same
+from mendgate.values.exact import same
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import ABSENT, Path, path_in, value_at
 
@@ -19,9 +19,7 @@ _RENAMING = ("key_style", "alias")
 
 
 class ProducerErrors:
-    def __init__(
-        self, failure: OutputFailure, schema: Schema, mend: Callable[[Json, str | None], Mended]
-    ) -> None:
+    def __init__(self, failure: OutputFailure, schema: Schema, mend: Callable[..., Mended]) -> None:
         self._failure, self._schema, self._mend = failure, schema, mend
 
     def unplaced(self) -> list[str]:
@@ -86,4 +84,4 @@ class ProducerErrors:
     def _as_mended(self) -> Mended:
         attempts = self._failure.library_attempts
         last = attempts[-1] if attempts else self._failure
-        return self._mend(self._failure.reported_output, last.finish_reason)
+        return self._mend(self._failure.reported_output, finish_reason=last.finish_reason)
