@@ -86,6 +86,7 @@ class Node:
     checked: Place | None = None
     valid: bool = False
     """What the place last `checked` said. Several stages ask, one after another."""
+    _contents: tuple[set[str], list[str]] | None = None
 
     @property
     def is_gap(self) -> bool:
@@ -97,6 +98,21 @@ class Node:
             self.valid = self.whole and place.accepts(self.value)
             self.checked = place
         return self.valid
+
+    def contents(self) -> tuple[set[str], list[str]]:
+        """The keys and the strings at any depth. This is much quicker than a walk with paths."""
+        if self._contents is None:
+            keys, texts = self._contents = set(), []
+            items = [self.value]
+            for item in items:
+                if (kind := type(item)) is str:
+                    texts.append(item)
+                elif kind is dict:
+                    keys.update(item)
+                    items += item.values()
+                elif kind is list:
+                    items += item
+        return self._contents
 
     def steps(self) -> "Iterable[tuple[Step, Node]]":
         return steps_of(self.members or ())

@@ -8,7 +8,7 @@ from mendgate.mending.names import by_fold, field_names, fold
 from mendgate.mending.tree import Node, Note, steps_of
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.places import Branch, Place
-from mendgate.values.exact import Json, same
+from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
 
 
@@ -41,7 +41,10 @@ def restyled(holder: Node, branch: Branch) -> Node:
 def with_optional_keys(node: Node, schema: Schema) -> Node:
     """An open object is valid with `Discount_Pct` for `discount_pct`, but its reader would take
     the field for unset. So keys are restyled in valid values too."""
-    return _restyled_below(node, schema.root) if _has_stray_key(node.value, schema) else node
+    styles, exact = _styles(schema)
+    strays = node.contents()[0] - exact
+    is_needed = strays and any(fold(key) in styles for key in strays)
+    return _restyled_below(node, schema.root) if is_needed else node
 
 
 @kept_with
@@ -49,20 +52,6 @@ def _styles(schema: Schema) -> tuple[dict[str, list[str]], set[str]]:
     """The schema's names by what they fold to, and those that it spells in one way only."""
     styles = by_fold(tuple(field_names(schema)))
     return styles, {names[0] for names in styles.values() if len(names) == 1}
-
-
-def _has_stray_key(value: Json, schema: Schema) -> bool:
-    """Much quicker than following the schema, and nearly always false."""
-    styles, exact = _styles(schema)
-    holders = [value] if styles else []
-    keys: set[str] = set()
-    for holder in holders:
-        if type(holder) is dict:
-            keys.update(holder)
-            holders += holder.values()
-        elif type(holder) is list:
-            holders += holder
-    return any(fold(key) in styles for key in keys - exact)
 
 
 def _restyled_below(node: Node, place: Place) -> Node:

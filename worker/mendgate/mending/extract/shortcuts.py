@@ -26,7 +26,7 @@ def may_be_strict(text: str) -> bool:
 
 def from_strict(text: str, value: Json) -> Node | None:
     """An object or list that parsed as it stands."""
-    if type(value) not in (dict, list) or not within_limits(value):
+    if type(value) not in (dict, list) or not within_limits(text, value):
         return None
     if "[" in text and has_grouped_list(text):
         return None

@@ -13,7 +13,7 @@ from mendgate.mending.syntax.bare import THOUSANDS
 from mendgate.mending.syntax.escapes import needs_care
 from mendgate.mending.tree import Members, Node, Note, Step, steps_of
 from mendgate.values.exact import Json, loads
-from mendgate.values.limits import MAX_DEPTH, MAX_KEY_CHARS, in_range
+from mendgate.values.limits import MAX_DEPTH, MAX_KEY_CHARS, MAX_NUMBER_DIGITS, in_range
 from mendgate.values.paths import ABSENT
 
 # Only asked where a value ends. What it is, and whether it is strict, is for `loads` to say.
@@ -22,6 +22,8 @@ _scan = json.JSONDecoder(parse_float=len).scan_once  # type: ignore[attr-defined
 _TO_FIELD = re.compile(r'[\s,]*+"(?:[^"\\]++|\\.)*+"[\s:]*+')
 _TO_ITEM = re.compile(r"[\s,]*+")
 _SMALL = 2**29
+_SHAPE = bytes.maketrans(b"{E123456789", b"[e000000000")
+_WIDE = b"0" * (MAX_NUMBER_DIGITS // 4)
 
 
 def parse_strictly(text: str) -> Json:
@@ -46,11 +48,19 @@ def read_strict(text: str, start: int, end: int, depth: int = 0) -> "StrictNode 
     value = parse_strictly(stretch)
     if value is ABSENT or needs_care(stretch) or ("[" in stretch and THOUSANDS.search(stretch)):
         return None
-    return StrictNode(text, start, value) if within_limits(value, depth) else None
+    return StrictNode(text, start, value) if within_limits(stretch, value, depth) else None
 
 
-def within_limits(value: Json, depth: int = 0) -> bool:
-    """For an object or a list. The reader says which limit is broken."""
+def within_limits(text: str, value: Json, depth: int = 0) -> bool:
+    """For an object or a list, and its text. The reader says which limit is broken."""
+    if len(text) <= MAX_KEY_CHARS:  # The shape of a short text nearly always settles it.
+        shape = text.encode().translate(_SHAPE)
+        if shape.count(b"[") + depth < MAX_DEPTH and not (b"0e" in shape or _WIDE in shape):
+            return True
+    return _is_within_limits(value, depth)
+
+
+def _is_within_limits(value: Json, depth: int) -> bool:
     if type(value) is dict:
         for key in value:
             if len(key) > MAX_KEY_CHARS:
@@ -59,7 +69,7 @@ def within_limits(value: Json, depth: int = 0) -> bool:
     for item in value:
         kind = type(item)
         if kind is dict or kind is list:
-            if not within_limits(item, depth + 1):
+            if not _is_within_limits(item, depth + 1):
                 return False
         elif (kind is Decimal or (kind is int and abs(item) > _SMALL)) and not in_range(item):
             return False
@@ -74,7 +84,7 @@ class StrictNode(Node):
         self.offset = self._start = start
         self.written = ""
         self.notes = notes
-        self.flaw = self.checked = None
+        self.flaw = self.checked = self._contents = None
         self.unclosed = self.bare = self.valid = False
         self.whole = True
         self._text = text

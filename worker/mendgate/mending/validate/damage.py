@@ -1,7 +1,8 @@
 """Strings that are valid JSON and still no value: a placeholder, an echo, or damaged text."""
 
 import re
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import filterfalse, groupby
 from typing import NamedTuple
 
 from mendgate.mending.placeholders import LIKE_A_VALUE, is_meant, is_placeholder
@@ -47,30 +48,33 @@ class _Finding(NamedTuple):
 
 def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
+    keys, texts = node.contents()
     descriptions = _descriptions(schema)
+    described = {text for text in texts if _bare(text) in descriptions} if descriptions else set()
+    suspects = described.union(filterfalse(_PLAIN.fullmatch, texts))
+    if not suspects and keys.isdisjoint(_ELLIPSES):
+        return node
     found: list[_Finding] = []
-
-    def search(holder: Json, path: Path) -> None:
-        for step, item in steps_of(holder):
-            kind = type(item)
-            if step in _ELLIPSES:
-                found.append(_Finding((*path, step), "found an ellipsis for a key"))
-            elif kind is dict or kind is list:
-                search(item, (*path, step))
-            elif kind is str:
-                if descriptions and _bare(item) in descriptions:
-                    found.extend(_judged(item, (*path, step), schema, described=True))
-                elif not _PLAIN.fullmatch(item):
-                    found.extend(_judged(item, (*path, step), schema))
-
-    if type(node.value) in (dict, list):
-        search(node.value, ())
-    elif type(node.value) is str:
-        found += _judged(node.value, (), schema)
+    for path, text in _places_of(suspects, node.value, ()):
+        if text is None:
+            found.append(_Finding(path, "found an ellipsis for a key"))
+        else:
+            found += _judged(text, path, schema, described=bool(path) and text in described)
     return _with_gaps(node, found, 0) if found else node
 
 
-def _judged(text: str, path: Path, schema: Schema, *, described: bool = False) -> list[_Finding]:
+def _places_of(suspects: set[str], value: Json, path: Path) -> Iterator[tuple[Path, str | None]]:
+    """Each suspect's, and with None each key's that is an ellipsis."""
+    if type(value) is str:
+        yield path, value
+    for step, item in steps_of(value) if type(value) in (dict, list) else ():
+        if step in _ELLIPSES:
+            yield (*path, step), None
+        elif type(item) in (dict, list) or (type(item) is str and item in suspects):
+            yield from _places_of(suspects, item, (*path, step))
+
+
+def _judged(text: str, path: Path, schema: Schema, *, described: bool) -> list[_Finding]:
     keys = [step for step in path if type(step) is str]
     key = keys[-1] if keys else ""
     if is_placeholder(text, key) and not is_meant(text, schema, path):
