@@ -60,8 +60,10 @@ def held(failure, headers=(), key=b"k", catalogue=None, **policy):
     return read_held(Position(str(outcome.topic), 1, 7), record, Policy(**policy))
 
 
-def plan(record, action, *, limits=NO_LIMITS, now=NOW + 60, redrives=0, folder=None, **request):
-    planner = Planner(Publisher(limits, "v"), Settings().topics.actual)
+def plan(
+    record, action, *, limits=NO_LIMITS, now=NOW + 60, redrives=0, folder=None, key=None, **request
+):
+    planner = Planner(Publisher(limits, "v"), Settings().topics.actual, key)
     asked = ActionRequest(action, "ada", **request)
     return planner.plan(record, asked, now, "r1", redrives, None, FolderCatalogue(folder))
 

@@ -8,14 +8,28 @@ from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.deciding.decider import Decider
 from mendgate.errors import MendgateError
 from mendgate.gate.decide import decide
+from mendgate.gate.publication import Publisher
+from mendgate.operations.actions.restarts import outcome_unknown
+from mendgate.operations.held import read_held
 from mendgate.operations.reports.replay import decide_again
-from mendgate.records.envelope import Incoming
+from mendgate.records.envelope import Incoming, Position
 from mendgate.records.reading import validate
 from mendgate.records.signing import signature
 from mendgate.settings import Settings
 from mendgate.worker.supervisor import Worker
+from tests.operations.samples import held, plan
 from tests.support.commands import json_lines
-from tests.support.records import GOOD, NO_TOTAL, NOW, audit_entry, call, encode, exact, output
+from tests.support.records import (
+    GOOD,
+    NO_LIMITS,
+    NO_TOTAL,
+    NOW,
+    audit_entry,
+    call,
+    encode,
+    exact,
+    output,
+)
 
 KEY = "a secret"
 POLICY = Settings(signing_key=KEY).policy
@@ -82,6 +96,27 @@ def test_one_that_is_unsigned_altered_or_moved_is_malformed(tamper):
     verdict = decided(failure)
     assert verdict.result["decision"]["reason_code"] == "MALFORMED_RECORD"
     assert decide_again(audit_entry(verdict), DECIDER).reason == "MALFORMED_RECORD"
+
+
+@pytest.mark.parametrize("earlier_key", [None, "another key"])
+def test_a_call_that_was_held_before_the_key_changed_is_approved_and_its_result_kept(earlier_key):
+    failure = signed(earlier_key) if earlier_key else call({"restart": {"by": "ada"}}, id="p")
+    failure["history"].append({"status": 429, "error_message": "slow down"})
+    due = exact(plan(held(failure | {"risk": "HIGH"}), "approve", key=KEY).output.value)
+    due["failure"]["history"].append({"result": "paid"})
+    assert decided(due["failure"]).result["value"] == "paid"
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_a_result_that_was_dead_lettered_is_redriven_with_no_new_call(checked):
+    failure = signed("another key")
+    failure["history"].append({"result": "paid", "claim": 1})
+    outcome = Publisher(NO_LIMITS, "v").records(decided(failure))[1][0]
+    record = Incoming(outcome.value, outcome.headers, timestamp=NOW)
+    dead = read_held(Position("dead-letter", 0, 0), record, POLICY)
+    assert not outcome_unknown(dead)
+    result = decided(plan(dead, "redrive", key=KEY, checked=checked).output.value).result
+    assert (result["route"], result["value"]) == ("repaired", "paid")
 
 
 def test_the_key_is_no_part_of_the_policys_version():

@@ -7,10 +7,13 @@ import json
 import time
 from pathlib import Path
 
+import pytest
+
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.decide import decide
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.cluster import Cluster
+from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.held import read_entry, read_held
 from mendgate.operations.index.database import Database
 from mendgate.operations.index.indexing import entry_for
@@ -20,7 +23,8 @@ from mendgate.records.envelope import Incoming, Position
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import read_due
 from mendgate.settings import Settings
-from tests.support.records import exact, header_list
+from tests.operations.samples import HELD_CALL, held, plan
+from tests.support.records import encode, exact, header_list
 
 LINES = [*map(json.loads, Path(__file__).with_name("v1-claims.jsonl").read_text().splitlines())]
 POLICY = Settings(signing_key="the-samples-key", policy={"backoff": 0}).policy
@@ -49,6 +53,20 @@ def test_restarts_and_second_readings_are_decided_as_the_audit_says():
         now, entry = record.timestamp, decided[record.position.offset]
         result = decide(record, policy=POLICY, catalogue=FolderCatalogue(None), now=now).result
         assert (result["route"], result.get("value")) == (entry["route"], entry.get("value"))
+
+
+def held_without_a_reason(status):
+    """A call at HIGH risk. That gate took a bare 503 for a refusal, and wrote no `safe_because`."""
+    waiting = held(HELD_CALL)
+    result = {name: value for name, value in waiting.result.items() if name != "safe_because"}
+    result["failure"] = waiting.document | {"status": status}
+    return read_held(waiting.position, Incoming(encode(result)), POLICY)
+
+
+def test_one_approval_releases_a_held_call_if_its_refusal_is_proved():
+    assert read_due(plan(held_without_a_reason(429), "approve").output.value).is_cleared
+    with pytest.raises(RefusedError, match="Nothing proves"):
+        plan(held_without_a_reason(503), "approve")
 
 
 def test_held_records_and_claims_open_whole():

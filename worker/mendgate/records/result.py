@@ -11,6 +11,8 @@ from mendgate.values.faults import ErrorCode
 
 VERSION: Literal[1] = 1
 
+SafeBecause = Literal["idempotent", "refused", "looked_up", "restarted"]
+
 
 class OutputDecision(TypedDict):
     decision: Action
@@ -110,7 +112,7 @@ class Result(TypedDict):
     incomplete: NotRequired[dict[str, list[Any]]]
     second_reading: NotRequired[list[str]]
     arguments: NotRequired[Any]
-    safe_because: NotRequired[Literal["idempotent", "refused", "looked_up", "restarted"]]
+    safe_because: NotRequired[SafeBecause]
     retry_log: NotRequired[list[Any]]
     supplied: list[Supplied]
     edits: list[EditEntry]

@@ -9,6 +9,7 @@ import hmac
 
 from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Reason, UnusableError
+from mendgate.records.reading import validate
 from mendgate.values.exact import Json, canonical
 
 NO_SIGNING_KEY = (
@@ -35,6 +36,17 @@ def signature(key: str, failure: Failure) -> str:
     else:
         first = [failure.output]
     return hmac.new(key.encode(), canonical([failure.id, first, restarts]), "sha256").hexdigest()
+
+
+def signed(key: str, document: dict[str, Json]) -> dict[str, Json]:
+    """The failure, with a new signature on its latest restart if it has one."""
+    history = list(document.get("history") or ())
+    for place, entry in reversed([*enumerate(history)]):
+        if restart := entry.get("restart"):
+            mark = {"signature": signature(key, validate(document))}
+            history[place] = entry | {"restart": restart | mark}
+            return document | {"history": history}
+    return document
 
 
 def require_signed(key: str | None, failure: Failure) -> None:

@@ -11,6 +11,7 @@ from mendgate.gate.tools.calls import Call, read_calls
 from mendgate.gate.tools.pins import Pins
 from mendgate.mending import Mended
 from mendgate.records.failure import ToolFailure
+from mendgate.records.result import SafeBecause
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.faults import Fault, FaultKind
@@ -65,6 +66,13 @@ class CallCase:
     @property
     def unsafe_to_repeat(self) -> bool:
         return not self.terms.is_idempotent(self.failure) and self.in_doubt is not None
+
+    @property
+    def safe_because(self) -> SafeBecause:
+        """Why another call may be made, given that it may."""
+        if self.terms.is_idempotent(self.failure):
+            return "idempotent"
+        return "restarted" if self.restarted else "refused" if self.latest.refused else "looked_up"
 
     @lazy
     def drifted(self) -> list[str]:

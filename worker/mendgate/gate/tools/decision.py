@@ -62,7 +62,7 @@ def decide_call(
         if case.proposed is not None:
             edits += _changes(fields["arguments"], case.proposed)
             fields["arguments"] = case.proposed
-        fields["safe_because"], ruling.wait = _why_safe(case), case.wait
+        fields["safe_because"], ruling.wait = case.safe_because, case.wait
     return ruling
 
 
@@ -78,12 +78,6 @@ def unusable_call(failure: ToolFailure, reason: Reason, message: str) -> Ruling:
         "repair_instructions": None,
     }
     return Ruling(Action.ESCALATE, reason, message, UNUSABLE_RULE, {"decision": decision})
-
-
-def _why_safe(case: CallCase) -> str:
-    if case.terms.is_idempotent(case.failure):
-        return "idempotent"
-    return "restarted" if case.restarted else "refused" if case.latest.refused else "looked_up"
 
 
 def _preserved(failure: ToolFailure) -> PreservedContext:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, cast
 
+from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.evidence.rows import DIFFERS
 from mendgate.gate.routing import ROUTES
+from mendgate.gate.tools.case import CallCase
 from mendgate.gate.tools.results import failure_in
 from mendgate.operations.actions.drafts import (
     HOLE,
@@ -18,6 +20,7 @@ from mendgate.operations.actions.drafts import (
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.actions.typed import put
 from mendgate.operations.held import Held
+from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, Result, Supplied
 from mendgate.schema import Schema
@@ -68,7 +71,7 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
             raise RefusedError(_CONTRADICTION)
         if what == "proposal":
             return _accepted(held, result["proposal"], f"{request.by} approved the call's result.")
-        return _released(held, now)
+        return _released(held, schema, now)
     if what == "proposal" and not request.salvage:
         if not request.chosen and (places := disputed(held)):
             where = ", ".join(at or "the whole value" for at in places[:5])
@@ -123,12 +126,20 @@ def reported(held: Held, request: ActionRequest) -> Result:
     return {**result, "supplied": [Supplied(path="", source="person", by=request.by)]}
 
 
-def _released(held: Held, now: float) -> Result:
+def _released(held: Held, parameters: Schema | None, now: float) -> Result:
     """The decision as the gate made it. A REPAIR is charged now, as it was not while held."""
     result, expires = held.result, held.failure and held.failure.expires_at
     action = Action(result["decision"]["decision"])
     if expires and expires.timestamp() <= now:
         raise RefusedError(f"The call expired at {expires.isoformat()}. Reject it.")
+    if action is Action.REPAIR and "safe_because" not in result:  # It was held on weaker proof.
+        case = CallCase(cast(ToolFailure, held.failure), parameters, held.terms, NO_BUDGET, now)
+        if case.unsafe_to_repeat:
+            raise RefusedError(
+                "Nothing proves that the call had no effect. Look in the system behind the tool, "
+                "then retry the call or give its result."
+            )
+        result = {**result, "safe_because": case.safe_because}
     attempts = result["attempts"] + (action is Action.REPAIR)
     return {
         **result,

@@ -14,8 +14,10 @@ from mendgate.operations.copies import SettledCopy, identity_of
 from mendgate.operations.held import Held
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
+from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution, state_key
 from mendgate.records.result import VERSION, Result
+from mendgate.records.signing import signed
 from mendgate.records.topology import REPAIR, STATE
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
@@ -54,6 +56,9 @@ class Planner:
         result, schema_version, back = None, None, None
         if request.action in ("approve", "edit"):
             result, schema_version, request = _reviewed(held, request, now, catalogue)
+        if result and result["route"] == Route.REPAIR_RETRY and self.signing_key:
+            # It was held under another key, or none, and its result must not be dead-lettered.
+            result["failure"] = signed(self.signing_key, result["failure"] or {})
         if not result and request.action not in CLOSINGS:
             back = restarted(held, request, now, redrives, self.signing_key)
         resolution: Resolution = {

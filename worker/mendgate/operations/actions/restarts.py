@@ -17,7 +17,7 @@ from mendgate.records.failure import Failure, ToolFailure
 from mendgate.records.names import Reason, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.result import EditEntry, Result
-from mendgate.records.signing import signature
+from mendgate.records.signing import signed
 from mendgate.records.topology import REPAIR
 from mendgate.repairers.call_task import key_for
 from mendgate.values.exact import Json, dumps, same
@@ -61,20 +61,21 @@ def restarted(
         document, start = _corrected(held, request.edited, request)
         failure = _failure(document)
         audited["edits"] = [*audited["edits"], *_corrections(held, document, start)]
-    checked = _require_safe(held, failure, request, now)
+    # A restart would ask for another call, where only the result has to reach the gate.
+    has_result = request.edited is ABSENT and _awaits_gate(held)
+    checked = not has_result and _require_safe(held, failure, request, now)
     reset = {headers.ID: held.result["id"], headers.BUDGET: None, headers.ATTEMPTS: None}
     carried, value = headers.next_hop(record.headers, reset), record.value
     if document:
         action = "redrive" if request.action == "redrive" else "retry"
         restart = {"by": request.by, "action": action, "at": iso_time(now), "note": request.note}
-        history = [*(document.get("history") or ()), {"restart": restart, **start}]
+        added = [] if has_result else [{"restart": restart, **start}]
+        history = [*(document.get("history") or ()), *added]
         fresh = {name: value for name, value in document.items() if name not in _COUNTERS}
         fresh |= {"id": held.result["id"], "attempts": 0, "history": history}
-        if signing_key:
-            restart["signature"] = signature(signing_key, _failure(fresh))
-        elif request.edited is not ABSENT:
-            _failure(fresh)  # What a person wrote may have put it over a limit.
-        value = dumps(fresh)
+        if signing_key or request.edited is not ABSENT:
+            _failure(fresh)  # What was added may have put it over a limit.
+        value = dumps(signed(signing_key, fresh) if signing_key else fresh)
     return Restart(Outgoing(REPAIR, value, carried, record.key), audited, checked)
 
 
@@ -175,7 +176,7 @@ def _failure(document: dict[str, Json]) -> Failure:
 def outcome_unknown(held: Held) -> bool:
     """It is a call that must not be made twice, and may have been made once."""
     stated = held.result["decision"]["reason_code"] == Reason.OUTCOME_UNKNOWN
-    return stated or _may_have_acted(held.failure, held.terms)
+    return stated or (_may_have_acted(held.failure, held.terms) and not _awaits_gate(held))
 
 
 def sent_key(held: Held) -> Json:
@@ -190,6 +191,13 @@ def sent_key(held: Held) -> Json:
 def _latest_arguments(held: Held) -> Json:
     assert isinstance(held.failure, ToolFailure)
     return CallCase(held.failure, None, held.terms, NO_BUDGET, 0).latest.parsed_arguments
+
+
+def _awaits_gate(held: Held) -> bool:
+    """The call has a result that the gate has not judged, since it could not use the record."""
+    if not isinstance(failure := held.failure, ToolFailure) or "proposal" in held.result:
+        return False
+    return CallCase(failure, None, held.terms, NO_BUDGET, 0).succeeded
 
 
 def _may_have_acted(failure: Failure | None, terms: PolicyTerms) -> bool:
