@@ -4,26 +4,25 @@ import json
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicCollection
-from confluent_kafka.admin import AdminClient, NewTopic, ResourcePatternType, ResourceType
+from confluent_kafka.admin import AdminClient, ResourcePatternType, ResourceType
 
 from mendgate import Client, Held
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.reading import Tail
 from mendgate.settings import Settings
-from tests.deploy.files import ROOT, documents
+from tests.deploy.files import ROOT
 from tests.support.commands import eventually, json_lines
 from tests.support.kafka import skip_without_kafka
 from tests.support.records import BAD_ENUM, GOOD, NO_TOTAL, call, encode, output
 from tests.support.stack import Stack
 from tools.broker.secure import SecureNode, variables
+from tools.broker.strimzi import create_topics, rights
+from tools.broker.strimzi import users as generated_users
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("rights")]
 
 TOPOLOGY = json.loads((ROOT / "topics/topology.json").read_text())
-USERS = {
-    user["metadata"]["name"].removeprefix("mendgate-"): user["spec"]["authorization"]["acls"]
-    for user in documents("strimzi/users.yaml")
-}
+USERS = {name.removeprefix("mendgate-"): acls for name, acls in generated_users().items()}
 ROLES = {
     "guard": {"guard", "application"},
     "repairer": {"output-repairer", "tool-repairer"},
@@ -34,35 +33,16 @@ import mendgate
 repair = lambda task: "done"
 find = lambda task: mendgate.Lookup.did_not_happen()
 """
-_KINDS = {
-    "topic": ResourceType.TOPIC,
-    "group": ResourceType.GROUP,
-    "transactionalId": ResourceType.TRANSACTIONAL_ID,
-}
-_PATTERNS = {"literal": ResourcePatternType.LITERAL, "prefix": ResourcePatternType.PREFIXED}
 
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    """What Strimzi's operators would make of the files, but with one partition and one replica."""
     skip_without_kafka()
     with SecureNode(tmp_path_factory.mktemp("rights")) as node:
-        admin = AdminClient({"bootstrap.servers": node.bootstrap})
-        topics = [
-            NewTopic(spec["topicName"], 1, 1, config=spec["config"] | {"min.insync.replicas": "1"})
-            for spec in (topic["spec"] for topic in documents("strimzi/topics.yaml"))
-        ]
-        for future in admin.create_topics(topics).values():
-            future.result()
+        create_topics(node)
         for user, acls in USERS.items():
-            node.add_user(user, f"{user}-password", [right for a in acls for right in rights(a)])
+            node.add_user(user, f"{user}-password", rights(acls))
         yield node
-
-
-def rights(acl):
-    resource = acl["resource"]
-    place = (_KINDS[resource["type"]], resource["name"], _PATTERNS[resource["patternType"]])
-    return [(*place, name.replace("Configs", "_Configs").upper()) for name in acl["operations"]]
 
 
 def client(node, user, **properties):
@@ -128,7 +108,7 @@ def test_each_role_does_its_work_with_its_own_rights(node, stack, model, users):
 
 
 def test_a_worker_that_may_not_read_the_audit_does_not_guess_where_to_start(node, stack):
-    granted = [right for acl in USERS["worker"] for right in rights(acl)]
+    granted = rights(USERS["worker"])
     blind = [right for right in granted if (right[1], right[-1]) != ("repair-audit", "READ")]
     node.add_user("blind", "blind-password", blind)
     stack.admin.delete_consumer_groups(["mendgate"])["mendgate"].exception()  # If there is one.
@@ -138,7 +118,7 @@ def test_a_worker_that_may_not_read_the_audit_does_not_guess_where_to_start(node
 
 
 def test_a_worker_without_a_right_to_its_group_says_so(node, stack):
-    granted = [right for acl in USERS["worker"] for right in rights(acl)]
+    granted = rights(USERS["worker"])
     node.add_user("lone", "lone-password", [r for r in granted if r[0] != ResourceType.GROUP])
     stack.produce(call(id="lone", status=403))
     assert "Group authorization failed" in stack.drain(env=as_user(node, "lone"), status=1).stderr
@@ -163,7 +143,9 @@ def test_a_guard_does_its_work_with_its_own_rights(node, stack):
 
 def test_a_reader_needs_no_right_to_its_group(node):
     node.add_user(
-        "bare", "bare-password", [(ResourceType.TOPIC, "repair", _PATTERNS["literal"], "READ")]
+        "bare",
+        "bare-password",
+        [(ResourceType.TOPIC, "repair", ResourcePatternType.LITERAL, "READ")],
     )
     cluster = Cluster(Settings(bootstrap=node.secure, kafka=node.login("bare", "bare-password")))
     with Tail(cluster, ["repair"]) as tail:
