@@ -1,47 +1,34 @@
 """A schema made ready for use, and the cache that makes this cheap for each record."""
 
 import gc
-from collections.abc import Callable, Container
+from collections import defaultdict
+from collections.abc import Container
 from copy import copy
 from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
 from threading import RLock
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias
 
-import jsonschema_rs
 from cachetools import LRUCache, cached
 
-from mendgate.schema.dialect import (
-    InvalidSchemaError,
-    check_limits,
-    draft_of,
-    may_borrow,
-    translate,
-)
+from mendgate.schema.dialect import TOO_DEEP, InvalidSchemaError, check_limits
 from mendgate.schema.explain import MAX_FAULTS, explain
 from mendgate.schema.graph import Graph
-from mendgate.schema.places import Branch, Place, Places
+from mendgate.schema.places import Branch, Place, kept_with
 from mendgate.schema.pydantic_rules import PydanticType, as_faults, confirmed
 from mendgate.schema.pydantic_types import ALIASES
 from mendgate.schema.scalars import unusable
 from mendgate.schema.wording import clip, wanted
 from mendgate.values.exact import Json, digest, dumps, loads
 from mendgate.values.faults import Fault, FaultKind
-from mendgate.values.limits import MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH, TooLargeError
-from mendgate.values.paths import ABSENT, Path, leaves, pointer, value_at, values_under
-
-_H = TypeVar("_H")
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
+from mendgate.values.limits import MAX_SCHEMA_BYTES, TooLargeError
+from mendgate.values.paths import ABSENT, Path, leaves, value_at, values_under
 
 _CACHED_BYTES = 2 << 20
 """Of the schemas' JSON. Once compiled and used, they take up to 60 times as much."""
 _LEAST_BYTES = 2000
-_KEPT_RESULTS = 64
 _UNION_DEPTH = 6
-_KNOWN_PATHS = 64
-_TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 
 
 class Schema:
@@ -61,9 +48,8 @@ class Schema:
         self._has_unions = bool(model and _has_unions(self.document))
         self._reads_raw_input = model and (ALIASES.encode() in encoded or model.reads_raw_input())
         self.has_const = b'"const"' in encoded
-        graph = _link(self.document, encoded)
-        self.root = Places().of([graph.root])
-        self._known: dict[Path, list[Branch]] = {}
+        self.root = Place((Graph(self.document, encoded).root,), {})
+        self.kept: dict[object, dict[object, Any]] = defaultdict(dict)
 
     def errors(self, value: Json) -> list[Fault]:
         """Empty if the value is valid."""
@@ -72,7 +58,9 @@ class Schema:
                 Fault(FaultKind.INVALID, path, why, self.wanted_at(path))
                 for path, why in strays.items()
             ]
-        return self.by_model(value, explain(self.root, value))[0]
+        return self.by_model(value, [] if self.root.accepts(value) else explain(self.root, value))[
+            0
+        ]
 
     def by_model(
         self, value: Json, faults: list[Fault], unsure: Container[Path] = ()
@@ -121,27 +109,19 @@ class Schema:
         return place
 
     def wanted_at(self, path: Path) -> str:
-        if not path:
-            return wanted(self.root)
-        places = [branch.child(path[-1]) for branch in self._holders(path)]
-        if len(places) == 1:
-            return wanted(places[0])
-        phrases = dict.fromkeys(wanted(place) for place in places if place.branches)
+        phrases = dict.fromkeys(wanted(place) for place in self._places_at(path) if place.branches)
         return clip(", or ".join(phrases), 600) or "nothing"
 
+    @kept_with
     def _branches_at(self, path: Path) -> list[Branch]:
-        if not path:
-            return self.root.branches
-        if (found := self._known.get(path)) is None:
-            places = {branch.child(path[-1]): None for branch in self._holders(path)}
-            found = [branch for place in places for branch in place.branches]
-            if len(self._known) < _KNOWN_PATHS:
-                self._known[path] = found
-        return found
+        places = self._places_at(path)
+        return [branch for place in dict.fromkeys(places) for branch in place.branches]
 
-    def _holders(self, path: Path) -> list[Branch]:
+    def _places_at(self, path: Path) -> list[Place]:
+        if not path:
+            return [self.root]
         kind = "array" if isinstance(path[-1], int) else "object"
-        return [branch for branch in self._branches_at(path[:-1]) if branch.admits(kind)]
+        return [held.child(path[-1]) for held in self._branches_at(path[:-1]) if held.admits(kind)]
 
 
 SchemaSource: TypeAlias = Any
@@ -164,21 +144,6 @@ def compile_schema(source: SchemaSource) -> Schema:
     except TypeError:  # An annotation may hold a list.
         return _from_type(source)
     return _compiled(source)
-
-
-def kept_with(work: Callable[Concatenate[_H, _P], _R]) -> Callable[Concatenate[_H, _P], _R]:
-    """Keep a function's results in its first argument, a Schema or a Place, and no longer."""
-
-    def kept(holder: _H, /, *others: _P.args, **named: _P.kwargs) -> _R:
-        results, key = vars(holder).setdefault("_kept", {}), (work, others)
-        if key in results:
-            return cast(_R, results[key])
-        result = work(holder, *others, **named)
-        if len(results) < _KEPT_RESULTS:
-            results[key] = result
-        return result
-
-    return kept
 
 
 class _Cache(LRUCache[Any, Schema]):
@@ -225,27 +190,7 @@ def _has_unions(document: Json) -> bool:
 def _encode(document: Json) -> bytes:
     try:
         return dumps(document)
-    except RecursionError:
-        raise TooLargeError(_TOO_DEEP) from None
-    except TypeError as error:
-        if "Recursion" in str(error):
-            raise TooLargeError(_TOO_DEEP) from None
+    except (TypeError, RecursionError) as error:
+        if "recursion" in str(error).lower():
+            raise TooLargeError(TOO_DEEP) from None
         raise InvalidSchemaError(f"The schema is not JSON: {error}") from None
-
-
-def _link(document: Json, encoded: bytes) -> Graph:
-    draft = draft_of(document)
-    if may_borrow(encoded, draft):
-        document = loads(encoded)
-        translate(document, draft)
-    try:
-        graph = Graph(document, draft, encoded)
-        graph.root.accepts(None)  # The first use compiles it, and checks it against its draft.
-    except jsonschema_rs.ValidationError as error:
-        where = f'"#{pointer(tuple(error.instance_path))}"'
-        raise InvalidSchemaError(clip(f"At {where} in the schema: {error.message}", 300)) from None
-    except (InvalidSchemaError, TooLargeError):
-        raise
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise InvalidSchemaError(clip(f"The schema cannot be compiled: {error}", 300)) from None
-    return graph

@@ -16,6 +16,7 @@ class InvalidSchemaError(ValueError):
     """The schema cannot be used. The message names the cause."""
 
 
+TOO_DEEP = f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep"
 _DRAFTS = {
     "draft-04/": jsonschema_rs.Draft4,
     "draft-06/": jsonschema_rs.Draft6,
@@ -75,7 +76,7 @@ def draft_of(document: Json) -> int:
 def check_limits(document: Json, depth: int = 0) -> None:
     if type(document) is dict or type(document) is list:
         if depth >= MAX_SCHEMA_DEPTH:
-            raise TooLargeError(f"The schema is nested more than {MAX_SCHEMA_DEPTH} levels deep")
+            raise TooLargeError(TOO_DEEP)
         for item in document.values() if isinstance(document, dict) else document:
             if type(item) is not str:
                 check_limits(item, depth + 1)
@@ -88,18 +89,16 @@ def subschemas(schema: Json) -> Iterator[tuple[Path, Json]]:
     if not isinstance(schema, dict):
         return
     for keyword, held in schema.items():
-        found: list[tuple[Path, Json]]
         if keyword in _HOLD_BY_NAME and isinstance(held, dict):
-            found = [((keyword, name), item) for name, item in held.items()]
-        elif keyword not in _HOLD_DIRECTLY:
-            continue
-        elif isinstance(held, list):
-            found = [((keyword, index), item) for index, item in enumerate(held)]
-        else:
-            found = [((keyword,), held)]
-        for steps, item in found:
-            if type(item) is dict or type(item) is bool:
-                yield steps, item
+            yield from (((keyword, name), item) for name, item in held.items() if is_schema(item))
+        elif keyword in _HOLD_DIRECTLY and isinstance(held, list):
+            yield from (((keyword, n), item) for n, item in enumerate(held) if is_schema(item))
+        elif keyword in _HOLD_DIRECTLY and is_schema(held):
+            yield (keyword,), held
+
+
+def is_schema(value: Json) -> bool:
+    return type(value) is dict or type(value) is bool
 
 
 def may_borrow(encoded: bytes, draft: int) -> bool:

@@ -9,16 +9,15 @@ would turn into a pass.
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 import jsonschema_rs
 
-from mendgate.schema import uniqueness
 from mendgate.schema.pydantic_types import FORMATS, KEYWORD, CoreType
-from mendgate.schema.repeats import multiplies
-from mendgate.values.exact import Json
-from mendgate.values.limits import MAX_BACKTRACKING_CHARS, TooLargeError
+from mendgate.values.exact import Json, canonical
+from mendgate.values.limits import MAX_BACKTRACKING_CHARS, MAX_NESTED_REPEATS, TooLargeError
 
 Check: TypeAlias = Callable[[Json], bool]
 
@@ -36,20 +35,47 @@ _OPTIONS: dict[str, Any] = {
     "pattern_options": jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000),
 }
 _BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|>|P=|\()|\\[1-9k]|[*+?}]\+")
+_TOKEN = re.compile(
+    r"""
+      \\.                                # an escape
+    | \[\^?(?:\\.|[^\]\\])*\]           # a class: [a-z(]
+    | \{(?P<counts>[0-9]{1,9},?[0-9]{0,9})\}  # a count: {50} or {0,100}
+    | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 # The library turns whatever a custom keyword raises into a failed match, so this carries it out.
 _gave_up_on: ContextVar[str] = ContextVar("gave_up_on", default="")
 
 
 def is_costly(pattern: str) -> bool:
-    return bool(_BACKTRACKS.search(pattern)) or multiplies(pattern)
+    return bool(_BACKTRACKS.search(pattern)) or _multiplies(pattern)
+
+
+def _multiplies(pattern: str) -> bool:
+    """Counted repeats inside one another multiply the states that each character must pass through:
+    `(.{0,100}a){50}` has 5,000 copies of its dot. `.{0,5000}` does no harm."""
+    groups, last = [1], 1  # The most copies of anything in each open group, and in the last atom.
+    for token in _TOKEN.finditer(pattern) if "){" in pattern else ():
+        if token["counts"]:
+            copies = last * max(int(count or 0) for count in token["counts"].split(","))
+            if 1 < last < copies and copies > MAX_NESTED_REPEATS:
+                return True
+            last = copies
+        elif token[0] == "(":
+            groups.append(last := 1)
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+        groups[-1] = max(groups[-1], last)
+    return False
 
 
 def build(
     schema: Json, draft: int, *, guarded: bool, registry: jsonschema_rs.Registry | None = None
 ) -> Check:
     """Compile a check. `guarded` is for schemas in which some pattern is costly."""
-    keywords: dict[str, Any] = {KEYWORD: CoreType, uniqueness.KEYWORD: uniqueness.UniqueItems}
+    keywords: dict[str, Any] = {KEYWORD: CoreType, "uniqueItems": _UniqueItems}
     keywords |= {"pattern": _BoundedPattern} if guarded else {}
     validator = _VALIDATORS[draft](schema, registry=registry, keywords=keywords, **_OPTIONS)
     is_valid: Check = validator.is_valid
@@ -101,3 +127,29 @@ class _BoundedPattern:
             if error.kind.name != "pattern":
                 _gave_up_on.set(self._pattern)
             raise error
+
+
+class _UniqueItems:
+    """In linear time. The library compares wide numbers with one another in pairs."""
+
+    def __init__(self, parent_schema: Json, value: Json, schema_path: list[str | int]) -> None:
+        self._wanted = value is True
+
+    def validate(self, instance: Json) -> None:
+        if self._wanted and isinstance(instance, list):  # noqa: SIM102
+            if len(set(map(_key, instance))) < len(instance):
+                raise ValueError("has items that are the same")
+
+
+def _key(item: Json) -> str | bytes:
+    """Text, because numbers can be chosen so that their hashes collide."""
+    return item if type(item) is str else canonical(_exact(item))
+
+
+def _exact(value: Json) -> Json:
+    """The library may hand over a float, and -0 is 0."""
+    if isinstance(value, dict):
+        return {key: _exact(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_exact(item) for item in value]
+    return (Decimal(str(value)) or 0) if type(value) in (float, Decimal) else value

@@ -16,11 +16,8 @@ from mendgate.values.paths import Path
 
 MAX_FAULTS = 200
 
-_WHOLE_CONTAINER_KEYWORDS = (
-    *("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"),
-    *("enum", "const"),
-)
-_RULES = frozenset({*_WHOLE_CONTAINER_KEYWORDS, "not", "contains"})
+_OF_THE_WHOLE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
+_RULES = frozenset({*_OF_THE_WHOLE, "enum", "const", "not", "contains"})
 _BREACHES = {
     ErrorCode.WRONG_FORMAT: ("format", "pattern", KEYWORD),
     ErrorCode.OUT_OF_RANGE: (
@@ -30,12 +27,11 @@ _BREACHES = {
 }
 
 
-def explain(
-    place: Place, value: Json, unsure: Container[Path] = (), *, known_invalid: bool = False
-) -> list[Fault]:
-    """`unsure` names containers that are not whole, to which rules about the whole cannot apply."""
-    if not known_invalid and place.accepts(value):
-        return []
+def explain(place: Place, value: Json, unsure: Container[Path] = ()) -> list[Fault]:
+    """For a value that the place does not accept.
+
+    `unsure` names containers that are not whole, to which rules about the whole cannot apply.
+    """
     search = _Search(unsure)
     search.visit(place, value, ())
     return list(search.faults.values())
@@ -57,7 +53,6 @@ class _Search:
         self.add(Fault(FaultKind.INVALID, path, found, wanted(place), breach=breach))
 
     def visit(self, place: Place, value: Json, path: Path) -> None:
-        """For a value that the place does not accept."""
         if (place, path) in self.visited:
             self.found += 1
             return
@@ -103,9 +98,9 @@ class _Search:
                 self.visit(further, value, path)
 
     def visit_member(self, branch: Branch, step: str | int, item: Json, path: Path) -> None:
-        child = branch.child(step)
-        if isinstance(step, int) or (child.branches and _name_allowed(branch, step)):
-            if not branch.name_rules or not child.accepts(item):
+        child, rules = branch.child(step), branch.name_rules
+        if isinstance(step, int) or (child.branches and all(rule.accepts(step) for rule in rules)):
+            if not rules or not child.accepts(item):
                 self.visit(child, item, path)
             return
         names = [name for name in branch.declared if name != step]
@@ -130,10 +125,6 @@ def _breach(place: Place, value: Json) -> ErrorCode | None:
     return None
 
 
-def _name_allowed(branch: Branch, name: str) -> bool:
-    return not branch.name_rules or all(rule.accepts(name) for rule in branch.name_rules)
-
-
 def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:
     needed = list(branch.required)
     for part in branch.parts:
@@ -147,7 +138,7 @@ def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:
 def _broken_rule(part: Subschema, value: Json) -> str:
     if _RULES.isdisjoint(part.keywords):
         return ""
-    for keyword in _WHOLE_CONTAINER_KEYWORDS:
+    for keyword in (*_OF_THE_WHOLE, "enum", "const"):
         if keyword in part.keywords and not part.keyword_accepts(keyword, value):
             return keyword
     if (banned := part.at("not")) and banned.accepts(value):

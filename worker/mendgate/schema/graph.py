@@ -6,10 +6,12 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 
 import jsonschema_rs
 
-from mendgate.schema import engine
-from mendgate.schema.dialect import InvalidSchemaError, in_force, subschemas
-from mendgate.values.exact import Json
+from mendgate.schema import dialect, engine
+from mendgate.schema.dialect import InvalidSchemaError, is_schema, subschemas
+from mendgate.values.exact import Json, loads
+from mendgate.values.limits import TooLargeError
 from mendgate.values.paths import Path, pointer, value_at
+from mendgate.values.text import shorten
 
 # A name for the document, so that a subschema can be compiled by reference. It is never fetched.
 _ROOT = "file:///mendgate-schema"
@@ -27,7 +29,7 @@ class Subschema:
         self.graph = graph
         self.path = path
         self.base = base
-        self.keywords = in_force(source, graph.draft)
+        self.keywords = dialect.in_force(source, graph.draft)
         # zod writes an optional value as a union with {"not": {}}.
         self.forbids = source is False or self.keywords.get("not") in ({}, True)
         self.target: Subschema | None = None
@@ -36,7 +38,10 @@ class Subschema:
     def at(self, *steps: str | int) -> "Subschema | None":
         if steps[0] not in self.keywords:
             return None
-        return self.graph.find(self, steps)
+        known, path = self.graph.by_path, self.path + steps
+        if path not in known and is_schema(source := value_at(self.keywords, steps)):
+            known[path] = Subschema(self.graph, path, source, self.base)
+        return known.get(path)
 
     def each(self, keyword: str) -> "list[Subschema]":
         """The subschemas of a keyword that holds a list of them."""
@@ -72,38 +77,40 @@ class Subschema:
 
 
 class Graph:
-    def __init__(self, document: Json, draft: int, encoded: bytes) -> None:
+    def __init__(self, document: Json, encoded: bytes) -> None:
+        """Raises InvalidSchemaError."""
+        self.draft = dialect.draft_of(document)
+        if dialect.may_borrow(encoded, self.draft):
+            document = loads(encoded)
+            dialect.translate(document, self.draft)
         self.document = document
-        self.draft = draft
         self.by_path: dict[Path, Subschema] = {}
-        self._named: dict[str, Path] = {_ROOT: ()}
-        self._unlinked: list[Subschema] = []
         self.guarded = False
-        if not any(sign in encoded for sign in _NEED_A_SURVEY):
-            # With nothing to link or to guard, each subschema can wait until it is asked for.
-            self.root = self.by_path[()] = Subschema(self, (), document, _ROOT)
-            return
-        self.root = self._add((), document, _ROOT)
-        refers = bool(self._unlinked)
-        while self._unlinked:
-            referrer = self._unlinked.pop()
-            referrer.target = self._follow(referrer)
-        if refers:
-            self._refuse_endless_references()
-        self.guarded = any(
-            engine.is_costly(str(part.keywords["pattern"]))
-            for part in self.by_path.values()
-            if "pattern" in part.keywords
-        )
+        self._named: dict[str, Path] = {_ROOT: ()}
+        self._referrers: list[Subschema] = []
+        # With nothing to link or to guard, each subschema can wait until it is asked for.
+        self.root = self.by_path[()] = Subschema(self, (), document, _ROOT)
+        try:
+            if any(sign in encoded for sign in _NEED_A_SURVEY):
+                self._survey()
+            self.root.accepts(None)  # The first use compiles it, and checks it against its draft.
+        except (InvalidSchemaError, TooLargeError):
+            raise
+        except jsonschema_rs.ValidationError as error:
+            why = f'At "#{pointer(tuple(error.instance_path))}" in the schema: {error.message}'
+            raise InvalidSchemaError(shorten(why, 300)) from None
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            why = f"The schema cannot be compiled: {error}"
+            raise InvalidSchemaError(shorten(why, 300)) from None
 
-    def find(self, holder: Subschema, steps: Path) -> Subschema | None:
-        path = holder.path + steps
-        if path not in self.by_path:
-            source = value_at(holder.keywords, steps)
-            if type(source) is not dict and type(source) is not bool:
-                return None
-            self.by_path[path] = Subschema(self, path, source, holder.base)
-        return self.by_path[path]
+    def _survey(self) -> None:
+        self.root = self._add((), self.document, _ROOT)
+        for referrer in self._referrers:  # Following one may add more.
+            referrer.target = self._follow(referrer)
+        if self._referrers:
+            self._refuse_endless_references()
+        patterns = (part.keywords.get("pattern") for part in self.by_path.values())
+        self.guarded = any(engine.is_costly(str(pattern)) for pattern in patterns if pattern)
 
     def compile(self, path: Path) -> engine.Check:
         if not path:
@@ -132,7 +139,7 @@ class Graph:
             self._named.setdefault(f"{base}#{anchor}", path)
         added = self.by_path[path] = Subschema(self, path, source, base)
         if isinstance(keywords.get("$ref"), str):
-            self._unlinked.append(added)
+            self._referrers.append(added)
         for steps, inner in subschemas(source):
             if (*path, *steps) not in self.by_path:
                 self._add((*path, *steps), inner, base)
@@ -156,7 +163,7 @@ class Graph:
             indexed = isinstance(value_at(self.document, path), list) and token.isdecimal()
             path = (*path, int(token) if indexed else token.replace("~1", "/").replace("~0", "~"))
         source = value_at(self.document, path)
-        if not isinstance(source, dict | bool):
+        if not is_schema(source):
             raise InvalidSchemaError(f'$ref "{reference[:100]}" points to no schema')
         return self.by_path.get(path) or self._add(path, source, base)
 

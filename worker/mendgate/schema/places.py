@@ -4,19 +4,21 @@ A Place is a set of subschemas that must all hold. Its branches are the ways in 
 These views guide alignment and wording; whether a value is valid is always the validator's word.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 from mendgate.schema import engine
 from mendgate.schema.graph import Subschema
 from mendgate.schema.pydantic_types import ALIASES, KEYWORD, TIMES
 from mendgate.values.exact import Json, same
 from mendgate.values.limits import MAX_BRANCHES, MAX_SCHEMA_DEPTH
-from mendgate.values.paths import value_at
+from mendgate.values.paths import steps_of, value_at
 
 Parts: TypeAlias = tuple[Subschema, ...]
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 _TYPE_NAMES: dict[type, str] = {
     **{dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"},
@@ -24,6 +26,7 @@ _TYPE_NAMES: dict[type, str] = {
 }
 _COMBINERS = frozenset({"$ref", "allOf", "anyOf", "oneOf", "$defs", "definitions"})
 _MAX_REMEMBERED_PLACES = 10_000
+_KEPT_RESULTS = 64
 
 
 def type_of(value: Json) -> str:
@@ -31,28 +34,27 @@ def type_of(value: Json) -> str:
     return _TYPE_NAMES.get(type(value), "")
 
 
-class Places:
-    """One Place for each set of subschemas, so that what is worked out about it is kept."""
+def kept_with(work: _F) -> _F:
+    """Keep a function's results in its first argument, a Schema or a Place, and no longer."""
 
-    def __init__(self) -> None:
-        self._known: dict[Parts, Place] = {}
+    def kept(holder: Any, *others: Any) -> Any:
+        results = holder.kept[work]
+        if others in results:
+            return results[others]
+        result = work(holder, *others)
+        if len(results) < _KEPT_RESULTS:
+            results[others] = result
+        return result
 
-    def of(self, parts: Iterable[Subschema]) -> "Place":
-        key = tuple(dict.fromkeys(parts))
-        place = self._known.get(key)
-        if place is None:
-            place = Place(key, self)
-            if len(self._known) < _MAX_REMEMBERED_PLACES:
-                self._known[key] = place
-        return place
+    return cast(_F, kept)
 
 
 class Place:
-    def __init__(self, parts: Parts, places: Places) -> None:
+    def __init__(self, parts: Parts, places: "dict[Parts, Place]") -> None:
         self.parts = parts
         self.places = places
-        self.wanted = ""
-        """What is allowed here, in words, once `wording` has worked it out."""
+        """The schema's one Place for each set of subschemas, so that what is worked out is kept."""
+        self.kept: dict[object, dict[object, Any]] = defaultdict(dict)
         self._admitting: dict[str, list[Branch]] = {}
 
     @cached_property
@@ -99,6 +101,10 @@ class Place:
                     left = [branch for branch in left if branch.child(tag).accepts(value[tag])]
         return left
 
+    def likely(self, value: Json) -> "list[Branch]":
+        """The possible branches. If its tags rule out all, those that its type leaves open."""
+        return self.possible(value) or self.admitting(type_of(value))
+
     def decide(self, value: Json) -> "Branch | None":
         """The one branch that the value is plainly meant for."""
         left = self.possible(value)
@@ -108,7 +114,7 @@ class Place:
 
 
 class Branch:
-    def __init__(self, parts: Parts, places: Places, *, opaque: bool = False) -> None:
+    def __init__(self, parts: Parts, places: dict[Parts, Place], *, opaque: bool = False) -> None:
         self.parts = parts
         self.places = places
         self.opaque = opaque
@@ -144,6 +150,9 @@ class Branch:
         widened = [frozenset(s | {"integer"} if "number" in s else s) for s in sets]
         return frozenset.intersection(*widened) if widened else None
 
+    def accepts(self, value: Json) -> bool:
+        return all(part.accepts(value) for part in self.parts)
+
     def admits(self, kind: str) -> bool:
         return self.types is None or ("integer" if kind == "number" else kind) in self.types
 
@@ -173,27 +182,19 @@ class Branch:
     def child(self, step: str | int) -> Place:
         if known := self._children.get(step):
             return known
-        if isinstance(step, int):
-            step = step if step < self._prefix else self._prefix
-        elif step not in self.declared:
-            return self._find_child(step)
-        if step not in self._children:
-            self._children[step] = self._find_child(step)
-        return self._children[step]
+        if isinstance(step, int) and step > self._prefix:
+            return self.child(self._prefix)
+        place = self._find_child(step)
+        if isinstance(step, int) or step in self.declared:
+            self._children[step] = place
+        return place
 
     def rejected(self, value: Json) -> list[str | int]:
         """The keys or positions of the members that their own place does not accept."""
-        if isinstance(value, list):
-            if self._prefix or not value:
-                return [at for at, item in enumerate(value) if not self.child(at).accepts(item)]
-            accepts = self.child(0).accepts
-            return [at for at, item in enumerate(value) if not accepts(item)]
-        known = self._children
-        return [
-            key
-            for key, item in value.items()
-            if not (known[key] if key in known else self.child(key)).accepts(item)
-        ]
+        if isinstance(value, list) and not self._prefix:
+            place = self.child(0)
+            return [at for at, item in enumerate(value) if not place.accepts(item)]
+        return [step for step, item in steps_of(value) if not self.child(step).accepts(item)]
 
     def _find_child(self, step: str | int) -> Place:
         if isinstance(step, int):
@@ -203,7 +204,14 @@ class Branch:
         if not found and not self.conditional:
             rest = "unevaluatedItems" if isinstance(step, int) else "unevaluatedProperties"
             found = [inner for part in self.parts if (inner := part.at(rest))]
-        return self.places.of(found)
+        return self._place_of(found)
+
+    def _place_of(self, found: Iterable[Subschema]) -> Place:
+        parts = tuple(dict.fromkeys(found))
+        place = self.places.get(parts) or Place(parts, self.places)
+        if len(self.places) < _MAX_REMEMBERED_PLACES:
+            self.places[parts] = place
+        return place
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -221,7 +229,7 @@ class Branch:
         """Everything that may also apply, depending on the value."""
         found = [part.at(keyword) for part in self.parts for keyword in ("then", "else")]
         found += [inner for part in self.parts for _, inner in _dependents_of(part)]
-        return [self.places.of([inner]) for inner in found if inner]
+        return [self._place_of([inner]) for inner in found if inner]
 
     def triggered(self, value: Json) -> list[Place]:
         """What `if` and dependent schemas add for this value."""
@@ -233,7 +241,7 @@ class Branch:
                 found.append(part.at("then" if condition.accepts(value) else "else"))
             if isinstance(value, dict):
                 found += [inner for name, inner in _dependents_of(part) if name in value]
-        return [self.places.of([inner]) for inner in found if inner]
+        return [self._place_of([inner]) for inner in found if inner]
 
 
 def _ways(part: Subschema, depth: int, known: dict[Subschema, list[Parts]]) -> list[Parts]:
@@ -271,14 +279,11 @@ def _item_of(part: Subschema, index: int) -> Subschema | None:
 
 
 def _property_of(part: Subschema, name: str) -> list[Subschema]:
-    if "patternProperties" not in part.keywords:
-        inner = part.at("properties", name) or part.at("additionalProperties")
-        return [inner] if inner else []
-    patterns = [p for p in part.keywords.get("patternProperties", ()) if engine.matches(p, name)]
-    found = [part.at("properties", name), *(part.at("patternProperties", p) for p in patterns)]
-    if not any(found):
-        found = [part.at("additionalProperties")]
-    return [inner for inner in found if inner]
+    found = [inner] if (inner := part.at("properties", name)) else []
+    for pattern in part.keywords.get("patternProperties", ()):
+        if engine.matches(pattern, name) and (inner := part.at("patternProperties", pattern)):
+            found.append(inner)
+    return found or ([inner] if (inner := part.at("additionalProperties")) else [])
 
 
 def _dependents_of(part: Subschema) -> list[tuple[str, Subschema]]:

@@ -93,7 +93,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "ipv4interface": ipaddress.IPv4Interface,
     "ipv6interface": ipaddress.IPv6Interface,
     "fraction": lambda text: "e" not in text.lower() and Fraction(text),  # 1e999999999 stalls.
-    "zoneinfo": lambda text: zoneinfo.ZoneInfo(text),
+    "zoneinfo": zoneinfo.ZoneInfo,
     "base64": base64.b64decode,
     "base64url": base64.urlsafe_b64decode,
     "name-email": lambda text: "@" in text,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from mendgate.schema.places import Branch, Place
+from mendgate.schema.places import Branch, Place, kept_with
 from mendgate.schema.pydantic_types import DECIMAL, KEYWORD
 from mendgate.values.exact import Json, dumps
 from mendgate.values.text import shorten
@@ -61,12 +61,8 @@ def listed(values: Iterable[Json], limit: int = _LISTED) -> str:
     return ", ".join(shown[:limit]) + (" and more" if len(shown) > limit else "")
 
 
+@kept_with
 def wanted(place: Place) -> str:
-    place.wanted = place.wanted or _wanted(place)
-    return place.wanted
-
-
-def _wanted(place: Place) -> str:
     if not place.branches:
         return "nothing"
     if place.members:

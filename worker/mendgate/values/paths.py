@@ -44,14 +44,16 @@ def value_at(value: Json, path: Path) -> Json:
     return value
 
 
+def steps_of(held: Json) -> Iterable[tuple[str | int, Json]]:
+    """The members of an object or a list, each with its key or position."""
+    return held.items() if isinstance(held, dict) else enumerate(held)
+
+
 def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
     """Every scalar and every empty container, with its path."""
-    if value and isinstance(value, dict):
-        for key, item in value.items():
-            yield from leaves(item, (*path, key))
-    elif value and isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from leaves(item, (*path, index))
+    if value and isinstance(value, (dict, list)):
+        for step, item in steps_of(value):
+            yield from leaves(item, (*path, step))
     else:
         yield path, value
 

@@ -40,12 +40,9 @@ def validate(node: Node, schema: Schema, *, is_request: bool = False) -> Mended:
     draft = survey.gather(node, ())
     edits = survey.edits()
     broken = []
-    if not node.fits(schema.root):
-        broken = [
-            fault
-            for fault in explain(schema.root, node.value, survey.unsure, known_invalid=node.whole)
-            if fault.path not in survey.gaps or fault.kind is FaultKind.UNEXPECTED
-        ]
+    if not (node.fits(schema.root) if node.whole else schema.root.accepts(node.value)):
+        found = explain(schema.root, node.value, survey.unsure)
+        broken = [f for f in found if f.path not in survey.gaps or f.kind is FaultKind.UNEXPECTED]
     broken, unchecked = schema.by_model(node.value, broken, survey.unsure)
     if node.whole and not broken:
         return Mended(draft, edits)
