@@ -42,7 +42,8 @@ parser.add_argument("--part", action="append", choices=PARTS, help="default: all
 parser.add_argument("--only", action="append", help="a program of the throughput table")
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--records", type=int, default=20_000, help="the base size of a backlog")
-parser.add_argument("--rate", type=float, default=1000, help="records a second, for latency")
+parser.add_argument("--rate", type=float, help="for latency. Default: a quarter of the top rate")
+parser.add_argument("--baseline", default="23361e1", help="the commit to time `dlq list` beside")
 parser.add_argument("--backlogs", type=int, nargs="+", default=[100_000, 1_000_000])
 parser.add_argument("--entries", type=int, default=1_000_000, help="the audit's, for insights")
 parser.add_argument("--claims", type=int, default=1_000_000, help="over 45 days")
@@ -69,13 +70,13 @@ with tempfile.TemporaryDirectory() as scratch:
         if "throughput" in parts:
             throughput.measure(bootstrap, folder, options.records, options.rounds, options.only)
         if "latency" in parts:
-            latency.measure(bootstrap, folder, options.rate)
+            latency.measure(bootstrap, folder, options.rate, options.rounds, 2 * options.records)
         if "memory" in parts:
             memory.measure(bootstrap, folder, options.backlogs)
         if "repairs" in parts:
             repairs.measure(bootstrap, folder)
         if "listing" in parts:
-            listing.measure(bootstrap, folder)
+            listing.measure(bootstrap, folder, options.baseline)
         if "record-page" in parts:
             record_page.measure(bootstrap, folder)
         if "insights" in parts:

@@ -28,9 +28,10 @@ def peers_python():
     folder, wanted = CACHE / "peers", HERE / "peers" / "requirements.txt"
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    install = [folder / "bin" / "pip", "install", "-q", "--disable-pip-version-check"]
+    python = folder / "bin" / "python"
+    install = [python, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
     subprocess.run([*install, "-r", wanted], check=True)
-    return folder / "bin" / "python"
+    return python
 
 
 def worker():

@@ -1,4 +1,6 @@
-"""Quix Streams, exactly-once."""
+"""Quix Streams, exactly-once. An argument sets the seconds between commits: 5 is its default."""
+
+import sys
 
 from handler import BOOTSTRAP, GROUP, PREFIX, ROUTES, handle
 from quixstreams import Application
@@ -11,6 +13,7 @@ app = Application(
     auto_create_topics=False,
     producer_extra_config={"compression.type": "lz4"},
     loglevel="ERROR",
+    commit_interval=float(sys.argv[1]) if sys.argv[1:] else 5,
 )
 raw = {"value_deserializer": "bytes", "value_serializer": "bytes"}
 topics = {name: app.topic(PREFIX + name, **raw) for name in ("repair", "repair-audit", *ROUTES)}
