@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import shlex
+import subprocess
 import sys
 from decimal import Decimal
 
@@ -20,7 +22,7 @@ from tests.operations.samples import (
     hold,
     named,
 )
-from tests.support.commands import json_lines
+from tests.support.commands import MENDGATE, json_lines
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, VALUE, output
 
 
@@ -39,6 +41,18 @@ def test_stats_reads_many_records_as_a_few_problems(stack):
     ]
     assert causes[1]["cause"] == "at /currency"
     assert "66 open records on dead-letter" in stack.command("dlq", "stats").stdout
+
+
+def test_a_list_loads_neither_the_gate_nor_mending(stack):
+    hold(stack.apply(), SPENT)
+    command = [*MENDGATE, "dlq", "list"]
+    env = os.environ | stack.env | {"XDG_CACHE_HOME": str(stack.folder), "PYTHONVERBOSE": "1"}
+
+    done = subprocess.run(command, env=env, cwd=stack.folder, capture_output=True, text=True)
+
+    assert "1 of 1." in done.stdout and "mendgate.operations.index" in done.stderr
+    for unwanted in ("mendgate.gate.decide", "mendgate.gate.outputs", "mendgate.mending.pipeline"):
+        assert unwanted not in done.stderr
 
 
 def test_a_key_is_matched_whole_by_every_command_that_filters(stack):

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.errors import MendgateError
-from mendgate.gate.decide import Catalogue
 from mendgate.schema import Schema
 from mendgate.schema.masks import can_match, declared_names, steps_of
 from mendgate.settings import Settings
@@ -14,9 +13,10 @@ from mendgate.settings.spelling import did_you_mean
 
 if TYPE_CHECKING:
     from mendgate.catalogue.registry import RegistryCatalogue
+    from mendgate.gate.decide import Catalogue
 
 
-def open_catalogue(settings: Settings, registry: Catalogue | None = None) -> Catalogue:
+def open_catalogue(settings: Settings, registry: "Catalogue | None" = None) -> "Catalogue":
     """Raises MendgateError, also if a normaliser that goes with a schema cannot be imported."""
     for target in {t for terms in settings.policy.all_terms for t in terms.normalisers.values()}:
         if not callable(load(str(target))):
@@ -67,7 +67,7 @@ def open_registry(settings: Settings) -> "RegistryCatalogue":
 @dataclass(frozen=True, slots=True)
 class _Layered:
     own: FolderCatalogue
-    registry: Catalogue
+    registry: "Catalogue"
 
     def find(self, reference: str) -> tuple[str, Schema]:
         is_own = reference.partition("@")[0] in self.own.entries()

@@ -45,6 +45,8 @@ class _Commands(TyperGroup):
         for place, summary in _COMMANDS.items():
             module, _, name = place.partition(":")
             if name == args[0]:
+                if module == "queues" and args[1:2] in (["list"], ["stats"]):
+                    module = "listing"  # The part of it that is quick to import.
                 found = getattr(import_module(f"mendgate.cli.{module}"), name)
                 holder = typer.Typer(rich_markup_mode=None)
                 if isinstance(found, typer.Typer):

@@ -16,7 +16,7 @@ from mendgate.cli.flags import (
     Values,
     flag,
 )
-from mendgate.cli.printing import print_causes
+from mendgate.cli.listing import print_causes
 from mendgate.cli.session import Filters, Limit, Person, confirm, opened, progress, read_audit
 from mendgate.cli.terminal import print_json, say
 from mendgate.errors import MendgateError

@@ -1,10 +1,10 @@
-"""The commands that `dlq` and `review` have for looking at their records."""
+"""The commands that `dlq` and `review` have for reading their records in full."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from mendgate.cli.flags import AsJson, Deployment, flag
-from mendgate.cli.printing import print_causes, print_held, print_rows
+from mendgate.cli.listing import Resolved
+from mendgate.cli.printing import print_held
 from mendgate.cli.session import (
     Filters,
     Limit,
@@ -24,49 +24,6 @@ from mendgate.operations.reports.export import csv_lines, exported, json_lines
 from mendgate.operations.reports.trace import action_on
 from mendgate.records.resolution import Queue
 from mendgate.values.text import count
-from mendgate.values.times import iso_time
-
-_SCREENFUL = 50
-Resolved = Annotated[bool, flag("--all", "Resolved records too.")]
-
-
-def stats(queue: Queue, filters: Filters, place: Deployment, as_json: AsJson = False) -> None:
-    """Count the open records by cause."""
-    where = filters.filter()
-    with opened(place) as queues:
-        causes = queues.index.causes(queue, where)
-    if as_json:
-        for c in causes:
-            print_json(asdict(c) | {"oldest": iso_time(c.oldest), "newest": iso_time(c.newest)})
-    elif causes:
-        print_causes(causes)
-        total = count(sum(cause.count for cause in causes), "open record")
-        say(f"\n{total} on {queue}, with {count(len(causes), 'cause')}.", "bold")
-    else:
-        say(f"No open records on {queue}{' match' * filters.given}.")
-
-
-def list_(
-    queue: Queue,
-    filters: Filters,
-    place: Deployment,
-    limit: Limit = None,
-    resolved: Resolved = False,
-    newest: Annotated[bool, flag("--newest", "Newest first.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """List the open records, oldest first: 50 of them, or with --json all."""
-    where, most = filters.filter("all" if resolved else "open"), None if as_json else _SCREENFUL
-    with opened(place) as queues:
-        rows = queues.index.rows(queue, where, limit or most, newest_first=newest)
-        total = queues.index.count(queue, where)
-    if as_json:
-        print_json(*(row.listed() for row in rows))
-    elif rows:
-        print_rows(rows, states=resolved)
-        say(f"\n{len(rows):,} of {total:,}.{' See more with --limit.' * (total > len(rows))}")
-    else:
-        say(f"No {'open ' * (not resolved)}records on {queue}{' match' * filters.given}.")
 
 
 def show(

@@ -1,59 +1,23 @@
 """Held records and their traces, as people read them."""
 
-import time
-from collections.abc import Sequence
-
 from rich.text import Text
 
 from mendgate.cli.results import explain
-from mendgate.cli.terminal import console, print_field, print_table, say, text
+from mendgate.cli.terminal import console, print_field, say, text
 from mendgate.gate.evidence.tables import without_markup
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.restarts import sent_key
 from mendgate.operations.copies import SettledCopy
 from mendgate.operations.held import DEAD_LETTER, Held, advice
-from mendgate.operations.index.queries import CauseCount
 from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import exported
 from mendgate.operations.reports.trace import Step, Trace, action_step, attempt_steps
 from mendgate.records.prompt import links_in, turns_of
 from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
 from mendgate.values.limits import MAX_OUTPUT_CHARS
-from mendgate.values.text import count, shorten
-from mendgate.values.times import age
+from mendgate.values.text import count
 
-_MOST_CAUSES = 30
 _WITHHELD = "A mask withholds its values. --reveal shows them, and the audit records that."
-
-
-def print_causes(causes: Sequence[CauseCount], *, stderr: bool = False) -> None:
-    now, rows = time.time(), []
-    for one in causes[:_MOST_CAUSES]:
-        ages = age(now - one.oldest), age(now - one.newest)
-        rows.append((f"{one.count:,}", one.reason, one.schema or one.tool or "", *ages, one.cause))
-    columns = ("Records", "Reason", "Schema or tool", "Oldest", "Newest", "Cause")
-    print_table(columns, rows, stderr=stderr)
-    if rest := causes[_MOST_CAUSES:]:
-        more = count(sum(cause.count for cause in rest), "record")
-        say(f"And {more} in {count(len(rest), 'smaller cause')}.", stderr=stderr)
-
-
-def print_rows(rows: Sequence[Row], *, states: bool) -> None:
-    """As a table, or on a narrow terminal as two lines each."""
-    now, table = time.time(), []
-    for row in rows:
-        one, note = row.summary, row.resolution and row.resolution.get("note")
-        facts, state = [str(row.position), age(now - row.time), one.reason], [row.state] * states
-        why = f"Note: {note}" if note else one.why
-        if console().width < 120:
-            say("  ".join([one.label, *facts, *state]), "bold")
-            say(f"  {why}", "dim")
-        else:
-            subject = shorten(one.schema or one.tool or "", 30)
-            table.append([shorten(one.label, 40), *facts, subject, *state, shorten(why, 120)])
-    if table:
-        columns = ("Failure", "Position", "Age", "Reason", "Schema or tool", *["State"] * states)
-        print_table([*columns, "Why"], table)
 
 
 def print_held(row: Row, held: Held, action: AuditEntry | None, copy: SettledCopy | None) -> None:

@@ -11,8 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from mendgate.cli import looking
 from mendgate.cli.acting import Acting, Batch, Yes, act_on, carry_out
 from mendgate.cli.flags import (
@@ -24,6 +22,7 @@ from mendgate.cli.flags import (
     flag,
     many,
 )
+from mendgate.cli.listing import dlq, review
 from mendgate.cli.session import (
     Filters,
     Record,
@@ -189,10 +188,7 @@ def _text_of(file: Path) -> str:
         raise MendgateError(f'"{file}" is not UTF-8. Save it as UTF-8.') from None
 
 
-dlq, review = typer.Typer(), typer.Typer()
 for app, queue in ((dlq, DEAD_LETTER), (review, HUMAN_REVIEW)):
-    add_command(app, looking.stats, queue)
-    add_command(app, looking.list_, queue, name="list")
     add_command(app, looking.show, queue)
     add_command(app, looking.export, queue)
 add_command(dlq, redrive)

@@ -1,4 +1,7 @@
-"""What the operator's commands share: their flags, the open queues, and progress."""
+"""What the operator's commands share: their flags, the open queues, and progress.
+
+What `list` does not need is imported where it is used.
+"""
 
 import itertools
 import sys
@@ -8,11 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import copyfileobj
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.progress import MofNCompleteColumn
-from rich.progress import Progress as Bar
 
 from mendgate.cli.flags import (
     Deployment,
@@ -26,9 +27,10 @@ from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import own_name
 from mendgate.operations.index.catch_up import Progress
 from mendgate.operations.index.filters import Filter, State
-from mendgate.operations.queues import Queues
-from mendgate.operations.reports.export import collected
 from mendgate.settings import Settings
+
+if TYPE_CHECKING:
+    from mendgate.operations.queues import Queues
 
 _LINE_SECONDS = 5
 
@@ -82,7 +84,9 @@ class Reveal(Person):
 
 
 @contextmanager
-def opened(place: Deployment) -> Iterator[Queues]:
+def opened(place: Deployment) -> Iterator["Queues"]:
+    from mendgate.operations.queues import Queues
+
     with Queues(place.settings()) as queues:
         with progress("Indexing") as advance:
             queues.catch_up(advance)
@@ -93,6 +97,9 @@ def opened(place: Deployment) -> Iterator[Queues]:
 def progress(doing: str) -> Iterator[Progress]:
     """A bar on a terminal. Elsewhere, a line every few seconds."""
     if sys.stderr.isatty():
+        from rich.progress import MofNCompleteColumn
+        from rich.progress import Progress as Bar
+
         columns = (*Bar.get_default_columns(), MofNCompleteColumn())
         with Bar(*columns, console=console(True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(doing, total=None)
@@ -109,13 +116,15 @@ def progress(doing: str) -> Iterator[Progress]:
     yield line
 
 
-def read_audit(queues: Queues) -> None:
+def read_audit(queues: "Queues") -> None:
     with progress("Indexing the audit") as advance:
         queues.catch_up_audit(advance)
 
 
 def write_whole(lines: Iterable[bytes], output: Path | None) -> int:
     """To a file or standard output, once all are in hand. Returns how many there were."""
+    from mendgate.operations.reports.export import collected
+
     counter = itertools.count()
     with collected(line for line, _ in zip(lines, counter, strict=False)) as whole:
         if output is None or str(output) == "-":

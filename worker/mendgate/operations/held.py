@@ -8,7 +8,6 @@ from typing import Any, cast
 
 from pydantic import TypeAdapter
 
-from mendgate.gate.outputs.decision import unusable_output
 from mendgate.gate.policy import Policy, PolicyTerms
 from mendgate.operations.masking.mask import WITHHELD, Mask
 from mendgate.records import headers
@@ -154,6 +153,8 @@ def _result_shape() -> TypeAdapter[Result]:
 
 
 def _described(position: Position, record: Incoming, document: dict[str, Json] | None) -> Result:
+    from mendgate.gate.outputs.decision import unusable_output  # `list` seldom needs the gate.
+
     stated = headers.last(record.headers, headers.REASON)
     reason = Reason(stated) if stated and stated in INTACT_REASONS else Reason.MALFORMED_RECORD
     detail = headers.last(record.headers, headers.DETAIL) or "mendgate did not write this record."

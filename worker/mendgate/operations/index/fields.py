@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import islice
 
-from mendgate.mending import Gap, Stage, mend
+from mendgate import mending
+from mendgate.mending import Gap, Stage
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
 from mendgate.operations.masking.mask import WITHHELD, Mask
@@ -90,7 +91,9 @@ def _faults(entry: AuditEntry) -> Iterator[tuple[str, str]]:
 def _first_faults(failure: Json, paths: list[str]) -> Iterator[tuple[str, str]]:
     """The first output is read without its schema, which might never end, or be elsewhere."""
     try:
-        first = mend(failure.get("output"), True, finish_reason=failure.get("finish_reason"))
+        first = mending.mend(
+            failure.get("output"), True, finish_reason=failure.get("finish_reason")
+        )
     except TooLargeError:
         return
     is_cut = any(fault.kind is FaultKind.CUT_OFF for fault in first.errors)

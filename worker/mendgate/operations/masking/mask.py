@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from mendgate.mending import Gap, mend
+from mendgate import mending
 from mendgate.operations.masking.parts import Part, each_part
 from mendgate.operations.masking.texts import MASK, hidden, labelled, spellings
 from mendgate.records.names import Reason
@@ -136,7 +136,7 @@ class Mask:
 def _readings(written: str) -> list[str]:
     if written[0] in "[{":
         with suppress(TooLargeError):
-            if (draft := mend(written, True).draft) is not ABSENT:
+            if (draft := mending.mend(written, True).draft) is not ABSENT:
                 return [text for _, leaf in leaves(draft) for text in _texts(leaf)]
     # In prose nothing marks where a value ends, so its first words count too.
     return [written, " ".join(written.split()[:4])]
@@ -145,7 +145,7 @@ def _readings(written: str) -> list[str]:
 def _texts(leaf: Json) -> list[str]:
     if isinstance(leaf, Decimal) and in_range(leaf):
         return [as_text(leaf), f"{leaf.normalize():f}"]
-    if isinstance(leaf, Gap):
+    if isinstance(leaf, mending.Gap):
         return [leaf.written]
     return [] if leaf in (None, [], {}) else [as_text(leaf)]
 
