@@ -1,6 +1,5 @@
 """The schemas that records name in `schema_ref`: the worker's own, then those of a registry."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mendgate.catalogue.folder import FolderCatalogue
@@ -23,7 +22,9 @@ def open_catalogue(settings: Settings, registry: "Catalogue | None" = None) -> "
             raise MendgateError(f'The normaliser "{target}" must be a function of one value.')
     own = FolderCatalogue(settings.schemas, settings.schema_models)
     _check_masks(settings, own)
-    return _Layered(own, registry or open_registry(settings)) if settings.registry else own
+    if settings.registry:
+        own.registry = registry or open_registry(settings)
+    return own
 
 
 def field_names(settings: Settings) -> frozenset[str]:
@@ -62,13 +63,3 @@ def open_registry(settings: Settings) -> "RegistryCatalogue":
         ) from None
     properties = {name: secret.get_secret_value() for name, secret in settings.registry.items()}
     return RegistryCatalogue(properties, settings.policy.schemas)
-
-
-@dataclass(frozen=True, slots=True)
-class _Layered:
-    own: FolderCatalogue
-    registry: "Catalogue"
-
-    def find(self, reference: str) -> tuple[str, Schema]:
-        is_own = reference.partition("@")[0] in self.own.entries()
-        return (self.own if is_own else self.registry).find(reference)

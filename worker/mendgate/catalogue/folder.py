@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mendgate.errors import MendgateError
 from mendgate.records.names import Reason, UnusableError
@@ -13,6 +14,9 @@ from mendgate.settings.plugins import load
 from mendgate.values.exact import loads
 from mendgate.values.limits import TooLargeError
 from mendgate.values.text import quote
+
+if TYPE_CHECKING:
+    from mendgate.gate.decide import Catalogue
 
 _RESCAN_SECONDS = 2
 _Entry = Schema | str
@@ -32,32 +36,28 @@ class FolderCatalogue:
                 f'The schema folder "{folder}" does not exist. Set it with --schemas.'
             )
         self._folder = folder
+        self.registry: Catalogue | None = None
+        """Is asked for the names that are not here."""
         self._models = {name: _model(target) for name, target in (models or {}).items()}
         self._files: dict[Path, tuple[tuple[int, int], _Entry]] = {}
         self._entries: _Entries = {}
-        self._found: dict[str, tuple[_Entries, tuple[str, Schema]]] = {}
         self._scanned = -float("inf")
         self._lock = threading.Lock()
 
     def find(self, reference: str) -> tuple[str, Schema]:
-        entries = self.entries()
-        if (found := self._found.get(reference)) is None or found[0] is not entries:
-            found = self._found[reference] = entries, self._look_up(reference, entries)
-        return found[1]
-
-    def _look_up(self, reference: str, entries: _Entries) -> tuple[str, Schema]:
         name, _, version = reference.partition("@")
-        versions = entries.get(name)
-        if versions is None:
+        entries = self.entries()
+        if (versions := entries.get(name)) is None:
+            if self.registry:
+                return self.registry.find(reference)
             where = "is not in the catalogue"
             if not entries:
                 empty = "the schema folder has no .json files"
                 where = f"is unknown: {empty if self._folder else 'no catalogue is set'}"
             raise UnusableError(Reason.UNKNOWN_SCHEMA, f"The schema {quote(name)} {where}.")
-        version = version or max(versions, key=_version_order)
-        entry = versions.get(version)
-        if entry is None:
-            known = ", ".join(sorted(filter(None, versions), key=_version_order)) or "no versions"
+        version = version or next(reversed(versions))
+        if (entry := versions.get(version)) is None:
+            known = ", ".join(filter(None, versions)) or "no versions"
             message = f"The schema {quote(name)} has no version {quote(version)}. It has {known}."
             raise UnusableError(Reason.SCHEMA_VERSION_MISMATCH, message)
         if isinstance(entry, str):
@@ -65,7 +65,7 @@ class FolderCatalogue:
         return f"{name}@{version}" if version else name, entry
 
     def entries(self) -> _Entries:
-        """Each name's versions. New and changed files are picked up within a few seconds."""
+        """Each name's versions, the latest last. Changes are picked up within a few seconds."""
         with self._lock:
             if time.monotonic() - self._scanned > _RESCAN_SECONDS:
                 self._entries = self._scan()
@@ -82,9 +82,10 @@ class FolderCatalogue:
                 reference = "@".join(parts).removesuffix(".json").removesuffix(".schema")
                 found[reference] = self._read(file, "/".join(parts))
         entries: _Entries = {}
-        for reference, entry in {**found, **self._models}.items():
+        found |= self._models
+        for reference in sorted(found, key=_version_order):
             name, _, version = reference.partition("@")
-            entries.setdefault(name, {})[version] = entry
+            entries.setdefault(name, {})[version] = found[reference]
         return entries
 
     def _read(self, file: Path, shown: str) -> _Entry:
@@ -106,6 +107,8 @@ def _model(target: str) -> Schema:
         raise MendgateError(f'"{target}" is no usable pydantic model: {error}') from None
 
 
-def _version_order(version: str) -> list[tuple[int, str]]:
+def _version_order(reference: str) -> tuple[str, list[tuple[int, str]]]:
     """10 comes after 9, and 1.10 after 1.9."""
-    return [(int(p), "") if p.isdecimal() else (-1, p) for p in re.findall(r"\d+|\D+", version)]
+    name, _, version = reference.partition("@")
+    parts = re.findall(r"\d+|\D+", version)
+    return name, [(int(part), "") if part.isdecimal() else (-1, part) for part in parts]

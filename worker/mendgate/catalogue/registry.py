@@ -6,11 +6,10 @@ The address comes from the settings alone. A record only ever chooses a subject,
 import re
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
+from cachetools import LRUCache
 from confluent_kafka.schema_registry import SchemaRegistryClient, SchemaRegistryError
 
 from mendgate.catalogue.bundling import bundled
@@ -35,13 +34,7 @@ _REFERENCE = re.compile(
 )
 _NO_VERSION = (40402, 42202)
 _NO_SCHEMA = (40401, 40403, 42208)
-
-
-@dataclass(frozen=True, slots=True)
-class _Answer:
-    found: tuple[str, Schema] | None
-    refusal: tuple[Reason, str] | None
-    until: float
+_Answer = tuple[str, Schema] | UnusableError
 
 
 class RegistryCatalogue:
@@ -54,18 +47,19 @@ class RegistryCatalogue:
             raise MendgateError(f"A setting under [registry] is wrong: {cause}.") from None
         self.address = re.sub(r"//[^/,]*@", "//", properties["url"])
         self._named = {name.casefold() for name in named_by_policy}
-        self._answers: OrderedDict[str, _Answer] = OrderedDict()
+        self._answers: LRUCache[str, tuple[_Answer, float]] = LRUCache(_REMEMBERED)
+        """Each with the time until which it holds. An old schema still serves in an outage."""
         self._lock = threading.Lock()
 
     def find(self, reference: str) -> tuple[str, Schema]:
         """Raises UnusableError or UnavailableError."""
-        answer = self._answers.get(reference)
-        if answer is None or answer.until < time.monotonic():
+        with self._lock:
+            answer, until = self._answers.get(reference, (None, 0))
+        if answer is None or until < time.monotonic():
             answer = self._renew(reference, answer)
-        if answer.found is None:
-            assert answer.refusal
-            raise UnusableError(*answer.refusal)
-        return answer.found
+        if isinstance(answer, UnusableError):
+            raise UnusableError(answer.reason, str(answer))
+        return answer
 
     def subjects(self) -> list[str]:
         """Raises UnavailableError."""
@@ -74,19 +68,17 @@ class RegistryCatalogue:
         except Exception as error:
             raise self._down(error) from None
 
-    def _renew(self, reference: str, old: _Answer | None) -> _Answer:
+    def _renew(self, reference: str, answer: _Answer | None) -> _Answer:
+        seconds = FOUND_SECONDS
         try:
-            answer = _Answer(self._ask(reference), None, time.monotonic() + FOUND_SECONDS)
-        except UnusableError as error:
-            answer = _Answer(None, (error.reason, str(error)), time.monotonic() + MISSING_SECONDS)
+            answer = self._ask(reference)
+        except UnusableError as error:  # A copy, so that its traceback's schemas are not kept.
+            answer, seconds = UnusableError(error.reason, str(error)), MISSING_SECONDS
         except UnavailableError:
-            if old is None or old.found is None:
+            if not isinstance(answer, tuple):
                 raise
-            answer = replace(old, until=time.monotonic() + FOUND_SECONDS)
         with self._lock:
-            self._answers[reference] = answer
-            if len(self._answers) > _REMEMBERED:
-                self._answers.popitem(last=False)
+            self._answers[reference] = answer, time.monotonic() + seconds
         return answer
 
     def _ask(self, reference: str) -> tuple[str, Schema]:
@@ -127,10 +119,10 @@ class RegistryCatalogue:
                 raise _no_version(parts[0])
             return f"{subject}@{found.version}", found.schema
         if parts["guid"]:
-            stored = self._client.get_schema_by_guid(parts["guid"])
-            return self._name_in_policy(stored) or parts[0], stored
-        stored = self._client.get_schema(int(parts["id"]))
-        places = self._client.get_schema_versions(int(parts["id"]), deleted=True)
+            stored, places = self._client.get_schema_by_guid(parts["guid"]), []
+        else:
+            stored = self._client.get_schema(int(parts["id"]))
+            places = self._client.get_schema_versions(int(parts["id"]), deleted=True)
         if not places:
             return self._name_in_policy(stored) or parts[0], stored
         first = min(places, key=lambda p: (str(p.subject).casefold() not in self._named, p.subject))
