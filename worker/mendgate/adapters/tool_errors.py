@@ -60,8 +60,8 @@ def read_tool_error(error: Any, *, sent_key: bool = False) -> dict[str, Json]:
                 found["effect"] = "unknown"
         except Exception:  # An exception's attributes and its __str__ are anyone's code.
             found = {"error_type": type(error).__name__, "error_message": "", "effect": "unknown"}
-    elif failure := in_response(error):
-        found = failure.fields() | {"effect": "unknown" if _in_doubt([error], sent_key) else None}
+    elif found := in_response(error):
+        found["effect"] = "unknown" if _in_doubt([error], sent_key) else None
     else:
         found = _failed_result(jsonable(error))
     if not found:
@@ -136,7 +136,7 @@ def _stated(error: Any) -> dict[str, Json]:
     if is_a(error, "mcp.MCPError", "mcp.McpError"):
         return {"status": error.error.code, "error_message": scrubbed(error.error.message)}
     if failure := in_exception(error):
-        return failure.fields()
+        return failure
     status = getattr(error, "status_code", None)
     return {"status": status, "error_message": _text(error)} if isinstance(status, int) else {}
 
