@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
@@ -33,14 +32,7 @@ from mendgate.client.guard.guard import Guard
 from mendgate.client.guard.held import StoredTicket
 from mendgate.client.guard.tool import Tool
 from mendgate.client.handover import handover
-from mendgate.client.local import (
-    DEFAULT_TIMEOUT,
-    LocalRepair,
-    LocalSetup,
-    Waiting,
-    config_path,
-    off_the_loop,
-)
+from mendgate.client.local import DEFAULT_TIMEOUT, LocalRepair, LocalSetup, cancellable, config_path
 from mendgate.client.outcomes import Outcome, SchemaOf, T, Ticket
 from mendgate.client.outputs import output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
@@ -113,23 +105,35 @@ class Client:
         Raises what `mendgate.repair` raises, once the failure is reported. Raises DeliveryError
         if Kafka does not take it, unless there is a value to return.
         """
-        return self._repair(schema, output, (ask, second_ask), report, options, Waiting(timeout))
+        if report not in ("unrepaired", "all"):
+            raise MendgateError(f'report is {report!r}. It must be "unrepaired" or "all".')
+        local = LocalRepair(self._setup, schema, output, ask, second_ask, timeout, options)
 
-    async def arepair(
-        self,
-        schema: SchemaOf[T],
-        output: Any,
-        *,
-        ask: Ask | None = None,
-        second_ask: Ask | None = None,
-        timeout: float | None = DEFAULT_TIMEOUT,
-        report: Literal["unrepaired", "all"] = "unrepaired",
-        **options: Unpack[RepairOptions],
-    ) -> Outcome[T]:
-        """`repair`, for asyncio. Once it is cancelled, it starts no request and no report."""
-        waiting = Waiting(timeout)
-        work = partial(self._repair, schema, output, (ask, second_ask), report, options, waiting)
-        return await off_the_loop(work, waiting)
+        def hand_over() -> Ticket[Any] | None:
+            if local.cancelled.done():
+                return None
+            keep = self._keeps_attachments(options)
+            return self._send(handover(local, keep_attachments=keep), local.model)
+
+        try:
+            outcome = local.run()
+        except MendgateError as error:
+            try:
+                error.ticket = hand_over()
+            except DeliveryError as undelivered:
+                raise undelivered from error
+            error.args = (f'{error} Failure "{local.options["id"]}" is reported to the worker.',)
+            raise
+        if outcome.status != "repaired":
+            return replace(outcome, ticket=hand_over())
+        try:
+            return replace(outcome, ticket=hand_over()) if report == "all" else outcome
+        except MendgateError as error:
+            logging.getLogger("mendgate").warning("%s", error)
+            kept = error if isinstance(error, DeliveryError) else DeliveryError(str(error))
+            return replace(outcome, delivery_error=kept)
+
+    arepair = cancellable(repair)
 
     def report_output(
         self, schema: SchemaOf[T], output: Any, **options: Unpack[RepairOptions]
@@ -316,43 +320,6 @@ class Client:
         from mendgate.operations.queues import Queues
 
         return Queues(self._cluster.settings, self._cluster)
-
-    def _repair(
-        self,
-        schema: Any,
-        output: Any,
-        asks: tuple[Ask | None, Ask | None],
-        report: str,
-        options: RepairOptions,
-        waiting: Waiting,
-    ) -> Outcome[Any]:
-        if report not in ("unrepaired", "all"):
-            raise MendgateError(f'report is {report!r}. It must be "unrepaired" or "all".')
-        local = LocalRepair(self._setup, schema, output, asks, options, waiting)
-        keep = self._keeps_attachments(options)
-
-        def hand_over() -> Ticket[Any] | None:
-            if waiting.cancelled:
-                return None
-            return self._send(handover(local, keep_attachments=keep), local.model)
-
-        try:
-            outcome = local.run()
-        except MendgateError as error:
-            try:
-                error.ticket = hand_over()
-            except DeliveryError as undelivered:
-                raise undelivered from error
-            error.args = (f'{error} Failure "{local.options["id"]}" is reported to the worker.',)
-            raise
-        if outcome.status != "repaired":
-            return replace(outcome, ticket=hand_over())
-        try:
-            return replace(outcome, ticket=hand_over()) if report == "all" else outcome
-        except MendgateError as error:
-            logging.getLogger("mendgate").warning("%s", error)
-            kept = error if isinstance(error, DeliveryError) else DeliveryError(str(error))
-            return replace(outcome, delivery_error=kept)
 
     def _keeps_attachments(self, options: RepairOptions) -> bool:
         keep = options.get("keep_attachments")

@@ -6,6 +6,7 @@ attachments. So the record itself says what must not change.
 
 from itertools import pairwise
 
+from mendgate.adapters.objections import objection
 from mendgate.client.failures import Report, build_report
 from mendgate.client.local import LocalRepair
 from mendgate.client.outputs import with_attachments_that_fit
@@ -69,10 +70,7 @@ def handover(repair: LocalRepair, *, keep_attachments: bool) -> Report:
 
 def _refusals(answer: Answer) -> list[Json]:
     """What a pydantic model's own validators said, as a producer's errors."""
-    return [
-        {"path": list(fault.path), "message": fault.message, "type": "value_error"}
-        for fault in _by_validators(answer)
-    ]
+    return [objection(fault.message, fault.path) for fault in _by_validators(answer)]
 
 
 def _by_validators(answer: Answer) -> list[Fault]:

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import cached_property, lru_cache, wraps
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, ParamSpec, TypeVar, Unpack
 
 from mendgate.catalogue import open_catalogue
 from mendgate.client.arguments import converted, require_seconds
@@ -33,6 +35,36 @@ from mendgate.waiting import Stop, in_thread
 
 DEFAULT_TIMEOUT = 300
 
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_Awaiting = tuple[asyncio.AbstractEventLoop | None, Future[None]]
+_awaiting: ContextVar[_Awaiting | None] = ContextVar("awaiting", default=None)
+"""The loop of the task that awaits this thread's repair, and what ends when that task has gone."""
+
+
+def cancellable(repair: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
+    """A repair for asyncio. Once it is cancelled, it starts no request and no report.
+
+    It has a thread of its own: asyncio's few shared threads would make slow models queue.
+    """
+
+    @wraps(repair)
+    async def awaitable(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        loop, gone = asyncio.get_running_loop(), Future[None]()
+
+        def work() -> _R:
+            _awaiting.set((loop, gone))
+            return repair(*args, **kwargs)
+
+        try:
+            return await asyncio.wrap_future(in_thread(work))
+        finally:
+            gone.set_result(None)
+
+    awaitable.__name__ = "arepair"
+    awaitable.__qualname__ = repair.__qualname__.replace("repair", "arepair")
+    return awaitable
+
 
 def repair(
     schema: SchemaOf[T],
@@ -53,24 +85,11 @@ def repair(
 
     Raises MendgateError. After `timeout` seconds that is a TimeoutError too.
     """
-    setup, waiting = _current_setup(config), Waiting(timeout)
-    return LocalRepair(setup, schema, output, (ask, second_ask), options, waiting).run()
+    setup = _current_setup(config)
+    return LocalRepair(setup, schema, output, ask, second_ask, timeout, options).run()
 
 
-async def arepair(
-    schema: SchemaOf[T],
-    output: Any,
-    *,
-    ask: Ask | None = None,
-    second_ask: Ask | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
-    config: str | Path | None = None,
-    **options: Unpack[RepairOptions],
-) -> Outcome[T]:
-    """`repair`, for asyncio. Once it is cancelled, it makes no further request."""
-    setup, waiting = _current_setup(config), Waiting(timeout)
-    local = LocalRepair(setup, schema, output, (ask, second_ask), options, waiting)
-    return await off_the_loop(local.run, waiting)
+arepair = cancellable(repair)
 
 
 class RepairTimeoutError(MendgateError, TimeoutError):
@@ -112,33 +131,6 @@ def _setup(config: Path | None, _state: object) -> LocalSetup:
     return LocalSetup(load_settings(config))
 
 
-@dataclass
-class Waiting:
-    """How one caller waits."""
-
-    timeout: float | None
-    loop: asyncio.AbstractEventLoop | None = None
-    cancelled: bool = False
-    stop: Stop = field(init=False)
-
-    def __post_init__(self) -> None:
-        require_seconds("timeout", self.timeout)
-        if self.timeout is not None and not self.timeout >= 0:
-            raise MendgateError(f"The timeout is {self.timeout}. It must be 0 or more, or None.")
-        self.stop = Stop(self.timeout)
-
-
-async def off_the_loop(work: Callable[[], Outcome[Any]], waiting: Waiting) -> Outcome[Any]:
-    """In a thread of its own: asyncio's few shared threads would make slow models queue."""
-    waiting.loop = asyncio.get_running_loop()
-    try:
-        return await asyncio.wrap_future(in_thread(work))
-    except asyncio.CancelledError:
-        waiting.cancelled = True
-        waiting.stop.set()
-        raise
-
-
 class LocalRepair:
     """One failure. It is the loop's repairer too, so that its attempts outlast an exception."""
 
@@ -147,13 +139,21 @@ class LocalRepair:
         setup: LocalSetup,
         schema: Any,
         output: Any,
-        asks: tuple[Ask | None, Ask | None],
+        ask: Ask | None,
+        second_ask: Ask | None,
+        timeout: float | None,
         options: RepairOptions,
-        waiting: Waiting,
     ) -> None:
-        schema = in_context(schema, options.get("validation_context"))
-        self._setup, self._waiting, self.model = setup, waiting, schema
-        self._ask, self._second_ask = asks
+        require_seconds("timeout", timeout)
+        if timeout is not None and not timeout >= 0:
+            raise MendgateError(f"The timeout is {timeout}. It must be 0 or more, or None.")
+        self._timeout, self._stop = timeout, (stop := Stop(timeout))
+        awaiting: _Awaiting = _awaiting.get() or (None, Future())
+        self._loop, self.cancelled = awaiting
+        self.cancelled.add_done_callback(lambda _: stop.set())
+        _awaiting.set(None)  # An `ask` may make a repair of its own.
+        self.model = schema = in_context(schema, options.get("validation_context"))
+        self._setup, self._ask, self._second_ask = setup, ask, second_ask
         self.fields = output_fields(schema, output, options)
         fitting = with_attachments_that_fit(self.fields, keep=True)
         first = build_report(Kind.OUTPUT, fitting, options)
@@ -168,13 +168,13 @@ class LocalRepair:
 
     def run(self) -> Outcome[Any]:
         """Raises MendgateError."""
-        settings, waiting = self._setup.settings, self._waiting
+        settings = self._setup.settings
         judge = Judge(self.decider, self._chat(None)) if settings.judge else None
         repairer = self if self._ask or settings.model else None
         try:
             decided = self.decided = to_the_end(self._record, self.decider, repairer, judge)
         except StoppedError:
-            late = f"The model has not answered within the timeout of {waiting.timeout or 0:g} s."
+            late = f"The model has not answered within the timeout of {self._timeout or 0:g} s."
             raise RepairTimeoutError(late) from None
         self.history = (decided.result["failure"] or {}).get("history") or self.history
         outcome = outcome_here(decided.result, self._record.key)
@@ -186,10 +186,10 @@ class LocalRepair:
     def attempt(self, due: DueRepair) -> Entry:
         self.history = due.document.get("history") or []
         chat = self._chat(self._ask and checked(self._ask, "ask"))
-        second, waiting = None, self._waiting
+        second = None
         if self._second_ask and self._second_ask != self._ask:
             function = checked(self._second_ask, "second_ask")
-            second = FunctionChat(function, waiting.stop, waiting.loop, "second_ask")
+            second = FunctionChat(function, self._stop, self._loop, "second_ask")
         entry: Entry = {}
         try:
             return LlmRepairer(self.decider, chat, second).attempt(due, entry)
@@ -198,7 +198,7 @@ class LocalRepair:
                 self.history = [*self.history, entry]
 
     def _chat(self, ask: Ask | None) -> Chat:
-        settings, waiting = self._setup.settings, self._waiting
+        settings = self._setup.settings
         if ask or settings.model_function:
-            return FunctionChat(ask or model_function(settings), waiting.stop, waiting.loop)
-        return self._setup.client.until(waiting.stop)
+            return FunctionChat(ask or model_function(settings), self._stop, self._loop)
+        return self._setup.client.until(self._stop)

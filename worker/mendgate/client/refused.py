@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from mendgate.adapters.objections import objection
 from mendgate.client.failures import encode, given, json_schema
 from mendgate.client.outcomes import Outcome, model_of
 from mendgate.client.sending import DeliveryError
@@ -12,7 +13,7 @@ from mendgate.records.envelope import Headers, Outgoing
 from mendgate.records.names import Kind, Reason
 from mendgate.records.topology import REPAIR
 from mendgate.schema.pydantic_rules import as_faults
-from mendgate.values.exact import Json, dumps
+from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
 
 _OF_EARLIER_ANSWERS = ("history", "attempts", "attempts_allowed", "finish_reason")
@@ -26,10 +27,7 @@ def sent_back(
     if not (invalid.result and model) or headers.last(carried, headers.KIND) == Kind.TOOL_CALL:
         return invalid
     value, failure = invalid.result["value"], invalid.result["failure"]
-    errors: list[Json] = [
-        {"path": list(fault.path), "message": fault.message, "type": "value_error"}
-        for fault in as_faults(model.objections(value), value)
-    ]
+    errors = [objection(f.message, f.path) for f in as_faults(model.objections(value), value)]
     reason = Reason.UNVERIFIABLE_ERROR
     # The time tells each refusal from the one before, while its copies stay one failure.
     why = f"The value of {iso_time(invalid.time.timestamp())} came back. {invalid.detail}"
