@@ -17,7 +17,6 @@ from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
-from mendgate.repairers import claimed
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import read_due
 from tests.support.commands import eventually
@@ -161,7 +160,7 @@ def test_a_restart_has_a_claim_of_its_own(worker, due):
 
 
 def test_a_claim_that_took_too_long_is_not_used(worker, due, monkeypatch):
-    monkeypatch.setattr(claimed, "SILENT_SECONDS", 0)
+    monkeypatch.setattr(claim_log, "_LATE_SECONDS", 0)
     late = worker().attempt(due(), never)
     assert (late["error_type"], due(late).result["route"]) == ("LateClaim", "repair-retry")
 

@@ -2,10 +2,13 @@
 
 import pickle
 from decimal import Decimal
+from unittest import mock
 
 import pytest
 
-from mendgate import AttemptError, Lookup, ToolFailed
+from mendgate import AttemptError, Lookup, MendgateError, ToolFailed
+from mendgate.client.guard import guard
+from mendgate.kafka.confirmed import ConfirmedWriter
 from tests.client.guard.bank import LOST, Bank, held, records, refused
 
 
@@ -109,3 +112,11 @@ def test_an_idempotent_tool_is_never_replayed_and_asks_a_person_once(stack, proc
     (name,) = {held(search, order).ticket.id for _ in "ab"}
     assert (search(order).id, len(records(stack, "human-review", name))) == ("re_6", 1)
     assert name.encode() not in {record.key for record in stack.read("repair-claims")}
+
+
+def test_a_review_that_kafka_did_not_take_is_asked_for_again(stack, process, order, monkeypatch):
+    monkeypatch.setattr(guard, "_IDEMPOTENT_WAIT", None)
+    search = Bank(refused(401), refused(401)).tool(process(), key=(), idempotent=True)
+    with mock.patch.object(ConfirmedWriter, "write", side_effect=MendgateError("It is down.")):
+        held(search, order)
+    assert len(records(stack, "human-review", held(search, order).ticket.id)) == 1

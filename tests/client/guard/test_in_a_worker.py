@@ -1,6 +1,7 @@
 """A guarded tool beside a worker that has it, or lacks it."""
 
 import time
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -94,21 +95,47 @@ def test_a_rejection_after_a_workers_unknown_call_does_not_free_the_key(bootstra
         assert len(bank.calls) == 1
 
 
+@pytest.fixture
+def attempt(monkeypatch, order):
+    """What a worker records when its repairer has an act whose first call met this status."""
+
+    def attempt(repair, status):
+        monkeypatch.setattr(function, "load", lambda _: repair)
+        arguments = {"order_id": order, "amount": 50}
+        failure = call(
+            tool="refund", status=status, error_message="bad amount", arguments=arguments
+        )
+        failure["id"] = act_id("0" * 24, arguments, time.time())
+        due = read_due(outcome_record(verdict_on(failure)).value)
+        entry = function.FunctionRepairer("f", 10).attempt(due)
+        return entry, key_for(failure["id"], due.failure, arguments)
+
+    return attempt
+
+
 @pytest.mark.parametrize("amount", [None, 5], ids=["unchanged", "corrected"])
-def test_in_a_repairer_refused_arguments_are_not_sent_and_the_key_follows_them(
-    monkeypatch, order, amount
-):
+def test_in_a_repairer_refused_arguments_are_not_sent_and_the_key_follows_them(attempt, amount):
     def repair(task):
         task.arguments["amount"] = amount or task.arguments["amount"]
         return refund(**task.arguments)
 
-    bank, arguments = Bank(), {"order_id": order, "amount": 50}
-    refund = bank.tool(Client())
-    monkeypatch.setattr(function, "load", lambda _: repair)
-    failure = call(tool="refund", status=422, error_message="bad amount", arguments=arguments)
-    failure["id"] = act_id("0" * 24, arguments, time.time())
-    due = read_due(outcome_record(verdict_on(failure)).value)
-    entry = function.FunctionRepairer("f", 10).attempt(due)
+    refund = (bank := Bank()).tool(Client())
+    entry, first_key = attempt(repair, 422)
     assert bank.calls == ([5] if amount else [])
     assert bank.keys == ([entry["idempotency_key"]] if amount else [])
-    assert key_for(failure["id"], due.failure, arguments) not in bank.keys
+    assert first_key not in bank.keys
+
+
+@pytest.mark.parametrize(("first", "calls"), [(LOST, 1), (None, 1), (refused(429), 2)])
+def test_a_repairers_own_loop_calls_a_guarded_tool_again_only_after_a_refusal(
+    attempt, first, calls
+):
+    def repair(task):
+        for _ in range(3):
+            with suppress(Exception):
+                refund(**task.arguments)
+        raise refused(429)
+
+    refund = (bank := Bank(first)).tool(Client())
+    entry, _ = attempt(repair, 429)
+    assert (len(bank.calls), entry["effect"]) == (calls, "unknown")

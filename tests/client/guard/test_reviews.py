@@ -48,6 +48,15 @@ def test_a_persons_retry_is_made_once_by_the_next_call(stack, process, order):
 
 
 @pytest.mark.slow
+def test_an_argument_that_a_person_takes_out_is_not_sent(stack, process, order):
+    bank = Bank(refused(403))
+    refund = bank.tool(process())
+    name = held(refund, order, Decimal(5)).ticket.id
+    stack.command("review", "edit", name, "--file", "-", stdin=json.dumps({"order_id": order}))
+    assert refund(order, Decimal(5)).amount == Decimal("19.99")
+
+
+@pytest.mark.slow
 def test_at_high_risk_a_person_releases_the_retry(stack, process, order):
     bank = Bank(refused(429))
     refund = bank.tool(process(), name="risky")

@@ -22,7 +22,7 @@ from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
-from mendgate.records.claims import ACT_PREFIX, CLOCK_MARGIN, ClaimsRecord, Snapshot, act_of
+from mendgate.records.claims import ACT_PREFIX, CLOCK_MARGIN, Claim, ClaimsRecord, Snapshot, act_of
 from mendgate.records.topology import ACTS
 from mendgate.waiting import in_thread
 
@@ -81,6 +81,11 @@ class ActIndex(ClaimIndex):
             answered = offset if record["attempt"] else act.answered
             self._put("acts", [(name, failure, None, offset, answered, record.get("until"))])
 
+    def counts(self, failure: str, claim: Claim) -> bool:
+        if "turn" not in claim:
+            return super().counts(failure, claim)
+        return (act := self.act(act_of(failure))) is not None and act.token == claim["token"]
+
     def snapshot(self, topic_id: str) -> Snapshot:
         """It first drops what no longer matters: only an unsettled act needs its calls' claims."""
         run, offset, written = self._db.execute, self.next_offset, self.time
@@ -121,10 +126,6 @@ class ActLog(ClaimLog):
 
         with self._when(lambda: self.caught_up, self._patience), self._when(is_free):
             return self._index.act(name)
-
-    def has_turn(self, name: str, token: str) -> bool:
-        with self._changed:
-            return (act := self._index.act(name)) is not None and act.token == token
 
     def standing(self, act: Act) -> dict[str, Any] | None:
         """What its last answer says. None if it has had none, or Kafka no longer has that."""

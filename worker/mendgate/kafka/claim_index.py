@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mendgate.records.claims import ACT_PREFIX, ClaimsRecord
+from mendgate.records.claims import ACT_PREFIX, Claim, ClaimsRecord
 
 LAYOUT = """
 PRAGMA cache_size = -8192;
@@ -78,6 +78,11 @@ class ClaimIndex:
                 ours = _by_key(names)
                 return Holder(token, other_key=bool(ours and theirs and ours != theirs))
         return None
+
+    def counts(self, failure: str, claim: Claim) -> bool:
+        return (holder := self.holder(claim["names"])) is not None and holder.token == claim[
+            "token"
+        ]
 
     def answer_offset(self, token: str) -> int | None:
         asked = self._db.execute("SELECT at FROM answers WHERE token = ?", (token,))

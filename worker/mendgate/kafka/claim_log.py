@@ -13,13 +13,15 @@ from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.claim_index import LAYOUT, ClaimIndex, Holder
 from mendgate.kafka.claim_topic import Batch, ClaimTopic, key_of, without_claims
 from mendgate.kafka.cluster import BROKER_DEFAULT_LIMIT, Cluster
-from mendgate.records.claims import Claim, ClaimAnswer, ClaimsRecord, read_claims_record
+from mendgate.records.claims import Claim, ClaimAnswer, ClaimsRecord, Turn, read_claims_record
 from mendgate.records.topology import CLAIMS
 from mendgate.settings import cache_folder
 from mendgate.values.exact import digest
 
 SILENT_SECONDS = 10.0
 """A claim's process counts as gone once it has said nothing of the claim for this long."""
+_LATE_SECONDS = SILENT_SECONDS
+"""If a claim took so long, others may have given its process up, and a person may be deciding."""
 _HEARTBEAT_SECONDS = 2
 _RETRY_SECONDS = 1
 _REST_SECONDS = 0.1
@@ -70,36 +72,29 @@ class ClaimLog:
             return self._index.is_cancelled(failure)
 
     @contextmanager
-    def claiming(self, failure: str, claim: Claim, unused: ClaimAnswer) -> Iterator[Holder | None]:
-        """The claim that counts, once this one is read back. None if a cancel came first.
+    def claiming(
+        self, failure: str, names: list[str], answer: ClaimAnswer, turn: Turn | None = None
+    ) -> Iterator[bool]:
+        """Whether the block may go ahead: its claim is the one that counts, and came in time.
 
-        Heartbeats vouch for the claim while the block lasts, up to `repairer_timeout`. A write
-        that timed out may have arrived: so it is made again with the same token, and is given
-        the answer `unused` if the wait is given up.
+        `answer` says at first that nothing was done. If the claim counts, it is recorded as the
+        block leaves it, whatever is raised. Until then heartbeats vouch for the claim, up to
+        `repairer_timeout`.
         """
-        token, deadline = claim["token"], time.monotonic() + self._patience
+        token, began = answer["token"], time.monotonic()
+        claim = Claim(type="claim", token=token, names=names)
+        claim |= {"turn": turn} if turn else {}
+        counts = False
         with self._changed:
             self._own[token] = None
         try:
-            try:
-                self._offer(failure, claim, deadline)
-                left = deadline - time.monotonic()
-                with self._when(lambda: bool(self._own[token]), left, even_if_stopping=True):
-                    holder = self._index.holder(claim["names"])
-            except BaseException:
-                self._unsent.append((failure, unused))
-                raise
-            yield holder
+            counts = self._settle(failure, claim, answer)
+            yield counts and time.monotonic() - began <= _LATE_SECONDS
         finally:
+            if counts:
+                self._record(failure, answer)
             with self._changed:
                 del self._own[token]
-
-    def record(self, failure: str, answer: ClaimAnswer) -> None:
-        """What Kafka does not take now is sent again while this process lives."""
-        try:
-            self._topic.append(failure, answer)
-        except UnavailableError:
-            self._unsent.append((failure, answer))
 
     def answer(self, token: str) -> dict[str, Any] | None:
         """The attempt that a claim led to, waited for while its process shows signs of life."""
@@ -163,7 +158,27 @@ class ClaimLog:
     def _is_vouched_for(self, token: str) -> bool:
         return time.monotonic() < (self._own.get(token) or 0)
 
+    def _settle(self, failure: str, claim: Claim, unused: ClaimAnswer) -> bool:
+        """A claim that is given up may have arrived, or may yet, so it is answered."""
+        deadline = time.monotonic() + self._patience
+        try:
+            self._offer(failure, claim, deadline)
+            left = deadline - time.monotonic()
+            with self._when(lambda: bool(self._own[claim["token"]]), left, even_if_stopping=True):
+                return self._index.counts(failure, claim)
+        except BaseException:
+            self._unsent.append((failure, unused))
+            raise
+
+    def _record(self, failure: str, answer: ClaimAnswer) -> None:
+        """What Kafka does not take now is sent again while this process lives."""
+        try:
+            self._topic.append(failure, answer)
+        except UnavailableError:
+            self._unsent.append((failure, answer))
+
     def _offer(self, failure: str, claim: Claim, deadline: float) -> None:
+        """A write that timed out may have arrived, so it is made again with the same token."""
         while True:
             try:
                 self._topic.append(failure, claim)
@@ -266,4 +281,4 @@ class ClaimLog:
                 if tokens:
                     self._topic.append(None, {"type": "heartbeat", "tokens": tokens})
                 for _ in range(len(self._unsent)):
-                    self.record(*self._unsent.pop(0))
+                    self._record(*self._unsent.pop(0))

@@ -1,5 +1,6 @@
 """The task of a tool call: its key follows its arguments, and pinned arguments cannot change."""
 
+import threading
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 from mendgate.adapters.foreign import jsonable
 from mendgate.errors import AttemptError, PinnedArgumentError
 from mendgate.gate.policy import PolicyTerms
-from mendgate.gate.tools.calls import parsed, read_calls
+from mendgate.gate.tools.calls import Call, parsed, read_calls
 from mendgate.gate.tools.pins import Pins
 from mendgate.gate.tools.ways_back import how_to_unpin
 from mendgate.records.failure import Attempt, ToolFailure
 from mendgate.records.names import Reason
 from mendgate.records.result import Result
+from mendgate.repairers.due import Entry
 from mendgate.repairers.task import RepairTask
 from mendgate.repairers.watched import watched
 from mendgate.values.exact import Json, dumps, fingerprint, loads, same
@@ -57,17 +59,25 @@ def are_at_fault(pins: Pins, arguments: Json) -> bool:
     return any(same(call.parsed_arguments, arguments) for call in refused)
 
 
+def is_refusal(entry: Entry, terms: PolicyTerms) -> bool:
+    """The attempt proves that its call did not act."""
+    attempt = Attempt.model_validate(entry)
+    return Call(attempt, attempt.arguments, "", None, terms.refusals).refused
+
+
 class CallTask(RepairTask):
     def __init__(self, pins: Pins, **fields: Any) -> None:
         self._call, self.pins = pins.failure, pins
         self.last_key: str | None = None
         """The key that the function read last, which is the one that it sent."""
-        self.is_claimed = not pins.terms.is_idempotent(pins.failure)
+        self.acting = threading.Lock()
+        """A guarded tool holds it from its call on, unless that is refused."""
         super().__init__(tool=self._call.tool, idempotency_key="", **fields)
 
     @property
     def idempotency_key(self) -> str:
-        arguments = self.arguments_to_send()
+        if are_at_fault(self.pins, arguments := _as_recorded(self._arguments)):
+            raise UnchangedArgumentsError(_UNCHANGED, effect="none")
         self.last_key = self._chosen_key or key_for(self.id, self._call, arguments)
         return self.last_key
 
@@ -83,12 +93,6 @@ class CallTask(RepairTask):
     def arguments(self, value: Any) -> None:
         self._require_pins(value)
         self._arguments = watched(value, lambda: self._require_pins(self._arguments))
-
-    def arguments_to_send(self) -> Json:
-        """Raises if the tool has refused them."""
-        if are_at_fault(self.pins, arguments := _as_recorded(self._arguments)):
-            raise UnchangedArgumentsError(_UNCHANGED, effect="none")
-        return arguments
 
     def _require_pins(self, value: Any) -> None:
         terms = self.pins.terms

@@ -9,18 +9,17 @@ order, and reaches a new number only once the gate has found leave for another c
 None of this depends on who owns a partition, on offsets, on a record's key or on transactions.
 """
 
-import time
 import uuid
 from collections.abc import Callable
 
 from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
-from mendgate.gate.tools.calls import Call
 from mendgate.kafka.claim_index import Holder
 from mendgate.kafka.claim_log import SILENT_SECONDS, ClaimLog
-from mendgate.records.claims import Claim, ClaimAnswer
-from mendgate.records.failure import CANCELLED, UNANSWERED, Attempt, CallOutcome, ToolFailure
+from mendgate.records.claims import ClaimAnswer
+from mendgate.records.failure import CANCELLED, UNANSWERED, CallOutcome, ToolFailure
 from mendgate.records.names import Category
+from mendgate.repairers.call_task import is_refusal
 from mendgate.repairers.due import DueRepair, Entry, fitted, not_tried
 from mendgate.values.exact import Json
 
@@ -70,26 +69,25 @@ class Claims:
             return _FORGOTTEN
         return self._once(due, names, call, {"claim": number + 1})
 
-    def answer_for(self, token: str, document: dict[str, Json], entry: Entry) -> ClaimAnswer:
-        """With as much of the entry as can be recorded."""
+    def call(self, answer: ClaimAnswer, document: Json, call: Callable[[], Entry]) -> Entry:
+        """Make a call that is claimed, and fill in its answer with as much as can be recorded."""
+        answer |= {"refused": False, "attempt": GONE}
+        entry = call()
         kept, _ = fitted(document, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
-        attempt = Attempt.model_validate(kept)
-        refusals = self._policy.terms_named(None, document["tool"]).refusals
-        refused = Call(attempt, attempt.arguments, "", None, refusals).refused
-        return {"type": "answer", "token": token, "refused": refused, "attempt": kept}
+        terms = self._policy.terms_named(None, document["tool"])
+        answer |= {"refused": is_refusal(kept, terms), "attempt": kept}
+        return entry
 
     def _once(
         self, due: DueRepair, names: list[str], call: Callable[[], Entry], numbered: Entry
     ) -> Entry:
-        failure_id, token, began = due.result["id"], uuid.uuid4().hex, time.monotonic()
-        claim: Claim = {"type": "claim", "token": token, "names": names}
-        unused = self.answer_for(token, due.document, _LATE | numbered)
-        with self.log.claiming(failure_id, claim, unused) as holder:
-            if holder and holder.token == token:
-                entry = (_LATE if is_late(began) else call()) | numbered
-                self.log.record(failure_id, self.answer_for(token, due.document, entry))
-                return entry
-        return self._recorded(holder) | numbered if holder else _CANCELLED
+        answer = unused_answer(_LATE | numbered)
+        with self.log.claiming(due.result["id"], names, answer) as may_call:
+            if may_call:
+                return self.call(answer, due.document, lambda: call() | numbered)
+        if (holder := self.log.holder(names)) is None:
+            return _CANCELLED
+        return (_LATE if holder.token == answer["token"] else self._recorded(holder)) | numbered
 
     def _recorded(self, holder: Holder) -> Entry:
         if holder.other_key:
@@ -103,6 +101,6 @@ def last_claimed(failure: ToolFailure) -> tuple[int, CallOutcome]:
     return max((entry.claim or 0 for entry in claimed), default=0), (failure, *claimed)[-1]
 
 
-def is_late(began: float) -> bool:
-    """By now others may have given this process up, and a person may be deciding."""
-    return time.monotonic() - began > SILENT_SECONDS
+def unused_answer(attempt: Entry) -> ClaimAnswer:
+    """For a new claim, as long as no call is made under it."""
+    return {"type": "answer", "token": uuid.uuid4().hex, "refused": True, "attempt": attempt}

@@ -24,12 +24,11 @@ _EXTRAS = ("recovery_prompt_used", "raw_response")
 @dataclass(frozen=True, slots=True)
 class DueRepair:
     result: Result
-    document: dict[str, Json]
     failure: Failure
 
     @property
-    def instructions(self) -> str:
-        return self.result["decision"]["repair_instructions"] or ""
+    def document(self) -> dict[str, Json]:
+        return self.result["failure"] or {}
 
     @property
     def is_cleared(self) -> bool:
@@ -56,7 +55,7 @@ def read_due(value: bytes | None) -> DueRepair | None:
     try:
         result = loads(value or b"")
         if result["decision"]["repair_instructions"] and result["attempts"] <= result["budget"]:
-            return DueRepair(result, result["failure"], validate(result["failure"]))
+            return DueRepair(result, validate(result["failure"]))
     except (ValueError, LookupError, TypeError, AttributeError, UnusableError):
         pass
     return None

@@ -45,10 +45,12 @@ class FunctionRepairer:
         if isinstance(task, CallTask):
             entry["arguments"] = jsonable(task.arguments)
             entry |= {"idempotency_key": task.last_key} if task.last_key else {}
+            entry |= {"effect": "unknown"} if task.acting.locked() and "result" not in entry else {}
         return entry
 
     def _run(self, task: RepairTask) -> Any:
-        claimed_task.set(task if isinstance(task, CallTask) and task.is_claimed else None)
+        if isinstance(task, CallTask) and not task.pins.terms.is_idempotent(task.pins.failure):
+            claimed_task.set(task)
         return self._function(task)
 
 

@@ -48,7 +48,7 @@ class Steps:
         facts = {
             "examples": [turn.text or as_text(turn.calls) for turn in source.examples] or None,
             "failed_answer": self._failed(names, progress),
-            "instructions": self._due.instructions,
+            "instructions": self._due.result["decision"]["repair_instructions"],
         }
         return question(source, names, facts, progress)
 

@@ -14,7 +14,7 @@ from mendgate.errors import AttemptError, MendgateError, StoppedError
 from mendgate.records.claims import began
 from mendgate.records.failure import UNANSWERED
 from mendgate.records.names import Category
-from mendgate.repairers.call_task import CallTask, claimed_task
+from mendgate.repairers.call_task import CallTask, is_refusal
 from mendgate.repairers.due import Entry, not_tried
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import ABSENT
@@ -33,12 +33,10 @@ _running = ContextVar["Calling | None"]("running_call", default=None)
 
 def idempotency_key() -> str:
     """Inside a guarded function: the key to send with its request, the same for every attempt."""
-    if calling := _running.get():
-        calling.has_read_key = True
-        return calling.key
-    if task := claimed_task.get():
-        return task.idempotency_key
-    raise MendgateError("idempotency_key() works only inside a function under @client.tool.")
+    if (calling := _running.get()) is None:
+        raise MendgateError("idempotency_key() works only inside a function under @client.tool.")
+    calling.has_read_key = True
+    return calling.key
 
 
 @dataclass
@@ -50,8 +48,8 @@ class Calling:
     """The caller's, on which an async function runs."""
     error: BaseException | None = None
     """What the last call raised."""
-    results: list[Any] = field(default_factory=list)
-    """What it returned, if it worked."""
+    returned: Any = None
+    has_worked: bool = False
     key: str = ""
     has_read_key: bool = False
     _interruption: BaseException | None = None
@@ -72,11 +70,10 @@ class Calling:
             self.check()
         except StoppedError:
             return not_tried("NotTried", "its caller had stopped waiting")
-        # The caller's own objects are passed on, except where a person has edited the arguments.
-        edited = {n: v for n, v in arguments.items() if not same(v, self.arguments.get(n, ABSENT))}
         self.key, self.has_read_key, reset = key, False, _running.set(self)
         try:
-            returned = self._run(edited)
+            bound = self._bound_to(arguments)
+            self.returned = self.awaited(self.tool.function(*bound.args, **bound.kwargs))
         except BaseException as error:
             if isinstance(error, StoppedError) or not isinstance(error, Exception):
                 self._interruption = error
@@ -85,10 +82,21 @@ class Calling:
             return self._met(error)
         finally:
             _running.reset(reset)
-        if is_failure(returned):
-            return self._met(returned)
-        self.results.append(returned)
-        return self.tool.recorded(returned)
+        self.has_worked = not is_failure(self.returned)
+        return self.tool.recorded(self.returned) if self.has_worked else self._met(self.returned)
+
+    def failure(self, failure_id: str, entry: Entry) -> dict[str, Json]:
+        """The record of a first call that met `entry`."""
+        return {
+            "kind": "tool_call",
+            "id": failure_id,
+            "tool": self.tool.name,
+            "intent": (self.tool.function.__doc__ or "").strip().partition("\n")[0] or None,
+            "arguments": self.arguments,
+            "idempotent": self.tool.idempotent,
+            "error_message": "",
+            **entry,
+        }
 
     def is_for(self, task: CallTask) -> bool:
         if not (began(task.id) and task.tool == self.tool.name):
@@ -98,38 +106,38 @@ class Calling:
 
     def in_a_repairer(self, task: CallTask) -> Any:
         """The worker has claimed this call, and records what comes of it."""
-        task.arguments_to_send()
-        try:
-            returned = self._run(self.arguments)
-        except Exception as error:
-            if self._may_prove_refusal(error):
-                raise
-            raise _in_doubt(error) from error
-        if is_failure(returned) and not self._may_prove_refusal(returned):
-            raise _in_doubt(returned)
-        return returned
+        key, given = task.idempotency_key, self.bound.arguments
+        if not task.acting.acquire(blocking=False):
+            raise AttemptError(f"{self.tool.name} may have acted, so it is not called again.")
+        given |= {name: self.tool.typed(name, value) for name, value in self.arguments.items()}
+        entry = self.call(self.arguments, key)
+        if not self.has_worked and is_refusal(entry, task.pins.terms):
+            task.acting.release()
+        elif not (self.has_worked or self.error):  # A failed result must not pass for a good one.
+            self.error = AttemptError(entry["error_message"], status=entry.get("status"))
+        if error := self._interruption or self.error:
+            raise error
+        return self.returned
 
     def awaited(self, returned: Any) -> Any:
         return self.stop.awaited(returned, self.loop)
 
-    def _run(self, recorded: dict[str, Json]) -> Any:
-        typed = {name: self.tool.typed(name, value) for name, value in recorded.items()}
-        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | typed)
-        return self.awaited(self.tool.function(*bound.args, **bound.kwargs))
+    def _bound_to(self, arguments: dict[str, Json]) -> inspect.BoundArguments:
+        """The caller's own objects, except where a person has edited the arguments."""
+        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments.copy())
+        for name in self.arguments.keys() - arguments.keys():
+            del bound.arguments[name]
+        for name, value in arguments.items():
+            if not same(value, self.arguments.get(name, ABSENT)):
+                bound.arguments[name] = self.tool.typed(name, value)
+        return bound
 
     def _met(self, error: Any) -> Entry:
         entry = read_tool_error(error, sent_key=self.has_read_key)
         if isinstance(error, ToolFailed):
             entry |= {"error_type": FOR_THE_AGENT, "category": Category.PERMANENT, "effect": "none"}
-        return entry if self._may_prove_refusal(error) else entry | {"effect": "unknown"}
-
-    def _may_prove_refusal(self, error: Any) -> bool:
-        """The guard cannot see which of the function's requests failed."""
+        # The guard cannot see which of the function's requests failed.
         raised = next(causes(error)) if isinstance(error, BaseException) else None
         vouched = isinstance(raised, AttemptError) and raised.effect == "none"
-        return vouched or self.tool.one_request or self.tool.idempotent
-
-
-def _in_doubt(error: Any) -> AttemptError:
-    said = read_tool_error(error)
-    return AttemptError(said["error_message"], status=said.get("status"), effect="unknown")
+        may_prove_refusal = vouched or self.tool.one_request or self.tool.idempotent
+        return entry if may_prove_refusal else entry | {"effect": "unknown"}

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
@@ -19,9 +19,8 @@ from mendgate.gate.tools.ways_back import ways_back
 from mendgate.records.envelope import Incoming
 from mendgate.records.failure import CANCELLED, PINNED, UNRECORDABLE, ToolFailure
 from mendgate.records.names import Action, Category, Reason, Route
-from mendgate.records.reading import validate
 from mendgate.records.result import Result, ToolDecision
-from mendgate.repairers.due import DueRepair, Entry, with_entry
+from mendgate.repairers.due import Entry, with_entry
 from mendgate.repairers.lookup import look_up
 
 AGENT_RULE = "agent"
@@ -40,69 +39,64 @@ class Standing(TypedDict):
 
 @dataclass
 class Driver:
+    """As it is, it makes the calls of an idempotent tool, which need no claim."""
+
     calling: Calling
     policy: Policy
     lookup_timeout: float
-    attempt: Callable[[DueRepair], Entry]
     publish: Callable[[Decided, bool], None]
     """Writes the audit entry and, if told to, the outcome."""
-    is_awaited: bool = False
+    is_awaited: bool = field(default=False, init=False)
     """A ticket may wait for it. Otherwise only the caller needs a result, and has it in hand."""
+
+    def attempt(self, retry: Result) -> Entry:
+        return self.calling.call(self.calling.arguments, self.calling.key)
 
     def after(self, retry: Result, entry: Entry | None = None) -> Standing:
         """Go on from a REPAIR, with the attempt that it asks for."""
-        return self.drive(self._attempted(retry, entry))
+        return self.drive(with_entry(retry["failure"], entry or self.attempt(retry)))
 
     def drive(self, value: bytes | None) -> Standing:
-        tool, waited = self.calling.tool, 0
+        calling, tool, waited = self.calling, self.calling.tool, 0
         while True:
-            self.calling.check()
-            decided, case = self._decide(value)
-            if case and case.unsafe_to_repeat and (entry := self._looked_up(decided, case)):
-                value = with_entry(decided.subject.document, entry)
+            calling.check()
+            subject = (decided := self._decide(value)).subject
+            if not isinstance(subject.failure, ToolFailure):  # The record cannot be used.
+                self.publish(decided, True)
+                return Standing(ending="held", result=decided.result, no_effect=False)
+            case = CallCase(subject.failure, None, subject.terms, subject.budget, subject.now)
+            if entry := self._looked_up(decided, case):
+                value = with_entry(subject.document, entry)
                 continue
-            if case and _is_for_the_agent(case) and not self.is_awaited:
+            if _is_for_the_agent(case) and not self.is_awaited:
                 self.publish(decided := _to_the_agent(decided), False)
                 return Standing(ending="failed", result=decided.result, no_effect=True)
             if decided.result["route"] != Route.REPAIR_RETRY:
                 return self._ended(decided, case)
-            if case and (waited := waited + decided.ruling.wait) > tool.max_wait:
+            if (waited := waited + decided.ruling.wait) > tool.max_wait:
                 return self._ended(_out_of_time(decided, case, tool.max_wait), case)
             self.publish(decided, False)
-            self.calling.stop.sleep(decided.ruling.wait)
-            value = self._attempted(decided.result)
+            calling.stop.sleep(decided.ruling.wait)
+            value = with_entry(decided.result["failure"], self.attempt(decided.result))
 
-    def _decide(self, value: bytes | None) -> tuple[Decided, CallCase | None]:
-        """There is no case if the record cannot be used."""
-        now = time.time()
-        decided = decide(
-            Incoming(value), policy=self.policy, catalogue=FolderCatalogue(None), now=now
-        )
-        subject = decided.subject
-        subject.record.key = decided.result["id"].encode()
-        if not isinstance(failure := subject.failure, ToolFailure):
-            return decided, None
-        return decided, CallCase(failure, None, subject.terms, subject.budget, now)
-
-    def _attempted(self, retry: Result, entry: Entry | None = None) -> bytes | None:
-        document = retry["failure"] or {}
-        entry = entry or self.attempt(DueRepair(retry, document, validate(document)))
-        return with_entry(document, entry)
+    def _decide(self, value: bytes | None) -> Decided:
+        policy, catalogue = self.policy, FolderCatalogue(None)
+        decided = decide(Incoming(value), policy=policy, catalogue=catalogue, now=time.time())
+        decided.subject.record.key = decided.result["id"].encode()
+        return decided
 
     def _looked_up(self, decided: Decided, case: CallCase) -> Entry | None:
         """Each call is looked up once. An async lookup runs on the caller's loop."""
         calling, lookup = self.calling, self.calling.tool.lookup
-        if lookup is None or case.succeeded or case.latest.lookup:
+        if not (lookup and case.unsafe_to_repeat) or case.succeeded or case.latest.lookup:
             return None
         return look_up(lambda task: calling.awaited(lookup(task)), decided, self.lookup_timeout)
 
-    def _ended(self, decided: Decided, case: CallCase | None) -> Standing:
-        result = decided.result
-        done = result["route"] == Route.REPAIRED
-        if case:
-            _reword(decided, case, self.calling.tool)
+    def _ended(self, decided: Decided, case: CallCase) -> Standing:
+        result, done = decided.result, decided.result["route"] == Route.REPAIRED
+        _reword(decided, case, self.calling.tool)
         self.publish(decided, self.is_awaited or not done)
-        no_effect = case is not None and case.in_doubt is None
+        no_effect = case.in_doubt is None
         return Standing(ending="done" if done else "held", result=result, no_effect=no_effect)
 
 

@@ -5,6 +5,7 @@ import inspect
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import wait
 from functools import cached_property, partial, wraps
@@ -12,7 +13,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from mendgate.client.guard.acts import Acting, first_failure
+from mendgate.client.guard.acts import Acting
 from mendgate.client.guard.calling import Calling
 from mendgate.client.guard.driving import Driver, Standing
 from mendgate.client.guard.held import Held, StoredTicket, ToolFailed
@@ -25,11 +26,9 @@ from mendgate.kafka.acts import ActLog
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.confirmed import ConfirmedWriter
 from mendgate.records.claims import act_id
-from mendgate.records.failure import ToolFailure
 from mendgate.records.topology import ACTS, CLAIMS, written_by
-from mendgate.repairers.call_task import claimed_task, key_for
-from mendgate.repairers.claimed import Claims
-from mendgate.repairers.due import DueRepair, Entry
+from mendgate.repairers.call_task import claimed_task
+from mendgate.repairers.due import Entry
 from mendgate.values.exact import dumps, fingerprint
 from mendgate.waiting import PerProcess, in_thread
 
@@ -47,6 +46,8 @@ class Guard:
         self._writer, self._lock = ConfirmedWriter(cluster, timeout), threading.Lock()
         self._failures = LRUCache[str, tuple[float, Standing]](_FAILURES_KEPT)
         """The idempotent acts that failed last, and when each is forgotten."""
+        self._unrecorded = deque[str](maxlen=_FAILURES_KEPT)
+        """The ids of those that Kafka did not take, so that no person has been asked yet."""
 
     def wrap(self, tool: Tool) -> Callable[..., Any]:
         @wraps(tool.function)
@@ -76,44 +77,34 @@ class Guard:
             found = self._unclaimed(calling) if calling.tool.idempotent else self._claimed(calling)
         except (MendgateError, StoppedError) as error:
             calling.check()
-            if not calling.results:
+            if not calling.has_worked:
                 raise self._undelivered(calling, error) from calling.error
-        return calling.results[0] if calling.results else self._answer(calling, found)
+        return calling.returned if calling.has_worked else self._answer(calling, found)
 
     def _claimed(self, calling: Calling) -> Standing | Entry:
         if self._log.current is None:
             self.cluster.require([CLAIMS, ACTS, *written_by("guard")])
-        claims = Claims(log := self._log(), self.policy)
-
-        def attempt(due: DueRepair) -> Entry:
-            assert isinstance(due.failure, ToolFailure)
-            arguments = due.result["arguments"]
-            key = key_for(due.result["id"], due.failure, arguments)
-            noted = {"arguments": arguments}
-            return claims.attempt(due, lambda: calling.call(arguments, key) | noted, time.time())
-
         timeout = self.cluster.settings.lookup_timeout
-        driver = Driver(calling, self.policy, timeout, attempt, self._publish)
-        return Acting(self.cluster, log, claims, driver).settle(calling.tool.act(calling.arguments))
+        acting = Acting(calling, self.policy, timeout, self._publish, self.cluster, self._log())
+        return acting.settle(calling.tool.act(calling.arguments))
 
     def _unclaimed(self, calling: Calling) -> Standing | Entry:
         """Every use calls. Only this process counts the failures that repeat."""
         act, name = calling.tool.act(calling.arguments), fingerprint(calling.arguments)
-        call = partial(calling.call, calling.arguments, f"mendgate-{act}")
-        entry = call()
+        entry = calling.call(calling.arguments, f"mendgate-{act}")
         with self._lock:
             until, last = self._failures.pop(act + name, (0, None))
-        if calling.results:
+        if calling.has_worked:
             return entry
         last = last if until > time.time() else None
-        driver = Driver(calling, self.policy, 0, lambda _: call(), self._publish_if_possible)
+        driver = Driver(calling, self.policy, 0, self._publish_if_possible)
         if last and last["ending"] == "failed":
             standing = driver.after(last["result"], entry)
-        elif last and _repeats(last, entry):
+        elif last and _repeats(last, entry) and last["result"]["id"] not in self._unrecorded:
             standing = last
         else:
             failure_id = act_id(act, calling.arguments, time.time())
-            standing = driver.drive(dumps(first_failure(calling, failure_id, entry)))
+            standing = driver.drive(dumps(calling.failure(failure_id, entry)))
         if standing["ending"] != "done":
             with self._lock:
                 self._failures[act + name] = (time.time() + calling.tool.remember, standing)
@@ -148,6 +139,7 @@ class Guard:
             try:
                 self._publish(decided, with_outcome)
             except MendgateError as error:
+                self._unrecorded.append(decided.result["id"])
                 logging.getLogger("mendgate").warning("A failure is not recorded. %s", error)
 
         wait([in_thread(publish)], _IDEMPOTENT_WAIT)
