@@ -1,6 +1,11 @@
 """The punctuation that the reader knows, as pieces of patterns. Every repeat is possessive or
 bounded, so that no pattern built from these can backtrack far."""
 
+import re
+from collections.abc import Callable, Iterable
+
+Tag = re.Match[str]
+
 _DIRECTION = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\u00ad" + _DIRECTION
 BLANK = rf"[\s{INVISIBLE}]"
@@ -27,3 +32,17 @@ QUOTED_KEY = (
 BARE_KEY = r"[\w$][\w$.-]{0,200}+"
 COLON = rf"{SPACE}[:：]"
 ELLIPSIS = r"(?:\.{2,}+|…++)"
+
+
+def unpaired(tags: Iterable[Tag], name: Callable[[Tag], str]) -> tuple[list[Tag], list[Tag]]:
+    """The tags that are opened and never closed, and those that are closed and never opened."""
+    waiting: dict[str, list[Tag]] = {}
+    closed = []
+    for tag in tags:
+        if tag[0][1:2] != "/":
+            waiting.setdefault(name(tag), []).append(tag)
+        elif waiting.get(name(tag)):
+            waiting[name(tag)].pop()
+        else:
+            closed.append(tag)
+    return sorted((tag for same in waiting.values() for tag in same), key=re.Match.start), closed

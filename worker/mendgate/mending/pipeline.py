@@ -10,8 +10,8 @@ from mendgate.mending.align.taught import MendingHints, Teaching
 from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.answer import extract
 from mendgate.mending.extract.responses import without_response
-from mendgate.mending.labels import ToolNames
 from mendgate.mending.outcome import Mended
+from mendgate.mending.target import target_of
 from mendgate.mending.tree import NoAnswerError
 from mendgate.mending.validate.report import no_answer, refused_for_doubt, validate
 from mendgate.schema import SchemaSource, compile_schema
@@ -45,22 +45,23 @@ def mend(
 
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
-    compiled, names = compile_schema(schema), ToolNames((name,) if name else (), tool)
+    compiled = compile_schema(schema)
+    root, target = compiled.root, target_of(compiled.root, name, tool)
     if validation_context is not None:
         compiled = compiled.with_context(validation_context)
     try:
-        node, strict = extract(text, compiled, finish_reason, names)
-        node = unwrap(node, compiled, names, strict=strict)
+        node, strict = extract(text, target, finish_reason)
+        node = unwrap(node, target, strict=strict)
     except NoAnswerError as why:
         return no_answer(why, compiled)
     if not (node.whole and compiled.takes_as_written(node.value)):
-        node = align(node, compiled.root)
+        node = align(node, root)
     if (restyled := with_optional_keys(node, compiled)) is not node:
-        node = align(restyled, compiled.root)
+        node = align(restyled, root)
     if teaching := lessons and Teaching(lessons):
-        node = align(teaching.applied(node, compiled.root), compiled.root)
+        node = align(teaching.applied(node, root), root)
     if context or compiled.has_const:
-        node = fill(node, compiled.root, context)
+        node = fill(node, root, context)
     mended = validate(node, compiled, is_request=is_request)
     if any(edit.kind in _WORDY for edit in mended.edits):
         from mendgate.mending.validate.doubt import doubt_and_preamble  # Slow to import.

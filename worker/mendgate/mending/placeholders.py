@@ -7,6 +7,7 @@ from mendgate.mending import phrases
 from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import Node
 from mendgate.schema import Schema
+from mendgate.schema.places import Place
 from mendgate.values.exact import Json
 from mendgate.values.paths import Path, leaves
 from mendgate.values.patterns import deferred
@@ -125,16 +126,16 @@ def is_template(node: Node) -> bool:
     )
 
 
-def echoes_schema(value: Json, schema: Schema) -> bool:
+def echoes_schema(value: Json, root: Place) -> bool:
     if not isinstance(value, dict) or "properties" not in value:
         return False
     fields = value["properties"]
     return (
         isinstance(fields, dict)
-        and "properties" not in schema.root.declared
-        and bool(fields.keys() & schema.root.declared)
+        and "properties" not in root.declared
+        and bool(fields.keys() & root.declared)
         and all(isinstance(f, dict) and f.keys() & _SCHEMA_WORDS for f in fields.values())
-        and (value.get("type") == "object" or not schema.root.accepts(fields))
+        and (value.get("type") == "object" or not root.accepts(fields))
     )
 
 

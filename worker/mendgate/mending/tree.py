@@ -15,6 +15,7 @@ from mendgate.schema.scalars import why_unusable
 from mendgate.values.exact import Json, dumps
 from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.limits import check_depth, check_key
+from mendgate.values.paths import steps_of
 
 Step: TypeAlias = str | int
 Members: TypeAlias = "dict[str, Node] | list[Node]"
@@ -44,26 +45,14 @@ class Flaw(NamedTuple):
 class NoAnswerError(Exception):
     """The text has no single reading, so that not even a draft can be given."""
 
-    code: ErrorCode | None = None
-
-    def __init__(self, kind: FaultKind, message: str) -> None:
-        self.kind, self.message = kind, message
+    def __init__(self, kind: FaultKind, message: str, code: ErrorCode | None = None) -> None:
+        self.kind, self.message, self.code = kind, message, code
 
 
-class RefusedError(NoAnswerError):
-    code = ErrorCode.REFUSED
-
-    def __init__(self) -> None:
-        super().__init__(FaultKind.UNREADABLE, "the model or its provider refused to answer")
-
-
-class SeveralCallsError(NoAnswerError):
+def several_calls(count: int) -> NoAnswerError:
     """Each call is an answer of its own. To ask again for one would lose the others."""
-
-    code = ErrorCode.SEVERAL_CALLS
-
-    def __init__(self, count: int) -> None:
-        super().__init__(FaultKind.AMBIGUOUS, f"found {count} calls to the tool")
+    message = f"found {count} calls to the tool"
+    return NoAnswerError(FaultKind.AMBIGUOUS, message, ErrorCode.SEVERAL_CALLS)
 
 
 @dataclass(slots=True, eq=False)
@@ -157,10 +146,6 @@ class Node:
         scalar = "" if isinstance(self.value, dict | list) else dumps(self.value).decode()
         written = self.value if isinstance(self.value, str) else scalar
         return gap(kind, message, self.written or ("" if self.is_gap else written), self.offset)
-
-
-def steps_of(held: Json) -> Iterable[tuple[Step, Json]]:
-    return held.items() if isinstance(held, dict) else enumerate(held)
 
 
 def gap(kind: FaultKind, message: str, written: str = "", offset: int | None = None) -> Node:

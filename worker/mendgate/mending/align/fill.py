@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.tree import Node, Note, from_value, steps_of
+from mendgate.mending.tree import Node, Note, from_value
 from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import dumps
+from mendgate.values.paths import steps_of
 
 
 def fill(node: Node, place: Place, context: object, depth: int = 0) -> Node:

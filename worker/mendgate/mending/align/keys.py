@@ -5,11 +5,12 @@ from collections import defaultdict
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import by_fold, field_names, fold
-from mendgate.mending.tree import Node, Note, steps_of
+from mendgate.mending.tree import Node, Note
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
+from mendgate.values.paths import steps_of
 
 
 def restyled(holder: Node, branch: Branch) -> Node:

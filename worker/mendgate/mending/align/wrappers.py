@@ -2,11 +2,11 @@
 
 from mendgate.mending.align.aligner import decoded
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import Standing, ToolNames, labels_of
 from mendgate.mending.names import shares_a_key
 from mendgate.mending.placeholders import echoes_schema
+from mendgate.mending.target import Standing, Target
 from mendgate.mending.tree import Flaw, NoAnswerError, Node, Note, container
-from mendgate.schema import Schema
+from mendgate.schema.places import Place
 from mendgate.values.exact import dumps
 from mendgate.values.faults import FaultKind
 
@@ -17,46 +17,43 @@ _SCALARS = ("string", "number", "boolean")
 _MAX_LAYERS = 4
 
 
-def unwrap(node: Node, schema: Schema, names: ToolNames, *, strict: bool) -> Node:
+def unwrap(node: Node, target: Target, *, strict: bool) -> Node:
     """Strict JSON that is valid keeps its layers, but may still be a call to another tool."""
-    if echoes_schema(node.value, schema):
+    if echoes_schema(node.value, target.root):
         raise NoAnswerError(FaultKind.UNREADABLE, "found the schema itself, not an answer")
-    inner = _unwrapped(node, schema, names)
+    inner = _unwrapped(node, target)
     cut = inner.flaw if inner.is_gap else None
-    if cut and cut.kind is FaultKind.CUT_OFF and not any(map(schema.root.admits, _SCALARS)):
+    if cut and cut.kind is FaultKind.CUT_OFF and not any(map(target.root.admits, _SCALARS)):
         raise NoAnswerError(*cut)
-    return node if strict and node.fits(schema.root) else inner
+    return node if strict and node.fits(target.root) else inner
 
 
-def _unwrapped(node: Node, schema: Schema, names: ToolNames, layers: int = _MAX_LAYERS) -> Node:
+def _unwrapped(node: Node, target: Target, layers: int = _MAX_LAYERS) -> Node:
     """The node itself, unless removing whole layers arrives at an attempt at the answer."""
-    root = schema.root
+    root = target.root
     if isinstance(node.value, str) and not root.admits("string"):
         node = decoded(node) or node
     fields = node.value
-    if not layers or not isinstance(fields, dict | list):
+    if layers and isinstance(fields, list):
+        return _from_lone_item(node, target, layers - 1)
+    if not layers or not isinstance(fields, dict) or fields.keys() <= root.declared:
         return node
-    if isinstance(fields, list):
-        if len(fields) != 1 or node.unclosed or root.admits("array"):
-            return node
-        only = node.member(0)
-        inner = (
-            _unwrapped(only, schema, names, layers - 1) if isinstance(only.value, dict) else only
-        )
-        if inner is only and not shares_a_key(only.value, schema):
-            return node
-        return inner.noting(*node.notes, Note(EditKind.WRAPPER, "[", "", node.offset))
-    if fields.keys() <= root.declared:
-        return node
-    if keys := _envelope_keys(node, schema):
-        return _from_envelope(node, keys, schema, names, layers)
-    if "function" in fields and "function" not in root.declared and _is_labelled(node, "function"):
+    inner = _from_envelope(node, target, layers - 1)
+    may_hold_call = "function" in fields and "function" not in root.declared
+    if not inner and may_hold_call and _is_labelled(node, "function"):
         call = _lifted(node.member("function"), node, "function")
-        if keys := _envelope_keys(call, schema):
-            return _from_envelope(call, keys, schema, names, layers)
-    if len(fields) == 1 and not shares_a_key(fields, schema):
-        return _from_lone_key(node, schema, names, layers)
-    return node
+        inner = _from_envelope(call, target, layers - 1)
+    return inner or _from_lone_key(node, target, layers - 1)
+
+
+def _from_lone_item(node: Node, target: Target, layers: int) -> Node:
+    if len(node.value) != 1 or node.unclosed or target.items:
+        return node
+    only = node.member(0)
+    inner = _unwrapped(only, target, layers) if isinstance(only.value, dict) else only
+    if inner is only and not shares_a_key(only.value, target.root):
+        return node
+    return inner.noting(*node.notes, Note(EditKind.WRAPPER, "[", "", node.offset))
 
 
 def _is_labelled(node: Node, *content: str) -> bool:
@@ -67,10 +64,10 @@ def _is_labelled(node: Node, *content: str) -> bool:
     return labelled and node.value.keys() - content - {*finished} <= _BOOKKEEPING
 
 
-def _envelope_keys(node: Node, schema: Schema) -> tuple[str, str] | None:
-    """The keys that hold the tool's name and its arguments, if the node is a call."""
-    fields, root = node.value, schema.root
-    if not isinstance(fields, dict) or _takes_any_object(schema):
+def _from_envelope(node: Node, target: Target, layers: int) -> Node | None:
+    """The arguments, if the node is a call."""
+    fields, root = node.value, target.root
+    if not isinstance(fields, dict) or _takes_any_object(root):
         return None
     called = next((key for key in _NAMES if isinstance(fields.get(key), str)), None)
     key = next((key for key in _ARGUMENTS if key in fields and key not in root.declared), None)
@@ -78,52 +75,46 @@ def _envelope_keys(node: Node, schema: Schema) -> tuple[str, str] | None:
         return None
     if called in root.declared and (called != "name" or key == "params"):
         return None
-    held = decoded(node.member(key)) or node.member(key)
-    is_arguments = held.is_gap or isinstance(held.value, dict) or held.value in ("", None)
-    return (called, key) if is_arguments else None
+    inner = decoded(node.member(key)) or node.member(key)
+    if not (inner.is_gap or isinstance(inner.value, dict) or inner.value in ("", None)):
+        return None
+    kind = EditKind.ENVELOPE if target.check_tool(fields[called]) else EditKind.UNKNOWN_WRAPPER
+    if inner.whole and inner.value in ("", None):
+        note = Note(EditKind.EMPTY_ARGUMENTS, dumps(inner.value).decode(), "{}", inner.offset)
+        inner = container({}, inner.offset, (note,))
+    inner = _unwrapped(_lifted(inner, node, key), target, layers)
+    return inner.noting(Note(kind, fields[called], "", node.offset))
 
 
-def _takes_any_object(schema: Schema) -> bool:
+def _takes_any_object(root: Place) -> bool:
     """With no fields declared, a call may itself be the value that is wanted."""
-    root = schema.root
     return not root.declared and any(
         "properties" not in branch.merged and branch.merged.get("additionalProperties") is not False
         for branch in root.admitting("object")
     )
 
 
-def _from_envelope(
-    node: Node, keys: tuple[str, str], schema: Schema, names: ToolNames, layers: int
-) -> Node:
-    called, inner = node.value[keys[0]], node.member(keys[1])
-    checked = labels_of(schema, names).check_tool(called)
-    if inner.whole and inner.value in ("", None):
-        note = Note(EditKind.EMPTY_ARGUMENTS, dumps(inner.value).decode(), "{}", inner.offset)
-        inner = container({}, inner.offset, (note,))
-    inner = _unwrapped(_lifted(inner, node, keys[1]), schema, names, layers - 1)
-    kind = EditKind.ENVELOPE if checked else EditKind.UNKNOWN_WRAPPER
-    return inner.noting(Note(kind, called, "", node.offset))
-
-
-def _from_lone_key(node: Node, schema: Schema, names: ToolNames, layers: int) -> Node:
-    (key,) = node.value
-    inner, root = node.member(key), schema.root
-    if not root.declared and root.admits("object"):
+def _from_lone_key(node: Node, target: Target, layers: int) -> Node:
+    root = target.root
+    takes_any_key = not root.declared and root.admits("object")
+    if len(node.value) != 1 or takes_any_key or shares_a_key(node.value, root):
         return node
-    standing = labels_of(schema, names).of_wrapper(key)
+    (key,) = node.value
+    inner = node.member(key)
+    standing = target.of_wrapper(key)
     neutral = standing is Standing.NEUTRAL
     is_argument = any(note.kind is EditKind.CALL for note in node.notes)
     if standing is Standing.LOADED or (is_argument and not neutral):
         return node
     if not root.admits("string"):
         inner = decoded(inner) or inner
-    deeper = _unwrapped(inner, schema, names, layers - 1)
+    deeper = _unwrapped(inner, target, layers)
     if deeper is not inner and deeper.members is not None:
         fits = True
     elif isinstance(inner.value, dict):
-        fits = shares_a_key(inner.value, schema)
+        fits = shares_a_key(inner.value, root)
     elif isinstance(inner.value, list):
-        fits = root.admits("array") and not root.admits("object")
+        fits = target.wants_list
     else:
         fits = neutral and inner.whole and not root.admits("object") and root.accepts(inner.value)
     if not fits or (node.unclosed and inner.members is None):
@@ -135,7 +126,7 @@ def _from_lone_key(node: Node, schema: Schema, names: ToolNames, layers: int) ->
 
 def _lifted(inner: Node, wrapper: Node, key: str) -> Node:
     """What was wrong with the wrapper stays wrong with its content."""
-    inner = (decoded(inner) or inner) if isinstance(inner.value, str) else inner
+    inner = decoded(inner) or inner
     others = [member for step, member in wrapper.steps() if step != key]
     flaw = wrapper.flaw or next((other.flaw for other in others if other.flaw), None)
     if flaw is None and wrapper.unclosed and inner.whole:

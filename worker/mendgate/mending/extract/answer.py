@@ -6,97 +6,89 @@ from mendgate.mending.align.aligner import unplaced
 from mendgate.mending.extract.candidates import find_candidates
 from mendgate.mending.extract.choice import choose
 from mendgate.mending.extract.comments import with_comments
-from mendgate.mending.extract.lines import as_one_list
 from mendgate.mending.extract.prose import check_lead, removals
 from mendgate.mending.extract.responses import response_in
 from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import ToolNames, labels_of
 from mendgate.mending.names import fold
 from mendgate.mending.syntax.endings import cut_short, settle_ending
 from mendgate.mending.syntax.reader import read
 from mendgate.mending.syntax.strict import parse_strictly
+from mendgate.mending.target import Target, target_of
 from mendgate.mending.tree import (
     Flaw,
     NoAnswerError,
     Node,
     Note,
-    RefusedError,
-    SeveralCallsError,
     container,
     from_value,
-    steps_of,
+    several_calls,
 )
 from mendgate.reading.finish_reasons import has_called, has_ended, is_cut_off, was_refused
 from mendgate.reading.messages import Response
 from mendgate.reading.responses import as_data
-from mendgate.schema import Schema, compile_schema
+from mendgate.schema import compile_schema
+from mendgate.schema.places import Place
 from mendgate.values.exact import Json
-from mendgate.values.faults import FaultKind
+from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.limits import MAX_OUTPUT_CHARS, TooLargeError
-from mendgate.values.paths import ABSENT
+from mendgate.values.paths import ABSENT, steps_of
 
 _ESCAPED_WITHOUT_QUOTES = re.compile(r'\s*+[{\[](?:[\s{\[]|\\n)*+\\"')
 
 
-def extract(text: Json, schema: Schema, ending: str | None, names: ToolNames) -> tuple[Node, bool]:
+def extract(text: Json, target: Target, ending: str | None) -> tuple[Node, bool]:
     """The answer, and whether the text was JSON as it stood. `ending` is the finish reason."""
     given = as_data(text)
-    node, strict = _outermost(given, schema, ending, names)
+    node, strict = _outermost(given, target, ending)
     # A cut that the record reports is of the answer, and not of a response around it.
-    whole = _outermost(given, schema, None, names)[0] if strict and is_cut_off(ending) else node
+    whole = _outermost(given, target, None)[0] if strict and is_cut_off(ending) else node
     value = given if not isinstance(given, str) else whole.value if whole.whole else None
-    response = response_in(value, whole, schema.root, known=given is not text)
+    response = response_in(value, whole, target, known=given is not text)
     if response is None:
         return node, strict
     if is_cut_off(ending) or not response.finish_reason:
         response.finish_reason = ending
-    inner = unplaced(_from_response(whole, response, schema, names))
+    inner = unplaced(_from_response(whole, response, target))
     notes = (*whole.all_notes(), Note(EditKind.RESPONSE, "the response around the answer", ""))
     return inner.noting(*notes), False
 
 
-def _from_response(outer: Node, response: Response, schema: Schema, names: ToolNames) -> Node:
+def _from_response(outer: Node, response: Response, target: Target) -> Node:
     words = response.text
     if not response.calls:
-        return _outermost(words, schema, response.finish_reason, names)[0]
-    labels = labels_of(schema, names)
-    wants_list = schema.root.admits("array") and not schema.root.admits("object")
-    answers = [call for call in response.calls if labels.may_answer(call.name)]
-    if len(answers) > 1 and not wants_list:
-        raise SeveralCallsError(len(answers))
-    unchecked = [call.name or "" for call in response.calls if not labels.check_tool(call.name)]
+        return _outermost(words, target, response.finish_reason)[0]
+    answers = [call for call in response.calls if target.may_answer(call.name)]
+    if len(answers) > 1 and not target.wants_list:
+        raise several_calls(len(answers))
+    unchecked = [call.name or "" for call in response.calls if not target.check_tool(call.name)]
     if "{" in words:
         raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
     # Gemini and Ollama end a call as they end a text.
     ending = "tool_calls" if has_ended(response.finish_reason) else response.finish_reason
     given = [call.arguments for call in response.calls]
-    if wants_list:
-        node = _as_items(given, outer, schema, ending)
+    if target.wants_list:
+        node = _as_items(given, outer, target, ending)
     else:
-        node = _arguments(given[0], outer, schema, ending, names)
+        node = _arguments(given[0], outer, target, ending)
     if words.strip():
         check_lead(words, words, call=True)
-        node = node.noting(*removals(words, 0, labels, before=True))
+        node = node.noting(*removals(words, 0, target, before=True))
     return node.noting(*(Note(EditKind.UNKNOWN_WRAPPER, name, "") for name in unchecked[:1]))
 
 
-def _arguments(
-    given: Json, outer: Node, schema: Schema, ending: str | None, names: ToolNames
-) -> Node:
+def _arguments(given: Json, outer: Node, target: Target, ending: str | None) -> Node:
     if isinstance(given, dict) and (parsed := _node_of(given, outer)):
         return cut_short(parsed) if is_cut_off(ending) else parsed
-    return _outermost(given, schema, ending, names)[0]
+    return _outermost(given, target, ending)[0]
 
 
-def _as_items(given: list[Json], outer: Node, schema: Schema, ending: str | None) -> Node:
+def _as_items(given: list[Json], outer: Node, target: Target, ending: str | None) -> Node:
     """Each call gives one item of the list, unless one call holds the whole list."""
     endings = [*["tool_calls"] * (len(given) - 1), ending]
-    items = [
-        _arguments(each, outer, compile_schema(True), end, ToolNames())
-        for each, end in zip(given, endings, strict=True)
-    ]
-    fields = {fold(name) for b in schema.root.admitting("array") for name in b.child(0).declared}
+    anything = target_of(compile_schema(True).root)
+    items = [_arguments(a, outer, anything, end) for a, end in zip(given, endings, strict=True)]
+    fields = {fold(name) for item in target.items for name in item.declared}
     only = items[0].value if len(items) == 1 else None
     if isinstance(only, list) or (isinstance(only, dict) and fields.isdisjoint(map(fold, only))):
         return items[0]
@@ -113,9 +105,7 @@ def _node_of(part: Json, whole: Node) -> Node | None:
     return next(filter(None, (_node_of(part, whole.member(step)) for step in holders)), None)
 
 
-def _outermost(
-    text: Json, schema: Schema, ending: str | None, names: ToolNames
-) -> tuple[Node, bool]:
+def _outermost(text: Json, target: Target, ending: str | None) -> tuple[Node, bool]:
     cut_off = is_cut_off(ending)
     if not isinstance(text, str):
         return cut_short(from_value(text)) if cut_off else from_value(text), True
@@ -123,46 +113,43 @@ def _outermost(
         raise TooLargeError(f"The output is longer than {MAX_OUTPUT_CHARS:,} characters")
     value = parse_strictly(text) if may_be_strict(text) else ABSENT
     strict = value is not ABSENT
-    if node := from_strict(text, value) if strict else from_fence(text, schema):
+    if node := from_strict(text, value) if strict else from_fence(text, target.root):
         return cut_short(node) if cut_off else node, strict
     if strict:
-        return _from_json(text, schema, ending), True
-    if not (cut_off or text.strip()) and _needs_no_arguments(schema, ending):
+        return _from_json(text, target, ending), True
+    if not (cut_off or text.strip()) and _needs_no_arguments(target.root, ending):
         return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}", 0),)), False
     try:
-        return _from_other_text(text, schema, ending, names), False
+        return _from_other_text(text, target, ending), False
     except NoAnswerError as why:
         if not cut_off or why.kind is FaultKind.CUT_OFF:
             raise
         if was_refused(ending):
-            raise RefusedError from why
+            message = "the model or its provider refused to answer"
+            raise NoAnswerError(FaultKind.UNREADABLE, message, ErrorCode.REFUSED) from why
         raise NoAnswerError(FaultKind.CUT_OFF, f"the text was cut off, and {why.message}") from why
 
 
-def _from_json(text: str, schema: Schema, ending: str | None) -> Node:
+def _from_json(text: str, target: Target, ending: str | None) -> Node:
     reading = read(text, len(text) - len(text.lstrip()), strict=True, quick=True)
-    return settle_ending(text, reading, ending, schema.root)
+    return settle_ending(text, reading, ending, target.root)
 
 
-def _from_other_text(text: str, schema: Schema, ending: str | None, names: ToolNames) -> Node:
+def _from_other_text(text: str, target: Target, ending: str | None) -> Node:
     if _ESCAPED_WITHOUT_QUOTES.match(text):
         inner = parse_strictly(f'"{text.strip()}"')
         if inner is not ABSENT and parse_strictly(inner) is not ABSENT:
             note = Note(EditKind.DOUBLE_ENCODING, text, inner, 0)
-            return _from_json(inner, schema, ending).noting(note)
-    search = find_candidates(text, schema)
-    if lines := as_one_list(text, search.candidates, schema.root, ending):
-        search.candidates = [lines]
-    reading, notes = choose(text, search, schema, labels_of(schema, names))
+            return _from_json(inner, target, ending).noting(note)
+    reading, notes = choose(find_candidates(text, target, ending), target)
     if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
         raise NoAnswerError(*reading.node.flaw)
-    node = settle_ending(text, reading, ending, schema.root)
+    node = settle_ending(text, reading, ending, target.root)
     return with_comments(text, reading, node).noting(*notes)
 
 
-def _needs_no_arguments(schema: Schema, ending: str | None) -> bool:
+def _needs_no_arguments(root: Place, ending: str | None) -> bool:
     """Where there are optional ones, only the finish reason shows that none were lost."""
-    root = schema.root
     takes_none = not root.declared and all(
         branch.types == frozenset({"object"})
         and "patternProperties" not in branch.merged

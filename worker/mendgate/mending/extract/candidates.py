@@ -5,15 +5,20 @@ is never taken for the whole. Tags and fences count only outside candidates.
 """
 
 import re
-from dataclasses import dataclass, field
+from itertools import pairwise
 
 from mendgate.mending import marks
 from mendgate.mending.align.untyped import give_types
 from mendgate.mending.extract.shortcuts import from_brackets
+from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import concerns
 from mendgate.mending.syntax.notations import Openings
 from mendgate.mending.syntax.reader import Reading, read
-from mendgate.schema import Schema
+from mendgate.mending.target import Target
+from mendgate.mending.tree import Flaw, NoAnswerError, Note, container
+from mendgate.reading.finish_reasons import has_ended
+from mendgate.schema.places import Place
+from mendgate.values.faults import FaultKind
 from mendgate.values.limits import MAX_CANDIDATES, TooLargeError, check_irregular
 
 _THINK = (
@@ -54,98 +59,104 @@ _GRANITE_ANSWER = re.compile(r"Here(?: is|'s) my response:")
 _JSON_OBJECT = re.compile(rf"[{{｛]{marks.SPACE}\\*+{marks.QUOTE}")
 _OPENING = re.compile(rf"{marks.BLANK}*+(?:```[ \t]*+[\w-]*+[ \t\r]*+\n{marks.BLANK}*+|`(?!`))?+")
 _CLOSING = re.compile(rf"{marks.BLANK}*+(?:`++{marks.BLANK}*+)?+\Z")
+_LINE_BREAK = re.compile(r"[ \t\r]*+\n\s*+")
+_CLOSING_FENCE = re.compile(r"\s*+```")
+_UNENDED = Flaw(FaultKind.CUT_OFF, "nothing shows that the last line is the last item")
 
 
-@dataclass(slots=True)
-class Search:
-    candidates: list[Reading] = field(default_factory=list)
-    start: int = 0
-    """Where the text begins once leading reasoning is set aside."""
-    asides: list[tuple[int, int]] = field(default_factory=list)
-    """Reasoning blocks that come after a candidate."""
-    ends_in_reasoning: bool = False
-
-
-def find_candidates(text: str, schema: Schema) -> Search:
-    search = Search()
-    at = 0
-    if (granites := _GRANITE_THOUGHT.match(text)) or _UNTAGGED_REASONING.match(text):
-        end = (_GRANITE_ANSWER if granites else _REASONING_END).search(text)
-        if end is None:
-            return Search(ends_in_reasoning=True)
-        at = search.start = end.end()
-    if not text.startswith("{") and (lone := _lone_scalar(text, at)):
-        search.candidates.append(lone)
-        return search
-    scan = _Scan(text, schema)
-    while found := scan.next_from(at):
-        if isinstance(found, Reading):
-            at = max(found.end, found.start + 1)
-            if not found.lost:
-                search.candidates.append(found)
-            elif found.tool is not None or _could_be_answer(text, found, schema):
-                end = _end_of_reasoning_around(text, found, search)
-                if end is None:
-                    search.candidates.append(found)
-                    return search
-                at = end.end()
-                search = Search(start=at)
-        elif found[1]:
-            ends = _HARMONY_END if found[1].endswith("<|message|>") else _REASONING_END
-            end = ends.search(text, found.end())
-            if end is None:
-                search.ends_in_reasoning = True
-                return search
-            at = end.end()
-            if search.candidates or search.asides or text[search.start : found.start()].strip():
-                search.asides.append((found.start(), at))
-            else:
-                search.start = at
-        elif found[2].endswith("<|message|>") and search.candidates:
-            # A channel's header ends no reasoning, so an earlier call stays a rival.
-            at = found.end()
-            search.asides.append(found.span())
-        else:
-            at = found.end()
-            search = Search(start=at)
-    if search.start and not search.asides and (lone := _lone_scalar(text, search.start)):
-        search.candidates = [lone]
+def find_candidates(text: str, target: Target, ending: str | None) -> "Search":
+    """Raises NoAnswerError if the text ends inside its reasoning."""
+    search = Search(text, target.root)
+    search.run()
+    if target.wants_list and (lines := _as_one_list(text, search.candidates, ending)):
+        search.candidates = [lines]
     return search
 
 
-class _Scan:
-    """Steps from one value or reasoning tag to the next."""
+class Search:
+    def __init__(self, text: str, root: Place) -> None:
+        self.text, self._root = text, root
+        self._readings = self._irregular = 0
+        self._mark = _next_landmark(text, 0)
+        self._openings: Openings | None = None
+        self._start_at(0)
 
-    def __init__(self, text: str, schema: Schema) -> None:
-        self.text, self.schema = text, schema
-        self.readings = self.irregular = 0
-        self.mark = _next_landmark(text, 0)
-        self.openings: Openings | None = None
+    def _start_at(self, start: int) -> None:
+        self.start = start
+        """Where the text begins once leading reasoning is set aside."""
+        self.candidates: list[Reading] = []
+        self.asides: list[tuple[int, int]] = []
+        """Reasoning blocks that come after a candidate."""
 
-    def next_from(self, at: int) -> Reading | re.Match[str] | None:
+    def run(self) -> None:
         text = self.text
-        if self.mark and self.mark.start() < at:
-            self.mark = _next_landmark(text, at)
-        mark = self.mark
-        reading = self.other_notation(at, mark.start() if mark else len(text))
+        if (granites := _GRANITE_THOUGHT.match(text)) or _UNTAGGED_REASONING.match(text):
+            self.start = _past(_GRANITE_ANSWER if granites else _REASONING_END, text, 0)
+        if not text.startswith("{") and (lone := _lone_scalar(text, self.start)):
+            self.candidates = [lone]
+            return
+        at = self.start
+        while found := self._next_from(at):
+            if not isinstance(found, Reading):
+                at = self._past_tag(found)
+                continue
+            at = max(found.end, found.start + 1)
+            if not found.lost:
+                self.candidates.append(found)
+            elif found.tool is not None or _could_be_answer(text, found, self._root):
+                if self.start or not (end := _end_of_reasoning_around(text, found)):
+                    self.candidates.append(found)
+                    return
+                self._start_at(at := end.end())
+        if self.start and not self.asides and (lone := _lone_scalar(text, self.start)):
+            self.candidates = [lone]
+
+    def _past_tag(self, tag: re.Match[str]) -> int:
+        """Set aside the reasoning that a tag opens or closes, and give the position after it."""
+        is_channel, end = tag[0].endswith("<|message|>"), tag.end()
+        if tag[1]:
+            end = _past(_HARMONY_END if is_channel else _REASONING_END, self.text, end)
+            is_aside: object = (
+                self.candidates or self.asides or self.text[self.start : tag.start()].strip()
+            )
+        else:  # A channel's header ends no reasoning, so an earlier call stays a rival.
+            is_aside = is_channel and self.candidates
+        if is_aside:
+            self.asides.append((tag.start(), end))
+        else:
+            self._start_at(end)
+        return end
+
+    def _next_from(self, at: int) -> Reading | re.Match[str] | None:
+        """The next value or reasoning tag."""
+        text = self.text
+        if self._mark and self._mark.start() < at:
+            self._mark = _next_landmark(text, at)
+        mark = self._mark
+        reading = self._other_notation(at, mark.start() if mark else len(text))
         if reading is None:
             if mark is None or mark[1] or mark[2]:
                 return mark
-            start = mark.start()
-            reading = read(text, start) if self.readings else _read_first(text, start)
-        self.readings += 1
-        self.irregular += reading.irregular
-        check_irregular(self.irregular)
-        if self.readings > MAX_CANDIDATES:
+            reading = (read if self._readings else _read_first)(text, mark.start())
+        self._readings += 1
+        self._irregular += reading.irregular
+        check_irregular(self._irregular)
+        if self._readings > MAX_CANDIDATES:
             raise TooLargeError(f"The text holds more than {MAX_CANDIDATES:,} bracketed values")
         return reading
 
-    def other_notation(self, at: int, limit: int) -> Reading | None:
+    def _other_notation(self, at: int, limit: int) -> Reading | None:
         if _NO_NOTATION.fullmatch(self.text, at, limit):
             return None
-        self.openings = self.openings or Openings(self.text)
-        reading = self.openings.read_first(at, limit)
-        return reading and reading._replace(node=give_types(reading.node, [self.schema.root]))
+        self._openings = self._openings or Openings(self.text)
+        reading = self._openings.read_first(at, limit)
+        return reading and reading._replace(node=give_types(reading.node, [self._root]))
+
+
+def _past(end_of_reasoning: re.Pattern[str], text: str, at: int) -> int:
+    if end := end_of_reasoning.search(text, at):
+        return end.end()
+    raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside its reasoning, before any answer")
 
 
 def _next_landmark(text: str, at: int) -> re.Match[str] | None:
@@ -180,20 +191,36 @@ def _read_first(text: str, start: int) -> Reading:
     return Reading(node, start, end) if node else read(text, start, quick=True)
 
 
-def _end_of_reasoning_around(text: str, broken: Reading, search: Search) -> re.Match[str] | None:
+def _end_of_reasoning_around(text: str, broken: Reading) -> re.Match[str] | None:
     """Reasoning whose opening tag was in the prompt may hold broken drafts."""
     opening = _OPENING.match(text)
-    if search.start or (opening and opening.end() == broken.start):
+    if opening and opening.end() == broken.start:
         return None
     return _REASONING_END_ALONE.search(text, broken.start)
 
 
-def _could_be_answer(text: str, broken: Reading, schema: Schema) -> bool:
+def _could_be_answer(text: str, broken: Reading, root: Place) -> bool:
     """False for the brackets of prose and mathematics, such as [0, 1) and {x: x > 0]."""
     opening = _OPENING.match(text, 0, 200)
     return (
         broken.end == len(text)
         or bool(opening and opening.end() == broken.start and text[broken.start] == "{")
         or bool(_JSON_OBJECT.search(text, broken.start, broken.end + 2))
-        or concerns(broken.node.value, schema)
+        or concerns(broken.node.value, root)
     )
+
+
+def _as_one_list(text: str, lines: list[Reading], ending: str | None) -> Reading | None:
+    """JSON Lines. No bracket closes such a list, so a fence or the finish reason has to."""
+    if len(lines) < 2 or not all(type(c.node.value) is dict and c.tool is None for c in lines):
+        return None
+    if not all(_LINE_BREAK.fullmatch(text, a.end, b.start) for a, b in pairwise(lines)):
+        return None
+    start, last = lines[0].start, lines[-1]
+    fenced = "```" in text[:start] and _CLOSING_FENCE.match(text, last.end)
+    ended = fenced or (has_ended(ending) and not text[last.end :].strip())
+    note = Note(EditKind.JSON_LINES, "\n", ",", lines[0].end)
+    flaw = None if ended or last.lost else _UNENDED
+    node = container([line.node for line in lines], start, (note,), flaw, unclosed=last.lost)
+    commented = any(line.commented for line in lines)
+    return Reading(node, start, last.end, last.lost, commented=commented)

@@ -8,12 +8,12 @@ from mendgate.mending.extract.candidates import Search
 from mendgate.mending.extract.comments import with_comments
 from mendgate.mending.extract.prose import Around, check_around, removals
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import SchemaNames
 from mendgate.mending.names import concerns
 from mendgate.mending.placeholders import echoes_schema, is_template
 from mendgate.mending.syntax.reader import Reading
-from mendgate.mending.tree import NoAnswerError, Note, SeveralCallsError
-from mendgate.schema import Schema
+from mendgate.mending.target import Target
+from mendgate.mending.tree import NoAnswerError, Note, several_calls
+from mendgate.schema.places import Place
 from mendgate.values.exact import same
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, leaves, value_at
@@ -28,24 +28,20 @@ _NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
 _EMPTY = re.compile(r"\{\s*+\}\s*+")
 
 
-def choose(
-    text: str, search: Search, schema: Schema, labels: SchemaNames
-) -> tuple[Reading, list[Note]]:
+def choose(search: Search, target: Target) -> tuple[Reading, list[Note]]:
     """The answer, and the edits that set it free of what was around it."""
-    if search.ends_in_reasoning:
-        message = "the text ends inside its reasoning, before any answer"
-        raise NoAnswerError(FaultKind.CUT_OFF, message)
+    text, root = search.text, target.root
     empty = _without_empty_opening(text, search)
-    real = rivals = [c for c in search.candidates if _is_rival(text, c, search, schema)]
+    real = rivals = [c for c in search.candidates if _is_rival(text, c, search, root)]
     if len(rivals) > 1:
-        real = [c for c in rivals if c.lost or not _says_nothing(c, schema)] or rivals[:1]
-    if not any(_can_be_answer(text, c, schema) for c in real):
+        real = [c for c in rivals if not _says_nothing(c, root)] or rivals[:1]
+    if not any(_can_be_answer(text, c, root) for c in real):
         message = "found no JSON answer" if text.strip() else "is empty"
         raise NoAnswerError(FaultKind.UNREADABLE, message)
-    unchecked = [c for c in real if c.tool and not labels.check_tool(c.tool)]
-    _check_agreement(text, real, schema)
-    check_around(text, _words_around(text, search, rivals, real), real[0], schema, labels)
-    notes = empty + _notes(text, search, rivals, real, labels)
+    unchecked = [c for c in real if c.tool and not target.check_tool(c.tool)]
+    _check_agreement(text, real, root)
+    check_around(text, _words_around(text, search, rivals, real), real[0], target)
+    notes = empty + _notes(search, rivals, real, target)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
     return real[0], notes
 
@@ -80,9 +76,9 @@ def _words_around(text: str, search: Search, rivals: list[Reading], real: list[R
 
 
 def _notes(
-    text: str, search: Search, rivals: list[Reading], real: list[Reading], labels: SchemaNames
+    search: Search, rivals: list[Reading], real: list[Reading], target: Target
 ) -> list[Note]:
-    first = real[0]
+    text, first = search.text, real[0]
     notes = [Note(EditKind.REASONING, text[: search.start], "", 0)] if search.start else []
     spans = [(first.start, first.end), (len(text), 0)]
     if search.asides or len(rivals) > 1:
@@ -97,7 +93,7 @@ def _notes(
     at = search.start
     for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
-            notes += removals(text[at:start], at, labels, before=at < first.end)
+            notes += removals(text[at:start], at, target, before=at < first.end)
         at = end
     return notes
 
@@ -112,14 +108,14 @@ def _stands_alone(text: str, candidate: Reading, search: Search) -> bool:
     return bool(starts_line and (candidate.lost or _ENDS_LINE.match(text, candidate.end)))
 
 
-def _is_rival(text: str, candidate: Reading, search: Search, schema: Schema) -> bool:
+def _is_rival(text: str, candidate: Reading, search: Search, root: Place) -> bool:
     value = candidate.node.value
     if candidate.lost or candidate.tool is not None or not isinstance(value, dict | list):
         return True
     citation = isinstance(value, list) and len(value) == 1 and type(value[0]) is int
-    if concerns(value, schema) and not citation:
+    if concerns(value, root) and not citation:
         return True
-    if isinstance(value, list) and not schema.root.admits("array"):
+    if isinstance(value, list) and not root.admits("array"):
         if any(isinstance(item, dict) for item in value) or len(search.candidates) == 1:
             return _stands_alone(text, candidate, search)
         return False
@@ -127,30 +123,25 @@ def _is_rival(text: str, candidate: Reading, search: Search, schema: Schema) -> 
     return announced or _stands_alone(text, candidate, search)
 
 
-def _says_nothing(candidate: Reading, schema: Schema) -> bool:
-    if candidate.tool:
+def _says_nothing(candidate: Reading, root: Place) -> bool:
+    if candidate.lost or candidate.tool:
         return False
-    return is_template(candidate.node) or echoes_schema(candidate.node.value, schema)
+    return is_template(candidate.node) or echoes_schema(candidate.node.value, root)
 
 
-def _can_be_answer(text: str, candidate: Reading, schema: Schema) -> bool:
+def _can_be_answer(text: str, candidate: Reading, root: Place) -> bool:
     """In mid-sentence, [0, 1] is as likely a range as a list, and a bare word is just a word."""
     node = candidate.node
-    if candidate.tool is not None:
+    if candidate.tool is not None or (isinstance(node.value, dict) and root.declared):
         return True
-    if node.bare:
-        return align(node, schema.root).whole
-    if isinstance(node.value, dict) and schema.root.declared:
-        return True
-    if isinstance(node.value, dict | list):
-        if _SUBSCRIPTED.search(_before(text, candidate)):
-            return False
-        worded = any(isinstance(leaf, str) for _, leaf in leaves(node.value))
-        return worded or bool(_SET_OFF_BEFORE.search(_before(text, candidate)))
-    return True
+    if not isinstance(node.value, dict | list):
+        return not node.bare or align(node, root).whole
+    before = _before(text, candidate)
+    worded = any(isinstance(leaf, str) for _, leaf in leaves(node.value))
+    return not _SUBSCRIPTED.search(before) and (worded or bool(_SET_OFF_BEFORE.search(before)))
 
 
-def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
+def _check_agreement(text: str, rivals: list[Reading], root: Place) -> None:
     first, last = rivals[0], rivals[-1]
     if len(rivals) == 1:
         if first.lost and _starts_again(text, first):
@@ -159,12 +150,12 @@ def _check_agreement(text: str, rivals: list[Reading], schema: Schema) -> None:
     if last.lost and last.end == len(text):
         raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
     if all(with_comments(text, rival, rival.node).whole for rival in rivals):
-        meant = align(first.node, schema.root).value
-        if all(same(meant, align(rival.node, schema.root).value) for rival in rivals[1:]):
+        meant = align(first.node, root).value
+        if all(same(meant, align(rival.node, root).value) for rival in rivals[1:]):
             return
     calls = (r.tool or value_at(r.node.value, ("arguments",)) is not ABSENT for r in rivals)
-    if all(calls) and not schema.root.admits("array"):
-        raise SeveralCallsError(len(rivals))
+    if all(calls) and not root.admits("array"):
+        raise several_calls(len(rivals))
     raise NoAnswerError(FaultKind.AMBIGUOUS, f"found {len(rivals)} answers that differ")
 
 

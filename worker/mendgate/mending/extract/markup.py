@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import SchemaNames, Standing
-from mendgate.mending.marks import INVISIBLE
+from mendgate.mending.marks import INVISIBLE, unpaired
 from mendgate.mending.syntax.notations import NOTATIONS
+from mendgate.mending.target import Standing, Target
 from mendgate.mending.tree import NoAnswerError
 from mendgate.schema.wording import show
 from mendgate.values.faults import FaultKind
@@ -26,8 +26,8 @@ _MARK = deferred(
     | (?P<invisible> [{INVISIBLE}]++ )
     | (?P<token> <\|start_header_id\|>assistant<\|end_header_id\|> | <\|(?:im_)?start\|>assistant
                | <[|｜][^<>\s]{{2,60}}+> | <\w{{2,40}}+\|> | ✿\w{{1,20}}+✿ | </｜[^<>\s]{{2,60}}+> )
-    | <(?P<closing>/)?+(?P<tag>[^\W\d][\w:.-]{{0,60}}+)(?P<attributes>[ =][^<>\n]{{0,200}}+)?+>
-    | \[(?P<closing_word>/)?+(?P<word>[A-Z][A-Z_ ]{{2,30}}+)\]
+    | </?+(?P<tag>[^\W\d][\w:.-]{{0,60}}+)(?P<attributes>[ =][^<>\n]{{0,200}}+)?+>
+    | \[/?+(?P<word>[A-Z][A-Z_ ]{{2,30}}+)\]
     )""",
     re.VERBOSE,
 )
@@ -68,30 +68,28 @@ _LONE_WORD = deferred(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W
 _LIKE_CODE = deferred(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
 
 
-def known_marks(
-    text: str, labels: SchemaNames, *, before: bool
-) -> Iterator[tuple[EditKind, int, int]]:
+def known_marks(text: str, target: Target, *, before: bool) -> Iterator[tuple[EditKind, int, int]]:
     """The kind, start and end of each recognised mark."""
     for mark in _marks(text):
-        if mark[0] == "`" or _is_known(mark, labels, before):
+        if mark[0] == "`" or _is_known(mark, target, before):
             kind = EditKind.INVISIBLE if mark["invisible"] else EditKind.TAGS
             yield EditKind.FENCE if mark["fence"] else kind, *mark.span()
 
 
-def words_of(text: str, labels: SchemaNames, *, before: bool) -> str:
+def words_of(text: str, target: Target, *, before: bool) -> str:
     """The text with a line break for each recognised mark."""
     if not _MARK_STARTS.search(text):
         return text
     pieces: list[str] = []
     at = 0
-    for kind, start, end in known_marks(text, labels, before=before):
+    for kind, start, end in known_marks(text, target, before=before):
         inline = kind is EditKind.INVISIBLE or text[start:end] == "`"
         pieces += text[at:start], "" if inline else "\n"
         at = end
     return "".join(pieces) + text[at:]
 
 
-def check_markup(lead: str, tail: str, labels: SchemaNames) -> None:
+def check_markup(lead: str, tail: str, target: Target) -> None:
     """`lead` and `tail` are what `words_of` left. One plainly named tag may enclose the answer."""
     before, after = list(_marks(lead)), list(_marks(tail))
     if not (before or after):
@@ -99,12 +97,12 @@ def check_markup(lead: str, tail: str, labels: SchemaNames) -> None:
     for mark in (*before, *after):
         if mark["token"] or "_" in (mark["word"] or ""):
             _refuse(mark[0])
-    opened = _unpaired(before, closing=False)
-    closed = {_name(mark): mark for mark in _unpaired(after, closing=True)}
+    opened = unpaired(before, _name)[0]
+    closed = {_name(mark): mark for mark in unpaired(after, _name)[1]}
     for mark in opened:
         is_last = not lead[mark.end() :].strip() if mark is opened[-1] else False
         if is_last and len(before) == 1 and not mark["attributes"]:
-            if labels.of_tag(_name(mark)) is not Standing.UNKNOWN:
+            if target.of_tag(_name(mark)) is not Standing.UNKNOWN:
                 _refuse(mark[0])
         elif is_last or _name(mark) in closed or _starts_block(lead, mark):
             _refuse(mark[0])
@@ -113,14 +111,14 @@ def check_markup(lead: str, tail: str, labels: SchemaNames) -> None:
         _refuse(mark[0])
 
 
-def check_nothing_opens(tail: str, labels: SchemaNames) -> None:
+def check_nothing_opens(tail: str, target: Target) -> None:
     if "<" in tail:
-        opened = _unpaired([mark for mark in _marks(tail) if mark["tag"]], closing=False)
-        if any(_is_known(mark, labels, True) and _starts_block(tail, mark) for mark in opened):
+        opened = unpaired((mark for mark in _marks(tail) if mark["tag"]), _name)[0]
+        if any(_is_known(mark, target, True) and _starts_block(tail, mark) for mark in opened):
             raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
 
 
-def check_addressee(lead: str, tail: str, answer: str, labels: SchemaNames) -> None:
+def check_addressee(lead: str, tail: str, answer: str, target: Target) -> None:
     """Signs in plain text that the brackets are an argument, or are meant for some other tool."""
     near = lead[-_NEAR:]
     glued = _open_call(near) or _GLUED.search(near.rpartition("\n")[2][-80:])
@@ -128,11 +126,11 @@ def check_addressee(lead: str, tail: str, answer: str, labels: SchemaNames) -> N
         _refuse(glued[0][:40] if glued else tail.strip()[:40])
     lines = [line.strip() for line in _MARK.sub("\n", near).splitlines() if line.strip()][-3:]
     names = [name for line in lines if (name := _name_on(line, last=line is lines[-1]))]
-    if labels.is_tool:
+    if target.is_tool:
         names += _SNAKE_CASE.findall(near) + _CALLED_TOOL.findall(near)
         names += [word[1] for line in lines if (word := _LONE_WORD.fullmatch(line))]
     for name in names:
-        is_known = labels.of_wrapper(name) is Standing.NEUTRAL or name.lower() in labels.words
+        is_known = target.of_wrapper(name) is Standing.NEUTRAL or name.lower() in target.words
         if not (is_known or f'"{name}"' in answer or phrases.is_harmless(name, before=True)):
             _refuse(name)
 
@@ -161,7 +159,7 @@ def _name_on(line: str, *, last: bool) -> str | None:
     return None
 
 
-def _is_known(mark: re.Match[str], labels: SchemaNames, before: bool) -> bool:
+def _is_known(mark: re.Match[str], target: Target, before: bool) -> bool:
     if mark["invisible"] or (mark["fence"] and not mark["info"]):
         return True
     frames, turns = (_FRAME_STARTS, _TURN_STARTS) if before else (_FRAME_ENDS, _TURN_ENDS)
@@ -169,26 +167,11 @@ def _is_known(mark: re.Match[str], labels: SchemaNames, before: bool) -> bool:
         return True
     if mark["token"] or mark["attributes"] or "_" in (mark["word"] or ""):
         return False
-    return labels.of_tag(_name(mark)) is Standing.NEUTRAL
+    return target.of_tag(_name(mark)) is Standing.NEUTRAL
 
 
 def _name(mark: re.Match[str]) -> str:
     return mark["tag"] or mark["word"] or mark["info"] or ""
-
-
-def _unpaired(marks: list[re.Match[str]], *, closing: bool) -> list[re.Match[str]]:
-    """The tags that are opened and never closed, or closed and never opened."""
-    waiting: dict[str, list[re.Match[str]]] = {}
-    strays = []
-    for mark in marks:
-        if not (mark["closing"] or mark["closing_word"]):
-            waiting.setdefault(_name(mark), []).append(mark)
-        elif waiting.get(_name(mark)):
-            waiting[_name(mark)].pop()
-        else:
-            strays.append(mark)
-    left_open = sorted((mark for same in waiting.values() for mark in same), key=re.Match.start)
-    return strays if closing else left_open
 
 
 def _starts_block(lead: str, mark: re.Match[str]) -> bool:

@@ -13,11 +13,10 @@ from mendgate.mending.extract.markup import (
     words_of,
 )
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.labels import SchemaNames
 from mendgate.mending.names import concerns
 from mendgate.mending.syntax.reader import Reading
+from mendgate.mending.target import Target
 from mendgate.mending.tree import NoAnswerError, Note
-from mendgate.schema import Schema
 from mendgate.values.faults import FaultKind
 
 _NEAR = 600
@@ -37,28 +36,26 @@ class Around(NamedTuple):
     tail: str
 
 
-def check_around(
-    text: str, around: Around, answer: Reading, schema: Schema, labels: SchemaNames
-) -> None:
+def check_around(text: str, around: Around, answer: Reading, target: Target) -> None:
     if _ONLY_FENCES.fullmatch(around.lead + around.tail):
         return
     value = answer.node.value
     check_whole(around.lead, around.tail, "[" if isinstance(value, list) else "{")
-    check_nothing_opens(around.tail, labels)
-    lead = words_of(around.lead, labels, before=True)
-    tail = words_of(around.tail, labels, before=False)
+    check_nothing_opens(around.tail, target)
+    lead = words_of(around.lead, target, before=True)
+    tail = words_of(around.tail, target, before=False)
     if not (lead + tail).strip():
         return
-    check_markup(lead, tail, labels)
+    check_markup(lead, tail, target)
     if lead.strip():
-        introduction = words_of(around.introduction, labels, before=True)
+        introduction = words_of(around.introduction, target, before=True)
         check_lead(lead, introduction, call=bool(answer.tool))
     if answer.tool is None:
-        check_addressee(lead, tail, text[answer.start : answer.end], labels)
+        check_addressee(lead, tail, text[answer.start : answer.end], target)
     if tail.strip():
         _check_tail(tail)
     # A schema with no required field would accept any braces that prose happens to hold.
-    if isinstance(value, dict) and not (answer.lost or answer.tool or concerns(value, schema)):
+    if isinstance(value, dict) and not (answer.lost or answer.tool or concerns(value, target.root)):
         raise NoAnswerError(FaultKind.UNREADABLE, "found prose, and braces with none of the fields")
 
 
@@ -95,7 +92,7 @@ def _check_tail(tail: str) -> None:
         raise NoAnswerError(FaultKind.AMBIGUOUS, message)
 
 
-def removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> list[Note]:
+def removals(around: str, offset: int, target: Target, *, before: bool) -> list[Note]:
     """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
     if not around.strip(" \t\r\n"):
         return []
@@ -105,17 +102,17 @@ def removals(around: str, offset: int, labels: SchemaNames, *, before: bool) -> 
     if not before and (closers := EXTRA_CLOSERS.match(around)):
         notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))
         around, offset = around[closers.end() :], offset + closers.end()
-    words = words_of(around, labels, before=before)
+    words = words_of(around, target, before=before)
     if words.strip():
         # After the answer, a field's name may be a claim about it: "It is paid".
         harmless = phrases.is_harmless(words, before=before) or (
-            before and phrases.is_harmless(words, before=True, known=labels.words)
+            before and phrases.is_harmless(words, before=True, known=target.words)
         )
         # A colon after the answer announces something that never came.
         vouched = harmless and (before or not _ANNOUNCES.search(words.rstrip()[-20:]))
         kind = EditKind.PROSE if vouched else EditKind.UNKNOWN_PROSE
         return [*notes, Note(kind, around, "", offset, words=words, leading=before)]
-    for kind, start, end in known_marks(around, labels, before=before):
+    for kind, start, end in known_marks(around, target, before=before):
         notes.append(Note(kind, around[start:end], "", offset + start))
     return notes or [Note(EditKind.INVISIBLE, around, "", offset)]
 

@@ -4,12 +4,11 @@ import json
 from contextlib import suppress
 
 from mendgate.mending import phrases
-from mendgate.mending.labels import ToolNames
+from mendgate.mending.target import Target, is_named_for, names_among
 from mendgate.mending.tree import NoAnswerError, Node
 from mendgate.reading.messages import Response, ResponseError
 from mendgate.reading.responses import Envelope, envelope_of
 from mendgate.records.prompt import call_in
-from mendgate.schema.places import Place
 from mendgate.values.exact import Json, as_text
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import value_at
@@ -20,15 +19,15 @@ _BOOKKEEPING = frozenset(
 _OF_A_BLOCK = frozenset({"text", "content", "thinking", "reasoningContent", "summary"})
 
 
-def response_in(value: Json, node: Node, root: Place, *, known: bool) -> Response | None:
+def response_in(value: Json, node: Node, target: Target, *, known: bool) -> Response | None:
     """None unless `value`, whose tree is `node`, is a response that the schema did not ask for.
 
     An SDK's object is `known` to be one.
     """
-    if not known and type(value) is dict and value.keys() <= root.declared:
+    if not known and type(value) is dict and value.keys() <= target.root.declared:
         return None
     envelope = envelope_of(value, known=known)
-    if envelope is None or (not known and _is_asked_for(envelope, value, node, root)):
+    if envelope is None or (not known and _is_asked_for(envelope, value, node, target)):
         return None
     try:
         response = envelope.read()
@@ -39,9 +38,10 @@ def response_in(value: Json, node: Node, root: Place, *, known: bool) -> Respons
     return response
 
 
-def _is_asked_for(envelope: Envelope, value: Json, node: Node, root: Place) -> bool:
+def _is_asked_for(envelope: Envelope, value: Json, node: Node, target: Target) -> bool:
+    root = target.root
     if isinstance(value, list | tuple):
-        items = [root, *(rows.child(0) for rows in root.admitting("array"))]
+        items = [root, *target.items]
         if any(isinstance(v, dict) and v.keys() <= p.declared for v in value for p in items):
             return True
         # A list of the schema's own items may look like blocks of text, but hardly like calls.
@@ -68,10 +68,10 @@ def as_output(
     if not response.calls:
         return response.text if response.text != "" else response.refusal or ""
     first, *others = response.calls
-    names = ToolNames.of(name, value_at(schema, ("title",)), tool=tool)
+    names = names_among(name, value_at(schema, ("title",)))
     is_whole = not others and value_at(schema, ("type",)) != "array"
     is_quiet = not response.text or phrases.is_harmless(response.text, before=True)
-    if is_quiet and is_whole and (first.name is None or names.passes(first.name)):
+    if is_quiet and is_whole and (first.name is None or is_named_for(first.name, names, tool)):
         return as_text(first.arguments)
     calls = [
         {"type": "function", "function": {"name": call.name, "arguments": as_text(call.arguments)}}

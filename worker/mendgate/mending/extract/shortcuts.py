@@ -5,9 +5,10 @@ import re
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax.bare import PYTHON_WORDS, has_grouped_list, literal
 from mendgate.mending.syntax.strict import StrictNode, read_strict, within_limits
-from mendgate.mending.tree import Node, Note, Step, steps_of
-from mendgate.schema import Schema
+from mendgate.mending.tree import Node, Note, Step
+from mendgate.schema.places import Place
 from mendgate.values.exact import Json
+from mendgate.values.paths import steps_of
 
 _JSON_STARTS = frozenset('{["-0123456789tfn')
 _FENCES = ("```json\n{", "```\n{")
@@ -33,7 +34,7 @@ def from_strict(text: str, value: Json) -> Node | None:
     return StrictNode(text, len(text) - len(text.lstrip()), value)
 
 
-def from_fence(text: str, schema: Schema) -> Node | None:
+def from_fence(text: str, root: Place) -> Node | None:
     """A strict object with some of the schema's fields, alone in a fence."""
     if not text.startswith(_FENCES):
         return None
@@ -41,7 +42,7 @@ def from_fence(text: str, schema: Schema) -> Node | None:
     if last < 0 or not _CLOSING_FENCE.fullmatch(text, last):
         return None
     node = read_strict(text, start, last + 1)
-    if node is None or schema.root.declared.isdisjoint(node.value):
+    if node is None or root.declared.isdisjoint(node.value):
         return None
     node.notes = (
         Note(EditKind.FENCE, text[: start - 1], "", 0),

@@ -11,10 +11,10 @@ from decimal import Decimal
 
 from mendgate.mending.syntax.bare import THOUSANDS
 from mendgate.mending.syntax.escapes import needs_care
-from mendgate.mending.tree import Members, Node, Note, Step, steps_of
+from mendgate.mending.tree import Members, Node, Note, Step
 from mendgate.values.exact import Json, loads
 from mendgate.values.limits import MAX_DEPTH, MAX_KEY_CHARS, MAX_NUMBER_DIGITS, in_range
-from mendgate.values.paths import ABSENT
+from mendgate.values.paths import ABSENT, steps_of
 
 # Only asked where a value ends. What it is, and whether it is strict, is for `loads` to say.
 _scan: Callable[[str, int], tuple[object, int]]

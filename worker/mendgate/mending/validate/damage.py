@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from mendgate.mending.placeholders import LIKE_A_VALUE, is_meant, is_placeholder
 from mendgate.mending.syntax.escapes import torn
-from mendgate.mending.tree import Node, container, steps_of
+from mendgate.mending.tree import Node, container
 from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.wording import show
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
-from mendgate.values.paths import Path, values_under
+from mendgate.values.paths import Path, steps_of, values_under
 
 _ELLIPSES = frozenset({"...", "…"})
 _SHORTEST_LOOP = 56

@@ -2,12 +2,13 @@
 
 import re
 
+from mendgate.mending.marks import unpaired
 from mendgate.mending.names import field_names
 from mendgate.schema import Schema
 
 _PREFIX = r"(?:｜DSML｜|[a-z]{1,12}:|longcat_)?+"
 _CALL_MARK = re.compile(
-    rf"""<(?P<closing>/)?+{_PREFIX}
+    rf"""</?+{_PREFIX}
          (?P<tag>parameter|invoke|function|function_calls|tool_calls?|arg_key|arg_value)
          (?P<named>=[\w.-]{{1,100}}+|[ ]name=[^<>]{{1,200}}+)?+>
     | <[|｜](?:"|[\w▁/]{{3,40}}+)[|｜]?> | <(?:tool_call|channel|turn)\|>
@@ -30,19 +31,12 @@ def has_leaked_markup(text: str, key: str) -> bool:
     """A whole element is content, and so is a tag that a sentence mentions."""
     if "<" not in text and "]" not in text:
         return False
-    opened: dict[str, list[re.Match[str]]] = {}
-    strays = []
-    for mark in _CALL_MARK.finditer(text):
-        if mark["tag"] and not mark["closing"]:
-            opened.setdefault(mark["tag"], []).append(mark)
-        elif mark["tag"] and opened.get(mark["tag"]):
-            opened[mark["tag"]].pop()
-        else:
-            strays.append(mark)
-    for mark in (mark for marks in opened.values() for mark in marks):
-        if mark["named"] or (
-            mark["tag"] not in ("function", "parameter") and mark.end() < len(text)
-        ):
+    marks = list(_CALL_MARK.finditer(text))
+    opened, strays = unpaired((mark for mark in marks if mark["tag"]), lambda mark: mark["tag"])
+    strays += [mark for mark in marks if not mark["tag"]]
+    for mark in opened:
+        is_everyday = mark["tag"] in ("function", "parameter")
+        if mark["named"] or not (is_everyday or mark.end() == len(text)):
             strays.append(mark)
     if (last := _LAST_TAG.search(text[-20:])) and f"<{last[1]}" not in text:
         return True

@@ -1,14 +1,13 @@
-"""What a name on the answer says: a tool's, a wrapper's or a tag's."""
+"""What the answer must be, and what a name on it says: a tool's, a wrapper's or a tag's."""
 
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import NamedTuple
 
 from mendgate.mending import phrases
 from mendgate.mending.names import fold, split_name
 from mendgate.mending.tree import NoAnswerError
-from mendgate.schema import Schema, kept_with
+from mendgate.schema.places import Place, kept_with
 from mendgate.schema.wording import show
 from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
@@ -24,59 +23,60 @@ class Standing(Enum):
     """It disowns its content, or it may be another tool's name."""
 
 
-class ToolNames(NamedTuple):
-    """What a tool may be called, if its arguments are to be the answer."""
+def is_named_for(called: str, names: list[str], tool: str | None) -> bool:
+    """Whether a call's arguments can be the answer to a schema with these names, or to `tool`.
 
-    schema: tuple[str, ...] = ()
-    """The schema's name and titles."""
-    tool: str | None = None
-    """The tool's own name, where the caller has said it."""
+    `record_invoice` and `final_result` pass for `Invoice`, and `delete_invoice` does not.
+    """
+    called = _NAMESPACE.sub("", called)
+    if fold(called) in map(fold, names_among(*names, tool)):
+        return True
+    answering = _singular(phrases.neutral_names("answering_words"))
+    said = _singular(split_name(called))
+    if said <= answering:
+        return tool is None
+    owns = (_singular(split_name(name)) for name in names)
+    return any(own <= said <= own | answering for own in owns)
 
-    @classmethod
-    def of(cls, *names: Json, tool: str | None = None) -> "ToolNames":
-        return cls(tuple(name for name in names if isinstance(name, str) and name), tool)
 
-    def passes(self, called: str) -> bool:
-        """`record_invoice` and `final_result` pass for `Invoice`, and `delete_invoice` does not."""
-        called = _NAMESPACE.sub("", called)
-        if fold(called) in map(fold, filter(None, (*self.schema, self.tool))):
-            return True
-        answering = _singular(phrases.neutral_names("answering_words"))
-        said = _singular(split_name(called))
-        if said <= answering:
-            return self.tool is None
-        owns = (_singular(split_name(name)) for name in self.schema)
-        return any(own <= said <= own | answering for own in owns)
+def names_among(*values: Json) -> list[str]:
+    return [value for value in values if isinstance(value, str) and value]
 
 
 def _singular(words: Iterable[str]) -> set[str]:
     return {word.removesuffix("s") for word in words}
 
 
-class SchemaNames:
-    """The names that one schema goes by."""
+class Target:
+    """A schema's root, the name that it has in the catalogue, and the tool that it is for."""
 
-    def __init__(self, schema: Schema, names: ToolNames) -> None:
-        titles = [branch.merged.get("title") for branch in schema.root.branches]
-        items = (b for rows in schema.root.admitting("array") for b in rows.child(0).branches)
-        of_items = [branch.merged.get("title") for branch in items]
-        self._tools = ToolNames.of(*names.schema, *titles, *of_items, tool=names.tool)
-        given = ToolNames.of(*names.schema, *titles, names.tool).schema
+    def __init__(self, root: Place, name: str | None = None, tool: str | None = None) -> None:
+        self.root, self._tool = root, tool
+        self.items = [rows.child(0) for rows in root.admitting("array")]
+        """What the items must be, if the answer may be a list."""
+        self.wants_list = bool(self.items) and not root.admits("object")
+        titles = [branch.merged.get("title") for branch in root.branches]
+        of_items = [branch.merged.get("title") for item in self.items for branch in item.branches]
+        self._names = names_among(name, *titles, *of_items)
+        given = names_among(name, *titles, tool)
         self.own = frozenset(map(fold, given))
         self.is_tool = any("_" in known or known[0].islower() for known in given)
         self._subjects = {split_name(known)[-1] for known in given}
-        self.words = frozenset(map(str.lower, (*given, *self._subjects, *schema.root.declared)))
+        self.words = frozenset(map(str.lower, (*given, *self._subjects, *root.declared)))
         """Single words that prose may use for the answer and its fields."""
 
+    def is_called(self, called: str | None) -> bool:
+        return called is None or is_named_for(called, self._names, self._tool)
+
     def may_answer(self, called: str | None) -> bool:
-        return called is None or not (self.own or self._tools.schema) or self._tools.passes(called)
+        return not (self.own or self._names) or self.is_called(called)
 
     def check_tool(self, called: str | None) -> bool:
         """Raises NoAnswerError for another tool. False if the schema has no name to compare."""
-        if not self.may_answer(called):
+        if not (passes := self.is_called(called)) and not self.may_answer(called):
             name = show(_NAMESPACE.sub("", called or ""))
             raise NoAnswerError(FaultKind.UNREADABLE, f"found a call to another tool, {name}")
-        return called is None or self._tools.passes(called)
+        return passes
 
     def of_wrapper(self, key: str) -> Standing:
         return self._standing(key, "argument_names")
@@ -105,4 +105,4 @@ class SchemaNames:
         return Standing.LOADED if may_be_tool else Standing.UNKNOWN
 
 
-labels_of = kept_with(SchemaNames)
+target_of = kept_with(Target)
