@@ -174,3 +174,9 @@ def test_a_line_of_bedrocks_batch_results_is_read():
     answer = {"type": "message", "role": "assistant", "content": content, "stop_reason": "end_turn"}
     line = {"recordId": "1", "modelInput": {}, "modelOutput": answer}
     assert checked(line, ALL_OPTIONAL).value == {"qty": 2}
+
+
+def test_a_place_in_the_answer_is_not_given_as_a_place_in_the_response():
+    text = json.dumps({"role": "assistant", "content": '{"id": "A", "qty": "2"}'})
+    offsets = {edit.kind: edit.offset for edit in checked(text, ORDER).edits}
+    assert offsets == {"response": None, "string_to_number": None}

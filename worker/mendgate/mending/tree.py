@@ -129,13 +129,21 @@ class Node:
     def holding(self, members: Members) -> "Node":
         return container(members, self.offset, self.notes, self.flaw, unclosed=self.unclosed)
 
-    def replacing(self, changes: "dict[Step, Node]") -> "Node":
-        if not changes or self.members is None:
-            return self
-        members = self.members.copy()
-        for step, node in changes.items():
-            members[step] = node  # type: ignore[index]
-        return self.holding(members)
+    def replacing(self, members: "dict[Step, Node]") -> "Node":
+        """The node itself if these are its own members."""
+        changes = {step: new for step, new in members.items() if new is not self.member(step)}
+        return self._with_changes(changes) if changes else self
+
+    def _with_changes(self, changes: "dict[Step, Node]") -> "Node":
+        if isinstance(self.members, dict):
+            return self.holding(self.members | changes)  # type: ignore[arg-type]
+        return self.holding([changes.get(step, item) for step, item in self.steps()])
+
+    def up_to(self, count: int, flaw: Flaw | None = None) -> "Node":
+        """Unclosed after its first members, since the positions of later ones are unknown."""
+        kept = list(self.steps())[:count]
+        members = dict(kept) if isinstance(self.value, dict) else [item for _, item in kept]
+        return container(members, self.offset, self.notes, flaw, unclosed=True)  # type: ignore[arg-type]
 
     def becoming(self, value: Json, kind: EditKind) -> "Node":
         before = self.written or dumps(self.value).decode()

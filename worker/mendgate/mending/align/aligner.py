@@ -11,16 +11,16 @@ from mendgate.mending.align.keys import restyled
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold, member_meant
 from mendgate.mending.syntax.bare import ISO_DATE, NUMBER, number_from
-from mendgate.mending.syntax.reader import read
+from mendgate.mending.syntax.reader import ValueReader
 from mendgate.mending.syntax.strict import parse_strictly
 from mendgate.mending.tree import Node, Note, Step
-from mendgate.schema.places import Branch, Place, type_of
+from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import same
 from mendgate.values.paths import ABSENT
 
-_NUMBER = re.compile(rf"{NUMBER}|-?\.[0-9]++")
 # "1.250" is a thousand and a quarter in much of the world, and "12e3" may well be a code.
-_TWO_READINGS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+[eE][0-9]+")
+_TWO_READINGS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+[eE][0-9]+"
+_NUMBER = re.compile(rf"(?!(?:{_TWO_READINGS})\Z)(?:{NUMBER}|-?\.[0-9]++)")
 _BOOLEANS = {"true": True, "false": False}
 _NOT_WORDS = frozenset({"nan", "infinity", "inf", "undefined", "nil", "null", "none"})
 _LIST_WRAPPERS = frozenset({"item", "items", "element", "elements", "entry", "list", "value"})
@@ -37,7 +37,7 @@ def decoded(node: Node, depth: int = 0) -> Node | None:
     opening = _ENCODED.match(text) if isinstance(text, str) else None
     if opening is None:
         return None
-    reading = read(text, opening.end(), strict=parse_strictly(text) is not ABSENT, depth=depth)
+    reading = ValueReader(text, opening.end(), parse_strictly(text) is not ABSENT, depth).read()
     closing = "```" if "`" in opening[0] else ""
     if reading.lost or reading.commented or text[reading.end :].strip() != closing:
         return None
@@ -84,15 +84,11 @@ class _Aligner:
     def container(self, node: Node, place: Place, depth: int) -> Node:
         if items := _wrapped_list(node, place):
             return self.align(items, place, depth)
-        branches = place.possible(node.value) or place.admitting(type_of(node.value))
+        branches = place.likely(node.value)
         if len(branches) == 1:
             return self.in_branch(node, branches[0], depth)
         tried = {branch: self.in_branch(node, branch, depth) for branch in branches}
-        fits = [
-            result
-            for branch, result in tried.items()
-            if all(part.accepts(result.value) for part in branch.parts)
-        ]
+        fits = [result for branch, result in tried.items() if branch.accepts(result.value)]
         if fits and node.whole:
             return fits[0] if all(same(fits[0].value, fit.value) for fit in fits) else node
         meant = [result for branch, result in tried.items() if place.decide(result.value) is branch]
@@ -107,12 +103,8 @@ class _Aligner:
         if not node.whole:
             # A gap counts as null to the validator, which may let it pass.
             steps += [step for step, inner in node.marked() if not inner.whole]
-        changes = {}
-        for step in dict.fromkeys(steps):
-            member = node.member(step)
-            if (aligned := self.align(member, branch.child(step), depth + 1)) is not member:
-                changes[step] = aligned
-        node = node.replacing(changes)
+        inner = {s: self.align(node.member(s), branch.child(s), depth + 1) for s in steps}
+        node = node.replacing(inner)
         for further in branch.triggered(node.value) if node.whole and branch.conditional else ():
             node = self.align(node, further, depth)
         return node
@@ -153,12 +145,8 @@ def _conversions(node: Node, place: Place) -> list[Node]:
     if node.bare and not written.isdigit():
         member = None if written.lower() in _NOT_WORDS else member_meant(written, place)
         return [node.becoming(member, EditKind.ENUM_STYLE)] if member else []
-    if written:
-        return (
-            []
-            if _is_open_to(place, "number")
-            else [node.becoming(written, EditKind.NUMBER_TO_STRING)]
-        )
+    if written and not _is_open_to(place, "number"):
+        return [node.becoming(written, EditKind.NUMBER_TO_STRING)]
     if not isinstance(value, str):
         return []
     options = []
@@ -168,8 +156,6 @@ def _conversions(node: Node, place: Place) -> list[Node]:
         return options
     if value.lower() in _BOOLEANS:
         options.append(node.becoming(_BOOLEANS[value.lower()], EditKind.STRING_TO_BOOLEAN))
-    elif _NUMBER.fullmatch(value) and not _TWO_READINGS.fullmatch(value):
-        number = number_from(value)
-        if number is not None:
-            options.append(node.becoming(number, EditKind.STRING_TO_NUMBER))
+    elif _NUMBER.fullmatch(value) and (number := number_from(value)) is not None:
+        options.append(node.becoming(number, EditKind.STRING_TO_NUMBER))
     return options

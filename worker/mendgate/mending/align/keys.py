@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import by_fold, field_names, fold
-from mendgate.mending.tree import Node, Note
+from mendgate.mending.tree import Node, Note, gap
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.places import Branch, Place
 from mendgate.values.exact import same
@@ -14,8 +14,6 @@ from mendgate.values.paths import steps_of
 
 
 def restyled(holder: Node, branch: Branch) -> Node:
-    if not branch.declared:
-        return holder
     declared, claims = by_fold(tuple(branch.declared)), defaultdict(list)
     for key in holder.value:
         names = [branch.aliases[key]] if key in branch.aliases else declared.get(fold(key), [])
@@ -23,7 +21,7 @@ def restyled(holder: Node, branch: Branch) -> Node:
             claims[names[0]].append(key)
     if not claims:
         return holder
-    fields = {key: holder.member(key) for key in holder.value}
+    fields = {str(key): member for key, member in holder.steps()}
     renamed = {keys[0]: name for name, keys in claims.items() if name not in fields}
     result = {}
     for key, node in fields.items():
@@ -31,10 +29,8 @@ def restyled(holder: Node, branch: Branch) -> Node:
         if name != key:
             node = node.noting_last(Note(EditKind.KEY_STYLE, key, name))
         if any(not same(fields[rival].value, node.value) for rival in claims.get(name, ())):
-            node = node.as_gap(
-                FaultKind.AMBIGUOUS, "is written in two styles with different values"
-            )
-            node.written = ""
+            message = "is written in two styles with different values"
+            node = gap(FaultKind.AMBIGUOUS, message, "", node.offset)
         result[name] = node
     return holder.holding(result)
 
@@ -61,7 +57,7 @@ def _restyled_below(node: Node, place: Place) -> Node:
         return node
     branches = place.possible(value)
     if len(branches) > 1:
-        branches = [b for b in branches if all(part.accepts(value) for part in b.parts)]
+        branches = [b for b in branches if b.accepts(value)]
     if len(branches) != 1:
         return node
     (branch,) = branches
@@ -71,10 +67,5 @@ def _restyled_below(node: Node, place: Place) -> Node:
     strays = [branch.child(key) for key in keys if fold(key) in alike]
     if strays and not any(inner.merged for stray in strays for inner in stray.branches):
         node = restyled(node, branch)
-    changes = {}
-    for step, item in steps_of(node.value):
-        if isinstance(item, dict | list):
-            member = node.member(step)
-            if (changed := _restyled_below(member, branch.child(step))) is not member:
-                changes[step] = changed
-    return node.replacing(changes)
+    inner = (step for step, item in steps_of(node.value) if isinstance(item, dict | list))
+    return node.replacing({s: _restyled_below(node.member(s), branch.child(s)) for s in inner})

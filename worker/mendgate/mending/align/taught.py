@@ -15,7 +15,7 @@ from mendgate.mending.tree import Node, Note, from_value
 from mendgate.reading.dates import date_written_for
 from mendgate.reading.locales import Conventions
 from mendgate.reading.numbers import number_written_for
-from mendgate.schema.places import Branch, Place, type_of
+from mendgate.schema.places import Branch, Place
 from mendgate.schema.wording import clip, show
 from mendgate.values.exact import Json, as_text
 from mendgate.values.paths import Path, selects
@@ -60,25 +60,19 @@ class Teaching:
         def cause(path: Path) -> str:
             return "".join(self._failures.get(path[:n], "") for n in range(len(path) + 1))
 
-        if self._failures:
-            mended.errors = tuple(
-                replace(f, message=f.message + cause(f.path)) for f in mended.errors
-            )
+        mended.errors = tuple(replace(f, message=f.message + cause(f.path)) for f in mended.errors)
         return mended
 
     def _inside(self, node: Node, place: Place, path: Path) -> Node:
-        branches = place.possible(node.value) or place.admitting(type_of(node.value))
+        branches = place.likely(node.value)
         branch = branches[0] if len(branches) == 1 else place.decide(node.value)
         may_mislead = self._lessons.locale or self._lessons.aliases
         if branch is None or (node.fits(place) and not may_mislead):
             return node
         if isinstance(node.value, dict):  # Also if it is valid: the field may be optional.
             node = self._with_declared_keys(node, branch, len(path))
-        changes = {}
-        for step, inner in node.steps():
-            if (taught := self.applied(inner, branch.child(step), (*path, step))) is not inner:
-                changes[step] = taught
-        return node.replacing(changes)
+        inner = {s: self.applied(item, branch.child(s), (*path, s)) for s, item in node.steps()}
+        return node.replacing(inner)
 
     def _with_declared_keys(self, node: Node, branch: Branch, depth: int) -> Node:
         """A key is renamed only if nothing else in the object claims that name."""
@@ -122,10 +116,10 @@ class Teaching:
         return bool(is_decimal and _THOUSANDS_OR_FRACTION.fullmatch(node.value))
 
     def _normalised(self, node: Node, place: Place, path: Path) -> Node | None:
-        targets = (
-            t for selector, t in self._lessons.normalisers.items() if selects(selector, path)
-        )
-        if not (target := next(targets, None)):
+        normalisers = self._lessons.normalisers.items()
+        if not (
+            target := next((t for selector, t in normalisers if selects(selector, path)), None)
+        ):
             return None
         try:
             returned = target(copy.deepcopy(node.value))

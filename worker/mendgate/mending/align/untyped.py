@@ -21,11 +21,7 @@ def give_types(node: Node, places: list[Place], depth: int = 0) -> Node:
     """`places` are all that the node may stand at."""
     if node.members is None:
         return _typed(node, places, depth) if node.bare and node.whole else node
-    branches = [
-        branch
-        for place in places
-        for branch in place.possible(node.value) or place.admitting(type_of(node.value))
-    ]
+    branches = [branch for place in places for branch in place.likely(node.value)]
     changes = {}
     for step, inner in node.steps():
         if inner.bare or inner.members is not None:

@@ -4,7 +4,7 @@ import re
 
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.syntax.bare import PYTHON_WORDS, has_grouped_list, literal
-from mendgate.mending.syntax.strict import StrictNode, read_strict, within_limits
+from mendgate.mending.syntax.strict import read_strict, strict_node, within_limits
 from mendgate.mending.tree import Node, Note, Step
 from mendgate.schema.places import Place
 from mendgate.values.exact import Json
@@ -31,7 +31,7 @@ def from_strict(text: str, value: Json) -> Node | None:
         return None
     if "[" in text and has_grouped_list(text):
         return None
-    return StrictNode(text, len(text) - len(text.lstrip()), value)
+    return strict_node(text, len(text) - len(text.lstrip()), value)
 
 
 def from_fence(text: str, root: Place) -> Node | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.reader import Reading, ValueReader, read
+from mendgate.mending.syntax.reader import Reading, ValueReader
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
 from mendgate.schema.scalars import why_unusable
 from mendgate.schema.wording import clip
@@ -43,7 +43,7 @@ def json_arguments(
     """One object follows the opening. One of `closers` in its place means no arguments."""
     at = after_space(text, opening.end())
     if text.startswith("{", at):
-        inner = read(text, at, reader=reader)
+        inner = reader(text, at).read()
         call = as_call(opening, inner.node, inner.end, lost=inner.lost)
         return inner._replace(node=call.node, start=call.start, tool=call.tool)
     if text.startswith(closers, at):

@@ -33,7 +33,7 @@ def settle_ending(text: str, reading: Reading, finish_reason: str | None, root: 
     key, last = next(reversed(node.members.items()))
     if _could_close_earlier(last, root, key) and not _is_last_argument(node, last, root, key):
         message = "a closing brace is missing, and it could go in more than one place"
-        return node.holding(node.members | {key: last.as_gap(FaultKind.SYNTAX, message)})
+        return node.replacing({key: last.as_gap(FaultKind.SYNTAX, message)})
     note = Note(EditKind.LAST_BRACE, "", "}", reading.end)
     return container(node.members, node.offset, (*node.notes, note))
 
@@ -50,13 +50,12 @@ def cut_short(node: Node, *, keep_last: bool = False) -> Node:
         if node.flaw:
             cut.written = ""  # What stood there was no value, so the real one need not begin so.
         return cut
-    members = node.members.copy()
-    *_, (step, last) = (None, node), *node.steps()
-    if step is None or (keep_last and node.flaw):
-        flaw = Flaw(FaultKind.CUT_OFF, _CUT)
-        return container(members, node.offset, node.notes, flaw)
-    members[step] = cut_short(last, keep_last=keep_last)  # type: ignore[index]
+    if not node.members or (keep_last and node.flaw):
+        return container(node.members, node.offset, node.notes, Flaw(FaultKind.CUT_OFF, _CUT))
+    *_, (step, last) = node.steps()
     flaw_left = None if node.flaw and node.flaw.kind is FaultKind.CUT_OFF else node.flaw
+    members = node.members.copy()
+    members[step] = cut_short(last, keep_last=keep_last)  # type: ignore[index]
     return container(members, node.offset, node.notes, flaw_left, unclosed=True)
 
 
@@ -75,10 +74,7 @@ def _before_early_close(node: Node, root: Place) -> Node:
         return node
     message = "there is a closing bracket too many, and this may be what it closed too early"
     step, inner = steps[doubtful]
-    kept = [*steps[:doubtful], (step, inner.as_gap(FaultKind.SYNTAX, message))]
-    if isinstance(node.members, dict):
-        return container({str(k): v for k, v in kept}, node.offset, node.notes, unclosed=True)
-    return container([item for _, item in kept], node.offset, node.notes, unclosed=True)
+    return node.replacing({step: inner.as_gap(FaultKind.SYNTAX, message)}).up_to(doubtful + 1)
 
 
 def _is_last_argument(call: Node, arguments: Node, root: Place, key: str) -> bool:
@@ -96,7 +92,7 @@ def _could_close_earlier(node: Node, parent: Place, key: str) -> bool:
     """In {"a": {"b": 1, "c": 2} the brace may belong before "c", unless the schema places "c"."""
     if not isinstance(node.members, dict) or not node.members:
         return False
-    holders = [branch for branch in parent.branches if branch.admits("object")]
+    holders = parent.admitting("object")
     if len(holders) != 1:
         return True
     place = holders[0].child(key)

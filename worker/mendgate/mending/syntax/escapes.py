@@ -6,6 +6,7 @@ that could go either way makes the whole string doubtful. Strict JSON is read as
 way a string came, `torn` says whether that tore a command or a path apart.
 """
 
+import json
 import re
 
 from mendgate.mending.kinds import EditKind
@@ -35,8 +36,8 @@ COMMANDS = frozenset(_LATEX.split())
 _SHORT_COMMANDS = frozenset({"ne", "neg", "ni", "not", "nu", "ref", "rm", "tag", "to", "top", "tt"})
 
 _ESCAPE = re.compile(
-    r"\\(?:u(?P<high>[dD][89abAB][0-9a-fA-F]{2})\\u(?P<low>[dD][c-fC-F][0-9a-fA-F]{2})"
-    r"|u(?P<unit>[0-9a-fA-F]{4})|(?P<mark>.)(?=(?P<rest>[A-Za-z]{0,24})))",
+    r"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+    r"|u[0-9a-fA-F]{4}|(?P<mark>.)(?=(?P<rest>[A-Za-z]{0,24})))",
     re.DOTALL,
 )
 _DRIVE = r"(?:(?<![\w\\])[A-Za-z]:|%[A-Z]{3,20}%)\\(?!\\)"
@@ -99,11 +100,6 @@ def needs_care(text: str) -> bool:
     return "\\" in text and _NEEDS_CARE.search(text) is not None
 
 
-def decode(body: str, quote: str) -> tuple[str, EditKind | None]:
-    """The text of a string, and the edit that it took. Raises DoubtfulEscapeError."""
-    return _Decoder(body, quote).run()
-
-
 def torn(text: str, key: str) -> str | None:
     """What a decoded string plainly held before its backslashes were read as escapes."""
     for match in _AFTER_CONTROL.finditer(text):
@@ -126,7 +122,7 @@ def _in_maths(match: re.Match[str]) -> bool:
     return spaced or bool(_IN_MATHS.match(text, match.end()))
 
 
-class _Decoder:
+class Decoder:
     def __init__(self, body: str, quote: str) -> None:
         self.body = body
         self.quote = quote
@@ -143,20 +139,22 @@ class _Decoder:
         self.quotes_code = "\\'" in body and bool(_QUOTED_LITERAL.search(body))
         self.in_path: set[int] = set()
 
-    def run(self) -> tuple[str, EditKind | None]:
+    def decode(self) -> tuple[str, EditKind | None]:
+        """The text of the string, and the edit that it took. Raises DoubtfulEscapeError."""
         self.find_paths()
         pieces: list[str] = []
         position = 0
         kept_valid = read_valid = apostrophe = False
         for escape in self.escapes:
-            meaning = self.meaning(escape)
-            mark = escape["mark"] or "/"
+            meaning, mark = self.meaning(escape), escape["mark"] or "/"
             if meaning is None:
+                raise DoubtfulEscapeError(escape[0] + (escape["rest"] or ""))
+            if meaning == escape[0]:
                 kept_valid |= mark in _JSON
             else:
                 read_valid |= mark in "\\bfnrt"
                 apostrophe |= mark == "'" != self.quote
-            pieces += self.body[position : escape.start()], meaning or escape[0]
+            pieces += self.body[position : escape.start()], meaning
             position = escape.end()
         text = "".join(pieces) + self.body[position:]
         if kept_valid or (read_valid and self.strays):
@@ -180,22 +178,22 @@ class _Decoder:
                 raise DoubtfulEscapeError(path[0])
 
     def meaning(self, escape: re.Match[str]) -> str | None:
-        """What the escape stands for, or None to keep it as written."""
-        mark = escape["mark"]
+        """What the escape stands for, which may be itself as written. None if that is in doubt."""
+        written, mark = escape[0], escape["mark"]
         if escape.start() in self.in_path:
-            return self.keep_if(mark not in ('"', "/", "'"), escape)
+            return None if mark in ('"', "/", "'") else written
         if mark is None:
-            return self.code_point(escape)
+            return str(json.loads(f'"{written}"'))
         if mark == self.quote or mark in '"/':
             return mark
         if mark == "'":
-            return self.read_if(not (self.strays or self.quotes_code), escape, "'")
+            return None if self.strays or self.quotes_code else mark
+        if mark == "\\" and self.breaks_row(escape):
+            return written
         if mark == "\\":
-            if self.breaks_row(escape):
-                return None
-            return self.read_if(self.is_one_backslash(escape), escape, "\\")
+            return mark if self.is_one_backslash(escape) else None
         if mark not in _JSON:
-            return self.keep_if(not _OTHER_LANGUAGE.match(self.body, escape.start()), escape)
+            return None if _OTHER_LANGUAGE.match(self.body, escape.start()) else written
         return self.letter(escape, mark, escape["rest"])
 
     def breaks_row(self, escape: re.Match[str]) -> bool:
@@ -212,15 +210,14 @@ class _Decoder:
 
     def letter(self, escape: re.Match[str], mark: str, rest: str) -> str | None:
         if mark + rest in COMMANDS:
-            return None
+            return escape[0]
         before = self.body[escape.start() - 1 : escape.start()]
         if mark + rest in _SHORT_COMMANDS:
             is_latex = self.latex or (self.raw and (self.maths or before == "^"))
             if is_latex and not (mark == "n" and self.breaks_lines):
-                return None
+                return escape[0]
             starts_line = mark + rest in ("ne", "ni", "nu") and before not in " ^_=+"
-            plain = starts_line and not (self.maths or self.strays or self.latex)
-            return self.read_if(plain, escape, "\n")
+            return "\n" if starts_line and not (self.maths or self.strays or self.latex) else None
         if _UNLISTED_COMMAND.match(self.body, escape.start()):
             doubtful = True
         elif mark in "bf":
@@ -230,18 +227,4 @@ class _Decoder:
             doubtful = self.raw and ((rest[:1].islower() and not paragraphs) or bool(self.in_path))
         else:
             doubtful = self.raw and not self.body.startswith("r\\n", escape.start() + 1)
-        return self.read_if(not doubtful, escape, _JSON[mark])
-
-    def code_point(self, escape: re.Match[str]) -> str:
-        if escape["high"]:
-            return bytes.fromhex(escape["high"] + escape["low"]).decode("utf-16-be")
-        return chr(int(escape["unit"], 16))
-
-    def keep_if(self, certain: bool, escape: re.Match[str]) -> str | None:
-        self.read_if(certain, escape, "")
-        return None
-
-    def read_if(self, certain: bool, escape: re.Match[str], meaning: str) -> str:
-        if not certain:
-            raise DoubtfulEscapeError(escape[0] + (escape["rest"] or ""))
-        return meaning
+        return None if doubtful else _JSON[mark]

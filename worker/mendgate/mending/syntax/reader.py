@@ -56,24 +56,9 @@ class Reading(NamedTuple):
     """None for JSON. For another notation, the tool that it calls, or "" if it is no call."""
 
 
-def read(
-    text: str,
-    start: int,
-    *,
-    strict: bool = False,
-    depth: int = 0,
-    quick: bool = False,
-    reader: "type[ValueReader] | None" = None,
-) -> Reading:
+def read(text: str, start: int, *, strict: bool = False, quick: bool = False) -> Reading:
     """With `quick`, containers inside the value that are strict JSON are not read mark by mark."""
-    state = (reader or ValueReader)(text, start, strict, depth, STRICT_TRIES if quick else 0)
-    node = state.value(Within.ROOT, depth)
-    if quotes := state.other_quotes:
-        # One edit stands for them all: they are alike, and there are two for every field.
-        node = node.noting(Note(EditKind.QUOTES, text[quotes[0]], '"', quotes[0], len(quotes)))
-    return Reading(
-        node, start, state.at, state.lost, state.lacks_only_brace, state.commented, state.irregular
-    )
+    return ValueReader(text, start, strict, tries=STRICT_TRIES if quick else 0).read()
 
 
 @dataclass(slots=True)
@@ -90,28 +75,34 @@ class OpenContainer:
     skipping: bool = False
     """Items were left out or miscounted, so the positions of later ones are unknown."""
 
-    def doubt_last(self, kind: FaultKind, message: str) -> None:
+    def doubt_last(self) -> None:
+        why = FaultKind.SYNTAX, "what follows this value may be part of it"
         if self.last_key is not None:
-            self.fields[self.last_key] = self.fields[self.last_key].as_gap(kind, message)
+            self.fields[self.last_key] = self.fields[self.last_key].as_gap(*why)
         elif self.items and not self.skipping:
-            self.items[-1] = self.items[-1].as_gap(kind, message)
+            self.items[-1] = self.items[-1].as_gap(*why)
 
 
+@dataclass
 class ValueReader:
-    def __init__(
-        self, text: str, start: int, strict: bool = False, depth: int = 0, tries: int = 0
-    ) -> None:
-        self.text = text
-        self.at = start
-        self.strict = strict
-        self.root_depth = depth
-        self.lost = False
-        self.lacks_only_brace = False
-        self.in_template = False
-        self.commented = False
-        self.irregular = 0
-        self.tries = tries
-        self.other_quotes: list[int] = []
+    text: str
+    at: int
+    strict: bool = False
+    root_depth: int = 0
+    tries: int = 0
+    other_quotes: list[int] = field(default_factory=list)
+    lost = lacks_only_brace = in_template = commented = False
+    irregular = 0
+
+    def read(self) -> Reading:
+        start = self.at
+        node = self.value(Within.ROOT, self.root_depth)
+        if quotes := self.other_quotes:
+            # One edit stands for them all: they are alike, and there are two for every field.
+            first = quotes[0]
+            node = node.noting(Note(EditKind.QUOTES, self.text[first], '"', first, len(quotes)))
+        state = self.lost, self.lacks_only_brace, self.commented, self.irregular
+        return Reading(node, start, self.at, *state)
 
     def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
         text, start = self.text, self.at
@@ -167,7 +158,8 @@ class ValueReader:
             if second := _SECOND_CLOSE.match(self.text, self.at):
                 self.at = second.end()
             else:
-                self.stop(held, self.skip(held), "the second of two closing braces")
+                self.skip(held)
+                self.stop(held, "the second of two closing braces")
         return container(held.fields, held.start, tuple(held.notes), held.flaw, unclosed=self.lost)
 
     def member(self, held: OpenContainer, depth: int) -> None:
@@ -204,9 +196,9 @@ class ValueReader:
         if key is not None and mark and mark in marks.COLONS:
             self.take(held)
             return str(key)
-        if mark and not text.startswith(marks.BLOCK_ENDS, self.at):
-            held.doubt_last(FaultKind.SYNTAX, "what follows this value may be part of it")
-        self.stop(held, mark, "a key and a colon")
+        if mark:
+            held.doubt_last()
+        self.stop(held, "a key and a colon")
         return None
 
     def read_list(self, depth: int) -> Node:
@@ -224,9 +216,8 @@ class ValueReader:
                 held.skipping = True
             more = not self.lost and self.next_member(held)
         if is_tuple:
-            if len(held.items) == 1 and not any(
-                n.kind is EditKind.TRAILING_COMMA for n in held.notes
-            ):
+            has_comma = any(note.kind is EditKind.TRAILING_COMMA for note in held.notes)
+            if len(held.items) == 1 and not has_comma:
                 kind = FaultKind.CUT_OFF if self.at == len(self.text) else FaultKind.INVALID
                 return gap(kind, "found a value in parentheses", "", held.start)
             held.notes.append(Note(EditKind.PYTHON_LITERAL, "(", "[", held.start))
@@ -241,8 +232,8 @@ class ValueReader:
             held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", self.at))
             self.at += 1
             mark = self.skip(held)
-        if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
-            self.stop(held, mark, "a member")
+        if not mark:
+            self.stop(held, "a member")
         elif mark in held.closers:
             self.take(held)
         else:
@@ -256,25 +247,24 @@ class ValueReader:
             self.at = comma_only.end()
             return True
         mark = self.skip(held)
-        if not mark or self.text.startswith(marks.BLOCK_ENDS, self.at):
+        if not mark:
             self.lacks_only_brace = held.closers == marks.CLOSE_OBJECT and held.flaw is None
-            self.stop(held, mark, "a comma or a closing bracket")
-            return False
-        if mark in marks.COMMAS:
+        elif mark in marks.COMMAS:
             comma = self.at
             self.take(held)
             more = self.first_member(held)
             if not more and not self.lost:
                 held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", comma))
             return more
-        if mark in held.closers:
+        elif mark in held.closers:
             self.take(held)
             return False
-        if self.only_comma_is_missing(held, value_end):
+        elif self.only_comma_is_missing(held, value_end):
             held.notes.append(Note(EditKind.MISSING_COMMA, "", ",", value_end))
             return True
-        held.doubt_last(FaultKind.SYNTAX, "what follows this value may be part of it")
-        self.stop(held, mark, "a comma or a closing bracket")
+        else:
+            held.doubt_last()
+        self.stop(held, "a comma or a closing bracket")
         return False
 
     def only_comma_is_missing(self, held: OpenContainer, value_end: int) -> bool:
@@ -294,7 +284,7 @@ class ValueReader:
         self.at += 1
 
     def skip(self, held: OpenContainer) -> str:
-        """Step over space and comments. Gives the next character, or "" at the end."""
+        """Step over space and comments. Gives the next character, or "" if the block has ended."""
         text = self.text
         while True:
             mark = text[self.at : self.at + 1]
@@ -302,7 +292,7 @@ class ValueReader:
                 self.at = space.end()
                 mark = text[self.at : self.at + 1]
             if "0" <= mark <= "~" or mark in '",':
-                return mark
+                return "" if mark in "`<" and text.startswith(marks.BLOCK_ENDS, self.at) else mark
             other = _OTHER_SPACE.match(text, self.at)
             if other is None:
                 return mark
@@ -313,9 +303,9 @@ class ValueReader:
                 self.count_irregular()
             self.at = other.end()
 
-    def stop(self, held: OpenContainer, mark: str, expected: str) -> None:
+    def stop(self, held: OpenContainer, expected: str) -> None:
         self.lost = True
-        if not mark:
+        if self.at == len(self.text):
             held.flaw = Flaw(FaultKind.CUT_OFF, "the text ends before this is closed")
         elif self.text.startswith(marks.BLOCK_ENDS, self.at):
             held.flaw = Flaw(FaultKind.CUT_OFF, "the block ends before this is closed")

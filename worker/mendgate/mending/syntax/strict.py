@@ -48,7 +48,7 @@ def read_strict(text: str, start: int, end: int, depth: int = 0) -> "StrictNode 
     value = parse_strictly(stretch)
     if value is ABSENT or needs_care(stretch) or ("[" in stretch and THOUSANDS.search(stretch)):
         return None
-    return StrictNode(text, start, value) if within_limits(stretch, value, depth) else None
+    return strict_node(text, start, value) if within_limits(stretch, value, depth) else None
 
 
 def within_limits(text: str, value: Json, depth: int = 0) -> bool:
@@ -77,44 +77,33 @@ def _is_within_limits(value: Json, depth: int) -> bool:
 
 
 class StrictNode(Node):
-    __slots__ = ("_changes", "_made", "_members", "_spans", "_start", "_text", "_unseen")
+    __slots__ = ("_changes", "_made", "_members", "_unmade")
 
-    def __init__(self, text: str, start: int, value: Json, notes: tuple[Note, ...] = ()) -> None:
-        self.value = value
-        self.offset = self._start = start
-        self.written = ""
-        self.notes = notes
+    def __init__(
+        self, value: Json, offset: int | None, unmade: Iterator[tuple[Step, Node]]
+    ) -> None:
+        self.value, self.offset, self.written, self.notes = value, offset, "", ()
         self.flaw = self.checked = self._contents = None
         self.unclosed = self.bare = self.valid = False
         self.whole = True
-        self._text = text
-        self._changes: dict[Step, Node] = {}
-        self._made: dict[Step, Node] = {}
         self._members: Members | None = None
-        self._spans: dict[Step, tuple[int, int]] = {}
-        self._unseen: Iterator[tuple[Step, tuple[int, int]]] | None = None
+        self._unmade = unmade
+        self._made: dict[Step, Node] = {}
+        self._changes: dict[Step, Node] = {}
 
     @property
     def members(self) -> Members:  # type: ignore[override]
-        if self._members is None:
-            if isinstance(self.value, dict):
-                self._members = {key: self.member(key) for key in self.value}
-            else:
-                self._members = [self.member(index) for index in range(len(self.value))]
+        if self._members is None and isinstance(self.value, dict):
+            self._members = {key: self.member(key) for key in self.value}
+        elif self._members is None:
+            self._members = [self.member(index) for index in range(len(self.value))]
         return self._members
 
     def member(self, step: Step) -> Node:
-        if step in self._changes:
-            return self._changes[step]
-        if step not in self._made:
-            start, end = self._span(step)
-            value = self.value[step]
-            if type(value) is dict or type(value) is list:
-                self._made[step] = StrictNode(self._text, start, value)
-            else:
-                written = self._text[start:end] if type(value) in (int, Decimal) else ""
-                self._made[step] = Node(value, start, written)
-        return self._made[step]
+        while step not in self._made:
+            seen, node = next(self._unmade)
+            self._made[seen] = node
+        return self._changes.get(step) or self._made[step]
 
     def marked(self) -> Iterable[tuple[Step, Node]]:
         changes = self._changes
@@ -122,34 +111,33 @@ class StrictNode(Node):
             return changes.items()
         return [(step, changes[step]) for step, _ in steps_of(self.value) if step in changes]
 
-    def _with_notes(self, notes: tuple[Note, ...]) -> Node:
-        noted = StrictNode(self._text, self._start, self.value, notes)
-        noted._changes, noted.whole = self._changes, self.whole
-        return noted
+    def _with_notes(self, notes: tuple[Note, ...]) -> "StrictNode":
+        twin = StrictNode(self.value, self.offset, self._unmade)
+        twin.notes, twin.whole = notes, self.whole
+        twin._made, twin._changes = self._made, self._changes
+        return twin
 
-    def replacing(self, changes: dict[Step, Node]) -> Node:
-        if not changes:
-            return self
-        changed = StrictNode(self._text, self._start, self.value.copy(), self.notes)
+    def _with_changes(self, changes: dict[Step, Node]) -> Node:
+        twin = self._with_notes(self.notes)
+        twin.value, twin._changes = self.value.copy(), self._changes | changes
         for step, node in changes.items():
-            changed.value[step] = node.value
-        changed._changes = self._changes | changes
-        changed.whole = all(node.whole for node in changed._changes.values())
-        return changed
-
-    def _span(self, step: Step) -> tuple[int, int]:
-        if self._unseen is None:
-            self._unseen = _spans(self._text, self._start, self.value)
-        while step not in self._spans:
-            seen, span = next(self._unseen)
-            self._spans[seen] = span
-        return self._spans[step]
+            twin.value[step] = node.value
+        twin.whole = all(node.whole for node in twin._changes.values())
+        return twin
 
 
-def _spans(text: str, start: int, value: Json) -> Iterator[tuple[Step, tuple[int, int]]]:
+def strict_node(text: str, start: int, value: Json) -> StrictNode:
+    """For an object or a list that was parsed from this position."""
+    return StrictNode(value, start, _members_of(text, start, value))
+
+
+def _members_of(text: str, start: int, value: Json) -> Iterator[tuple[Step, Node]]:
     to_value = _TO_FIELD.match if isinstance(value, dict) else _TO_ITEM.match
     end = start + 1
-    for step, _ in steps_of(value):
+    for step, item in steps_of(value):
         start = to_value(text, end).end()  # type: ignore[union-attr]
         end = _scan(text, start)[1]
-        yield step, (start, end)
+        if type(item) is dict or type(item) is list:
+            yield step, strict_node(text, start, item)
+        else:
+            yield step, Node(item, start, text[start:end] if type(item) in (int, Decimal) else "")

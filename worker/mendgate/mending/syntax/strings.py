@@ -128,9 +128,7 @@ def _decoded(body: str, start: int, opener: str, inner_quotes: bool, strict: boo
     notes = []
     if not body.isprintable() and (control := _CONTROL.search(body)):
         escaped = control[0].encode("unicode_escape").decode().replace("\\x", "\\u00")
-        notes.append(
-            Note(EditKind.CONTROL_CHARACTER, control[0], escaped, start + 1 + control.start())
-        )
+        notes.append(Note(EditKind.CONTROL_CHARACTER, control[0], escaped, start + control.end()))
     if backslashes:
         after = value if backslashes is EditKind.ESCAPED_APOSTROPHE else value.replace("\\", "\\\\")
         notes.append(Note(backslashes, body, after, start + 1))
@@ -145,7 +143,7 @@ def _unescaped(body: str, quote: str) -> tuple[str, EditKind | None]:
             return jiter.from_json(f'"{body}"'.replace("\n", "\\n").encode()), None
         except ValueError:
             pass
-    return escapes.decode(body, quote)
+    return escapes.Decoder(body, quote).decode()
 
 
 def _no_certain_end(text: str, start: int) -> Node:

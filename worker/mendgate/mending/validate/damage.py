@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mendgate.mending.placeholders import LIKE_A_VALUE, is_meant, is_placeholder
 from mendgate.mending.syntax.escapes import torn
-from mendgate.mending.tree import Node, container
+from mendgate.mending.tree import Node
 from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.wording import show
@@ -86,9 +86,7 @@ def _judged(text: str, path: Path, schema: Schema, *, described: bool) -> list[_
     else:
         return []
     branches = schema.branches_at(path)
-    listed = any(
-        text in branch.get("enum", ()) or branch.get("const") == text for branch in branches
-    )
+    listed = any(text in b.get("enum", ()) or text == b.get("const") for b in branches)
     return [] if listed else [finding]
 
 
@@ -138,8 +136,7 @@ def _with_gaps(node: Node, found: list[_Finding], depth: int) -> Node:
         inside = list(group)
         changes[step] = _with_gaps(node.member(step), inside, depth + 1)
         if isinstance(step, int) and inside[0].hides_items and changes[step].is_gap:
-            items = [changes.get(index) or node.member(index) for index in range(step + 1)]
-            return container(items, node.offset, node.notes, node.flaw, unclosed=True)
+            return node.replacing(changes).up_to(step + 1, node.flaw)
     return node.replacing(changes)
 
 
