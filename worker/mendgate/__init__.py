@@ -4,92 +4,71 @@ The names in `__all__` are the public API. Every submodule is internal.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mendgate.records.release import RELEASE
 
-if TYPE_CHECKING:
-    from mendgate.adapters.responses import Reply
-    from mendgate.client.client import Client
-    from mendgate.client.guard.calling import idempotency_key
-    from mendgate.client.guard.held import Held, ToolFailed
-    from mendgate.client.local import arepair, repair
-    from mendgate.client.outcomes import Outcome, Ticket
-    from mendgate.client.reviews import Review
-    from mendgate.client.sending import DeliveryError
-    from mendgate.errors import (
-        AlreadyResolvedError,
-        AttemptError,
-        MendgateError,
-        PinnedArgumentError,
-    )
-    from mendgate.mending import Edit, Mended, mend
-    from mendgate.operations.actions.drafts import RefusedError
-    from mendgate.repairers.lookup import Lookup
-    from mendgate.repairers.task import RepairTask
-    from mendgate.schema import InvalidSchemaError
-    from mendgate.values.faults import Fault
-    from mendgate.values.limits import TooLargeError
-
 __version__ = RELEASE
-__all__ = [
-    "AlreadyResolvedError",
-    "AttemptError",
-    "Client",
-    "DeliveryError",
-    "Edit",
-    "Fault",
-    "Held",
-    "InvalidSchemaError",
-    "Lookup",
-    "Mended",
-    "MendgateError",
-    "Outcome",
-    "PinnedArgumentError",
-    "RefusedError",
-    "RepairTask",
-    "Reply",
-    "Review",
-    "Ticket",
-    "TooLargeError",
-    "ToolFailed",
-    "arepair",
-    "idempotency_key",
-    "mend",
-    "repair",
-]
 
 # Imported on first use, so that `mendgate --help` starts quickly.
 _HOMES = {
-    "Client": "client.client",
-    "Held": "client.guard.held",
-    "ToolFailed": "client.guard.held",
-    "idempotency_key": "client.guard.calling",
-    "DeliveryError": "client.sending",
-    "MendgateError": "errors",
-    "Outcome": "client.outcomes",
-    "Ticket": "client.outcomes",
-    "Review": "client.reviews",
-    "RefusedError": "operations.actions.drafts",
     "AlreadyResolvedError": "errors",
     "AttemptError": "errors",
-    "PinnedArgumentError": "errors",
-    "Lookup": "repairers.lookup",
-    "RepairTask": "repairers.task",
-    "Reply": "adapters.responses",
+    "Client": "client.client",
+    "DeliveryError": "client.sending",
     "Edit": "mending",
     "Fault": "values.faults",
+    "Held": "client.guard.held",
     "InvalidSchemaError": "schema",
+    "Lookup": "repairers.lookup",
     "Mended": "mending",
+    "MendgateError": "errors",
+    "Outcome": "client.outcomes",
+    "PinnedArgumentError": "errors",
+    "RefusedError": "operations.actions.drafts",
+    "RepairTask": "repairers.task",
+    "Reply": "adapters.responses",
+    "Review": "client.reviews",
+    "Ticket": "client.outcomes",
     "TooLargeError": "values.limits",
+    "ToolFailed": "client.guard.held",
+    "arepair": "client.local",
+    "idempotency_key": "client.guard.calling",
     "mend": "mending",
     "repair": "client.local",
-    "arepair": "client.local",
 }
 
+if TYPE_CHECKING:
+    from mendgate.adapters.responses import Reply as Reply
+    from mendgate.client.client import Client as Client
+    from mendgate.client.guard.calling import idempotency_key as idempotency_key
+    from mendgate.client.guard.held import Held as Held
+    from mendgate.client.guard.held import ToolFailed as ToolFailed
+    from mendgate.client.local import arepair as arepair
+    from mendgate.client.local import repair as repair
+    from mendgate.client.outcomes import Outcome as Outcome
+    from mendgate.client.outcomes import Ticket as Ticket
+    from mendgate.client.reviews import Review as Review
+    from mendgate.client.sending import DeliveryError as DeliveryError
+    from mendgate.errors import AlreadyResolvedError as AlreadyResolvedError
+    from mendgate.errors import AttemptError as AttemptError
+    from mendgate.errors import MendgateError as MendgateError
+    from mendgate.errors import PinnedArgumentError as PinnedArgumentError
+    from mendgate.mending import Edit as Edit
+    from mendgate.mending import Mended as Mended
+    from mendgate.mending import mend as mend
+    from mendgate.operations.actions.drafts import RefusedError as RefusedError
+    from mendgate.repairers.lookup import Lookup as Lookup
+    from mendgate.repairers.task import RepairTask as RepairTask
+    from mendgate.schema import InvalidSchemaError as InvalidSchemaError
+    from mendgate.values.faults import Fault as Fault
+    from mendgate.values.limits import TooLargeError as TooLargeError
+else:
+    # Hidden from type checkers, which would otherwise pass any misspelt name.
+    __all__ = list(_HOMES)
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mendgate' has no attribute {name!r}")
-    found = globals()[name] = getattr(import_module(f"mendgate.{_HOMES[name]}"), name)
-    return found
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'mendgate' has no attribute {name!r}")
+        found = globals()[name] = getattr(import_module(f"mendgate.{_HOMES[name]}"), name)
+        return found
