@@ -53,6 +53,8 @@ def test_records_are_listed_by_the_filters_of_the_commands(desk):
     for wrong in ({"recipient": []}, {"recipient": ""}, {"state": "closed"}, {"risk": "dire"}):
         with pytest.raises(MendgateError, match=next(iter(wrong))):
             ids(**wrong)
+    with pytest.raises(MendgateError, match='takes a name, such as "Invoice"'):
+        ids(schema=[Invoice])
     with pytest.raises(TypeError, match="team"):
         ids(team="billing")
 
@@ -72,6 +74,17 @@ def test_an_approval_names_its_reviewer_and_a_loser_is_told_who_won(desk):
     assert (outcome.by, outcome.value) == ("ana", first.proposal)
     assert first.proposal.total == Decimal("481.65")
     assert client.review("b").state == "approved by ana"
+
+
+def test_a_models_decimal_is_a_number_in_an_edit(desk):
+    stack, client = desk
+    hold(stack, *named(DRIFTED, "i"))
+    review = client.review("i", Invoice)
+
+    review.edit(review.proposal.model_copy(update={"total": Decimal("418.60")}), by="ana")
+
+    (outcome,) = client.outcomes(id="i")
+    assert (outcome.by, repr(outcome.value["total"])) == ("ana", "Decimal('418.60')")
 
 
 def test_of_two_who_act_together_one_wins(desk):

@@ -4,7 +4,10 @@ import time
 from collections.abc import Collection
 from copy import deepcopy
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any, Generic
+
+from pydantic import TypeAdapter
 
 from mendgate.adapters.foreign import jsonable
 from mendgate.client.arguments import ReviewFilters, for_asyncio, require
@@ -22,6 +25,7 @@ from mendgate.operations.reports.export import exported
 from mendgate.records.resolution import Verb
 from mendgate.records.result import explanation
 from mendgate.values.exact import Json, dumps, loads
+from mendgate.values.paths import leaves, value_at
 
 
 class Review(Generic[T]):
@@ -110,15 +114,20 @@ def listed(
             raise TypeError(f"There is no filter {name!r}")
         if not value:  # A user with no teams must not get every team's records.
             raise MendgateError(f"The filter {name} is empty. Give it a value, or leave it out.")
-        if isinstance(value, datetime):
-            given[name] = value.astimezone().isoformat()
-        elif isinstance(value, bytes):  # As `Outcome.key` is.
-            given[name] = value.decode(errors="replace")
-        elif not isinstance(value, Collection):
-            given[name] = str(value)
+        several = isinstance(value, Collection) and not isinstance(value, str | bytes)
+        given[name] = [_text(name, each) for each in value] if several else _text(name, value)
     where = Filter.read(given, time.time(), given.get("state", "open"))
     rows = _caught_up(queues).index.rows(HUMAN_REVIEW, where, limit, skip)
     return [Review(queues, row, held, returns) for row, held in queues.read_all(rows) if held]
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, type):  # Its failures may go by a title or by a catalogue's name.
+        raise MendgateError(f'The filter {name} takes a name, such as "{value.__name__}".')
+    if isinstance(value, datetime):
+        return value.astimezone().isoformat()
+    # `Outcome.key` is bytes.
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def found(queues: Queues, reference: str, returns: object, reveal_to: str | None) -> Review[Any]:
@@ -134,8 +143,14 @@ def found(queues: Queues, reference: str, returns: object, reveal_to: str | None
 
 
 def _as_json(value: Any) -> Json:
+    """pydantic writes a Decimal as text, which a schema that wants a number would refuse."""
     try:
-        return loads(dumps(jsonable(value)))
+        written = jsonable([value])
+        own = jsonable(TypeAdapter(Any).dump_python([value], by_alias=True, warnings=False))
+        for path, leaf in leaves(own):
+            if isinstance(leaf, Decimal) and value_at(written, path) == str(leaf):
+                value_at(written, path[:-1])[path[-1]] = leaf
+        return loads(dumps(written))[0]
     except (TypeError, ValueError, RecursionError):
         raise RefusedError("The edit is not JSON, a dataclass or a pydantic model.") from None
 
