@@ -76,6 +76,24 @@ def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page)
 
 
 @pytest.mark.slow
+def test_a_field_that_nothing_names_is_sent_only_with_a_tick(stack, page):
+    hold(
+        stack.apply(),
+        INCOMPLETE | {"id": "open", "schema": INVOICE | {"additionalProperties": True}},
+    )
+    open_record(page, stack.console(), "open")
+
+    edit_json(page, '"<fill in>"', '5, "memo": "late"')
+    click(page, "Send these values")
+    expect(page.get_by_role("alert")).to_contain_text('add it, tick "Add new fields".')
+    page.get_by_label("Add new fields").check()
+    click(page, "Send these values")
+
+    expect(page.get_by_role("status")).to_contain_text("open was edited")
+    assert stack.read("repaired")[0].json["value"]["memo"] == "late"
+
+
+@pytest.mark.slow
 def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     ids = [f"f{number}" for number in range(60)]
     stack.apply().produce(*named(UNKNOWN, *ids), output(schema_ref="other", id="other"))

@@ -209,11 +209,15 @@ def test_a_limited_token_works_through_its_own_queue(stack, page):
     sign_in(page)
 
     expect(page.locator(".who")).to_contain_text("billing")
+    expect(page.get_by_text("Only failures that were held for billing")).to_be_visible()
     open_record(page, console, "own")
     click(page, "Reject")
     expect(button(page, "Reject")).to_have_count(0)
     expect(link(page, "theirs")).to_have_count(0)
     assert page.goto(console.url + THEIRS).status == 404
+    expect(page.get_by_role("alert")).to_contain_text("held for another team")
+    assert page.goto(f"{console.url}/trace?id=theirs").status == 404
+    expect(page.get_by_text("No failure of yours has that id")).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,8 @@ def row_of(context: Context) -> Row:
     written = str(Position(context.queue, place["partition"], place["offset"]))
     if row := context.queues.at(written):
         return row
-    raise HTTPException(404, "There is no such record. It may have been purged.")
+    why = "purged" if context.queues.recipients is None else "purged, or held for another team"
+    raise HTTPException(404, f"There is no such record. It may have been {why}.")
 
 
 def _read(context: Context, row: Row) -> tuple[Held, AuditEntry | None, SettledCopy | None]:

@@ -214,7 +214,7 @@ def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | N
             return schema.digest, schema
     except (UnusableError, InvalidSchemaError, TooLargeError) as error:
         cause = str(error).rstrip(".")
-        raise RefusedError(f"{cause}. No value can be checked without it: see --schemas.") from None
+        raise RefusedError(f"{cause}. No value can be checked without it in the schemas.") from None
     return None, None
 
 

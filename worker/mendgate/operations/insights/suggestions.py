@@ -107,7 +107,7 @@ def _pasts(queues: Queues, where: Filter, decider: Decider) -> dict[str, list[Pa
 def _replayed(
     decider: Decider, entries: list[AuditEntry], policy: Policy
 ) -> list[MendedDraft | None]:
-    refusal = "A past failure cannot be replayed. Leave it out with --schema or --since."
+    refusal = "A past failure cannot be replayed. Name another schema, or a later start."
     return in_time(decider, [partial(_read, entry, policy) for entry in entries], refusal)
 
 
