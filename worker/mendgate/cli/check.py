@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from typing import Annotated, TypeVar
+from functools import partial
+from typing import Annotated
 
 import typer
 
@@ -11,15 +12,13 @@ from mendgate.cli.comparison import KnownValues
 from mendgate.cli.flags import AsJson, Config, Schemas, flag
 from mendgate.cli.source import Source
 from mendgate.deciding.child import ChildDecider
+from mendgate.deciding.decider import Decider
 from mendgate.errors import MendgateError
 from mendgate.gate.decide import Decided
 from mendgate.records.envelope import Incoming
-from mendgate.records.result import Result
 from mendgate.settings import load_settings
 from mendgate.values.exact import dumps, loads
 from mendgate.values.text import count
-
-Shown = TypeVar("Shown")
 
 _BYTES_AT_ONCE = 200_000
 
@@ -42,50 +41,45 @@ def check(
     streams_to_terminal = (as_json or explain) and sys.stdout.isatty()
     known = KnownValues(every=strict)
     records = known.blind(source.failures("Deciding", progress=not streams_to_terminal))
-
-    def each(show: Callable[[Decided], Shown]) -> Iterator[Shown]:
-        if settings.model or settings.repairer:
-            from mendgate.repairers.local_loop import follow
-
-            yield from map(show, follow(records, decider))
-            return
-        singly = streams_to_terminal and str(source.file) == "-"  # Then no record is read ahead.
-        for batch in _batches(records, 0 if singly else _BYTES_AT_ONCE):
-            while batch:
-                yield from (values := decider.decide_some(batch, show))
-                del batch[: len(values)]
-
+    singly = streams_to_terminal and str(source.file) == "-"  # Then no record is read ahead.
+    as_line = partial(_as_line, with_rule=explain)
     with decider:
         decider.start()  # Before any thread is, so that it can be a fork.
+        lines = known.noting(_decided(records, decider, as_line, singly))
         if as_json:
-            lines = each(_as_line_with_rule if explain else _as_line)
-            sys.stdout.buffer.writelines(known.noting(lines, loads))
+            sys.stdout.buffer.writelines(lines)
             sys.stdout.flush()
         else:
             from mendgate.cli import results
 
-            ruled = known.noting(each(_with_rule), lambda pair: pair[0])
             if explain:
-                for result, rule in ruled:
-                    results.explain(result, rule)
+                for result in map(loads, lines):
+                    results.explain(result, result["rule"])
             else:
-                results.print_results(result for result, _ in ruled)
+                results.print_results(map(loads, lines))
     known.report(stderr=as_json)
     if known.without_value:
         print(f"{count(known.without_value, 'record')} did not end in a value.", file=sys.stderr)
         raise typer.Exit(1)
 
 
-def _as_line(decided: Decided) -> bytes:
-    return dumps(decided.result) + b"\n"
+def _decided(
+    records: Iterator[Incoming], decider: Decider, as_line: Callable[[Decided], bytes], singly: bool
+) -> Iterator[bytes]:
+    if decider.settings.model or decider.settings.repairer:
+        from mendgate.repairers.local_loop import follow
+
+        yield from map(as_line, follow(records, decider))
+        return
+    for batch in _batches(records, 0 if singly else _BYTES_AT_ONCE):
+        while batch:
+            yield from (lines := decider.decide_some(batch, as_line))
+            del batch[: len(lines)]
 
 
-def _as_line_with_rule(decided: Decided) -> bytes:
-    return dumps({**decided.result, "rule": decided.ruling.rule}) + b"\n"
-
-
-def _with_rule(decided: Decided) -> tuple[Result, str]:
-    return decided.result, decided.ruling.rule
+def _as_line(decided: Decided, with_rule: bool) -> bytes:
+    result = {**decided.result, "rule": decided.ruling.rule} if with_rule else decided.result
+    return dumps(result) + b"\n"
 
 
 def _batches(records: Iterator[Incoming], most: int) -> Iterator[list[Incoming]]:

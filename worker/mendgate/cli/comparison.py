@@ -1,19 +1,16 @@
 """Compare what `check` makes of a dataset's failures with the values that they ended in."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
 
 from mendgate.cli.terminal import say
 from mendgate.records.envelope import Incoming
 from mendgate.records.expected import lift_expected
 from mendgate.records.names import Route
 from mendgate.records.result import Result
-from mendgate.values.exact import Json, same
+from mendgate.values.exact import Json, loads, same
 from mendgate.values.paths import ABSENT, differences, place
 from mendgate.values.text import count, quote, shorten
-
-T = TypeVar("T")
 
 _MOST_NAMED = 20
 _KNOWN, _OTHER, _HELD = "in the known value", "in another value", "held"
@@ -41,12 +38,12 @@ class KnownValues:
             self._waiting.append(expected)
             yield record
 
-    def noting(self, shown: Iterable[T], result_of: Callable[[T], Result]) -> Iterator[T]:
-        for one in shown:
+    def noting(self, lines: Iterable[bytes]) -> Iterator[bytes]:
+        for line in lines:
             if (expected := self._waiting.popleft()) is not ABSENT:
-                self._note(result_of(one), expected)
-            self.without_value += self._every and "value" not in result_of(one)
-            yield one
+                self._note(loads(line), expected)
+            self.without_value += self._every and "value" not in loads(line)
+            yield line
 
     def _note(self, result: Result, expected: Json) -> None:
         if "value" not in result:
