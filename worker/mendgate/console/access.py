@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 from mendgate.errors import MendgateError, UnavailableError
+from mendgate.operations.actions.request import own_name
 from mendgate.operations.actions.state_lock import STATE_PARTITION
 from mendgate.operations.queues import Queues
 from mendgate.records.envelope import Outgoing
 from mendgate.records.topology import STATE
-from mendgate.settings.operations import Console
 from mendgate.values.exact import digest, dumps
 from mendgate.values.times import iso_time
 from mendgate.waiting import in_thread
@@ -28,20 +28,13 @@ _STARTING_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
-    """A sign-in by token."""
-
-    id: str
-    ends: int
-
-
-@dataclass(frozen=True, slots=True)
 class Person:
     name: str
     may_act: bool
     recipients: frozenset[str] | None = None
     """Whose records they see and act on. None is everyone's."""
-    session: Session | None = None
+    signed_in: bool = False
+    """By a token, so they can sign out."""
 
 
 class SignOuts:
@@ -55,16 +48,17 @@ class SignOuts:
         self.read = threading.Event()
         """Until it is set, a session from before this process may have been signed out."""
 
-    def __contains__(self, session: str) -> bool:
-        return session in self._sessions
+    def __contains__(self, cookie: str) -> bool:
+        return digest(cookie, 32) in self._sessions
 
     def refresh(self) -> None:
         """Call this when the index has caught up."""
         self._sessions.update(self._queues.index.sign_outs(time.time()))
         self.read.set()
 
-    def add(self, session: str, until: float) -> Future[None]:
+    def add(self, cookie: str) -> Future[None]:
         """It counts here at once. The work ends when Kafka has it."""
+        session, until = digest(cookie, 32), _end_of(cookie)
         self._sessions.add(session)
         value = dumps({"signed_out": session, "until": iso_time(until)})
         record = Outgoing(STATE, value, (), f"signed-out-{session}".encode(), STATE_PARTITION)
@@ -83,9 +77,10 @@ class SignOuts:
 
 
 class Access:
-    def __init__(self, settings: Console, local_user: str, sign_outs: SignOuts, port: int) -> None:
-        self._settings, self._local = settings, Person(local_user or "operator", True)
-        self._sign_outs, self._issued = sign_outs, set[str]()
+    def __init__(self, queues: Queues, port: int) -> None:
+        self._settings = settings = queues.settings.console
+        self._local = Person(own_name(queues.settings) or "operator", True)
+        self.sign_outs, self._issued = SignOuts(queues), set[str]()
         limits = {name: _limit(named) for name, named in settings.token_recipients.items()}
         self._tokens = [
             (token.get_secret_value().strip().encode(), Person(name, may_act, limits.get(name)))
@@ -122,7 +117,7 @@ class Access:
         if not known:
             return None
         cookie = _signed(known[0], f"{int(now) + SESSION_SECONDS}.{secrets.token_hex(8)}")
-        if not self._sign_outs.read.is_set():
+        if not self.sign_outs.read.is_set():
             self._issued.add(cookie)
         return cookie
 
@@ -132,14 +127,13 @@ class Access:
         claim = cookie.rpartition(".")[0]
         for secret, person in self._tokens:
             if hmac.compare_digest(_signed(secret, claim).encode(), cookie.encode()):
-                session = Session(digest(cookie, 32), int(claim.partition(".")[0]))
-                if not (cookie in self._issued or self._sign_outs.read.wait(_STARTING_SECONDS)):
+                if not (cookie in self._issued or self.sign_outs.read.wait(_STARTING_SECONDS)):
                     raise UnavailableError(
                         "The console has just started, and has not yet read from Kafka who has "
                         "signed out. Try again soon."
                     )
-                ended = session.ends <= now or session.id in self._sign_outs
-                return None if ended else replace(person, session=session)
+                ended = _end_of(cookie) <= now or cookie in self.sign_outs
+                return None if ended else replace(person, signed_in=True)
         return None
 
     def _from_proxy(self, request: Request) -> Person | None:
@@ -204,6 +198,10 @@ def is_loopback(name: str) -> bool:
         return ipaddress.ip_address(name).is_loopback
     except ValueError:
         return name == "localhost"
+
+
+def _end_of(cookie: str) -> int:
+    return int(cookie.partition(".")[0])
 
 
 def _signed(secret: bytes, claim: str) -> str:

@@ -42,8 +42,6 @@ def act(context: Context) -> Response:
         held, offered = _read(context, row)
         _require_nothing_dropped(context, held, offered)
         request = _request(context, held, offered)
-        if request.action == "edit" and not row.resolution:  # To show each error at its field.
-            context.ask(lambda: queues.plan(held, request))
     except UnavailableError as error:
         raise UnavailableError(f"{error} Your action was not applied.") from None
     except MendgateError as error:
@@ -61,7 +59,7 @@ def act(context: Context) -> Response:
     if outcome.status == "taken":
         return record(context, 409, f"{outcome.message} Your action was not applied.")
     if outcome.status == "refused":
-        return record(context, 422, outcome.message)
+        return record(context, 422, outcome.message, outcome.errors or ())
     return context.go(context.link(_onward(context, row), settled=row.position))
 
 

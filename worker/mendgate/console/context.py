@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from mendgate.console.access import Access, Person, SignOuts
+from mendgate.console.access import Access, Person
 from mendgate.console.background import KafkaWatch, Refresher
 from mendgate.console.jobs import Jobs
 from mendgate.console.rendering import TEMPLATES, link
@@ -28,14 +28,12 @@ FILTERS = (
 )
 
 
-@dataclass
 class Site:
-    queues: Queues
-    refresher: Refresher
-    watch: KafkaWatch
-    access: Access
-    sign_outs: SignOuts
-    jobs: Jobs = field(default_factory=Jobs)
+    """What all requests share."""
+
+    def __init__(self, queues: Queues, port: int) -> None:
+        self.queues, self.access, self.jobs = queues, Access(queues, port), Jobs()
+        self.refresher, self.watch = Refresher(queues, self.access.sign_outs), KafkaWatch(queues)
 
 
 @dataclass

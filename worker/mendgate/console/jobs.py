@@ -4,7 +4,8 @@ import secrets
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import wait
-from dataclasses import dataclass, field
+
+from cachetools import FIFOCache
 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
@@ -14,8 +15,7 @@ from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
 from mendgate.waiting import in_thread
 
-_JOBS_KEPT = 100
-_DRY_RUNS_KEPT = 30
+_JOBS_KEPT, _DRY_RUNS_KEPT = 100, 30
 
 
 class ActionJob:
@@ -31,7 +31,7 @@ class ActionJob:
     ) -> None:
         self.id, self.request, self.run = receipt, request, ActionRun(receipt)
         self.first, self.total, self._recipients = rows[0], len(rows), queues.recipients
-        self.tally, self.given_up = Tally(), threading.Event()
+        self.tally = Tally()
         self.latest: Handled | None = None
         self.error: MendgateError | None = None
         self.work = in_thread(lambda: self._work(queues, rows, rate))
@@ -59,25 +59,24 @@ class ActionJob:
             self.error = error
         except Exception as error:
             self.error = UnavailableError(describe_bug(error))
-        while self.run.unconfirmed and not self.given_up.is_set():
+        while self.run.unconfirmed and not queues.stopping.is_set():
             try:
                 self._count(queues.confirm(self.run))
                 self.run.unconfirmed = ()
             except MendgateError:
-                self.given_up.wait(1)
+                queues.stopping.wait(1)
 
     def _count(self, outcomes: Iterable[Handled]) -> None:
         for self.latest in outcomes:
             self.tally.add([self.latest])
 
 
-@dataclass
 class Jobs:
     """The recent jobs, and the records of the dry runs that may yet be confirmed."""
 
-    _jobs: dict[str, ActionJob] = field(default_factory=dict)
-    _dry_runs: dict[str, tuple[str, bytes]] = field(default_factory=dict)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(self) -> None:
+        self._jobs, self._lock = dict[str, ActionJob](), threading.Lock()
+        self._dry_runs = FIFOCache[str, tuple[str, bytes]](_DRY_RUNS_KEPT)
 
     def within(self, queues: Queues) -> dict[str, ActionJob]:
         return {name: job for name, job in self._jobs.copy().items() if job.is_within(queues)}
@@ -90,8 +89,6 @@ class Jobs:
     def offer(self, purpose: str, records: bytes) -> str:
         """The id under which this dry run can be confirmed."""
         with self._lock:
-            for old in list(self._dry_runs)[:-_DRY_RUNS_KEPT]:
-                del self._dry_runs[old]
             self._dry_runs[job_id := secrets.token_hex(16)] = purpose, records
             return job_id
 
@@ -107,5 +104,4 @@ class Jobs:
     def stop(self) -> None:
         for job in (jobs := list(self._jobs.values())):
             job.run.stop.set()
-            job.given_up.set()
         wait([job.work for job in jobs])

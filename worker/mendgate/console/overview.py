@@ -4,8 +4,9 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import product
+from typing import NamedTuple
 
 from starlette.responses import Response
 
@@ -23,19 +24,10 @@ DAY = 86_400_000
 _TOP_CAUSES = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Bar:
-    number: int
-    label: str
-    marked: bool
-    """Its label stands under the axis."""
-    parts: list[tuple[str, int, int]]
-    """Each route or ending, its count, and the count below it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Chart:
-    bars: list[Bar]
+class Chart(NamedTuple):
+    labels: list[str]
+    parts: list[tuple[int, str, int, int]]
+    """Each with its bar's number, its route or ending, its count, and the count below it."""
     top: int
     totals: Counter[str]
 
@@ -72,21 +64,17 @@ def stacked(selected: Selected, family: str, names: Iterable[str], starts: range
         counts[at, name] += number
     is_a_day = len(starts) * step <= DAY + step
     style = "%b %d" if step >= DAY else "%H:%M" if is_a_day else "%b %d %H:%M"
-    bars, totals, highest = list[Bar](), Counter[str](), 0
-    for start in starts:
-        parts, below = [], 0
-        for name in map(str, names):
-            if number := counts[start, name]:
-                parts.append((name, number, below))
-                below += number
-                totals[name] += number
-        label = datetime.fromtimestamp(start / 1000, UTC).strftime(style)
-        bars.append(Bar(len(bars), label, len(bars) % max(len(starts) // 6, 1) == 0, parts))
-        highest = max(highest, below)
-    return Chart(bars, round_top(highest), totals)
+    labels = [datetime.fromtimestamp(start / 1000, UTC).strftime(style) for start in starts]
+    parts, heights, totals = [], [0] * len(starts), Counter[str]()
+    for (bar, start), name in product(enumerate(starts), map(str, names)):
+        if number := counts[start, name]:
+            parts.append((bar, name, number, heights[bar]))
+            heights[bar] += number
+            totals[name] += number
+    return Chart(labels, parts, _round_top(max(heights, default=0)), totals)
 
 
-def round_top(highest: int) -> int:
+def _round_top(highest: int) -> int:
     """A top whose quarters are round numbers."""
     quarter = max(highest / 4, 1)
     unit: int = 10 ** math.floor(math.log10(quarter))

@@ -7,12 +7,10 @@ from contextlib import suppress
 
 import uvicorn
 
-from mendgate.console.access import Access, SignOuts, is_loopback
+from mendgate.console.access import is_loopback
 from mendgate.console.app import create_app
-from mendgate.console.background import KafkaWatch, Refresher
 from mendgate.console.context import Site
 from mendgate.errors import MendgateError
-from mendgate.operations.actions.request import own_name
 from mendgate.operations.queues import Queues
 from mendgate.settings import Settings
 from mendgate.settings.operations import Console
@@ -23,10 +21,8 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """`announce` is given the link to open, once it listens."""
     with _listen(settings.console) as listener, Queues(settings) as queues:
         decider = queues.decider  # A catalogue that cannot be opened stops the console here.
-        sign_outs = SignOuts(queues)
         host, port = listener.getsockname()[:2]
-        access = Access(settings.console, own_name(settings), sign_outs, port)
-        site = Site(queues, Refresher(queues, sign_outs), KafkaWatch(queues), access, sign_outs)
+        site = Site(queues, port)
         config = uvicorn.Config(
             create_app(site),
             log_level="error",
@@ -42,11 +38,11 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         background = [*site.refresher.start(), in_thread(site.watch.probe)]
         decider.start()
         with suppress(KeyboardInterrupt):
-            way_in = f"/sign-in?token={access.link_token}" if access.link_token else ""
+            way_in = f"/sign-in?token={token}" if (token := site.access.link_token) else ""
             announce(f"http://{f'[{host}]' if ':' in host else host}:{port}{way_in}")
             uvicorn.Server(config).run([listener])
-        site.jobs.stop()
         queues.stopping.set()
+        site.jobs.stop()
         for work in background:
             work.result()
 

@@ -33,11 +33,12 @@ def sign_in(context: Context, token: str = "") -> Response:
 
 
 def sign_out(context: Context) -> Response:
-    site, session = context.site, context.person and context.person.session
-    kept = not session or site.watch.wait_for(site.sign_outs.add(session.id, session.ends), 15)
+    access, request, kept = context.site.access, context.request, True
+    if context.person and context.person.signed_in:
+        publishing = access.sign_outs.add(request.cookies[access.session_cookie])
+        kept = context.site.watch.wait_for(publishing, 15)
     response = context.go("/sign-in" if kept else "/sign-in?unconfirmed=1")
-    secure = _over_tls(context.request)
-    response.delete_cookie(site.access.session_cookie, secure=secure, httponly=True)
+    response.delete_cookie(access.session_cookie, secure=_over_tls(request), httponly=True)
     return response
 
 
