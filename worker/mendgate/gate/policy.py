@@ -112,7 +112,7 @@ class PolicyTerms(BaseModel):
         return self.idempotent if failure.idempotent is None else failure.idempotent
 
     def least_confidence(self, risk: Risk) -> float:
-        return max(self.min_confidence, SURE if risk is Risk.HIGH else 0)
+        return max(self.min_confidence, SURE) if risk is Risk.HIGH else self.min_confidence
 
     def allows_partial(self, requested: bool | None) -> bool:
         if self.partial_allowed == "never":

@@ -91,7 +91,7 @@ class Publisher:
             **headers.first_read(record),
         }
         carried = [
-            *_passed_on(record.headers, _LABELS),
+            *headers.next_hop(record.headers, _LABELS),
             *labels(decided.result),
             *headers.replace((), marks),
         ]
@@ -134,11 +134,9 @@ def _outcome(
     subject: Subject, result: Result, written: bytes, marks: Headers, wait: float = 0
 ) -> Outgoing:
     topic: str = result["route"]
-    carried = [
-        *headers.without_event(_passed_on(subject.record.headers, _REPLACED_ON_RESULTS)),
-        *marks,
-        *_counters(result["attempts"], result["budget"]),
-    ]
+    carried = [*marks, *_counters(result["attempts"], result["budget"])]
+    if incoming := subject.record.headers:
+        carried[:0] = headers.without_event(headers.next_hop(incoming, _REPLACED_ON_RESULTS))
     if topic == Route.REPAIR_RETRY and isinstance(subject.failure, ToolFailure):
         # The repairer compares it with the age of the claims.
         written_at = headers.first_read(subject.record)[headers.TIMESTAMP]
@@ -149,10 +147,6 @@ def _outcome(
     if (shown := redacted_result(result, subject.terms)) is not result:
         written = dumps(shown)
     return Outgoing(topic, written, carried, subject.record.key)
-
-
-def _passed_on(incoming: Headers, replaced: Mapping[str, None]) -> Headers:
-    return incoming and headers.next_hop(incoming, replaced)
 
 
 def labels(result: Result) -> list[tuple[str, bytes]]:

@@ -63,7 +63,7 @@ def mend(
     if context or compiled.has_const:
         node = fill(node, root, context)
     mended = validate(node, compiled, is_request=is_request)
-    if any(edit.kind in _WORDY for edit in mended.edits):
+    if not _WORDY.isdisjoint([edit.kind for edit in mended.edits]):
         from mendgate.mending.validate.doubt import doubt_and_preamble  # Slow to import.
 
         mended.doubt, mended.preamble = doubt_and_preamble(node, compiled)

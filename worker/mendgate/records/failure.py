@@ -176,7 +176,7 @@ class _Failure(_Open):
 
     @property
     def restarts(self) -> list[Restart]:
-        return [entry.restart for entry in self.history or () if entry.restart]
+        return [entry.restart for entry in self.history if entry.restart] if self.history else []
 
     @property
     def library_attempts(self) -> list[Attempt]:
@@ -196,7 +196,7 @@ class _Failure(_Open):
     @property
     def is_untaken(self) -> bool:
         """Asking again would only start another wait, so a person decides."""
-        return any(attempt.error_type == UNTAKEN for attempt in self.round[1])
+        return bool(self.history) and any(entry.error_type == UNTAKEN for entry in self.round[1])
 
     @property
     def retry_requested(self) -> bool:

@@ -1,5 +1,7 @@
 """From a record's bytes to a failure, or to the reason why it is none."""
 
+from codecs import BOM_UTF8
+
 from pydantic import ValidationError
 
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
@@ -25,7 +27,7 @@ def parse(value: bytes | None) -> dict[str, Json]:
         message = f"The record has {len(value):,} bytes. The limit is {MAX_RECORD_BYTES:,}."
         raise UnusableError(Reason.TOO_LARGE, message)
     try:
-        document = loads(unframed(value).decode("utf-8-sig").encode())
+        document = loads(unframed(value).removeprefix(BOM_UTF8).decode().encode())
     except UnicodeDecodeError as error:
         why = f"The record is not UTF-8: {error.reason} at byte {error.start}."
         raise _malformed(why) from None

@@ -194,7 +194,8 @@ class Branch:
         if isinstance(value, list) and not self._prefix:
             place = self.child(0)
             return [at for at, item in enumerate(value) if not place.accepts(item)]
-        return [step for step, item in steps_of(value) if not self.child(step).accepts(item)]
+        known, child = self._children.get, self.child
+        return [s for s, item in steps_of(value) if not (known(s) or child(s)).accepts(item)]
 
     def _find_child(self, step: str | int) -> Place:
         if isinstance(step, int):

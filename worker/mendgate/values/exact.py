@@ -17,7 +17,11 @@ _EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 def loads(data: bytes) -> Json:
     """Parse strict JSON. Raises ValueError, also for NaN and for a repeated key."""
     return jiter.from_json(
-        data, float_mode="decimal", catch_duplicate_keys=True, allow_inf_nan=False
+        data,
+        float_mode="decimal",
+        catch_duplicate_keys=True,
+        allow_inf_nan=False,
+        cache_mode="keys",
     )
 
 

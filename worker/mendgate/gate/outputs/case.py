@@ -143,7 +143,7 @@ class OutputCase:
     @lazy
     def confidence(self) -> float:
         """Of the value if it is whole and valid, else of the repair that it needs."""
-        if self.faults or self.to_read_again:
+        if self.faults or (self.ungrounded and self.to_read_again):
             return REPAIR_CONFIDENCE[self.need]
         # An attempt that copies a doubtfully mended value does not make it any surer.
         scores = [answer.mended.confidence for answer in self.answers if answer.readable]
@@ -183,10 +183,10 @@ class OutputCase:
         """Places that are valid by the schema, and that the gate would still not pass on."""
         least, best = self.terms.least_confidence(self.risk), self.best
         return [
-            *(change.path for change in self.drifted),
-            *(s.path for s in self.supplies if not s.confidence or s.confidence < least),
-            *(fault.path for fault in best.faults if fault.kind is FaultKind.REPORTED),
-            *(e.path for e in best.mended.edits if e.confidence < least or not self.terms.mend),
+            *[change.path for change in self.drifted],
+            *[s.path for s in self.supplies if not s.confidence or s.confidence < least],
+            *[fault.path for fault in best.faults if fault.kind is FaultKind.REPORTED],
+            *[e.path for e in best.mended.edits if e.confidence < least or not self.terms.mend],
             *([()] if self.unverifiable else []),
         ]
 
@@ -230,17 +230,15 @@ class OutputCase:
     def _beyond_reach(self, fault: Fault) -> bool:
         path, best = fault.path, self.best
         if fault.kind is FaultKind.CUT_OFF:
-            required = any(
-                name in branch.get("required", ())
-                for name in path[:1]
-                for branch in self.schema.branches_at(())
-            )
-            return required and not self.failure.prompt and not self._known(path[:1])
-        if fault.kind is not FaultKind.MISSING or self._known(path):
+            if self.failure.prompt or not path:
+                return False
+            required = any(path[0] in b.get("required", ()) for b in self.schema.branches_at(()))
+            return required and not self._known(path[:1])
+        if fault.kind is not FaultKind.MISSING:
             return False
         if path[:-1] in best.mended.unclosed:
-            return best.has(FaultKind.CUT_OFF) and not self.failure.prompt
-        return not self._inferable(path)
+            return not self.failure.prompt and best.has(FaultKind.CUT_OFF) and not self._known(path)
+        return not (self._known(path) or self._inferable(path))
 
     def _inferable(self, path: Path) -> bool:
         """Asking is safe, since the answer needs evidence. So where it is next, little will do."""

@@ -53,18 +53,19 @@ def decide_output(
 ) -> Ruling:
     case = OutputCase(failure, schema, terms, budget)
     ruling = first_match(RULES, case)
-    if ruling.action is Action.ACCEPT and case.rests_on_trust and _share(id) < terms.spot_check:
+    is_checked = terms.spot_check and _share(id) < terms.spot_check
+    if is_checked and ruling.action is Action.ACCEPT and case.rests_on_trust:
         why = "The value would pass on the policy's trust, and this record is a spot check of it."
         ruling = Ruling(Action.ESCALATE, Reason.SPOT_CHECK, why, ruling.rule)
     if holds := standing_holds(failure) if failure.errors else None:
         ruling = held(ruling, holds[0])
     accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE
     salvage = {} if accepted else case.salvage
-    instructions = None
-    to_read = case.to_read_again if ruling.action is Action.REPAIR else []
+    instructions, retried = None, ruling.action is Action.REPAIR
+    to_read = case.to_read_again if retried else []
     if to_read:
         instructions = f"{_READ_AGAIN} Wanted: {places(to_read)}."
-    elif ruling.action is Action.REPAIR:
+    elif retried:
         instructions = f"{_OPENINGS[ruling.reason]}\n{fault_lines(case.faults)}"
     advice = escalated and (
         "Then discard this one." if case.several_calls else _WHAT_TO_DO[ruling.reason]
@@ -118,7 +119,9 @@ def _share(id: str) -> float:
 
 
 def _edits(case: OutputCase) -> list[EditEntry]:
-    edits = [edit_entry(edit) for edit in case.best.mended.edits] if case.terms.mend else []
+    edits = [*map(edit_entry, case.best.mended.edits)] if case.terms.mend else []
+    if not case.changes:
+        return edits
     return edits + [
         EditEntry(
             kind="dropped_by_attempt",

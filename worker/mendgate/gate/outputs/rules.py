@@ -22,7 +22,7 @@ def _accept(case: OutputCase) -> Ruling | None:
         return None
     number = case.latest.number - len(case.failure.restarts)  # A restart is no attempt.
     subject = "The output" if len(case.answers) == 1 else f"Attempt {number}"
-    if kinds := dict.fromkeys(edit.kind for edit in case.latest.mended.edits):
+    if kinds := {edit.kind: None for edit in case.latest.mended.edits}:
         why = f"{subject} is valid after mending: {', '.join(kinds).replace('_', ' ')}."
         return Ruling(Action.ACCEPT, Reason.MENDED, why)
     return Ruling(Action.ACCEPT, Reason.VALID, f"{subject} is valid as it stands.")

@@ -27,8 +27,10 @@ class _Language(NamedTuple):
     """What may stand between known names. Where words are not spaced, the harmless ones may."""
 
     def has_all(self, words: set[str], known: frozenset[str]) -> bool:
-        others = words - self.harmless
-        return all(known.issuperset(self.separator.sub(" ", word).split()) for word in others)
+        for word in words - self.harmless:
+            if not known.issuperset(self.separator.sub(" ", word).split()):
+                return False
+        return True
 
 
 def matchable(text: str) -> str:
@@ -65,8 +67,9 @@ def is_harmless(text: str, *, before: bool, known: frozenset[str] = frozenset())
 
     Some words, such as "corrected", are harmless only `before` the answer.
     """
+    languages = _languages(before)
     return len(text) <= _LONGEST_HARMLESS and all(
-        any(language.has_all(words, known) for language in _languages(before))
+        words <= languages[0].harmless or any(one.has_all(words, known) for one in languages)
         for words in _sentences(text)
     )
 
