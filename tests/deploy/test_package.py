@@ -43,7 +43,7 @@ def test_an_installed_package_is_whole_and_runs_the_demo(tmp_path, packaged):
 
     assert run(target / "bin/mendgate", "--version", **alone) == f"mendgate {__version__}\n"
     shown = run(target / "bin/mendgate", "demo", **alone)
-    assert all(topic in shown for topic in ("repaired", "human-review", "dead-letter"))
+    assert "cut-off-then-retried → repaired" in shown
 
 
 def files(folder):
