@@ -20,12 +20,12 @@ _STORE_PASSWORD = "only-for-tests"
 _PROTOCOLS = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
 
 
-def certificate(folder, name):
-    """A new key store for 127.0.0.1, and its self-signed certificate as a PEM file."""
+def certificate(folder, name, host="localhost"):
+    """A new key store for 127.0.0.1 and the host, and its self-signed certificate as a PEM file."""
     folder.mkdir(parents=True, exist_ok=True)
     store, pem = folder / f"{name}.p12", folder / f"{name}.pem"
     keytool = ["keytool", "-alias", name, "-keystore", store, "-storepass", _STORE_PASSWORD]
-    subject = ["-dname", f"CN={name}", "-ext", "san=ip:127.0.0.1", "-keyalg", "EC"]
+    subject = ["-dname", f"CN={name}", "-ext", f"san=ip:127.0.0.1,dns:{host}", "-keyalg", "EC"]
     subprocess.run([*keytool, "-genkeypair", *subject], check=True, capture_output=True)
     subprocess.run([*keytool, "-exportcert", "-rfc", "-file", pem], check=True, capture_output=True)
     return store, pem
@@ -34,10 +34,10 @@ def certificate(folder, name):
 class SecureNode(Node):
     """`bootstrap` stays open to all, for a test's own clients. Users connect to `secure`."""
 
-    def __init__(self, folder, super_users=()):
+    def __init__(self, folder, super_users=(), host="localhost", port=None):
         super().__init__(folder, java_options=QUICK_START)
-        self.secure = f"127.0.0.1:{free_port()}"
-        store, self.ca = certificate(folder, "broker")
+        self.secure = f"127.0.0.1:{port or free_port()}"
+        store, self.ca = certificate(folder, "broker", host)
         login = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
         for name in ("listeners", "advertised.listeners"):
             self.properties[name] += f",SASL_SSL://{self.secure}"
