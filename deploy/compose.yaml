@@ -7,6 +7,8 @@ x-mendgate: &mendgate
   # `topics` builds it. An image of this name on a registry would be a stranger's.
   image: mendgate:0.2.0
   pull_policy: never
+  # Process 1 would ignore a SIGTERM that comes while it starts.
+  init: true
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]

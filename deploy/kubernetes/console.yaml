@@ -14,6 +14,8 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # Process 1 would ignore a SIGTERM that comes while it starts.
+      shareProcessNamespace: true
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}

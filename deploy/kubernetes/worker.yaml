@@ -16,6 +16,8 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # Process 1 would ignore a SIGTERM that comes while it starts.
+      shareProcessNamespace: true
       # A stop takes up to 25 s.
       terminationGracePeriodSeconds: 45
       securityContext:

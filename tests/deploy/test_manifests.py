@@ -49,6 +49,7 @@ def test_each_compose_service_has_flags_and_settings_that_exist(services, monkey
     assert f"INSIDE://{settings.bootstrap}," in listeners
     assert settings.console.authenticates == (name == "console")
     assert settings.policy.signing_key == "a-key"
+    assert services[name]["init"]
     assert services[name]["image"] == f"mendgate:{__version__}"
     assert services[name]["pull_policy"] == ("build" if "build" in services[name] else "never")
 
@@ -70,6 +71,7 @@ def test_each_pod_has_settings_a_user_and_probes_that_exist(cluster, monkeypatch
     variables["MENDGATE_CONFIG"] = str(DEPLOY / "kubernetes/mendgate.toml")
     settings = accepted(monkeypatch, container["args"], variables)
 
+    assert template["spec"]["shareProcessNamespace"]
     assert container["image"] == f"mendgate:{__version__}"
     user = settings.kafka["sasl.username"].get_secret_value()
     assert ("KafkaUser", user) in cluster
