@@ -61,6 +61,13 @@ def test_a_decimal_is_recognised_in_a_schema_that_pydantic_wrote_unaided():
     assert compile_schema(either).errors({"a": "abc"}) == []
 
 
+@pytest.mark.parametrize("shown", [Field("pending"), Field(examples=[1.5, "<0.3"])])
+def test_a_default_or_an_example_shows_that_a_field_is_no_decimal(shown):
+    model = create_model("Lab", level=(float | str, shown), fee=(Decimal, Decimal("1.50")))
+    faults = compile_schema(model.model_json_schema()).errors({"level": "trace", "fee": "free"})
+    assert [fault.path for fault in faults] == [("fee",)]
+
+
 @pytest.mark.parametrize("fragment", [{"type": "function-plain"}, {"type": "date", "gt": "x"}, 5])
 def test_a_record_can_name_only_the_plain_types(fragment):
     with pytest.raises(InvalidSchemaError):

@@ -2,6 +2,7 @@
 
 import base64
 import ipaddress
+import re
 import uuid
 import zoneinfo
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from mendgate.values.exact import Json, dumps, loads
+from mendgate.values.paths import leaves
 
 KEYWORD = "x-pydantic"
 """Holds a type and its constraints, as in pydantic's core schema. Other validators ignore it."""
@@ -64,12 +66,17 @@ def is_bare_decimal(schema: Json) -> bool:
 
 
 def tighten_decimals(schema: dict[str, Json]) -> None:
-    """For a schema that pydantic wrote unaided, which shows in the titles that it gives."""
+    """For a schema that pydantic wrote unaided, which shows in the titles that it gives.
+
+    It writes `float | str` the same way. Only a default or an example can tell the two apart.
+    """
     properties = schema.get("properties") if "title" in schema else None
     for name, inner in properties.items() if isinstance(properties, dict) else ():
         if isinstance(inner, dict) and inner.get("title") == name.title().replace("_", " ").strip():
-            for part in filter(is_bare_decimal, (inner, inner.get("items", {}))):
-                part["anyOf"][1]["pattern"] = DECIMAL
+            shown = (leaf for _, leaf in leaves([inner.get("default"), inner.get("examples")]))
+            if all(re.match(DECIMAL, leaf) for leaf in shown if isinstance(leaf, str)):
+                for part in filter(is_bare_decimal, (inner, inner.get("items", {}))):
+                    part["anyOf"][1]["pattern"] = DECIMAL
 
 
 def _parses(parse: Callable[[str], object], text: str) -> bool:

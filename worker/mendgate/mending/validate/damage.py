@@ -22,7 +22,7 @@ _STALLING, _STALL = ("\n", "\n ", "\r\n", "\t", "!"), 200
 _LONGEST_PERIOD = 400
 # Most strings are no placeholder, too short for a loop, and free of every sign of other damage.
 _PLAIN = re.compile(
-    rf"""(?={LIKE_A_VALUE})[^<\]}}`\\"'“”’\ufffd\x00-\x1f\x7f-\x9f]{{1,{_SHORTEST_LOOP}}}+"""
+    rf"""(?={LIKE_A_VALUE})[^<\]}}`\\"'\x00-\x1f\x7f-\xbfŒ-™\ufffd]{{1,{_SHORTEST_LOOP}}}+"""
 )
 # Not line and page breaks, a terminal's codes, or the separators of barcodes and of FIX.
 _CONTROL = r"(?:[\x00\x02-\x08\x0e-\x1a\x7f-\x84\x86-\x9f]|\x01(?!\d+=|\Z)|\x1b(?![\[\](]))"
@@ -35,6 +35,9 @@ _LOST_LETTER = re.compile(
 _ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|x[c-fC-F][0-9a-fA-F])"
 _UNDECODED = re.compile(rf"[^\W\d]{_ESCAPE}|{_ESCAPE}(?:[^\W\d]|\\[ux])")
 _CODE = re.compile(r"""["`\[{=]|(?<!\w)'|:\\""")
+# Inside a word, or in a run. A capital before a mark is at home in "IRMÃ’s" and "12 Å²".
+_MISREAD = re.compile(r"[a-z][Ã-Å]|\wÂ|(?<!\w)[ÂÃ].\w|[Â-Å][^’–—…·\xa0]\w|[^\x00-\x7f]{3}")
+_WINDOWS = {ord(c): b for b in range(0x80, 0xA0) for c in bytes([b]).decode("cp1252", "ignore")}
 _WORD = re.compile(r"[^\W\d]")
 _ENCODED_DATA = re.compile(r"[A-Z0-9]++|[a-f0-9]++|[acgt]++|.*[<&].*", re.DOTALL)
 
@@ -102,7 +105,17 @@ def _damage_in(text: str, key: str, schema: Schema) -> str | None:
         return "found a control or replacement character in place of a letter; write the letter"
     if ("\\u" in text or "\\x" in text) and _UNDECODED.search(text) and not _CODE.search(text):
         return "found an escape that was escaped again, in place of a letter; write the letter"
+    if not text.isascii() and _is_utf8(text) and _MISREAD.search(text):
+        return "found UTF-8 that was read as Latin-1, in place of a letter; write the letter"
     return "found the same text over and over in this string" if _loops(text) else None
+
+
+def _is_utf8(text: str) -> bool:
+    """Taken as a byte each, the characters of real text are hardly ever valid UTF-8."""
+    try:
+        return bool(text.translate(_WINDOWS).encode("latin-1").decode())
+    except UnicodeError:
+        return False
 
 
 def _loops(text: str) -> bool:
