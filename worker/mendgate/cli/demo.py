@@ -56,14 +56,13 @@ def demo(
                 print_story(story, LABEL)
             print_totals(Counter(story[-1]["route"] for story in stories))
         if with_console:
-            from mendgate.demo.console import serve_demo
+            from mendgate.console.server import serve
+            from mendgate.demo.history import write_history
 
             sys.stdout.flush()
-            serve_demo(
-                settings,
-                lambda at: say(_SERVING.format(at, settings.bootstrap), stderr=as_json),
-                history=file is None,
-            )
+            if file is None:
+                write_history(settings)
+            serve(settings, lambda at: say(_SERVING.format(at, settings.bootstrap), stderr=as_json))
         elif not as_json:
             say("Settle what is left in a browser with: mendgate demo --console", "dim")
             say("Next, decide your own failures with: mendgate check FILE --explain", "dim")

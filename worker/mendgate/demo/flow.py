@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import SecretStr
@@ -29,32 +30,29 @@ SCHEMAS = Path(__file__).with_name("schemas")
 
 _BYTES_AT_ONCE = 500_000
 """The embedded broker drops old records, so a long file goes through in helpings."""
+_OF_THE_DEPLOYMENT = ("repairer_kind", "roles", "webhooks", "exit_when_idle", "brake", "topics")
 
 
 @contextmanager
 def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
-    """The user's policy, schemas and model, on a broker that lasts as long as the block.
+    """The user's policy, schemas and model, with a broker and an index that end with the block.
 
     The user's own repairer, lookups and webhooks are left out, so that a demo calls none of them.
     """
-    with embedded_broker() as address:
+    with embedded_broker() as address, TemporaryDirectory() as folder:
         fresh = Settings()
         yield own.model_copy(
             update={
+                **{name: getattr(fresh, name) for name in _OF_THE_DEPLOYMENT},
                 "bootstrap": address,
                 "kafka": {"group.protocol": SecretStr("consumer")},
+                "operations": own.operations.model_copy(update={"index_folder": Path(folder)}),
                 "schemas": SCHEMAS if scripted else own.schemas or SCHEMAS,
                 "schema_models": {} if scripted else own.schema_models,
                 "policy": fresh.policy if scripted else _without_lookups(own),
                 "repairer": "mendgate.demo.script:repair" if scripted else None,
-                "repairer_kind": None,
                 "repairer_guarded": False,
-                "roles": (),
-                "webhooks": {},
                 "metrics_port": 0,
-                "exit_when_idle": None,
-                "brake": fresh.brake,
-                "topics": fresh.topics,
             }
         )
 

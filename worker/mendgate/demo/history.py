@@ -1,5 +1,6 @@
 """Weeks of made-up failures, decided by the real gate and settled by a scripted reviewer."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,16 +11,19 @@ from mendgate.demo.flow import SCHEMAS
 from mendgate.gate.decide import decide
 from mendgate.gate.policy import Policy
 from mendgate.gate.publication import Publisher
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.wire import Writer
 from mendgate.operations.actions.planner import Planner
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.held import QUEUES, read_held
 from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.names import Route
 from mendgate.records.topology import AUDIT, RESULT_BYTES
+from mendgate.settings import Settings
 from mendgate.values.exact import Json, dumps, loads
 
-REVIEWER = "demo"
-
+_REVIEWER = "demo"
+_FAILURES, _DAYS = 240, 20
 _DAY = 86_400
 _PUBLISHER = Publisher(defaultdict(lambda: RESULT_BYTES), "demo")
 _CATALOGUE = FolderCatalogue(SCHEMAS)
@@ -40,7 +44,13 @@ class Story:
     """The reviewer's value. Without one they reject the record."""
 
 
-def past_entries(count: int, now: float, days: int = 20) -> Iterator[Outgoing]:
+def write_history(settings: Settings) -> None:
+    writer = Writer(Cluster(settings))
+    writer.write(past_entries(_FAILURES, time.time()))
+    writer.flush()
+
+
+def past_entries(count: int, now: float) -> Iterator[Outgoing]:
     """The audit entries of that many failures. All are settled, and older than a day."""
     random = Random(7)
     for number in range(count):
@@ -49,11 +59,11 @@ def past_entries(count: int, now: float, days: int = 20) -> Iterator[Outgoing]:
         story = _story(fault, f"A-{2000 + number}", random.randrange(1100, 9900))
         model = random.choice(("small-model", "small-model", "large-model"))
         story.failure.update(id=f"past-{number}", prompt_version=version, model=model)
-        began = now - _DAY * (1.5 + days * (1 - (number + random.random()) / count))
-        yield from audited(story, began, random.randrange(300, 20_000))
+        began = now - _DAY * (1.5 + _DAYS * (1 - (number + random.random()) / count))
+        yield from _audited(story, began, random.randrange(300, 20_000))
 
 
-def audited(story: Story, now: float, review_seconds: float) -> Iterator[Outgoing]:
+def _audited(story: Story, now: float, review_seconds: float) -> Iterator[Outgoing]:
     failure, policy = story.failure, Policy()
     while True:
         decided = decide(Incoming(dumps(failure)), policy=policy, catalogue=_CATALOGUE, now=now)
@@ -68,9 +78,9 @@ def audited(story: Story, now: float, review_seconds: float) -> Iterator[Outgoin
     if outcome.topic == Route.HUMAN_REVIEW:
         record = Incoming(outcome.value, outcome.headers, timestamp=now)
         held = read_held(Position(str(outcome.topic), 0, 0), record, policy)
-        request = ActionRequest("reject", REVIEWER)
+        request = ActionRequest("reject", _REVIEWER)
         if story.chosen is not None:
-            request = ActionRequest("edit", REVIEWER, edited=story.chosen)
+            request = ActionRequest("edit", _REVIEWER, edited=story.chosen)
         plan = _PLANNER.plan(held, request, now + review_seconds, "demo", 0, None, _CATALOGUE)
         yield from (record for record in plan.records if record.topic == AUDIT)
 
