@@ -150,4 +150,5 @@ spec:
   topicName: repair-state
   partitions: 12
   replicas: 3
-  config: {cleanup.policy: compact, retention.ms: '-1', max.message.bytes: '16777216', min.insync.replicas: '2'}
+  config: {cleanup.policy: compact, retention.ms: '-1', max.message.bytes: '16777216', max.compaction.lag.ms: '604800000',
+    min.insync.replicas: '2'}

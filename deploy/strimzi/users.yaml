@@ -47,6 +47,8 @@ spec:
       operations: [DescribeConfigs, Read, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
     - resource: {type: topic, name: repaired, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: tool-fallback, patternType: literal}
@@ -100,6 +102,8 @@ spec:
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
     - resource: {type: topic, name: repaired, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: tool-fallback, patternType: literal}
@@ -137,6 +141,8 @@ spec:
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
     - resource: {type: transactionalId, name: mendgate-delay-, patternType: prefix}
       operations: [Write]
 ---
@@ -170,6 +176,8 @@ spec:
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
     - resource: {type: transactionalId, name: mendgate-output-repairer-, patternType: prefix}
       operations: [Write]
     - resource: {type: transactionalId, name: mendgate-tool-repairer-, patternType: prefix}
@@ -209,6 +217,8 @@ spec:
       operations: [Read]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
     - resource: {type: topic, name: repaired, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: tool-fallback, patternType: literal}
@@ -250,6 +260,8 @@ spec:
       operations: [Read]
     - resource: {type: topic, name: repair-retry, patternType: literal}
       operations: [DescribeConfigs, Write]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Read]
     - resource: {type: topic, name: repaired, patternType: literal}
       operations: [DescribeConfigs, Write]
     - resource: {type: topic, name: tool-fallback, patternType: literal}

@@ -12,7 +12,7 @@ from mendgate.gate.policy import Policy
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter, moment
 from mendgate.operations.index.summary import searched_text
-from mendgate.operations.purge import plan_purge, purge
+from mendgate.operations.purge import purge, purgeable
 from mendgate.operations.queues import Queues
 from tests.operations.samples import (
     DRIFTED,
@@ -179,7 +179,7 @@ def test_a_record_in_parts_is_one_record_and_is_redriven_whole(stack):
     assert "mendgate-part" not in dict(back.headers)
 
 
-def test_records_far_apart_are_fetched_and_one_that_is_gone_is_refused(stack):
+def test_records_far_apart_are_fetched_and_one_that_is_purged_stays_resolved(stack):
     stack.apply().produce(*[b"%d" % number for number in range(5000)], topic=DEAD, partition=0)
     with Queues(stack.settings()) as queues:
         queues.catch_up()
@@ -188,10 +188,10 @@ def test_records_far_apart_are_fetched_and_one_that_is_gone_is_refused(stack):
             *(b"4999", b"0", b"1", b"2500")
         ]
         discard(queues, "dead-letter-0-0")
-        purge(queues, DEAD, plan_purge(queues, DEAD, None))
+        purge(queues, purgeable(queues, DEAD, None)[0])
 
         assert [held is None for _, held in queues.read_all(rows)] == [False, True, False, False]
-        assert next(queues.act([rows[1]], ActionRequest("redrive", "ada"))).status == "refused"
+        assert next(queues.act([rows[1]], ActionRequest("redrive", "ada"))).status == "taken"
 
 
 def test_a_purge_removes_only_what_is_resolved(stack):
@@ -200,17 +200,15 @@ def test_a_purge_removes_only_what_is_resolved(stack):
         queues.catch_up()
         discard(queues, "a", "b", "d")
         for until in (time.time() - 3600, 0):
-            assert sum(cut.purged for cut in plan_purge(queues, DEAD, until)) == 0
-        cuts = plan_purge(queues, DEAD, None)
-        purge(queues, DEAD, cuts)
+            assert purgeable(queues, DEAD, until) == ([], 3)
+        purge(queues, purgeable(queues, DEAD, None)[0])
 
-        assert [(cut.purged, cut.kept) for cut in cuts] == [(2, 1), (0, 0)]
-        assert [record.json["id"] for record in stack.read(DEAD)] == ["c", "d"]
-        assert ids(queues, DEAD, state="all") == ["c", "d"]
+        assert [record.json["id"] for record in stack.read(DEAD)] == ["c"]
+        assert ids(queues, DEAD, state="all") == ["c"]
 
         discard(queues, "c")
-        cuts = plan_purge(queues, DEAD, None)
+        rows, _ = purgeable(queues, DEAD, None)
         hold(stack, *named(UNKNOWN, "late"))
-        purge(queues, DEAD, cuts)
+        purge(queues, rows)
 
         assert [record.json["id"] for record in stack.read(DEAD)] == ["late"]

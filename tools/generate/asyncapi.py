@@ -23,6 +23,7 @@ _HEADERS: dict[str, tuple[str, Json]] = {
     headers.DETAIL: ("Why the record is unusable.", {}),
     headers.SOURCE: ("Where it was read, as topic-partition-offset.", {}),
     headers.PART: ("i/n, if the record had to be split.", {"pattern": "^[0-9]+/[0-9]+$"}),
+    headers.MOVED: ("On a held record that was moved: its first offset, @, and its time.", {}),
     headers.TRACEPARENT: ("The W3C trace context.", {}),
     headers.TICKET: ("Set by the Python client, to tell two reports with one id apart.", {}),
 }
@@ -35,16 +36,17 @@ _CARRIED = (
     headers.TICKET,
 )
 _LABELS = (headers.ID, headers.KIND, headers.DECISION, headers.REASON)
-_MARKS = (headers.INTACT, headers.DETAIL, headers.SOURCE, headers.PART)
+_MARKS = (headers.INTACT, headers.DETAIL, headers.SOURCE, headers.PART, headers.MOVED)
 _MESSAGES = {
     "failure": ("A model's output or a tool call that failed.", _CARRIED),
     "result": (
         "A decision, with the value or what is left of it.",
-        (*_LABELS, *_CARRIED, headers.DUE),
+        (*_LABELS, *_CARRIED, headers.DUE, headers.MOVED),
     ),
     "audit": ("A decision or a person's action, with all that led to it.", _LABELS),
     "loss": ("Records that expired before a role had read them.", ()),
     "resolution": ("A person's word that a held record is settled.", (headers.ID,)),
+    "erasure": ("Who erased, and digests of what; or a record that an erasure ended.", ()),
     "claims": ("A claim on a call, its answer, a heartbeat or a cancel.", ()),
     "intact": (
         f"The original bytes of a record that ended in {' or '.join(sorted(INTACT_REASONS))}.",
@@ -85,6 +87,7 @@ def _channel(topic: Topic) -> Json:
     names: list[str] = ["resolution" if topic.holds == "state" else topic.holds]
     names += ["intact"] if topic.name == Route.DEAD_LETTER else []
     names += ["loss"] if topic.holds == "audit" else []
+    names += ["erasure"] if topic.holds in ("audit", "state") else []
     config = {k: [v] if k == "cleanup.policy" else int(v) for k, v in topic.config.items()}
     return {
         "address": topic.name,

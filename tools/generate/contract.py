@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from mendgate.demo.flow import SCHEMAS
 from mendgate.records import topology
 from mendgate.records.claims import ClaimsRecord
+from mendgate.records.erasure import Dropped, Erasure
 from mendgate.records.failure import Failure
 from mendgate.records.loss import LossEntry
 from mendgate.records.resolution import Resolution
@@ -27,6 +28,7 @@ def generated_files() -> dict[str, bytes]:
         "audit": _schema("mendgate audit entry", AuditEntry),
         "loss": _schema("mendgate audit entry of a loss", LossEntry),
         "resolution": _schema("mendgate resolution", Resolution),
+        "erasure": _schema("mendgate erasure, or a record that it ended", Erasure | Dropped),
         "claims": _schema("mendgate claims record", ClaimsRecord),
     }
     documents = {

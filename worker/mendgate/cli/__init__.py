@@ -20,6 +20,7 @@ _COMMANDS = {
     "run:run": "Run the worker.",
     "submit:submit": "Publish a file of failures to the repair topic.",
     "cancel:cancel": "Stop a failed tool call from being made again, and close it if it is held.",
+    "erase:erase": "Erase the failures with a key or an id, and say when the last copy expires.",
     "cluster:doctor": "Check the set-up, and name each fix.",
     "cluster:topics": "Manage mendgate's topics.",
     "queues:dlq": "See what is on dead-letter, and put it back.",

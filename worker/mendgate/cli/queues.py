@@ -36,7 +36,7 @@ from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.actions.typed import for_editing, read_edit, with_setting
 from mendgate.operations.held import DEAD_LETTER, HUMAN_REVIEW
 from mendgate.operations.index.filters import moment
-from mendgate.operations.purge import plan_purge, purge
+from mendgate.operations.purge import purge, purgeable
 from mendgate.records.resolution import Queue, Verb
 from mendgate.values.paths import ABSENT
 from mendgate.values.text import count, printable
@@ -139,22 +139,21 @@ def purge_resolved(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete resolved records from the topic, up to each partition's first open one."""
+    """Delete resolved records from the topic. If it is killed, run it again."""
     newest = None if until is None else moment(until, time.time())
     with opened(place) as queues:
-        cuts, name = plan_purge(queues, queue, newest), queues.cluster.names[queue]
-        purged, kept = sum(cut.purged for cut in cuts), sum(cut.kept for cut in cuts)
-        records = count(purged, "resolved record")
+        (rows, kept), name = purgeable(queues, queue, newest), queues.cluster.names[queue]
+        records = count(purged := len(rows), "resolved record")
         if purged and not (yes or dry_run):
             confirm(f'Delete {records} from "{name}" for good?')
-        if not dry_run:
-            purge(queues, queue, cuts)
+        if purged and not dry_run:
+            purge(queues, rows)
     if as_json:
         print_json({"topic": name, "purged": purged, "kept": kept, "dry_run": dry_run})
         return
     say(f'{"Would delete" if dry_run else "Deleted"} {records} from "{name}".')
     if kept:
-        say(f"Kept {count(kept, 'resolved record')}: too recent, or behind an open one.", "dim")
+        say(f"Kept {count(kept, 'resolved record')}: too recent.", "dim")
 
 
 def _from_editor(shown: Any, check: Callable[[Any], None]) -> Any:

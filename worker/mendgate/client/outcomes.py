@@ -14,6 +14,7 @@ from typing_extensions import TypeVar
 from mendgate.adapters.tool_errors import describe
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
+from mendgate.records.erasure import ERASED_ID, Erased
 from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution
 from mendgate.records.result import Evidence, Result, Supplied, explanation
@@ -67,7 +68,7 @@ class Outcome(Generic[T]):
     salvage: dict[str, Any] = field(default_factory=dict, repr=False)
     """The fields that are complete and valid, if the status is `salvaged`."""
     by: str | None = None
-    """Who approved, edited, rejected or discarded it."""
+    """Who approved, edited, rejected, discarded or erased it."""
     key: bytes | None = None
     result: Result | None = field(default=None, repr=False)
     """The whole result record. An intact dead letter, a rejection and a discard have none."""
@@ -165,14 +166,21 @@ class Ledger:
         """The id and the key of each record that waits for a person."""
         self._held_at: dict[str, datetime] = {}
         self._early: dict[Position, Resolution] = {}
+        self._taken: dict[Position, datetime] = {}
+        self.erased = Erased()
 
     def take(self, place: Position, record: Incoming) -> Outcome[Any] | None:
         """The news in a record, if it holds any. `place` has the topic's default name."""
         if place.topic == STATE:
             return self._resolved(record)
         outcome = _read(place.topic, record)
-        if outcome is None or outcome.final:
+        if outcome is None or self.erased.of(outcome.id, outcome.key):
+            return None
+        if outcome.final:
             return outcome
+        if self._taken.get(place) == outcome.time:  # It has been moved.
+            return None
+        self._taken[place] = outcome.time
         self._note_hold(outcome.id, outcome.time)
         resolution = self._early.pop(place, None)
         if resolution and resolution["id"] == outcome.id:
@@ -184,7 +192,14 @@ class Ledger:
         """Once all is read: the rejections and discards whose records have been purged."""
         for resolution in self._early.values():
             recent = datetime.fromisoformat(resolution["held_at"]).timestamp() >= held_since
-            if recent and (outcome := _closed(resolution, None)):
+            erased = resolution["id"] == ERASED_ID or self.erased.of(resolution["id"], None)
+            if recent and not erased and (outcome := _closed(resolution, None)):
+                yield outcome
+
+    def close_erased(self) -> Iterator[Outcome[Any]]:
+        for place, (failure_id, key) in [*self.open.items()]:
+            if outcome := erased_outcome(self.erased, failure_id, key):
+                del self.open[place]
                 yield outcome
 
     def was_held_since(self, outcome: Outcome[Any]) -> bool:
@@ -247,6 +262,16 @@ def _of_result(
         by=result["resolution"]["by"] if "resolution" in result else None,
         key=key,
         result=result,
+    )
+
+
+def erased_outcome(erased: Erased, failure_id: str, key: bytes | None) -> Outcome[Any] | None:
+    if (erasure := erased.of(failure_id, key)) is None:
+        return None
+    by, time = erasure["by"], datetime.fromisoformat(erasure["time"])
+    detail = f"{by} erased it."
+    return Outcome(
+        id=failure_id, status="discarded", reason="ERASED", detail=detail, time=time, by=by, key=key
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 from mendgate.client.belonging import ExpectedSchema
-from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, typed
+from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, erased_outcome, typed
 from mendgate.client.refused import sent_back
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
@@ -22,10 +22,10 @@ TOPICS = (*ENDS, *WAITS, STATE)
 POLL_SECONDS = 0.1
 
 
-def place_of(record: Incoming, cluster: Cluster) -> Position:
-    """Where a record was read, by its topic's default name, which is how resolutions name it."""
-    assert isinstance(record.position, Position)
-    return replace(record.position, topic=cluster.settings.topics.default[record.position.topic])
+def placed(record: Incoming, cluster: Cluster) -> tuple[Position, Incoming]:
+    """A record as it was first written, and its place as resolutions name it."""
+    record = headers.before_moving(record)
+    return replace(record.place, topic=cluster.settings.topics.default[record.place.topic]), record
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,15 @@ class Outcomes(Generic[T]):
                 if self._key is None and not self._wanted and self._is_recent(outcome):
                     ended = True
                     yield outcome
-            while not (ended and self._id) and (left := deadline - time.monotonic()) > 0:
+            heeded = 0
+            while True:
+                if heeded < len(ledger.erased):
+                    heeded = len(ledger.erased)
+                    for outcome in self._erased(ledger, ended):
+                        ended = True
+                        yield outcome
+                if (ended and self._id) or (left := deadline - time.monotonic()) <= 0:
+                    return
                 latest = tail.poll(min(left, POLL_SECONDS))
                 outcome = self._news(latest, ledger) if latest else None
                 if latest and outcome and outcome.status == "invalid":
@@ -94,15 +102,24 @@ class Outcomes(Generic[T]):
                 ended |= bool(outcome and outcome.final)
 
     def _news(self, record: Incoming, ledger: Ledger) -> Outcome[Any] | None:
+        place, record = placed(record, self._cluster)
+        if place.topic == STATE and ledger.erased.take(record):
+            return None
         if self._id not in (None, headers.last(record.headers, headers.ID)):
             return None
-        place = place_of(record, self._cluster)
         if place.topic != STATE and self._key not in (None, record.key):
             return None
         if place.topic != STATE and self._wanted and record not in self._wanted:
             return None
         outcome = ledger.take(place, record)
         return typed(outcome, self._schema) if outcome and self._is_recent(outcome) else None
+
+    def _erased(self, ledger: Ledger, ended: bool) -> list[Outcome[Any]]:
+        """An erasure names no id, so it ends only what is open here, or was asked for."""
+        closed = [*ledger.close_erased()]
+        if closed or ended or ledger.open or not self._id:
+            return closed
+        return [*filter(None, [erased_outcome(ledger.erased, self._id, self._key)])]
 
     def _after_refusal(
         self, invalid: Outcome[Any], record: Incoming, ledger: Ledger

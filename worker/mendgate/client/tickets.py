@@ -13,18 +13,21 @@ from weakref import WeakSet, WeakValueDictionary
 from mendgate.client.arguments import require_seconds
 from mendgate.client.cancelling import cancel
 from mendgate.client.failures import Report
-from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, typed
+from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, erased_outcome, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
 from mendgate.client.refused import sent_back
-from mendgate.client.scan import POLL_SECONDS, place_of
+from mendgate.client.scan import POLL_SECONDS, placed
 from mendgate.errors import MendgateError
 from mendgate.gate.copies import copy_names
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.erasures import erased_now
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.erasure import Erased
 from mendgate.records.names import Kind, UnusableError
 from mendgate.records.reading import parse, validate
+from mendgate.records.topology import STATE
 
 WIDEN_SECONDS = 20
 """A ticket that has had no word for this long is looked for in every partition."""
@@ -113,6 +116,7 @@ class Tracker:
 
     def __init__(self, report: Report, namesakes: "WeakSet[Tracker]") -> None:
         self.token, self.key, self.began = report.token, report.record.key or b"", time.time()
+        self.id = report.id
         self.is_read = False
         """Its partitions have been read to their ends, and are being followed."""
         self._taken: set[Position] = set()
@@ -186,7 +190,7 @@ class Watcher:
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._closed = False
-        self._looked = 0.0
+        self._looked, self._erased = 0.0, Erased()
 
     def expect(self, report: Report) -> Tracker:
         """Call this before the report is sent, or its outcome could pass unnoticed."""
@@ -262,6 +266,7 @@ class Watcher:
         began = min(story.began for story in stories)
         if overdue:
             reach.widen(began)
+            self._erased |= erased_now(self.cluster)  # It may repeat what was erased long ago.
         else:
             reach.include({story.key for story in stories}, began)
         for record in tail.to_end():
@@ -277,12 +282,18 @@ class Watcher:
         if record is None:
             return
         with self._lock:
+            place, record = placed(record, self.cluster)
+            if place.topic == STATE and self._erased.take(record):
+                for story in self._all():
+                    self._tell(story)
             for story in self._stories.get(headers.last(record.headers, headers.ID) or "", ()):
-                story.take(place_of(record, self.cluster), record)
+                story.take(place, record)
                 self._tell(story)
 
     def _tell(self, story: Tracker) -> None:
         """Until all is read, what seems to be held may have been settled since."""
+        if erased := erased_outcome(self._erased, story.id, story.key or None):
+            story.ends[:] = [erased]
         for future, final in story.waiters.items():
             if outcome := story.outcome(final or not story.is_read):
                 with suppress(InvalidStateError):  # Told before, or cancelled.

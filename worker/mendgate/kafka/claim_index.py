@@ -1,7 +1,7 @@
 """Which claim counts for each call, worked out from `repair-claims` in its order.
 
 Every reader of the topic comes to the same index. It lives in a SQLite file, of which only a
-small cache is in memory, and holds digests, offsets and cancelled ids but no payload.
+small cache is in memory, and holds digests and offsets but no id or payload.
 """
 
 import sqlite3
@@ -9,13 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mendgate.records.claims import ACT_PREFIX, Claim, ClaimsRecord
+from mendgate.records.claims import ACT_PREFIX, Claim, ClaimsRecord, began
+from mendgate.values.exact import digest
 
 LAYOUT = """
 PRAGMA cache_size = -8192;
 CREATE TABLE IF NOT EXISTS claims (name TEXT PRIMARY KEY, token, by_key, at, act) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS answers (token TEXT PRIMARY KEY, refused, at, act) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS cancels (failure TEXT PRIMARY KEY, at) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS cancels (failure TEXT PRIMARY KEY, at) WITHOUT ROWID; -- See _unnamed.
 CREATE TABLE IF NOT EXISTS progress AS SELECT 0 AS next, 0.0 AS time;
 """
 _OWN_FILE = """
@@ -61,7 +62,7 @@ class ClaimIndex:
         run, act = self._db.execute, failure if failure.startswith(ACT_PREFIX) else None
         if record["type"] == "cancel":
             earliest = "ON CONFLICT DO UPDATE SET at = min(at, excluded.at)"
-            run(f"INSERT INTO cancels VALUES (?, ?) {earliest}", (failure, offset))
+            run(f"INSERT INTO cancels VALUES (?, ?) {earliest}", (_unnamed(failure), offset))
         elif record["type"] == "answer":
             row = (record["token"], record["refused"], offset, act)
             run("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)", row)
@@ -90,7 +91,7 @@ class ClaimIndex:
 
     def is_cancelled(self, failure: str, before: int = 1 << 62) -> bool:
         query = "SELECT 1 FROM cancels WHERE failure = ? AND at < ?"
-        return self._db.execute(query, (failure, before)).fetchone() is not None
+        return self._db.execute(query, (_unnamed(failure), before)).fetchone() is not None
 
     def all_refused(self) -> bool:
         """No call that was claimed has taken effect, and none still can."""
@@ -122,6 +123,11 @@ def _opened(path: Path) -> sqlite3.Connection | None:
 
 def _connect(path: Path | str) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=0, check_same_thread=False)
+
+
+def _unnamed(failure: str) -> str:
+    """An id may be personal, and no erasure reaches this file. An act's is made of digests."""
+    return failure if began(failure) else digest(failure, 32)
 
 
 def _by_key(names: list[str]) -> str | None:

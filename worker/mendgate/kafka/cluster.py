@@ -170,7 +170,7 @@ class Cluster:
         Raises MendgateError if Kafka does not answer, since a guessed size limit would make
         records too large that are not.
         """
-        resources = {t: ConfigResource(ResourceType.TOPIC, self.names[t]) for t in topics}
+        resources = {t: ConfigResource(ResourceType.TOPIC, self.names.get(t, t)) for t in topics}
         found: dict[str, dict[str, str]] = {topic: {} for topic in resources}
         if not resources or is_embedded(self.metadata()):
             return found

@@ -1,4 +1,4 @@
-"""Read topics outside any group, committed records only."""
+"""Read topics outside any group: committed records only, unless it is asked for all."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -34,14 +34,20 @@ class Tail:
     """Follows topics from their start, or from given offsets."""
 
     def __init__(
-        self, cluster: Cluster, topics: Iterable[str], start: Mapping[Partition, int] | None = None
+        self,
+        cluster: Cluster,
+        topics: Iterable[str],
+        start: Mapping[Partition, int] | None = None,
+        *,
+        aborted_too: bool = False,
     ) -> None:
         """A topic goes by its default name, and another system's by its own."""
         topics = list(topics)
         cluster.require(topic for topic in topics if topic in cluster.names)
         known = cluster.metadata().topics
         self._bootstrap = cluster.settings.bootstrap
-        self._consumer = cluster.consumer(f"{cluster.settings.group}-reader")
+        level = {"isolation.level": "read_uncommitted"} if aborted_too else {}
+        self._consumer = cluster.consumer(f"{cluster.settings.group}-reader", **level)
         self.positions: dict[Partition, int] = {
             (name, number): (start or {}).get((name, number), OFFSET_BEGINNING)
             for name in (cluster.names.get(topic, topic) for topic in topics)
@@ -71,6 +77,14 @@ class Tail:
         self._at_end.add(partition)
         return None
 
+    def in_hand(self) -> Iterator[Incoming]:
+        """What has been fetched by now. A partition's end gives no record, but is progress."""
+        before = None
+        while before != self.positions:
+            before = dict(self.positions)
+            if record := self.poll(0):
+                yield record
+
     def to_end(self) -> Iterator[Incoming]:
         """Read until each partition shows its end. Offsets cannot tell, as markers take some."""
         progress, seen = time.monotonic(), len(self._at_end)
@@ -83,11 +97,14 @@ class Tail:
             elif time.monotonic() - progress > _STALL_SECONDS:
                 raise UnavailableError(f"Kafka at {self._bootstrap} has stopped answering.")
 
+    def close(self) -> None:
+        self._consumer.close()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._consumer.close()
+        self.close()
 
 
 def records_in(cluster: Cluster, names: Iterable[str]) -> Iterator[Incoming]:

@@ -55,6 +55,8 @@ class Copies:
         if own is None or row.resolution:
             return None
         found = [*islice(self._by_people(row, own), 1), *self._by_the_worker(row, own)]
+        if erased_at := self.index.erased_at(own["names"]):
+            found.append(SettledCopy("erased", erased_at, None))
         return max(found, key=lambda copy: copy.time, default=None)
 
     def _by_people(self, row: Row, own: Identity) -> Iterator[SettledCopy]:
@@ -79,7 +81,8 @@ class Copies:
     def _identity_at(self, found: Resolution) -> Identity | None:
         """For a stored resolution that states none. None if its record has been purged."""
         at = Position(found["topic"], found["partition"], found["offset"])
-        record = self.fetcher.fetch([at]).get(at) if self.index.at(at) else None
+        row = self.index.at(at)
+        record = self.fetcher.fetch([row.stored_at]).get(row.stored_at) if row else None
         return identity_of(read_held(at, record, self.policy)) if record else None
 
     def _by_the_worker(self, row: Row, own: Identity) -> Iterator[SettledCopy]:

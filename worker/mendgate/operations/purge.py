@@ -1,50 +1,131 @@
-"""Delete resolved records from a queue's topic.
+"""Delete records from a queue's topic, wherever they stand.
 
-Kafka can only cut a partition's start off, so a purge stops at the first record that must stay.
+Kafka can only cut a partition's start off. So each record that must stay, and stands before the
+cut, is first copied to the end of its partition, under a header that keeps its position and its
+time. The cut is made once the index has read the copies back. After a kill both are on the topic,
+the index takes them for one record, and a second run copies only what is left.
 """
 
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
-from confluent_kafka import TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
-from mendgate.kafka.offsets import answered
-from mendgate.operations.index.filters import milliseconds
-from mendgate.operations.queues import Queues
+from mendgate.errors import MendgateError, UnavailableError
+from mendgate.kafka.offsets import answered, offsets
+from mendgate.kafka.reading import Partition, Tail
+from mendgate.operations.held import part_of, read_held
+from mendgate.operations.index.filters import Filter, milliseconds
+from mendgate.operations.index.summary import Row
+from mendgate.operations.queues import BATCH, BATCH_BYTES, Queues
+from mendgate.records import headers
+from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.resolution import Queue
 
-
-@dataclass(frozen=True, slots=True)
-class Cut:
-    partition: int
-    before: int
-    """The first offset that stays."""
-    purged: int
-    kept: int
-    """Resolved records behind one that stays."""
+_OPEN_TRANSACTION_SECONDS = 90
 
 
-def plan_purge(queues: Queues, queue: Queue, until: float | None) -> list[Cut]:
-    """`until` keeps the records that were held after it."""
-    live, cuts = queues.live, []
-    rows, newest = live.index.database.rows, 1 << 62 if until is None else milliseconds(until)
-    reached = live.held.catch_up()
-    for (name, partition), end in sorted(reached.items()):
-        if name != queues.cluster.names[queue]:
-            continue
-        here = "FROM held WHERE queue = ? AND partition = ?"
-        query = f"SELECT min(offset) {here} AND (open OR time > ?)"
-        ((stays,),) = rows(query, (queue, partition, newest))
-        before = end if stays is None else min(stays, end)
-        query = f"SELECT total(offset < ?), total(offset >= ?) {here} AND NOT open"
-        ((purged, kept),) = rows(query, (before, before, queue, partition))
-        cuts.append(Cut(partition, before, int(purged), int(kept)))
-    return cuts
+class Move(NamedTuple):
+    row: Row
+    copy: Outgoing
+    """Of the record, or of one of its parts."""
 
 
-def purge(queues: Queues, queue: Queue, cuts: list[Cut]) -> None:
-    name = queues.cluster.names[queue]
-    if places := [TopicPartition(name, cut.partition, cut.before) for cut in cuts if cut.purged]:
-        with answered(queues.cluster):
-            for future in queues.cluster.admin.delete_records(places, request_timeout=60).values():
+def purgeable(queues: Queues, queue: Queue, until: float | None) -> tuple[list[Row], int]:
+    """The resolved records that were not held after `until`, and how many were."""
+    resolved = queues.index.rows(queue, Filter(state="resolved"))
+    old = [row for row in resolved if until is None or row.time <= until]
+    return old, len(resolved) - len(old)
+
+
+def purge(queues: Queues, rows: list[Row]) -> None:
+    names, ends = queues.cluster.names, dict[Partition, int]()
+    for row in sorted(rows, key=lambda row: row.stored):
+        ends[names[row.queue], row.position.partition] = row.stored + 1
+    going = {row.position for row in rows}
+    remove(queues, ends, lambda row: row.position in going)
+
+
+def remove(queues: Queues, ends: Mapping[Partition, int], goes: Callable[[Row], bool]) -> None:
+    """Cut each partition before its end, and keep every record that neither goes nor is erased."""
+    cluster = queues.cluster
+    queues.end_open_writes()
+    for partition, end in sorted(ends.items()):
+        _read_back(queues, partition)
+        cut = end
+        for moves, cut in _batches(queues, partition, end, goes):  # noqa: B007
+            _move(queues, partition, moves)
+        with answered(cluster):
+            asked = [TopicPartition(*partition, cut)]
+            for future in cluster.admin.delete_records(asked, request_timeout=60).values():
                 future.result()
-        queues.catch_up()
+    queues.catch_up()
+
+
+def _batches(
+    queues: Queues, partition: Partition, end: int, goes: Callable[[Row], bool]
+) -> Iterator[tuple[list[Move], int]]:
+    """Each with the offset that it reaches. No batch, and so no cut, parts a record's parts."""
+    queue, moves, size = queues.settings.topics.default[partition[0]], list[Move](), 0
+    unfinished: dict[str | None, Row | None] = {}  # By source, with the row if it stays.
+    with Tail(queues.cluster, []) as tail:
+        tail.read_from({partition: OFFSET_BEGINNING})
+        for record in tail.to_end():
+            at = record.place
+            if at.offset >= end and not unfinished:
+                break
+            end, (number, total) = max(end, at.offset + 1), part_of(record)
+            source = headers.last(record.headers, headers.SOURCE)
+            row = unfinished.pop(source, None) if total > 1 else None
+            if number == 1 and (own := _row_stored_as(queues, queue, record)) and not goes(own):
+                row = own
+            if number < total:
+                unfinished[source] = row
+            if row:
+                marked = headers.moved(record)
+                moves.append(
+                    Move(row, Outgoing(queue, record.value, marked, record.key, at.partition))
+                )
+                size += moves[-1].copy.size
+            if (len(moves) >= BATCH or size > BATCH_BYTES) and not unfinished:
+                yield moves, end
+                moves, size = [], 0
+    yield moves, end
+
+
+def _row_stored_as(queues: Queues, queue: str, record: Incoming) -> Row | None:
+    """None if the record is erased, or has been copied before."""
+    first = headers.before_moving(record)
+    position = Position(queue, first.place.partition, first.place.offset)
+    row = queues.index.at(position)
+    if row and milliseconds(row.time) == milliseconds(first.timestamp):
+        return row if row.stored <= record.place.offset else None
+    failure_id = read_held(position, first, queues.settings.policy).result["id"]
+    if not queues.index.is_erased(failure_id, record.key):
+        raise MendgateError(
+            f"The index lacks {record.position}, so nothing was deleted from its partition. "
+            "Is another purge or erase under way? Run this one again."
+        )
+    return None
+
+
+def _move(queues: Queues, partition: Partition, moves: list[Move]) -> None:
+    """Under the lock, so that no copy brings back what someone else has just erased."""
+
+    def unwritten() -> list[Outgoing]:
+        _read_back(queues, partition)
+        now = ((move, queues.index.at(move.row.position)) for move in moves)
+        return [move.copy for move, row in now if row and row.stored == move.row.stored]
+
+    queues.write_once(unwritten)
+
+
+def _read_back(queues: Queues, partition: Partition) -> None:
+    """A worker's open transaction hides from readers whatever was committed after it began."""
+    end = offsets(queues.cluster, [partition], "end")[partition]
+    deadline = time.monotonic() + _OPEN_TRANSACTION_SECONDS
+    while queues.live.held.catch_up()[partition] < end:
+        if time.monotonic() > deadline:
+            raise UnavailableError(f'A transaction on "{partition[0]}" does not end. Try again.')
+        time.sleep(0.05)

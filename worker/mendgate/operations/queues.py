@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self
@@ -36,7 +36,7 @@ from mendgate.settings import Settings
 from mendgate.values.text import quote
 
 BATCH = 500
-_BATCH_BYTES = 8 << 20
+BATCH_BYTES = 8 << 20
 _GONE = "It is no longer on its topic."
 _UNCHECKED = "The value cannot be checked against its schema."
 
@@ -79,7 +79,9 @@ class Queues:
         live.state.catch_up(progress)
 
     def catch_up_audit(self, progress: Progress | None = None) -> None:
-        self._current().audit.catch_up(progress)
+        """The state comes first, since it tells which entries are erased."""
+        self.catch_up(progress)
+        self.live.audit.catch_up(progress)
 
     def find(self, queue: Queue, reference: str) -> Row:
         """The record at a position, or with an id: the open one, or else the latest."""
@@ -114,13 +116,23 @@ class Queues:
         policy, declared = self.settings.policy, self.live.declared
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
-            found = self.fetcher.fetch(row.position for row in batch)
+            found = self._records_of(batch)
             for row in batch:
                 record = found.pop(row.position, None)
                 if record is None or milliseconds(record.timestamp) != milliseconds(row.time):
                     yield row, None
                 else:
                     yield row, read_held(row.position, record, policy, declared)
+
+    def _records_of(self, rows: Sequence[Row]) -> dict[Position, Incoming]:
+        """One that is missing may have been moved since its row was read."""
+        fetched = self.fetcher.fetch(row.stored_at for row in rows)
+        found = {row.position: fetched[row.stored_at] for row in rows if row.stored_at in fetched}
+        if missing := [row for row in rows if row.position not in found]:
+            self.catch_up()
+            now = ((self.index.at(row.position), row.stored) for row in missing)
+            found |= self._records_of([row for row, was in now if row and row.stored > was])
+        return found
 
     def audit_of(self, failure_id: str) -> list[AuditEntry]:
         """Unmasked. Two teams may use one id, so a view has only the failures held for its own."""
@@ -185,18 +197,26 @@ class Queues:
                     continue
                 plans.append((row, plan))
                 weight += sum(record.size for record in plan.records)
-                if weight > _BATCH_BYTES:
+                if weight > BATCH_BYTES:
                     yield from self._commit(plans, run)
                     plans, weight = [], 0
             yield from self._commit(plans, run)
 
     def confirm(self, run: ActionRun) -> list[Handled]:
         """The outcomes of the unconfirmed records that are resolved. The others are open."""
-        live = self._current()
-        with self._writing:
-            self._state_lock.settle(live.state.catch_up)
-        found = ((row, live.index.resolution(row)) for row in run.unconfirmed)
+        self.end_open_writes()
+        found = ((row, self.live.index.resolution(row)) for row in run.unconfirmed)
         return [run.outcome(row, resolution) for row, resolution in found if resolution]
+
+    def end_open_writes(self) -> None:
+        """Afterwards no earlier commit can take effect, a killed command's included."""
+        with self._writing:
+            self._state_lock.settle(self._current().state.catch_up)
+
+    def write_once(self, unwritten: Callable[[], Sequence[Outgoing]]) -> None:
+        """Under the lock on the state, until `unwritten` has nothing left."""
+        with self._writing:
+            self._state_lock.write(self.live.state.catch_up, unwritten, lambda: True)
 
     def dry_run(self, rows: Sequence[Row], request: ActionRequest) -> Iterator[Handled]:
         """A dry run. For a failure that goes back to the gate, it tells the gate's decision."""
@@ -252,6 +272,8 @@ class Queues:
             for row, plan in plans:
                 if found := live.index.resolution(row):
                     outcomes[row.position] = run.outcome(row, found)
+                elif live.index.is_erased(row.summary.id, plan.records[0].key):
+                    outcomes[row.position] = Handled(row, "refused", message="It has been erased.")
                 elif copy := _overtaken_by(copies, row, plan):
                     outcomes[row.position] = Handled(row, "refused", message=str(copy))
             left = [plan for row, plan in plans if row.position not in outcomes]
@@ -288,7 +310,8 @@ class Queues:
 
     @cached_property
     def _state_lock(self) -> StateLock:
-        return StateLock(self.cluster, min(self._planner.publisher.limits.values()))
+        limits = {**self._planner.publisher.limits, **self.cluster.limits(QUEUES)}
+        return StateLock(self.cluster, min(limits.values()))
 
     def __enter__(self) -> Self:
         return self

@@ -38,6 +38,12 @@ class Incoming:
     defect: str | None = None
     """Why a part of the record could not be read, if it could not."""
 
+    @property
+    def place(self) -> Position:
+        """Of a record that was read from Kafka."""
+        assert isinstance(self.position, Position)
+        return self.position
+
 
 Writable: TypeAlias = tuple[str, bytes | None, Headers, bytes | None, int]
 """An Outgoing, or a plain tuple of its fields, which passes between processes much faster."""

@@ -1,8 +1,81 @@
-"""How a key or an id is named where it must not be stored."""
+"""An erasure: a person's word that some failures are to be forgotten, for good.
+
+It is written to `repair-state` and to the audit in one transaction. Copies remain on the topics
+that expire, so whatever reads those asks `Erased` first. It names failures by digests only, since
+a key or an id may itself be personal.
+"""
 
 import hashlib
+from contextlib import suppress
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from mendgate.records.envelope import Incoming
+from mendgate.records.result import Source
+from mendgate.values.exact import loads
+from mendgate.values.times import read_time
+
+KEY_PREFIX = b"erasure-"
+ERASED_ID = "(erased)"
+"""Stands for the id in a resolution that an erasure has rewritten."""
+
+
+class Erasure(TypedDict):
+    """Who erased, and digests of what."""
+
+    version: Literal[1]
+    id: str
+    time: str
+    rule: Literal["erase"]
+    by: str
+    erased: list[str]
+
+
+class Dropped(TypedDict):
+    """The only outcome of a record that was erased on its way. Its `id` is the erasure's."""
+
+    version: Literal[1]
+    id: str
+    time: str
+    rule: Literal["erased"]
+    source: Source
 
 
 def key_digest(key: bytes | None) -> str | None:
-    """A key may itself be personal, such as a national id."""
-    return None if key is None else hashlib.sha256(b"mendgate key " + key).hexdigest()[:32]
+    return _digest(b"key " + key) if key else None
+
+
+def erasure_names(failure_id: str, digest_of_key: str | None) -> tuple[str, str]:
+    """Its name under any key, and under this one: two people's failures may share an id."""
+    own = failure_id.encode(errors="replace")
+    return _digest(b"id " + own), _digest(f"under {digest_of_key} ".encode() + own)
+
+
+def read_erasure(record: Incoming) -> Erasure | None:
+    """None for any other record on `repair-state`."""
+    if record.key and record.key.startswith(KEY_PREFIX):
+        with suppress(ValueError, LookupError, TypeError):
+            found: Erasure = loads(record.value or b"")
+            texts = [found["id"], found["by"], *found["erased"]]
+            if read_time(found["time"]) and all(type(text) is str for text in texts):
+                return found
+    return None
+
+
+class Erased(dict[str, Erasure]):
+    """Each erasure that has been read, by the names in it."""
+
+    def take(self, record: Incoming) -> bool:
+        """Whether this record of `repair-state` is an erasure."""
+        if erasure := read_erasure(record):
+            self.update(dict.fromkeys(erasure["erased"], erasure))
+        return erasure is not None
+
+    def of(self, failure_id: str, key: bytes | None) -> Erasure | None:
+        names = erasure_names(failure_id, key_digest(key)) if self else ()
+        return next(filter(None, map(self.get, names)), None)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(b"mendgate " + data).hexdigest()[:32]

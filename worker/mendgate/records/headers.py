@@ -20,6 +20,8 @@ DETAIL = "mendgate-detail"
 SOURCE = "mendgate-source"
 TIMESTAMP = "mendgate-timestamp"
 PART = "mendgate-part"
+MOVED = "mendgate-moved"
+"""On a held record that a purge or an erasure has copied: its first offset, "@", and its time."""
 SCHEMA = "mendgate-schema"
 TICKET = "mendgate-ticket"
 SCHEMA_ID = "__value_schema_id"
@@ -28,7 +30,8 @@ TRACEPARENT = "traceparent"
 TRACESTATE = "tracestate"
 
 # These describe one hop only.
-_ONE_HOP = frozenset({DECISION, REASON, DUE, ASIDE, INTACT, DETAIL, SOURCE, TIMESTAMP, PART})
+_ONE_HOP = frozenset({DECISION, REASON, DUE, ASIDE, INTACT, DETAIL, SOURCE, TIMESTAMP, PART, MOVED})
+_MOVED = re.compile("([0-9]{1,18})@(-?[0-9]{1,18})")
 
 
 def texts(headers: Headers, name: str) -> list[str]:
@@ -77,3 +80,19 @@ def as_first_read(record: Incoming) -> Incoming:
     written = last(record.headers, TIMESTAMP) or ""
     timestamp = int(written) / 1000 if re.fullmatch("[0-9]{1,19}", written) else record.timestamp
     return dataclasses.replace(record, position=source or record.position, timestamp=timestamp)
+
+
+def moved(record: Incoming) -> Headers:
+    """The headers of a held record's copy, further on in the same partition."""
+    first = before_moving(record)
+    return replace(first.headers, {MOVED: f"{first.place.offset}@{round(first.timestamp * 1000)}"})
+
+
+def before_moving(record: Incoming) -> Incoming:
+    """A held record as it was first written. Links, resolutions and tickets go by that place."""
+    at, found = record.position, _MOVED.fullmatch(last(record.headers, MOVED) or "")
+    if not (found and isinstance(at, Position) and int(found[1]) < at.offset):
+        return record
+    place = Position(at.topic, at.partition, int(found[1]))
+    own = replace(record.headers, {MOVED: None})
+    return dataclasses.replace(record, position=place, timestamp=int(found[2]) / 1000, headers=own)

@@ -49,6 +49,8 @@ class Topic:
             "cleanup.policy": "compact" if self.name in (STATE, ACTS) else "delete",
             "retention.ms": str(-1 if days is None else days * 86_400_000),
             "max.message.bytes": str(MAX_RECORD_BYTES if self.holds == "failure" else RESULT_BYTES),
+            # An erasure replaces a resolution, whose note must then not wait for a busy day.
+            **({"max.compaction.lag.ms": str(7 * 86_400_000)} if self.name == STATE else {}),
         }
 
 
@@ -116,10 +118,10 @@ TOPICS = (
     Topic(ACTS, "Snapshots of the guarded acts", "claims", ("guard",), ("guard",), None),
     Topic(
         STATE,
-        "What people have resolved",
+        "What people have resolved or erased",
         "state",
         ("operator",),
-        ("operator", "application", "guard"),
+        ("operator", "application", "guard", *WORKER_ROLES),
         None,
     ),
 )

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from mendgate.kafka.reading import Partition
 from mendgate.records.envelope import Incoming
+from mendgate.worker.erased import ErasureCheck
 from mendgate.worker.roles.base import Finished, Job, Role
 
 _BYTES_PER_WEIGHT = 8192
 
 
 class Gap(Job):
-    """Offsets that gave no record, up to this job's own. The role never sees it.
+    """Offsets that gave no record, up to this job's own, or an erased one. The role never sees it.
 
     Committing past transaction markers is what lets a later gap be told from them.
     """
@@ -42,15 +43,18 @@ class Batch:
 class Backlog:
     """A record weighs 1, and 1 more for each 8 KiB, so a bound on weight also bounds memory."""
 
-    def __init__(self, role: Role) -> None:
-        self._role = role
+    def __init__(self, role: Role, check: ErasureCheck | None = None) -> None:
+        self._role, self._check = role, check
         self.lanes: dict[Partition, Lane] = {}
         self.weight = 0
 
     def add(self, partition: Partition, offset: int, size: int, record: Incoming) -> int:
         lane, weight = self.lanes[partition], 1 + size // _BYTES_PER_WEIGHT
-        self._role.start(job := Job(record, offset, weight))
-        lane.jobs.append(job)
+        if self._check and (ended := self._check.outcome(record)):
+            lane.jobs.append(Gap(Incoming(None), offset, weight, outcome=ended))
+        else:
+            self._role.start(job := Job(record, offset, weight))
+            lane.jobs.append(job)
         lane.read_to, lane.at_end = offset + 1, False
         lane.weight += weight
         self.weight += weight
@@ -60,6 +64,16 @@ class Backlog:
         lane = self.lanes[partition]
         lane.jobs.append(Gap(Incoming(None), end - 1, 0, outcome=outcome))
         lane.read_to = end
+
+    def drop_erased(self) -> None:
+        """Take back from the role what has been erased since it was read."""
+        if not (self._check and self._check.has_news()):
+            return
+        for lane in self.lanes.values():
+            for place, job in enumerate([*lane.jobs]):
+                if type(job) is not Gap and (ended := self._check.outcome(job.record)):
+                    self._role.drop(job)
+                    lane.jobs[place] = Gap(Incoming(None), job.offset, job.weight, outcome=ended)
 
     def finished(self, most: int, most_bytes: int) -> Batch:
         """The finished jobs at the head of each lane. They stay until `settle`."""

@@ -10,6 +10,7 @@ from mendgate.kafka.groups import committed
 from mendgate.kafka.reading import Partition
 from mendgate.kafka.wire import incoming
 from mendgate.worker.backlog import Backlog, Lane
+from mendgate.worker.erased import ErasureCheck
 from mendgate.worker.health import Pulse
 from mendgate.worker.recreated import TopicIds
 from mendgate.worker.roles.base import Finished, Role
@@ -37,11 +38,12 @@ class Intake:
         pulse: Pulse,
         on_loss: Callable[[Partition, int, int], Finished],
         on_joining: Callable[[], None],
+        check: ErasureCheck | None,
     ) -> None:
         """`on_joining` comes before any work, whenever it has partitions after having had none."""
         self._on_loss, self._on_joining, self._is_joining = on_loss, on_joining, False
         self._role, self._consumer, self._ids, self._pulse = role, consumer, ids, pulse
-        self.backlog = Backlog(role)
+        self.backlog = Backlog(role, check)
         self._paused: set[Partition] = set()
         self._log = structlog.get_logger().bind(role=role.name)
         consumer.subscribe(
@@ -136,6 +138,7 @@ class Intake:
         A group without an offset has missed nothing. It gets one now, so that it can tell later.
         """
         first, _ = self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)
+        self._role.missed(partition, range(start or 0, first))
         if start is not None and start < first <= end:
             return self._on_loss(partition, start, first)
         return Finished(())

@@ -65,9 +65,9 @@ class Loop:
         self._finish(delivery)
 
     def _commit(self, delivery: Delivery) -> bool:
+        (backlog := self.intake.backlog).drop_erased()
         if time.monotonic() < self._next_commit:
             return False
-        backlog = self.intake.backlog
         batch = backlog.finished(self.batch, self.pace.most_bytes)
         # Records that a remade topic gave at the old offsets must not be committed.
         lately = 0 if batch.outcomes else _TOPIC_IDS_SECONDS

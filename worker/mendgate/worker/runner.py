@@ -16,9 +16,11 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
+from mendgate.kafka.erasures import Erasures
 from mendgate.kafka.wire import Writer, within
 from mendgate.records.topology import group_of
 from mendgate.settings import Settings
+from mendgate.worker.erased import ErasureCheck
 from mendgate.worker.health import Pulse
 from mendgate.worker.intake import AdriftError, Intake
 from mendgate.worker.loop import Loop
@@ -39,12 +41,19 @@ _FETCH_BYTES = 4 << 10
 
 class Runner:
     def __init__(
-        self, role: Role, cluster: Cluster, limits: dict[str, int], metrics: Metrics, stop: Event
+        self,
+        role: Role,
+        cluster: Cluster,
+        limits: dict[str, int],
+        metrics: Metrics,
+        stop: Event,
+        erasures: Erasures | None = None,
     ) -> None:
         topics = [*(cluster.names[topic] for topic in role.reads), *role.reads_foreign]
         self.role, self.pulse = role, Pulse(topics, role.longest_job)
         self._cluster, self._limits, self._metrics, self._stop = cluster, limits, metrics, stop
         settings = cluster.settings
+        self._check = ErasureCheck(erasures, role, settings) if erasures and role.writes else None
         instance = settings.instance or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._transactional_id = f"{settings.group}-{role.name}-{instance}"
         self._has_worked, self._pace, self._ids = False, Pace(), TopicIds(cluster, topics)
@@ -72,7 +81,9 @@ class Runner:
             if not (delivery := self._connect(consumer, producers, partial(self._resume, group))):
                 return
             on_loss = partial(report_loss, role, group, self._metrics)
-            intake = Intake(role, consumer, self._ids, self.pulse, on_loss, self._give_way)
+            intake = Intake(
+                role, consumer, self._ids, self.pulse, on_loss, self._give_way, self._check
+            )
             clients.callback(intake.backlog.clear)
             count = partial(account, self._metrics, logs_each=settings.log_level == "debug")
             loop = Loop(role, intake, settings.batch, self.pulse, self._pace, self._aborted, count)

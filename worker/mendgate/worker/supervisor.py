@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import structlog
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.erasures import Erasures
 from mendgate.kafka.groups import UNSEEN_GROUPS, sees_all_groups
 from mendgate.kafka.topics import require_foreign
 from mendgate.records.names import Kind
@@ -54,9 +55,10 @@ class Worker:
             writers = [role.name for role in self.roles if role.writes]
             self._is_blind = bool(writers) and not sees_all_groups(self._cluster)
             refuse_rivals(self._cluster, writers)
+            erasures = children.enter_context(closing(Erasures(self._cluster))) if writers else None
             self._children = children.pop_all()
         self._runners = [
-            Runner(r, self._cluster, limits, self.metrics, self._stop) for r in self.roles
+            Runner(r, self._cluster, limits, self.metrics, self._stop, erasures) for r in self.roles
         ]
         self.pulses = {runner.role.name: runner.pulse for runner in self._runners}
         for name, pulse in self.pulses.items():

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -16,13 +16,20 @@ from mendgate.kafka.reading import Partition, Tail
 from mendgate.operations.held import QUEUES
 from mendgate.operations.index.database import LAYOUT, Database
 from mendgate.operations.index.folding import fold_stale
-from mendgate.operations.index.indexing import Entry, entry_for, forget_before
+from mendgate.operations.index.indexing import (
+    UNSWEPT,
+    Entry,
+    entry_for,
+    forget_before,
+    forget_erased,
+)
 from mendgate.operations.index.queries import Index
 from mendgate.records.envelope import Position
 from mendgate.records.release import RELEASE
 from mendgate.records.topology import AUDIT, STATE
 from mendgate.settings import cache_folder
 from mendgate.values.exact import digest
+from mendgate.values.times import read_time
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Told how much is done, and of how much."""
@@ -69,10 +76,9 @@ class LiveIndex:
             exclude_unset=True,
         )
         ids = [topic_id for topic_id, _ in self._topics.values()]
-        topics = [[self._cluster.names[topic] for topic in INDEXED], ids]
-        masks = [policy, sorted(self.declared)]
-        name = digest([RELEASE, LAYOUT, self._metadata.cluster_id, topics, masks])
-        return cache_folder(settings) / f"{name}.sqlite"
+        topics = [self._metadata.cluster_id, [self._cluster.names[topic] for topic in INDEXED]]
+        version = [RELEASE, LAYOUT, ids, policy, sorted(self.declared)]
+        return cache_folder(settings) / f"{digest(topics)}-{digest(version)}.sqlite"
 
 
 class Indexer:
@@ -173,5 +179,23 @@ class Indexer:
                         "UPDATE progress SET first = ? WHERE (topic, partition) = (?, ?)",
                         (first, *place),
                     )
+            if STATE in self._topics:
+                forget_erased(connection)
             fold_stale(connection)
+        if STATE in self._topics:
+            _sweep(self._database)
         self._stored = (reached, firsts)
+
+
+def _sweep(database: Database) -> None:
+    """Deleted text stays in a file's free space, and in the files of earlier policies."""
+    ((erased_at,),) = database.rows(UNSWEPT)
+    if erased_at is None:
+        return
+    database.rows("DELETE FROM totals WHERE failures = 0")  # A field's name may be data.
+    database.rows("VACUUM")
+    for other in database.path.parent.glob(f"{database.path.name.partition('-')[0]}-*.sqlite"):
+        with suppress(OSError):
+            if other != database.path and other.stat().st_mtime < read_time(erased_at):
+                other.unlink()
+    database.rows("UPDATE erased SET swept = 1 WHERE NOT swept AND time <= ?", [erased_at])

@@ -13,10 +13,11 @@ LAYOUT = """
 CREATE TABLE IF NOT EXISTS progress (
     topic, partition, next, first DEFAULT 0, PRIMARY KEY (topic, partition)
 );
+-- `stored` is the offset of a record's latest copy, and `offset` that of its first.
 CREATE TABLE IF NOT EXISTS held (
     n INTEGER PRIMARY KEY, queue, partition, offset, time, open,
     id, label, reason, schema COLLATE NOCASE, tool COLLATE NOCASE, risk, cause, why,
-    cause_id, masked, recipient COLLATE NOCASE, key, settled,
+    cause_id, masked, recipient COLLATE NOCASE, key, stored, settled,
     UNIQUE (queue, partition, offset)
 );
 -- It covers the usual filters, so that a count reads no row.
@@ -41,6 +42,9 @@ CREATE TRIGGER IF NOT EXISTS resolve AFTER INSERT ON resolutions BEGIN
     UPDATE held SET open = 0, settled = new.settled
     WHERE (queue, partition, offset, time) = (new.queue, new.partition, new.offset, new.time);
 END;
+
+CREATE TABLE IF NOT EXISTS erased (name PRIMARY KEY, time, swept DEFAULT 0) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS unswept ON erased (time) WHERE NOT swept;
 
 CREATE TABLE IF NOT EXISTS sign_outs (session PRIMARY KEY, until) WITHOUT ROWID;
 

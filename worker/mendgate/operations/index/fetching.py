@@ -28,7 +28,7 @@ class Fetcher:
         self._cluster, self._lock = cluster, threading.Lock()
 
     def fetch(self, positions: Iterable[Position]) -> dict[Position, Incoming]:
-        """Those that are still there, each with its parts joined."""
+        """Those that are still there, each with its parts joined, and as it was first written."""
         wanted: dict[tuple[str, int], list[int]] = defaultdict(list)
         for position in sorted(set(positions), key=lambda position: -position.offset):
             wanted[position.topic, position.partition].append(position.offset)
@@ -37,7 +37,7 @@ class Fetcher:
             try:
                 while wanted:
                     found |= self._pass(wanted)
-                return {at: self._joined(at, record) for at, record in found.items()}
+                return {at: headers.before_moving(self._joined(at, r)) for at, r in found.items()}
             finally:
                 self._consumer.unassign()
 

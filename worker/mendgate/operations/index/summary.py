@@ -61,10 +61,16 @@ class Row:
     time: float
     summary: Summary
     resolution: Resolution | None
+    stored: int
+    """The offset where it is now, since a purge or an erasure may have moved it."""
 
     @property
     def queue(self) -> Queue:
         return cast(Queue, self.position.topic)
+
+    @property
+    def stored_at(self) -> Position:
+        return Position(self.position.topic, self.position.partition, self.stored)
 
     @property
     def state(self) -> str:

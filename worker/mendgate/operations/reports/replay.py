@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import Decided
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.erasures import erased_now
 from mendgate.kafka.reading import Tail
 from mendgate.operations.held import known, read_entry
 from mendgate.operations.index.filters import Filter, milliseconds
@@ -42,11 +43,13 @@ class Replayed:
 
 def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Replayed]:
     """Under the decider's policy. Ids are masked as both that and the cluster's settings ask."""
-    policy = decider.settings.policy
+    policy, erased = decider.settings.policy, erased_now(cluster)
     with Tail(cluster, [AUDIT]) as audit:
         for record in audit.to_end():
             entry = read_entry(record.value)
             if entry is None or entry.keys() & {"resolution", "revealed_by"}:
+                continue
+            if erased.of(entry["id"], record.key):
                 continue
             failure, terms = known(entry["failure"], cluster.settings.policy)
             mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask], [entry])

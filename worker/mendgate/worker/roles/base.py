@@ -59,6 +59,9 @@ class Role(ABC):
         """The offset up to which records that it never read are no loss."""
         return 0
 
+    def missed(self, partition: tuple[str, int], offsets: range) -> None:  # noqa: B027
+        """These were deleted before its group had read them."""
+
     def start(self, job: Job) -> None:  # noqa: B027
         """Begin whatever need not wait for the job's turn."""
 

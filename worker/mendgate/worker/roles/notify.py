@@ -12,6 +12,7 @@ from itertools import islice
 from mendgate.errors import MendgateError
 from mendgate.operations.held import QUEUES, part_of, read_held
 from mendgate.operations.webhooks import THREAD, Notice, WebhookSender, notice_of
+from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from mendgate.settings.spelling import did_you_mean
@@ -37,17 +38,28 @@ class NotifyRole(Role):
             recipient, self._webhook, settings.console.address, failures.inc
         )
         self._untold: dict[Position | str, Notice] = {}
+        self._missed: dict[tuple[str, int], range] = {}
+        self._told_when_moved: set[Position] = set()
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._tell, name=THREAD, daemon=True)
 
+    def missed(self, partition: tuple[str, int], offsets: range) -> None:
+        """A record that a purge has moved is told of only if its first copy was never read."""
+        if offsets:
+            self._missed[partition] = offsets
+
     def start(self, job: Job) -> None:
-        record, at = job.record, job.record.position
-        assert isinstance(at, Position)
+        record, at = job.record, job.record.place
         job.record = Incoming(None, position=at)  # A burst's records need not stay in memory.
         if part_of(record)[0] > 1:
             return
-        position = replace(at, topic=self._settings.topics.default[at.topic])
-        held = read_held(position, record, self._settings.policy)
+        first = headers.before_moving(record)
+        was, missed = first.place, self._missed.get((at.topic, at.partition), ())
+        if was != at and (was.offset not in missed or was in self._told_when_moved):
+            return
+        self._told_when_moved |= {was} - {at}
+        position = replace(was, topic=self._settings.topics.default[at.topic])
+        held = read_held(position, first, self._settings.policy)
         recipient = (held.recipient or "").casefold()
         if (recipient if recipient in self._served else OTHERS) == self._recipient:
             notice = notice_of(held, self._settings.console.address)
