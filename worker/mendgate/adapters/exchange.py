@@ -46,23 +46,20 @@ def read_exchange(
     output: Any, error: BaseException | None, fields: Set[str], call: str | int | None
 ) -> Exchange:
     """Raises MendgateError if the model's text is not to be had. `call` is of the first answer."""
-    exchange = _exchange(output, error, fields)
+    if isinstance(output, dict) and is_a(output.get("raw"), "langchain_core.AIMessage"):
+        output, error = output["raw"], error or output.get("parsing_error")
+    if isinstance(output, BaseException):
+        exchange = _from_exception(output)
+        exchange.errors.extend(objections(error))
+    elif isinstance(output, list) and output and is_a(output[0], "pydantic_ai.ModelRequest"):
+        exchange = Exchange(*read_run(output, error), "pydantic-ai")
+    elif isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
+        exchange = _from_exception(error)
+    else:
+        exchange = Exchange([read_answer(output, fields)], objections(error))
     if call is not None:
         exchange.responses[0] = picked(exchange.responses[0], call)
     return exchange
-
-
-def _exchange(output: Any, error: BaseException | None, fields: Set[str]) -> Exchange:
-    if isinstance(output, BaseException):
-        exchange = _from_exception(output)
-        return replace(exchange, errors=[*exchange.errors, *objections(error)])
-    if isinstance(output, dict) and is_a(output.get("raw"), "langchain_core.AIMessage"):
-        output, error = output["raw"], error or output.get("parsing_error")
-    if isinstance(output, list) and output and is_a(output[0], "pydantic_ai.ModelRequest"):
-        return Exchange(*read_run(output, error), "pydantic-ai")
-    if isinstance(output, str) and output is getattr(error, "llm_output", None) and error:
-        return _from_exception(error)
-    return Exchange([read_answer(output, fields)], objections(error))
 
 
 def _from_exception(error: BaseException) -> Exchange:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
+import orjson
+
 from mendgate.adapters.foreign import jsonable
 from mendgate.client.arguments import converted
 from mendgate.errors import MendgateError
@@ -19,7 +21,6 @@ from mendgate.schema import InvalidSchemaError, compile_schema
 from mendgate.values.exact import Json, dumps
 from mendgate.values.limits import TooLargeError
 
-_NOT_JSON = (TypeError, ValueError, RecursionError)
 _FIELDS = ("risk", "expires_at", "model", "prompt_version", "meta")
 
 
@@ -125,23 +126,17 @@ def given(**fields: Json) -> dict[str, Json]:
 
 
 def encode(document: dict[str, Json]) -> bytes:
-    try:
-        # A schema has been compiled, so it is JSON already, and often most of the record.
-        return dumps({k: v if k == "schema" else jsonable(v) for k, v in document.items()})
-    except _NOT_JSON:
-        name = next((name for name, value in document.items() if not _is_json(value)), "record")
-        raise MendgateError(
-            f'The failure cannot be reported: its "{name}" is not JSON. Use text, finite numbers, '
-            "dates, lists, dicts with text keys, dataclasses and pydantic models."
-        ) from None
-
-
-def _is_json(value: Any) -> bool:
-    try:
-        dumps(jsonable(value))
-    except _NOT_JSON:
-        return False
-    return True
+    written = {}
+    for name, value in document.items():
+        try:
+            # A schema has been compiled, so it is JSON already, and often most of the record.
+            written[name] = orjson.Fragment(dumps(value if name == "schema" else jsonable(value)))
+        except (TypeError, ValueError, RecursionError):
+            raise MendgateError(
+                f'The failure cannot be reported: its "{name}" is not JSON. Use text, finite '
+                "numbers, dates, lists, dicts with text keys, dataclasses and pydantic models."
+            ) from None
+    return dumps(written)
 
 
 def _headers(options: Options) -> Headers:
