@@ -7,20 +7,12 @@ model fails on.
 
 import copy
 import math
+import random
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
-
-from tenacity import (
-    RetryCallState,
-    Retrying,
-    retry_if_exception,
-    stop_after_attempt,
-    wait_exponential,
-    wait_random,
-)
 
 from mendgate.errors import MendgateError
 from mendgate.llm.caps import Cap, Use
@@ -67,7 +59,6 @@ class LlmClient:
         self._backoff = settings.model_backoff
         self._requests = Cap(settings.model_requests_per_minute, 60)
         self._tokens = Cap(settings.model_tokens_per_hour, 3600)
-        self._jitter = wait_exponential(self._backoff, max=30) + wait_random(0, self._backoff)
         self._server: dict[str, Any] = {"gen_ai.provider.name": "function"}
         if url := settings.model_url:  # The conventions name the API here, whoever serves it.
             self._server = {"gen_ai.provider.name": "openai"}
@@ -145,18 +136,15 @@ class LlmClient:
         return STRIKES if _counts_tokens(error) else THROTTLED_STRIKES
 
     def _with_retries(self, request: ChatRequest) -> Completion:
-        passing = (Trouble.THROTTLED, Trouble.DOWN)
-        return Retrying(
-            retry=retry_if_exception(lambda e: isinstance(e, LlmError) and e.trouble in passing),
-            stop=stop_after_attempt(TRIES),
-            wait=self._wait,
-            sleep=self._stopping.sleep,
-            reraise=True,
-        )(self._once, request)
-
-    def _wait(self, state: RetryCallState) -> float:
-        error = state.outcome.exception() if state.outcome else None
-        return self._jitter(state) + (error.retry_after if isinstance(error, LlmError) else 0)
+        for tries in range(TRIES - 1):
+            try:
+                return self._once(request)
+            except LlmError as error:
+                if error.trouble not in (Trouble.THROTTLED, Trouble.DOWN):
+                    raise
+                backoff = min(self._backoff * 2**tries, 30) + random.uniform(0, self._backoff)
+                self._stopping.sleep(backoff + error.retry_after)
+        return self._once(request)
 
     def _up_for_others(self, model: str, error: LlmError, recoveries: int) -> bool:
         """Return once the model answers: True if it answered the first probe."""

@@ -4,9 +4,8 @@ import asyncio
 import copy
 import inspect
 import json
-import threading
-import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -27,10 +26,6 @@ Ask: TypeAlias = Callable[[Any, Any], Any]
 _OF_A_PROBE = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 
 
-class AskError(MendgateError):
-    """The function raised its `__cause__`."""
-
-
 @dataclass(frozen=True, slots=True)
 class FunctionChat:
     """For a caller who waits. Nothing is retried, since the caller's own client does that."""
@@ -45,66 +40,50 @@ class FunctionChat:
     def ask(self, request: ChatRequest) -> Completion:
         """Raises MendgateError or StoppedError, or LlmError if this one record is rejected."""
         try:
-            return self.complete(request)
+            returned = self.stop.result(_start(self.function, request, self.stop, self.loop))
+        except StoppedError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {describe(error)}".rstrip(".")
+            raise MendgateError(f"The function that asks the model raised {cause}.") from error
+        try:
+            return _completion(returned, request, self.function, self.name)
         except LlmError as error:
             if error.trouble is Trouble.REJECTED:
                 raise
             said = f"The model's response is an error: {error.summary}. {error.detail}"
             raise MendgateError(said.strip()) from None
 
-    def complete(self, request: ChatRequest) -> Completion:
-        try:
-            returned = self.stop.result(in_thread(lambda: self._call(request)))
-        except StoppedError:
-            raise
-        except Exception as error:
-            cause = f"{type(error).__name__}: {describe(error)}".rstrip(".")
-            raise AskError(f"The function that asks the model raised {cause}.") from error
-        return _completion(
-            returned, request, self.name or getattr(self.function, "__name__", "ask")
-        )
-
-    def _call(self, request: ChatRequest) -> Any:
-        schema = _OF_A_PROBE if request.schema is None else request.schema
-        # Copies, which the function may change, and which the json module can write.
-        schema = json.loads(dumps(schema)) if isinstance(schema, dict) else {}
-        self.stop.check()
-        return self.stop.awaited(self.function(copy.deepcopy(request.messages), schema), self.loop)
-
 
 class FunctionEndpoint:
     """The worker's `model_function`. Its exceptions are outages or rejections, by their status."""
 
     def __init__(self, settings: Settings) -> None:
-        self._ask, self._timeout = model_function(settings), settings.model_timeout
-        self._name = getattr(self._ask, "__name__", "ask")
-        self._most_hung = 2 * settings.concurrency
-        self._deadlines: dict[int, float] = {}
-        """Of the calls under way, by thread. A plain function cannot be stopped."""
+        self._ask, self._settings = model_function(settings), settings
+        self._hung = set[Future[Any]]()
+        """A plain function cannot be stopped."""
 
     def complete(self, request: ChatRequest, stop: Stop | None = None) -> Completion:
         """Raises LlmError."""
-        if sum(at < time.monotonic() for at in self._deadlines.copy().values()) >= self._most_hung:
+        if len(self._hung) >= 2 * self._settings.concurrency:
             raise LlmError(Trouble.DOWN, "its earlier calls have not returned")
+        call = _start(self._ask, request, deadline := Stop(self._settings.model_timeout))
         try:
-            return FunctionChat(self._timed, Stop(self._timeout), name=self._name).complete(request)
+            returned = deadline.result(call)
         except StoppedError:
+            self._hung.add(call)
+            call.add_done_callback(self._hung.discard)
             raise LlmError(Trouble.DOWN, "it timed out") from None
-        except AskError as error:
-            facts = read_tool_error(error.__cause__)
+        except Exception as error:
+            facts = read_tool_error(error)
             status, said = facts.get("status"), facts["error_message"]
             if isinstance(status, int) and status >= 400:
                 raise refusal(status, said, facts.get("retry_after", 0)) from None
             raise LlmError(Trouble.DOWN, f"it raised {facts['error_type']}", said) from None
+        try:
+            return _completion(returned, request, self._ask)
         except MendgateError as error:
             raise LlmError(Trouble.DOWN, "it returned no answer", str(error)) from None
-
-    def _timed(self, messages: Any, schema: Any) -> Any:
-        self._deadlines[threading.get_ident()] = time.monotonic() + self._timeout
-        try:
-            return self._ask(messages, schema)
-        finally:
-            del self._deadlines[threading.get_ident()]
 
 
 def model_function(settings: Settings) -> Ask:
@@ -121,7 +100,17 @@ def checked(ask: Ask, name: str) -> Ask:
     return ask
 
 
-def _completion(returned: Any, request: ChatRequest, name: str) -> Completion:
+def _start(
+    ask: Ask, request: ChatRequest, stop: Stop, loop: asyncio.AbstractEventLoop | None = None
+) -> Future[Any]:
+    schema = _OF_A_PROBE if request.schema is None else request.schema
+    # Copies, which the function may change, and which the json module can write.
+    schema = json.loads(dumps(schema)) if isinstance(schema, dict) else {}
+    stop.check()
+    return in_thread(lambda: stop.awaited(ask(copy.deepcopy(request.messages), schema), loop))
+
+
+def _completion(returned: Any, request: ChatRequest, ask: Ask, name: str = "") -> Completion:
     fields = request.schema.get("properties", {}) if isinstance(request.schema, dict) else {}
     try:
         with explained():
@@ -137,4 +126,4 @@ def _completion(returned: Any, request: ChatRequest, name: str) -> Completion:
         ) from None
     if response.finish_reason == "error" and not isinstance(returned, Reply):
         raise refusal(502, "")
-    return replace(completion, model=response.model or name)
+    return replace(completion, model=response.model or name or getattr(ask, "__name__", "ask"))
