@@ -100,6 +100,14 @@ def test_other_arguments_and_copies_are_free(after):
     assert after(PAYMENT, repair, **PINNED)["value"] == '{"iban": "DE02", "name": "Ada"}'
 
 
+def test_a_change_to_what_setdefault_gives_is_kept(after):
+    def repair(task):
+        task.arguments.setdefault("options", {})["fast"] = True
+        return task.arguments["options"]
+
+    assert after(PAYMENT, repair, **PINNED)["value"] == {"fast": True}
+
+
 def paid_with(**changes):
     return {"arguments": {**ARGUMENTS, **changes}, "result": "paid"}
 

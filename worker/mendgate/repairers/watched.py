@@ -54,6 +54,11 @@ class _Dict(_Watched, _DictMethods, dict[str, Any]):  # type: ignore[misc]
     __getitem__, __iter__, __len__ = dict.__getitem__, dict.__iter__, dict.__len__
     __reversed__ = dict.__reversed__
 
+    def setdefault(self, key: str, default: Any = None) -> Any:
+        """What is kept is a watched copy, so that is what the caller must get to change."""
+        super().setdefault(key, default)
+        return self[key]
+
     def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
