@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from mendgate.deciding.decider import Decider
 from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind
 from mendgate.repairers import function
 from mendgate.settings import Settings
 from mendgate.worker.metrics import Metrics
+from mendgate.worker.roles.pooled import Shared
 from mendgate.worker.roles.repairer import RepairerRole
 from mendgate.worker.tracing import Tracer
 from tests.support.records import NO_LIMITS, header_list, outcome, result_of
@@ -29,7 +31,8 @@ def test_the_gate_decides_it_again_before_any_call(monkeypatch, name, expected):
     calls = []
     monkeypatch.setattr(function, "load", lambda _: calls.append)
     repairer = function.FunctionRepairer("f", 10)
-    role = RepairerRole(Kind.TOOL_CALL, repairer, Settings(), NO_LIMITS, Metrics(), Tracer())
+    shared = Shared(Decider(Settings(), None), NO_LIMITS, Metrics(), Tracer())
+    role = RepairerRole(shared, Kind.TOOL_CALL, repairer)
     _, work = role.call_for(QUEUED[name])
     (back,) = work().records
     role.stop()

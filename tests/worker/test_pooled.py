@@ -6,13 +6,16 @@ from functools import partial
 
 import pytest
 
+from mendgate.deciding.decider import Decider
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.settings import Settings
 from mendgate.waiting import in_thread
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles import pool
 from mendgate.worker.roles.base import Finished, Job
-from mendgate.worker.roles.pooled import ONLY_PEER, PooledRole
+from mendgate.worker.roles.pooled import ONLY_PEER, PooledRole, Shared
+from mendgate.worker.tracing import Tracer
 from tests.support.commands import eventually
 
 
@@ -29,7 +32,8 @@ class Calling(PooledRole):
     name = "tool-repairer"
 
     def __init__(self, concurrency):
-        super().__init__(concurrency, defaultdict(lambda: 1000), Metrics())
+        decider = Decider(Settings(concurrency=concurrency), None)
+        super().__init__(Shared(decider, defaultdict(lambda: 1000), Metrics(), Tracer()))
         self.made, self.answer, self.offsets = [], threading.Event(), iter(range(10**6))
 
     def call_for(self, record):

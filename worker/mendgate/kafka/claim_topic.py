@@ -121,6 +121,7 @@ class ClaimTopic:
             return read_claims_record(self._fetched.get(offset))
 
     def close(self) -> None:
+        self._writer.producer.drop()
         with self._fetching:
             if self._fetcher:
                 self._fetcher.close()

@@ -45,11 +45,6 @@ class Repairer(Protocol):
     def attempt(self, due: DueRepair) -> Entry: ...
 
 
-class WorkerRepairer(Repairer, Protocol):
-    def peer_for(self, due: DueRepair) -> str | None:
-        """The model or the tool that the attempt needs. None if all need the same."""
-
-
 def read_due(value: bytes | None) -> DueRepair | None:
     """None if the record is not a REPAIR result."""
     try:

@@ -61,6 +61,7 @@ class LlmRepairer:
         self._reading_prompt = load_prompt("second-reading", self._settings.prompts)
 
     def peer_for(self, due: DueRepair) -> str | None:
+        """None if all attempts need the same model."""
         policy = self._settings.policy
         if not any(t.model or t.fallback_model or t.second_model for t in policy.all_terms):
             return None

@@ -6,6 +6,8 @@ So the loop polls and commits meanwhile, however long a record takes.
 
 import threading
 from collections import deque
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 
 from mendgate.deciding.decider import Decider
@@ -15,13 +17,29 @@ from mendgate.gate.publication import Publisher
 from mendgate.records import topology
 from mendgate.records.bare import enveloped
 from mendgate.records.envelope import Incoming, Position
+from mendgate.waiting import in_thread
 from mendgate.worker.roles.base import Finished, Job, Role
-from mendgate.worker.roles.brake import Brake
 from mendgate.worker.roles.outcomes import DecisionFacts, gate_outcome
 from mendgate.worker.tracing import Tracer
 
 _RECHECK_SECONDS = 1
 _WEIGHT_AT_ONCE = 128
+
+
+class _Brake:
+    """Stops before a fault in the worker's own set-up empties `repair` into `dead-letter`."""
+
+    def __init__(self, share: float, window: int) -> None:
+        self._most, self._bad = int(share * window), 0
+        self._recent = deque([False] * window, maxlen=window)
+
+    def admits(self, bad: bool) -> bool:
+        """Count one record, unless it would take the bad ones past their share of the window."""
+        if (count := self._bad - self._recent[0] + bad) > self._most:
+            return False
+        self._bad = count
+        self._recent.append(bad)
+        return True
 
 
 class GateRole(Role):
@@ -36,7 +54,8 @@ class GateRole(Role):
         self._bare = settings.policy.bare
         self.reads_foreign = list(self._bare)
         self.longest_job = 2 * settings.decision_timeout
-        self._brake = Brake(settings.brake.share, settings.brake.window)
+        share = settings.brake.share
+        self._brake = None if share is None else _Brake(share, settings.brake.window)
         self._waiting: deque[Job] = deque()
         """The loop appends, and the thread takes a job off only once it is done with it."""
         self._held: str | None = None
@@ -45,8 +64,7 @@ class GateRole(Role):
         """A job has been finished since the loop last called `work`."""
         self._changed = threading.Condition()
         self._stopping = threading.Event()
-        self._thread: threading.Thread | None = None
-        self._error: Exception | None = None
+        self._feeding: Future[None] | None = None
 
     def start(self, job: Job) -> None:
         if self._bare:
@@ -57,9 +75,7 @@ class GateRole(Role):
 
     def work(self, seconds: float) -> bool:
         """A few jobs are left for the child to do during the commit, if there is one to make."""
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._feed, name="deciding", daemon=True)
-            self._thread.start()
+        self._feeding = self._feeding or in_thread(self._feed)
         count = len(self._waiting)
         left = count // 3 if count > _WEIGHT_AT_ONCE else count if self._has_finished else 0
         if count:
@@ -67,8 +83,8 @@ class GateRole(Role):
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: len(self._waiting) <= left or self._held, seconds)
         self._has_finished = False
-        if self._error:
-            raise self._error
+        if self._feeding.done():
+            self._feeding.result()
         return left < count
 
     def finish(self, job: Job) -> Finished | None:
@@ -96,7 +112,7 @@ class GateRole(Role):
             self._changed.notify_all()
 
     def _feed(self) -> None:
-        try:
+        with suppress(StoppedError):
             while True:
                 with self._changed:
                     self._changed.notify_all()
@@ -107,10 +123,6 @@ class GateRole(Role):
                     self._held = self._decide(self._first_jobs())
                 except UnavailableError as error:
                     self._held = error.cause
-        except StoppedError:
-            pass
-        except Exception as error:
-            self._error = error
 
     def _first_jobs(self) -> list[Job]:
         """A record goes alone if it is held, or if it needs a span."""
@@ -130,7 +142,7 @@ class GateRole(Role):
         limits = dict(self._limits)
         outcomes = self._outcomes([job.record for job in jobs], limits) if jobs else []
         for job, (records, tally, _) in zip(jobs, outcomes, strict=False):
-            if self._brake.is_set and not self._brake.admits(bool(tally and tally[-1])):
+            if self._brake and not self._brake.admits(bool(tally and tally[-1])):
                 said = DecisionFacts(*tally)
                 return (
                     f"the brake is on, for {said.reason} at {job.record.position}: {said.trouble}"

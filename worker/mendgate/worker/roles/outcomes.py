@@ -10,11 +10,14 @@ from mendgate.deciding.tasks import Packed
 from mendgate.gate.decide import Decided, describe_bug
 from mendgate.gate.opinion import may_be_judged
 from mendgate.gate.publication import Publisher, labels
+from mendgate.gate.routing import UNUSABLE_RULE
 from mendgate.records import topology
 from mendgate.records.envelope import Outgoing
+from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason, Route
 from mendgate.records.result import explanation
-from mendgate.worker.roles.brake import blames_set_up
+
+_SET_UP = (Reason.UNKNOWN_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH, Reason.INTERNAL_ERROR)
 
 
 class DecisionFacts(NamedTuple):
@@ -66,7 +69,7 @@ def tally(decided: Decided) -> Packed:
         bool(failure and failure.history and failure.round[1]),
         subject.record.timestamp,
         decided.seconds,
-        explanation(result) if blames_set_up(decided) else None,
+        explanation(result) if _blames_set_up(decided) else None,
     )
 
 
@@ -85,3 +88,13 @@ def _referral(publisher: Publisher, judged: bool, decided: Decided) -> Outgoing 
     if judged and may_be_judged(decided):
         return publisher.referral(decided.subject.record)
     return None
+
+
+def _blames_set_up(decided: Decided) -> bool:
+    if decided.ruling.rule != UNUSABLE_RULE:
+        return False
+    if decided.interruption:  # A validator that hangs or crashes would do so on every record.
+        return True
+    reason, failure = decided.result["decision"]["reason_code"], decided.subject.failure
+    from_catalogue = isinstance(failure, OutputFailure) and failure.inline_schema is None
+    return reason in _SET_UP or (reason is Reason.INVALID_SCHEMA and from_catalogue)

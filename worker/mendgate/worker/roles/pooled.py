@@ -10,9 +10,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
 from functools import partial
+from typing import NamedTuple
 
 import structlog
 
+from mendgate.deciding.decider import Decider
 from mendgate.errors import StoppedError
 from mendgate.llm.client import LlmClient
 from mendgate.records import headers, topology
@@ -20,6 +22,7 @@ from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.pool import Call, Peer, Pool
+from mendgate.worker.tracing import Tracer
 
 ONLY_PEER = ""
 """For a role with one peer. While that is stalled, setting its records aside would help nobody."""
@@ -29,14 +32,24 @@ _WARNING_SECONDS = 60
 _ROOM_FOR_A_HEADER = 300
 
 
+class Shared(NamedTuple):
+    """What the pooled roles of one worker all use."""
+
+    decider: Decider
+    limits: Mapping[str, int]
+    metrics: Metrics
+    tracer: Tracer
+
+
 class PooledRole(Role):
     model: LlmClient | None = None
     """Where every call asks a model, the role pauses with it and stops it."""
 
-    def __init__(self, concurrency: int, limits: Mapping[str, int], metrics: Metrics) -> None:
+    def __init__(self, shared: Shared) -> None:
         self.reads, self.writes = topology.read_by(self.name), topology.written_by(self.name)
-        self._pool, self._limits = Pool(concurrency), limits
-        self._count_set_aside = metrics.set_aside.labels(self.name).inc
+        self.shared, self.settings = shared, shared.decider.settings
+        self._pool = Pool(self.settings.concurrency)
+        self._count_set_aside = shared.metrics.set_aside.labels(self.name).inc
         self._full = False
         self._stalled: set[Peer] = set()
         self._last_done: dict[int, int] = {}
@@ -112,9 +125,8 @@ class PooledRole(Role):
         wait = (now - min(call.began, call.peer.stalled_since or now)) / 2
         topic = topology.delay_topic(max(wait, 0 if call.running() else _SHORTEST_WAIT_FOR_A_PEER))
         copy = Outgoing(topic, record.value, headers.replace(record.headers, marks), record.key)
-        if copy.size + _ROOM_FOR_A_HEADER > min(
-            self._limits[name] for name in (topic, *self.reads)
-        ):
+        limit = min(self.shared.limits[name] for name in (topic, *self.reads))
+        if copy.size + _ROOM_FOR_A_HEADER > limit:
             return None
         if not call.cancel():
             self._keep((place, record.value), call)
@@ -128,10 +140,8 @@ class PooledRole(Role):
             del self._kept[next(key for key, kept in self._kept.items() if kept.done())]
 
     def _note_done(self, partition: int, offset: int, call: Future[Finished]) -> None:
-        if not (call.cancelled() or call.exception()) and offset > self._last_done.get(
-            partition, -1
-        ):
-            self._last_done[partition] = offset
+        if not (call.cancelled() or call.exception()):
+            self._last_done[partition] = max(offset, self._last_done.get(partition, -1))
 
     def _warn(self, peer: Peer) -> None:
         if time.monotonic() > peer.warned_at + _WARNING_SECONDS:

@@ -14,7 +14,7 @@ from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.groups import UNSEEN_GROUPS, furthest, list_groups, offsets_of, sees_all_groups
 from mendgate.kafka.reading import Partition
-from mendgate.records import headers, topology
+from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.failure import UNTAKEN
 from mendgate.records.names import Category, Kind, Route
@@ -23,7 +23,7 @@ from mendgate.repairers.due import read_due, returned
 from mendgate.waiting import in_thread
 from mendgate.worker.roles.base import Finished, Job
 from mendgate.worker.roles.delay import DelayRole
-from mendgate.worker.roles.repairer import NAMES
+from mendgate.worker.roles.repairer import NAMES, kind_of
 
 _DAY = 86_400
 _ASK_SECONDS = 10
@@ -67,7 +67,7 @@ class WatchingDelayRole(DelayRole):
         self._next_ask, self._is_due, self._trouble = 0.0, False, ""
 
     def passes_over(self, record: Incoming) -> bool:
-        return self._is_watched(record) and _kind(record) not in self._kinds
+        return self._is_watched(record) and kind_of(record) not in self._kinds
 
     def taken_by_others(self, partition: Partition) -> int:
         if partition[0] != self._topic:
@@ -90,7 +90,7 @@ class WatchingDelayRole(DelayRole):
         assert isinstance(at, Position)
         if not self._is_watched(record):
             return super().finish(job)
-        taken = takers.offsets.get(kind := _kind(record), {})
+        taken = takers.offsets.get(kind := kind_of(record), {})
         if kind not in self._kinds or at.offset < taken.get((at.topic, at.partition), 0):
             return Finished(())
         if takers.time < max(record.timestamp + self._wait, time.time() - _FRESH_SECONDS):
@@ -142,8 +142,3 @@ class WatchingDelayRole(DelayRole):
             for kind in self._kinds
         }
         return _Takers(now, offsets, {kind for g, kind in built_in.items() if groups[g]})
-
-
-def _kind(record: Incoming) -> Kind:
-    is_call = headers.last(record.headers, headers.KIND) == Kind.TOOL_CALL
-    return Kind.TOOL_CALL if is_call else Kind.OUTPUT
