@@ -39,7 +39,7 @@ def checked(text, schema, **options):
 def the_long_way(text, schema, **options):
     """Mend with every fast path shut."""
     with (
-        mock.patch.multiple(answer, from_strict=_nothing, from_fence=_nothing),
+        mock.patch.multiple(answer, is_ordinary=_nothing, from_fence=_nothing),
         mock.patch.object(answer, "may_be_strict", return_value=True),
         mock.patch.multiple(report, as_it_stands=_nothing),
         mock.patch.multiple(damage, _PLAIN=_NEVER),

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from mendgate.mending.kinds import EditKind
 from mendgate.schema.places import Place
 from mendgate.schema.scalars import why_unusable
-from mendgate.values.exact import Json, dumps
+from mendgate.values.exact import Json, as_text, dumps
 from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.limits import check_depth, check_key
 from mendgate.values.paths import steps_of
@@ -151,9 +151,9 @@ class Node:
         return Node(value, self.offset, notes=(*self.notes, note))
 
     def as_gap(self, kind: FaultKind, message: str) -> "Node":
-        scalar = "" if isinstance(self.value, dict | list) else dumps(self.value).decode()
-        written = self.value if isinstance(self.value, str) else scalar
-        return gap(kind, message, self.written or ("" if self.is_gap else written), self.offset)
+        is_scalar = not (self.is_gap or isinstance(self.value, dict | list))
+        written = self.written or (as_text(self.value) if is_scalar else "")
+        return gap(kind, message, written, self.offset)
 
 
 def gap(kind: FaultKind, message: str, written: str = "", offset: int | None = None) -> Node:

@@ -58,9 +58,8 @@ class Schema:
                 Fault(FaultKind.INVALID, path, why, self.wanted_at(path))
                 for path, why in strays.items()
             ]
-        return self.by_model(value, [] if self.root.accepts(value) else explain(self.root, value))[
-            0
-        ]
+        faults = [] if self.root.accepts(value) else explain(self.root, value)
+        return self.by_model(value, faults)[0]
 
     def by_model(
         self, value: Json, faults: list[Fault], unsure: Container[Path] = ()

@@ -8,12 +8,12 @@ from mendgate.mending.extract.choice import choose
 from mendgate.mending.extract.comments import with_comments
 from mendgate.mending.extract.prose import check_lead, removals
 from mendgate.mending.extract.responses import response_in
-from mendgate.mending.extract.shortcuts import from_fence, from_strict, may_be_strict
+from mendgate.mending.extract.shortcuts import from_fence, may_be_strict
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
 from mendgate.mending.syntax.endings import cut_short, settle_ending
 from mendgate.mending.syntax.reader import read
-from mendgate.mending.syntax.strict import parse_strictly
+from mendgate.mending.syntax.strict import is_ordinary, parse_strictly, strict_node
 from mendgate.mending.target import Target, target_of
 from mendgate.mending.tree import (
     Flaw,
@@ -111,12 +111,10 @@ def _outermost(text: Json, target: Target, ending: str | None) -> tuple[Node, bo
         return cut_short(from_value(text)) if cut_off else from_value(text), True
     if len(text) > MAX_OUTPUT_CHARS:
         raise TooLargeError(f"The output is longer than {MAX_OUTPUT_CHARS:,} characters")
-    value = parse_strictly(text) if may_be_strict(text) else ABSENT
-    strict = value is not ABSENT
-    if node := from_strict(text, value) if strict else from_fence(text, target.root):
-        return cut_short(node) if cut_off else node, strict
-    if strict:
-        return _from_json(text, target, ending), True
+    if may_be_strict(text) and (value := parse_strictly(text)) is not ABSENT:
+        return _from_json(text, value, target, ending), True
+    if node := from_fence(text, target.root):
+        return cut_short(node) if cut_off else node, False
     if not (cut_off or text.strip()) and _needs_no_arguments(target.root, ending):
         return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}", 0),)), False
     try:
@@ -130,17 +128,20 @@ def _outermost(text: Json, target: Target, ending: str | None) -> tuple[Node, bo
         raise NoAnswerError(FaultKind.CUT_OFF, f"the text was cut off, and {why.message}") from why
 
 
-def _from_json(text: str, target: Target, ending: str | None) -> Node:
-    reading = read(text, len(text) - len(text.lstrip()), strict=True, quick=True)
-    return settle_ending(text, reading, ending, target.root)
+def _from_json(text: str, value: Json, target: Target, ending: str | None) -> Node:
+    start = len(text) - len(text.lstrip())
+    if is_ordinary(text, value):
+        node = strict_node(text, start, value)
+        return cut_short(node) if is_cut_off(ending) else node
+    return settle_ending(text, read(text, start, strict=True, quick=True), ending, target.root)
 
 
 def _from_other_text(text: str, target: Target, ending: str | None) -> Node:
     if _ESCAPED_WITHOUT_QUOTES.match(text):
         inner = parse_strictly(f'"{text.strip()}"')
-        if inner is not ABSENT and parse_strictly(inner) is not ABSENT:
+        if inner is not ABSENT and (value := parse_strictly(inner)) is not ABSENT:
             note = Note(EditKind.DOUBLE_ENCODING, text, inner, 0)
-            return _from_json(inner, target, ending).noting(note)
+            return _from_json(inner, value, target, ending).noting(note)
     reading, notes = choose(find_candidates(text, target, ending), target)
     if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
         raise NoAnswerError(*reading.node.flaw)

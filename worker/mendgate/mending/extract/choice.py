@@ -160,22 +160,15 @@ def _check_agreement(text: str, rivals: list[Reading], root: Place) -> None:
 
 
 def _starts_again(text: str, broken: Reading) -> bool:
-    value = broken.node.value
-    if not isinstance(value, dict) or not value:
-        return False
-    keys = _FIRST_KEY.finditer(text, max(broken.start + 2, _last_offset(broken)))
-    first = next(iter(value))
-    return any(key[1] == first for key in keys)
-
-
-def _last_offset(broken: Reading) -> int:
+    """Its first key opens another object, after the part of it that was read whole."""
     node = broken.node
-    while node.members:
-        *_, (_, inner) = node.steps()
-        if inner.whole:
-            return broken.end
-        node = inner
-    return (node.offset or 0) + 1
+    if not isinstance(node.value, dict) or not node.value:
+        return False
+    first = next(iter(node.value))
+    while node.members and not node.whole:
+        *_, (_, node) = node.steps()
+    at = broken.end if node.whole else (node.offset or 0) + 1
+    return any(key[1] == first for key in _FIRST_KEY.finditer(text, max(broken.start + 2, at)))
 
 
 def _prose(text: str, start: int, end: int, ignored: list[tuple[int, int]]) -> str:

@@ -92,21 +92,17 @@ def words_of(text: str, target: Target, *, before: bool) -> str:
 def check_markup(lead: str, tail: str, target: Target) -> None:
     """`lead` and `tail` are what `words_of` left. One plainly named tag may enclose the answer."""
     before, after = list(_marks(lead)), list(_marks(tail))
-    if not (before or after):
-        return
     for mark in (*before, *after):
         if mark["token"] or "_" in (mark["word"] or ""):
             _refuse(mark[0])
     opened = unpaired(before, _name)[0]
     closed = {_name(mark): mark for mark in unpaired(after, _name)[1]}
     for mark in opened:
-        is_last = not lead[mark.end() :].strip() if mark is opened[-1] else False
-        if is_last and len(before) == 1 and not mark["attributes"]:
-            if target.of_tag(_name(mark)) is not Standing.UNKNOWN:
-                _refuse(mark[0])
-        elif is_last or _name(mark) in closed or _starts_block(lead, mark):
+        is_last = mark is opened[-1] and not lead[mark.end() :].strip()
+        is_alone = is_last and len(before) == 1 and not mark["attributes"]
+        encloses = closed.pop(_name(mark), None) or is_last or _starts_block(lead, mark)
+        if encloses and not (is_alone and target.of_tag(_name(mark)) is Standing.UNKNOWN):
             _refuse(mark[0])
-        closed.pop(_name(mark), None)
     for mark in closed.values():
         _refuse(mark[0])
 

@@ -3,11 +3,10 @@
 import re
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.bare import PYTHON_WORDS, has_grouped_list, literal
-from mendgate.mending.syntax.strict import read_strict, strict_node, within_limits
+from mendgate.mending.syntax.bare import PYTHON_WORDS, literal
+from mendgate.mending.syntax.strict import read_strict
 from mendgate.mending.tree import Node, Note, Step
 from mendgate.schema.places import Place
-from mendgate.values.exact import Json
 from mendgate.values.paths import steps_of
 
 _JSON_STARTS = frozenset('{["-0123456789tfn')
@@ -23,15 +22,6 @@ def may_be_strict(text: str) -> bool:
         is_python = text.startswith("{'")
         return body.endswith("}") and not is_python and _last_comma(body, len(body)) < 0
     return text.lstrip()[:1] in _JSON_STARTS
-
-
-def from_strict(text: str, value: Json) -> Node | None:
-    """An object or list that parsed as it stands."""
-    if type(value) not in (dict, list) or not within_limits(text, value):
-        return None
-    if "[" in text and has_grouped_list(text):
-        return None
-    return strict_node(text, len(text) - len(text.lstrip()), value)
 
 
 def from_fence(text: str, root: Place) -> Node | None:

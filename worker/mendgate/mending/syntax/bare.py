@@ -32,7 +32,7 @@ _GROUPED = {
     # In a list it takes a leading zero or uneven spacing: [1,250] is two items, as JSON says.
     Within.LIST: re.compile(r"-?[0-9]{1,3}+(?:,[1-9][0-9]{2}){0,6}+,0[0-9][0-9,.]*(?<!,)"),
 }
-THOUSANDS = re.compile(r",(?<=[0-9],)[0-9]{3}(?![0-9])")
+_THOUSANDS = re.compile(r",(?<=[0-9],)[0-9]{3}(?![0-9])")
 _NUMBER_LIST = re.compile(r"\[[-0-9.,\s]*+")
 _SPACED_ITEM = re.compile(r", [-0-9]|\n[ \t]*+-?[0-9.]++,[ \t\r]*+\n")
 _RUN = re.compile(r"""(?:[^,，{}｛｝\[\]［］()"'“”`\n/\#]++|/(?![/*])|\([^()"'\n]{0,200}+\))*+""")
@@ -64,11 +64,11 @@ def literal(word: str, start: int) -> Node:
 def groups_thousands(text: str, start: int) -> bool:
     """In [980, 1,250] the spacing says two numbers, and the commas say three."""
     run = _NUMBER_LIST.match(text, start)
-    return bool(run and THOUSANDS.search(run[0]) and _SPACED_ITEM.search(run[0]))
+    return bool(run and _THOUSANDS.search(run[0]) and _SPACED_ITEM.search(run[0]))
 
 
 def has_grouped_list(text: str) -> bool:
-    if not THOUSANDS.search(text):
+    if not _THOUSANDS.search(text):
         return False
     return any(groups_thousands(run[0], 0) for run in _NUMBER_LIST.finditer(text))
 

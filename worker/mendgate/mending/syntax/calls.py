@@ -44,7 +44,7 @@ def json_arguments(
     at = after_space(text, opening.end())
     if text.startswith("{", at):
         inner = reader(text, at).read()
-        call = as_call(opening, inner.node, inner.end, lost=inner.lost)
+        call = as_call(opening, inner.node, inner.end)
         return inner._replace(node=call.node, start=call.start, tool=call.tool)
     if text.startswith(closers, at):
         return as_call(opening, container({}, at), at)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
-from mendgate.mending.syntax.bare import THOUSANDS
+from mendgate.mending.syntax.bare import has_grouped_list
 from mendgate.mending.syntax.escapes import needs_care
 from mendgate.mending.tree import Members, Node, Note, Step
 from mendgate.values.exact import Json, loads
@@ -43,16 +43,19 @@ def end_of_json(text: str, start: int) -> int | None:
         return None
 
 
-def read_strict(text: str, start: int, end: int, depth: int = 0) -> "StrictNode | None":
+def read_strict(text: str, start: int, end: int, depth: int = 0) -> Node | None:
+    """A stretch of a text that is not JSON as a whole, where an escape may be none."""
     stretch = text[start:end]
     value = parse_strictly(stretch)
-    if value is ABSENT or needs_care(stretch) or ("[" in stretch and THOUSANDS.search(stretch)):
+    if value is ABSENT or needs_care(stretch) or not is_ordinary(stretch, value, depth):
         return None
-    return strict_node(text, start, value) if within_limits(stretch, value, depth) else None
+    return strict_node(text, start, value)
 
 
-def within_limits(text: str, value: Json, depth: int = 0) -> bool:
-    """For an object or a list, and its text. The reader says which limit is broken."""
+def is_ordinary(text: str, value: Json, depth: int = 0) -> bool:
+    """An object or a list within the limits, with no commas in doubt. Else the reader says why."""
+    if type(value) not in (dict, list) or ("[" in text and has_grouped_list(text)):
+        return False
     if len(text) <= MAX_KEY_CHARS:  # The shape of a short text nearly always settles it.
         shape = text.encode().translate(_SHAPE)
         if shape.count(b"[") + depth < MAX_DEPTH and not (b"0e" in shape or _WIDE in shape):

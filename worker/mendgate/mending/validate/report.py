@@ -109,11 +109,10 @@ class _Survey:
         edits = []
         for kind, notes in self.notes.items():
             # The gate reports each supplied field by its path, so those are all listed.
-            listed = notes if kind in _SUPPLYING else notes[:MAX_EDITS_OF_A_KIND]
-            edits += [_edit(path, note) for path, note in listed]
-            if len(notes) > len(listed):
-                unlisted = sum(note.times for _, note in notes[len(listed) :])
-                edits[-1] = _edit(*listed[-1], unlisted)
+            most = len(notes) if kind in _SUPPLYING else MAX_EDITS_OF_A_KIND
+            edits += [_edit(path, note) for path, note in notes[:most]]
+            if unlisted := notes[most:]:
+                edits[-1] = _edit(*notes[most - 1], sum(note.times for _, note in unlisted))
         return tuple(edits)
 
 
