@@ -39,6 +39,7 @@ def test_it_goes_back_to_review_until_an_edit_passes(stack):
         stack.wait_for(3, "repaired")
         assert asyncio.run(ticket.aoutcome(final=True)).value == Invoice(**VALUE)
         assert [o.value for o in client.outcomes(Invoice)] == [Invoice(**VALUE)]
+        assert client.ticket(str(ticket)).outcome(final=True).id == ticket.id
     reviews = [json.loads(record.value) for record in stack.read("human-review")]
     assert len(reviews) == 2
     assert all("no such invoice" in str(review["errors"]) for review in reviews)

@@ -96,6 +96,10 @@ class Ticket(ABC, Generic[T]):
     def __repr__(self) -> str:
         return f"Ticket(id={self.id!r})"
 
+    def __str__(self) -> str:
+        """What `Client.ticket` takes."""
+        return self.id
+
     @abstractmethod
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         """Wait for word of the failure. With `final`, wait on while it is held or dead-lettered.

@@ -3,9 +3,10 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Generic
 
 from mendgate.client.belonging import ExpectedSchema
@@ -57,7 +58,7 @@ class Outcomes(Generic[T]):
 
     def _steps(self) -> Generator[Outcome[T] | None, None, None]:
         """Outcomes, with a None now and then, so that a caller who has gone is noticed."""
-        cluster, ledger, ended = self._cluster, Ledger(), False
+        cluster, ledger = self._cluster, Ledger()
         deadline = math.inf if self._wait is None else time.monotonic() + self._wait
         # Resolutions come first, so that what is settled is not announced as held.
         with Tail(cluster, [STATE]) as state:
@@ -66,40 +67,40 @@ class Outcomes(Generic[T]):
         # The queues are read whole, because only an old record has the key of a new resolution.
         start = offsets_since(cluster, ENDS, self._since) if self._since else {}
         with Tail(cluster, TOPICS, {**start, **state.positions}) as tail:
-            refused = []
-            for number, record in enumerate(tail.to_end()):
-                outcome = self._news(record, ledger)
-                if outcome and outcome.status == "invalid":
-                    refused.append((outcome, record))
-                    continue
-                if outcome or not number % 1000:
-                    yield outcome
-                ended |= bool(outcome and outcome.final)
-            # Only now is it known which of these have gone back to review before.
-            for invalid, record in refused:
-                outcome = self._after_refusal(invalid, record, ledger)
-                ended |= bool(outcome and outcome.final)
-                yield outcome
-            for outcome in ledger.without_record():
-                if self._key is None and not self._wanted and self._is_recent(outcome):
-                    ended = True
-                    yield outcome
-            heeded = 0
+            news: Iterable[Outcome[Any] | None]
+            news = chain(self._outcomes_in(tail.to_end(), ledger), self._purged(ledger))
+            ended, heeded = False, 0
             while True:
-                if heeded < len(ledger.erased):
-                    heeded = len(ledger.erased)
-                    for outcome in self._erased(ledger, ended):
-                        ended = True
-                        yield outcome
-                if (ended and self._id) or (left := deadline - time.monotonic()) <= 0:
-                    return
-                latest = tail.poll(min(left, POLL_SECONDS))
-                outcome = self._news(latest, ledger) if latest else None
-                if latest and outcome and outcome.status == "invalid":
-                    outcome = self._after_refusal(outcome, latest, ledger)
-                if outcome or latest is None:
+                for outcome in news:
+                    ended |= bool(outcome and outcome.final)
                     yield outcome
-                ended |= bool(outcome and outcome.final)
+                if heeded < len(ledger.erased):
+                    heeded, news = len(ledger.erased), self._erased(ledger, ended)
+                elif (ended and self._id) or (left := deadline - time.monotonic()) <= 0:
+                    return
+                else:
+                    latest = tail.poll(min(left, POLL_SECONDS))
+                    news = self._outcomes_in([latest], ledger) if latest else [None]
+
+    def _outcomes_in(
+        self, records: Iterable[Incoming], ledger: Ledger
+    ) -> Iterator[Outcome[Any] | None]:
+        refused = []
+        for number, record in enumerate(records, 1):
+            outcome = self._news(record, ledger)
+            if outcome and outcome.status == "invalid":
+                refused.append((outcome, record.headers))
+            elif outcome or not number % 1000:
+                yield outcome
+        # Only now is it known which of these have gone back to review before.
+        for invalid, marks in refused:
+            if not ledger.was_held_since(invalid):
+                yield sent_back(invalid, self._schema, marks, self._send) if self._send else invalid
+
+    def _purged(self, ledger: Ledger) -> Iterator[Outcome[Any]]:
+        """Their keys and schemas went with their records."""
+        if self._key is None and not self._wanted:
+            yield from filter(self._is_recent, ledger.without_record())
 
     def _news(self, record: Incoming, ledger: Ledger) -> Outcome[Any] | None:
         place, record = placed(record, self._cluster)
@@ -120,15 +121,6 @@ class Outcomes(Generic[T]):
         if closed or ended or ledger.open or not self._id:
             return closed
         return [*filter(None, [erased_outcome(ledger.erased, self._id, self._key)])]
-
-    def _after_refusal(
-        self, invalid: Outcome[Any], record: Incoming, ledger: Ledger
-    ) -> Outcome[Any] | None:
-        if ledger.was_held_since(invalid):
-            return None
-        return (
-            sent_back(invalid, self._schema, record.headers, self._send) if self._send else invalid
-        )
 
     def _is_recent(self, outcome: Outcome[Any]) -> bool:
         return self._since is None or outcome.time.timestamp() >= self._since
