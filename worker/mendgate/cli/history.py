@@ -6,18 +6,23 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+from rich.text import Text
+
 from mendgate.catalogue import open_catalogue
+from mendgate.cli import results
 from mendgate.cli.flags import AsJson, Deployment, flag
-from mendgate.cli.printing import print_trace
 from mendgate.cli.session import Filters, Record, Reveal, opened, read_audit
-from mendgate.cli.terminal import print_json, print_table, say
+from mendgate.cli.terminal import console, print_field, print_json, print_table, say, text
 from mendgate.deciding.child import ChildDecider
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.operations.reports.replay import replayed
-from mendgate.operations.reports.trace import trace_of
+from mendgate.operations.reports.trace import Step, Trace, trace_of
+from mendgate.records.result import explanation
 from mendgate.settings import Settings
 from mendgate.values.text import count, quote
+
+HOW_TO_REVEAL = "A mask withholds its values. --reveal shows them, and the audit records that."
 
 
 def trace(
@@ -38,7 +43,43 @@ def trace(
     if as_json:
         print_json(*found.entries)
     else:
-        print_trace(found, in_full=explain)
+        _print_trace(found, in_full=explain)
+
+
+def _print_trace(trace: Trace, *, in_full: bool) -> None:
+    say(trace.label, "bold")
+    for step in trace.steps:
+        entry = step.entry
+        if entry is None or step.by_person:
+            print_step(step)
+        else:
+            decision = entry["decision"]
+            ruled = f"  {decision['decision']} {decision['reason_code']} (rule {entry['rule']}) → "
+            console().print(Text.assemble(text(entry["time"]), text(ruled), text(entry["route"])))
+            if in_full:
+                results.explain(entry, entry["rule"])
+                continue
+            print_field("why", explanation(entry))
+            print_field("judge", entry["judge"]["model"] if "judge" in entry else None)
+            print_field("value", entry.get("value"), "green")
+        if entry and "revealed_by" not in entry:
+            print_field("omitted", ", ".join(entry.get("omitted", ())) or None)
+    if trace.withheld:
+        say(HOW_TO_REVEAL, "dim")
+    if not trace.entries:
+        say("The audit topic no longer holds its decisions.", "dim")
+    for row in trace.held:
+        say(f"{row.position}: {row.state}.", "dim" if row.resolution else "yellow")
+
+
+def print_step(step: Step) -> None:
+    entry = step.entry
+    sent_to = entry["resolution"]["sent_to"] if entry and "resolution" in entry else None
+    line = f"{entry['time']}  {step.title}" if entry else f"  {step.title}"
+    line += f"{f' → {sent_to}' if sent_to else ''}{f' ({step.facts})' if step.facts else ''}"
+    say(line, "cyan" if step.by_person else "bold")
+    for label, value in step.texts:
+        print_field(label, value)
 
 
 def replay(filters: Filters, place: Deployment, as_json: AsJson = False) -> None:

@@ -2,9 +2,11 @@
 
 from typing import Annotated
 
+from rich.text import Text
+
 from mendgate.cli.flags import AsJson, Deployment, flag
+from mendgate.cli.history import HOW_TO_REVEAL, print_step
 from mendgate.cli.listing import Resolved
-from mendgate.cli.printing import print_held
 from mendgate.cli.session import (
     Filters,
     Limit,
@@ -15,14 +17,21 @@ from mendgate.cli.session import (
     read_audit,
     write_whole,
 )
-from mendgate.cli.terminal import print_json, say
+from mendgate.cli.terminal import console, print_field, print_json, say, text
 from mendgate.errors import MendgateError
-from mendgate.operations.actions import restarts
-from mendgate.operations.actions.approvals import undecided
+from mendgate.gate.evidence.tables import without_markup
+from mendgate.operations.actions.approvals import approvable, undecided
+from mendgate.operations.actions.restarts import editable_text, sent_key
 from mendgate.operations.actions.typed import for_editing
+from mendgate.operations.copies import SettledCopy
+from mendgate.operations.held import DEAD_LETTER, Held, advice
+from mendgate.operations.index.summary import Row
 from mendgate.operations.reports.export import csv_lines, exported, json_lines
-from mendgate.operations.reports.trace import action_on
+from mendgate.operations.reports.trace import action_on, action_step, attempt_steps
+from mendgate.records.prompt import links_in, turns_of
 from mendgate.records.resolution import Queue
+from mendgate.records.result import AuditEntry, evidence_lines, explanation, in_need_of_review
+from mendgate.values.limits import MAX_OUTPUT_CHARS
 from mendgate.values.text import count
 
 
@@ -48,12 +57,56 @@ def show(
         if editable and queue == "human-review":
             print(for_editing(undecided(held, queues.offer(held).value)))
         elif editable:
-            found = restarts.editable(held)
-            say(for_editing(found) if isinstance(found, dict) else found or "")
+            say(editable_text(held))
         elif as_json:
             print_json(exported(row, held) | ({"settled_copy": str(copy)} if copy else {}))
         else:
-            print_held(row, held, action, copy)
+            _print_held(row, held, action, copy)
+
+
+def _print_held(row: Row, held: Held, action: AuditEntry | None, copy: SettledCopy | None) -> None:
+    shown = exported(row, held)
+    failure, decision = shown["failure"] or {}, shown["decision"]
+    console().print(Text.assemble(text(shown["id"], "bold"), " on ", text(row.queue)))
+    print_field("position", f"{row.position}, held at {shown['held_at']}")
+    print_field("state", row.state)
+    for label, value in action_step(action).texts if action else ():
+        print_field(label, value, "cyan")
+    print_field("note", None if action else shown.get("resolution", {}).get("note"))
+    print_field("reason", f"{decision['decision']} {decision['reason_code']}")
+    print_field("why", explanation(held.shown))
+    for step in [str(copy)] if copy else advice(held):
+        print_field("next", step)
+    for name in ("schema", "tool", "risk"):
+        print_field(name, getattr(row.summary, name))
+    print_field("for", shown["recommended_recipient"])
+    print_field("key", sent_key(held))
+    for turn in turns_of(failure.get("prompt")):
+        print_field(
+            turn.role, without_markup(turn.text).expandtabs() or None, most=MAX_OUTPUT_CHARS
+        )
+        print_field("attached", count(len(turn.attachments), "file") if turn.attachments else None)
+    for address in links_in(failure.get("prompt")):
+        print_field("link", address)
+    for name in ("intent", "output", "arguments", "error_message"):
+        print_field(name.removesuffix("_message"), failure.get(name))
+    print_field("raw", shown.get("raw"))
+    for attempt in attempt_steps(failure):
+        print_step(attempt)
+    for entry in in_need_of_review(shown["supplied"]):
+        facts = (f"{label}: {fact}" for label, fact in evidence_lines(entry))
+        print_field("supplied", "\n".join([entry["path"] or "the whole value", *facts]))
+    for error in shown["errors"]:
+        print_field("error", f"{error['path'] or 'the whole value'}: {error['message']}", "red")
+    for name in ("proposal", "salvage", "incomplete"):
+        print_field(name, shown.get(name), "green")
+    if held.mask.withholds:
+        say(f"\n{HOW_TO_REVEAL}", "dim")
+    if not (row.resolution or copy):
+        what = approvable(held)
+        verbs = f"{f'approve (the {what}), ' if what else ''}edit, retry or reject"
+        verbs = "dlq redrive or discard" if row.queue == DEAD_LETTER else f"review {verbs}"
+        say(f"\nSettle it with: mendgate {verbs}", "dim")
 
 
 def export(

@@ -12,11 +12,9 @@ from mendgate.console import answers
 from mendgate.console.context import Context
 from mendgate.console.document import content_of, document_of, files_in
 from mendgate.errors import MendgateError
-from mendgate.operations.actions import restarts
 from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.fields import Offer
-from mendgate.operations.actions.restarts import outcome_unknown, sent_key
-from mendgate.operations.actions.typed import for_editing
+from mendgate.operations.actions.restarts import editable_text, outcome_unknown, sent_key
 from mendgate.operations.copies import SettledCopy
 from mendgate.operations.held import DEAD_LETTER, Held, advice
 from mendgate.operations.index.summary import Row
@@ -106,9 +104,7 @@ def editable(context: Context, held: Held) -> Offer:
     except MendgateError as error:
         offer = Offer(obstacle=held.mask.text(str(error)))
     if held.queue == DEAD_LETTER:
-        found = map(restarts.editable, held.views)
-        texts = [for_editing(one) if isinstance(one, dict) else one or "" for one in found]
-        return Offer(texts=texts, fields=offer.fields)
+        return Offer(texts=[*map(editable_text, held.views)], fields=offer.fields)
     return offer
 
 

@@ -3,24 +3,20 @@
 from collections.abc import Iterator
 from typing import Any, cast
 
-from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.evidence.rows import DIFFERS
 from mendgate.gate.routing import ROUTES
-from mendgate.gate.tools.case import CallCase
 from mendgate.gate.tools.results import failure_in
 from mendgate.operations.actions.drafts import (
     HOLE,
     MARKER,
-    Draft,
     RefusedError,
-    explained,
+    call_case,
     faults_in,
-    invalid,
+    refuse_faults,
 )
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.actions.typed import put
 from mendgate.operations.held import Held
-from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, Result, Supplied
 from mendgate.schema import Schema
@@ -78,10 +74,8 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
             raise RefusedError(
                 f"Two readings differ at {where}. Compare them, and settle this record by itself."
             )
-        value = result["proposal"]
-        if faults := faults_in(value, schema):
-            raise invalid("Today the proposal", explained(held, faults))
-        return _accepted(held, value, f"{request.by} approved the proposal.")
+        refuse_faults("Today the proposal", held, faults_in(result["proposal"], schema))
+        return _accepted(held, result["proposal"], f"{request.by} approved the proposal.")
     if not result.get("salvage"):
         raise RefusedError("It has no such value to approve. Edit, retry or reject it.")
     if held.terms.partial_allowed == "never":
@@ -89,22 +83,20 @@ def approved(held: Held, request: ActionRequest, schema: Schema | None, now: flo
     if request.via == "code" and not request.salvage:  # Elsewhere the person is asked first.
         raise RefusedError("It has no whole value. To send only its salvage, pass salvage=True.")
     salvage = result["salvage"]
-    faults = faults_in(salvage, schema)
-    if faults := [fault for fault in faults if fault.path and fault.path[0] in salvage]:
-        raise invalid("Today the salvage", explained(held, faults))
+    own = (fault for fault in faults_in(salvage, schema) if fault.path and fault.path[0] in salvage)
+    refuse_faults("Today the salvage", held, own)
     why = f"{request.by} approved the salvage."
     kept = {name: value for name, value in result.items() if name in ("salvage", "incomplete")}
     return _result(held, Action.PARTIAL, Reason.PARTIAL_SALVAGE_POSSIBLE, why, kept)
 
 
-def edited(held: Held, request: ActionRequest, draft: Draft) -> Result:
-    value = draft.checked(request.edited, new_fields=request.new_fields, via=request.via)
-    theirs = [path for path, leaf in leaves(value) if not same(leaf, value_at(draft.value, path))]
+def edited(held: Held, offered: Json, value: Json, by: str) -> Result:
+    theirs = [path for path, leaf in leaves(value) if not same(leaf, value_at(offered, path))]
     standing = {pointer(path) for path, _ in leaves(value)} - set(map(pointer, theirs))
     supplied = [entry for entry in held.result["supplied"] if entry["path"] in standing]
-    supplied += [Supplied(path=pointer(path), source="person", by=request.by) for path in theirs]
-    edits = [*held.result["edits"], *changes(draft.value, value)]
-    result = _accepted(held, value, f"{request.by} edited the value.")
+    supplied += [Supplied(path=pointer(path), source="person", by=by) for path in theirs]
+    edits = [*held.result["edits"], *changes(offered, value)]
+    result = _accepted(held, value, f"{by} edited the value.")
     return {**result, "supplied": supplied, "edits": edits}
 
 
@@ -132,8 +124,8 @@ def _released(held: Held, parameters: Schema | None, now: float) -> Result:
     action = Action(result["decision"]["decision"])
     if expires and expires.timestamp() <= now:
         raise RefusedError(f"The call expired at {expires.isoformat()}. Reject it.")
-    if action is Action.REPAIR and "safe_because" not in result:  # It was held on weaker proof.
-        case = CallCase(cast(ToolFailure, held.failure), parameters, held.terms, NO_BUDGET, now)
+    on_weaker_proof = action is Action.REPAIR and "safe_because" not in result
+    if on_weaker_proof and (case := call_case(held.failure, held.terms, parameters)):
         if case.unsafe_to_repeat:
             raise RefusedError(
                 "Nothing proves that the call had no effect. Look in the system behind the tool, "

@@ -13,14 +13,15 @@ from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.decide import Catalogue, schema_of
 from mendgate.gate.evidence.answer import Answer
 from mendgate.gate.outputs.answers import Reader
+from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.rule import error_entry
 from mendgate.gate.tools.case import CallCase
 from mendgate.mending import Gap, Mended, mend
-from mendgate.operations.actions.request import WAYS, ActionRequest, Via
+from mendgate.operations.actions.request import WAYS, Via
 from mendgate.operations.held import Held
 from mendgate.operations.masking.mask import WITHHELD
 from mendgate.operations.masking.texts import MASK
-from mendgate.records.failure import OutputFailure, ToolFailure
+from mendgate.records.failure import Failure, OutputFailure, ToolFailure
 from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
@@ -69,12 +70,11 @@ class Draft:
     """An output's best reading, or a call's arguments."""
 
     def __init__(self, held: Held, catalogue: Catalogue) -> None:
-        self._held, failure = held, held.failure
+        self._held = held
         self.schema_version, self.schema = schema_for(held, catalogue)
         self.value: Json = HOLE
-        if isinstance(failure, ToolFailure):
-            latest = CallCase(failure, self.schema, held.terms, NO_BUDGET, 0).latest
-            arguments = held.result.get("arguments", latest.parsed_arguments)
+        if case := call_case(held.failure, held.terms, self.schema):
+            arguments = held.result.get("arguments", case.latest.parsed_arguments)
             self.value = {} if arguments is None else arguments
         elif "proposal" in held.result:
             self.value = held.result["proposal"]
@@ -101,9 +101,8 @@ class Draft:
         failure = self._held.failure
         with suppress(TooLargeError):
             if isinstance(failure, OutputFailure) and self.schema:
-                return [
-                    a for a in Reader(failure, self.schema, self._held.terms).round() if a.readable
-                ]
+                answers = Reader(failure, self.schema, self._held.terms).round()
+                return [answer for answer in answers if answer.readable]
         return []
 
     @property
@@ -113,21 +112,14 @@ class Draft:
 
     def checked(self, edited: Json, *, new_fields: bool = False, via: Via = "command") -> Json:
         """The edit with the real values behind its markers. Raises RefusedError."""
+        if self._held.is_call:
+            require_arguments(edited, self.value)
         value = self._restored(edited, ())
         holes = [path for path, leaf in leaves(value) if self._is_unfilled(leaf, path)]
-        places = (self._held.mask.path(pointer(path)) for path in holes)
-        errors = [ErrorEntry(path=at, message="is not filled in") for at in places]
-        faults = [fault for fault in faults_in(value, self.schema) if fault.path not in holes]
-        if errors := errors + explained(self._held, faults):
-            raise invalid("The edit", errors)
+        refuse_faults("The edit", self._held, faults_in(value, self.schema), holes)
         if not new_fields:
             self._require_known_fields(value, (), via)
         return value
-
-    def arguments(self, request: ActionRequest) -> Json:
-        """As `checked`, for a call."""
-        require_arguments(request.edited, self.value)
-        return self.checked(request.edited, new_fields=request.new_fields, via=request.via)
 
     def _is_unfilled(self, leaf: Json, path: Path) -> bool:
         """Text that was typed beside a hole leaves the hole in it."""
@@ -231,18 +223,28 @@ def faults_in(value: Json, schema: Schema | None) -> Sequence[Fault]:
         raise RefusedError(f"{error}.") from None
 
 
-def explained(held: Held, faults: Sequence[Fault]) -> list[ErrorEntry]:
+def refuse_faults(
+    subject: str, held: Held, faults: Iterable[Fault], holes: Sequence[Path] = ()
+) -> None:
     """A fault's message may quote any part of the value, so under a mask only its code is told."""
-    errors = list(map(error_entry, faults))
-    for error in errors if held.mask else ():
+    found = [error_entry(fault) for fault in faults if fault.path not in holes]
+    for error in found if held.mask else ():
         said = "is missing" if error["code"] == "missing" else f"does not fit ({error['code']})"
-        error.update({"path": held.mask.path(error["path"]), "message": said.replace("_", " ")})
-    return errors
+        error["message"] = said.replace("_", " ")
+    errors = [*(ErrorEntry(path=pointer(at), message="is not filled in") for at in holes), *found]
+    for error in errors:
+        error["path"] = held.mask.path(error["path"])
+    if lines := "; ".join(f"{e['path'] or 'the whole value'}: {e['message']}" for e in errors[:5]):
+        raise RefusedError(f"{subject} does not pass the schema. At {lines}.", errors)
 
 
-def invalid(subject: str, errors: list[ErrorEntry]) -> RefusedError:
-    lines = "; ".join(f"{e['path'] or 'the whole value'}: {e['message']}" for e in errors[:5])
-    return RefusedError(f"{subject} does not pass the schema. At {lines}.", errors)
+def call_case(
+    failure: Failure | None, terms: PolicyTerms, parameters: Schema | None = None
+) -> CallCase | None:
+    """What the gate would know of a tool call. None for any other failure."""
+    if isinstance(failure, ToolFailure):
+        return CallCase(failure, parameters, terms, NO_BUDGET, 0)
+    return None
 
 
 def _shape(path: Path) -> Path:

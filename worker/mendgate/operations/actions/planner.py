@@ -114,6 +114,6 @@ def _reviewed(
     if request.as_result:
         return approvals.reported(held, request), None, request
     draft = Draft(held, catalogue)
-    if held.is_call:
-        return None, draft.schema_version, replace(request, edited=draft.arguments(request))
-    return approvals.edited(held, request, draft), draft.schema_version, request
+    value = draft.checked(request.edited, new_fields=request.new_fields, via=request.via)
+    result = None if held.is_call else approvals.edited(held, draft.value, value, request.by)
+    return result, draft.schema_version, replace(request, edited=value)

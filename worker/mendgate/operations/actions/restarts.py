@@ -4,12 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from mendgate.gate.budget import NO_BUDGET
 from mendgate.gate.policy import PolicyTerms
-from mendgate.gate.tools.case import CallCase
 from mendgate.operations.actions.approvals import changes
-from mendgate.operations.actions.drafts import MARKER, RefusedError, new_field, require_arguments
+from mendgate.operations.actions.drafts import (
+    MARKER,
+    RefusedError,
+    call_case,
+    new_field,
+    require_arguments,
+)
 from mendgate.operations.actions.request import WAYS, ActionRequest
+from mendgate.operations.actions.typed import for_editing
 from mendgate.operations.held import Held
 from mendgate.records import headers
 from mendgate.records.envelope import Outgoing
@@ -115,6 +120,10 @@ def editable(held: Held) -> Json:
     return held.shown["raw"]
 
 
+def editable_text(held: Held) -> str:
+    return for_editing(found) if isinstance(found := editable(held), dict) else found or ""
+
+
 def _corrected(
     held: Held, edited: Json, request: ActionRequest
 ) -> tuple[dict[str, Json], dict[str, Json]]:
@@ -189,18 +198,14 @@ def sent_key(held: Held) -> Json:
 
 
 def _latest_arguments(held: Held) -> Json:
-    assert isinstance(held.failure, ToolFailure)
-    return CallCase(held.failure, None, held.terms, NO_BUDGET, 0).latest.parsed_arguments
+    return (case := call_case(held.failure, held.terms)) and case.latest.parsed_arguments
 
 
 def _awaits_gate(held: Held) -> bool:
     """The call has a result that the gate has not judged, since it could not use the record."""
-    if not isinstance(failure := held.failure, ToolFailure) or "proposal" in held.result:
-        return False
-    return CallCase(failure, None, held.terms, NO_BUDGET, 0).succeeded
+    case = call_case(held.failure, held.terms)
+    return bool(case and case.succeeded and "proposal" not in held.result)
 
 
 def _may_have_acted(failure: Failure | None, terms: PolicyTerms) -> bool:
-    if not isinstance(failure, ToolFailure):
-        return False
-    return CallCase(failure, None, terms, NO_BUDGET, 0).unsafe_to_repeat
+    return bool((case := call_case(failure, terms)) and case.unsafe_to_repeat)
