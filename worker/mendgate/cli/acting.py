@@ -9,13 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mendgate.cli.flags import (
-    AsJson,
-    Deployment,
-    Value,
-    Values,
-    flag,
-)
+from mendgate.cli.flags import AsJson, Deployment, Value, Values, flag
 from mendgate.cli.listing import print_causes
 from mendgate.cli.session import Filters, Limit, Person, confirm, opened, progress, read_audit
 from mendgate.cli.terminal import print_json, say

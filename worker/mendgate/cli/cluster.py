@@ -5,13 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mendgate.cli.flags import (
-    AsJson,
-    Connection,
-    Deployment,
-    add_command,
-    flag,
-)
+from mendgate.cli.flags import AsJson, Connection, Deployment, add_command, flag
 from mendgate.cli.terminal import print_json, print_table
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import apply_topics

@@ -2,12 +2,7 @@
 
 from typing import Annotated
 
-from mendgate.cli.flags import (
-    Deployment,
-    Port,
-    Value,
-    flag,
-)
+from mendgate.cli.flags import Deployment, Port, Value, flag
 from mendgate.cli.terminal import say
 from mendgate.console.server import serve
 from mendgate.worker.logs import configure_logs

@@ -7,21 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Annotated, Any
 
-from mendgate.cli.flags import (
-    AsJson,
-    Deployment,
-    Value,
-    Values,
-    flag,
-    many,
-)
-from mendgate.cli.session import (
-    Filters,
-    Limit,
-    Output,
-    read_audit,
-    write_whole,
-)
+from mendgate.cli.flags import AsJson, Deployment, Value, Values, flag, many
+from mendgate.cli.session import Filters, Limit, Output, read_audit, write_whole
 from mendgate.cli.terminal import print_json, print_table, say
 from mendgate.errors import MendgateError
 from mendgate.operations.index.filters import PROPOSALS, Dimension

@@ -5,13 +5,7 @@ import signal
 from dataclasses import dataclass
 from typing import Annotated
 
-from mendgate.cli.flags import (
-    Deployment,
-    Value,
-    Values,
-    flag,
-    many,
-)
+from mendgate.cli.flags import Deployment, Value, Values, flag, many
 from mendgate.worker.logs import configure_logs
 from mendgate.worker.supervisor import Worker
 

@@ -15,13 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mendgate.cli.flags import (
-    Deployment,
-    Value,
-    Values,
-    flag,
-    many,
-)
+from mendgate.cli.flags import Deployment, Value, Values, flag, many
 from mendgate.cli.terminal import console
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.request import own_name

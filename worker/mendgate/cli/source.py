@@ -7,11 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from mendgate.cli.flags import (
-    File,
-    Value,
-    flag,
-)
+from mendgate.cli.flags import File, Value, flag
 from mendgate.cli.terminal import console
 from mendgate.errors import MendgateError
 from mendgate.records.envelope import Incoming
