@@ -238,6 +238,16 @@ def test_an_id_that_fails_again_counts_again(tmp_path, payload, version):
     assert sum(map(len, audit.selected().batches())) == 3
 
 
+def test_two_teams_failures_stay_apart_though_only_their_schemas_differ(tmp_path):
+    audit = Audit(tmp_path, schemas={"invoice": {"recipient": "a"}, "dose": {"recipient": "b"}})
+    refusal = output("Sorry, I cannot help with that.", id="1001", attempts=3)
+    other = refusal | {"schema": INVOICE | {"title": "dose"}}
+    audit.add(audit.decided(other), audit.decided(refusal, NOW + 5))
+
+    assert [*audit.figures(where=Filter(recipients=("a",)))] == ["invoice"]
+    assert [*audit.figures(where=Filter(recipients=("b",)))] == ["dose"]
+
+
 @pytest.mark.parametrize("written", ["po", "typo"])
 def test_a_redriven_failure_counts_once_under_the_schema_that_it_found(tmp_path, written):
     (tmp_path / "po@1.json").write_bytes(dumps(INVOICE))

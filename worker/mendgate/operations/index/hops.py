@@ -44,7 +44,7 @@ class Link(NamedTuple):
     """Which entries of one id belong together. It may be published twice, or fail again."""
 
     first_failure: str | None
-    """A digest. None where a stored entry has no payload to make it from."""
+    """A digest, and the schema's name. None where a stored entry has no payload to make it from."""
     length: int | None
     """Of the failure's history. None where an entry of format 1 left it out."""
     route: str
@@ -137,7 +137,7 @@ def link_of(entry: Json, facts: Json = None) -> Link:
     facts, done = facts or _outline_of(entry), entry.get("resolution", {})
     length, route = facts["history_length"], done.get("sent_to") or entry["route"]
     return Link(
-        facts.get("first_failure"),
+        f"{facts['first_failure']} {facts['schema']}" if "first_failure" in facts else None,
         None if length is None else int(length),
         str(Route.REPAIR_RETRY if route == REPAIR else route),
         done.get("action"),
