@@ -25,7 +25,7 @@ def reviewed(audit, text, *values, **fields):
 
 
 def lines(audit):
-    return [one.offered.line for one in suggest(audit, Filter())]
+    return [one.line for one in suggest(audit, Filter())]
 
 
 @pytest.mark.parametrize(
@@ -48,13 +48,13 @@ def test_pasted_lines_settle_the_records(tmp_path, title, own):
     audit.add(audit.decided(output(BAD_ENUM, id="open", risk="HIGH", schema=schema)))
 
     found = suggest(audit, Filter())
-    assert {one.offered.line: tuple(one.figures.values()) for one in found} == {
+    assert {one.line: tuple(one.figures.values()) for one in found} == {
         'locale = "de-DE"': (10, 3, 3),
         'EUR = ["euros"]': (10, 4, 3),
         'total = ["Summe"]': (10, 3, 3),
     }
     # Lines for a table that the file has go under its header, and it is the file's last.
-    found.sort(key=lambda one: not one.offered.has_table_in(audit.settings.policy))
+    found.sort(key=lambda one: not one.has_table_in(audit.settings.policy))
     (tmp_path / "new.toml").write_text(own + as_toml(found, audit.settings.policy))
     policy = load_settings(tmp_path / "new.toml").policy.model_dump(exclude_unset=True)
     for text, value in cases.items():

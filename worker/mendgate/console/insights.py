@@ -83,9 +83,9 @@ def failures(context: Context) -> Response:
 def suggestions(context: Context) -> Response:
     asked, queues = _asked(context), context.queues
     found = context.ask(lambda: suggest(queues, asked.selected.where))
-    tables = dict.fromkeys(one.offered.table for one in found)
-    blocks = [[one for one in found if one.offered.table == table] for table in tables]
-    shown = [(block[0].offered.schema, as_toml(block, queues.settings.policy)) for block in blocks]
+    tables = dict.fromkeys(one.table for one in found)
+    blocks = [[one for one in found if one.table == table] for table in tables]
+    shown = [(block[0].schema, as_toml(block, queues.settings.policy)) for block in blocks]
     return context.page("suggestions.html", asked=asked, blocks=shown, nothing=NOTHING)
 
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from mendgate.gate.policy import Policy
@@ -15,13 +15,15 @@ _QUOTING = '"\\'
 
 
 @dataclass(frozen=True, slots=True)
-class PolicyLine:
+class Suggestion:
     schema: str
     """As the policy spells it, if the policy has it."""
     setting: Literal["locale", "aliases", "trusted", "spot_check"]
     value: str | float | tuple[str, ...]
     meant: str | None = None
     """What the aliases mean."""
+    reasons: Sequence[str] = ()
+    figures: dict[str, Json] = field(default_factory=dict)
 
     @property
     def table(self) -> str:
@@ -45,26 +47,19 @@ class PolicyLine:
         terms |= new | {"aliases": terms.get("aliases", {}) | new.get("aliases", {})}
         return Policy.model_validate(whole)
 
-
-@dataclass(frozen=True, slots=True)
-class Suggestion:
-    offered: PolicyLine
-    reasons: list[str]
-    figures: dict[str, Json]
-
     def as_json(self, policy: Policy) -> dict[str, Json]:
-        own = {name: getattr(self.offered, name) for name in ("schema", "setting", "table", "line")}
+        own = {name: getattr(self, name) for name in ("schema", "setting", "table", "line")}
         return own | {"toml": as_toml([self], policy)} | dict.fromkeys(_FIGURES) | self.figures
 
 
 def as_toml(suggestions: Sequence[Suggestion], policy: Policy) -> str:
     tables: dict[str, list[str]] = {}
     for one in suggestions:
-        head = table = one.offered.table
-        if one.offered.has_table_in(policy):
+        head = table = one.table
+        if one.has_table_in(policy):
             head = f"# Put under your {table}, in place of any line with the same key:"
         comments = (f"# {_printable(reason)}" for reason in one.reasons)
-        tables.setdefault(table, [head]).extend([*comments, one.offered.line])
+        tables.setdefault(table, [head]).extend([*comments, one.line])
     return "\n".join("\n".join(lines) + "\n" for lines in tables.values())
 
 

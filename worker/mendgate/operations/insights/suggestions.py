@@ -24,7 +24,7 @@ from mendgate.operations.index.folding import WAS_HELD
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.index.queries import Index
 from mendgate.operations.insights.dataset import as_first_failed, with_entries
-from mendgate.operations.insights.policy_lines import PolicyLine, Suggestion, spelt_by
+from mendgate.operations.insights.policy_lines import Suggestion, spelt_by
 from mendgate.operations.insights.selection import Selected
 from mendgate.operations.insights.trust import trust_suggestions
 from mendgate.operations.queues import Queues
@@ -78,7 +78,7 @@ def suggest(queues: Queues, where: Filter) -> list[Suggestion]:
         for name, pasts in _pasts(queues, whole, decider).items():
             if sum(past.was_held for past in pasts) >= LEAST:
                 trial = _Trial(spelt_by(policy, name), pasts, policy, decider)
-                found += filter(None, map(trial.suggestion, [*trial.locale(), *trial.aliases()]))
+                found += filter(None, map(trial.tried, [*trial.locale(), *trial.aliases()]))
     return found
 
 
@@ -132,20 +132,20 @@ class _Trial:
     policy: Policy
     decider: Decider
 
-    def locale(self) -> Iterator[PolicyLine]:
+    def locale(self) -> Iterator[Suggestion]:
         """None if two locales fit equally well and read a record differently."""
         if self.policy.terms_named(self.schema, None).locale:
             return
         # Each locale is tried where one could help, and only the best on every record.
         likely = replace(self, pasts=list(filter(_has_a_faulty_numeral, self.pasts)))
-        lines = (PolicyLine(self.schema, "locale", name) for name in _LOCALES)
-        settled = {line: likely._settled_by(line) for line in lines}
-        line, best = max(settled.items(), key=lambda item: len(item[1]))
-        rivals = (values for values in settled.values() if len(values) == len(best))
+        lines = (Suggestion(self.schema, "locale", name) for name in _LOCALES)
+        settled = [(line, likely._settled_by(line)) for line in lines]
+        line, best = max(settled, key=lambda item: len(item[1]))
+        rivals = (values for _, values in settled if len(values) == len(best))
         if len(best) >= LEAST and all(same(values, best) for values in rivals):
             yield line
 
-    def aliases(self) -> Iterator[PolicyLine]:
+    def aliases(self) -> Iterator[Suggestion]:
         """An alias quotes a value, so none is learnt from a record under a mask."""
         seen, spelt = Counter[tuple[str, str]](), dict[str, str]()
         for pairs in (list(_replacements(past)) for past in self.pasts):
@@ -153,14 +153,14 @@ class _Trial:
             spelt = {fold(written): written for written, _ in pairs} | spelt
         meanings, habits = Counter(word for word, _ in seen), defaultdict(list)
         for (word, meant), times in seen.most_common(_MOST_ALIASES):
-            alone = PolicyLine(self.schema, "aliases", (spelt[word],), meant)
+            alone = Suggestion(self.schema, "aliases", (spelt[word],), meant)
             if times >= LEAST and meanings[word] == 1 and self._settled_by(alone):
                 habits[meant].append(spelt[word])
         own = self.policy.terms_named(self.schema, None).aliases
         for meant, spellings in habits.items():
-            yield PolicyLine(self.schema, "aliases", (*own.get(meant, ()), *spellings), meant)
+            yield Suggestion(self.schema, "aliases", (*own.get(meant, ()), *spellings), meant)
 
-    def suggestion(self, line: PolicyLine) -> Suggestion | None:
+    def tried(self, line: Suggestion) -> Suggestion | None:
         if not (settled := self._settled_by(line)):
             return None
         held = sum(past.was_held for past in self.pasts)
@@ -171,9 +171,9 @@ class _Trial:
             else "No reviewer has settled one of them yet."
         )
         figures = {"replayed": held, "would_settle": len(settled), "reviewers_agree": agrees}
-        return Suggestion(line, [why], figures)
+        return replace(line, reasons=[why], figures=figures)
 
-    def _settled_by(self, line: PolicyLine) -> dict[int, Json]:
+    def _settled_by(self, line: Suggestion) -> dict[int, Json]:
         """The value that it gives each held record. Empty if it contradicts any record."""
         entries, values = [past.first for past in self.pasts], {}
         replayed = _replayed(self.decider, entries, line.added_to(self.policy))

@@ -9,7 +9,7 @@ from mendgate.gate.policy import Policy
 from mendgate.operations.index.fields import Standing, review_mark
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.queries import Index
-from mendgate.operations.insights.policy_lines import PolicyLine, Suggestion, spelt_by
+from mendgate.operations.insights.policy_lines import Suggestion, spelt_by
 from mendgate.operations.insights.selection import Selected
 from mendgate.values.exact import Json
 from mendgate.values.paths import selects, steps_in
@@ -108,11 +108,10 @@ class _TrackRecord:
                 fields[field] = rate.as_json() | {"advice": "trust"}
                 reasons.append(f"Trust {field}: {rate} wrong, at {CONFIDENCE:.0%} confidence.")
         if reasons:
-            line = PolicyLine(schema, "trusted", tuple(trusted))
-            yield Suggestion(line, reasons, {"fields": fields})
+            yield Suggestion(schema, "trusted", tuple(trusted), None, reasons, {"fields": fields})
         if set(trusted) - set(terms.trusted) and not terms.spot_check:
             why = "The share of records that a person still sees, so that the rate stays measured."
-            yield Suggestion(PolicyLine(schema, "spot_check", SPOT_CHECK), [why], {})
+            yield Suggestion(schema, "spot_check", SPOT_CHECK, reasons=[why])
 
     def _is_sound_lately(self, field: str) -> bool:
         """Trust that was taken back is earned anew, after the last spot check that failed."""
