@@ -206,7 +206,8 @@ def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | N
             return schema.digest, schema
     except (UnusableError, InvalidSchemaError, TooLargeError) as error:
         cause = str(error).rstrip(".")
-        raise RefusedError(f"{cause}. No value can be checked without it in the schemas.") from None
+        remedy = "No value can be checked until an operator provides it (--schemas)."
+        raise RefusedError(f"{cause}. {remedy}") from None
     return None, None
 
 
