@@ -6,7 +6,7 @@ from pkgutil import walk_packages
 
 import pytest
 
-from mendgate import gate, mending
+from mendgate import gate, mending, operations
 from mendgate.values.patterns import _Deferred, deferred
 
 
@@ -21,7 +21,8 @@ def test_nothing_is_compiled_before_it_is_used():
 
 
 def test_every_deferred_pattern_compiles():
-    found = (walk_packages(top.__path__, f"{top.__name__}.") for top in (gate, mending))
+    tops = (gate, mending, operations)
+    found = (walk_packages(top.__path__, f"{top.__name__}.") for top in tops)
     modules = [import_module(module.name) for package in found for module in package]
     patterns = [p for module in modules for p in vars(module).values() if type(p) is _Deferred]
     assert patterns

@@ -124,7 +124,8 @@ def _turn(message: Json) -> Turn:
     role = name[8:] if name.startswith("example_") else message.get("role") or message.get("type")
     turn.role = _ROLES.get(str(role), str(role or "user"))
     turn.take([message.get(key) for key in ("content", "parts", "tool_calls")])
-    turn.take({"function_call": message.get("function_call")})  # OpenAI's older form
+    if (call := message.get("function_call")) is not None:  # OpenAI's older form
+        turn.take({"function_call": call})
     if isinstance(images := message.get("images"), list):  # Ollama
         turn.take([{"type": "image", "data": image} for image in images if isinstance(image, str)])
     return turn

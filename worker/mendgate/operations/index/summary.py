@@ -1,6 +1,5 @@
 """What a list shows of a record, and what filters and searches see of it."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from mendgate.records.resolution import Queue, Resolution
 from mendgate.records.result import Result, explanation
 from mendgate.records.topology import REPAIR
 from mendgate.values.exact import Json, as_text, digest
+from mendgate.values.patterns import deferred
 from mendgate.values.text import shorten
 from mendgate.values.times import iso_time
 
@@ -23,14 +23,14 @@ SEARCHED_CHARS = 50_000
 
 _SCHEMA_REASONS = (Reason.UNKNOWN_SCHEMA, Reason.INVALID_SCHEMA, Reason.SCHEMA_VERSION_MISMATCH)
 _NOT_SEARCHED = ("schema", "parameters", "attempts", "attempts_allowed")
-_PARTICULARS = re.compile(r"(?<![\w-])\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nt])")
+_PARTICULARS = deferred(r"(?<![\w-])\d[\d,]*|(?<= is )[\"\[].*(?=, not | \()")
+_ESCAPE = deferred(r"\\+(?:u([0-9a-fA-F]{4})|[nt])")
 # Accents on Latin, Greek and Cyrillic letters, and the optional vowels of Hebrew and Arabic.
-_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670]")
+_ACCENT = deferred("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670]")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not put a space around each word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
-_WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = deferred(rf"(?=\w)[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 @dataclass(frozen=True, slots=True)

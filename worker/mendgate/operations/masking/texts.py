@@ -12,6 +12,7 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 from mendgate.schema.masks import letters_of
+from mendgate.values.patterns import deferred
 
 MASK = "[masked]"
 
@@ -24,28 +25,28 @@ _NAME_WORDS, _NEARBY = 6, 300
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
 _QUOTES = "\"'`“”‘’"
 _QUOTE = rf"\\{{0,7}}[{_QUOTES}]"
-_OPENING = re.compile(_QUOTE)
-_LAST_QUOTE = re.compile(
+_OPENING = deferred(_QUOTE)
+_LAST_QUOTE = deferred(
     rf"(.{{0,2000}}?){_QUOTE}\s*(?:[}}\]]|,\s*(?:$|\\+n|{_QUOTE}|\w+\s*:)|$)", re.M
 )
-_ANY_QUOTE = re.compile(rf"{_QUOTE}(?=[\s,;.)}}\]]|\\+n|$)")
+_ANY_QUOTE = deferred(rf"{_QUOTE}(?=[\s,;.)}}\]]|\\+n|$)")
 # A comma ends a bare value only before the next label: "Name: Vance, Ramona, age: 7".
-_BARE = re.compile(rf"(?:[^\n,;<}}\]]|,(?!\s*(?:$|{_QUOTE}|[\w ]{{1,40}}[:=])))*", re.M)
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"|\\.|[\[\]{}]')
-_ASSIGNED = re.compile(rf"(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>])\**(?: [|>][-+]?\n)?\s*")
+_BARE = deferred(rf"(?:[^\n,;<}}\]]|,(?!\s*(?:$|{_QUOTE}|[\w ]{{1,40}}[:=])))*", re.M)
+_STRING_OR_BRACKET = deferred(r'"(?:[^"\\\n]|\\.)*+"|\\.|[\[\]{}]')
+_ASSIGNED = deferred(rf"(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>])\**(?: [|>][-+]?\n)?\s*")
 # Prompts often quote the schema, where a field's name is followed by no value.
-_NO_VALUE = re.compile(r'null$|None$|\{.*?"type\\*":\s*\\*"(?:string|number|integer|object|array)')
+_NO_VALUE = deferred(r'null$|None$|\{.*?"type\\*":\s*\\*"(?:string|number|integer|object|array)')
 # An escape in JSON or in a URL parts two words (\n, %20), or is a letter (\u00e9, %C3%A9).
-_WORD = re.compile(
+_WORD = deferred(
     rf"\\{{1,7}}[nrt]|%(?:25)?[0-7][\da-fA-F]"
     rf"|((?:[^\W_]|[{_MARKS}]|\\{{1,7}}u[\da-fA-F]{{4}}|%[89a-fA-F][\da-fA-F])+)"
 )
-_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
-_MORE_DIGITS = re.compile(r"(?:[ ./-]\d+\b){0,20}")
+_ESCAPE = deferred(r"\\+u([0-9a-fA-F]{4})")
+_MORE_DIGITS = deferred(r"(?:[ ./-]\d+\b){0,20}")
 # What no search sees into: an image or a document in base64, and a word that a message cut short.
-_OPAQUE = re.compile(r"[A-Za-z0-9+/=]{76,}|\b\w+(?=…|\.\.\.)|(?<=\.\.\.)\w+")
+_OPAQUE = deferred(r"[A-Za-z0-9+/=]{76,}|\b\w+(?=…|\.\.\.)|(?<=\.\.\.)\w+")
 # A list of choices with one hidden would show which.
-_CHOICES = re.compile(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
+_CHOICES = deferred(r'one of (?:(?:"[^"]*"|[^\s,]+), )*+(?:"[^"]*"|\S+)')
 
 
 def spellings(value: str) -> set[str]:

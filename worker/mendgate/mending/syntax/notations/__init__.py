@@ -19,6 +19,8 @@ class Openings:
 
     def read_first(self, start: int, limit: int) -> Reading | None:
         """Read the first that opens from `start` to `limit`, if any does."""
+        if not self._next:
+            return None
         found = (
             (notation, old if old.start() >= start else notation.opening.search(self._text, start))
             for notation, old in self._next
