@@ -7,12 +7,12 @@ A new process cannot read 45 days of claims. It loads the latest snapshot from `
 has every act that is unsettled or still remembered, and reads on from there.
 """
 
+import logging
 import math
 import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from confluent_kafka import Message
@@ -169,12 +169,14 @@ class ActLog(ClaimLog):
 
     def _save(self, snapshot: Snapshot, before: int) -> None:
         """Unless another process just has. Without it the next start only takes longer."""
-        with suppress(MendgateError):
+        try:
             latest = self._latest()
             if not latest or latest["topic"] != self._topic_id or latest["next"] <= before:
                 self._snapshots.append("acts", snapshot)
             else:
                 self._saved = latest["next"]
+        except MendgateError as error:
+            logging.getLogger("mendgate").warning("A snapshot of the acts is not saved. %s", error)
 
     def __exit__(self, *_: object) -> None:
         super().__exit__()
