@@ -46,9 +46,7 @@ def show(
     """Show one record in full."""
     with opened(place) as queues:
         row = queues.find(queue, record)
-        held, action = queues.read(row), None
-        if (name := reveal.to(queues.settings)) is not None:
-            held = queues.reveal(held, name)
+        held, action = queues.read(row, reveal.to(queues.settings)), None
         done = row.resolution
         if not done or held.revealed or done["action"] in ("edit", "redrive"):
             read_audit(queues)

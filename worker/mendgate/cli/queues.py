@@ -13,22 +13,9 @@ from typing import Annotated, Any
 
 from mendgate.cli import looking
 from mendgate.cli.acting import Acting, Batch, Yes, act_on, carry_out
-from mendgate.cli.flags import (
-    AsJson,
-    Deployment,
-    Value,
-    Values,
-    add_command,
-    flag,
-    many,
-)
+from mendgate.cli.flags import AsJson, Deployment, Value, Values, add_command, flag, many
 from mendgate.cli.listing import dlq, review
-from mendgate.cli.session import (
-    Filters,
-    Record,
-    confirm,
-    opened,
-)
+from mendgate.cli.session import Filters, Record, confirm, opened
 from mendgate.cli.terminal import print_json, say
 from mendgate.errors import MendgateError
 from mendgate.operations.actions.approvals import undecided

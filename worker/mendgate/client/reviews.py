@@ -136,10 +136,7 @@ def found(queues: Queues, reference: str, returns: object, reveal_to: str | None
     if row and held_at != str(milliseconds(row.time)):
         raise MendgateError(f"Another record is now at {position}. List the reviews again.")
     row = queues.find(HUMAN_REVIEW, position if row else reference)
-    held = queues.read(row)
-    if reveal_to is not None:
-        held = queues.reveal(held, reveal_to)
-    return Review(queues, row, held, returns)
+    return Review(queues, row, queues.read(row, reveal_to), returns)
 
 
 def _as_json(value: Any) -> Json:

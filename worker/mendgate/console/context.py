@@ -23,8 +23,16 @@ from mendgate.records.resolution import Queue
 T = TypeVar("T")
 
 FILTERS = (
-    *("q", "key", "reason", "schema", "tool", "recipient", "risk"),
-    *("since", "cause", "cause_id", "state"),
+    "q",
+    "key",
+    "reason",
+    "schema",
+    "tool",
+    "recipient",
+    "risk",
+    "since",
+    "cause_id",
+    "state",
 )
 
 

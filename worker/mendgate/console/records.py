@@ -118,9 +118,8 @@ def row_of(context: Context) -> Row:
 
 
 def _read(context: Context, row: Row) -> tuple[Held, AuditEntry | None, SettledCopy | None]:
-    queues, form = context.queues, context.form
-    held = queues.read(row)
-    if context.person and (form.get("action") == "reveal" or "revealed" in form):
-        held = queues.reveal(held, context.person.name)
+    queues, form, person = context.queues, context.form, context.person
+    asks = form.get("action") == "reveal" or "revealed" in form
+    held = queues.read(row, person.name if person and asks else None)
     context.site.refresher.read_audit()
     return held, action_on(queues, row, held), queues.settled_copy(row, held)

@@ -39,7 +39,7 @@ class Held:
     declared: frozenset[str] = frozenset()
     """The names of the catalogue's fields, if there is a mask."""
     revealed: bool = False
-    """Its values are shown but for the fields that its mask names. Only `Queues.reveal` sets it."""
+    """Its values are shown but for the fields that its mask names. Only `Queues.read` sets it."""
 
     @property
     def queue(self) -> Queue:

@@ -25,11 +25,11 @@ from mendgate.operations.held import QUEUES, Held, read_entry, read_held
 from mendgate.operations.index.catch_up import LiveIndex, Progress
 from mendgate.operations.index.fetching import Fetcher
 from mendgate.operations.index.filters import milliseconds
+from mendgate.operations.index.hops import link_of
 from mendgate.operations.index.queries import Index
 from mendgate.operations.index.summary import Row
 from mendgate.records import topology
 from mendgate.records.envelope import Incoming, Outgoing, Position
-from mendgate.records.outline import outline
 from mendgate.records.resolution import Queue
 from mendgate.records.result import AuditEntry, Result
 from mendgate.settings import Settings
@@ -106,11 +106,14 @@ class Queues:
         possible = position and position.topic in QUEUES and position.offset < 1 << 63
         return self.index.at(position) if position and possible else None
 
-    def read(self, row: Row) -> Held:
+    def read(self, row: Row, reveal_to: str | None = None) -> Held:
+        """With `reveal_to` it has its values, once the audit has it that this person looked."""
         ((_, held),) = self.read_all([row])
         if held is None:
             raise MendgateError(f"{row.position} is no longer on its topic.")
-        return held
+        if reveal_to is not None and held.mask.withholds:
+            self.record_reveal(self._planner.subject(held, time.time()), held.result, reveal_to)
+        return replace(held, revealed=reveal_to is not None)
 
     def read_all(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Held | None]]:
         policy, declared = self.settings.policy, self.live.declared
@@ -142,23 +145,17 @@ class Queues:
         if self.recipients is None:
             return entries
         held = [entry for entry in entries if self.index.covers(entry["recommended_recipient"])]
-        own = set(map(_first_failure, held)) - {None}
+        own = {link_of(entry).first_failure for entry in held} - {None}
         return [
             entry
             for entry in entries
             if entry in held
-            or (entry["recommended_recipient"] is None and _first_failure(entry) in own)
+            or (entry["recommended_recipient"] is None and link_of(entry).first_failure in own)
         ]
 
     def settled_copy(self, row: Row, held: Held) -> SettledCopy | None:
         """What the worker has settled shows only as far as the audit has been caught up."""
         return self._copies().settled(row, identity_of(held))
-
-    def reveal(self, held: Held, by: str) -> Held:
-        """The record with its values, once the audit has it that this person looked."""
-        if held.mask.withholds:
-            self.record_reveal(self._planner.subject(held, time.time()), held.result, by)
-        return replace(held, revealed=True)
 
     def record_reveal(self, subject: Subject, result: Result, by: str) -> None:
         require_name(by)
@@ -329,12 +326,6 @@ class Queues:
         self.live.close()
         self.fetcher.close()
         self.index.database.close()
-
-
-def _first_failure(entry: AuditEntry) -> tuple[str | None, str] | None:
-    """None for a stored entry that has neither its payload nor an outline."""
-    facts = entry.get("outline") if "omitted" in entry else outline(entry)
-    return (facts["schema"], facts["first_failure"]) if facts and "first_failure" in facts else None
 
 
 def _one_copy_each(plans: list[Plan]) -> Iterator[Plan]:

@@ -45,7 +45,6 @@ class Filter:
     keys: tuple[str, ...] = ()
     """Kafka keys, each as it is written."""
     recipients: tuple[str, ...] = ()
-    cause: str | None = None
     cause_id: str | None = None
     """Exactly the records that one `CauseCount` counts."""
     since: float | None = None
@@ -89,7 +88,6 @@ class Filter:
             ids=texts("id"),
             keys=texts("key"),
             recipients=texts("recipient"),
-            cause=given.get("cause"),
             cause_id=given.get("cause_id"),
             since=moment(given["since"], now) if given.get("since") else None,
             until=moment(given["until"], now) if given.get("until") else None,
@@ -119,7 +117,6 @@ class Filter:
             ("id", f"id {LISTED}", self.ids),
             ("key", f"key {LISTED}", keys),
             ("steps", f"id IN (SELECT id FROM steps WHERE key {LISTED})", keys),
-            ("cause", "cause = ?", self.cause),
             ("cause_id", "cause_id = ?", self.cause_id),
             ("time", f"{time} >= ?", self.since and milliseconds(self.since)),
             ("time", f"{time} <= ?", self.until and milliseconds(self.until)),

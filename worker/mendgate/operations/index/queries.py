@@ -25,7 +25,7 @@ _ORDER = "ORDER BY time {0}, partition {0}, offset {0}"
 _ALL = Filter(state="all")
 _FILTERED = (
     *("open", "time", "id", "reason", "schema", "tool", "risk", "recipient"),
-    *("cause", "cause_id", "words", "key"),
+    *("cause_id", "words", "key"),
 )
 
 
