@@ -29,6 +29,8 @@ trusted_proxies = ["127.0.0.1"]
 operators = ["*"]
 tokens.bo = "{TOKEN}"
 token_recipients.bo = ["billing"]
+tokens.di = "{TOKEN}-di"
+token_recipients.di = []
 user_recipients = {{ root = ["*"], Ana = ["billing"] }}
 group_recipients = {{ clerks = ["billing"], nurses = ["zebra-ward"] }}
 """
@@ -179,6 +181,15 @@ def test_a_group_header_counts_only_beside_a_user_header(teams):
     assert client.get(THEIRS).headers["location"].startswith("/sign-in")
     post(client, "/sign-in", token=TOKEN)
     assert client.get(THEIRS).status_code == 404
+
+
+def test_a_token_with_no_recipient_sees_nothing_and_can_sign_out(teams):
+    client = visitor(teams[0])
+    post(client, "/sign-in", token=f"{TOKEN}-di")
+
+    assert client.get("/").status_code == 403
+    assert post(client, "/sign-out") == 303
+    assert client.get("/").headers["location"].startswith("/sign-in")
 
 
 @pytest.mark.slow

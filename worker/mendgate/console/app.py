@@ -125,7 +125,8 @@ async def _admit(context: Context, audience: Audience) -> None:
     request, person = context.request, context.person
     if person is None and audience != "anyone":
         raise HTTPException(401, "No trusted proxy has named you. Come by the proxy's address.")
-    if person and audience != "anyone" and person.recipients == frozenset():
+    shows_records = audience != "anyone" and request.url.path != "/sign-out"
+    if person and shows_records and person.recipients == frozenset():
         raise HTTPException(403, f"The settings give {person.name} no recipient's records to see.")
     if person and audience == "operators" and not person.may_act:
         raise HTTPException(403, f"{person.name} may look, but not act.")
