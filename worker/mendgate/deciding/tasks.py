@@ -1,16 +1,18 @@
 """The tasks of a decider, and what they work with, in the child process or outside one."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import sub
+from itertools import takewhile
 from typing import Any, TypeAlias, TypeVar
 
 from mendgate.errors import UnavailableError
-from mendgate.gate.decide import Catalogue, Decided, Interruption, prepare, run_gate
+from mendgate.gate.decide import Catalogue, Decided, Interruption, decide_in_stages
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import UnusableError
 from mendgate.settings import Settings
+from mendgate.values.staged import Staged
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -23,9 +25,9 @@ Instead: TypeAlias = Callable[[Item, Interruption], Value]
 Packed: TypeAlias = tuple[Any, ...]
 """Plain tuples pickle several times faster than objects do."""
 
-_GATE_SECONDS = 0.1
-_READING_SECONDS = _GATE_SECONDS / 10
-"""Reading is about a tenth of the work. What is read and then misses the gate is read again."""
+_STAGED_SECONDS = 0.05
+_BOX_SECONDS = 0.1
+_MOST_AT_ONCE = 128
 
 
 def pack(record: Incoming) -> Packed:
@@ -46,24 +48,32 @@ class Setup:
     catalogue: Catalogue
     place: Any = field(default_factory=lambda: [0])
     """Where the parent sees which item is in hand."""
+    at_once: int = _MOST_AT_ONCE
+    """How many records are begun together. It shrinks while they do not all fit the time box."""
 
     def decide(
         self, records: list[Packed], show: Callable[[Decided], Value], now: float | None
     ) -> list[Value]:
-        """As many of the records as fit the time box, or come before an outage.
-
-        Stage by stage, since each stage's code then stays in the processor's caches.
-        """
-        policy, catalogue = self.settings.policy, self.catalogue
-        prepared, reading = self._boxed(
-            lambda record: prepare(unpack(record), policy, catalogue, now or time.time()),
-            records,
-            _READING_SECONDS,
-        )
-        decisions, ruling = self._boxed(run_gate, prepared, _GATE_SECONDS)
-        for decided, first, second in zip(decisions, reading, ruling, strict=False):
-            decided.seconds = first + second
-        return [*map(show, self._each(decisions))]
+        """As many of the records as fit the time box, or come before an outage."""
+        works = [self._deciding(record, now) for record in records[: self.at_once]]
+        done: dict[int, Decided] = {}
+        seconds, place, clock = [0.0] * len(works), self.place, time.monotonic
+        for index in _turns(len(works), done):
+            place[0], began = index, clock()
+            try:
+                next(works[index])
+                seconds[index] += clock() - began
+            except StopIteration as end:
+                done[index] = end.value
+                done[index].seconds = seconds[index] + clock() - began
+            except UnavailableError:
+                if index == 0:
+                    raise
+                return self.decide(records[:index], show, now)
+        first = [done[index] for index in takewhile(done.__contains__, range(len(works)))]
+        all_fitted = len(first) == len(works)
+        self.at_once = min(2 * self.at_once, _MOST_AT_ONCE) if all_fitted else len(first)
+        return [*map(show, self._each(first))]
 
     def revise(
         self, decisions: list[Decided], change: Callable[[Decided], Decided]
@@ -83,20 +93,26 @@ class Setup:
         for self.place[0], item in enumerate(items):
             yield item
 
-    def _boxed(
-        self, stage: Callable[[Item], Value], items: Sequence[Item], seconds: float
-    ) -> tuple[list[Value], list[float]]:
-        """The first items' values, and the seconds that each took."""
-        values: list[Value] = []
-        times = [now := time.monotonic()]
-        end = now + seconds
-        try:
-            for item in self._each(items):
-                values.append(stage(item))
-                times.append(now := time.monotonic())
-                if now > end:
-                    break
-        except UnavailableError:
-            if not values:
-                raise
-        return values, [*map(sub, times[1:], times)]
+    def _deciding(self, record: Packed, now: float | None) -> Staged[Decided]:
+        policy, at = self.settings.policy, now or time.time()
+        return (yield from decide_in_stages(unpack(record), policy, self.catalogue, at))
+
+
+def _turns(count: int, done: Container[int]) -> Iterator[int]:
+    """Whose next stage is run: everyone's in turn, and if that takes long, one record at a time."""
+    waiting, index, began = deque(range(count)), 0, time.monotonic()
+    while waiting and time.monotonic() < began + _STAGED_SECONDS:
+        yield (index := waiting.popleft())
+        if index not in done:
+            waiting.append(index)
+    # The parent's clock runs only while a record is in hand, and this one may be the slow one.
+    while waiting and index not in done:
+        yield index
+    # What is begun and not reached is done again, so the rest gets at least as much time.
+    now = time.monotonic()
+    end = now + max(_BOX_SECONDS, now - began)
+    for index in range(count):
+        while index not in done:
+            yield index
+        if time.monotonic() > end:
+            return

@@ -4,11 +4,9 @@ A gate's first matching rule gives a `Ruling`. `conclude` routes it and writes t
 """
 
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Literal, Protocol, TypeAlias, cast
+from typing import Any, Literal, Protocol, cast
 
 from mendgate.errors import UnavailableError
 from mendgate.gate.budget import NO_BUDGET, Budget, read_budget
@@ -29,6 +27,7 @@ from mendgate.records.signing import require_signed
 from mendgate.schema import InvalidSchemaError, Schema, compile_schema
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
+from mendgate.values.staged import Staged, finished
 
 _HELD = (Route.HUMAN_REVIEW, Route.DEAD_LETTER)
 
@@ -118,30 +117,19 @@ class Decided:
         return conclude(self.subject, _unusable(self.subject, reason, message))
 
 
-Prepared: TypeAlias = tuple[Subject, Callable[[], Ruling]]
-"""A record that is read, and its gate, which is yet to run."""
-
-
 def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Decided:
     """Raises only UnavailableError, when the catalogue cannot be asked."""
-    return run_gate(prepare(record, policy, catalogue, now))
+    return finished(decide_in_stages(record, policy, catalogue, now))
 
 
-def prepare(record: Incoming, policy: Policy, catalogue: Catalogue, now: float) -> Prepared:
-    """The first half of `decide`. A batch is quicker when it takes each half in one go."""
+def decide_in_stages(
+    record: Incoming, policy: Policy, catalogue: Catalogue, now: float
+) -> Staged[Decided]:
     subject = Subject(record, policy.for_unknown, now)
     try:
-        return subject, _examine(subject, policy, catalogue)
-    except UnavailableError:
-        raise
-    except Exception as error:
-        return subject, partial(_unusable, subject, *_fault(error))
-
-
-def run_gate(prepared: Prepared) -> Decided:
-    subject, gate = prepared
-    try:
-        return conclude(subject, gate())
+        ruling = yield from _examine(subject, policy, catalogue)
+        yield
+        return conclude(subject, ruling)
     except UnavailableError:
         raise
     except Exception as error:
@@ -212,7 +200,7 @@ def _apply_policy(subject: Subject, failure: Failure, policy: Policy) -> tuple[P
     return terms, subject.budget
 
 
-def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Callable[[], Ruling]:
+def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Staged[Ruling]:
     failure = _read(subject, policy)
     if isinstance(failure, OutputFailure) and is_by_id(failure.schema_ref or ""):
         assert subject.document is not None
@@ -226,10 +214,11 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Callable
             budget = subject.budget = replace(budget, closed="the policy keeps it from any model")
         subject.schema_version, schema = schema_of(failure, catalogue)
         subject.schema = schema.document
-        return partial(decide_output, failure, schema, terms, budget, subject.id)
+        yield
+        return (yield from decide_output(failure, schema, terms, budget, subject.id))
     parameters = None if failure.parameters is None else compile_schema(failure.parameters)
     subject.schema_version = parameters.digest if parameters else None
-    return partial(decide_call, failure, parameters, terms, budget, subject.now)
+    return decide_call(failure, parameters, terms, budget, subject.now)
 
 
 def schema_of(failure: OutputFailure, catalogue: Catalogue) -> tuple[str, Schema]:

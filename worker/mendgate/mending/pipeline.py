@@ -11,11 +11,12 @@ from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.answer import extract
 from mendgate.mending.extract.responses import without_response
 from mendgate.mending.outcome import Mended
-from mendgate.mending.target import target_of
+from mendgate.mending.target import Target, target_of
 from mendgate.mending.tree import NoAnswerError
 from mendgate.mending.validate.report import no_answer, refused_for_doubt, validate
-from mendgate.schema import SchemaSource, compile_schema
+from mendgate.schema import Schema, SchemaSource, compile_schema
 from mendgate.values.exact import Json
+from mendgate.values.staged import Staged, finished
 
 _WORDY = frozenset({"prose", "unknown_prose", "comment", "unknown_comment", "unknown_wrapper"})
 
@@ -46,11 +47,27 @@ def mend(
     Raises TooLargeError or InvalidSchemaError, and nothing else whatever the text.
     """
     compiled = compile_schema(schema)
-    root, target = compiled.root, target_of(compiled.root, name, tool)
+    target = target_of(compiled.root, name, tool)
     if validation_context is not None:
         compiled = compiled.with_context(validation_context)
+    given = (finish_reason, context, lessons, doubt_is_fault, is_request)
+    return finished(mend_in_stages(text, compiled, target, *given))
+
+
+def mend_in_stages(
+    text: Json,
+    compiled: Schema,
+    target: Target,
+    finish_reason: str | None,
+    context: Mapping[str, Json] | None,
+    lessons: MendingHints | None,
+    doubt_is_fault: bool = False,
+    is_request: bool = False,
+) -> Staged[Mended]:
+    root = compiled.root
     try:
         node, strict = extract(text, target, finish_reason)
+        yield
         node = unwrap(node, target, strict=strict)
     except NoAnswerError as why:
         return no_answer(why, compiled)
@@ -62,6 +79,7 @@ def mend(
         node = align(teaching.applied(node, root), root)
     if context or compiled.has_const:
         node = fill(node, root, context)
+    yield
     mended = validate(node, compiled, is_request=is_request)
     if not _WORDY.isdisjoint([edit.kind for edit in mended.edits]):
         from mendgate.mending.validate.doubt import doubt_and_preamble  # Slow to import.

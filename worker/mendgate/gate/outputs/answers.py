@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mendgate.gate.evidence.answer import Answer
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.reported import ProducerErrors
 from mendgate.gate.policy import PolicyTerms
-from mendgate.mending import Mended, mend
+from mendgate.mending import Mended
 from mendgate.mending.align.taught import MendingHints
+from mendgate.mending.pipeline import mend_in_stages
+from mendgate.mending.target import target_of
 from mendgate.records.failure import Attempt, OutputFailure
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.paths import ABSENT, path_in, value_at
+from mendgate.values.staged import Staged, finished
 from mendgate.values.text import shorten
 
 if TYPE_CHECKING:
@@ -24,20 +27,20 @@ if TYPE_CHECKING:
 class Reader:
     """Reads the answers of one failure."""
 
-    def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms) -> None:
+    def __init__(
+        self,
+        failure: OutputFailure,
+        schema: Schema,
+        terms: PolicyTerms,
+        first: Mended | None = None,
+    ) -> None:
+        """`first` is the failure's own output, if that is mended already."""
         self._failure, self._schema, self._terms = failure, schema, terms
         # No bound method: that would make a cycle, and each record would wait for the collector.
-        self._mend = partial(
-            mend,
-            schema=schema,
-            context=failure.context,
-            name=failure.name,
-            tool=failure.tool,
-            lessons=_lessons(failure, terms),
-            doubt_is_fault=False,
-        )
+        self._mend = partial(_mend, failure, schema, terms)
         self.reported = ProducerErrors(failure, schema, self._mend)
-        self.first = self._read(failure.output, failure.finish_reason, 0)
+        first = first or self._mend(failure.output, failure.finish_reason)
+        self.first = self._answer(failure.output, first, 0)
         self.first.models = (failure.model,) if failure.model else ()
 
     @lazy
@@ -86,7 +89,8 @@ class Reader:
 
     def attempted(self, attempt: Attempt, number: int) -> Answer:
         if attempt.model_response is not None:
-            answer = self._read(attempt.model_response, attempt.finish_reason, number)
+            mended = self._mend(attempt.model_response, attempt.finish_reason)
+            answer = self._answer(attempt.model_response, mended, number)
         else:
             note = shorten(attempt.error_message or attempt.error_type or "no cause given", 200)
             gave = f"the attempt gave no text ({note})"
@@ -108,10 +112,9 @@ class Reader:
 
     def mend_reply(self, text: Json, finish_reason: str | None) -> Mended:
         """A reply for some of the fields, so nothing is filled in."""
-        return self._mend(text, finish_reason=finish_reason, context=None)
+        return self._mend(text, finish_reason, fill=False)
 
-    def _read(self, text: Json, finish_reason: str | None, number: int) -> Answer:
-        mended = self._mend(text, finish_reason=finish_reason)
+    def _answer(self, text: Json, mended: Mended, number: int) -> Answer:
         faults = mended.errors
         if self._failure.errors and mended.draft is not ABSENT:
             faults += tuple(self.reported.standing(mended))
@@ -124,15 +127,30 @@ class Reader:
         return "it may be an example, since the source has none of its values" if lacks else ""
 
 
+def mending(
+    failure: OutputFailure,
+    schema: Schema,
+    terms: PolicyTerms,
+    text: Json,
+    finish_reason: str | None,
+    *,
+    fill: bool = True,
+) -> Staged[Mended]:
+    """Of any of the failure's answers."""
+    target, lessons = target_of(schema.root, failure.name, failure.tool), None
+    if terms.locale or failure.locale or terms.aliases or terms.normalisers:
+        lessons = MendingHints(terms.locale_of(failure), terms.aliases, terms.normalisers)
+    context = failure.context if fill else None
+    return mend_in_stages(text, schema, target, finish_reason, context, lessons)
+
+
+def _mend(*given: Any, fill: bool = True) -> Mended:
+    return finished(mending(*given, fill=fill))
+
+
 def _refusal(answer: Answer, where: str) -> Fault:
     path, said = path_in(answer.draft, where), "the application's validator refused it"
     return Fault(FaultKind.REPORTED, path, said, "a value it accepts", by_validator=True)
-
-
-def _lessons(failure: OutputFailure, terms: PolicyTerms) -> MendingHints | None:
-    if not (terms.locale or failure.locale or terms.aliases or terms.normalisers):
-        return None
-    return MendingHints(terms.locale_of(failure), terms.aliases, terms.normalisers)
 
 
 def fails_alike(a: Answer, b: Answer) -> bool:

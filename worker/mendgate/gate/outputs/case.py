@@ -11,7 +11,7 @@ from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Reader, fails_alike
 from mendgate.gate.outputs.drift import DROPPED, Change, changes
 from mendgate.gate.policy import SURE, PolicyTerms
-from mendgate.mending import Edit, Stage
+from mendgate.mending import Edit, Mended, Stage
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Reason, Risk
 from mendgate.schema import Schema
@@ -28,10 +28,17 @@ REPAIR_CONFIDENCE = {
 
 
 class OutputCase:
-    def __init__(self, failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget):
+    def __init__(
+        self,
+        failure: OutputFailure,
+        schema: Schema,
+        terms: PolicyTerms,
+        budget: Budget,
+        first: Mended | None = None,
+    ) -> None:
         self.failure, self.schema, self.terms, self.budget = failure, schema, terms, budget
         self.risk = terms.risk_of(failure)
-        reader = self._reader = Reader(failure, schema, terms)
+        reader = self._reader = Reader(failure, schema, terms, first)
         self.answers = reader.round()
         self.unverifiable = reader.reported.unplaced()
         self.latest = self.answers[-1]

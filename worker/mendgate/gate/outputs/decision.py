@@ -2,6 +2,7 @@
 
 from mendgate.gate.budget import Budget
 from mendgate.gate.instructions import fault_lines, places
+from mendgate.gate.outputs.answers import mending
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.outputs.drift import DROPPED
 from mendgate.gate.outputs.holds import held, standing_holds, withhold_refused
@@ -16,6 +17,7 @@ from mendgate.schema import Schema
 from mendgate.values.exact import digest
 from mendgate.values.faults import ErrorCode
 from mendgate.values.paths import pointer
+from mendgate.values.staged import Staged
 from mendgate.values.text import quote
 
 _OPENINGS = {
@@ -50,9 +52,12 @@ _WHAT_TO_DO = {
 
 def decide_output(
     failure: OutputFailure, schema: Schema, terms: PolicyTerms, budget: Budget, id: str
-) -> Ruling:
-    case = OutputCase(failure, schema, terms, budget)
+) -> Staged[Ruling]:
+    first = yield from mending(failure, schema, terms, failure.output, failure.finish_reason)
+    yield
+    case = OutputCase(failure, schema, terms, budget, first)
     ruling = first_match(RULES, case)
+    yield
     is_checked = terms.spot_check and _share(id) < terms.spot_check
     if is_checked and ruling.action is Action.ACCEPT and case.rests_on_trust:
         why = "The value would pass on the policy's trust, and this record is a spot check of it."

@@ -84,4 +84,4 @@ class ProducerErrors:
     def _as_mended(self) -> Mended:
         attempts = self._failure.library_attempts
         last = attempts[-1] if attempts else self._failure
-        return self._mend(self._failure.reported_output, finish_reason=last.finish_reason)
+        return self._mend(self._failure.reported_output, last.finish_reason)
