@@ -320,6 +320,55 @@ spec:
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaUser
+metadata: {name: mendgate-eraser}
+spec:
+  authentication: {type: scram-sha-512}
+  authorization:
+    type: simple
+    acls:
+    - resource: {type: group, name: '*', patternType: literal}
+      operations: [Describe]
+    - resource: {type: topic, name: dead-letter, patternType: literal}
+      operations: [Delete, Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: human-review, patternType: literal}
+      operations: [Delete, Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: partial-salvage, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-acts, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-audit, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-claims, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-delay-10m, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-delay-10s, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-delay-1m, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-delay-1s, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-judge, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-lookup, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read]
+    - resource: {type: topic, name: repair-retry, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repair-state, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: repaired, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: topic, name: tool-fallback, patternType: literal}
+      operations: [Describe, DescribeConfigs, Read, Write]
+    - resource: {type: transactionalId, name: mendgate-doctor-, patternType: prefix}
+      operations: [Write]
+    - resource: {type: transactionalId, name: mendgate-operator, patternType: literal}
+      operations: [Write]
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaUser
 metadata: {name: mendgate-producer}
 spec:
   authentication: {type: scram-sha-512}

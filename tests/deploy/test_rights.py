@@ -168,7 +168,21 @@ def test_an_operator_does_her_work_with_her_own_rights(node, stack):
     assert (actions["held"], actions["dead"]) == ("edit", "redrive")
 
 
-@pytest.mark.parametrize("user", USERS)
+def test_an_eraser_may_erase_and_an_operator_changes_nothing(node, stack):
+    stack.produce(output(NO_TOTAL, id="kept"), key="other")
+    stack.produce(output(NO_TOTAL, id="erased"), key="theirs")
+    stack.drain(env=as_user(node, "worker"))
+    erase = ("erase", "--key", "theirs", "--yes")
+
+    assert "uthoriz" in stack.command(*erase, env=as_user(node, "operator"), status=1).stderr
+    assert not any(record.key.startswith(b"erasure") for record in stack.read("repair-state"))
+    stack.command(*erase, env=as_user(node, "eraser"))
+
+    held = {record.json["id"] for record in stack.read("human-review")}
+    assert held & {"kept", "erased"} == {"kept"}
+
+
+@pytest.mark.parametrize("user", sorted(USERS.keys() - {"eraser"}))
 def test_the_broker_allows_each_user_what_the_topology_says_and_no_more(node, user):
     admin, roles = AdminClient(client(node, user)), ROLES.get(user, {user})
     names = TopicCollection([topic["name"] for topic in TOPOLOGY])

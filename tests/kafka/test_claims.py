@@ -63,6 +63,18 @@ def never():
     raise AssertionError("it was called")
 
 
+@pytest.mark.parametrize("is_changed", [False, True])
+def test_the_policy_keeps_arguments_out_of_an_answer(stack, cluster, due, is_changed):
+    asked = {"payee": "zabriskie"}
+    made = REFUSED | {"arguments": asked | {"memo": "x"} if is_changed else asked}
+    with ClaimLog(cluster) as log:
+        private = Worker(log, Policy(payload_in_audit=False))
+        assert private.attempt(due(arguments=asked), lambda: made) == made | {"claim": 1}
+        again = private.attempt(due(arguments=asked), never)
+    assert again == (REFUSED | {"effect": "unknown"} if is_changed else made) | {"claim": 1}
+    assert "zabriskie" not in repr(stack.read("repair-claims"))
+
+
 def test_of_workers_and_threads_that_race_one_calls_and_all_get_its_answer(worker, due):
     workers, calls = [worker(), worker(), worker()], []
 

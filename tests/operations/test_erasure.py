@@ -70,13 +70,15 @@ def test_it_says_what_is_where_and_removes_them_from_behind_open_records(stack):
     stack.command("review", "reject", "held", "--note", f"{NAME} has left")
     others = [row for row in listed(stack) if row["id"] != "held"]
 
-    assert "add --yes" in stack.command("erase", "--key", KEY).stdout
+    assert '"held"' in stack.command("erase", "--key", KEY).stdout
+    assert "No topic has" in stack.command("erase", "--key", KEY[:-1]).stdout
     planned = erase(stack, "--key", KEY, "--yes", "--dry-run")
     assert counts(planned) == dict.fromkeys([*QUEUES, "repair-state"], 1) | {"repair-audit": 3}
     assert is_personal(raw(stack, *QUEUES)) and is_personal(files_in(stack.folder))
 
-    assert erase(stack, "--key", KEY, "--yes")["failures"] == planned["failures"] == 2
+    done = erase(stack, "--key", KEY, "--yes")
 
+    assert (planned["ids"], done["ids"], done["failures"]) == ([f"dead-{KEY}", "held"], [], 2)
     assert not is_personal(raw(stack, *QUEUES) + files_in(stack.folder))
     compacted = {record.key: record.value for record in stack.read("repair-state")}
     assert not is_personal(repr(compacted)) and "a duplicate" in repr(compacted)

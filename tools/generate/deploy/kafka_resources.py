@@ -21,6 +21,7 @@ USERS = {
     "judge": ("judge",),
     "lookup": ("lookup",),
     "operator": ("operator",),
+    "eraser": ("operator", "eraser"),
     "producer": ("producer",),
     "application": ("application",),
     "guard": ("guard", "application"),
@@ -69,7 +70,9 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
     group, names = settings.group, settings.topics.actual
     for topic in topology:
         name = names[topic["name"]]
-        if role in topic["readers"]:
+        if role == "eraser" and topic["name"] in QUEUES:
+            yield from (("topic", name, "literal", o) for o in ("Write", "Delete"))
+        if role in (*topic["readers"], "eraser"):
             yield "topic", name, "literal", "Read"
         if role in topic["writers"]:
             yield from (("topic", name, "literal", o) for o in ("Write", "DescribeConfigs"))
@@ -83,6 +86,8 @@ def _rights(role: str, topology: list[Table], settings: Settings) -> Iterator[Ri
     for foreign in settings.policy.bare:
         if role in ("gate", "operator"):
             yield "topic", foreign, "literal", "Read" if role == "gate" else "Describe"
+        elif role == "eraser":
+            yield from (("topic", foreign, "literal", o) for o in ("Read", "DescribeConfigs"))
 
     if role in (*WORKER_ROLES, "operator"):
         # To see workers of another group, and who has taken a repair. Their names can be any.

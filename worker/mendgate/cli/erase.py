@@ -8,11 +8,12 @@ from mendgate.cli.flags import AsJson, Deployment, Values, flag, many
 from mendgate.cli.session import Filters, Person
 from mendgate.cli.terminal import print_json, print_table, say
 from mendgate.errors import MendgateError
+from mendgate.kafka.erasures import erased_now
 from mendgate.operations.erasing import Erasing, Found
 from mendgate.operations.held import QUEUES
 from mendgate.operations.queues import Queues
 from mendgate.values.exact import Json
-from mendgate.values.text import count
+from mendgate.values.text import count, quote, shorten
 from mendgate.values.times import iso_time
 
 
@@ -32,22 +33,26 @@ def erase(
     with Queues(place.settings()) as queues:
         erasing = Erasing(queues, set(map(os.fsencode, where.keys)), set(where.ids))
         found = erasing.erase(person.name(queues.settings)) if erases else erasing.find()
-        names = queues.cluster.names
+        names, erased = queues.cluster.names, erased_now(queues.cluster)
         configs = queues.cluster.configs(found)
     topics = [_listed(names.get(t, t), own, configs[t], t in QUEUES) for t, own in found.items()]
     dates = [one["gone_by"] for one in topics if not one["removed"]]
     gone_by = max(dates) if dates and all(dates) else None
+    # An id may be personal, so it is shown only until it is erased.
+    ids = sorted(one for one in erasing.failures if not erased.of(one, None))
     if as_json:
-        failures = len(erasing.failures)
-        print_json(
-            {"dry_run": not erases, "failures": failures, "topics": topics, "gone_by": gone_by}
-        )
+        totals = {"dry_run": not erases, "failures": len(erasing.failures), "ids": ids}
+        print_json(totals | {"topics": topics, "gone_by": gone_by})
         return
-    if topics:
-        print_table(("Topic", "Records", "Expires", "Gone by"), (_row(t, erases) for t in topics))
-        say()
+    if not topics:
+        say("No topic has a record with that Kafka key or id.")
+        return
+    print_table(("Topic", "Records", "Expires", "Gone by"), (_row(t, erases) for t in topics))
+    say()
     did = "Erased" if erases else "Would erase"
     say(f"{did} {count(len(erasing.failures), 'failure')}.", "bold")
+    if ids:
+        say(shorten(f"Not yet erased: {', '.join(map(quote, ids))}", 1000))
     if gone_by:
         say(f"The last copy is gone from Kafka by {gone_by[:10]}.")
     elif dates:

@@ -38,7 +38,7 @@ def trace(
     if found is None:
         raise MendgateError(
             f"No decision on {quote(record)} is in the audit. It may still wait on repair, "
-            "or be older than the audit's retention."
+            "be older than the audit's retention, or have been erased."
         )
     if as_json:
         print_json(*found.entries)

@@ -65,8 +65,9 @@ class Tail:
 
     def poll(self, seconds: float) -> Incoming | None:
         message = next_message(self._consumer, seconds)
-        if message is None:
-            return None
+        return None if message is None else self._take(message)
+
+    def _take(self, message: Message) -> Incoming | None:
         partition, offset = (message.topic() or "", message.partition() or 0), message.offset() or 0
         if (error := message.error()) is None:
             self.positions[partition] = offset + 1
@@ -78,11 +79,9 @@ class Tail:
         return None
 
     def in_hand(self) -> Iterator[Incoming]:
-        """What has been fetched by now. A partition's end gives no record, but is progress."""
-        before = None
-        while before != self.positions:
-            before = dict(self.positions)
-            if record := self.poll(0):
+        """What has been fetched by now."""
+        while (message := next_message(self._consumer, 0)) is not None:
+            if record := self._take(message):
                 yield record
 
     def to_end(self) -> Iterator[Incoming]:

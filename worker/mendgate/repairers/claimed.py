@@ -21,9 +21,11 @@ from mendgate.records.failure import CANCELLED, UNANSWERED, CallOutcome, ToolFai
 from mendgate.records.names import Category
 from mendgate.repairers.call_task import is_refusal
 from mendgate.repairers.due import DueRepair, Entry, fitted, not_tried
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, fingerprint
 
 _ROOM_AROUND_AN_ANSWER = 2000
+_DIGEST = "arguments_digest"
+"""In an answer, it stands for arguments that the policy keeps back."""
 
 _CANCELLED = not_tried(CANCELLED, "the failure was cancelled", Category.PERMANENT)
 _LATE = not_tried("LateClaim", f"its claim took more than {SILENT_SECONDS:g} s")
@@ -60,11 +62,11 @@ class Claims:
         if last.error_type == UNANSWERED:
             # A person asked for this call, perhaps unaware that the last one has worked since.
             holder = self.log.holder(copy_names(failure_id, failure, number))
-            if holder and "result" in (late := self._recorded(holder)):
+            if holder and "result" in (late := self._recorded(holder, due)):
                 return late | {"claim": number}
         names = copy_names(failure_id, failure, number + 1)
         if holder := self.log.holder(names):
-            return self._recorded(holder) | {"claim": number + 1}
+            return self._recorded(holder, due) | {"claim": number + 1}
         if asked < self.log.whole_since:
             return _FORGOTTEN
         return self._once(due, names, call, {"claim": number + 1})
@@ -75,7 +77,11 @@ class Claims:
         entry = call()
         kept, _ = fitted(document, entry, self.log.limit - _ROOM_AROUND_AN_ANSWER)
         terms = self._policy.terms_named(None, document["tool"])
-        answer |= {"refused": is_refusal(kept, terms), "attempt": kept}
+        refused = is_refusal(kept, terms)
+        if "arguments" in kept and not terms.payload_in_audit:
+            kept = dict(kept)
+            kept[_DIGEST] = fingerprint(kept.pop("arguments"))
+        answer |= {"refused": refused, "attempt": kept}
         return entry
 
     def _once(
@@ -87,12 +93,19 @@ class Claims:
                 return self.call(answer, due.document, lambda: call() | numbered)
         if (holder := self.log.holder(names)) is None:
             return _CANCELLED
-        return (_LATE if holder.token == answer["token"] else self._recorded(holder)) | numbered
+        is_own = holder.token == answer["token"]
+        return (_LATE if is_own else self._recorded(holder, due)) | numbered
 
-    def _recorded(self, holder: Holder) -> Entry:
+    def _recorded(self, holder: Holder, due: DueRepair) -> Entry:
         if holder.other_key:
             return GONE | {"error_message": _OTHER_KEY}
-        return self.log.answer(holder.token) or GONE
+        entry, asked = dict(self.log.answer(holder.token) or GONE), due.result.get("arguments")
+        if (sent := entry.pop(_DIGEST, None)) == fingerprint(asked):
+            entry["arguments"] = asked
+        elif sent and "result" not in entry:
+            # The gate would take them for the last call's, whose faults prove nothing of this one.
+            entry["effect"] = "unknown"
+        return entry
 
 
 def last_claimed(failure: ToolFailure) -> tuple[int, CallOutcome]:

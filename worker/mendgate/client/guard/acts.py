@@ -18,6 +18,7 @@ from mendgate.gate.copies import copy_names
 from mendgate.kafka.acts import Act, ActLog
 from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.erasures import Erasures
 from mendgate.records.claims import CLOCK_MARGIN, Turn, act_id, began, has_arguments
 from mendgate.records.failure import PINNED, ToolFailure
 from mendgate.records.names import Route
@@ -31,11 +32,15 @@ from mendgate.repairers.due import DueRepair, Entry
 from mendgate.values.exact import Json, dumps, fingerprint
 from mendgate.values.times import read_time
 
+_STORED = ("id", "decision", "value", "failure")
+_MAY_HAVE_ACTED = "It may have taken effect, so do not make it again."
+
 
 @dataclass
 class Acting(Driver):
     cluster: Cluster
     log: ActLog
+    erasures: Callable[[], Erasures]
 
     def __post_init__(self) -> None:
         self._claims = Claims(self.log, self.policy)
@@ -60,6 +65,10 @@ class Acting(Driver):
             act = self.log.act(name, calling.check)
             if act is None or act.is_over(time.time()):
                 found = self._open(name, act, instead)
+            elif erasure := self.erasures().latest().of(act.id, None):
+                # It stays as it stands, so it is remembered for as long as it would have been.
+                why = f"{erasure['by']} has erased the record of this call. {_MAY_HAVE_ACTED}"
+                return Standing(ending="rejected", result=_telling(act.id, why), no_effect=False)
             elif has_arguments(act.id, calling.arguments):
                 # A refusal that came while this caller waited is its answer too.
                 is_news = act.is_answered and seen not in (None, act.at)
@@ -100,7 +109,9 @@ class Acting(Driver):
             return self._step(act, lambda: self.drive(dumps(document)))
         standing: Standing = found
         if standing["ending"] == "failed" and not is_news:
-            return self._step(act, lambda: self.after(standing["result"]))
+            retry, own = found["result"], {"arguments": self.calling.arguments}
+            retry |= {**own, "failure": retry["failure"] | own}
+            return self._step(act, lambda: self.after(retry))
         if standing["ending"] == "held" and (decided := self._resolution(act, standing)):
             has_expired = read_time(decided["time"]) < time.time() - OUTCOME_DAYS * 86_400
             if has_expired and decided["sent_to"] == Route.REPAIRED:
@@ -114,10 +125,24 @@ class Acting(Driver):
         with self.log.claiming(act.id, [], answer, _turn_after(act)) as has_turn:
             if not has_turn:
                 return None
-            answer["attempt"] = dict(standing := work())
+            answer["attempt"] = self._stored(standing := work())
             if standing["ending"] != "held":
                 answer["until"] = self._until()
         return standing
+
+    def _stored(self, standing: Standing) -> Entry:
+        """Without the arguments, which whoever takes the act further has in hand."""
+        stored: Entry = dict(standing)
+        result = {name: value for name, value in standing["result"].items() if name in _STORED}
+        if document := standing["result"].get("failure"):
+            if standing["no_effect"] and "next_call" not in standing:
+                number = last_claimed(failure := _call_of(document))[0] + 1
+                stored["next_call"] = copy_names(standing["result"]["id"], failure, number)
+            history = [*map(_without_arguments, document.get("history") or ())]
+            result["failure"] = _without_arguments(document) | {"history": history}
+        if not self.policy.terms_named(None, self.calling.tool.name).payload_in_audit:
+            result["decision"] = {**standing["result"]["decision"], "recommended_next_steps": []}
+        return stored | {"result": result}
 
     def _resolution(self, act: Act, standing: Standing) -> Resolution | None:
         """A person's latest action on the act, if it is news."""
@@ -135,8 +160,7 @@ class Acting(Driver):
 
         if sent_to is None:
             why = f"{decided['by']} has rejected this call, so do not make it again."
-            said = {"repair_instructions": f"{why} {decided['note'] or ''}".strip()}
-            result: Any = {"id": decided["id"], "decision": said}
+            result = _telling(decided["id"], f"{why} {decided['note'] or ''}".strip())
             no_effect = self._still_no_effect(standing)
             return Standing(ending="rejected", result=result, no_effect=no_effect, resolved=when)
         if repaired := sent(Route.REPAIRED):
@@ -159,12 +183,7 @@ class Acting(Driver):
 
     def _still_no_effect(self, standing: Standing) -> bool:
         """A worker, or a guard that has lost its turn, may have claimed a call since."""
-        result = standing["result"]
-        if not standing["no_effect"] or standing["ending"] == "rejected":
-            return standing["no_effect"]
-        failure = _call_of(result["failure"])
-        next_call = copy_names(result["id"], failure, last_claimed(failure)[0] + 1)
-        return self.log.holder(next_call) is None
+        return standing["no_effect"] and self.log.holder(standing.get("next_call", [])) is None
 
     def _conflict(self, act: Act) -> Standing | Entry:
         """An act of its own, which starts out held. A person can still have it called."""
@@ -175,6 +194,15 @@ class Acting(Driver):
 
     def _until(self) -> int:
         return math.ceil(time.time() + self.calling.tool.remember)
+
+
+def _telling(failure_id: str, why: str) -> Result:
+    """As much of a result as `ToolFailed` needs."""
+    return cast(Result, {"id": failure_id, "decision": {"repair_instructions": why}})
+
+
+def _without_arguments(call: Json) -> Entry:
+    return {name: value for name, value in call.items() if not name.endswith("arguments")}
 
 
 def _turn_after(last: Act | None) -> Turn:

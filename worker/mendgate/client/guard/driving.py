@@ -33,6 +33,8 @@ class Standing(TypedDict):
     """`failed` had no effect, and is the agent's to correct."""
     result: Result
     no_effect: bool
+    next_call: NotRequired[list[str]]
+    """Once it is stored: the names of the claim that would make `no_effect` untrue."""
     resolved: NotRequired[str]
     """The time of the last action of a person's that it has taken in."""
 

@@ -25,6 +25,7 @@ from mendgate.gate.publication import Publisher
 from mendgate.kafka.acts import ActLog
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.confirmed import ConfirmedWriter
+from mendgate.kafka.erasures import Erasures
 from mendgate.records.claims import act_id
 from mendgate.records.topology import ACTS, CLAIMS, written_by
 from mendgate.repairers.call_task import claimed_task
@@ -43,6 +44,7 @@ class Guard:
     def __init__(self, cluster: Cluster, timeout: float) -> None:
         self.cluster, self.policy = cluster, cluster.settings.policy
         self._log = PerProcess(lambda: ActLog(cluster, timeout).__enter__())
+        self._erasures = PerProcess(lambda: Erasures(cluster))
         self._writer, self._lock = ConfirmedWriter(cluster, timeout), threading.Lock()
         self._failures = LRUCache[str, tuple[float, Standing]](_FAILURES_KEPT)
         """The idempotent acts that failed last, and when each is forgotten."""
@@ -69,6 +71,8 @@ class Guard:
         self._writer.producer.drop()
         if log := self._log.drop():
             log.__exit__()
+        if erasures := self._erasures.drop():
+            erasures.close()
 
     def _use(self, calling: Calling) -> Any:
         if (task := claimed_task.get()) and calling.is_for(task):
@@ -85,7 +89,9 @@ class Guard:
         if self._log.current is None:
             self.cluster.require([CLAIMS, ACTS, *written_by("guard")])
         timeout = self.cluster.settings.lookup_timeout
-        acting = Acting(calling, self.policy, timeout, self._publish, self.cluster, self._log())
+        acting = Acting(
+            calling, self.policy, timeout, self._publish, self.cluster, self._log(), self._erasures
+        )
         return acting.settle(calling.tool.act(calling.arguments))
 
     def _unclaimed(self, calling: Calling) -> Standing | Entry:

@@ -23,7 +23,7 @@ _CALL_AGAIN = "Unless a worker has the tool, the next guarded call makes it."
 
 
 class ToolFailed(Exception):
-    """The call had no effect, or a person has rejected it. The text is for the model."""
+    """The call had no effect, or a person has rejected or erased it. The text is for the model."""
 
 
 class Held(Exception):
