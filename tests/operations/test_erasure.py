@@ -334,6 +334,19 @@ def test_the_dates_follow_the_topics_and_the_advised_settings_bring_them_within_
     assert {"claims", "topic settings"} <= {c["name"] for c in checks if c["status"] == "ok"}
 
 
+@slow
+def test_a_moved_record_stays_its_teams(stack):
+    hold(stack.apply(1), *named(DRIFTED, "ours"), recipient="billing")
+    hold(stack, *named(DRIFTED, "another's"), recipient="legal")
+    hold(stack, *theirs(DRIFTED, "held"), key=KEY.encode(), recipient="billing")
+    erase(stack, "--key", KEY, "--yes")
+
+    with Queues(stack.settings(operations={"index_folder": stack.folder / "another"})) as queues:
+        (team := queues.limited_to(frozenset({"billing"}))).catch_up()
+        ours, *hidden = (team.at(f"human-review-0-{offset}") for offset in range(3))
+        assert (team.read(ours).result["id"], hidden) == ("ours", [None, None])
+
+
 class Died(BaseException):
     pass
 

@@ -139,9 +139,9 @@ class Indexer:
             if self._stop.is_set():
                 raise StoppedError
             for _ in range(min(remaining, _CHUNK)):
-                record = tail.poll(0.02)
-                if record is None or not isinstance(at := record.position, Position):
+                if (record := tail.poll(0.02)) is None:
                     break
+                at = record.place
                 position = Position(self._default[at.topic], at.partition, at.offset)
                 if entry := entry_for(position, record, policy, self._declared):
                     entries.append(entry)

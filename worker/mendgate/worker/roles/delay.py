@@ -36,8 +36,7 @@ class DelayRole(Role):
 
     def finish(self, job: Job) -> Finished | None:
         record = job.record
-        assert isinstance(record.position, Position)
-        delay, now = topology.DELAYS[self._default_names[record.position.topic]], self._clock()
+        delay, now = topology.DELAYS[self._default_names[record.place.topic]], self._clock()
         arrived = min(record.timestamp, now)
         try:
             due = min(

@@ -16,7 +16,7 @@ from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.publication import Publisher
 from mendgate.records import topology
 from mendgate.records.bare import enveloped
-from mendgate.records.envelope import Incoming, Position
+from mendgate.records.envelope import Incoming
 from mendgate.waiting import in_thread
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.outcomes import DecisionFacts, gate_outcome
@@ -67,10 +67,8 @@ class GateRole(Role):
         self._feeding: Future[None] | None = None
 
     def start(self, job: Job) -> None:
-        if self._bare:
-            assert isinstance(job.record.position, Position)
-            if bare := self._bare.get(topic := job.record.position.topic):
-                job.record = enveloped(job.record, topic, bare.schema_ref, bare.header)
+        if self._bare and (bare := self._bare.get(topic := job.record.place.topic)):
+            job.record = enveloped(job.record, topic, bare.schema_ref, bare.header)
         self._waiting.append(job)
 
     def work(self, seconds: float) -> bool:

@@ -18,7 +18,7 @@ from mendgate.deciding.decider import Decider
 from mendgate.errors import StoppedError
 from mendgate.llm.client import LlmClient
 from mendgate.records import headers, topology
-from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.envelope import Incoming, Outgoing
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Job, Role
 from mendgate.worker.roles.pool import Call, Peer, Pool
@@ -67,7 +67,7 @@ class PooledRole(Role):
         if job.call is None and (wanted := self.call_for(record)):
             job.call = self._pool.submit(*wanted)
         if job.call:
-            job.call.add_done_callback(partial(self._note_done, _partition(job), job.offset))
+            job.call.add_done_callback(partial(self._note_done, record.place.partition, job.offset))
 
     def work(self, seconds: float) -> bool:
         self._stalled = self._pool.stalled()
@@ -85,7 +85,8 @@ class PooledRole(Role):
             is_stuck = call.peer.name != ONLY_PEER
         else:  # While its peer has a queue, work goes on, and a copy would wait behind all of it.
             is_stuck = call.late_at <= time.monotonic() and not call.peer.queue
-        if is_stuck and (self._full or self._last_done.get(_partition(job), -1) > job.offset):
+        last_done = self._last_done.get(job.record.place.partition, -1)
+        if is_stuck and (self._full or last_done > job.offset):
             job.outcome = self._set_aside(job.record, call)
         return job.outcome
 
@@ -148,8 +149,3 @@ class PooledRole(Role):
             peer.warned_at, name = time.monotonic(), peer.name or "the model"
             log = structlog.get_logger().bind(role=self.name, peer=name)
             log.warning("calls are not answered", in_flight=len(peer.calls))
-
-
-def _partition(job: Job) -> int:
-    assert isinstance(job.record.position, Position)
-    return job.record.position.partition

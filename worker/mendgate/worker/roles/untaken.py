@@ -86,8 +86,7 @@ class WatchingDelayRole(DelayRole):
         return False
 
     def finish(self, job: Job) -> Finished | None:
-        record, takers, at = job.record, self._takers, job.record.position
-        assert isinstance(at, Position)
+        record, takers, at = job.record, self._takers, job.record.place
         if not self._is_watched(record):
             return super().finish(job)
         taken = takers.offsets.get(kind := kind_of(record), {})
