@@ -13,6 +13,8 @@ from mendgate.values.patterns import deferred
 _ENGLISH = "january february march april may june july august september october november december"
 _MONTHS = {form: n for n, name in enumerate(_ENGLISH.split(), 1) for form in (name, name[:3])}
 _MONTHS["sept"] = 9
+_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+WEEKDAYS = frozenset(form for name in _DAYS.split() for form in (name, name[:3]))
 _LANGUAGES = "de fr es it pt nl sv da nb fi pl cs ro hu tr id ms ru uk el de_AT"
 
 _MAY_BE_A_DATE = deferred(r"\d(?:\d{3}|[-/.年] ?\d|[ /-]?[^\W\d_]{3,12}\.?[ /-]?\d)")

@@ -15,7 +15,7 @@ _TERMS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _TERM, _SCALE = "|".join(_TERMS), "|".join(_SCALES)
 _IN_WORDS = deferred(
-    rf"""\b(?:{_TERM})\b
+    rf"""\b(?=[zotfsen][enwhoil])(?:{_TERM})\b
     (?: [ -](?:{_SCALE})\b (?:[ ]and(?=[ ](?:{_TERM})\b))? | [ -](?:{_TERM})\b ){{0,20}}+
     (?! [ ](?:and[ ]a[ ]half|point|dozen)\b | [ -](?:half|third|quarter)s?\b )
     (?=[ -](\w+)|)""",

@@ -13,7 +13,7 @@ from mendgate.values.exact import Json, loads
 from mendgate.values.patterns import deferred
 
 CURRENCY = (
-    r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₱]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SGD|HKD|MYR|SEK|NOK"
+    r"(?:[A-Z]{0,2}[$£¥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SGD|HKD|MYR|SEK|NOK"
     r"|DKK|PLN|CZK|BRL|MXN|ZAR|AED|RM|Rs\.?|Rp\.?|Fr\.|kr\.?|zł|円|元)"
 )
 _LONGEST = 60

@@ -40,6 +40,8 @@ def unit_named(word: str) -> Unit | None:
     symbols, word = _spellings("symbols"), word.casefold().replace(" ", "")
     found = [_spellings("names").get(word), symbols.get(word), symbols.get(word.removesuffix("s"))]
     found += sorted(units_in(word))
+    if len(word) == 1 and unicodedata.category(word) == "Sc":  # The sign of any other currency.
+        found.append(Unit("money", word, Decimal(1), (word,)))
     return next((unit for unit in found if unit and unit.size), None)
 
 

@@ -1,14 +1,14 @@
 """The value that stands after a label or under a heading, and whether another value is the same."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 from mendgate.gate.evidence.fields import NUMBERING, Field
 from mendgate.gate.evidence.kinds import Kind, is_sentence, kind_of_text, says_nothing
-from mendgate.gate.evidence.passage import Passage, meaning
+from mendgate.gate.evidence.passage import Passage, meaning, starting_between
 from mendgate.gate.evidence.replaced import member_meant
+from mendgate.gate.evidence.surroundings import GLUE, is_in_a_form, keeps_marks
 from mendgate.gate.evidence.tokens import folded, same_words, words_in
 from mendgate.reading.mentions import Mention
 from mendgate.reading.units import converted, unit_named, units_in
@@ -17,23 +17,34 @@ from mendgate.values.patterns import deferred
 
 _LONGEST = 500
 _CELL = deferred(
-    r'"(?P<quoted>[^"\n]*)"|[^\n|\t;]*?(?=[\n|\t;]|  |(?<=\w\w\w)\. [A-Z]|,? \w+ ?: |\Z)'
+    r'"(?P<quoted>[^"\n]*)"'
+    r"|[^\n|\t]*?(?=[\n|\t]|  |(?<=\w\w\w)\. [A-Z]|,? \w+ ?: |;(?! [^\n:=]*+(?:\n|\Z))|\Z)"
 )
+"""It ends at a mark of layout or at the next label, but not before a remark: "flu; ruled out"."""
+_NEXT_LABEL = deferred(r" \w+ ?: ")
 _GROUP = r"[\w./:+()-]{0,200}[\d@][\w./:+()@-]*(?<![./:(-])"
 _CODE = deferred(rf"(?:[A-Z]{{2,4}} )?{_GROUP}(?: (?:[A-Z]{{2,4}} )?{_GROUP})*(?: [A-Z]{{1,3}}\Z)?")
 _AMOUNT = deferred(r"\d+[.,]\d\d")
+_ADDITION = deferred(r", | \(")
 _REMARK = deferred(r" \([^()]*+\)\.?\Z")
 _ABOUT_THE_FIELD = deferred(
     r"[\"'\[ ]*(?:<|\{|_{2,}|\.{3}|…|(?:an?|the|one|your|its|either) |(?i:str|string|text|number"
-    r"|integer|boolean|list|array|object|required|optional|see|true or false|yes or no)\b)"
+    r"|integer|boolean|list|array|object|required|optional|see|true or false|yes or no)\b"
+    r"|.+ .*\?\Z)"
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Stated:
-    readings: list[Mention]
+@dataclass(slots=True)
+class Cell:
     passage: Passage
     field: Field
+    readings: list[Mention]
+    exact: bool = False
+    """Its label is the field's name and no more."""
+    plain: bool = True
+    """It is the label's one value, and nothing on it changes it."""
+    firm: bool = True
+    """It is surely a value, and not a prompt's words about the field."""
 
     @property
     def first(self) -> Mention:
@@ -43,56 +54,59 @@ class Stated:
     def end(self) -> int:
         return max(mention.end for mention in self.readings)
 
-    @property
-    def value(self) -> Json:
-        """As JSON would have it."""
-        read = self.first.value
-        return read.isoformat() if isinstance(read, date) else read
-
-    def says(self, value: Json) -> bool:
-        return self.place_of(value) is not None
-
     def place_of(self, value: Json) -> Mention | None:
         """The reading that is this very value, and the whole of it."""
-        first, field = self.first, self.field
-        if isinstance(first.value, Decimal):
-            meant = meaning(value, field)
-            return next(
-                (m for m in self.readings if self._in_own_unit(m) == meant is not None), None
-            )
+        first, field, meant = self.first, self.field, meaning(value, self.field)
         if field.offers(value):
             return first if same(member_meant(str(first.value), field, whole=True), value) else None
-        if not isinstance(value, str):
+        for mention in self.readings:
+            if isinstance(read := mention.value, Decimal):
+                if (
+                    not mention.bound
+                    and converted(read, mention.unit, field.unit) == meant is not None
+                ):
+                    return mention
+            elif isinstance(read, str) and isinstance(value, str) and same_words(read, value):
+                return mention
+        if isinstance(first.value, Decimal) or not isinstance(value, str):
             return None
-        if own := [
-            m for m in self.readings if isinstance(m.value, str) and same_words(m.value, value)
-        ]:
-            return own[0]
         places = (m for m in self.passage.find(value, field) if m.start == first.start)
         return next((m for m in places if isinstance(first.value, date) or self._runs_on(m)), None)
 
-    def touches(self, value: Json) -> bool:
-        """It may be the same, since text has no fixed extent and a choice has other names."""
-        if self.says(value) or not isinstance(written := self.first.value, str):
-            return self.says(value)
+    def differs_from(self, value: Json) -> bool:
+        """Surely so, though text has no fixed extent and a choice has other names."""
+        if self.place_of(value) or not isinstance(written := self.first.value, str):
+            return not self.place_of(value)
         if self.field.offers(value):
             written = _REMARK.sub("", written)
             meant = member_meant(written, self.field, whole=False)
-            return same(meant, value) or bool(units_in(written) & units_in(as_text(value)))
+            return not (same(meant, value) or units_in(written) & units_in(as_text(value)))
         own, other = folded(written), folded(value) if isinstance(value, str) else ""
-        is_cut_short = kind_of_text(written) is Kind.CODE  # A part of an identifier is another.
-        return bool(other) and (own in other or (other in own and not is_cut_short))
+        code = _CODE.match(written) if kind_of_text(written) is Kind.CODE else None
+        is_cut_short = code and folded(code[0]) not in other  # A part of an identifier is another.
+        return not other or (own not in other and (other not in own or bool(is_cut_short)))
 
-    def agrees_with(self, other: "Stated") -> bool:
+    def qualifies(self, value: Json) -> bool:
+        """It has words or marks that the value leaves out, as "not latex" and "?latex" have.
+
+        Names and figures may be added after a comma or in brackets: "Alba Ltd, 1 High St".
+        """
+        written, text = str(self.first.value), as_text(value)
+        head, *rest = _ADDITION.split(written, maxsplit=1)
+        if rest and isinstance(value, str):
+            written = " ".join([head, *filter(str.islower, rest[0].split())])
+        return self.is_marked_beyond(value) or not {*words_in(written)} <= {*words_in(text), *GLUE}
+
+    def is_marked_beyond(self, value: Json) -> bool:
+        written = self.first.value
+        return isinstance(written, str) and not keeps_marks(as_text(value), written)
+
+    def agrees_with(self, other: "Cell") -> bool:
         return any(
             same_words(a.value, str(b.value)) if isinstance(a.value, str) else a.value == b.value
             for a in self.readings
             for b in other.readings
         )
-
-    def _in_own_unit(self, mention: Mention) -> Decimal | None:
-        assert isinstance(mention.value, Decimal)
-        return None if mention.bound else converted(mention.value, mention.unit, self.field.unit)
 
     def _runs_on(self, place: Mention) -> bool:
         """Text such as an address starts at its label, and may run on below it."""
@@ -100,22 +114,19 @@ class Stated:
         return place.end > self.end and not folded(rest_of_line)
 
 
-def stated_at(
-    passage: Passage, field: Field, kind: Kind, start: int, end: int | None = None
-) -> Stated | None:
+def cell_at(passage: Passage, field: Field, kind: Kind, start: int, end: int = 0) -> Cell | None:
     """The first value of this kind that starts between the offsets. Text starts at `start`."""
     if kind in (Kind.NUMBER, Kind.DATE):
         mentions = passage.numbers if kind is Kind.NUMBER else passage.dates
-        readings = _first_figure(mentions, start, end or start, field)
+        readings = _first_figure(mentions, start, end, field)
     else:
         readings = _text(passage.text, start, end or start + _LONGEST, kind, field)
-    return Stated(readings, passage, field) if readings else None
+    return Cell(passage, field, readings) if readings else None
 
 
 def _first_figure(mentions: list[Mention], start: int, end: int, field: Field) -> list[Mention]:
     """Its readings. A rate is not the amount that it leads to."""
-    first = bisect_left(mentions, start, key=lambda mention: mention.start)
-    near = [mention for mention in mentions[first : first + 12] if mention.start < end]
+    near = starting_between(mentions, start, end)[:12]
     if (
         not ((unit := unit_named(field.unit)) and unit.kind == "share")
         and "rate" not in field.own_words
@@ -138,7 +149,9 @@ def _text(text: str, start: int, end: int, kind: Kind, field: Field) -> list[Men
         code = _CODE.match(written)
         if not code or (_AMOUNT.fullmatch(code[0]) and field.own_words & NUMBERING):
             return []
-        return [Mention(start, start + code.end(), code[0]), *whole]
+        # Where the next label follows on the line, its first words may lie within the cell.
+        is_all = is_in_a_form(text, start) and not _NEXT_LABEL.match(text, cell.end())
+        return whole if is_all else [Mention(start, start + code.end(), code[0])]
     if kind is Kind.CHOICE:  # A list of the choices states none of them.
         words = f" {' '.join(words_in(_REMARK.sub('', written)))} "
         named = (c for c in field.choices if f" {' '.join(words_in(as_text(c)))} " in words)

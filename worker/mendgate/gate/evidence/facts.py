@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Self
 
 from mendgate.gate.evidence.answer import Answer, declines, is_under, is_whole
-from mendgate.gate.evidence.cells import Stated
+from mendgate.gate.evidence.cells import Cell
 from mendgate.gate.evidence.earlier import Earlier, restated_fields
+from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.inference import is_a_document
 from mendgate.gate.evidence.items import ItemRows
 from mendgate.gate.evidence.kinds import (
@@ -21,13 +22,14 @@ from mendgate.gate.evidence.kinds import (
     kind_of,
     says_nothing,
 )
+from mendgate.gate.evidence.labels import Labels
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.replaced import Fit, fit
 from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.gate.evidence.supplies import Origin, second_reading_of, settles
-from mendgate.gate.evidence.surroundings import has_another_label, only_figure
+from mendgate.gate.evidence.surroundings import has_another_label, is_under_another_heading
 from mendgate.gate.evidence.tables import Span
-from mendgate.gate.evidence.tokens import same_words
+from mendgate.gate.evidence.tokens import folded, same_words
 from mendgate.gate.lazy import lazy
 from mendgate.reading.mentions import Mention
 from mendgate.reading.units import converted, unit_named
@@ -48,12 +50,29 @@ class AnswerFacts:
         self.source, self.answers, self.draft = source, answers, answers[-1].draft
         self.texts = [source.passage(answer.written) for answer in answers[:-1]]
         self._rows: dict[Path, ItemRows] = {}
+        self._short_lists: dict[Path, bool] = {}
+
+    def labels(self, field: Field, kind: Kind) -> Labels:
+        """A label that fits several fields means none, unless it is the very name of one."""
+        called = self._fields_called
+        names = field.names if called[field.name] < 2 else ()
+        own = frozenset(n for n in names if n == field.name or called[folded(n), kind] < 2)
+        return self.source.labels(field, kind, own)
 
     @lazy
-    def names(self) -> Counter[str]:
+    def _fields_called(self) -> Counter[str | tuple[str, Kind]]:
         """A list's items count once, since each has its own row."""
-        shapes = {tuple(s for s in path if isinstance(s, str)) for path, _ in leaves(self.draft)}
-        return Counter(shape[-1] for shape in shapes if shape)
+        shapes = {tuple(s for s in p if isinstance(s, str)): (p, v) for p, v in leaves(self.draft)}
+        called: Counter[str | tuple[str, Kind]] = Counter()
+        for path, value in shapes.values():
+            field = self.source.field(path)
+            kind = kind_of(value, field)
+            called.update({field.name, *((folded(name), kind) for name in field.names)})
+        return called
+
+    @lazy
+    def folded_texts(self) -> set[str]:
+        return {folded(value) for _, value in leaves(self.answers[0].draft) if type(value) is str}
 
     @lazy
     def restated(self) -> set[Path]:
@@ -83,6 +102,14 @@ class AnswerFacts:
             for path, value in leaves(first.draft)
             if not (field := self.source.field(path)).offers(value)
         )
+
+    def leaves_items_out(self, path: Path, labels: Labels) -> bool:
+        """Of a list of texts, whose one label has more after it."""
+        if path not in self._short_lists:
+            items, cells = value_at(self.draft, path), labels.within(None)
+            own = cells if all(isinstance(step, str) for step in path) else []
+            self._short_lists[path] = any(c.exact and c.firm and c.qualifies(items) for c in own)
+        return self._short_lists[path]
 
     def rows(self, path: Path) -> ItemRows:
         if path not in self._rows:
@@ -170,20 +197,17 @@ class ValueFacts:
         return self.kind in FIGURES and self.value is not None and self.earlier.fit is Fit.READS
 
     @lazy
-    def tied_otherwise(self) -> Stated | None:
+    def tied_otherwise(self) -> Cell | None:
         """A text may well say "never" for false, and "none" for an empty list."""
-        if self._tie or self.field.derived or not self._can_be_labelled:
+        value = self.value
+        other = None if self._tie or self.field.derived else self._labels.tied(self._cells)
+        if not other or value == [] or not other.differs_from(value):
             return None
-        other = self._source.labels(self.field, self.kind).tied(self._row)
-        if not other or other.touches(self.value) or self.value == []:
-            return None
-        return other if not isinstance(self.value, bool) or other.says(not self.value) else None
+        return other if not isinstance(value, bool) or other.place_of(not value) else None
 
     @lazy
-    def named_otherwise(self) -> Stated | None:
-        if self.field.derived or not self._can_be_labelled:
-            return None
-        return self._source.labels(self.field, self.kind).other_than(self.value, self._row)
+    def named_otherwise(self) -> Cell | None:
+        return None if self.field.derived else self._labels.other_than(self.value, self._cells)
 
     @lazy
     def is_of_another_row(self) -> bool:
@@ -207,10 +231,17 @@ class ValueFacts:
             return False
         if self._is_from_instructions:
             return False
+        if self._item_step == len(self.path) - 1:
+            if self._whole.leaves_items_out(self.path[:-1], self._labels):
+                return False
+        elif any(cell.exact and cell.firm and cell.qualifies(self.value) for cell in self._cells):
+            return False
         if any(same_words(self.value, label) for label in self.field.labels):
             return False  # The prompt has the field's name because it asks for the field.
-        prompt = self._source.prompt
-        return not any(has_another_label(prompt, m, self.field, self.kind) for m in self._places)
+        prompt, values = self._source.prompt, self._whole.folded_texts
+        return not any(
+            has_another_label(prompt, m, self.field, self.kind, values) for m in self._places
+        )
 
     @lazy
     def is_composed(self) -> bool:
@@ -284,10 +315,12 @@ class ValueFacts:
         source = self._source
         if same(value_at(source.failure.context, self.path), self.value):
             return Found("context", as_text(self.value)[:200])
-        if is_nothing(self.value) or not self._can_be_labelled or self._is_from_instructions:
+        if is_nothing(self.value) or self._is_from_instructions:
             return None
-        stated = source.labels(self.field, self.kind).tie(self.value, self._row)
-        place = stated and stated.place_of(self.value)
+        place = self._labels.tie(self.value, self._cells)
+        is_nested = self.field.parent and not self._row
+        if place and is_nested and is_under_another_heading(source.prompt.text, place, self.field):
+            return None
         spelt = self.kind is Kind.CHOICE or self._places
         return source.at(place) if place and spelt and self._is_in_its_currency(place) else None
 
@@ -318,16 +351,24 @@ class ValueFacts:
         if step is not None and len(value_at(self._whole.draft, self.path[:step])) > 1:
             return None
         part = self._source.users_part
-        place = None if self._source.attachments else only_figure(part, self.value, self.field)
-        if not place or self._source.labels(self.field, self.kind).qualify(self.value):
-            return None
-        return self._source.at(place, part)
+        place = (
+            None if self._source.attachments else self._source.figures.only(self.value, self.field)
+        )
+        cells = self._source.labels(self.field, self.kind).within(None) if place else ()
+        for cell in cells:  # The field's own label may show that there is more to the value.
+            is_changed = not cell.plain and len(cell.readings) == 1
+            if is_changed if cell.place_of(self.value) else cell.exact and cell.firm:
+                return None
+        return self._source.at(place, part) if place else None
 
     @lazy
-    def _can_be_labelled(self) -> bool:
-        """A label cannot say which of several fields of one name it means."""
-        in_its_row = self._item_step is None or self._row is not None
-        return in_its_row and self._whole.names[self.field.name] == 1
+    def _labels(self) -> Labels:
+        return self._whole.labels(self.field, self.kind)
+
+    @lazy
+    def _cells(self) -> list[Cell]:
+        """Those that have the field's name on them. An item has none outside its own row."""
+        return self._labels.within(self._row) if self._item_step is None or self._row else []
 
     @lazy
     def _item_step(self) -> int | None:

@@ -17,6 +17,7 @@ NUMBERING = frozenset({"id", "no", "nr", "num", "number"})
 _OF_ITS_KIND = NUMBERING | {"amount", "value", "date", "name", "count"}
 _OF_ITS_KIND |= {"is", "has", "at", "on", "of"}
 _STATED_UNIT = deferred(r"(?:\bin |\()([^\W\d_]{1,12}|%)(?=[).,;]|\Z)")
+_RATIO = deferred(r"\b(\w{1,6})/(\w{1,6})\b")
 _LONGEST_NAME = 100
 _PROSE = (
     "summar|synops|abstract|overview|note|comment|remark|reason|rationale|why|explan|justif|descri"
@@ -41,6 +42,8 @@ class Field:
     """Empty if any will do."""
     choices: tuple[Json, ...] = ()
     unit: str = ""
+    ratio: tuple[Unit | None, ...] = ()
+    """The two units of one such as mg/dL."""
     takes_dates: bool = False
     has_shape: bool = False
     """A format or a pattern says that it is no prose."""
@@ -68,11 +71,13 @@ class Field:
         return named or any(map(_ASKS_FOR_PROSE.search, self.descriptions))
 
     @cached_property
-    def names(self) -> set[str]:
+    def names(self) -> frozenset[str]:
         """What a source may call it: invoice_no is "Invoice" too, and dose_mg is "Dose"."""
         parts = (_parts(label) for label in self.labels)
-        short = ([w for w in some if w not in _OF_ITS_KIND and w != self.unit] for some in parts)
-        return {*self.labels, *(" ".join(some) for some in short if some)}
+        units = {word for word in self.own_words if unit_named(word) in self.ratio}
+        spare = {*_OF_ITS_KIND, *units, self.unit}
+        short = ([word for word in some if word not in spare] for some in parts)
+        return frozenset([*self.labels, *(" ".join(some) for some in short if some)])
 
     @cached_property
     def own_words(self) -> set[str]:
@@ -102,6 +107,7 @@ def field_at(path: Path, schema: Schema, terms: PolicyTerms) -> Field:
         types=frozenset(t for some in types for t in ([some] if isinstance(some, str) else some)),
         choices=tuple(c for b in branches for c in b.get("enum", _constant(b))),
         unit=_unit(name, [*titles, *descriptions]) or ("ratio" if up_to_one else ""),
+        ratio=_ratio(name, [*titles, *descriptions]),
         takes_dates=not {"date", "date-time"}.isdisjoint(_texts(branches, "format")),
         has_shape=any("format" in branch or "pattern" in branch for branch in branches),
         longest=max((b["maxLength"] for b in branches if "maxLength" in b), default=None),
@@ -133,10 +139,17 @@ def _constant(branch: dict[str, Json]) -> list[Json]:
     return [branch["const"]] if "const" in branch else []
 
 
+def _ratio(name: str, descriptions: list[str]) -> tuple[Unit | None, ...]:
+    """As in glucose_mg_dl, or "In g/dL"."""
+    written = [split_name(name)[1:][-2:], *_RATIO.findall(" ".join(descriptions))]
+    pairs = (tuple(map(unit_named, words)) for words in written)
+    return next((pair for pair in pairs if len(pair) == 2 and all(pair)), ())
+
+
 def _unit(name: str, descriptions: list[str]) -> str:
     """As in dose_mg, or "The dose in mg". Not so in times_per_day or glucose_mg_dl."""
     parts = split_name(name)
-    is_ratio = "per" in parts or (len(parts) > 2 and all(map(unit_named, parts[-2:])))
+    is_ratio = "per" in parts or _ratio(name, [])
     named = [] if is_ratio or "of" in parts else [parts[-1]]
     named = [word for word in named if len(parts) > 1 or word.endswith("s")]
     stated = [unit for text in descriptions for unit in _STATED_UNIT.findall(text)]

@@ -25,7 +25,8 @@ def labels_a_value(source: FailureSource, path: Path) -> bool:
     field = source.field(path)
     kinds = [kind_of(None, field)]
     kinds += [Kind.CODE, Kind.DATE] if kinds == [Kind.TEXT] else []
-    if any(source.labels(field, kind).give_a_value for kind in kinds):
+    cells = (cell for kind in kinds for cell in source.labels(field, kind).within(None))
+    if any(cell.firm or cell.exact for cell in cells):
         return True
     inner = field.inner if len(path) < _DEEPEST else ()
     return bool(inner) and all(labels_a_value(source, (*path, name)) for name in inner)

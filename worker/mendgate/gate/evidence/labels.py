@@ -6,19 +6,20 @@ with other words, as in "Total before tax 100", can only speak against another v
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple
 
-from mendgate.gate.evidence.cells import Stated, stated_at
+from mendgate.gate.evidence.cells import Cell, cell_at
 from mendgate.gate.evidence.fields import NUMBERING, Field
 from mendgate.gate.evidence.kinds import Kind
 from mendgate.gate.evidence.passage import Passage
-from mendgate.gate.evidence.surroundings import GLUE, fits_the_field, is_unchanged
+from mendgate.gate.evidence.surroundings import GLUE, fits_the_field, is_unchanged, marks_in
 from mendgate.gate.evidence.tables import Span, column_under
 from mendgate.gate.evidence.tokens import words_in
 from mendgate.gate.lazy import lazy
+from mendgate.reading.dates import WEEKDAYS
+from mendgate.reading.mentions import Mention
 from mendgate.reading.numbers import CURRENCY
 from mendgate.reading.units import converted, unit_named
 from mendgate.values.exact import Json
@@ -27,18 +28,16 @@ from mendgate.values.patterns import deferred
 _NEAR = 60
 _MOST_LABELS = 200
 _MOST_OTHER_WORDS = 6
-_ONE_PHRASE = deferred(r"\w+(?:[ ./'-]\w+)*")
-_CELL_EDGE = deferred(r"[\n|\t;,:({。]|  | [-–—] |\w{3}[.?!] |\d\. ")
+_ONE_PHRASE = deferred(r"(?i)(?<!\bsub[ -])\w+(?:[ ./'-]\w+)*")
+_CELL_EDGE = deferred(r"[\n|\t;,:({。]|  | [-–—] |\w{3}[.?!] |\d\. |\d and ")
 _AFTER_A_PAIR = deferred(r"[:=] *+[^\n:=]*\d\S* \W*\Z")
 """What precedes "Date" in "Invoice: KV-12 Date: 3 May", a form that was put on one line."""
-_ANOTHER_WORD = deferred(r"(?i)\bsub[ -]?\Z")
 _TO_A_FIGURE = deferred(r"(?:(?!(?<!\.)[.?!] [A-Z\d][a-z\d ]|[;。]).)*")
 _TO_A_TEXT = deferred(
-    r"""(?P<more>[^\n:=|\t,;]{0,30}?) (?: [:=|\t] | (?P<verb>[ ](?:is|was|are)[ ]) )
-        [ \t*|]*+ (?:\n[ \t]*+)?""",
-    re.VERBOSE,
+    r"[^\n:=|\t,;]{0,30}?(?:[:=|\t]|(?P<verb> (?:is|was|are) ))[ \t*|]*+"
+    r"(?:\n[ \t]*+(?![^\n:]{1,40}: ))?"  # The next line, unless it has a label of its own.
 )
-_TO_A_CODE = deferred(r"(?P<more>(?: (?i:id|no|nr|num|number)\b)?)[ .#*-]++")
+_TO_A_CODE = deferred(r"(?: (?i:id|no|nr|num|number)\b)?[ .#*-]++")
 _BELOW = deferred(rf"[ *]*(?:\([^()\n]*\))?(?P<colon>:)?[ *]*\n[ \t]*(?=(?:{CURRENCY} ?)?[-(]?\w)")
 _NEXT_FIGURE = deferred(rf"[ \t|]{{1,80}}(?:{CURRENCY} ?)?[-(]?\d")
 _NEXT_ROW = deferred(rf"[ \t]*\n[ \t]*(?:{CURRENCY} ?)?[-(]?[\d.,]+[ \t]*(?:\n|\Z)|[ \t]+\S")
@@ -46,13 +45,17 @@ _RUNS_ON = deferred(r"\S* [a-z]+ [a-z]+ \w")
 _COUNT = deferred(r"(?<![^\s(])\d{1,3}(?:,?\d{3})* \Z")
 _ENDS_A_NOUN = deferred(r"(?<=[a-z]s)(?:[.,;)]|\s*(?:\n|\Z)| (?:and|in|on|at|for|with|were|are)\b)")
 _ARTICLE = deferred(r"(?i)\b(?:the|an?|this) \Z")
-_A_RATE = deferred(r"\d[\d.,]* ?%")
+_A_RATE = deferred(r"(?:@ ?)?\d[\d.,]* ?%")
+_GAP = deferred(r"\W{1,80}")
+_MORE_GROUPS = deferred(r"(?m)(?<= \w{4})\s++(?=.{0,9}\d)(?:[A-Z\d]{4} *+)*+[A-Z\d]{0,3}$")
+"""The rest of an identifier in groups of four, after a line break or wide spaces."""
+_EMPTY_CELL = deferred(r"\|[ -]*\|")
 _QUALIFIER = deferred(r"\(.*?\)|:.*")
 """What a label has in brackets or after its colon is said of the value: "Fee: see clause 4"."""
-_VERBS = frozenset({"is", "was", "are", "came", "comes", "to"})
+_VERBS = frozenset({"is", "was", "are", "came", "comes", "to", "→", ">", "+"})
 _OF_A_KIND = {
     Kind.NUMBER: {"amount", "value"},
-    Kind.DATE: {"date", "dated"},
+    Kind.DATE: {"date", "dated", *WEEKDAYS},
     Kind.CODE: NUMBERING,
     Kind.TEXT: {"name"},
     Kind.CHOICE: set(),
@@ -60,62 +63,56 @@ _OF_A_KIND = {
 _OF_A_TOTAL = frozenset({"grand", "due", "payable"})
 
 
-class Labelled(NamedTuple):
-    stated: Stated
-    exact: bool
-    plain: bool = True
-    """It is the label's one value, and nothing on it changes it."""
-    firm: bool = True
-    """It is surely a value, and not a prompt's words about the field."""
-
-
 class Labels:
-    """The labels of one field in one passage, on values of one kind."""
+    """The cells of one passage that have a field's names on them, and hold values of one kind."""
 
-    def __init__(self, passage: Passage, field: Field, kind: Kind) -> None:
+    def __init__(self, passage: Passage, field: Field, kind: Kind, names: Iterable[str]) -> None:
         self._passage, self._text, self._field, self._kind = passage, passage.text, field, kind
+        self._spans: list[Span] = []
+        found = {span for name in names for span in passage.tokens.spans_of(name)}
+        for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
+            is_in_a_longer_name = self._spans and end <= self._spans[-1][1]
+            if not is_in_a_longer_name and _ONE_PHRASE.fullmatch(self._text, start, end):
+                self._spans.append((start, end))
         # A document builds up to its total, so a longer label may well be on the true one.
         self._is_a_total = kind is Kind.NUMBER and "total" in field.own_words
 
-    def tie(self, value: Json, row: Span | None) -> Stated | None:
+    def within(self, row: Span | None) -> list[Cell]:
+        """Of an item's row, or else of the whole passage."""
+        if row is None:
+            return self._of_the_whole
+        first, end = (bisect_left(self._spans, (at, 0)) for at in row)
+        cells = list(self._beside(self._spans[first:end]))
+        first, end = (bisect_left(self._in_columns, at, key=_start) for at in row)
+        return cells + self._in_columns[first:end]
+
+    def tie(self, value: Json, cells: list[Cell]) -> Mention | None:
         """Where this value is tied."""
-        found = self._within(row)
-        own = next((e for e in found if e.exact and e.plain and e.stated.says(value)), None)
-        return own.stated if own and not self._is_contested(own, found) else None
+        own = next((c for c in cells if c.exact and c.plain and c.place_of(value)), None)
+        is_tied = own and not (own.is_marked_beyond(value) or self._is_contested(own, cells))
+        return own.place_of(value) if own and is_tied else None
 
-    def tied(self, row: Span | None) -> Stated | None:
+    def tied(self, cells: list[Cell]) -> Cell | None:
         """Whichever value is tied."""
-        found = self._within(row)
-        own = next((e for e in found if e.exact and e.plain and e.firm), None)
-        return own.stated if own and not self._is_contested(own, found) else None
+        own = next((c for c in cells if c.exact and c.plain and c.firm), None)
+        return own if own and not self._is_contested(own, cells) else None
 
-    def other_than(self, value: Json, row: Span | None) -> Stated | None:
+    def other_than(self, value: Json, cells: list[Cell]) -> Cell | None:
         """Another value that has the field's name on it."""
-        found = self._within(row)
-        own = next((e for e in reversed(found) if e.stated.says(value)), None)
-        others = (e for e in found if e.firm and not e.stated.touches(value))
-        return next((e.stated for e in others if not (own and self._is_a_part(e, own))), None)
+        own = next((c for c in reversed(cells) if c.place_of(value)), None)
+        others = (c for c in cells if c.firm and c.differs_from(value))
+        return next((c for c in others if not (own and self._is_a_part(c, own))), None)
 
-    def qualify(self, value: Json) -> bool:
-        """The field's own label puts something on this value that may change it."""
-        changed = (each.stated for each in self._found if not each.plain)
-        return any(len(stated.readings) == 1 and stated.says(value) for stated in changed)
-
-    @property
-    def give_a_value(self) -> bool:
-        return any(each.firm or each.exact for each in self._found)
-
-    def _is_contested(self, own: Labelled, found: list[Labelled]) -> bool:
-        values = (e for e in found if e.firm or self._kind is Kind.NUMBER)
-        others = (e for e in values if not e.stated.agrees_with(own.stated))
+    def _is_contested(self, own: Cell, cells: list[Cell]) -> bool:
         return any(
-            (e.exact and e.plain) or ((e.exact or self._is_a_total) and not self._is_a_part(e, own))
-            for e in others
+            (c.exact and c.plain) or ((c.exact or self._is_a_total) and not self._is_a_part(c, own))
+            for c in cells
+            if (c.firm or self._kind is Kind.NUMBER) and not c.agrees_with(own)
         )
 
-    def _is_a_part(self, other: Labelled, own: Labelled) -> bool:
+    def _is_a_part(self, other: Cell, own: Cell) -> bool:
         """Of a total: a count, or a smaller amount that comes before it or is under half of it."""
-        part, total = other.stated.first, own.stated.first
+        part, total = other.first, own.first
         if not (self._is_a_total and isinstance(part.value, Decimal)):
             return False
         assert isinstance(total.value, Decimal)
@@ -123,43 +120,19 @@ class Labels:
         most = abs(total.value) / (1 if part.start < total.start else 2)
         return (is_a_count and not other.exact) or abs(part.value) < most
 
-    def _within(self, row: Span | None) -> list[Labelled]:
-        if row is None:
-            return self._found
-        first, end = (bisect_left(self._spans, (at, 0)) for at in row)
-        found = [each for span in self._spans[first:end][:_MOST_LABELS] for each in self._on(*span)]
-        first, end = (bisect_left(self._cells, at, key=_start) for at in row)
-        return found + self._cells[first:end]
-
     @lazy
-    def _found(self) -> list[Labelled]:
+    def _of_the_whole(self) -> list[Cell]:
         """The "Total" column of an invoice's lines does not hold the invoice's total."""
-        found = [each for span in self._spans[:_MOST_LABELS] for each in self._on(*span)]
+        cells = list(self._beside(self._spans))
         last = self._passage.numbers[-1:] if self._kind is Kind.NUMBER else []
         for (cell,) in (column for column in self._columns.values() if len(column) == 1):
-            row_end = self._text.find("\n", cell.stated.end)
-            is_followed = any(0 <= row_end < mention.start for mention in last)
-            found.append(cell._replace(exact=cell.exact and not is_followed))
+            is_followed = any(0 <= self._text.find("\n", cell.end) < m.start for m in last)
+            cells.append(replace(cell, exact=cell.exact and not is_followed))
         are_all = len(self._spans) <= _MOST_LABELS  # Or else no rival can be ruled out.
-        return found if are_all else [each._replace(exact=False) for each in found]
+        return cells if are_all else [replace(cell, exact=False) for cell in cells]
 
     @lazy
-    def _spans(self) -> list[Span]:
-        """Each place of one of the field's names, but for those inside a longer one."""
-        text, spans = self._text, [(0, 0)]
-        found = {span for name in self._field.names for span in self._passage.tokens.spans_of(name)}
-        for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
-            is_another_word = _ANOTHER_WORD.search(text, max(start - 5, 0), start)
-            if (
-                end > spans[-1][1]
-                and _ONE_PHRASE.fullmatch(text, start, end)
-                and not is_another_word
-            ):
-                spans.append((start, end))
-        return spans[1:]
-
-    @lazy
-    def _columns(self) -> dict[int, list[Labelled]]:
+    def _columns(self) -> dict[int, list[Cell]]:
         """The cells under each heading that has the name, by the name's place."""
         columns, cells_until, heading_until = {}, 0, 0
         for start, _ in self._spans[:_MOST_LABELS]:
@@ -170,114 +143,115 @@ class Labels:
         return columns
 
     @lazy
-    def _cells(self) -> list[Labelled]:
+    def _in_columns(self) -> list[Cell]:
         return sorted((cell for column in self._columns.values() for cell in column), key=_start)
 
-    def _on(self, start: int, end: int) -> list[Labelled]:
-        """The value on the name's own line, or just below it."""
-        if start in self._columns:
-            return []
-        return self._counted(start, end) or list(self._after(start, end))
+    def _cell(self, start: int, end: int = 0) -> Cell | None:
+        return cell_at(self._passage, self._field, self._kind, start, end)
 
-    def _under(self, heading: Span, cells: list[Span]) -> Iterator[Labelled]:
-        more = self._text[slice(*heading)]
-        for start, end in cells:
-            if stated := stated_at(self._passage, self._field, self._kind, start, end):
-                alone = len(re.findall(r"\d\S*", self._text[stated.first.end : end])) == 0
-                yield Labelled(stated, self._is_exact(more), alone and self._is_plain(stated, more))
+    def _under(self, heading: Span, places: list[Span]) -> Iterator[Cell]:
+        for start, end in places:
+            if cell := self._cell(start, end):
+                cell.plain = not re.search(r"\d", self._text[cell.first.end : end])
+                yield self._labelled(cell, "", self._text[slice(*heading)])
 
-    def _counted(self, start: int, end: int) -> list[Labelled]:
+    def _beside(self, spans: list[Span]) -> Iterator[Cell]:
+        """The value on each name's own line, or just below it."""
+        names = (span for span in spans[:_MOST_LABELS] if span[0] not in self._columns)
+        return filter(None, (self._counted(*span) or self._after(*span) for span in names))
+
+    def _counted(self, start: int, end: int) -> Cell | None:
         """As in "a room for 8 guests", where the name follows its number.
 
         That may be a capacity as well as a count, so it has two readings and rules out no other.
         """
-        count = _COUNT.search(self._text, max(start - 12, 0), start)
-        if not count or self._kind is not Kind.NUMBER or not _ENDS_A_NOUN.match(self._text, end):
-            return []
-        stated = stated_at(self._passage, self._field, self._kind, count.start(), start)
-        if not stated:
-            return []
-        unsure = replace(stated, readings=[m._replace(sure=False) for m in stated.readings])
-        return [Labelled(unsure, exact=True, plain=self._is_plain(stated, ""), firm=False)]
+        is_plural = self._kind is Kind.NUMBER and _ENDS_A_NOUN.match(self._text, end)
+        count = is_plural and _COUNT.search(self._text, max(start - 12, 0), start)
+        if not (count and (cell := self._cell(count.start(), start))):
+            return None
+        cell.readings, cell.firm = [m._replace(sure=False) for m in cell.readings], False
+        return self._labelled(cell, "", "")
 
-    def _after(self, start: int, end: int) -> Iterator[Labelled]:
-        text = self._text
+    def _after(self, start: int, end: int) -> Cell | None:
+        text, is_a_figure = self._text, self._kind in (Kind.NUMBER, Kind.DATE)
         line = text[max(start - _NEAR, 0) : start].rpartition("\n")[2]
-        lead = _CELL_EDGE.split(line)[-1]
-        is_a_figure = self._kind in (Kind.NUMBER, Kind.DATE)
-        found = (
-            self._figure(end, opens=not words_in(line)) if is_a_figure else self._words(start, end)
-        )
-        if not found:
-            return
-        more, each = found
-        if ":" in text[end : each.stated.first.start] and _AFTER_A_PAIR.search(line):
-            lead = ""
-        is_exact = self._is_exact(f"{lead} {more}")
+        cell = self._figure(end, line) if is_a_figure else self._words(start, end)
+        if not cell:
+            return None
+        more = text[end : cell.first.start]
+        # An empty cell may be the very value. Only a total stands at the far end of its row.
+        skips_a_cell = _EMPTY_CELL.search(more) and not self._is_a_total
+        cell.plain &= not (skips_a_cell or self._has_a_rival(cell))
+        lead = "" if ":" in more and _AFTER_A_PAIR.search(line) else _CELL_EDGE.split(line)[-1]
         # In running text, the name and the next figure may have nothing to do with each other.
-        is_running = is_a_figure and ":" not in more and _RUNS_ON.match(text, each.stated.end)
-        if is_exact or not (is_running or len(words_in(f"{lead} {more}")) > _MOST_OTHER_WORDS):
-            yield each._replace(
-                exact=is_exact, plain=each.plain and self._is_plain(each.stated, more)
-            )
+        is_running = is_a_figure and ":" not in more and _RUNS_ON.match(text, cell.end)
+        is_far = len(words_in(f"{lead} {more}")) > _MOST_OTHER_WORDS
+        return (
+            cell if self._labelled(cell, lead, more).exact or not (is_running or is_far) else None
+        )
 
-    def _figure(self, end: int, *, opens: bool) -> tuple[str, Labelled] | None:
+    def _has_a_rival(self, cell: Cell) -> bool:
+        """More of its kind follows it with no label of its own: "Smoker: yes | no"."""
+        if self._kind is Kind.CODE:
+            return bool(_MORE_GROUPS.match(self._text, cell.end))
+        gap = _GAP.match(self._text, cell.end)
+        if gap and self._kind is Kind.DATE and "\n" not in gap[0]:
+            return self._cell(gap.end(), gap.end() + 1) is not None
+        other = self._cell(gap.end()) if gap and self._kind is Kind.CHOICE else None
+        return bool(other and any(map(other.place_of, self._field.choices or (True, False))))
+
+    def _figure(self, end: int, line: str) -> Cell | None:
         """The first on the label's line, or else the one that opens the next line."""
         text, below = self._text, _BELOW.match(self._text, end)
-        below = below if below and (below["colon"] or opens) else None
+        below = below if below and (below["colon"] or not words_in(line)) else None
         reach = below or _TO_A_FIGURE.match(text, end, end + _NEAR)
         assert reach  # It matches the empty string.
-        stated = stated_at(self._passage, self._field, self._kind, end, reach.end() + bool(below))
-        if not stated:
-            return None
-        follows = _NEXT_ROW if below else _NEXT_FIGURE
-        plain = self._kind is Kind.DATE or not follows.match(text, stated.end)
-        plain = plain and not any(m.part and not m.sure for m in stated.readings)
-        return text[end : stated.first.start], Labelled(stated, exact=False, plain=plain)
+        if cell := self._cell(end, reach.end() + bool(below)):
+            follows = _NEXT_ROW if below else _NEXT_FIGURE
+            is_alone = self._kind is Kind.DATE or not follows.match(text, cell.end)
+            cell.plain = is_alone and not any(m.part and not m.sure for m in cell.readings)
+        return cell
 
-    def _words(self, start: int, end: int) -> tuple[str, Labelled] | None:
+    def _words(self, start: int, end: int) -> Cell | None:
         text = self._text
         for pattern in (_TO_A_CODE, _TO_A_TEXT) if self._kind is Kind.CODE else (_TO_A_TEXT,):
-            link = pattern.match(text, end)
-            if link and (stated := stated_at(self._passage, self._field, self._kind, link.end())):
+            if (link := pattern.match(text, end)) and (cell := self._cell(link.end())):
                 # A prompt may read "Give the vendor: ...", or list "vendor: who issued it".
-                is_a_key = text[start:end].islower()
-                is_long = len(str(stated.value).split()) > 2
-                is_prose = link.groupdict().get("verb") or _ARTICLE.search(
-                    text, max(start - 6, 0), start
-                )
-                firm = not (is_prose or (is_a_key and is_long))
-                return link["more"], Labelled(stated, exact=False, firm=firm)
+                is_prose = link.lastgroup or _ARTICLE.search(text, max(start - 6, 0), start)
+                describes = text[start:end].islower() and len(str(cell.first.value).split()) > 2
+                cell.firm = not (is_prose or describes)
+                return cell
         return None
 
-    def _is_exact(self, more: str) -> bool:
-        """The label's other words only say what kind of value follows, or in which unit."""
-        own = self._field.own_words
-        more = more if self._is_a_total else _A_RATE.sub("", more)  # As in "Tax (8%)".
+    def _labelled(self, cell: Cell, lead: str, more: str) -> Cell:
+        """By the words before the field's name, and those between it and the value."""
+        lead = re.sub(r"[^\w%$€£¥☐]", " ", lead)  # Other signs before a name are bullets.
+        cell.exact = self._adds_nothing(f"{lead} {more}")
+        is_qualified = not self._adds_nothing(" ".join(_QUALIFIER.findall(more)))
+        cell.plain &= not is_qualified and is_unchanged(self._passage, cell.first, self._field)
+        return cell
+
+    def _adds_nothing(self, words: str) -> bool:
+        """They only say what kind of value follows, or that it is in the field's own unit."""
+        field, own = self._field, self._field.own_words
+        words = words if self._is_a_total else _A_RATE.sub("", words)  # As in "Tax (8%)".
         harmless = own | GLUE | _VERBS | (NUMBERING if own & NUMBERING else _OF_A_KIND[self._kind])
         harmless |= _OF_A_TOTAL if self._is_a_total else set()
-        # Out of brackets, a unit names another thing: "Total hours" is no total.
-        units = {w: unit_named(w) for w in words_in(more) if w not in harmless}
-        return not re.search(r"\d", more) and all(
-            unit and (unit.kind == "money" or self._field.unit or f"({word})" in more.casefold())
-            for word, unit in units.items()
-        )
-
-    def _is_plain(self, stated: Stated, more: str) -> bool:
-        """A unit in the label is the value's, as in "Weight (lb): 80"."""
-        field = self._field
-        written = (
-            re.findall(r"[^\W\d_]+|[$€£¥]|(?<![\d ])%", more) if self._kind is Kind.NUMBER else []
-        )
-        units = {word: unit for word in written if (unit := unit_named(word))}
-        foreign = (word for word in units if word.casefold() not in field.own_words | GLUE)
-        if not self._is_exact(" ".join(_QUALIFIER.findall(more))):
-            return False
-        return is_unchanged(self._passage, stated.first, field) and all(
-            converted(Decimal(1), word, field.unit) == 1 and fits_the_field(units[word], field)
-            for word in foreign
-        )
+        harmless |= {"#"} if "no" in harmless else set()
+        for word in {*words_in(words), *marks_in(words)} - harmless:
+            unit = unit_named(word)
+            # Out of brackets, a unit names another thing: "Total hours" is no total.
+            is_bracketed = f"({word})" in words.lower()
+            is_a_unit = field.unit or is_bracketed or (unit and unit.kind in ("money", "share"))
+            fits = (
+                unit
+                and fits_the_field(unit, field)
+                and converted(Decimal(1), word, field.unit) == 1
+            )
+            if not (is_a_unit and fits):
+                return False
+        return not re.search(r"\d", words)
 
 
-def _start(each: Labelled) -> int:
-    return each.stated.first.start
+def _start(cell: Cell) -> int:
+    return cell.first.start

@@ -33,6 +33,7 @@ _SHORT_SCALE = deferred(
 )
 """A heading's scale that is no word of its own: $000s, (x1000), EURm or k€."""
 _EDGES = (deferred(r"\n[ \t]*\n"), deferred(r"\n"), deferred(r"\n|[;.] "))
+_PIECE = deferred(r"(?s).{1,100}[^ \t\n,;|。]*.?")
 _QUOTE_MARGIN = 50
 _LONGEST_QUOTED = 200
 
@@ -102,7 +103,8 @@ class Passage:
         ends = [0, *(mention.end for mention in self.numbers)]
         starts = [*(mention.start for mention in self.numbers), len(self.text)]
         between = " ".join(self.text[end:start] for end, start in zip(ends, starts, strict=True))
-        return units_in(between + (" thousands" if _SHORT_SCALE.search(self.text) else ""))
+        words = " ".join(set(between.split()))  # A long text repeats most of its words.
+        return units_in(words + (" thousands" if _SHORT_SCALE.search(self.text) else ""))
 
     @lazy
     def edges(self) -> list[list[int]]:
@@ -147,21 +149,21 @@ class Passage:
 
     def as_written(self, offset: int) -> int:
         """The same place in the text as it was given, whose characters may be fewer or more."""
-        if self.text == self._written:
+        if not self._pieces:
             return offset
-        plain, written = self._line_starts
-        number = bisect_right(plain, offset) - 1
-        line = self._written[written[number] : written[number + 1]]
-        lengths = range(len(line))
-        column = bisect_left(
-            lengths, offset - plain[number], key=lambda n: len(in_plain_forms(line[:n]))
+        number = bisect_right(self._pieces, offset, key=lambda piece: piece[0]) - 1
+        plain, start, piece = self._pieces[number]
+        ends = range(len(piece))
+        return start + bisect_left(
+            ends, offset - plain, key=lambda n: len(in_plain_forms(piece[:n]))
         )
-        return written[number] + column
 
     @lazy
-    def _line_starts(self) -> list[list[int]]:
-        lines = (text.split("\n") for text in (self.text, self._written))
-        return [list(accumulate((len(line) + 1 for line in some), initial=0)) for some in lines]
+    def _pieces(self) -> list[tuple[int, int, str]]:
+        """Of the written text, if it is not plain: each with its plain and its own offset."""
+        found = [] if self.text == self._written else list(_PIECE.finditer(self._written))
+        offsets = accumulate((len(in_plain_forms(piece[0])) for piece in found), initial=0)
+        return [(at, piece.start(), piece[0]) for at, piece in zip(offsets, found, strict=False)]
 
     @lazy
     def tokens(self) -> TokenIndex:
@@ -178,6 +180,11 @@ class Passage:
     @lazy
     def _by_time(self) -> dict[object, list[Mention]]:
         return _by_value(times_in(self.text))
+
+
+def starting_between(mentions: list[Mention], start: int, end: int) -> list[Mention]:
+    first, last = (bisect_left(mentions, at, key=lambda m: m.start) for at in (start, end))
+    return mentions[first:last]
 
 
 def _by_value(mentions: Iterable[Mention]) -> dict[object, list[Mention]]:

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.kinds import Kind, is_nothing, is_sentence, kind_of, says_nothing
 from mendgate.gate.evidence.passage import Passage, meaning
-from mendgate.gate.evidence.surroundings import is_unchanged
+from mendgate.gate.evidence.surroundings import is_unchanged, keeps_marks, only_says_when
 from mendgate.gate.evidence.tokens import folded, in_plain_forms, same_words, words_in
 from mendgate.reading.dates import tells_time
 from mendgate.reading.mentions import Mention
@@ -16,9 +16,10 @@ from mendgate.values.exact import Json, as_text
 from mendgate.values.patterns import deferred
 
 _DIGITS = deferred(r"\d+")
-_THINGS = deferred(r" (?!dozen|hundred|decade|centur)[a-z]{2,}s")
+_THINGS = deferred(r" (?!dozen|hundred|decade|centur)[a-z]{2,}(?<![su])s")
 """What a number counts, as in "12 boxes"."""
 _SHORTEST_CODE = 5
+_ONE_CLAUSE = deferred(r"[^,;.]*+\W*")
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "ja", "oui", "sí", "sim"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "nein", "non", "não", "nee"), False)
 _DENIALS = frozenset({"no", "not", "non", "never", "or"})
@@ -46,9 +47,14 @@ def fit(value: Json, old: Passage, field: Field) -> Fit:
     if field.offers(value):
         # A further word may make another thing of it, as in "paid in part".
         more = set(words_in(old.text)[len(words_in(as_text(value))) :]) - field.described_words
-        is_meant = member_meant(old.text, field, whole=False) == value
-        return Fit.READS if is_meant and not more else Fit.OPEN
+        is_meant = member_meant(old.text, field, whole=False) == value and not more
+        return Fit.READS if is_meant and keeps_marks(as_text(value), old.text) else Fit.OPEN
     return _fit_text(value, old.text, field) if isinstance(value, str) else Fit.OPEN
+
+
+def _opens(old: Passage, own: Mention) -> bool:
+    """Nothing stands before it, not even a sign."""
+    return not old.text[: own.start].strip(" \n\"'")
 
 
 def member_meant(text: str, field: Field, *, whole: bool) -> Json:
@@ -88,11 +94,13 @@ def _fit_number(meant: Decimal, old: Passage, field: Field) -> Fit:
         return Fit.OPEN
     readings = {converted(Decimal(str(m.value)), m.unit, field.unit): m for m in whole}
     if (own := readings.get(meant)) and (own.value == meant or field.derived):
-        is_all = not folded(old.text[: own.start]) and len(words_in(old.text[own.end :])) < 3
+        rest = old.text[own.end :]
+        is_all = _opens(old, own) and _ONE_CLAUSE.fullmatch(rest) and len(words_in(rest)) < 3
+        may_be_a_loss = old.text[own.start] == "(" and meant > 0
         in_own_unit = own if own.value == meant else own._replace(unit=field.unit)
         counts = not (field.unit or units_in(own.unit)) and _THINGS.fullmatch(old.text, own.end)
         is_plain = counts or is_unchanged(old, in_own_unit, field)
-        return _by(own) if is_all and is_plain else Fit.OPEN
+        return _by(own) if is_all and is_plain and not may_be_a_loss else Fit.OPEN
     # Pounds never come out even in kilograms, so a conversion may be rounded.
     near = (r for r, m in readings.items() if r is not None and r != m.value)
     return Fit.OPEN if any(abs(r - meant) <= abs(r) / 200 for r in near) else Fit.MISREADS
@@ -107,9 +115,10 @@ def _fit_date(meant: date, old: Passage, field: Field) -> Fit:
     own = next((mention for mention in old.dates if mention.value == day), None)
     if own and isinstance(meant, datetime) and not tells_time(old.text, own, meant):
         return Fit.MISREADS if ":" in old.text and not field.derived else Fit.OPEN
-    if own and len(words_in(old.text[: own.start])) == 0:
-        return _by(own)
-    return Fit.OPEN if own else Fit.MISREADS
+    if own is None:
+        return Fit.MISREADS
+    is_all = _opens(old, own) and only_says_when(old.text[own.end :])
+    return _by(own) if is_all and is_unchanged(old, own, field) else Fit.OPEN
 
 
 def _by(reading: Mention) -> Fit:
@@ -129,7 +138,7 @@ def _could_be(meant: date, text: str) -> bool:
 def _fit_text(value: str, old: str, field: Field) -> Fit:
     """A name may not be cut to fit, nor a phone or account number become another of its length."""
     if same_words(value, old):
-        return Fit.READS
+        return Fit.READS if keeps_marks(value, old) else Fit.OPEN
     too_long = field.longest is not None and len(old) > field.longest
     if too_long and folded(value) in folded(old) and not is_sentence(old):
         return Fit.MISREADS

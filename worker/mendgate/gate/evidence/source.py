@@ -1,5 +1,6 @@
 """The source of a failure: its prompt without the examples, and its context."""
 
+from datetime import date
 from typing import Literal, NamedTuple
 
 from mendgate.gate.evidence.answer import is_whole
@@ -7,6 +8,7 @@ from mendgate.gate.evidence.examples import example_turns, without_examples
 from mendgate.gate.evidence.fields import Field, field_at
 from mendgate.gate.evidence.kinds import Kind, is_phrase, is_sentence, says_nothing
 from mendgate.gate.evidence.labels import Labels
+from mendgate.gate.evidence.only_figure import Figures
 from mendgate.gate.evidence.passage import Habits, Passage
 from mendgate.gate.evidence.tables import without_markup
 from mendgate.gate.evidence.tokens import UNSPACED, in_plain_forms
@@ -40,7 +42,7 @@ class FailureSource:
         self.turns = [t for n, t in enumerate(self._all_turns) if n not in self._examples]
         self.examples = [t for n, t in enumerate(self._all_turns) if n in self._examples]
         self._fields: dict[Path, Field] = {}
-        self._labels: dict[tuple[Field, Kind], Labels] = {}
+        self._labels: dict[tuple[Field, Kind, frozenset[str]], Labels] = {}
 
     @lazy
     def attachments(self) -> list[Json]:
@@ -63,6 +65,10 @@ class FailureSource:
             return self.prompt
         return self.passage(self._text_of(without="system"))
 
+    @lazy
+    def figures(self) -> Figures:
+        return Figures(self.users_part)
+
     def only_the_system_has(self, value: Json, field: Field) -> bool:
         whole, part = self.prompt, self.users_part
         return part is not whole and whole.holds(value, field) and not part.holds(value, field)
@@ -78,10 +84,11 @@ class FailureSource:
             self._fields[shape] = field_at(shape, self.schema, self.terms)
         return self._fields[shape]
 
-    def labels(self, field: Field, kind: Kind) -> Labels:
-        if (field, kind) not in self._labels:
-            self._labels[field, kind] = Labels(self.prompt, field, kind)
-        return self._labels[field, kind]
+    def labels(self, field: Field, kind: Kind, names: frozenset[str] | None = None) -> Labels:
+        key = field, kind, field.names if names is None else names
+        if key not in self._labels:
+            self._labels[key] = Labels(self.prompt, *key)
+        return self._labels[key]
 
     def find(self, value: Json, field: Field) -> Found | None:
         """The first place that spells the value, preferring one that has no other reading."""
@@ -102,7 +109,7 @@ class FailureSource:
         own, known = self.passage(text), (self.prompt, self._context, *more)
         figures = [*own.dates, *(mention for mention in own.numbers if not mention.part)]
         found = [m for m in figures if any(passage.mentions_like(m) for passage in known)]
-        if {m.start for m in own.dates} - {m.start for m in found if m in own.dates}:
+        if {m.start for m in own.dates} - {m.start for m in found if isinstance(m.value, date)}:
             return False
         rest = list(own.text)
         for mention in found:

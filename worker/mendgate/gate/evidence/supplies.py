@@ -9,7 +9,7 @@ from mendgate.gate.evidence.answer import Answer, is_under, is_whole
 from mendgate.mending import Stage
 from mendgate.records.result import Supplied
 from mendgate.values.exact import Json, canonical, same
-from mendgate.values.paths import Path, leaves, pointer, value_at
+from mendgate.values.paths import Path, leaves, pointer, steps_of, value_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +100,8 @@ def _lists(value: Json, path: Path = ()) -> Iterator[tuple[Path, list[Json]]]:
     """Those that have items."""
     if value and isinstance(value, list):
         yield path, value
-    steps = value if isinstance(value, dict) else range(len(value) if type(value) is list else 0)
-    for step in steps:
-        yield from _lists(value[step], (*path, step))
+    for step, item in steps_of(value) if isinstance(value, dict | list) else ():
+        yield from _lists(item, (*path, step))
 
 
 def settles(answer: Answer, path: Path, value: Json) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 
 from mendgate.reading.mentions import Mention
@@ -12,7 +12,7 @@ from mendgate.values.patterns import deferred
 # Scripts that put no space between words: Thai to Myanmar, Khmer, kana, Han, Hangul.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u09e3\u0b82-\u0bcd"
-_TOKEN = deferred(rf"\d+|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[{_MARKS}])+")
+_TOKEN = deferred(rf"((?:[^\W\d_{UNSPACED}]++|[{_MARKS}])++|\d+|[{UNSPACED}])")
 # Unicode's plain forms would make 102 of 10², and 11/2 of 1½.
 _HAS_A_PLAIN_FORM = deferred("[^²³¹¼-¾⁰-₉⅐-⅞]+")
 _OTHER_DIGIT = deferred(r"[^\D0-9]")
@@ -62,17 +62,16 @@ def _surname_last(text: str) -> str:
 
 
 class TokenIndex:
-    """An index of a plain text. It takes linear time to make, and very little to search."""
+    """An index of a plain text: its letters and digits, sorted from the start of each token."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-        tokens = list(_TOKEN.finditer(text))
-        pieces = [token[0].casefold() for token in tokens]
-        offsets = list(accumulate(map(len, pieces), initial=0))
-        self._folded = "".join(pieces)
-        self._starts = dict(zip(offsets, (token.start() for token in tokens), strict=False))
-        self._ends = dict(zip(offsets[1:], (token.end() for token in tokens), strict=True))
-        self._by_opening: dict[int, dict[str, list[int]]] = {}
+        parts = _TOKEN.split(text)  # A gap and a token in turn.
+        pieces = list(map(str.casefold, parts[1::2]))
+        self._text, self._folded = text, "".join(pieces)
+        self._edges = list(accumulate(map(len, parts)))
+        self._offsets = list(accumulate(map(len, pieces), initial=0))
+        self._sorted = sorted(self._offsets, key=self._opening(_LONGEST_KEY))
+        self._found: dict[str, list[int]] = {}
 
     def find(self, value: str) -> Iterator[Mention]:
         value = in_plain_forms(value).strip()
@@ -88,19 +87,21 @@ class TokenIndex:
 
     def spans_of(self, text: str) -> Iterator[tuple[int, int]]:
         """Each run of tokens with the same letters and digits."""
-        sought = folded(text)
-        for offset in self._opening_like(sought) if sought else ():
-            end = self._ends.get(offset + len(sought))
-            if end is not None and self._folded.startswith(sought, offset):
-                yield self._starts[offset], end
+        sought, offsets = folded(text), self._offsets
+        if sought not in self._found:
+            key = sought[:_LONGEST_KEY]
+            first, end = (
+                bisect(self._sorted, key, key=self._opening(len(key)))
+                for bisect in (bisect_left, bisect_right)
+            )
+            self._found[sought] = sorted(self._sorted[first:end]) if sought else []
+        for offset in self._found[sought]:
+            after = bisect_right(offsets, offset + len(sought)) - 1
+            if self._folded[offset : offsets[after]] == sought:
+                yield self._edges[2 * bisect_left(offsets, offset)], self._edges[2 * after - 1]
 
-    def _opening_like(self, sought: str) -> list[int]:
-        size = min(1 << (len(sought).bit_length() - 1), _LONGEST_KEY)
-        if size not in self._by_opening:
-            index = self._by_opening[size] = defaultdict(list)
-            for offset in self._starts:
-                index[self._folded[offset : offset + size]].append(offset)
-        return self._by_opening[size].get(sought[:size], [])
+    def _opening(self, size: int) -> Callable[[int], str]:
+        return lambda offset: self._folded[offset : offset + size]
 
     def _spells(self, value: str, start: int, end: int) -> bool:
         text = self._text

@@ -1,9 +1,11 @@
 """Score each value that an attempt supplied, and say why in words."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any, cast
 
 from mendgate.gate.evidence.answer import Answer, is_under
+from mendgate.gate.evidence.cells import Cell
 from mendgate.gate.evidence.earlier import is_rearranged
 from mendgate.gate.evidence.facts import AnswerFacts, ValueFacts
 from mendgate.gate.evidence.kinds import is_nothing, is_sentence
@@ -11,7 +13,7 @@ from mendgate.gate.evidence.rows import CONFIRMED, DIFFERS, UNCONFIRMED, Evidenc
 from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.gate.evidence.supplies import Origin, Supply, lists_ended, second_reading_of
 from mendgate.records.result import Evidence, Supplied, Witness
-from mendgate.values.exact import dumps
+from mendgate.values.exact import Json, dumps
 from mendgate.values.paths import ABSENT, Path, leaves, pointer, value_at
 from mendgate.values.text import count, quote
 
@@ -71,9 +73,13 @@ def _readings(facts: ValueFacts, source: FailureSource) -> dict[str, Any]:
         if not (_summed_up(other) or facts.agreed):
             shown |= _quoted("second_", source.find(other, facts.field))
     if labelled := facts.tied_otherwise or facts.named_otherwise:
-        shown["labelled_reading"] = dumps(labelled.value).decode()
+        shown["labelled_reading"] = dumps(_as_json(labelled)).decode()
         shown |= _quoted("labelled_", source.at(labelled.first))
     return shown
+
+
+def _as_json(cell: Cell) -> Json:
+    return read.isoformat() if isinstance(read := cell.first.value, date) else read
 
 
 def _quoted(prefix: str, found: Found | None) -> dict[str, Any]:
@@ -103,7 +109,7 @@ def _objection(row: EvidenceRow, facts: ValueFacts) -> str:
     if row.name == "ambiguous":
         return f"{value} is one of two readings of the source, and no second reading confirms it"
     if labelled := facts.tied_otherwise or facts.named_otherwise:
-        return f"the source puts this field's name on {quote(labelled.value)}, not on {value}"
+        return f"the source puts this field's name on {quote(_as_json(labelled))}, not on {value}"
     if facts.is_of_another_row:
         return f"the source has {value} only in the row of another item"
     if facts.stops_short:
