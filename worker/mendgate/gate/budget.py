@@ -45,7 +45,7 @@ def read_budget(failure: Failure, incoming: Headers, terms: PolicyTerms, now: fl
         budgets.append(failure.attempts_allowed)
     counts += [failure.attempts or 0, _attempts_in(failure.round[1])]
 
-    asked = min((n for n in budgets if n >= 0), default=terms.budget) if budgets else terms.budget
+    asked = min((n for n in budgets if n >= 0), default=terms.budget)
     allowed = min(asked, terms.max_budget)
     # The call that a person approves is the rest of the attempt that proposed its arguments.
     unfinished = isinstance(failure, ToolFailure) and failure.awaits_approval

@@ -1,6 +1,6 @@
 """Which records are copies of one failure, however they came to be published twice."""
 
-from mendgate.gate.tools.calls import Call
+from mendgate.gate.tools.calls import parsed
 from mendgate.records.failure import Failure, ToolFailure
 from mendgate.values.exact import Json, fingerprint
 
@@ -15,6 +15,6 @@ def copy_names(failure_id: str, failure: Failure, *more: Json) -> list[str]:
         # A value that its application has sent back is no copy of the failure that gave it.
         holds = [hold.message for hold in failure.holds]
         return [fingerprint([failure_id, failure.name, failure.output, *holds, *more])]
-    first = Call(failure, failure.arguments, failure.tool, None).parsed_arguments
+    first = parsed(failure.arguments)
     known_by = [("id", failure_id), ("key", failure.idempotency_key)]
     return [fingerprint([*name, failure.tool, first, *more]) for name in known_by if name[1]]

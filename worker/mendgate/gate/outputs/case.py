@@ -9,7 +9,7 @@ from mendgate.gate.evidence.answer import Answer, is_under
 from mendgate.gate.evidence.supplies import Supply, by_person, filled, origins, settles
 from mendgate.gate.lazy import lazy
 from mendgate.gate.outputs.answers import Reader, fails_alike
-from mendgate.gate.outputs.drift import DROPPED, Change, changes
+from mendgate.gate.outputs.drift import DROPPED, Change, Comparison
 from mendgate.gate.policy import SURE, PolicyTerms
 from mendgate.mending import Edit, Mended, Stage
 from mendgate.records.failure import OutputFailure
@@ -17,7 +17,7 @@ from mendgate.records.names import Reason, Risk
 from mendgate.schema import Schema
 from mendgate.values.exact import Json
 from mendgate.values.faults import ErrorCode, Fault, FaultKind
-from mendgate.values.paths import ABSENT, Path, pointer, value_at
+from mendgate.values.paths import ABSENT, Path, path_in, pointer, value_at
 
 REPAIR_CONFIDENCE = {
     Reason.SYNTACTIC_ONLY: 0.9,
@@ -41,6 +41,8 @@ class OutputCase:
         reader = self._reader = Reader(failure, schema, terms, first)
         self.answers = reader.round()
         self.unverifiable = reader.reported.unplaced()
+        self.holds = failure.holds if failure.errors and not failure.restarts else []
+        """Why the application held it, and then what its validators said of the last answer."""
         self.latest = self.answers[-1]
         read = self.answers.copy()
         while read and not read[-1].readable:
@@ -194,6 +196,7 @@ class OutputCase:
             *[s.path for s in self.supplies if not s.confidence or s.confidence < least],
             *[fault.path for fault in best.faults if fault.kind is FaultKind.REPORTED],
             *[e.path for e in best.mended.edits if e.confidence < least or not self.terms.mend],
+            *[path_in(best.draft, refusal.path or "") for refusal in self.holds[1:]],
             *([()] if self.unverifiable else []),
         ]
 
@@ -219,11 +222,8 @@ class OutputCase:
 
     def _compare(self, before: list[Answer]) -> None:
         refused = {path for earlier in before for path in earlier.refused}
-        found = (
-            change
-            for earlier in before
-            for change in changes(earlier, self.best, refused, self.schema)
-        )
+        compared = (Comparison(a, self.best, refused, self.schema) for a in before if a.readable)
+        found = (c for each in compared for c in each.at((), each.earlier.draft, self.best.draft))
         self.changes = list({(c.path, c.drift): c for c in found}.values())
         self.drifted = [change for change in self.changes if change.drift]
         moved = {change.path for change in self.drifted}

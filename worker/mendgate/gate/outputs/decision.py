@@ -5,7 +5,7 @@ from mendgate.gate.instructions import fault_lines, places
 from mendgate.gate.outputs.answers import mending
 from mendgate.gate.outputs.case import OutputCase
 from mendgate.gate.outputs.drift import DROPPED
-from mendgate.gate.outputs.holds import held, standing_holds, withhold_refused
+from mendgate.gate.outputs.holds import held
 from mendgate.gate.outputs.rules import RULES
 from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.routing import UNUSABLE_RULE
@@ -16,9 +16,9 @@ from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
 from mendgate.schema import Schema
 from mendgate.values.exact import digest
 from mendgate.values.faults import ErrorCode
-from mendgate.values.paths import pointer
+from mendgate.values.paths import path_in, pointer
 from mendgate.values.staged import Staged
-from mendgate.values.text import quote
+from mendgate.values.text import quote, shorten
 
 _OPENINGS = {
     Reason.SYNTACTIC_ONLY: "Write the same values again as strict JSON.",
@@ -62,8 +62,8 @@ def decide_output(
     if is_checked and ruling.action is Action.ACCEPT and case.rests_on_trust:
         why = "The value would pass on the policy's trust, and this record is a spot check of it."
         ruling = Ruling(Action.ESCALATE, Reason.SPOT_CHECK, why, ruling.rule)
-    if holds := standing_holds(failure) if failure.errors else None:
-        ruling = held(ruling, holds[0])
+    if case.holds:
+        ruling = held(ruling, case.holds[0])
     accepted, escalated = ruling.action is Action.ACCEPT, ruling.action is Action.ESCALATE
     salvage = {} if accepted else case.salvage
     instructions, retried = None, ruling.action is Action.REPAIR
@@ -92,7 +92,7 @@ def decide_output(
     }
     if accepted:
         fields["value"] = case.latest.draft
-    elif case.best.mended.ok:
+    elif case.best.mended.ok and not case.holds[1:]:  # What is refused is nothing to approve.
         fields["proposal"] = case.best.draft
     if to_read:
         fields["second_reading"] = [pointer(path) for path in to_read]
@@ -100,8 +100,6 @@ def decide_output(
         fields["salvage"] = salvage
     if not accepted and (incomplete := case.incomplete):
         fields["incomplete"] = incomplete
-    if holds and holds[1:]:
-        withhold_refused(fields, holds[1:], case.best.draft)
     return ruling
 
 
@@ -150,6 +148,11 @@ def _errors(case: OutputCase) -> list[ErrorEntry]:
     if (stated := case.failure.locale) and not case.terms.locale_of(case.failure):
         advice = f'the locale {quote(stated)} is unknown, so none is used. Try "de-DE"'
         found.append(((), ErrorCode.UNKNOWN_LOCALE, advice))
+    for refusal in case.holds[1:]:
+        path = path_in(case.best.draft, refusal.path or "")
+        if path not in (*(fault.path for fault in case.faults), *(each[0] for each in found)):
+            said = shorten(refusal.message or "invalid", 500)
+            found.append((path, ErrorCode.PRODUCERS_RULE, said))
     return [
         *map(error_entry, case.faults),
         *(ErrorEntry(path=pointer(path), code=code, message=said) for path, code, said in found),

@@ -25,18 +25,14 @@ class Change:
     """False where what vanished was invalid, so that dropping it is a way to repair it."""
 
 
-def changes(earlier: Answer, later: Answer, refused: set[Path], schema: Schema) -> Iterator[Change]:
+@dataclass(frozen=True, slots=True)
+class Comparison:
     """What `later` changed or dropped of what `earlier` had settled.
 
     Under a place that a validator `refused`, any member may be the culprit. There values may
     change, lists may grow and an exact repeat may go. Each new value needs evidence instead.
     """
-    if earlier.readable and later.readable:
-        yield from _Comparison(earlier, later, refused, schema).at((), earlier.draft, later.draft)
 
-
-@dataclass(frozen=True, slots=True)
-class _Comparison:
     earlier: Answer
     later: Answer
     refused: set[Path]

@@ -28,6 +28,7 @@ def decide_call(
     ruling = first_match(RULES, case)
     outcome, diagnosis = case.latest.outcome, case.diagnosis
     tool = shorten(failure.tool, 100)
+    edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments))
 
     category = case.first.diagnosis.category if case.succeeded else diagnosis.category
     if diagnosis.argument_fault and not (case.budget.remains or case.succeeded):
@@ -39,7 +40,10 @@ def decide_call(
         "reason_code": ruling.reason,
         "failure_summary": f"{tool} {'first ' * case.succeeded}failed with {error}. {ruling.why}",
         "preserved_context": _preserved(failure),
-        "recommended_next_steps": [*_next_steps(case, ruling, tool), *ways_back(case, ruling)],
+        "recommended_next_steps": [
+            *_next_steps(case, ruling, tool, edits),
+            *ways_back(case, ruling),
+        ],
         "confidence": "LOW" if category is Category.UNKNOWN else "HIGH" if stated else "MEDIUM",
         "error_category": category,
         "repair_instructions": _instructions(case, tool)
@@ -47,7 +51,6 @@ def decide_call(
         else None,
     }
 
-    edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments))
     fields = ruling.fields = {"decision": decision, "edits": edits}
     if case.succeeded and (answer := case.latest.answer):
         fields["value" if ruling.action is Action.ACCEPT else "proposal"] = answer.result
@@ -102,7 +105,7 @@ def _instructions(case: CallCase, tool: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _next_steps(case: CallCase, ruling: Ruling, tool: str) -> list[str]:
+def _next_steps(case: CallCase, ruling: Ruling, tool: str, edits: list[EditEntry]) -> list[str]:
     if ruling.action is Action.ACCEPT:
         return []
     if ruling.action is Action.REPAIR:
@@ -111,9 +114,8 @@ def _next_steps(case: CallCase, ruling: Ruling, tool: str) -> list[str]:
     if case.latest.outcome.error_type == CANCELLED:
         return [f"To have {tool} called after all, report it under a new id."]
     if ruling.reason is Reason.SEMANTIC_DRIFT:
-        changes = _changes(case.first.parsed_arguments, case.latest.parsed_arguments)
         said = [
-            f"{e['path']} from {e['before'] or 'none'} to {e['after'] or 'none'}" for e in changes
+            f"{e['path']} from {e['before'] or 'none'} to {e['after'] or 'none'}" for e in edits
         ]
         which = f" ({shorten('; '.join(said), 600)})" if said else ""
         steps.append(f"Check the change of arguments{which} against what {tool} was meant to do.")
