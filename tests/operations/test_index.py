@@ -183,10 +183,10 @@ def test_records_far_apart_are_fetched_and_one_that_is_purged_stays_resolved(sta
     stack.apply().produce(*[b"%d" % number for number in range(5000)], topic=DEAD, partition=0)
     with Queues(stack.settings()) as queues:
         queues.catch_up()
-        rows = [queues.find(DEAD, f"dead-letter-0-{offset}") for offset in (4999, 0, 1, 2500)]
-        assert [held.record.value for _, held in queues.read_all(rows)] == [
-            *(b"4999", b"0", b"1", b"2500")
-        ]
+        stored, offsets = [record.value for record in stack.read(DEAD)], (4999, 0, 1, 2500)
+        rows = [queues.find(DEAD, f"dead-letter-0-{offset}") for offset in offsets]
+        fetched = [held.record.value for _, held in queues.read_all(rows)]
+        assert fetched == [stored[offset] for offset in offsets]
         discard(queues, "dead-letter-0-0")
         purge(queues, purgeable(queues, DEAD, None)[0])
 
