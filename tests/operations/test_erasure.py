@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka import Producer
+from confluent_kafka.admin import NewTopic
 
 from mendgate import Client, MendgateError
 from mendgate.kafka.claim_index import ClaimIndex
@@ -345,6 +346,23 @@ def test_a_moved_record_stays_its_teams(stack):
         (team := queues.limited_to(frozenset({"billing"}))).catch_up()
         ours, *hidden = (team.at(f"human-review-0-{offset}") for offset in range(3))
         assert (team.read(ours).result["id"], hidden) == ("ours", [None, None])
+
+
+@slow
+def test_another_systems_dead_letters_are_erased_too(stack):
+    topic = f"{stack.prefix}theirs.DLT"
+    stack.apply(1).admin.create_topics([NewTopic(topic, 1, 1)])[topic].result()
+    eventually(lambda: topic in stack.admin.list_topics(timeout=30).topics)
+    stack.configure(f'[policy.bare."{topic}"]\nschema_ref = "unknown"')
+    stack.produce(NAME.encode(), topic="theirs.DLT", key=KEY)
+    stack.drain()
+    stack.produce(NAME.encode(), topic="theirs.DLT", key=KEY)
+
+    report = erase(stack, "--key", KEY, "--yes")
+    stack.drain()
+
+    assert counts(report) == {"dead-letter": 1, "repair-audit": 1, "theirs.DLT": 2}
+    assert report["gone_by"] and stack.outcomes() == []
 
 
 class Died(BaseException):
