@@ -101,7 +101,7 @@ def test_offsets_that_at_least_once_cannot_commit_are_reported(stack):
 
     writer = Writer(Cluster(stack.apply(1).settings()))
     with pytest.raises(delivery.OffsetsBehindError, match="Unknown member"):
-        delivery.AtLeastOnce(writer, Evicted()).commit([Outgoing("repaired", b"x")], [])
+        delivery.at_least_once(writer, [Outgoing("repaired", b"x")], [], Evicted())
     assert len(stack.read("repaired")) == 1
 
 

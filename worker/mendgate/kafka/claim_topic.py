@@ -60,7 +60,7 @@ class ClaimTopic:
 
     def reader(self, start: int = 0, **properties: int) -> Consumer:
         """From that offset on, or from the topic's first record. The caller closes it."""
-        consumer = self._consumer(**properties)
+        consumer = self._cluster.reader(**properties)
         consumer.assign([TopicPartition(self.name, PARTITION, start or OFFSET_BEGINNING)])
         return consumer
 
@@ -111,7 +111,7 @@ class ClaimTopic:
             if offset not in self._fetched:
                 if sum(map(len, self._fetched.values())) > _KEPT_BYTES:
                     self._fetched.clear()
-                fetcher = self._fetcher = self._fetcher or self._consumer(**_ONE_FETCH)
+                fetcher = self._fetcher = self._fetcher or self._cluster.reader(**_ONE_FETCH)
                 fetcher.assign([TopicPartition(self.name, PARTITION, offset)])
                 try:
                     fresh = self._sound_batch(fetcher, REQUEST_SECONDS).messages
@@ -142,19 +142,14 @@ class ClaimTopic:
             "Check the brokers, and the rights that docs/security.md lists."
         )
 
-    def _consumer(self, **properties: int) -> Consumer:
-        return self._cluster.consumer(f"{self._cluster.settings.group}-reader", **properties)
-
 
 def key_of(message: Message) -> str:
     return (message.key() or b"").decode(errors="replace")
 
 
 def without_claims(cluster: Cluster) -> str:
-    prefix = cluster.settings.topics.prefix
     return (
         f'Topic "{cluster.names[CLAIMS]}" does not exist, or this user may not see it, so calls '
-        "that are not idempotent wait. Run mendgate topics apply"
-        f"{f' --prefix {prefix}' if prefix else ''}, and grant the rights that "
+        f"that are not idempotent wait. Run {cluster.apply_command}, and grant the rights that "
         "docs/security.md lists."
     )

@@ -10,16 +10,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, ResourceType
-from tenacity import (
-    Retrying,
-    retry_if_exception,
-    retry_if_result,
-    stop_after_attempt,
-    stop_after_delay,
-    wait_fixed,
-)
 
 from mendgate.errors import MendgateError, UnavailableError
+from mendgate.kafka.patience import patiently
 from mendgate.kafka.producer import Producer
 from mendgate.settings import Settings
 from mendgate.settings.plugins import load
@@ -93,21 +86,26 @@ class Cluster:
         """`oauth_cb` stands for the function that the setting of that name would import."""
         self.settings = settings
         self.names = settings.topics.actual
-        self._own = {name: secret.get_secret_value() for name, secret in settings.kafka.items()}
+        self.own = {name: secret.get_secret_value() for name, secret in settings.kafka.items()}
+        """The user's properties, which overrule those of each client."""
         self._trouble: KafkaError | None = None
         self._admin = PerProcess(lambda: self._client(AdminClient, {}))
-        if (target := self._own.pop("oauth_cb", None)) and not oauth_cb:
+        if (target := self.own.pop("oauth_cb", None)) and not oauth_cb:
             oauth_cb = load(target)
             if not callable(oauth_cb):
                 raise MendgateError(f'oauth_cb "{target}" under [kafka] must be a function.')
         self._callbacks = {"oauth_cb": oauth_cb} if oauth_cb else {}
-        self.record_limit = _number(self._own.get("message.max.bytes"), CLIENT_LIMIT)
+        self.record_limit = _number(self.own.get("message.max.bytes"), CLIENT_LIMIT)
         """The largest record that this client writes."""
 
     def consumer(self, group: str, **properties: Any) -> Consumer:
-        classic = self._own.get("group.protocol", "classic") == "classic"
+        classic = self.own.get("group.protocol", "classic") == "classic"
         defaults = {**_CONSUMER, **(_CLASSIC_GROUP if classic else {}), **properties}
         return self._client(Consumer, {**defaults, "group.id": group})
+
+    def reader(self, **properties: Any) -> Consumer:
+        """A consumer that is assigned its partitions. It never joins the group that it names."""
+        return self.consumer(f"{self.settings.group}-reader", **properties)
 
     def producer(self, **properties: Any) -> Producer:
         return self._client(Producer, {**_PRODUCER, **properties})
@@ -118,13 +116,8 @@ class Cluster:
 
     def metadata(self) -> ClusterMetadata:
         """Raises MendgateError, soon, if no broker answers."""
-        patiently = Retrying(
-            retry=retry_if_exception(lambda e: isinstance(e, KafkaException) and not self._refused),
-            stop=stop_after_delay(CONNECT_SECONDS),
-            reraise=True,
-        )
         try:
-            return patiently(self._ask_metadata)
+            return patiently(self._ask_metadata, CONNECT_SECONDS, lambda _: not self._refused)
         except KafkaException as error:
             raise UnavailableError(self._unreachable(self._trouble or error.args[0])) from None
 
@@ -139,17 +132,23 @@ class Cluster:
         metadata = self.metadata()
         missing = [self.names[t] for t in topics if self.names[t] not in metadata.topics]
         if missing and is_embedded(metadata):
-            self.touch(missing)
+            # It has no topic administration, and asking after a topic creates it.
+            producer = self.producer(**{"allow.auto.create.topics": True})
+            for name in missing:
+                producer.list_topics(name, timeout=REQUEST_SECONDS)
         elif missing:
             self._require_rights(missing)
             listed = ", ".join(f'"{name}"' for name in missing)
             subject = f"Topic {listed} does" if len(missing) == 1 else f"Topics {listed} do"
-            prefix = self.settings.topics.prefix
             raise MendgateError(
                 f"{subject} not exist on {self.settings.bootstrap}. "
-                f"Create {'it' if len(missing) == 1 else 'them'} with: mendgate topics apply"
-                + (f" --prefix {prefix}" if prefix else "")
+                f"Create {'it' if len(missing) == 1 else 'them'} with: {self.apply_command}"
             )
+
+    @property
+    def apply_command(self) -> str:
+        prefix = self.settings.topics.prefix
+        return "mendgate topics apply" + (f" --prefix {prefix}" if prefix else "")
 
     def has(self, topic: str) -> bool:
         """Whether a topic that a deployment may lack is there, for this client to see."""
@@ -158,28 +157,17 @@ class Cluster:
             self.require([topic])
         return is_embedded(metadata) or self.names[topic] in metadata.topics
 
-    def touch(self, topics: Iterable[str]) -> None:
-        """The embedded broker has no topic administration. Asking after a topic creates it."""
-        producer = self.producer(**{"allow.auto.create.topics": True})
-        for topic in topics:
-            producer.list_topics(topic, timeout=REQUEST_SECONDS)
-
     def configs(self, topics: Iterable[str]) -> dict[str, dict[str, str]]:
         """Each topic's configuration by its default name, or none where it may not be read.
 
-        Raises MendgateError if Kafka does not answer, since a guessed size limit would make
+        Raises UnavailableError if Kafka does not answer, since a guessed size limit would make
         records too large that are not.
         """
         resources = {t: ConfigResource(ResourceType.TOPIC, self.names.get(t, t)) for t in topics}
         found: dict[str, dict[str, str]] = {topic: {} for topic in resources}
         if not resources or is_embedded(self.metadata()):
             return found
-        asked = self.ask(self.admin.describe_configs, [*resources.values()], 2 * REQUEST_SECONDS)
-        if error := _silence(asked):
-            raise MendgateError(
-                f"Cannot read the topics' settings on {self.settings.bootstrap}: "
-                f"{error.str().rstrip('.')}. Check the brokers with: mendgate doctor"
-            )
+        asked = self._ask(self.admin.describe_configs, [*resources.values()], 2 * REQUEST_SECONDS)
         for topic, resource in resources.items():
             with suppress(KafkaException):
                 found[topic] = {k: entry.value for k, entry in asked[resource].result().items()}
@@ -188,29 +176,9 @@ class Cluster:
     def describe(
         self, names: Iterable[str], seconds: float = REQUEST_SECONDS, **options: Any
     ) -> Answers:
-        """The topics go by their names on the cluster."""
+        """The topics go by their names on the cluster. Raises UnavailableError."""
         request = partial(self.admin.describe_topics, **options)
-        return self.ask(request, TopicCollection(list(names)), seconds)
-
-    def ask(self, request: Callable[..., Answers], about: Any, seconds: float) -> Answers:
-        """An admin request that any broker can answer, made again for so long while none does.
-
-        librdkafka keeps to one broker, even a dead one, until it has new metadata.
-        """
-
-        def once() -> Answers:
-            if _silence(asked := request(about, request_timeout=ASK_SECONDS)):
-                self.answers()
-            return asked
-
-        answers: Answers = Retrying(
-            retry=retry_if_result(lambda asked: _silence(asked) is not None),
-            # A process that was frozen has used up the time, and has hardly asked.
-            stop=stop_after_delay(seconds) & stop_after_attempt(3 if seconds else 1),
-            wait=wait_fixed(0.2),
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )(once)
-        return answers
+        return self._ask(request, TopicCollection(list(names)), seconds)
 
     def limits(self, topics: Iterable[str]) -> dict[str, int]:
         """The largest record that each topic takes from this client."""
@@ -220,13 +188,35 @@ class Cluster:
             for topic, config in self.configs(topics).items()
         }
 
+    def _ask(self, request: Callable[..., Answers], about: Any, seconds: float) -> Answers:
+        """An admin request that any broker can answer, made again for so long while none does.
+
+        librdkafka keeps to one broker, even a dead one, until it has new metadata.
+        """
+
+        def once() -> Answers:
+            asked = request(about, request_timeout=ASK_SECONDS)
+            for error in (future.exception() for future in asked.values()):
+                if isinstance(error, KafkaException) and error.args[0].code() in _NO_ANSWER:
+                    self.answers()
+                    raise error
+            return asked
+
+        try:
+            return patiently(once, seconds)
+        except KafkaException as error:
+            raise UnavailableError(
+                f"Cannot read the topics' settings on {self.settings.bootstrap}: "
+                f"{error.args[0].str().rstrip('.')}. Check the brokers with: mendgate doctor"
+            ) from None
+
     def _client(self, kind: Callable[[dict[str, Any]], Client], defaults: dict[str, Any]) -> Client:
         properties = {
             "client.id": CLIENT_ID,
             # Properties pass through to every client, and each would warn of the others'.
             "log_level": 3,
             **defaults,
-            **self._own,
+            **self.own,
             "bootstrap.servers": self.settings.bootstrap,
             "logger": log,
             "error_cb": self._note,
@@ -255,7 +245,7 @@ class Cluster:
             and error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED
         ]
         if denied:
-            user = f'User "{name}"' if (name := self._own.get("sasl.username")) else "This client"
+            user = f'User "{name}"' if (name := self.own.get("sasl.username")) else "This client"
             raise MendgateError(
                 f"{user} may not use topic{'s' * (len(denied) > 1)} {', '.join(denied)} on "
                 f"{self.settings.bootstrap}. Grant the rights that docs/security.md lists, or "
@@ -282,15 +272,10 @@ class Cluster:
         if self._trouble is None:
             # A refused connection is reported. A listener that expects TLS or SASL just hangs up.
             cause, fix = "no answer came", "Check the address, and security.protocol under [kafka]."
-        elif self._refused or self._own.get("security.protocol"):
+        elif self._refused or self.own.get("security.protocol"):
             fix = "Check the address, and the security, sasl and ssl settings under [kafka]."
         fix = next((known for sign, known in _FIXES.items() if sign in cause), fix)
         return f"Cannot reach Kafka at {self.settings.bootstrap}: {cause}. {fix}"
-
-
-def _silence(asked: Answers) -> KafkaError | None:
-    errors = (error.args[0] for future in asked.values() if (error := future.exception()))
-    return next((e for e in errors if isinstance(e, KafkaError) and e.code() in _NO_ANSWER), None)
 
 
 def _number(text: str | None, default: int) -> int:

@@ -3,22 +3,18 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
-from tenacity import (
-    Retrying,
-    retry_if_exception,
-    stop_after_attempt,
-    stop_after_delay,
-    wait_random_exponential,
-)
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.patience import patiently
 from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Writable
 from mendgate.waiting import in_thread
+
+Delivery: TypeAlias = Callable[[Sequence[Writable], list[TopicPartition]], None]
 
 _CALL_SECONDS = 5
 _LATE_SECONDS = 3
@@ -72,10 +68,6 @@ class OffsetsBehindError(Exception):
     """The records are written, but the offsets have not moved. The next commit carries them on."""
 
 
-class Delivery(Protocol):
-    def commit(self, records: Sequence[Writable], offsets: list[TopicPartition]) -> None: ...
-
-
 class Transactions:
     """A transactional producer. Starting one fences every earlier holder of its id."""
 
@@ -96,8 +88,7 @@ class Transactions:
         usual = stretch * _TRANSACTION_MS
         own = {"transactional.id": transactional_id, _TIMEOUT: usual}
         self._writer = Writer(cluster, **own, **properties)
-        chosen = cluster.settings.kafka.get(_TIMEOUT)
-        self._timeout = int(chosen.get_secret_value() if chosen else usual) / 1000
+        self._timeout = int(cluster.own.get(_TIMEOUT, usual)) / 1000
         self._producer = self._writer.producer
         self._give_up, self._stuck = give_up, False
         try:
@@ -169,48 +160,29 @@ class Transactions:
     def _repeat(
         self, call: Callable[..., None], *args: Any, seconds: int = _OUTAGE_SECONDS
     ) -> None:
-        Retrying(
-            retry=retry_if_exception(lambda e: _retriable(e) and not self._give_up()),
-            # A process that was frozen has used up the time, and has hardly asked.
-            stop=stop_after_delay(seconds) & stop_after_attempt(3),
-            wait=wait_random_exponential(0.05, max=2),
-            reraise=True,
-        )(call, *args, _CALL_SECONDS)
+        def may_pass(error: BaseException) -> bool:
+            return error.args[0].retriable() and not self._give_up()
+
+        patiently(lambda: call(*args, _CALL_SECONDS), seconds, may_pass)
 
 
-class ExactlyOnce:
-    def __init__(self, transactions: Transactions, consumer: Consumer) -> None:
-        self._transactions, self._consumer = transactions, consumer
-
-    def commit(self, records: Sequence[Writable], offsets: list[TopicPartition]) -> None:
-        self._transactions.commit(records, offsets, self._consumer)
-
-
-class AtLeastOnce:
+def at_least_once(
+    writer: Writer, records: Sequence[Writable], offsets: list[TopicPartition], consumer: Consumer
+) -> None:
     """Write, then move the offsets. A crash between the two repeats the batch."""
-
-    def __init__(self, writer: Writer, consumer: Consumer) -> None:
-        self._writer, self._consumer = writer, consumer
-
-    def commit(self, records: Sequence[Writable], offsets: list[TopicPartition]) -> None:
-        writer = self._writer
-        writer.rejected = None
-        try:
-            writer.write(records)
-            writer.producer.flush()
-            if writer.rejected:
-                raise KafkaException(writer.rejected[1])
-            for moved in self._consumer.commit(offsets=offsets, asynchronous=False):
-                if moved.error:
-                    raise KafkaException(moved.error)
-        except KafkaException as failure:
-            error = failure.args[0]
-            if error.fatal() or error.code() == KafkaError._FATAL:
-                raise FencedError(error.str()) from None
-            if writer.rejected:
-                raise AbortedError(error, writer) from None
-            raise OffsetsBehindError(error.str()) from None
-
-
-def _retriable(error: BaseException) -> bool:
-    return isinstance(error, KafkaException) and bool(error.args[0].retriable())
+    writer.rejected = None
+    try:
+        writer.write(records)
+        writer.producer.flush()
+        if writer.rejected:
+            raise KafkaException(writer.rejected[1])
+        for moved in consumer.commit(offsets=offsets, asynchronous=False):
+            if moved.error:
+                raise KafkaException(moved.error)
+    except KafkaException as failure:
+        error = failure.args[0]
+        if error.fatal() or error.code() == KafkaError._FATAL:
+            raise FencedError(error.str()) from None
+        if writer.rejected:
+            raise AbortedError(error, writer) from None
+        raise OffsetsBehindError(error.str()) from None

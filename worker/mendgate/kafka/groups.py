@@ -14,10 +14,10 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import MemberDescription
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from mendgate.kafka.cluster import ASK_SECONDS, REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.offsets import answered, offsets, partitions_of
+from mendgate.kafka.patience import patiently
 from mendgate.kafka.reading import Partition
 
 _UNKNOWN = (KafkaError.GROUP_ID_NOT_FOUND, KafkaError.GROUP_AUTHORIZATION_FAILED)
@@ -94,12 +94,7 @@ def _committed(
     # read_committed would wait for the offsets that a dead worker's transaction has left pending.
     onlooker = cluster.consumer(group, **{"isolation.level": "read_uncommitted"})
     with closing(onlooker), answered(cluster):
-        return Retrying(
-            retry=retry_if_exception_type(KafkaException),
-            stop=stop_after_delay(REQUEST_SECONDS),
-            wait=wait_fixed(0.1),
-            reraise=True,
-        )(ask)
+        return patiently(ask, REQUEST_SECONDS)
 
 
 def list_groups(cluster: Cluster) -> dict[str, list[MemberDescription]]:

@@ -12,10 +12,10 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import AclOperation, OffsetSpec
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.patience import patiently
 from mendgate.kafka.reading import Partition
 
 _BETWEEN_LEADERS = (
@@ -110,11 +110,4 @@ def _ask(
         return found
 
     with answered(cluster):
-        return Retrying(
-            retry=retry_if_exception(
-                lambda e: isinstance(e, KafkaException) and e.args[0].code() in _BETWEEN_LEADERS
-            ),
-            stop=stop_after_delay(REQUEST_SECONDS),
-            wait=wait_fixed(0.2),
-            reraise=True,
-        )(once)
+        return patiently(once, REQUEST_SECONDS, lambda e: e.args[0].code() in _BETWEEN_LEADERS)

@@ -47,7 +47,7 @@ class Tail:
         known = cluster.metadata().topics
         self._bootstrap = cluster.settings.bootstrap
         level = {"isolation.level": "read_uncommitted"} if aborted_too else {}
-        self._consumer = cluster.consumer(f"{cluster.settings.group}-reader", **level)
+        self._consumer = cluster.reader(**level)
         self.positions: dict[Partition, int] = {
             (name, number): (start or {}).get((name, number), OFFSET_BEGINNING)
             for name in (cluster.names.get(topic, topic) for topic in topics)
@@ -104,9 +104,3 @@ class Tail:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def records_in(cluster: Cluster, names: Iterable[str]) -> Iterator[Incoming]:
-    """All that these topics hold now. They go by their names on the cluster."""
-    with Tail(cluster, (cluster.settings.topics.default.get(n, n) for n in names)) as tail:
-        yield from tail.to_end()

@@ -8,16 +8,10 @@ from typing import Literal
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource, ResourceType
 from confluent_kafka.cimpl import NewTopic
-from tenacity import (
-    RetryError,
-    Retrying,
-    retry_if_exception_type,
-    stop_after_delay,
-    wait_exponential,
-)
 
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster, is_embedded
+from mendgate.kafka.patience import patiently
 from mendgate.records.reading import MAX_RECORD_BYTES
 from mendgate.records.topology import RESULT_BYTES, TOPICS, Topic
 from mendgate.settings.spelling import did_you_mean
@@ -71,12 +65,8 @@ def require_foreign(cluster: Cluster, names: Collection[str]) -> None:
 def _wait_for_topics(cluster: Cluster) -> None:
     """A busy broker lists a topic long after it has agreed to create it."""
     try:
-        Retrying(
-            retry=retry_if_exception_type(MendgateError),
-            stop=stop_after_delay(_APPEAR_SECONDS),
-            wait=wait_exponential(0.05, 1),
-        )(cluster.require, cluster.names)
-    except RetryError:
+        patiently(lambda: cluster.require(cluster.names), _APPEAR_SECONDS, kind=MendgateError)
+    except MendgateError:
         raise MendgateError(
             f"Kafka at {cluster.settings.bootstrap} has agreed to create the topics, but does not "
             f"list them all after {_APPEAR_SECONDS} s. Check the brokers with: mendgate doctor"

@@ -91,7 +91,7 @@ class Loop:
         began = time.monotonic()
         self.pulse.committing()
         try:
-            delivery.commit(records, offsets)
+            delivery(records, offsets)
         except OffsetsBehindError as error:
             self._warn("offsets not committed", cause=str(error))
             self.on_failure()

@@ -3,8 +3,7 @@
 import math
 import time
 
-from confluent_kafka import KafkaError, KafkaException
-
+from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import Cluster, is_embedded
 
 _REST_SECONDS = 10
@@ -22,11 +21,13 @@ class TopicIds:
         if time.monotonic() - self._asked < unless_asked_within:
             return []
         before, rest = dict(self._ids), 0
-        for name, answer in self._cluster.describe(self._topics, seconds=0).items():
-            try:
-                self._ids[name] = str(answer.result().topic_id)
-            except KafkaException as error:  # It is gone, or Kafka is. Either shows elsewhere.
-                if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
-                    rest = _REST_SECONDS  # A wait before each commit would slow the role.
+        try:
+            asked = self._cluster.describe(self._topics, seconds=0)
+            # A topic that is gone shows elsewhere, and so does an outage.
+            self._ids |= {
+                n: str(a.result().topic_id) for n, a in asked.items() if not a.exception()
+            }
+        except UnavailableError:
+            rest = _REST_SECONDS  # A wait before each commit would slow the role.
         self._asked = time.monotonic() + rest
         return [name for name, known in before.items() if self._ids[name] != known]

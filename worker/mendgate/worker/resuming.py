@@ -10,6 +10,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from typing import TypeAlias
 
 import structlog
 
@@ -24,7 +25,7 @@ from mendgate.kafka.groups import (
     topics_without_offsets,
 )
 from mendgate.kafka.offsets import has_records, may_read, offsets, offsets_since, partitions_of
-from mendgate.kafka.reading import Partition, Tail, records_in
+from mendgate.kafka.reading import Partition, Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
 from mendgate.records.names import Route
@@ -34,6 +35,9 @@ from mendgate.worker.rivals import outwait_rivals, take_over
 from mendgate.worker.roles.base import Role
 from mendgate.worker.roles.repairer import NAMES
 from mendgate.worker.roles.untaken import longest_wait
+
+Alive: TypeAlias = Callable[[], None]
+"""It is called all through a long wait, which it may end by raising."""
 
 _FLAG = "To handle every record again, start once with: mendgate run --replay"
 
@@ -47,7 +51,7 @@ CREATE INDEX by_mark ON settled (mark, time);
 """
 
 
-def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) -> None:
+def resume(cluster: Cluster, role: Role, group: str, alive: Alive) -> None:
     """Move the group past what others have done. Raises MendgateError if that is not safe."""
     if not role.writes or is_embedded(cluster.metadata()):
         return
@@ -65,9 +69,7 @@ def resume(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) 
         _pass_handed_over(cluster, role, group, alive)
 
 
-def _restore(
-    cluster: Cluster, role: Role, group: str, lacking: list[str], alive: Callable[[], None]
-) -> None:
+def _restore(cluster: Cluster, role: Role, group: str, lacking: list[str], alive: Alive) -> None:
     lost = f'Group "{group}" has no offsets on "{lacking[0]}"'
     if not may_read(cluster, AUDIT):
         raise MendgateError(
@@ -99,7 +101,7 @@ def _restore(
         )
 
 
-def _pass_handed_over(cluster: Cluster, role: Role, group: str, alive: Callable[[], None]) -> None:
+def _pass_handed_over(cluster: Cluster, role: Role, group: str, alive: Alive) -> None:
     """While a repairer was stopped, its oldest repairs may have gone to a person."""
     topics = [cluster.names[Route.REPAIR_RETRY]]
     own = offsets_of(cluster, [group], topics).get(group, {})
@@ -109,20 +111,18 @@ def _pass_handed_over(cluster: Cluster, role: Role, group: str, alive: Callable[
 
 
 def _expired_from(
-    cluster: Cluster, partitions: list[Partition], alive: Callable[[], None]
+    cluster: Cluster, partitions: list[Partition], alive: Alive
 ) -> dict[Partition, int]:
     """Where the gate had got to, in those that start later now. It then reports the gap."""
     if not (firsts := {p: at for p, at in offsets(cluster, partitions, "first").items() if at}):
         return {}
     read: dict[Partition, int] = {}
-    with Tail(cluster, [AUDIT]) as audit:
-        for record in audit.to_end():
-            alive()
-            with suppress(ValueError, LookupError, TypeError, AttributeError):
-                entry = loads(record.value or b"")
-                at = entry.get("lost") or entry["source"]
-                partition, last = (at["topic"], at["partition"]), at.get("last_offset")
-                read[partition] = max(read.get(partition, 0), at.get("offset", last) + 1)
+    for record in _records(cluster, [cluster.names[AUDIT]], alive):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            entry = loads(record.value or b"")
+            at = entry.get("lost") or entry["source"]
+            partition, last = (at["topic"], at["partition"]), at.get("last_offset")
+            read[partition] = max(read.get(partition, 0), at.get("offset", last) + 1)
     # The offset after the last record may be its transaction's marker.
     return {p: read[p] for p, first in firsts.items() if read.get(p, first) + 1 < first}
 
@@ -132,31 +132,22 @@ def _is_watched(cluster: Cluster, role: Role, topic: str) -> bool:
     return role.name == "delay" and topic == cluster.names[Route.REPAIR_RETRY]
 
 
-def _done_to(
-    cluster: Cluster, role: Role, topics: list[str], alive: Callable[[], None]
-) -> dict[Partition, int]:
+def _done_to(cluster: Cluster, role: Role, topics: list[str], alive: Alive) -> dict[Partition, int]:
     """Just past each partition's last record that is done. The audit's marks wait on disk."""
-
-    def records() -> Iterator[Incoming]:
-        for record in records_in(cluster, topics):
-            alive()
-            yield record
-
-    oldest = min((record.timestamp for record in records()), default=time.time())
+    oldest = min((each.timestamp for each in _records(cluster, topics, alive)), default=time.time())
     start = offsets_since(cluster, [AUDIT], min(oldest, time.time()) - 2 * MAX_WAIT)
     done: dict[Partition, int] = {}
     stopped: set[Partition] = set()
-    with closing(sqlite3.connect("")) as db, Tail(cluster, [AUDIT], start) as audit:
+    with closing(sqlite3.connect("")) as db:
         db.execute("CREATE TABLE events (mark TEXT, time REAL, change INT)")
-        for entry in audit.to_end():
-            alive()
+        for entry in _records(cluster, [cluster.names[AUDIT]], alive, start):
             with suppress(ValueError, LookupError, TypeError):
                 db.executemany("INSERT INTO events VALUES (?, ?, ?)", _events(cluster, role, entry))
         for mark in _set_aside(cluster, role, alive):
             db.execute("INSERT INTO events VALUES (?, 0, -1)", [mark])
         db.executescript(_SETTLED)
         query = "SELECT 1 FROM settled WHERE mark = ? AND time >= ? OR mark = ?"
-        for record in records():
+        for record in _records(cluster, topics, alive):
             at = record.position
             assert isinstance(at, Position)
             settled = db.execute(query, [*_mark(cluster, role, record), _copy_mark(at, record)])
@@ -169,13 +160,22 @@ def _done_to(
     return done
 
 
-def _set_aside(cluster: Cluster, role: Role, alive: Callable[[], None]) -> Iterator[str]:
+def _set_aside(cluster: Cluster, role: Role, alive: Alive) -> Iterator[str]:
     """A record that was set aside is done where it stood, since its copy goes on."""
     stops = [] if role.name == "gate" else [*SET_ASIDE_FROM, *DELAYS]
     topics = [cluster.names[t] for t in stops if cluster.has(t) and may_read(cluster, t)]
-    for copy in records_in(cluster, topics) if topics else ():
-        alive()
+    for copy in _records(cluster, topics, alive) if topics else ():
         yield from (_copy_mark(at, copy) for at in headers.texts(copy.headers, headers.ASIDE))
+
+
+def _records(
+    cluster: Cluster, names: list[str], alive: Alive, start: dict[Partition, int] | None = None
+) -> Iterator[Incoming]:
+    """All that these topics hold now. They go by their names on the cluster."""
+    with Tail(cluster, (cluster.settings.topics.default.get(n, n) for n in names), start) as tail:
+        for record in tail.to_end():
+            alive()
+            yield record
 
 
 def _copy_mark(at: object, record: Incoming) -> str:

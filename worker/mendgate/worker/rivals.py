@@ -40,8 +40,7 @@ def rivalry(cluster: Cluster, roles: Iterable[str]) -> str | None:
 
 def refuse_rivals(cluster: Cluster, roles: list[str]) -> None:
     """Raises MendgateError."""
-    protocol = cluster.settings.kafka.get("group.protocol")
-    patience = _DEAD_MEMBER_SECONDS.get(protocol.get_secret_value() if protocol else "classic", 0)
+    patience = _DEAD_MEMBER_SECONDS.get(cluster.own.get("group.protocol", "classic"), 0)
     deadline = time.monotonic() + patience
     while trouble := rivalry(cluster, roles):
         if time.monotonic() > deadline:

@@ -11,15 +11,14 @@ from threading import Event
 
 import structlog
 from confluent_kafka import Consumer
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from mendgate.errors import MendgateError, StoppedError, UnavailableError
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.delivery import AtLeastOnce, Delivery, ExactlyOnce, FencedError, Transactions
+from mendgate.kafka.delivery import Delivery, FencedError, Transactions, at_least_once
 from mendgate.kafka.erasures import Erasures
+from mendgate.kafka.patience import patiently
 from mendgate.kafka.wire import Writer, within
 from mendgate.records.topology import group_of
-from mendgate.settings import Settings
 from mendgate.worker.erased import ErasureCheck
 from mendgate.worker.health import Pulse
 from mendgate.worker.intake import AdriftError, Intake
@@ -36,7 +35,13 @@ from mendgate.worker.tallies import account
 _MOST_FENCINGS = 5
 _FENCING_WINDOW = 120
 _OUTAGE_SECONDS = 600
-_FETCH_BYTES = 4 << 10
+# librdkafka unpacks a whole fetch at once, so only a small one bounds memory. A fetch always holds
+# one batch, whatever its size.
+_FETCHING = {
+    "fetch.max.bytes": 4 << 10,
+    "max.partition.fetch.bytes": 4 << 10,
+    "topic.metadata.refresh.interval.ms": 10_000,  # So that new partitions are seen.
+}
 
 
 class Runner:
@@ -66,6 +71,9 @@ class Runner:
                     self._session()
                 except AdriftError as error:
                     self._fenced(error)
+        except StoppedError:  # A wait for Kafka was cut short, which is no error during a stop.
+            if not self._stop.is_set():
+                raise
         finally:
             self.role.stop()
 
@@ -75,11 +83,10 @@ class Runner:
         self.pulse.joined = False
         group = group_of(role.name, settings.group)
         with ExitStack() as clients:
-            consumer = cluster.consumer(group, **_fetching(settings))
+            consumer = cluster.consumer(group, **_FETCHING)
             clients.callback(consumer.close)
             producers = clients.enter_context(ExitStack())
-            if not (delivery := self._connect(consumer, producers, partial(self._resume, group))):
-                return
+            delivery = self._connect(consumer, producers, partial(self._resume, group))
             on_loss = partial(report_loss, role, group, self._metrics)
             intake = Intake(
                 role, consumer, self._ids, self.pulse, on_loss, self._give_way, self._check
@@ -87,7 +94,7 @@ class Runner:
             clients.callback(intake.backlog.clear)
             count = partial(account, self._metrics, logs_each=settings.log_level == "debug")
             loop = Loop(role, intake, settings.batch, self.pulse, self._pace, self._aborted, count)
-            while delivery:
+            while True:
                 try:
                     loop.run(delivery, self._stop)
                 except FencedError as error:
@@ -99,14 +106,13 @@ class Runner:
 
     def _connect(
         self, consumer: Consumer, producers: ExitStack, then: Callable[[], None]
-    ) -> Delivery | None:
+    ) -> Delivery:
         """A new producer settles its id's open transaction. Only `then` can offsets be read."""
         try:
             delivery = self._delivery(consumer, producers.callback)
             then()
-        except (MendgateError, StoppedError):
-            if self._stop.is_set():
-                return None  # The wait for Kafka was cut short, which is no error.
+        except MendgateError:
+            self._alive()
             raise
         self._has_worked = True
         return delivery
@@ -130,26 +136,17 @@ class Runner:
             ) from None
 
     def _resume(self, group: str) -> None:
-        def alive() -> None:
-            if self._give_up():
-                raise StoppedError
-
-        Retrying(
-            retry=retry_if_exception(
-                lambda e: isinstance(e, UnavailableError) and not self._give_up()
-            ),
-            stop=stop_after_delay(_OUTAGE_SECONDS),
-            wait=wait_fixed(1),
-            reraise=True,
-        )(resume, self._cluster, self.role, group, alive)
+        ask = partial(resume, self._cluster, self.role, group, self._alive)
+        patiently(ask, _OUTAGE_SECONDS, lambda _: not self._give_up(), UnavailableError)
 
     def _delivery(self, consumer: Consumer, at_exit: Callable[..., object]) -> Delivery:
         if not self.role.writes:  # Only offsets are committed.
-            return AtLeastOnce(Writer(self._cluster), consumer)
+            return partial(at_least_once, Writer(self._cluster), consumer=consumer)
         sized = within(min(self._limits[topic] for topic in self.role.writes))
         if self._cluster.settings.delivery == "at-least-once":
             patience = {"message.timeout.ms": min(30_000 * self._pace.stretch, 240_000)}
-            return AtLeastOnce(Writer(self._cluster, **sized, **patience), consumer)
+            writer = Writer(self._cluster, **sized, **patience)
+            return partial(at_least_once, writer, consumer=consumer)
         transactions = Transactions(
             self._cluster,
             self._transactional_id,
@@ -159,12 +156,16 @@ class Runner:
             **sized,
         )
         at_exit(transactions.close)
-        return ExactlyOnce(transactions, consumer)
+        return lambda records, offsets: transactions.commit(records, offsets, consumer)
 
     def _give_up(self) -> bool:
         """Waiting for a broker is no hang, so it counts as a sign of life."""
         self.pulse.waiting()
         return self._stop.is_set()
+
+    def _alive(self) -> None:
+        if self._give_up():
+            raise StoppedError
 
     def _aborted(self) -> None:
         """A limit that was lowered since the start would otherwise abort the batch forever."""
@@ -173,18 +174,3 @@ class Runner:
             self._limits.update(self._cluster.limits(self.role.writes))
         except MendgateError as error:
             structlog.get_logger().warning("size limits not read", cause=str(error))
-
-
-def _fetching(settings: Settings) -> dict[str, int]:
-    """librdkafka unpacks a whole fetch at once, so only a small one bounds memory.
-
-    A fetch always holds one batch, whatever its size.
-    """
-    chosen = settings.kafka.get("message.max.bytes")
-    most = max(int(chosen.get_secret_value()), _FETCH_BYTES) if chosen else _FETCH_BYTES
-    return {
-        "message.max.bytes": most,
-        "fetch.max.bytes": most,
-        "max.partition.fetch.bytes": _FETCH_BYTES,
-        "topic.metadata.refresh.interval.ms": 10_000,  # So that new partitions are seen.
-    }

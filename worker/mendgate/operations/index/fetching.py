@@ -48,7 +48,7 @@ class Fetcher:
 
     @cached_property
     def _consumer(self) -> Consumer:
-        return self._cluster.consumer(f"{self._cluster.settings.group}-reader", **_QUICK)
+        return self._cluster.reader(**_QUICK)
 
     def _pass(self, wanted: dict[tuple[str, int], list[int]]) -> dict[Position, Incoming]:
         """Read each partition as long as what is wanted is near. Takes that from `wanted`."""
