@@ -150,6 +150,11 @@ def test_doctor_names_each_fix(stack):
     assert f"{stack.group}-mine" in found["repairers", "ok"]
 
 
+def test_doctor_names_a_state_topic_that_an_earlier_release_made(stack):
+    stack.apply(1).alter("repair-state", "max.compaction.lag.ms", 2**63 - 1)
+    assert "Set max.compaction.lag.ms=604800000" in findings(stack)["topic settings", "warning"]
+
+
 def test_offsets_wait_for_a_partition_that_is_between_leaders(stack, monkeypatch):
     stack.apply(1).produce(b"one")
     cluster, partition = Cluster(stack.settings()), (stack.prefix + "repair", 0)

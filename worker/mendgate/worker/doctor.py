@@ -26,6 +26,8 @@ from mendgate.settings import Settings
 from mendgate.worker.rivals import rivalry
 from mendgate.worker.roles.repairer import NAMES
 
+_LAG = "max.compaction.lag.ms"
+
 
 @dataclass(frozen=True, slots=True)
 class Check:
@@ -193,6 +195,8 @@ def _topic_settings(cluster: Cluster, topics: list[topology.Topic]) -> Iterator[
         if topic.retention_days is None and wanted["cleanup.policy"] == "delete":
             limited = [key for key in ("retention.ms", "retention.bytes") if config[key] != "-1"]
             found += [(name, "lets open records expire unseen", k, {k: "-1"}) for k in limited]
+        if _LAG in wanted and int(config.get(_LAG, 0)) > int(wanted[_LAG]):
+            found.append((name, "may keep erased notes", _LAG, wanted))
         if topic.holds in ("result", "audit") and limits[topic.name] < 2 * limits[topology.REPAIR]:
             larger = {"max.message.bytes": str(4 * limits[topology.REPAIR])}
             found.append((name, "is too small for large results", "max.message.bytes", larger))
