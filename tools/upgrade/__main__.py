@@ -54,7 +54,8 @@ def states(deployment, command):
 
 def go_on(new, old):
     """The last steps of the upgrade, and then the work that was left."""
-    new.command("doctor")
+    said = new.command("doctor").stdout
+    assert "Retention and size limits are sound" in " ".join(said.split()), said
     worker = new.worker()
     new.wait_for("dead-letter", "retried-and-paid", "retried-and-due")
     new.command("dlq", "redrive", "--text", "is not signed", "--yes")
@@ -71,6 +72,14 @@ def go_on(new, old):
     except AssertionError as error:
         print(error)
     worker.stop()
+
+
+def erase_one(new):
+    """What the older release held can be erased, and the records that stay keep their state."""
+    before = states(new, "review")
+    new.command("erase", "--id", "rejected", "--yes", user="eraser")
+    assert "rejected" not in map(name_of, new.stack.read("human-review"))
+    assert sorted(states(new, "review")) == sorted(row for row in before if row[0] != "rejected")
 
 
 def endings(new):
@@ -96,7 +105,9 @@ def trial(older, folder):
             listed = {command: states(old, command) for command in QUEUES}
             calls_before = old.calls()
 
+            shutil.rmtree(folder / "index")
             new.apply_topics_and_rights()
+            stack.alter("repair-state", "max.compaction.lag.ms", 604_800_000)
             new.env |= {"MENDGATE_SIGNING_KEY": "a-key-for-trials", **model.env}
             open_what_is_stored(new, listed)
             print(f"All {sum(map(len, listed.values()))} held records open whole.", flush=True)
@@ -110,6 +121,7 @@ def trial(older, folder):
                 faults += bool(verdict)
             ended = {name for name, story in STORIES.items() if story.ends_on == "repaired"}
             assert faults or old.repaired_for_a_client() == ended, "an older client misses outcomes"
+            erase_one(new)
             return faults
 
 

@@ -13,6 +13,7 @@ from tools.harness.samples import encode
 from tools.upgrade.stories import STORIES
 
 PATIENCE = 240
+_USERS = ("worker", "operator", "producer", "application", "eraser")
 _READER = """
 import mendgate
 with mendgate.Client() as client:
@@ -33,9 +34,9 @@ class Deployment:
 
     def apply_topics_and_rights(self):
         self.command("topics", "apply", user="admin")
-        generated = users(self.checkout)
-        for user in ("worker", "operator", "producer", "application"):
-            self.node.add_user(user, "password", rights(generated[f"mendgate-{user}"]))
+        for name, acls in users(self.checkout).items():
+            if (user := name.removeprefix("mendgate-")) in _USERS:
+                self.node.add_user(user, "password", rights(acls))
 
     def as_user(self, user):
         return variables(self.node.login(user, "password")) | self.env
