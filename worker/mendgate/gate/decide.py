@@ -128,7 +128,6 @@ def decide_in_stages(
     subject = Subject(record, policy.for_unknown, now)
     try:
         ruling = yield from _examine(subject, policy, catalogue)
-        yield
         return conclude(subject, ruling)
     except UnavailableError:
         raise

@@ -23,6 +23,7 @@ from mendgate.worker.roles.outcomes import DecisionFacts, gate_outcome
 from mendgate.worker.tracing import Tracer
 
 _RECHECK_SECONDS = 1
+_STRAGGLER_SECONDS = 0.02
 _WEIGHT_AT_ONCE = 128
 
 
@@ -72,10 +73,15 @@ class GateRole(Role):
         self._waiting.append(job)
 
     def work(self, seconds: float) -> bool:
-        """A few jobs are left for the child to do during the commit, if there is one to make."""
+        """Of many jobs, some are left for the child to do during the commit.
+
+        A few are waited for, since they would otherwise wait for this commit and then the next.
+        """
         self._feeding = self._feeding or in_thread(self._feed)
         count = len(self._waiting)
-        left = count // 3 if count > _WEIGHT_AT_ONCE else count if self._has_finished else 0
+        left = count // 3 if count > _WEIGHT_AT_ONCE else 0
+        if self._has_finished and not left:  # A slow record must not hold up a commit that is due.
+            seconds = min(seconds, _STRAGGLER_SECONDS)
         if count:
             with self._changed:
                 self._changed.notify_all()
