@@ -1,5 +1,6 @@
 """The value that stands after a label or under a heading, and whether another value is the same."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,7 +9,7 @@ from mendgate.gate.evidence.fields import NUMBERING, Field
 from mendgate.gate.evidence.kinds import Kind, is_sentence, kind_of_text, says_nothing
 from mendgate.gate.evidence.passage import Passage, meaning, starting_between
 from mendgate.gate.evidence.replaced import member_meant
-from mendgate.gate.evidence.surroundings import GLUE, is_in_a_form, keeps_marks
+from mendgate.gate.evidence.surroundings import GLUE, is_in_a_form, keeps_marks, starts_another_pair
 from mendgate.gate.evidence.tokens import folded, same_words, words_in
 from mendgate.reading.mentions import Mention
 from mendgate.reading.units import converted, unit_named, units_in
@@ -26,6 +27,10 @@ _GROUP = r"[\w./:+()-]{0,200}[\d@][\w./:+()@-]*(?<![./:(-])"
 _CODE = deferred(rf"(?:[A-Z]{{2,4}} )?{_GROUP}(?: (?:[A-Z]{{2,4}} )?{_GROUP})*(?: [A-Z]{{1,3}}\Z)?")
 _AMOUNT = deferred(r"\d+[.,]\d\d")
 _ADDITION = deferred(r", | \(")
+_BESIDE_A_NAME = deferred(
+    r"(?i)\A(?:mr|mrs|ms|miss|dr|prof|herr|frau|mme|sr|sra)\.? | <\S+@\S+>\Z"
+    r"| (?:ltd|limited|inc|llc|plc|gmbh|ag)\.?\Z"
+)
 _REMARK = deferred(r" \([^()]*+\)\.?\Z")
 _ABOUT_THE_FIELD = deferred(
     r"[\"'\[ ]*(?:<|\{|_{2,}|\.{3}|…|(?:an?|the|one|your|its|either) |(?i:str|string|text|number"
@@ -89,13 +94,18 @@ class Cell:
     def qualifies(self, value: Json) -> bool:
         """It has words or marks that the value leaves out, as "not latex" and "?latex" have.
 
-        Names and figures may be added after a comma or in brackets: "Alba Ltd, 1 High St".
+        Figures may follow it, as in "Iron 200 mg", and so may names after a comma or in brackets.
         """
-        written, text = str(self.first.value), as_text(value)
-        head, *rest = _ADDITION.split(written, maxsplit=1)
-        if rest and isinstance(value, str):
-            written = " ".join([head, *filter(str.islower, rest[0].split())])
-        return self.is_marked_beyond(value) or not {*words_in(written)} <= {*words_in(text), *GLUE}
+        written, text = _BESIDE_A_NAME.sub("", str(self.first.value)), as_text(value)
+        if not keeps_marks(text, written):
+            return True
+        if isinstance(value, str):
+            head, *rest = _ADDITION.split(written, maxsplit=1)
+            words = head.split()
+            while len(words) > 1 and (re.search(r"\d", words[-1]) or unit_named(words[-1])):
+                words.pop()
+            written = " ".join([*words, *filter(str.islower, "".join(rest).split())])
+        return not {*words_in(written)} <= {*words_in(text), *GLUE}
 
     def is_marked_beyond(self, value: Json) -> bool:
         written = self.first.value
@@ -120,7 +130,7 @@ def cell_at(passage: Passage, field: Field, kind: Kind, start: int, end: int = 0
         mentions = passage.numbers if kind is Kind.NUMBER else passage.dates
         readings = _first_figure(mentions, start, end, field)
     else:
-        readings = _text(passage.text, start, end or start + _LONGEST, kind, field)
+        readings = _text(passage, start, end or start + _LONGEST, kind, field)
     return Cell(passage, field, readings) if readings else None
 
 
@@ -136,7 +146,8 @@ def _first_figure(mentions: list[Mention], start: int, end: int, field: Field) -
     return sorted((m for m in near if m.end <= stop), key=lambda mention: mention.part)
 
 
-def _text(text: str, start: int, end: int, kind: Kind, field: Field) -> list[Mention]:
+def _text(passage: Passage, start: int, end: int, kind: Kind, field: Field) -> list[Mention]:
+    text = passage.text
     cell = _CELL.match(text, start, end)
     assert cell  # It matches the empty string.
     start, written = start + (cell["quoted"] is not None), cell["quoted"] or cell[0].strip(" *")
@@ -151,7 +162,8 @@ def _text(text: str, start: int, end: int, kind: Kind, field: Field) -> list[Men
             return []
         # Where the next label follows on the line, its first words may lie within the cell.
         is_all = is_in_a_form(text, start) and not _NEXT_LABEL.match(text, cell.end())
-        return whole if is_all else [Mention(start, start + code.end(), code[0])]
+        own = Mention(start, start + code.end(), code[0])
+        return whole if is_all and not starts_another_pair(passage, own.end, own) else [own]
     if kind is Kind.CHOICE:  # A list of the choices states none of them.
         words = f" {' '.join(words_in(_REMARK.sub('', written)))} "
         named = (c for c in field.choices if f" {' '.join(words_in(as_text(c)))} " in words)

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from mendgate.gate.evidence.fields import NUMBERING, Field
 from mendgate.gate.evidence.kinds import Kind
-from mendgate.gate.evidence.passage import Passage
+from mendgate.gate.evidence.passage import Passage, starting_between
 from mendgate.gate.evidence.tokens import folded, words_in
 from mendgate.reading.dates import WEEKDAYS
 from mendgate.reading.mentions import Mention
@@ -25,9 +25,14 @@ _CLAUSE = deferred(r"(?:(?![|\t;。]|  |[.!](?:\s|\Z)|[,\n](?! ?(?:per|each)\b))
 _IN_A_FORM = deferred(r"[:=|\t][ *]*(?:[a-z]+ )?\Z")
 _NEXT_CELL = deferred(r"[ \t|]{1,40}+([^\s|]{1,12})(?= *(?:[|\t\n]|  |\Z))")
 _LAST_WORD = deferred(r"(?m), ([^\W\d]+)\.?$")
-_AFTERTHOUGHT = deferred(r"(?m)[,;] (?!of which)([^:=\n|\t\"]{1,80}?)(?:$|\.(?!\d)|[|\t]|  )")
+_AFTERTHOUGHT = deferred(
+    r"(?mi)[,;] (?!of which|thank|please|pa(?:id|yable) (?:by|to) )"
+    r"([^:=\n|\t\"]{1,80}?)(?:$|\.(?!\d)|[|\t]|  )"
+)
 """In a form, words without a label of their own are said of the value before them."""
 _NEXT_PAIR = deferred(r"[ /·•&]*[^\W\d][\w .]{0,20}[:=]")
+_BARE_LABEL = deferred(r"(?i)[,;]? \(?(?!(?:or|for|per|every|plus|to) )(?:[^\W\d]+ ){1,2}(?=\W?\d)")
+_PAIR_ENDS = deferred(r"(?m)(?: ?[^\W\d]+)?\)?(?:$|[.|\t]|  )")
 _GOES_ON = frozenset({"and", "for", "to", "on", "at", "by", "from", "with", "is", "was"})
 _RATE = deferred(r"(?i)(?:\b(?:per(?! cent)|each|every|an?)\b|/) ?(\w*)")
 _UNIT = deferred(r" ?(%|per cent|°?[^\W\d_]+)")
@@ -95,12 +100,15 @@ def is_unchanged(passage: Passage, mention: Mention, field: Field) -> bool:
     clause, in_a_form = _CLAUSE.match(text, end), is_in_a_form(text, mention.start)
     assert clause  # It matches the empty string.
     more = _AFTERTHOUGHT.match(text, clause.end()) if in_a_form else None
+    if more and starts_another_pair(passage, clause.end(), mention):
+        more = None
     after = f"{clause[0]} {more[1]}" if more else clause[0]
     next_to_it = after.partition(" (")[0][:12]
     if _A_FOOTNOTE.match(after) or marks_in(next_to_it) - _ON_ANY_FIGURE:
         return False
     if isinstance(mention.value, date):
-        is_all = only_says_when(after) or _NEXT_PAIR.match(after)
+        is_followed = _NEXT_PAIR.match(after) or starts_another_pair(passage, end, mention)
+        is_all = only_says_when(after) or is_followed
         goes_on = not in_a_form and not after.startswith(" (")
         return bool(is_all or goes_on) and not _SECOND_DATE.match(text, end)
     if _SIGN_MARK.search(text, mention.start, end) or _SECOND_TERM.match(text, end):
@@ -110,6 +118,21 @@ def is_unchanged(passage: Passage, mention: Mention, field: Field) -> bool:
     return _is_harmless(after, field, in_a_form) and not _is_in_another_unit(
         passage, mention, field
     )
+
+
+def starts_another_pair(passage: Passage, at: int, own: Mention) -> bool:
+    """A label without a colon, and a figure that is no rival to `own`: "120, due 1 May 2027"."""
+    if not (label := _BARE_LABEL.match(passage.text, at)):
+        return False
+    start, is_a_date = label.end(), isinstance(own.value, date)
+    dates = starting_between(passage.dates, start, start + 2)
+    figures = dates or starting_between(passage.numbers, start, start + 2)
+    if not (figures and _PAIR_ENDS.match(passage.text, max(m.end for m in figures))):
+        return False
+    if dates:
+        return not is_a_date
+    kind, own_kind = (unit and unit.kind for unit in map(unit_named, (figures[0].unit, own.unit)))
+    return own_kind == "money" if kind in ("time", "calendar") else is_a_date
 
 
 def only_says_when(after: str) -> bool:
