@@ -73,6 +73,8 @@ def test_it_says_what_is_where_and_removes_them_from_behind_open_records(stack):
 
     assert '"held"' in stack.command("erase", "--key", KEY).stdout
     assert "No topic has" in stack.command("erase", "--key", KEY[:-1]).stdout
+    mistyped = stack.command("erase", "--key", KEY, "--key", "typo", "--id", "held", "--id", "hled")
+    assert 'No topic has a record with the Kafka key or id: "hled", "typo"' in mistyped.stdout
     planned = erase(stack, "--key", KEY, "--yes", "--dry-run")
     assert counts(planned) == dict.fromkeys([*QUEUES, "repair-state"], 1) | {"repair-audit": 3}
     assert is_personal(raw(stack, *QUEUES)) and is_personal(files_in(stack.folder))
@@ -81,6 +83,8 @@ def test_it_says_what_is_where_and_removes_them_from_behind_open_records(stack):
 
     assert (planned["ids"], done["ids"], done["failures"]) == ([f"dead-{KEY}", "held"], [], 2)
     assert not is_personal(raw(stack, *QUEUES) + files_in(stack.folder))
+    again = stack.command("erase", "--key", KEY).stdout
+    assert "Erased earlier: 2 failures" in again and "--yes" not in again
     compacted = {record.key: record.value for record in stack.read("repair-state")}
     assert not is_personal(repr(compacted)) and "a duplicate" in repr(compacted)
     assert listed(stack) == others
@@ -248,7 +252,9 @@ def test_erasing_lets_no_call_be_made_twice(stack):
             assert "can only be closed" in refused.stdout + refused.stderr
         stack.produce(payment("paid", 429), key=KEY)
         stack.produce(payment("paid", 429) | {"id": "again"}, key=KEY)
-        assert stack.wait_for(3, "repaired")[-1].json["id"] == "again"
+        again = stack.wait_for(3, "human-review")[-1].json
+        assert (again["id"], again["failure"]["history"][-1]["error_type"]) == ("again", "Erased")
+        assert len(stack.read("repaired")) == 2
         assert {name: len(made) for name, made in gateway.charges.items()} == {
             "paid": 1,
             "retried": 1,

@@ -5,6 +5,7 @@ v1-claims.jsonl is a dump of real topics. Add to it, but never write it anew.
 
 import json
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.gate.decide import decide
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.erasures import Erasures
 from mendgate.operations.actions.drafts import RefusedError
 from mendgate.operations.held import read_entry, read_held
 from mendgate.operations.index.database import Database
@@ -94,8 +96,10 @@ def test_each_stored_retry_gets_its_stored_answer_and_makes_no_call(stack):
         stack.produce(record.value, topic="repair-claims", key=record.key)
     calls = [due for r in on("repair-retry") if (due := read_due(r.value)).failure.name == "charge"]
 
-    with ClaimLog(Cluster(stack.settings())) as log:
-        answers = [Claims(log, POLICY).attempt(due, None, time.time()) for due in calls]
+    cluster = Cluster(stack.settings())
+    with ClaimLog(cluster) as log, closing(Erasures(cluster)) as erasures:
+        claims = Claims(log, POLICY, lambda: erasures)
+        answers = [claims.attempt(due, None, time.time()) for due in calls]
     told = [a["result"]["charge"] if "result" in a else a["error_type"] for a in answers]
     assert sorted(told) == [
         *("AttemptError", "FailureCancelled", "TimeoutError", "TimeoutError"),

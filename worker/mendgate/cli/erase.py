@@ -32,32 +32,37 @@ def erase(
         raise MendgateError("Say whose records to erase, with --key or --id.")
     with Queues(place.settings()) as queues:
         erasing = Erasing(queues, set(map(os.fsencode, where.keys)), set(where.ids))
+        names, before = queues.cluster.names, erased_now(queues.cluster)
         found = erasing.erase(person.name(queues.settings)) if erases else erasing.find()
-        names, erased = queues.cluster.names, erased_now(queues.cluster)
         configs = queues.cluster.configs(found)
     topics = [_listed(names.get(t, t), own, configs[t], t in QUEUES) for t, own in found.items()]
     dates = [one["gone_by"] for one in topics if not one["removed"]]
     gone_by = max(dates) if dates and all(dates) else None
-    # An id may be personal, so it is shown only until it is erased.
-    ids = sorted(one for one in erasing.failures if not erased.of(one, None))
+    new = sorted(one for one in erasing.failures if not before.of(one, None))
+    ids = [] if erases else new  # An id may be personal, so it is shown only until it is erased.
+    unmatched = sorted(map(os.fsdecode, erasing.unmatched))
     if as_json:
         totals = {"dry_run": not erases, "failures": len(erasing.failures), "ids": ids}
-        print_json(totals | {"topics": topics, "gone_by": gone_by})
+        print_json(totals | {"unmatched": unmatched, "topics": topics, "gone_by": gone_by})
         return
+    if unmatched:
+        given = ", ".join(map(quote, unmatched))
+        say(f"No topic has a record with the Kafka key or id: {given}", "yellow")
     if not topics:
-        say("No topic has a record with that Kafka key or id.")
         return
     print_table(("Topic", "Records", "Expires", "Gone by"), (_row(t, erases) for t in topics))
     say()
-    did = "Erased" if erases else "Would erase"
-    say(f"{did} {count(len(erasing.failures), 'failure')}.", "bold")
+    if new:
+        say(f"{'Erased' if erases else 'Would erase'} {count(len(new), 'failure')}.", "bold")
+    if earlier := len(erasing.failures) - len(new):
+        say(f"Erased earlier: {count(earlier, 'failure')}.")
     if ids:
         say(shorten(f"Not yet erased: {', '.join(map(quote, ids))}", 1000))
     if gone_by:
         say(f"The last copy is gone from Kafka by {gone_by[:10]}.")
     elif dates:
         say("Some copies have no date: see Erasure in docs/operating.md for the topics' settings.")
-    if not erases:
+    if not erases and (new or any(one["removed"] for one in topics)):
         say("Nothing was changed. To erase, add --yes.", "dim")
 
 

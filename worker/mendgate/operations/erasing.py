@@ -65,11 +65,14 @@ class Erasing:
         self._topics = [t for t in (*self._cluster.names, *self._policy.bare) if t != ACTS]
         self.failures: set[str] = set()
         """The ids that `find` has met."""
+        self.unmatched: set[bytes | str] = {*keys, *ids}
+        """The keys and ids that no record has, and which may be mistyped."""
         self._ids = set(ids)
         self._names = {erasure_names(failure_id, None)[0] for failure_id in ids}
         self._names.update(filter(None, map(key_digest, keys)))  # For the audit alone.
         for _, failure_id, record in self._read(set(self._topics) - {CLAIMS, STATE}):
             if record.key in keys or failure_id in ids:
+                self.unmatched -= {record.key, failure_id}
                 self._ids.add(failure_id)
                 # Also without a key, since a careless repairer may drop it.
                 under = (key_digest(record.key), None)
@@ -83,6 +86,7 @@ class Erasing:
             key = None if topic in (CLAIMS, STATE) else key_digest(record.key)
             if failure_id in self._ids and self._names & {*erasure_names(failure_id, key)}:
                 self.failures.add(failure_id)
+                self.unmatched.discard(failure_id)  # An act may be on the claims alone.
                 at, own = record.place, found[topic]
                 own.records, own.last = own.records + 1, max(own.last, record.timestamp)
                 own.ends[at.topic, at.partition] = at.offset + 1

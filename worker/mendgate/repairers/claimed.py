@@ -16,6 +16,7 @@ from mendgate.gate.copies import copy_names
 from mendgate.gate.policy import Policy
 from mendgate.kafka.claim_index import Holder
 from mendgate.kafka.claim_log import SILENT_SECONDS, ClaimLog
+from mendgate.kafka.erasures import Erasures
 from mendgate.records.claims import ClaimAnswer
 from mendgate.records.failure import CANCELLED, UNANSWERED, CallOutcome, ToolFailure
 from mendgate.records.names import Category
@@ -36,6 +37,10 @@ _FORGOTTEN: Entry = {
     "category": Category.TIMEOUT,
     "effect": "unknown",
 }
+_ERASED = _FORGOTTEN | {
+    "error_type": "Erased",
+    "error_message": "Not tried: a copy of this call has been erased, and may have been made.",
+}
 GONE: Entry = {
     "error_type": UNANSWERED,
     "error_message": "The process that claimed this call has recorded no answer. It may have "
@@ -46,8 +51,8 @@ _OTHER_KEY = "Not tried: this id and these arguments were also reported with ano
 
 
 class Claims:
-    def __init__(self, log: ClaimLog, policy: Policy) -> None:
-        self.log, self._policy = log, policy
+    def __init__(self, log: ClaimLog, policy: Policy, erasures: Callable[[], Erasures]) -> None:
+        self.log, self._policy, self._erasures = log, policy, erasures
 
     def attempt(self, due: DueRepair, call: Callable[[], Entry], asked: float) -> Entry:
         """`asked` is when the record that led to this attempt was written.
@@ -58,6 +63,8 @@ class Claims:
         assert isinstance(failure, ToolFailure)
         if self._policy.terms_for(failure).is_idempotent(failure):
             return _CANCELLED if self.log.is_cancelled(failure_id) else call()
+        if any(name in self._erasures().latest() for name in copy_names(failure_id, failure)):
+            return _ERASED  # Its recorded answer is erased too.
         number, last = last_claimed(failure)
         if last.error_type == UNANSWERED:
             # A person asked for this call, perhaps unaware that the last one has worked since.

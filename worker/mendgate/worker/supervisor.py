@@ -17,6 +17,7 @@ from mendgate.records.signing import NO_SIGNING_KEY
 from mendgate.records.topology import REPAIR
 from mendgate.repairers.claimed import Claims
 from mendgate.settings import Settings
+from mendgate.waiting import PerProcess
 from mendgate.worker.health import serve
 from mendgate.worker.lag import measure_lag
 from mendgate.worker.logs import forward_client_logs
@@ -44,6 +45,7 @@ class Worker:
         limits: dict[str, int] = {}
         self._tracer = open_tracer(settings.spans)
         self._claim_log: ClaimLog | None = None
+        self._erasures = PerProcess(lambda: Erasures(self._cluster))
         with ExitStack() as children:
             self.roles, self.unrepaired = build_roles(
                 self._cluster, limits, self.metrics, self._tracer, self._open_claims, children
@@ -55,7 +57,7 @@ class Worker:
             writers = [role.name for role in self.roles if role.writes]
             self._is_blind = bool(writers) and not sees_all_groups(self._cluster)
             refuse_rivals(self._cluster, writers)
-            erasures = children.enter_context(closing(Erasures(self._cluster))) if writers else None
+            erasures = children.enter_context(closing(self._erasures())) if writers else None
             self._children = children.pop_all()
         self._runners = [
             Runner(r, self._cluster, limits, self.metrics, self._stop, erasures) for r in self.roles
@@ -90,7 +92,7 @@ class Worker:
 
     def _open_claims(self) -> Claims:
         self._claim_log = ClaimLog(self._cluster)
-        return Claims(self._claim_log, self.settings.policy)
+        return Claims(self._claim_log, self.settings.policy, self._erasures)
 
     def _announce_repairers(self) -> None:
         if self.unrepaired and not self.settings.roles:

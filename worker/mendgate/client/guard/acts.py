@@ -43,7 +43,7 @@ class Acting(Driver):
     erasures: Callable[[], Erasures]
 
     def __post_init__(self) -> None:
-        self._claims = Claims(self.log, self.policy)
+        self._claims = Claims(self.log, self.policy, self.erasures)
 
     def attempt(self, retry: Result) -> Entry:
         failure, arguments = _call_of(retry["failure"]), retry["arguments"]
