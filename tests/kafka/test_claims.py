@@ -17,6 +17,7 @@ from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
+from mendgate.records.erasure import Erased
 from mendgate.repairers.claimed import Claims
 from mendgate.repairers.due import read_due
 from tests.support.commands import eventually
@@ -40,6 +41,10 @@ def cluster(stack):
 
 
 class Worker(Claims):
+    def __init__(self, log, policy):
+        nothing_erased = mock.Mock(latest=Erased)
+        super().__init__(log, policy, lambda: nothing_erased)
+
     def attempt(self, due, call, days_old=0):
         return super().attempt(due, call, time.time() - days_old * 86_400)
 
