@@ -136,7 +136,8 @@ class ChildDecider(Decider):
 
     def _ask(self, process: Process, message: object, check: Callable[[_Used], None]) -> Any:
         """`check` is told each tick what the item in hand has used, and may raise."""
-        channel, index, waited, before = process.channel, 0, 0.0, process.usage()
+        channel, index, waited = process.channel, 0, 0.0
+        before = latest = process.usage()
         channel.send(message)
         while not self._closed:
             began = time.monotonic()
@@ -148,11 +149,14 @@ class ChildDecider(Decider):
                     raise what
                 channel.send(self._look_up(what))
             elif process.place[0] != index:
-                index, waited, before = process.place[0], 0, process.usage()
+                # The item began within the last tick, which is time enough to take much memory.
+                megabytes, latest = latest[1], process.usage()
+                index, waited, before = process.place[0], 0, (latest[0], megabytes)
             else:
                 # A suspended machine has given the item no time, so a long tick counts short.
                 waited += min(time.monotonic() - began, 2 * _TICK_SECONDS)
-                check(_Used(waited, *map(sub, process.usage(), before)))
+                latest = process.usage()
+                check(_Used(waited, *map(sub, latest, before)))
         raise StoppedError
 
     def _check_limits(self, used: _Used) -> None:
