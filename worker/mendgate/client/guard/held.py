@@ -53,9 +53,6 @@ class StoredTicket(Ticket[T]):
         self.id, self._cluster = failure_id, cluster
         self._outcomes = Outcomes[T](cluster, returns, failure_id, None, began(failure_id), 0)
 
-    def __str__(self) -> str:
-        return self.id
-
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds no credentials, so its reader connects by its own settings."""
         return _under_own_settings, (self.id,)
