@@ -8,6 +8,7 @@ import pytest
 
 from mendgate.kafka.cluster import Cluster
 from mendgate.records.topology import RESULT_BYTES
+from tests.support.commands import eventually
 from tests.support.kafka import skip_without_kafka
 from tests.support.records import output
 from tests.support.stack import Stack
@@ -29,6 +30,42 @@ with ThreadPoolExecutor(20) as pool:
     found = pool.map(lambda n: topics_without_offsets(cluster, f"group-{n}", topics), range(200))
     print(*{topic for lacking in found for topic in lacking})
 """
+
+ASKS_FOR_EACH_LINE = """
+import sys
+from mendgate.errors import UnavailableError
+from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.groups import count_members
+from mendgate.settings import Settings
+
+cluster = Cluster(Settings(bootstrap=sys.argv[1]))
+for _ in sys.stdin:
+    try:
+        print(count_members(cluster, "group"), flush=True)
+    except UnavailableError:
+        print("unavailable", flush=True)
+"""
+
+
+def test_a_process_outlives_its_question_to_a_coordinator_that_is_down(node):
+    command = [sys.executable, "-c", ASKS_FOR_EACH_LINE, node.bootstrap]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as asker:
+
+        def answer():
+            print(file=asker.stdin, flush=True)
+            return asker.stdout.readline().strip()
+
+        eventually(lambda: answer() == "None")
+        node.kill()
+        assert [answer(), answer()] == ["unavailable"] * 2
+        node.launch()
+        node.wait_until_up()
+        eventually(lambda: answer() == "None")
+        node.kill()
+        assert answer() == "unavailable"
+        asker.stdin.close()
+        assert asker.wait(60) == 0
 
 
 def test_groups_learn_that_they_have_no_offsets_before_there_is_a_coordinator(tmp_path):

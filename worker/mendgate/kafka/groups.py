@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 
 from confluent_kafka import (
@@ -13,7 +13,7 @@ from confluent_kafka import (
     KafkaException,
     TopicPartition,
 )
-from confluent_kafka.admin import MemberDescription
+from confluent_kafka.admin import ConsumerGroupDescription, MemberDescription
 
 from mendgate.kafka.cluster import ASK_SECONDS, REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.offsets import answered, offsets, partitions_of
@@ -21,6 +21,7 @@ from mendgate.kafka.patience import patiently
 from mendgate.kafka.reading import Partition
 
 _UNKNOWN = (KafkaError.GROUP_ID_NOT_FOUND, KafkaError.GROUP_AUTHORIZATION_FAILED)
+_LONGEST_REQUEST_SECONDS = 3600
 UNSEEN_GROUPS = (
     "This user may not see other consumer groups, so it cannot tell who else works on the topics "
     "or has taken a repair. Grant it Describe on all groups."
@@ -101,13 +102,24 @@ def list_groups(cluster: Cluster) -> dict[str, list[MemberDescription]]:
     """Every group that this user may see, with its members. Raises UnavailableError."""
     if is_embedded(cluster.metadata()):  # It lists none.
         return {}
-    admin = cluster.admin
     with answered(cluster):
-        listed = admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result().valid
+        listed = cluster.admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result().valid
     live = [group.group_id for group in listed if group.state != ConsumerGroupState.EMPTY]
-    asked = admin.describe_consumer_groups(live, request_timeout=REQUEST_SECONDS) if live else {}
+    asked = _described(cluster, live) if live else {}
     members = {group: a.result().members for group, a in asked.items() if not a.exception()}
     return {group.group_id: members.get(group.group_id, []) for group in listed}
+
+
+def _described(cluster: Cluster, groups: list[str]) -> dict[str, Future[ConsumerGroupDescription]]:
+    """Each has its answer, or has timed out.
+
+    The timeout is ours, since librdkafka aborts the process when a coordinator comes back after
+    its own has passed.
+    """
+    asked = cluster.admin.describe_consumer_groups(groups, request_timeout=_LONGEST_REQUEST_SECONDS)
+    done, late = wait(asked.values(), REQUEST_SECONDS).done, Future[ConsumerGroupDescription]()
+    late.set_exception(KafkaException(KafkaError(KafkaError._TIMED_OUT)))
+    return {group: answer if answer in done else late for group, answer in asked.items()}
 
 
 def assigned_topics(members: Iterable[MemberDescription]) -> set[str]:
@@ -119,14 +131,13 @@ def sees_all_groups(cluster: Cluster) -> bool:
     if is_embedded(cluster.metadata()):
         return True
     name = uuid.uuid4().hex
-    asked = cluster.admin.describe_consumer_groups([name], request_timeout=REQUEST_SECONDS)
-    error = asked[name].exception()
+    error = _described(cluster, [name])[name].exception()
     return not (error and error.args[0].code() == KafkaError.GROUP_AUTHORIZATION_FAILED)
 
 
 def count_members(cluster: Cluster, group: str) -> int | None:
     """None if Kafka knows no such group, or will not show it."""
-    asked = cluster.admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
+    asked = _described(cluster, [group])
     with answered(cluster):
         error = asked[group].exception()
         if error and error.args[0].code() in _UNKNOWN:
