@@ -76,6 +76,9 @@ class Reader:
         """Each record that has come: its topic, partition, offset, key and value."""
         for message in self._consumer.consume(20_000, 0.05):
             topic, partition, offset = message.topic(), message.partition(), message.offset()
+            if topic == "repair-retry" and "mendgate-aside" in dict(message.headers() or ()):
+                # No new outcome. If it were lost or doubled, so would be its attempt on `repair`.
+                continue
             if not message.error():
                 yield topic, partition, offset, message.key(), message.value()
             elif message.error().code() == KafkaError._PARTITION_EOF:

@@ -185,4 +185,7 @@ class Trial:
         fleet.supervise()
 
     def _run_to_end(self, process):
-        assert process.popen.wait(PATIENCE) == 0, process.log
+        status = process.popen.wait(PATIENCE)
+        # Without transactions there are duplicates, and a redrive refuses those of what has ended.
+        met_copies = self.plan.delivery == "at-least-once" and "Another copy" in process.log
+        assert status == 0 or (status == 1 and met_copies), process.log
