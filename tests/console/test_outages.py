@@ -16,20 +16,22 @@ from mendgate.kafka.cluster import Cluster
 from tests.console.browser import TOKENS, click, edit_json, open_record, press, sign_in
 from tests.operations.samples import DRIFTED, UNKNOWN, hold
 from tests.support.commands import eventually
+from tests.support.freezing import freeze
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("console-outages")]
 
 # The console's own process freezes the broker, just before one step of its Nth batch.
 FREEZER = """
-import itertools, os, signal
+import itertools
 from mendgate.kafka.producer import Producer
+from tests.support.freezing import freeze
 
 original, calls = Producer.{step}, itertools.count(1)
 
 def frozen(producer, *arguments):
     if next(calls) == {batch}:
-        os.kill({broker}, signal.SIGSTOP)
+        freeze({broker})
     return original(producer, *arguments)
 
 Producer.{step} = frozen
@@ -125,7 +127,7 @@ def test_a_frozen_broker_gives_an_error_and_no_offset(stack, node, monkeypatch):
     cluster, partition = Cluster(stack.settings()), (f"{stack.prefix}repair-state", 0)
     assert offsets.offsets(cluster, [partition], "end") == {partition: 0}
     monkeypatch.setattr(offsets, "REQUEST_SECONDS", 0.5)
-    node.process.send_signal(signal.SIGSTOP)
+    freeze(node.process.pid)
 
     with pytest.raises(UnavailableError):
         offsets.offsets(cluster, [partition], "end")
@@ -172,7 +174,7 @@ def test_a_sign_out_in_an_outage_counts_at_once_and_reaches_kafka_later(stack, n
     page.goto(console.url)
     sign_in(page)
     jar = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
-    node.process.send_signal(signal.SIGSTOP)
+    freeze(node.process.pid)
 
     click(page, "Sign out")
 

@@ -8,6 +8,7 @@ import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.support.commands import eventually
+from tests.support.freezing import freeze
 from tests.support.records import BAD_ENUM, MENDABLE, NO_TOTAL, output
 
 PROTOCOLS = pytest.mark.parametrize("protocol", ["classic", "consumer"])
@@ -46,7 +47,7 @@ def two_workers(stack):
 def freeze_within_a_transaction(stack, worker):
     """Stop the only worker at a moment when it has written records and not committed them."""
     for _ in range(200):
-        worker.popen.send_signal(signal.SIGSTOP)
+        freeze(worker.popen.pid)
         time.sleep(0.2)
         written = len(stack.read("repair-audit", isolation="read_uncommitted"))
         if written > len(stack.read("repair-audit")):

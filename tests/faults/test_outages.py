@@ -20,6 +20,7 @@ from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Role
 from mendgate.worker.runner import Runner
 from tests.support.commands import eventually
+from tests.support.freezing import freeze
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.kafka, pytest.mark.xdist_group("outages")]
@@ -73,7 +74,7 @@ def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack,
     monkeypatch.setattr(cluster, "metadata", lambda known=cluster.metadata(): known)  # noqa: B008
     monkeypatch.setattr(cluster_module, "REQUEST_SECONDS", 0.3)
     monkeypatch.setattr(cluster_module, "ASK_SECONDS", 0.3)
-    node.process.send_signal(signal.SIGSTOP)
+    freeze(node.process.pid)
     with pytest.raises(MendgateError, match="Cannot read the topics' settings"):
         cluster.limits(["repaired"])
 
@@ -115,7 +116,7 @@ def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, st
     start, frozen = delivery.Transactions.__init__, threading.Event()
 
     def start_in_an_outage(*arguments, **options):
-        node.process.send_signal(signal.SIGSTOP)
+        freeze(node.process.pid)
         frozen.set()
         start(*arguments, **options)
 

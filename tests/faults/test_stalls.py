@@ -13,6 +13,7 @@ from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Outgoing
 from tests.support.commands import eventually
+from tests.support.freezing import freeze
 from tests.support.records import BAD_ENUM, INVOICE, call, encode, output
 from tools.broker.quotas import producer_quota
 from tools.harness.hazards import TARGET, hazard
@@ -123,7 +124,7 @@ def test_a_topic_that_is_made_anew_is_read_from_its_start(stack):
     stack.apply(1).produce(*[output(id="old")] * 100)
     worker = stack.worker()
     eventually(lambda: stack.committed() == 100)
-    worker.popen.send_signal(signal.SIGSTOP)
+    freeze(worker.popen.pid)
     name = stack.prefix + "repair"
     stack.admin.delete_topics([name])[name].result()
     eventually(lambda: name not in stack.admin.list_topics().topics)

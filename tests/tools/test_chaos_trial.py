@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka import Producer
 
 from tests.support.commands import eventually
+from tests.support.freezing import freeze
 from tests.support.kafka import skip_without_kafka
 from tools.broker.quorum import Quorum
 from tools.chaos.checker import check
@@ -58,7 +59,7 @@ def test_the_checker_finds_duplicates_when_delivery_is_at_least_once(stack):
 
 def freeze_between_write_and_commit(stack, worker):
     for _ in range(200):
-        worker.popen.send_signal(signal.SIGSTOP)
+        freeze(worker.popen.pid)
         time.sleep(0.2)
         if len(stack.read("repaired")) > stack.committed():
             return
