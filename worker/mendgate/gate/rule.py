@@ -1,8 +1,8 @@
 """A gate is an ordered list of rules. The first whose condition holds decides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from mendgate.mending import Edit
 from mendgate.records.names import Action, Reason
@@ -27,20 +27,34 @@ class Ruling:
     """Seconds before a REPAIR is due."""
 
 
+Apply: TypeAlias = Callable[[Case], Ruling | None]
+
+
 @dataclass(frozen=True, slots=True)
 class Rule(Generic[Case]):
     name: str
     when: str
     gives: str
-    apply: Callable[[Case], Ruling | None]
+    apply: Apply[Case]
 
 
-def first_match(rules: Sequence[Rule[Case]], case: Case) -> Ruling:
-    for rule in rules:
-        if ruling := rule.apply(case):
-            ruling.rule = rule.name
-            return ruling
-    raise AssertionError("The last rule must always apply")
+class Rules(list[Rule[Case]]):
+    def add(self, name: str, gives: str) -> Callable[[Apply[Case]], Apply[Case]]:
+        """Make a function the next rule. Its docstring says when it applies."""
+
+        def add(apply: Apply[Case]) -> Apply[Case]:
+            when = " ".join((apply.__doc__ or "").split()).removesuffix(".")
+            self.append(Rule(name, when, gives, apply))
+            return apply
+
+        return add
+
+    def first_match(self, case: Case) -> Ruling:
+        for rule in self:
+            if ruling := rule.apply(case):
+                ruling.rule = rule.name
+                return ruling
+        raise AssertionError("The last rule must always apply")
 
 
 def edit_entry(edit: Edit) -> EditEntry:

@@ -9,7 +9,7 @@ from mendgate.gate.outputs.holds import held
 from mendgate.gate.outputs.rules import RULES
 from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.routing import UNUSABLE_RULE
-from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
+from mendgate.gate.rule import Ruling, edit_entry, error_entry
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, ErrorEntry, OutputDecision
@@ -56,7 +56,7 @@ def decide_output(
     first = yield from mending(failure, schema, terms, failure.output, failure.finish_reason)
     yield
     case = OutputCase(failure, schema, terms, budget, first)
-    ruling = first_match(RULES, case)
+    ruling = RULES.first_match(case)
     yield
     is_checked = terms.spot_check and _share(id) < terms.spot_check
     if is_checked and ruling.action is Action.ACCEPT and case.rests_on_trust:

@@ -6,7 +6,7 @@ from mendgate.gate.budget import Budget
 from mendgate.gate.instructions import fault_lines, places
 from mendgate.gate.policy import PolicyTerms
 from mendgate.gate.routing import UNUSABLE_RULE
-from mendgate.gate.rule import Ruling, edit_entry, error_entry, first_match
+from mendgate.gate.rule import Ruling, edit_entry, error_entry
 from mendgate.gate.tools.calls import with_error
 from mendgate.gate.tools.case import CallCase, partial_results
 from mendgate.gate.tools.codes import Cause
@@ -25,7 +25,7 @@ def decide_call(
     failure: ToolFailure, parameters: Schema | None, terms: PolicyTerms, budget: Budget, now: float
 ) -> Ruling:
     case = CallCase(failure, parameters, terms, budget, now)
-    ruling = first_match(RULES, case)
+    ruling = RULES.first_match(case)
     outcome, diagnosis = case.latest.outcome, case.diagnosis
     tool = shorten(failure.tool, 100)
     edits = list(_changes(case.first.parsed_arguments, case.latest.parsed_arguments))

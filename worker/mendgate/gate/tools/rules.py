@@ -1,14 +1,18 @@
-"""The gate for tool calls. docs/decisions.md shows this list as a table."""
+"""The gate for tool calls. docs/decisions.md shows these rules, in this order, as a table."""
 
-from mendgate.gate.rule import Rule, Ruling
+from mendgate.gate.rule import Rules, Ruling
 from mendgate.gate.tools.case import CallCase, partial_results
 from mendgate.gate.tools.codes import Cause
 from mendgate.records.failure import CANCELLED, PINNED, UNCHANGED
 from mendgate.records.names import Action, Category, Reason, Risk
 from mendgate.values.text import shorten
 
+RULES = Rules[CallCase]()
 
+
+@RULES.add("b", "ESCALATE `SEMANTIC_DRIFT`")
 def _drifted(case: CallCase) -> Ruling | None:
+    """An attempt changed a pinned argument."""
     if case.drifted:
         why = f"An attempt changed {shorten(', '.join(case.drifted), 200)}, which it may not."
         return Ruling(Action.ESCALATE, Reason.SEMANTIC_DRIFT, why)
@@ -18,20 +22,30 @@ def _drifted(case: CallCase) -> Ruling | None:
     return None
 
 
+@RULES.add("c", "ABANDON `PERMANENT_ERROR`")
 def _cancelled(case: CallCase) -> Ruling | None:
+    """The failure was cancelled."""
     if case.latest.outcome.error_type == CANCELLED:
         return Ruling(Action.ABANDON, Reason.PERMANENT_ERROR, "It was cancelled.")
     return None
 
 
+@RULES.add("1", "ACCEPT `VALID`")
 def _succeeded(case: CallCase) -> Ruling | None:
+    """The latest attempt, or a lookup, has a `result` and no error."""
     if case.succeeded:
         found = "A lookup found its" if case.latest.lookup else "The latest attempt returned a"
         return Ruling(Action.ACCEPT, Reason.VALID, f"{found} result.")
     return None
 
 
+@RULES.add(
+    "2",
+    "ESCALATE `PERMANENT_ERROR`; ABANDON if the status says that the thing is gone, risk is LOW "
+    "and no attempt has partial results",
+)
 def _permanent(case: CallCase) -> Ruling | None:
+    """The error is PERMANENT, and no argument fault."""
     diagnosis = case.diagnosis
     if case.restarted or diagnosis.category is not Category.PERMANENT or diagnosis.argument_fault:
         return None
@@ -41,7 +55,9 @@ def _permanent(case: CallCase) -> Ruling | None:
     return Ruling(Action.ESCALATE, Reason.PERMANENT_ERROR, "The error is permanent.")
 
 
+@RULES.add("3", "ESCALATE `OUTCOME_UNKNOWN`")
 def _may_have_acted(case: CallCase) -> Ruling | None:
+    """The call is not idempotent, and nothing proves that it had no effect."""
     if not case.unsafe_to_repeat:
         return None
     which = "it" if case.in_doubt is case.latest else "an earlier call"
@@ -52,7 +68,9 @@ def _may_have_acted(case: CallCase) -> Ruling | None:
     return Ruling(Action.ESCALATE, Reason.OUTCOME_UNKNOWN, why.strip())
 
 
+@RULES.add("4", "ESCALATE `REPAIR_LOOP`")
 def _loop(case: CallCase) -> Ruling | None:
+    """The same arguments met the same argument fault twice running, or would."""
     if (proposal := case.latest.proposal) and proposal.error_type == UNCHANGED:
         why = "The arguments are at fault and nothing changed them, so no call was made."
         return Ruling(Action.ESCALATE, Reason.REPAIR_LOOP, why)
@@ -62,7 +80,9 @@ def _loop(case: CallCase) -> Ruling | None:
     return None
 
 
+@RULES.add("5", "REPAIR `RETRYABLE_ERROR` after a backoff, or `INVALID_ARGUMENTS` at once")
 def _retry(case: CallCase) -> Ruling | None:
+    """Budget remains."""
     if not case.budget.remains:
         return None
     if case.diagnosis.argument_fault:
@@ -72,7 +92,9 @@ def _retry(case: CallCase) -> Ruling | None:
     return Ruling(Action.REPAIR, Reason.RETRYABLE_ERROR, why)
 
 
+@RULES.add("6", "FALLBACK `RETRY_BUDGET_EXHAUSTED`")
 def _fall_back(case: CallCase) -> Ruling | None:
+    """The error is TIMEOUT or UNKNOWN, and an alternative is given."""
     unclear = case.diagnosis.category in (Category.TIMEOUT, Category.UNKNOWN)
     if unclear and case.failure.alternatives and not case.diagnosis.argument_fault:
         why = f"No attempt is left ({case.budget.why_spent}), but there is another way."
@@ -80,55 +102,8 @@ def _fall_back(case: CallCase) -> Ruling | None:
     return None
 
 
+@RULES.add("7", "ESCALATE `RETRY_BUDGET_EXHAUSTED`")
 def _give_up(case: CallCase) -> Ruling:
+    """Otherwise."""
     why = f"No attempt is left: {case.budget.why_spent}."
     return Ruling(Action.ESCALATE, Reason.RETRY_BUDGET_EXHAUSTED, why)
-
-
-RULES: tuple[Rule[CallCase], ...] = (
-    Rule(
-        "b",
-        "An attempt changed a pinned argument",
-        "ESCALATE `SEMANTIC_DRIFT`",
-        _drifted,
-    ),
-    Rule("c", "The failure was cancelled", "ABANDON `PERMANENT_ERROR`", _cancelled),
-    Rule(
-        "1",
-        "The latest attempt, or a lookup, has a `result` and no error",
-        "ACCEPT `VALID`",
-        _succeeded,
-    ),
-    Rule(
-        "2",
-        "The error is PERMANENT, and no argument fault",
-        "ESCALATE `PERMANENT_ERROR`; ABANDON if the status says that the thing is gone, "
-        "risk is LOW and no attempt has partial results",
-        _permanent,
-    ),
-    Rule(
-        "3",
-        "The call is not idempotent, and nothing proves that it had no effect",
-        "ESCALATE `OUTCOME_UNKNOWN`",
-        _may_have_acted,
-    ),
-    Rule(
-        "4",
-        "The same arguments met the same argument fault twice running, or would",
-        "ESCALATE `REPAIR_LOOP`",
-        _loop,
-    ),
-    Rule(
-        "5",
-        "Budget remains",
-        "REPAIR `RETRYABLE_ERROR` after a backoff, or `INVALID_ARGUMENTS` at once",
-        _retry,
-    ),
-    Rule(
-        "6",
-        "The error is TIMEOUT or UNKNOWN, and an alternative is given",
-        "FALLBACK `RETRY_BUDGET_EXHAUSTED`",
-        _fall_back,
-    ),
-    Rule("7", "Otherwise", "ESCALATE `RETRY_BUDGET_EXHAUSTED`", _give_up),
-)
