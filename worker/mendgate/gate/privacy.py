@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 from mendgate.gate.policy import PolicyTerms
 from mendgate.records.names import Route
-from mendgate.records.outline import outline
+from mendgate.records.outline import history_of, outline
 from mendgate.records.result import QUOTING
 from mendgate.values.exact import digest
 
@@ -34,8 +34,7 @@ def without_payload(entry: Record) -> Record:
     kept["decision"] = _wordless(entry["decision"])
     kept["omitted"] = omitted
     kept["digests"] = {name: digest(entry[name], 64) for name in omitted}
-    history = (entry["failure"] or {}).get("history")
-    kept["history_length"] = len(history) if isinstance(history, list) else 0  # It orders a trace.
+    kept["history_length"] = len(history_of(entry["failure"]))  # It orders a trace.
     kept["outline"] = outline(entry)
     if "received" in entry:
         kept["received"] = _except(entry["received"], "value_base64")

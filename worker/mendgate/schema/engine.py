@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import jsonschema_rs
 
 from mendgate.schema.pydantic_types import FORMATS, KEYWORD, CoreType
-from mendgate.values.exact import Json, canonical
+from mendgate.values.exact import Json, canonical, with_each
 from mendgate.values.limits import MAX_BACKTRACKING_CHARS, MAX_NESTED_REPEATS, TooLargeError
 
 Check: TypeAlias = Callable[[Json], bool]
@@ -143,13 +143,7 @@ class _UniqueItems:
 
 def _key(item: Json) -> str | bytes:
     """Text, because numbers can be chosen so that their hashes collide."""
-    return item if type(item) is str else canonical(_exact(item))
-
-
-def _exact(value: Json) -> Json:
-    """The library may hand over a float, and -0 is 0."""
-    if isinstance(value, dict):
-        return {key: _exact(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_exact(item) for item in value]
-    return (Decimal(str(value)) or 0) if type(value) in (float, Decimal) else value
+    if type(item) is str:
+        return item
+    # The library may hand over a float, and -0 is 0.
+    return canonical(with_each((float, Decimal), lambda number: Decimal(str(number)) or 0, item))

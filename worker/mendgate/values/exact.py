@@ -1,6 +1,7 @@
 """JSON that keeps every digit: fractions are Decimal, and nothing passes through a float."""
 
 import hashlib
+from collections.abc import Callable
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any, TypeAlias
 
@@ -30,7 +31,8 @@ def dumps(value: Json, *, indent: bool = False, sort_keys: bool = False) -> byte
     try:
         return orjson.dumps(value, default=_number, option=option)
     except orjson.JSONEncodeError:
-        return orjson.dumps(_with_wide_integers(value), default=_number, option=option)
+        # orjson refuses integers beyond 64 bits, and does not offer them to `default`.
+        return orjson.dumps(with_each((int,), Decimal, value), default=_number, option=option)
 
 
 def as_text(value: Json) -> str:
@@ -45,7 +47,7 @@ def digest(value: Json, length: int = 16) -> str:
 
 def canonical(value: Json) -> bytes:
     """The same bytes however another program has ordered the keys or spelt the numbers."""
-    return dumps(_one_spelling(value), sort_keys=True)
+    return dumps(with_each((int, Decimal), _EXACT.normalize, value), sort_keys=True)
 
 
 def fingerprint(value: Json) -> str:
@@ -62,6 +64,15 @@ def same(a: Json, b: Json) -> bool:
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
+def with_each(types: tuple[type, ...], change: Callable[[Json], Json], value: Json) -> Json:
+    """A copy in which each scalar of exactly these types is changed."""
+    if isinstance(value, dict):
+        return {key: with_each(types, change, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_each(types, change, item) for item in value]
+    return change(value) if type(value) in types else value
+
+
 def _number(value: object) -> orjson.Fragment:
     if not isinstance(value, Decimal) or not value.is_finite():
         raise TypeError(f"{type(value).__name__} is not a JSON value")
@@ -69,20 +80,3 @@ def _number(value: object) -> orjson.Fragment:
     if "E-" in text and value.adjusted() > -_PLAIN_PLACES:
         text = format(value, "f")
     return orjson.Fragment(text)
-
-
-def _with_wide_integers(value: Json) -> Json:
-    """orjson refuses integers beyond 64 bits, and does not offer them to `default`."""
-    if isinstance(value, dict):
-        return {key: _with_wide_integers(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_wide_integers(item) for item in value]
-    return Decimal(value) if type(value) is int else value
-
-
-def _one_spelling(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _one_spelling(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_one_spelling(item) for item in value]
-    return Decimal(value).normalize(_EXACT) if type(value) in (int, Decimal) else value
