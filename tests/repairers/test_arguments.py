@@ -90,6 +90,26 @@ def test_changing_a_pinned_argument_raises_before_the_call(after, change, policy
     assert attempt["arguments"] == ARGUMENTS
 
 
+@pytest.mark.parametrize("pin", ["lines.amount", "/lines/*/amount"])
+@pytest.mark.parametrize(
+    ("change", "is_pinned"),
+    [
+        (lambda lines: lines[1].update(amount=700), True),
+        (lambda lines: lines.append({"amount": 7}), True),
+        (lambda lines: lines.pop(), True),
+        (lambda lines: lines[1].update(memo="March"), False),
+    ],
+)
+def test_a_pin_through_a_list_holds_every_items_field(after, pin, change, is_pinned):
+    def repair(task):
+        change(task.arguments["lines"])
+        return "paid"
+
+    failure = call(id="p", status=429, arguments={"lines": [{"amount": 5}, {"amount": 7}]})
+    result = after(failure, repair, idempotent=True, pinned=[pin])
+    assert outcome(result) == (DRIFT if is_pinned else ("repaired", "VALID"))
+
+
 def test_other_arguments_and_copies_are_free(after):
     def repair(task):
         task.arguments["payee"]["name"] = "Ada"

@@ -95,4 +95,15 @@ def _pinned(arguments: Json, pin: str) -> Json:
     if not isinstance(arguments, dict | list):  # Any part of a text could be the pinned one.
         return arguments
     value = value_at(arguments, (pin,))
-    return value_at(arguments, _path(pin)) if value is ABSENT else value
+    return _at(arguments, _path(pin)) if value is ABSENT else value
+
+
+def _at(value: Json, path: Path) -> Json:
+    """At a list, `lines.amount` and `/lines/*/amount` mean every item's, by its position."""
+    if not path:
+        return value
+    if not isinstance(value, list) or isinstance(path[0], int):
+        return _at(value_at(value, path[:1]), path[1:])
+    rest = path[1:] if path[0] == "*" else path
+    found = (_at(item, rest) for item in value)
+    return {index: own for index, own in enumerate(found) if own is not ABSENT} or ABSENT
