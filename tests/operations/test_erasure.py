@@ -165,6 +165,47 @@ def test_nothing_gives_their_content_and_a_later_failure_with_the_key_is_served(
 
 
 @slow
+def test_it_spares_anothers_failure_that_has_the_same_id_and_no_key(stack):
+    hold(stack.apply(1), *theirs(DRIFTED, "purged"), key=KEY.encode())
+    stack.command("review", "reject", "purged", "--note", NAME)
+    hold(stack, *named(INCOMPLETE, "purged"), key=b"other")
+    stack.command("review", "reject", "purged", "--note", "a duplicate")
+    stack.command("review", "purge", "--yes")
+    stack.produce(*theirs(DRIFTED, "earlier", "later"), key=KEY)
+    stack.produce(*named({**DRIFTED, "prompt": "Another's invoice."}, "earlier"))
+    stack.drain()
+
+    report = erase(stack, "--key", KEY, "--yes")
+    stack.produce(*named(INCOMPLETE, "later"))
+    stack.drain()
+
+    assert [row["id"] for row in listed(stack)] == ["earlier", "later"]
+    assert report["spared"] == ["earlier"] and not is_personal(raw(stack, *QUEUES))
+    compacted = repr({record.key: record.value for record in stack.read("repair-state")})
+    assert not is_personal(compacted) and "a duplicate" in compacted
+
+
+@slow
+def test_a_failure_whose_repairer_drops_its_key_is_erased_too(stack):
+    def return_without_key(due):
+        stack.produce(due.json["failure"] | {"history": [{"model_response": BAD_ENUM}]})
+        stack.drain()
+
+    stack.apply(1).configure("policy.backoff = 0")
+    stack.produce(*theirs(output(BAD_ENUM, prompt=PROMPT), "before", "after"), key=KEY)
+    stack.drain()
+    before, after = stack.read("repair-retry")
+    return_without_key(before)
+    assert is_personal(raw(stack, *QUEUES))
+
+    assert erase(stack, "--key", KEY, "--yes")["spared"] == []
+    return_without_key(after)
+
+    assert not is_personal(raw(stack, *QUEUES))
+    assert stack.read("repair-audit")[-1].json["rule"] == "erased"
+
+
+@slow
 def test_waiting_tickets_go_on_or_end_and_nobody_is_notified_again(stack):
     told = []
 

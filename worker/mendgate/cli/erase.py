@@ -12,6 +12,7 @@ from mendgate.kafka.erasures import erased_now
 from mendgate.operations.erasing import Erasing, Found
 from mendgate.operations.held import QUEUES
 from mendgate.operations.queues import Queues
+from mendgate.records.erasure import id_mark
 from mendgate.values.exact import Json
 from mendgate.values.text import count, quote, shorten
 from mendgate.values.times import iso_time
@@ -20,7 +21,7 @@ from mendgate.values.times import iso_time
 def erase(
     person: Person,
     place: Deployment,
-    key: Annotated[Values, many("--key KEY", "Every failure with this Kafka key.")] = None,
+    key: Annotated[Values, many("--key KEY", "A Kafka key, or an act's ARGUMENT=VALUE.")] = None,
     id: Annotated[Values, many("--id ID", "This failure.")] = None,
     yes: Annotated[bool, flag("--yes -y", "Erase. It cannot be undone.")] = False,
     dry_run: Annotated[bool, flag("--dry-run", "Only say what is where. The default.")] = False,
@@ -38,16 +39,23 @@ def erase(
     topics = [_listed(names.get(t, t), own, configs[t], t in QUEUES) for t, own in found.items()]
     dates = [one["gone_by"] for one in topics if not one["removed"]]
     gone_by = max(dates) if dates and all(dates) else None
-    new = sorted(one for one in erasing.failures if not before.of(one, None))
+    new = sorted(one for one in erasing.failures if id_mark(one) not in before)
     ids = [] if erases else new  # An id may be personal, so it is shown only until it is erased.
-    unmatched = sorted(map(os.fsdecode, erasing.unmatched))
+    unmatched, spared = sorted(map(os.fsdecode, erasing.unmatched)), sorted(erasing.spared)
     if as_json:
         totals = {"dry_run": not erases, "failures": len(erasing.failures), "ids": ids}
-        print_json(totals | {"unmatched": unmatched, "topics": topics, "gone_by": gone_by})
+        missed = {"unmatched": unmatched, "spared": spared}
+        print_json(totals | missed | {"topics": topics, "gone_by": gone_by})
         return
     if unmatched:
         given = ", ".join(map(quote, unmatched))
         say(f"No topic has a record with the Kafka key or id: {given}", "yellow")
+    if spared:
+        given = shorten(", ".join(map(quote, spared)), 1000)
+        say(
+            f"Records that have no key may be another's, so only --id erases them: {given}",
+            "yellow",
+        )
     if not topics:
         return
     print_table(("Topic", "Records", "Expires", "Gone by"), (_row(t, erases) for t in topics))

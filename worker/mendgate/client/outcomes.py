@@ -14,7 +14,7 @@ from typing_extensions import TypeVar
 from mendgate.adapters.tool_errors import describe
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
-from mendgate.records.erasure import ERASED_ID, Erased
+from mendgate.records.erasure import ERASED_ID, Erased, Erasure
 from mendgate.records.names import Route
 from mendgate.records.resolution import Resolution
 from mendgate.records.result import Evidence, Result, Supplied, explanation
@@ -196,13 +196,12 @@ class Ledger:
         """Once all is read: the rejections and discards whose records have been purged."""
         for resolution in self._early.values():
             recent = datetime.fromisoformat(resolution["held_at"]).timestamp() >= held_since
-            erased = resolution["id"] == ERASED_ID or self.erased.of(resolution["id"], None)
-            if recent and not erased and (outcome := _closed(resolution, None)):
+            if recent and resolution["id"] != ERASED_ID and (outcome := _closed(resolution, None)):
                 yield outcome
 
     def close_erased(self) -> Iterator[Outcome[Any]]:
         for place, (failure_id, key) in [*self.open.items()]:
-            if outcome := erased_outcome(self.erased, failure_id, key):
+            if outcome := erased_outcome(self.erased.of(failure_id, key), failure_id, key):
                 del self.open[place]
                 yield outcome
 
@@ -269,8 +268,10 @@ def _of_result(
     )
 
 
-def erased_outcome(erased: Erased, failure_id: str, key: bytes | None) -> Outcome[Any] | None:
-    if (erasure := erased.of(failure_id, key)) is None:
+def erased_outcome(
+    erasure: Erasure | None, failure_id: str, key: bytes | None
+) -> Outcome[Any] | None:
+    if erasure is None:
         return None
     by, time = erasure["by"], datetime.fromisoformat(erasure["time"])
     detail = f"{by} erased it."

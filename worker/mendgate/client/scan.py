@@ -17,6 +17,7 @@ from mendgate.kafka.offsets import offsets_since
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.erasure import id_mark
 from mendgate.records.topology import STATE
 
 TOPICS = (*ENDS, *WAITS, STATE)
@@ -120,7 +121,9 @@ class Outcomes(Generic[T]):
         closed = [*ledger.close_erased()]
         if closed or ended or ledger.open or not self._id:
             return closed
-        return [*filter(None, [erased_outcome(ledger.erased, self._id, self._key)])]
+        erased = ledger.erased
+        erasure = erased.of(self._id, self._key) if self._key else erased.get(id_mark(self._id))
+        return [*filter(None, [erased_outcome(erasure, self._id, self._key)])]
 
     def _is_recent(self, outcome: Outcome[Any]) -> bool:
         return self._since is None or outcome.time.timestamp() >= self._since

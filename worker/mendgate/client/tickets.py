@@ -292,7 +292,8 @@ class Watcher:
 
     def _tell(self, story: Tracker) -> None:
         """Until all is read, what seems to be held may have been settled since."""
-        if erased := erased_outcome(self._erased, story.id, story.key or None):
+        key = story.key or None
+        if erased := erased_outcome(self._erased.of(story.id, key), story.id, key):
             story.ends[:] = [erased]
         for future, final in story.waiters.items():
             if outcome := story.outcome(final or not story.is_read):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from mendgate.gate.copies import copy_names
-from mendgate.gate.identity import id_on
+from mendgate.gate.identity import content_name, failure_in, id_on
 from mendgate.kafka.reading import Partition, Tail
 from mendgate.kafka.topics import require_foreign
 from mendgate.operations.actions.request import require_name
@@ -20,8 +20,16 @@ from mendgate.operations.held import QUEUES, known, read_held
 from mendgate.operations.purge import remove
 from mendgate.operations.queues import Queues
 from mendgate.records import headers
+from mendgate.records.claims import read_claims_record
 from mendgate.records.envelope import Incoming, Outgoing, Position
-from mendgate.records.erasure import ERASED_ID, KEY_PREFIX, Erasure, erasure_names, key_digest
+from mendgate.records.erasure import (
+    ERASED_ID,
+    KEY_PREFIX,
+    Erasure,
+    erasure_names,
+    id_mark,
+    key_digest,
+)
 from mendgate.records.failure import ToolFailure
 from mendgate.records.resolution import state_key
 from mendgate.records.result import VERSION
@@ -67,24 +75,31 @@ class Erasing:
         """The ids that `find` has met."""
         self.unmatched: set[bytes | str] = {*keys, *ids}
         """The keys and ids that no record has, and which may be mistyped."""
-        self._ids = set(ids)
-        self._names = {erasure_names(failure_id, None)[0] for failure_id in ids}
-        self._names.update(filter(None, map(key_digest, keys)))  # For the audit alone.
-        for _, failure_id, record in self._read(set(self._topics) - {CLAIMS, STATE}):
+        self.spared: set[str] = set()
+        """Their ids that a record with no key has too, which may be somebody else's."""
+        self._audited = {*filter(None, map(key_digest, keys))}
+        self._names = defaultdict[str, set[str]](set)
+        """What the erasure is to name, for each id."""
+        self._receipts: set[str] = set()
+        """Of their resolutions, which have no key, and outlast the records that had."""
+        ids = {*ids, *self._acts_with(keys)}
+        for failure_id in ids:
+            self._names[failure_id] = {erasure_names(failure_id, None)[0], id_mark(failure_id)}
+        keyed = set(self._topics) - {CLAIMS, STATE}
+        for _, failure_id, record in self._read(keyed):
             if record.key in keys or failure_id in ids:
                 self.unmatched -= {record.key, failure_id}
-                self._ids.add(failure_id)
-                # Also without a key, since a careless repairer may drop it.
-                under = (key_digest(record.key), None)
-                self._names.update(erasure_names(failure_id, key)[1] for key in under)
-                self._names.update(self._call_names(failure_id, record))
+                self._include(failure_id, record)
+        if by_key := self._names.keys() - ids:
+            self._include_keyless(by_key, keyed)
 
     def find(self, topics: Iterable[str] | None = None) -> dict[str, Found]:
         """By each topic's default name. A topic that holds nothing of theirs is left out."""
         found = defaultdict[str, Found](Found)
         for topic, failure_id, record in self._read(topics or self._topics):
-            key = None if topic in (CLAIMS, STATE) else key_digest(record.key)
-            if failure_id in self._ids and self._names & {*erasure_names(failure_id, key)}:
+            if failure_id in self._names and (
+                topic in (CLAIMS, STATE) or self._covers(failure_id, key_digest(record.key))
+            ):
                 self.failures.add(failure_id)
                 self.unmatched.discard(failure_id)  # An act may be on the claims alone.
                 at, own = record.place, found[topic]
@@ -107,13 +122,14 @@ class Erasing:
     def _unwritten(self, by: str) -> list[Outgoing]:
         """The resolutions come first, so that an index has lost their notes when it is swept."""
         index, records = self._queues.index, []
-        for failure_id in self._ids:
+        for failure_id in self._names:
             for done in index.resolutions_of(failure_id, ""):
                 key = index.key_at(Position(done["topic"], done["partition"], done["offset"]))
-                if self._names & {*erasure_names(failure_id, key)}:
+                if done["receipt"] in self._receipts or self._covers(failure_id, key):
                     bare = dumps(done | {"id": ERASED_ID, "note": None})
                     records.append(Outgoing(STATE, bare, (), state_key(done), STATE_PARTITION))
-        new = sorted(name for name in self._names if not index.erased_at([name]))
+        wanted = self._audited.union(*self._names.values())
+        new = sorted(name for name in wanted if not index.erased_at([name]))
         for start in range(0, len(new), _NAMES_IN_A_RECORD):
             names, now = new[start : start + _NAMES_IN_A_RECORD], iso_time(time.time())
             own = KEY_PREFIX.decode() + digest(names, 32)
@@ -126,14 +142,42 @@ class Erasing:
             ]
         return records
 
-    def _call_names(self, failure_id: str, record: Incoming) -> list[str]:
-        """The index will forget how a call ended, so a copy under another key must not go on."""
-        with suppress(ValueError, AttributeError):
-            document = loads(record.value or b"")
-            failure = known(document.get("failure") or document, self._policy)[0]
-            if isinstance(failure, ToolFailure):
-                return copy_names(failure_id, failure)
-        return []
+    def _covers(self, failure_id: str, key: str | None) -> bool:
+        return not self._names[failure_id].isdisjoint(erasure_names(failure_id, key))
+
+    def _include(self, failure_id: str, record: Incoming) -> None:
+        names = self._names[failure_id]
+        names |= {erasure_names(failure_id, key_digest(record.key))[1], id_mark(failure_id)}
+        names.update(filter(None, [content_name(failure_id, record)]))
+        # The index will forget how a call ended, so a copy under another key must not go on.
+        if isinstance(failure := known(failure_in(record), self._policy)[0], ToolFailure):
+            names.update(copy_names(failure_id, failure))
+        with suppress(ValueError, LookupError, TypeError):
+            self._receipts.add(loads(record.value or b"")["resolution"]["receipt"])
+
+    def _include_keyless(self, ids: set[str], topics: set[str]) -> None:
+        """A careless repairer drops the key. Such a record is theirs only by its content."""
+        keyless = defaultdict[str, list[Incoming]](list)
+        for _, failure_id, record in self._read(topics):
+            if failure_id in ids and not record.key:
+                keyless[failure_id].append(record)
+        for failure_id, records in keyless.items():
+            contents = {content_name(failure_id, record) for record in records} - {""}
+            if contents and contents <= self._names[failure_id]:
+                for record in records:
+                    self._include(failure_id, record)
+            else:
+                self.spared.add(failure_id)
+
+    def _acts_with(self, keys: Collection[bytes]) -> Iterator[str]:
+        """The ids of the guarded acts that have one of these as a key argument."""
+        wanted = {key_digest(key): key for key in keys if b"=" in key}
+        for _, failure_id, record in self._read([CLAIMS]) if wanted else ():
+            claim = read_claims_record(record.value)
+            if claim and claim["type"] == "claim" and "turn" in claim:
+                for key in wanted.keys() & claim["turn"].get("keys", []):
+                    self.unmatched.discard(wanted[key])
+                    yield failure_id
 
     def _read(self, topics: Iterable[str]) -> Iterator[tuple[str, str, Incoming]]:
         """Each record with its topic and its failure's id. An aborted one is a copy too."""

@@ -25,6 +25,8 @@ class Turn(TypedDict):
     after: int | None
     """The offset of the act's last record, if the guard knows of one."""
     time: int
+    keys: NotRequired[list[str]]
+    """On an act's first turn: digests of its key arguments, by which an erasure finds it."""
 
 
 class Claim(TypedDict):

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 from mendgate.records.envelope import Incoming
 from mendgate.records.result import Source
-from mendgate.values.exact import loads
+from mendgate.values.exact import Json, as_text, loads
 from mendgate.values.times import read_time
 
 KEY_PREFIX = b"erasure-"
@@ -50,6 +50,16 @@ def erasure_names(failure_id: str, digest_of_key: str | None) -> tuple[str, str]
     """Its name under any key, and under this one: two people's failures may share an id."""
     own = failure_id.encode(errors="replace")
     return _digest(b"id " + own), _digest(f"under {digest_of_key} ".encode() + own)
+
+
+def id_mark(failure_id: str) -> str:
+    """It erases nothing, and says that a failure with this id was erased under some key."""
+    return _digest(b"one of " + failure_id.encode(errors="replace"))
+
+
+def argument_key(name: str, value: Json) -> bytes:
+    """An act goes by each of its key arguments. The name keeps order 42 apart from customer 42."""
+    return f"{name}={as_text(value)}".encode(errors="replace")
 
 
 def read_erasure(record: Incoming) -> Erasure | None:

@@ -20,6 +20,7 @@ from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.erasures import Erasures
 from mendgate.records.claims import CLOCK_MARGIN, Turn, act_id, began, has_arguments
+from mendgate.records.erasure import argument_key, key_digest
 from mendgate.records.failure import PINNED, ToolFailure
 from mendgate.records.names import Route
 from mendgate.records.reading import validate
@@ -65,7 +66,7 @@ class Acting(Driver):
             act = self.log.act(name, calling.check)
             if act is None or act.is_over(time.time()):
                 found = self._open(name, act, instead)
-            elif erasure := self.erasures().latest().of(act.id, None):
+            elif erasure := self.erasures().latest().of(act.id, act.id.encode()):
                 # It stays as it stands, so it is remembered for as long as it would have been.
                 why = f"{erasure['by']} has erased the record of this call. {_MAY_HAVE_ACTED}"
                 return Standing(ending="rejected", result=_telling(act.id, why), no_effect=False)
@@ -90,7 +91,9 @@ class Acting(Driver):
         )
         answer = unused_answer({}) | {"act": failure_id, "until": 0}
         names = copy_names(failure_id, failure, 0)
-        with self.log.claiming(failure_id, names, answer, _turn_after(last)) as has_turn:
+        keys = (key_digest(argument_key(key, calling.arguments[key])) for key in calling.tool.key)
+        turn = _turn_after(last) | {"keys": [*filter(None, keys)]}
+        with self.log.claiming(failure_id, names, answer, turn) as has_turn:
             if not has_turn:
                 return None
             calling.check()

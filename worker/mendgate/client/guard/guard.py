@@ -102,7 +102,7 @@ class Guard:
             until, last = self._failures.pop(act + name, (0, None))
         if calling.has_worked:
             return entry
-        last = last if until > time.time() else None
+        last = last if last and until > time.time() and not self._is_erased(last) else None
         driver = Driver(calling, self.policy, 0, self._publish_if_possible)
         if last and last["ending"] == "failed":
             standing = driver.after(last["result"], entry)
@@ -115,6 +115,11 @@ class Guard:
             with self._lock:
                 self._failures[act + name] = (time.time() + calling.tool.remember, standing)
         return standing
+
+    def _is_erased(self, standing: Standing) -> bool:
+        """An idempotent tool must not wait for Kafka, so this goes by what has been read."""
+        erasures, failure_id = self._erasures.current, standing["result"]["id"]
+        return bool(erasures and erasures.latest().of(failure_id, failure_id.encode()))
 
     def _answer(self, calling: Calling, found: Any) -> Any:
         if "ending" not in found:
@@ -147,6 +152,8 @@ class Guard:
             except MendgateError as error:
                 self._unrecorded.append(decided.result["id"])
                 logging.getLogger("mendgate").warning("A failure is not recorded. %s", error)
+            else:
+                self._erasures()  # What Kafka has can be erased.
 
         wait([in_thread(publish)], _IDEMPOTENT_WAIT)
 
