@@ -272,7 +272,10 @@ class Queues:
                 elif live.index.is_erased(row.summary.id, plan.records[0].key):
                     outcomes[row.position] = Handled(row, "refused", message="It has been erased.")
                 elif copy := _overtaken_by(copies, row, plan):
-                    outcomes[row.position] = Handled(row, "refused", message=str(copy))
+                    # If its own resolution has only just come, that has passed for a copy's.
+                    own = live.index.resolution(row)
+                    refused = Handled(row, "refused", message=str(copy))
+                    outcomes[row.position] = run.outcome(row, own) if own else refused
             left = [plan for row, plan in plans if row.position not in outcomes]
             return [] if run.stop.is_set() else [r for p in _one_copy_each(left) for r in p.records]
 
