@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,7 @@ from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.queues import Queues
 from mendgate.values.times import read_time
+from tests.operations.interrupting import kill_before_commit
 from tests.operations.samples import DRIFTED, INCOMPLETE, TIMED_OUT, UNKNOWN, hold, named
 from tests.support.commands import eventually, json_lines
 from tests.support.loopback import serving
@@ -57,9 +58,12 @@ def is_personal(text):
 
 
 def files_in(folder):
-    files = [*folder.rglob("*.sqlite*")]
-    assert files
-    return repr([file.read_bytes() for file in files if file.exists()])
+    contents = []
+    for file in folder.rglob("*.sqlite*"):
+        with suppress(FileNotFoundError):  # A console's journal comes and goes.
+            contents.append(file.read_bytes())
+    assert contents
+    return repr(contents)
 
 
 @slow
@@ -445,13 +449,9 @@ def test_kills_while_it_moves_records_lose_none(stack):
     hold(stack, *theirs(UNKNOWN, "dead"), key=KEY.encode())
     before = listed(stack, "dlq")[:-1]
 
-    # Uncommitted records count, so a kill tends to fall inside a transaction.
-    with stack.follow("dead-letter", isolation="read_uncommitted") as written:
-        for records in (4001 + 100, 700):
-            erasing = stack.spawn("erase", "--key", KEY, "--yes", "--by", "dpo")
-            for _ in zip(range(records), written, strict=False):
-                pass
-            erasing.kill()
+    # The first run's first commit is the erasure, so it moves nothing. The second moves a batch.
+    for _ in range(2):
+        kill_before_commit(stack, 2, "erase", "--key", KEY, "--yes", "--by", "dpo")
     assert is_personal(raw(stack, "dead-letter"))
     erase(stack, "--key", KEY, "--yes")
 

@@ -164,7 +164,7 @@ def test_what_other_programs_wrote_is_listed_or_passed_over(stack):
 
 
 def test_a_record_in_parts_is_one_record_and_is_redriven_whole(stack):
-    stack.apply().alter(DEAD, "max.message.bytes", 20_000)
+    stack.apply(1).alter(DEAD, "max.message.bytes", 20_000)
     large = b"no json " + bytes(range(256)) * 300
     stack.produce(large, key=b"\xff", headers=[("h", None)])
     stack.drain()

@@ -13,11 +13,13 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.delivery import FencedError, Transactions
+from mendgate.operations import queues as acting
 from mendgate.operations.actions.progress import ActionRun
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.actions.state_lock import StateLock
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.queues import Queues
+from tests.operations.interrupting import kill_before_commit
 from tests.operations.samples import DRIFTED, SPENT, UNKNOWN, hold, named
 from tests.support.commands import eventually, json_lines
 from tests.support.records import GOOD, INVOICE, VALUE
@@ -47,12 +49,7 @@ def test_ten_thousand_dead_letters_are_each_repaired_once_though_the_redrive_is_
     (stack.folder / "schemas" / "invoice.json").write_text(json.dumps(INVOICE))
     stack.configure('schemas = "schemas"')
 
-    first = stack.spawn("dlq", "redrive", "--yes", "--rate", 1500)
-    # Uncommitted records count, so the kill tends to fall inside a transaction.
-    with stack.follow("repair-state", isolation="read_uncommitted") as written:
-        for _ in zip(range(4_800), written, strict=False):
-            pass
-        first.kill()
+    kill_before_commit(stack, 10, "dlq", "redrive", "--yes")
     assert 0 < len(stack.read("repair-state")) < 10_000
     stack.command("dlq", "redrive", "--yes")
     stack.drain()
@@ -124,6 +121,25 @@ def test_a_write_that_slips_in_after_the_last_look_wins(stack, monkeypatch):
     assert outcome.status == "taken"
     assert len(stack.read("repaired", isolation="read_uncommitted")) == 1
     assert stack.read("repaired") == []
+
+
+def test_a_resolution_that_reaches_a_shared_index_midway_is_not_taken_for_a_copys(
+    stack, monkeypatch
+):
+    hold(stack.apply(1), DRIFTED)
+    look_for_copies = acting._overtaken_by
+    with queues_of(stack) as slow, queues_of(stack) as quick:
+        rows = waiting(slow)
+
+        def overtaken(*arguments):
+            monkeypatch.setattr(acting, "_overtaken_by", look_for_copies)
+            assert next(quick.act(rows, ActionRequest("reject", "bo"))).status == "done"
+            return look_for_copies(*arguments)
+
+        monkeypatch.setattr(acting, "_overtaken_by", overtaken)
+        (outcome,) = slow.act(rows, ActionRequest("approve", "ada"))
+
+    assert (outcome.status, outcome.row.state) == ("taken", "rejected by bo")
 
 
 def test_a_commit_whose_answer_was_lost_is_not_made_again(stack, monkeypatch):
