@@ -3,9 +3,11 @@ import os
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.kafka import skip_without_kafka
 from tests.support.model import ModelServer
@@ -22,6 +24,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are loaded, so its examples would
+# depend on the tests that ran before. It has no setting for that.
+mock.patch.object(providers, "is_local_module_file", lambda _: False).start()
 
 
 @pytest.fixture(autouse=True)
