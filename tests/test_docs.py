@@ -109,7 +109,8 @@ def test_relative_links(file):
 def test_pages_that_the_source_names():
     files = [ROOT / "Makefile", ROOT / ".importlinter", ROOT / "pyproject.toml"]
     for folder in (".ci", "deploy", "examples", "schemas", "tools", "topics", "worker/mendgate"):
-        files += [f for f in (ROOT / folder).rglob("*") if f.is_file() and f.suffix != ".pyc"]
+        found = (ROOT / folder).rglob("*")
+        files += [f for f in found if "__pycache__" not in f.parts and f.is_file()]
     named = {
         (file, link.decode())
         for file in files

@@ -111,9 +111,10 @@ def test_asyncio_waits_for_many_at_once(mendgate_client):
 def test_closing_ends_every_wait(mendgate_client):
     ticket = mendgate_client.report_output(Invoice, NO_TOTAL)
     assert ticket.outcome().status == "held"
-    threading.Timer(0.05, mendgate_client.close).start()
+    (closing := threading.Timer(0.05, mendgate_client.close)).start()
     with pytest.raises(MendgateError, match="closed"):
         ticket.outcome(None, final=True)
+    closing.join()
     with pytest.raises(MendgateError, match="closed"):
         mendgate_client.report_output(Invoice, GOOD)
 

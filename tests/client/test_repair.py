@@ -195,12 +195,15 @@ def test_what_is_no_answer_is_an_error(ask, cause):
         mendgate.repair(Invoice, NO_TOTAL, prompt=MESSAGES, ask=ask)
 
 
+@pytest.fixture
 def all_calls_have_ended():
-    return all(thread.name != "mendgate-call" for thread in threading.enumerate())
+    """Those of this test, since an earlier one may have left a call behind on purpose."""
+    earlier = {*threading.enumerate()}
+    return lambda: all(one.name != "mendgate-call" for one in {*threading.enumerate()} - earlier)
 
 
 @either
-def test_after_the_timeout_no_request_is_made(repair):
+def test_after_the_timeout_no_request_is_made(repair, all_calls_have_ended):
     model, release = Model(TOTAL), threading.Event()
 
     def slow(messages, schema):
@@ -215,7 +218,7 @@ def test_after_the_timeout_no_request_is_made(repair):
     assert len(model.asked) <= 1
 
 
-def test_cancelling_ends_the_request_in_flight_and_makes_no_other():
+def test_cancelling_ends_the_request_in_flight_and_makes_no_other(all_calls_have_ended):
     async def main():
         asked, ended, calls = asyncio.Event(), asyncio.Event(), []
 

@@ -91,7 +91,7 @@ class TestHttp:
 
     def test_a_timeout_may_have_acted(self, client, library, listener):
         listener[0].listen()
-        error = post(library, listener[1], timeout=0.05)
+        error = post(library, listener[1], timeout=(10, 0.05))  # To connect, and to read.
         assert reason(client, error) == "OUTCOME_UNKNOWN"
         assert reason(client, error, idempotent=True) == "RETRYABLE_ERROR"
 

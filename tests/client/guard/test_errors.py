@@ -103,7 +103,15 @@ def test_a_lookup_settles_an_unknown_outcome(process, order, found, result, call
     assert [task.idempotency_key for task in asked] == bank.keys[:1]
 
 
-def test_an_idempotent_tool_is_never_replayed_and_asks_a_person_once(stack, process, order):
+@pytest.fixture
+def patient(monkeypatch):
+    """An idempotent tool waits until Kafka has its records, however long that takes."""
+    monkeypatch.setattr(guard, "_IDEMPOTENT_WAIT", None)
+
+
+def test_an_idempotent_tool_is_never_replayed_and_asks_a_person_once(
+    stack, process, order, patient
+):
     bank = Bank(LOST, None, refused(404), refused(401), refused(401))
     search = bank.tool(process(), key=(), idempotent=True)
     assert search(order).id == "re_2"
@@ -114,8 +122,7 @@ def test_an_idempotent_tool_is_never_replayed_and_asks_a_person_once(stack, proc
     assert name.encode() not in {record.key for record in stack.read("repair-claims")}
 
 
-def test_a_review_that_kafka_did_not_take_is_asked_for_again(stack, process, order, monkeypatch):
-    monkeypatch.setattr(guard, "_IDEMPOTENT_WAIT", None)
+def test_a_review_that_kafka_did_not_take_is_asked_for_again(stack, process, order, patient):
     search = Bank(refused(401), refused(401)).tool(process(), key=(), idempotent=True)
     with mock.patch.object(ConfirmedWriter, "write", side_effect=MendgateError("It is down.")):
         held(search, order)

@@ -112,7 +112,7 @@ def test_a_new_process_knows_from_a_snapshot_what_it_does_not_read(
     refund = bank.tool(first := process())
     ticket, done = held(refund, order).ticket, refund(order + "-2")
     last = max(r.offset for r in stack.read("repair-claims") if r.key)
-    eventually(lambda: stack.read("repair-acts")[-1].json["next"] > last)
+    eventually(lambda: any(r.json["next"] > last for r in stack.read("repair-acts")[-1:]))
     first.close()
     assert order not in stack.read("repair-acts")[-1].value.decode()
 
