@@ -26,12 +26,30 @@ class Stop:
     """Once it is set, or `seconds` have passed, each of its waits raises StoppedError."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._set = Future[Any]()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.end_after(seconds)
+
+    def end_after(self, seconds: float | None) -> None:
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
 
     def set(self) -> None:
         with suppress(InvalidStateError):
             self._set.set_result(None)
+
+    def is_set(self) -> bool:
+        return self._set.done()
+
+    async def for_task(self, work: Callable[[], _R]) -> _R:
+        """Blocking work, for which this is set once the task that awaits it has gone.
+
+        It has a thread of its own: asyncio's few shared threads would make slow calls queue.
+        """
+        self._loop = asyncio.get_running_loop()
+        try:
+            return await asyncio.wrap_future(in_thread(work))
+        finally:
+            self.set()
 
     def check(self) -> None:
         if self._set.done() or time.monotonic() >= self._deadline:
@@ -52,12 +70,12 @@ class Stop:
             work.cancel()
         return work.result()
 
-    def awaited(self, returned: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
-        """What a plain or async function gave. It is awaited on `loop`, or the background loop."""
+    def awaited(self, returned: Any) -> Any:
+        """What a plain or async function gave. A task's async client lives on that task's loop."""
         if not inspect.isawaitable(returned):
             return returned
-        work = asyncio.run_coroutine_threadsafe(self._await(returned), loop or background_loop())
-        return self.result(work).result()
+        loop = self._loop or background_loop()
+        return self.result(asyncio.run_coroutine_threadsafe(self._await(returned), loop)).result()
 
     async def _await(self, returned: Awaitable[Any]) -> Future[Any]:
         """asyncio would replace a TimeoutError with a copy, and end its loop at a SystemExit."""

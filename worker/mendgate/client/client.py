@@ -110,7 +110,7 @@ class Client:
         local = LocalRepair(self._setup, schema, output, ask, second_ask, timeout, options)
 
         def hand_over() -> Ticket[Any] | None:
-            if local.cancelled.done():
+            if local.stop.is_set():
                 return None
             keep = self._keeps_attachments(options)
             return self._send(handover(local, keep_attachments=keep), local.model)

@@ -1,9 +1,7 @@
 """Repair one output in the application's own process, with the worker's own loop."""
 
-import asyncio
 import os
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property, lru_cache, wraps
@@ -31,35 +29,27 @@ from mendgate.schema import compile_schema
 from mendgate.settings import Settings, load_settings
 from mendgate.settings.loading import DEFAULT_FILE
 from mendgate.values.exact import Json
-from mendgate.waiting import Stop, in_thread
+from mendgate.waiting import Stop
 
 DEFAULT_TIMEOUT = 300
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_Awaiting = tuple[asyncio.AbstractEventLoop | None, Future[None]]
-_awaiting: ContextVar[_Awaiting | None] = ContextVar("awaiting", default=None)
-"""The loop of the task that awaits this thread's repair, and what ends when that task has gone."""
+_awaiting = ContextVar[Stop | None]("awaiting", default=None)
+"""Of the task that awaits this thread's repair."""
 
 
 def cancellable(repair: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
-    """A repair for asyncio. Once it is cancelled, it starts no request and no report.
-
-    It has a thread of its own: asyncio's few shared threads would make slow models queue.
-    """
+    """A repair for asyncio. Once it is cancelled, it starts no request and no report."""
 
     @wraps(repair)
     async def awaitable(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        loop, gone = asyncio.get_running_loop(), Future[None]()
-
         def work() -> _R:
-            _awaiting.set((loop, gone))
+            _awaiting.set(stop)
             return repair(*args, **kwargs)
 
-        try:
-            return await asyncio.wrap_future(in_thread(work))
-        finally:
-            gone.set_result(None)
+        stop = Stop()
+        return await stop.for_task(work)
 
     awaitable.__name__ = "arepair"
     awaitable.__qualname__ = repair.__qualname__.replace("repair", "arepair")
@@ -147,10 +137,8 @@ class LocalRepair:
         require_seconds("timeout", timeout)
         if timeout is not None and not timeout >= 0:
             raise MendgateError(f"The timeout is {timeout}. It must be 0 or more, or None.")
-        self._timeout, self._stop = timeout, (stop := Stop(timeout))
-        awaiting: _Awaiting = _awaiting.get() or (None, Future())
-        self._loop, self.cancelled = awaiting
-        self.cancelled.add_done_callback(lambda _: stop.set())
+        self._timeout, self.stop = timeout, _awaiting.get() or Stop()
+        self.stop.end_after(timeout)
         _awaiting.set(None)  # An `ask` may make a repair of its own.
         self.model = schema = in_context(schema, options.get("validation_context"))
         self._setup, self._ask, self._second_ask = setup, ask, second_ask
@@ -189,7 +177,7 @@ class LocalRepair:
         second = None
         if self._second_ask and self._second_ask != self._ask:
             function = checked(self._second_ask, "second_ask")
-            second = FunctionChat(function, self._stop, self._loop, "second_ask")
+            second = FunctionChat(function, self.stop, "second_ask")
         entry: Entry = {}
         try:
             return LlmRepairer(self.decider, chat, second).attempt(due, entry)
@@ -200,5 +188,5 @@ class LocalRepair:
     def _chat(self, ask: Ask | None) -> Chat:
         settings = self._setup.settings
         if ask or settings.model_function:
-            return FunctionChat(ask or model_function(settings), self._stop, self._loop)
-        return self._setup.client.until(self._stop)
+            return FunctionChat(ask or model_function(settings), self.stop)
+        return self._setup.client.until(self.stop)

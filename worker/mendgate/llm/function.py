@@ -1,6 +1,5 @@
 """A model that the user's own function asks: `ask(messages, schema)`, plain or async."""
 
-import asyncio
 import copy
 import inspect
 import json
@@ -32,15 +31,13 @@ class FunctionChat:
 
     function: Ask
     stop: Stop
-    loop: asyncio.AbstractEventLoop | None = None
-    """Where what the function returns is awaited, since the caller's async client lives there."""
     name: str = ""
     """Stands for the model of an answer that names none. It defaults to the function's."""
 
     def ask(self, request: ChatRequest) -> Completion:
         """Raises MendgateError or StoppedError, or LlmError if this one record is rejected."""
         try:
-            returned = self.stop.result(_start(self.function, request, self.stop, self.loop))
+            returned = self.stop.result(_start(self.function, request, self.stop))
         except StoppedError:
             raise
         except Exception as error:
@@ -100,14 +97,12 @@ def checked(ask: Ask, name: str) -> Ask:
     return ask
 
 
-def _start(
-    ask: Ask, request: ChatRequest, stop: Stop, loop: asyncio.AbstractEventLoop | None = None
-) -> Future[Any]:
+def _start(ask: Ask, request: ChatRequest, stop: Stop) -> Future[Any]:
     schema = _OF_A_PROBE if request.schema is None else request.schema
     # Copies, which the function may change, and which the json module can write.
     schema = json.loads(dumps(schema)) if isinstance(schema, dict) else {}
     stop.check()
-    return in_thread(lambda: stop.awaited(ask(copy.deepcopy(request.messages), schema), loop))
+    return in_thread(lambda: stop.awaited(ask(copy.deepcopy(request.messages), schema)))
 
 
 def _completion(returned: Any, request: ChatRequest, ask: Ask, name: str = "") -> Completion:

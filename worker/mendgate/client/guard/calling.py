@@ -1,6 +1,5 @@
 """One use of a guarded function: the calls that it makes, and what they met."""
 
-import asyncio
 import inspect
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -44,8 +43,6 @@ class Calling:
     tool: Tool
     bound: inspect.BoundArguments
     stop: Stop = field(default_factory=Stop)
-    loop: asyncio.AbstractEventLoop | None = None
-    """The caller's, on which an async function runs."""
     error: BaseException | None = None
     """What the last call raised."""
     returned: Any = None
@@ -73,7 +70,7 @@ class Calling:
         self.key, self.has_read_key, reset = key, False, _running.set(self)
         try:
             bound = self._bound_to(arguments)
-            self.returned = self.awaited(self.tool.function(*bound.args, **bound.kwargs))
+            self.returned = self.stop.awaited(self.tool.function(*bound.args, **bound.kwargs))
         except BaseException as error:
             if isinstance(error, StoppedError) or not isinstance(error, Exception):
                 self._interruption = error
@@ -118,9 +115,6 @@ class Calling:
         if error := self._interruption or self.error:
             raise error
         return self.returned
-
-    def awaited(self, returned: Any) -> Any:
-        return self.stop.awaited(returned, self.loop)
 
     def _bound_to(self, arguments: dict[str, Json]) -> inspect.BoundArguments:
         """The caller's own objects, except where a person has edited the arguments."""

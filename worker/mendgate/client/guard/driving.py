@@ -92,7 +92,9 @@ class Driver:
         calling, lookup = self.calling, self.calling.tool.lookup
         if not (lookup and case.unsafe_to_repeat) or case.succeeded or case.latest.lookup:
             return None
-        return look_up(lambda task: calling.awaited(lookup(task)), decided, self.lookup_timeout)
+        return look_up(
+            lambda task: calling.stop.awaited(lookup(task)), decided, self.lookup_timeout
+        )
 
     def _ended(self, decided: Decided, case: CallCase) -> Standing:
         result, done = decided.result, decided.result["route"] == Route.REPAIRED

@@ -1,6 +1,5 @@
 """Wrap a function, and turn where its act stands into a result or an exception."""
 
-import asyncio
 import inspect
 import logging
 import threading
@@ -58,12 +57,8 @@ class Guard:
 
         @wraps(tool.function)
         async def aguarded(*args: Any, **kwargs: Any) -> Any:
-            bound = tool.signature.bind(*args, **kwargs)
-            calling = Calling(tool, bound, loop=asyncio.get_running_loop())
-            try:
-                return await asyncio.wrap_future(in_thread(partial(self._use, calling)))
-            finally:
-                calling.stop.set()
+            calling = Calling(tool, tool.signature.bind(*args, **kwargs))
+            return await calling.stop.for_task(partial(self._use, calling))
 
         return aguarded if inspect.iscoroutinefunction(tool.function) else guarded
 
