@@ -5,8 +5,6 @@ Load it with `pytest_plugins = ["mendgate.testing"]`. docs/python.md describes i
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +46,8 @@ def mendgate_client(
     own_policy = chosen.get("policy")  # Guarded tools need no repairer for their budget.
     with embedded_broker() as address:
         monkeypatch.setenv("MENDGATE_BOOTSTRAP", address)
-        with _running(settings := _settings(no_settings, chosen)), Client() as client:
+        settings = _settings(no_settings, chosen)
+        with Worker(settings).in_background(), Client() as client:
             client._guard.policy = load_settings(no_settings, policy=own_policy).policy
             client._queues = PerProcess(lambda: Queues(settings))  # With the marker's masks.
             yield client
@@ -62,15 +61,3 @@ def _settings(config: Path, chosen: dict[str, Any]) -> Settings:
         chosen["policy"] = {"budget": 0, "max_budget": 0, **chosen.get("policy", {})}
     fixed = {"kafka": {"group.protocol": "consumer"}, "metrics_port": 0}
     return load_settings(config, **{**chosen, **fixed})
-
-
-@contextmanager
-def _running(settings: Settings) -> Iterator[None]:
-    worker = Worker(settings)
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(worker.run)
-        try:
-            yield
-        finally:
-            worker.stop_requested = True
-        running.result()

@@ -13,9 +13,9 @@ from mendgate.cli.flags import AsJson, Config, Schemas, flag
 from mendgate.cli.source import Source
 from mendgate.deciding.child import ChildDecider
 from mendgate.deciding.decider import Decider
-from mendgate.errors import MendgateError
 from mendgate.gate.decide import Decided
 from mendgate.records.envelope import Incoming
+from mendgate.records.files import in_batches
 from mendgate.settings import load_settings
 from mendgate.values.exact import dumps, loads
 from mendgate.values.text import count
@@ -71,7 +71,7 @@ def _decided(
 
         yield from map(as_line, follow(records, decider))
         return
-    for batch in _batches(records, 0 if singly else _BYTES_AT_ONCE):
+    for batch in in_batches(records, 0 if singly else _BYTES_AT_ONCE, 100):
         while batch:
             yield from (lines := decider.decide_some(batch, as_line))
             del batch[: len(lines)]
@@ -80,19 +80,3 @@ def _decided(
 def _as_line(decided: Decided, with_rule: bool) -> bytes:
     result = {**decided.result, "rule": decided.ruling.rule} if with_rule else decided.result
     return dumps(result) + b"\n"
-
-
-def _batches(records: Iterator[Incoming], most: int) -> Iterator[list[Incoming]]:
-    batch: list[Incoming] = []
-    size = 0
-    try:
-        for record in records:
-            batch.append(record)
-            size += len(record.value or b"") + 100
-            if size > most:
-                yield batch
-                batch, size = [], 0
-    except MendgateError:  # The records ahead of a broken place still get their results.
-        yield batch
-        raise
-    yield batch

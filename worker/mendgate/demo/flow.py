@@ -1,9 +1,10 @@
 """Run the real worker over some failures, and collect what it decided."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +19,7 @@ from mendgate.kafka.reading import Tail
 from mendgate.kafka.submit import submit_failures
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming
+from mendgate.records.files import in_batches
 from mendgate.records.names import Route
 from mendgate.records.result import AuditEntry
 from mendgate.records.topology import AUDIT
@@ -71,19 +73,14 @@ def playing(settings: Settings, failures: list[Incoming]) -> Iterator[list[list[
     """
     cluster, worker = Cluster(settings), Worker(settings)
     stories: list[list[AuditEntry]] = [[] for _ in failures]
-    with ThreadPoolExecutor(1) as pool, Tail(cluster, [AUDIT]) as audit:
-        running = pool.submit(worker.run)
-        try:
-            for helping in _helpings(failures):
-                submit_failures(cluster, helping)
-                for number, entry in _until_ended(len(helping), audit, worker, running):
-                    stories[number].append(entry)
-            if running.done():
-                running.result()
-            yield stories
-        finally:
-            worker.stop_requested = True
-        running.result()
+    with Tail(cluster, [AUDIT]) as audit, worker.in_background() as running:
+        for helping in in_batches(starmap(_numbered, enumerate(failures)), _BYTES_AT_ONCE, 1000):
+            submit_failures(cluster, helping)
+            for number, entry in _until_ended(len(helping), audit, worker, running):
+                stories[number].append(entry)
+        if running.done():
+            running.result()
+        yield stories
 
 
 def _until_ended(
@@ -99,14 +96,7 @@ def _until_ended(
             raise MendgateError(f"The demo has stopped, because {paused}.")
 
 
-def _helpings(failures: list[Incoming]) -> Iterator[list[Incoming]]:
-    """Each failure is keyed by its place in the list, which every hop keeps."""
-    helping: list[Incoming] = []
-    size = 0
-    for number, failure in enumerate(failures):
-        named = [(headers.ID, str(failure.position).encode()), *failure.headers]
-        helping.append(replace(failure, key=str(number).encode(), headers=named))
-        size += len(failure.value or b"") + 1000
-        if size > _BYTES_AT_ONCE or number == len(failures) - 1:
-            yield helping
-            helping, size = [], 0
+def _numbered(number: int, failure: Incoming) -> Incoming:
+    """It is keyed by its place in the list, which every hop keeps."""
+    named = [(headers.ID, str(failure.position).encode()), *failure.headers]
+    return replace(failure, key=str(number).encode(), headers=named)

@@ -157,3 +157,20 @@ def _headers(table: dict[str, Json]) -> Headers:
 
 def _bytes(value: Json) -> bytes | None:
     return None if value is None else as_text(value).encode()
+
+
+def in_batches(records: Iterable[Incoming], most: int, overhead: int) -> Iterator[list[Incoming]]:
+    """Of a little over `most` bytes, where each record counts `overhead` bytes more than it has."""
+    batch, size = list[Incoming](), 0
+    try:
+        for record in records:
+            batch.append(record)
+            size += len(record.value or b"") + overhead
+            if size > most:
+                yield batch
+                batch, size = [], 0
+    except MendgateError:  # The records ahead of a broken place still get their results.
+        yield batch
+        raise
+    if batch:
+        yield batch

@@ -1,8 +1,9 @@
 """Run the roles of one worker process, each in its own thread, and stop them together."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 
 import structlog
 
@@ -89,6 +90,17 @@ class Worker:
         if self._error:
             raise self._error
         log.info("stopped")
+
+    @contextmanager
+    def in_background(self) -> Iterator[Future[None]]:
+        """Run for as long as the block lasts, and then raise what has stopped it, if anything."""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(self.run)
+            try:
+                yield running
+            finally:
+                self.stop_requested = True
+            running.result()
 
     def _open_claims(self) -> Claims:
         self._claim_log = ClaimLog(self._cluster)
