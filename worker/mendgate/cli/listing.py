@@ -100,8 +100,7 @@ def _index(place: Deployment) -> Iterator[Index]:
     live = LiveIndex(Cluster(place.settings()), threading.Event())
     with closing(live.index.database), closing(live):
         with progress("Indexing") as advance:
-            live.held.catch_up(advance)
-            live.state.catch_up(advance)
+            live.catch_up(advance)
         yield live.index
 
 

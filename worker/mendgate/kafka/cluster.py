@@ -14,6 +14,7 @@ from confluent_kafka.admin import AdminClient, ClusterMetadata, ConfigResource, 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.patience import patiently
 from mendgate.kafka.producer import Producer
+from mendgate.records.envelope import Incoming, Position
 from mendgate.settings import Settings
 from mendgate.settings.plugins import load
 from mendgate.settings.spelling import did_you_mean
@@ -97,6 +98,11 @@ class Cluster:
         self._callbacks = {"oauth_cb": oauth_cb} if oauth_cb else {}
         self.record_limit = _number(self.own.get("message.max.bytes"), CLIENT_LIMIT)
         """The largest record that this client writes."""
+
+    def default_place(self, record: Incoming) -> Position:
+        """Under its topic's default name, as the index and resolutions name places."""
+        at = record.place
+        return Position(self.settings.topics.default[at.topic], at.partition, at.offset)
 
     def consumer(self, group: str, **properties: Any) -> Consumer:
         classic = self.own.get("group.protocol", "classic") == "classic"

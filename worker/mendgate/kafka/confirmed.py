@@ -4,7 +4,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
-from mendgate.errors import MendgateError
+from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import Cluster
 from mendgate.records.envelope import Outgoing
 from mendgate.waiting import PerProcess
@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.002
 _UNSURE = (KafkaError._MSG_TIMED_OUT, KafkaError.REQUEST_TIMED_OUT)
 
 
-class NotConfirmedError(MendgateError):
+class NotConfirmedError(UnavailableError):
     def __init__(self, topic: str, error: KafkaError) -> None:
         cause, self.error = error.str().rstrip("."), error
         doubt = " It may have arrived all the same." if error.code() in _UNSURE else ""

@@ -2,15 +2,10 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self, TypeAlias
+from contextlib import AbstractContextManager
+from typing import TypeAlias
 
-from confluent_kafka import (
-    OFFSET_BEGINNING,
-    Consumer,
-    KafkaError,
-    Message,
-    TopicPartition,
-)
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.kafka.cluster import Cluster
@@ -30,7 +25,7 @@ def next_message(reader: Consumer, seconds: float) -> Message | None:
     return reader.poll(seconds) if refused else message
 
 
-class Tail:
+class Tail(AbstractContextManager["Tail"]):
     """Follows topics from their start, or from given offsets."""
 
     def __init__(
@@ -40,6 +35,7 @@ class Tail:
         start: Mapping[Partition, int] | None = None,
         *,
         aborted_too: bool = False,
+        **properties: int,
     ) -> None:
         """A topic goes by its default name, and another system's by its own."""
         topics = list(topics)
@@ -47,15 +43,13 @@ class Tail:
         known = cluster.metadata().topics
         self._bootstrap = cluster.settings.bootstrap
         level = {"isolation.level": "read_uncommitted"} if aborted_too else {}
-        self._consumer = cluster.reader(**level)
-        self.positions: dict[Partition, int] = {
-            (name, number): (start or {}).get((name, number), OFFSET_BEGINNING)
-            for name in (cluster.names.get(topic, topic) for topic in topics)
-            for number in known[name].partitions
-        }
+        self._consumer = cluster.reader(**level, **properties)
+        self.positions: dict[Partition, int] = {}
         """The next offset to read in each partition."""
-        self._consumer.assign([TopicPartition(*p, offset) for p, offset in self.positions.items()])
         self._at_end: set[Partition] = set()
+        names = [cluster.names.get(topic, topic) for topic in topics]
+        partitions = [(name, number) for name in names for number in known[name].partitions]
+        self.read_from({p: (start or {}).get(p, OFFSET_BEGINNING) for p in partitions})
 
     def read_from(self, start: Mapping[Partition, int]) -> None:
         """Read these partitions too, or again."""
@@ -63,17 +57,26 @@ class Tail:
         self._at_end -= start.keys()
         self._consumer.assign([TopicPartition(*p, offset) for p, offset in self.positions.items()])
 
+    def leave(self, *partitions: Partition) -> None:
+        """Read these no further."""
+        for partition in partitions:
+            self._consumer.incremental_unassign([TopicPartition(*partition)])
+            del self.positions[partition]
+            self._at_end.discard(partition)
+
     def poll(self, seconds: float) -> Incoming | None:
         message = next_message(self._consumer, seconds)
         return None if message is None else self._take(message)
 
     def _take(self, message: Message) -> Incoming | None:
         partition, offset = (message.topic() or "", message.partition() or 0), message.offset() or 0
-        if (error := message.error()) is None:
+        if (error := message.error()) and error.code() != KafkaError._PARTITION_EOF:
+            raise MendgateError(f"Cannot read {partition[0]}: {error.str()}")
+        if partition not in self.positions:  # It was fetched before its partition was left.
+            return None
+        if error is None:
             self.positions[partition] = offset + 1
             return incoming(message)
-        if error.code() != KafkaError._PARTITION_EOF:
-            raise MendgateError(f"Cannot read {partition[0]}: {error.str()}")
         self.positions[partition] = offset
         self._at_end.add(partition)
         return None
@@ -98,9 +101,6 @@ class Tail:
 
     def close(self) -> None:
         self._consumer.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

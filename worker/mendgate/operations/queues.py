@@ -9,11 +9,11 @@ from typing import Self
 
 from mendgate.catalogue import open_catalogue
 from mendgate.deciding.child import ChildDecider
-from mendgate.errors import MendgateError, UnavailableError
+from mendgate.errors import MendgateError
 from mendgate.gate.decide import Catalogue, Subject
 from mendgate.gate.publication import Publisher
 from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
-from mendgate.kafka.confirmed import ConfirmedWriter, NotConfirmedError
+from mendgate.kafka.confirmed import ConfirmedWriter
 from mendgate.operations.actions.drafts import RefusedError, in_time
 from mendgate.operations.actions.fields import Offer, offer_for
 from mendgate.operations.actions.planner import Plan, Planner
@@ -73,10 +73,7 @@ class Queues:
         return ChildDecider(self.settings, self.catalogue)
 
     def catch_up(self, progress: Progress | None = None) -> None:
-        """The state is read last, so that what was resolved meanwhile is not shown as open."""
-        live = self._current()
-        live.held.catch_up(progress)
-        live.state.catch_up(progress)
+        self._current().catch_up(progress)
 
     def catch_up_audit(self, progress: Progress | None = None) -> None:
         """The state comes first, since it tells which entries are erased."""
@@ -163,10 +160,7 @@ class Queues:
 
     def publish(self, record: Outgoing) -> None:
         """Write one record that needs no transaction. Raises UnavailableError."""
-        try:
-            ConfirmedWriter(self.cluster, REQUEST_SECONDS).write(record)
-        except NotConfirmedError as error:
-            raise UnavailableError(str(error)) from None
+        ConfirmedWriter(self.cluster, REQUEST_SECONDS).write(record)
 
     def act(
         self,

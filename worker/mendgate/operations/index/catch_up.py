@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -24,7 +24,6 @@ from mendgate.operations.index.indexing import (
     forget_erased,
 )
 from mendgate.operations.index.queries import Index
-from mendgate.records.envelope import Position
 from mendgate.records.release import RELEASE
 from mendgate.records.topology import AUDIT, STATE
 from mendgate.settings import cache_folder
@@ -57,6 +56,11 @@ class LiveIndex:
     def outdated(self) -> bool:
         """The file was deleted, or a topic was made anew or got more partitions."""
         return self.index.database.deleted or self._incarnations() != self._topics
+
+    def catch_up(self, progress: Progress | None = None) -> None:
+        """The state is read last, so that what was resolved meanwhile is not shown as open."""
+        self.held.catch_up(progress)
+        self.state.catch_up(progress)
 
     def close(self) -> None:
         for indexer in (self.held, self.state, self.audit):
@@ -94,7 +98,7 @@ class Indexer:
     ) -> None:
         self._cluster, self._database, self._topics, self._stop = cluster, database, topics, stop
         self._default, self._declared = cluster.settings.topics.default, declared
-        self._lock, self._exit = threading.Lock(), ExitStack()
+        self._lock = threading.Lock()
         self._tail: Tail | None = None
         self._stored: object = None
 
@@ -115,12 +119,13 @@ class Indexer:
         names = self._cluster.names
         stored = self._database.rows("SELECT topic, partition, next FROM progress")
         start = {(names[topic], partition): offset for topic, partition, offset in stored}
-        self._tail = self._exit.enter_context(Tail(self._cluster, self._topics, start))
+        self._tail = Tail(self._cluster, self._topics, start)
         return self._tail
 
     def _drop(self) -> None:
-        self._tail = None
-        self._exit.close()
+        tail, self._tail = self._tail, None
+        if tail:
+            tail.close()
 
     def _read(self, tail: Tail, progress: Progress | None) -> dict[Partition, int]:
         firsts = offsets(self._cluster, tail.positions, "first")
@@ -141,8 +146,7 @@ class Indexer:
             for _ in range(min(remaining, _CHUNK)):
                 if (record := tail.poll(0.02)) is None:
                     break
-                at = record.place
-                position = Position(self._default[at.topic], at.partition, at.offset)
+                position = self._cluster.default_place(record)
                 if entry := entry_for(position, record, policy, self._declared):
                     entries.append(entry)
             if len(entries) >= _CHUNK:

@@ -1,24 +1,21 @@
 """Read records by their positions. The index holds no record whole, so each comes from Kafka."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, TopicPartition
-
-from mendgate.errors import MendgateError, UnavailableError
-from mendgate.kafka.cluster import REQUEST_SECONDS, Cluster
+from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import answered
-from mendgate.kafka.wire import incoming
+from mendgate.kafka.reading import Partition, Tail
 from mendgate.operations.held import part_of
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
+from mendgate.waiting import PerProcess
 
 _WORTH_A_JUMP = 2000
-_QUICK = {"fetch.wait.max.ms": 10, "max.partition.fetch.bytes": 128 << 10}
+_QUICK: dict[str, Any] = {"fetch.wait.max.ms": 10, "max.partition.fetch.bytes": 128 << 10}
 
 
 class Fetcher:
@@ -26,84 +23,58 @@ class Fetcher:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._lock = cluster, threading.Lock()
+        self._tail = PerProcess(lambda: Tail(cluster, [], **_QUICK))
 
     def fetch(self, positions: Iterable[Position]) -> dict[Position, Incoming]:
         """Those that are still there, each with its parts joined, and as it was first written."""
-        wanted: dict[tuple[str, int], list[int]] = defaultdict(list)
+        wanted: dict[Partition, list[int]] = defaultdict(list)
         for position in sorted(set(positions), key=lambda position: -position.offset):
-            wanted[position.topic, position.partition].append(position.offset)
-        found: dict[Position, Incoming] = {}
+            wanted[self._cluster.names[position.topic], position.partition].append(position.offset)
         with self._lock, answered(self._cluster):
+            tail, found = self._tail(), list[Incoming]()
             try:
-                while wanted:
-                    found |= self._pass(wanted)
-                return {at: headers.before_moving(self._joined(at, r)) for at, r in found.items()}
+                while wanted := {p: offsets for p, offsets in wanted.items() if offsets}:
+                    found += _near(tail, wanted)
+                whole = (_joined(tail, record) for record in found)
+                return {self._cluster.default_place(r): headers.before_moving(r) for r in whole}
             finally:
-                self._consumer.unassign()
+                tail.leave(*tail.positions)
 
     def close(self) -> None:
         with self._lock:
-            if "_consumer" in vars(self):
-                vars(self).pop("_consumer").close()
+            if tail := self._tail.drop():
+                tail.close()
 
-    @cached_property
-    def _consumer(self) -> Consumer:
-        return self._cluster.reader(**_QUICK)
 
-    def _pass(self, wanted: dict[tuple[str, int], list[int]]) -> dict[Position, Incoming]:
-        """Read each partition as long as what is wanted is near. Takes that from `wanted`."""
-        starts = {partition: offsets[-1] for partition, offsets in wanted.items()}
-        found, reading = {}, set(starts)
-        for position, record in self._from(starts):
-            partition = (position.topic, position.partition)
-            if partition not in reading:
-                continue
-            offsets = wanted[partition]
-            while offsets and (record is None or offsets[-1] <= position.offset):
-                if offsets.pop() == position.offset and record:
-                    found[position] = record
-            if not offsets:
-                del wanted[partition]
-            if not offsets or offsets[-1] - position.offset > _WORTH_A_JUMP:
-                reading.remove(partition)
-                self._consumer.incremental_unassign([self._actual(partition)])
-            if not reading:
-                break
-        return found
+def _near(tail: Tail, wanted: dict[Partition, list[int]]) -> Iterator[Incoming]:
+    """Read each partition as long as what is wanted is near. Takes that from `wanted`."""
+    tail.read_from({partition: offsets[-1] for partition, offsets in wanted.items()})
+    for record in tail.to_end():
+        at = record.place
+        offsets = wanted[at.topic, at.partition]
+        while offsets and offsets[-1] <= at.offset:
+            if offsets.pop() == at.offset:
+                yield record
+        if not offsets or offsets[-1] - at.offset > _WORTH_A_JUMP:
+            tail.leave((at.topic, at.partition))
+    for ended in [*tail.positions]:
+        wanted[ended].clear()
+        tail.leave(ended)
 
-    def _joined(self, first: Position, record: Incoming) -> Incoming:
-        """A record with a part missing keeps its `mendgate-part` header, which tells so."""
-        total, source = part_of(record)[1], headers.last(record.headers, headers.SOURCE)
-        if total == 1:
-            return record
-        parts = [record.value or b""]
-        for _, later in self._from({(first.topic, first.partition): first.offset + 1}):
-            if later is None:
-                break
-            same = headers.last(later.headers, headers.SOURCE) == source
-            if same and part_of(later) == (len(parts) + 1, total):
-                parts.append(later.value or b"")
-            if len(parts) == total:
-                whole = headers.replace(record.headers, {headers.PART: None})
-                return replace(record, value=b"".join(parts), headers=whole)
+
+def _joined(tail: Tail, record: Incoming) -> Incoming:
+    """A record with a part missing keeps its `mendgate-part` header, which tells so."""
+    total, source = part_of(record)[1], headers.last(record.headers, headers.SOURCE)
+    if total == 1:
         return record
-
-    def _from(
-        self, starts: dict[tuple[str, int], int]
-    ) -> Iterator[tuple[Position, Incoming | None]]:
-        """None stands for the end of a partition."""
-        self._consumer.assign([self._actual(*start) for start in starts.items()])
-        default, heard = self._cluster.settings.topics.default, time.monotonic()
-        while time.monotonic() - heard < REQUEST_SECONDS:
-            if (message := self._consumer.poll(0.5)) is None:
-                continue
-            heard, error = time.monotonic(), message.error()
-            if error and error.code() != KafkaError._PARTITION_EOF:
-                raise MendgateError(f"Cannot read {message.topic()}: {error.str()}")
-            topic = default[message.topic() or ""]
-            position = Position(topic, message.partition() or 0, message.offset() or 0)
-            yield position, None if error else incoming(message)
-        raise UnavailableError(f"Kafka at {self._cluster.settings.bootstrap} does not answer.")
-
-    def _actual(self, partition: tuple[str, int], offset: int = 0) -> TopicPartition:
-        return TopicPartition(self._cluster.names[partition[0]], partition[1], offset)
+    parts, at = [record.value or b""], record.place
+    tail.leave(*tail.positions)
+    tail.read_from({(at.topic, at.partition): at.offset + 1})
+    for later in tail.to_end():
+        same = headers.last(later.headers, headers.SOURCE) == source
+        if same and part_of(later) == (len(parts) + 1, total):
+            parts.append(later.value or b"")
+        if len(parts) == total:
+            whole = headers.replace(record.headers, {headers.PART: None})
+            return replace(record, value=b"".join(parts), headers=whole)
+    return record
