@@ -13,9 +13,14 @@ CLUSTER_ID = "bWVuZGdhdGUtbG9jYWwtMQ"
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """For a server that is yet to start, and that sets SO_REUSEADDR, as servers do.
+
+    The port is left in TIME_WAIT, so for a minute the system gives it to nobody who asks for any.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        with socket.create_connection(address := probe.getsockname()):
+            probe.accept()[0].close()
+        return address[1]
 
 
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")

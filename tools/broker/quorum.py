@@ -11,10 +11,7 @@ class Quorum:
     """With three nodes, every topic has three replicas, of which two must take a write."""
 
     def __init__(self, folder, size):
-        ports = set()
-        while len(ports) < 2 * size:
-            ports.add(free_port())
-        places = {number: (ports.pop(), ports.pop()) for number in range(1, size + 1)}
+        places = {number: (free_port(), free_port()) for number in range(1, size + 1)}
         shared = {
             "controller.quorum.voters": ",".join(
                 f"{number}@127.0.0.1:{controller}" for number, (_, controller) in places.items()
