@@ -1,4 +1,4 @@
-"""Write a record by hand, for what no well-behaved client will send."""
+"""Requests written by hand, for what confluent-kafka will not send."""
 
 import socket
 import struct
@@ -37,3 +37,17 @@ def produce_with_header_name(admin, topic, value, name):
         reply = connection.recv(4096)
     (error,) = struct.unpack_from(">h", reply, 22 + len(topic))
     assert error == 0
+
+
+def is_ending_transactions(address):
+    """Whether the broker has markers left to write, by a version 0 ListTransactions request."""
+    states = [b"PrepareCommit", b"PrepareAbort"]
+    request = struct.pack(">hhihbb", 66, 0, 1, -1, 0, len(states) + 1)
+    request += b"".join(bytes([len(state) + 1]) + state for state in states) + b"\1\0"
+    host, _, port = address.rpartition(":")
+    with socket.create_connection((host, port), timeout=30) as connection:
+        connection.sendall(struct.pack(">i", len(request)) + request)
+        with connection.makefile("rb") as reply:
+            error, unknown_states, transactions = struct.unpack(">13xhBB", reply.read(17))
+    assert unknown_states == 1  # An array's length is written plus one.
+    return bool(error) or transactions > 1

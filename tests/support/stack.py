@@ -9,6 +9,7 @@ from confluent_kafka.admin import OffsetSpec
 from mendgate.records.topology import WORKER_ROLES, group_of
 from mendgate.worker import supervisor
 from tests.support.commands import eventually, mendgate
+from tests.support.raw import is_ending_transactions
 from tools.harness import stack
 from tools.harness.stack import Process
 
@@ -29,6 +30,11 @@ class Stack(stack.Stack):
     def run_until_idle(self, *flags, **options):
         """For where --exit-when-idle or the process is the point. `drain` is quicker and surer."""
         return self.command("run", "--exit-when-idle", 0.5, "--metrics-port", 0, *flags, **options)
+
+    def read(self, *topics, **options):
+        """A commit returns before the broker has written its markers, a partition at a time."""
+        eventually(lambda: not any(map(is_ending_transactions, self.bootstrap.split(","))))
+        return super().read(*topics, **options)
 
     def __exit__(self, *error):
         """Each worker that starts with a backlog asks after every group of its roles."""

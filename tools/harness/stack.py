@@ -3,6 +3,7 @@
 It produces and reads with bare confluent-kafka clients, so it does not share mendgate's mistakes.
 """
 
+import itertools
 import os
 import subprocess
 import urllib.error
@@ -26,7 +27,7 @@ from confluent_kafka.admin import (
     ConfigResource,
     OffsetSpec,
 )
-from tenacity import Retrying, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry, stop_after_delay, wait_fixed
 
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.topics import apply_topics
@@ -73,7 +74,7 @@ class Process:
     def get(self, path):
         """The status and body of one of its endpoints. The status is 0 until it listens."""
         try:
-            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=5) as reply:
+            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=30) as reply:
                 return reply.status, reply.read().decode()
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()
@@ -111,7 +112,7 @@ class Stack:
         }
         self.client = {"bootstrap.servers": bootstrap, "log_level": 0}
         self.admin = AdminClient(self.client)
-        self._processes = []
+        self._processes, self._delays = [], itertools.count(60_001)
 
     def settings(self, partitions=2, **values):
         topics = {"prefix": self.prefix, "partitions": partitions}
@@ -119,11 +120,12 @@ class Stack:
 
     def apply(self, partitions=2):
         """Returns once each leader serves. A batch that it refused would land behind later ones."""
-        names = [each.topic for each in apply_topics(Cluster(self.settings(partitions)))]
-        Retrying(stop=stop_after_delay(60), wait=wait_fixed(0.05), reraise=True)(self._ends, names)
+        self._ends([each.topic for each in apply_topics(Cluster(self.settings(partitions)))])
         return self
 
+    @retry(stop=stop_after_delay(60), wait=wait_fixed(0.05), reraise=True)
     def _ends(self, topics, isolation=IsolationLevel.READ_UNCOMMITTED):
+        """A broker lists a new topic before it serves it."""
         known = self.admin.list_topics(timeout=30).topics
         partitions = [TopicPartition(name, p) for name in topics for p in known[name].partitions]
         latest = dict.fromkeys(partitions, OffsetSpec.latest())
@@ -135,6 +137,11 @@ class Stack:
         (self.folder / "mendgate.toml").write_text(toml)
 
     def alter(self, topic, name, value):
+        """A broker shows a setting before it is in force, but applies it before the next change."""
+        self._set(topic, name, value)
+        self._set(topic, "file.delete.delay.ms", next(self._delays))
+
+    def _set(self, topic, name, value):
         entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
         resource = ConfigResource("topic", self.prefix + topic, incremental_configs=[entry])
         self.admin.incremental_alter_configs([resource])[resource].result()
@@ -187,7 +194,7 @@ class Stack:
             return list(records)
 
     @contextmanager
-    def follow(self, *topics, isolation="read_committed", to_end=False):
+    def follow(self, *topics, isolation="read_committed", to_end=False, seconds=60):
         """The topics' records, from the start and as they come."""
         own = {"group.id": "reader", "enable.auto.commit": False, "enable.partition.eof": to_end}
         quick = {"fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10}
@@ -198,8 +205,8 @@ class Stack:
 
         def records():
             while left:
-                message = consumer.poll(60)
-                assert message is not None, "nothing came for a minute"
+                message = consumer.poll(seconds)
+                assert message is not None, f"nothing came for {seconds} s"
                 if message.error():
                     assert message.error().code() == KafkaError._PARTITION_EOF, message.error()
                     left.discard((message.topic(), message.partition()))
@@ -215,7 +222,9 @@ class Stack:
             consumer.close()
 
     def wait_for(self, count, *topics, seconds=60):
-        """The topics' records, once there are at least `count`."""
+        """The topics' records, once there are at least `count`. Each may take `seconds` to come."""
+        with self.follow(*topics, seconds=seconds) as records:
+            list(itertools.islice(records, count))
         return eventually(lambda: (r := self.read(*topics)) and len(r) >= count and r, seconds)
 
     def outcomes(self):
