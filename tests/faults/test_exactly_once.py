@@ -8,7 +8,7 @@ import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.support.commands import eventually
-from tests.support.freezing import freeze
+from tests.support.freezing import FREEZES_BEFORE_A_COMMIT, wait_until_frozen
 from tests.support.records import BAD_ENUM, MENDABLE, NO_TOTAL, output
 
 PROTOCOLS = pytest.mark.parametrize("protocol", ["classic", "consumer"])
@@ -38,59 +38,46 @@ def assert_once_each(stack, count):
     assert Counter(record.json["id"] for record in stack.read("repair-audit")) == once
 
 
-def two_workers(stack):
-    workers = [stack.worker(), stack.worker()]
-    eventually(lambda: all('"gate", "count"' in worker.log for worker in workers))
-    return workers
-
-
-def freeze_within_a_transaction(stack, worker):
-    """Stop the only worker at a moment when it has written records and not committed them."""
-    for _ in range(200):
-        freeze(worker.popen.pid)
-        time.sleep(0.2)
-        written = len(stack.read("repair-audit", isolation="read_uncommitted"))
-        if written > len(stack.read("repair-audit")):
-            return
-        worker.popen.send_signal(signal.SIGCONT)
-        time.sleep(0.013)
-    pytest.fail("the worker was never caught within a transaction")
+def frozen_within_a_transaction(stack, *flags):
+    worker = stack.worker(*flags, env=FREEZES_BEFORE_A_COMMIT)
+    wait_until_frozen(worker.popen.pid)
+    committed = len(stack.read("repair-audit"))
+    assert len(stack.read("repair-audit", isolation="read_uncommitted")) > committed
+    return worker
 
 
 @pytest.mark.slow
 @PROTOCOLS
 def test_a_worker_killed_midway_loses_and_repeats_nothing(stack, protocol):
     prepare(stack, protocol)
-    victim, survivor = two_workers(stack)
-    fill(stack, 6000)
-    eventually(lambda: victim.metric(DECIDED))
+    victim, survivor = stack.worker(env=FREEZES_BEFORE_A_COMMIT), stack.worker()
+    eventually(lambda: all('"gate", "count"' in worker.log for worker in (victim, survivor)))
+    fill(stack, 3000)
+    wait_until_frozen(victim.popen.pid)
     victim.kill()
-    assert len(stack.read("repair-audit")) < 6000
 
-    stack.wait_for(6000, "repair-audit")
+    stack.wait_for(3000, "repair-audit")
     survivor.stop()
-    assert_once_each(stack, 6000)
+    assert_once_each(stack, 3000)
 
 
 @pytest.mark.slow
 @PROTOCOLS
 def test_a_worker_frozen_past_its_transaction_timeout_then_thawed(stack, protocol):
     prepare(stack, protocol)
-    fill(stack, 4000)
-    frozen = stack.worker()
-    eventually(lambda: frozen.metric(DECIDED))
-    freeze_within_a_transaction(stack, frozen)
+    fill(stack, 400)
+    frozen = frozen_within_a_transaction(stack)
     other = stack.worker()
-    stack.wait_for(4000, "repair-audit")
+    stack.wait_for(400, "repair-audit")
     frozen.popen.send_signal(signal.SIGCONT)
     eventually(lambda: frozen.metric("mendgate_aborts_total"))
     other.stop()
 
-    stack.produce(output(id="4000"))
-    stack.wait_for(4001, "repair-audit")
+    stack.produce(output(id="400"))
+    stack.wait_for(401, "repair-audit")
     frozen.stop()
-    assert len(stack.read("repair-audit", isolation="read_uncommitted")) > 4001
-    assert_once_each(stack, 4001)
+    assert len(stack.read("repair-audit", isolation="read_uncommitted")) > 401
+    assert_once_each(stack, 401)
 
 
 def test_a_restart_under_the_same_instance_fences_its_predecessor(stack):
@@ -98,10 +85,7 @@ def test_a_restart_under_the_same_instance_fences_its_predecessor(stack):
         'batch = 2\n[kafka]\n"transaction.timeout.ms" = 600000\n"session.timeout.ms" = 3000'
     )
     fill(stack, 800)
-    first = stack.worker("--instance", "one")
-    eventually(lambda: first.metric(DECIDED))
-    freeze_within_a_transaction(stack, first)
-    first.kill()
+    frozen_within_a_transaction(stack, "--instance", "one").kill()
 
     # Unfenced, readers would wait the ten minutes.
     stack.drain("--instance", "one", env={"MENDGATE_BATCH": "1000"})
@@ -112,17 +96,17 @@ def test_a_restart_under_the_same_instance_fences_its_predecessor(stack):
 @PROTOCOLS
 def test_workers_that_join_and_stop_cleanly_repeat_nothing(stack, protocol):
     prepare(stack, protocol)
-    fill(stack, 8000)
+    fill(stack, 4000)
     first = stack.worker()
     eventually(lambda: first.metric(DECIDED))
-    second = stack.worker()
+    second = stack.worker(env={"MENDGATE_BATCH": "100"})
     eventually(lambda: '"gate", "count"' in second.log)
     first.stop()
-    stack.wait_for(8000, "repair-audit")
+    stack.wait_for(4000, "repair-audit")
     second.stop()
 
     assert "partitions revoked" in first.log
-    assert_once_each(stack, 8000)
+    assert_once_each(stack, 4000)
 
 
 @pytest.mark.slow

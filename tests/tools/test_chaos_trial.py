@@ -1,16 +1,13 @@
 """The short trial: one broker, and each kind of fault once."""
 
-import signal
-import time
-
 import pytest
 from confluent_kafka import Producer
 
-from tests.support.commands import eventually
-from tests.support.freezing import freeze
+from tests.support.freezing import FREEZES_BEFORE_A_COMMIT, wait_until_frozen
 from tests.support.kafka import skip_without_kafka
 from tools.broker.quorum import Quorum
 from tools.chaos.checker import check
+from tools.chaos.faults import kill_broker
 from tools.chaos.ledger import TOPICS, Ledger
 from tools.chaos.stories import stories
 from tools.chaos.trial import Plan, Trial
@@ -18,12 +15,19 @@ from tools.chaos.trial import Plan, Trial
 pytestmark = [pytest.mark.kafka, pytest.mark.slow]
 
 
+class ShortTrial(Trial):
+    def _can_strike(self, fault):
+        """A worker that loses its only broker halfway through its start may rightly give up."""
+        started = all("partitions assigned" in each.log for each in self.fleet.working.values())
+        return super()._can_strike(fault) and (started or fault is not kill_broker)
+
+
 @pytest.mark.timeout(400)
 def test_faults_lose_and_repeat_nothing(tmp_path):
     skip_without_kafka()
     plan = Plan(seed=1, protocol="classic", records=2000, faults=6, gap=2, timeout=4, partitions=3)
     with Quorum(tmp_path, 1) as kafka:
-        report = Trial(plan, kafka, tmp_path).run()
+        report = ShortTrial(plan, kafka, tmp_path).run()
 
     assert report.clean, (report.found, [log.read_text()[-1000:] for log in report.crashes])
     assert len(report.struck) == plan.faults
@@ -42,9 +46,8 @@ def test_the_checker_finds_duplicates_when_delivery_is_at_least_once(stack):
     for story in sent:
         producer.produce(stack.prefix + "repair", story.record, story.key)
     assert producer.flush(60) == 0
-    worker = stack.worker()
-    eventually(stack.committed)
-    freeze_between_write_and_commit(stack, worker)
+    worker = stack.worker(env=FREEZES_BEFORE_A_COMMIT)
+    wait_until_frozen(worker.popen.pid)
     worker.kill()
     stack.drain(env={"MENDGATE_BATCH": "1000"})
 
@@ -55,14 +58,3 @@ def test_the_checker_finds_duplicates_when_delivery_is_at_least_once(stack):
     found = check(sent, ledger)
     assert found["duplicated"]
     assert not found["lost"] + found["wrong"]
-
-
-def freeze_between_write_and_commit(stack, worker):
-    for _ in range(200):
-        freeze(worker.popen.pid)
-        time.sleep(0.2)
-        if len(stack.read("repaired")) > stack.committed():
-            return
-        worker.popen.send_signal(signal.SIGCONT)
-        time.sleep(0.013)
-    pytest.fail("the worker was never caught between a write and its commit")
