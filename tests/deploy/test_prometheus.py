@@ -89,4 +89,5 @@ def test_every_query_reads_series_that_a_real_worker_and_console_serve(stack, mo
         stack.produce(*[unknown] * 500)
         eventually(lambda: query('ALERTS{alertname="MendgateWorkerPaused"}'))
         eventually(lambda: query('mendgate_lag{role="gate"} > 400'))
-        assert [series["value"][1] for series in query(scaler["gate"])] == ["0"]
+        # A scrape that takes longer than the interval fails, and leaves no series until the next.
+        assert [series["value"][1] for series in eventually(lambda: query(scaler["gate"]))] == ["0"]

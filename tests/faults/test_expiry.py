@@ -1,12 +1,15 @@
 """Nothing expires in silence, on real Kafka. Deleting records stands in for retention."""
 
 import json
+import threading
 import time
 from contextlib import closing
 
 import pytest
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
+from mendgate.worker.intake import Intake
+from mendgate.worker.roles.delay import DelayRole
 from tests.support.commands import eventually, json_lines
 from tests.support.records import BAD_ENUM, MENDABLE, call, encode, output
 
@@ -77,14 +80,26 @@ def test_a_gap_is_logged_counted_and_audited_once_and_the_reports_still_work(sta
     stack.command("cancel", "kept")
 
 
-def test_records_that_expire_behind_a_full_partition_are_reported_without_a_restart(stack):
-    worker = stack.worker("--role", "delay").ready()
+def test_records_that_expire_behind_a_full_partition_are_reported_without_a_restart(
+    stack, monkeypatch
+):
+    throttle, finish, expired = Intake.throttle, DelayRole.finish, threading.Event()
+
+    def expire_once_it_is_paused(intake):
+        throttle(intake)
+        if intake.backlog.weight >= 200 and not expired.is_set():
+            expire(stack, "repair-delay-1s")
+            expired.set()
+
+    monkeypatch.setattr(Intake, "throttle", expire_once_it_is_paused)
+    monkeypatch.setattr(
+        DelayRole, "finish", lambda *job: finish(*job) if expired.is_set() else None
+    )
     due = {"mendgate-due": "2100-01-01T00:00:00Z"}
-    stack.produce(*[b"x" * 9000] * 300, topic="repair-delay-10s", headers=due)
-    eventually(lambda: worker.metric('mendgate_lag{role="delay"') >= 300)
-    expire(stack, "repair-delay-10s")
-    moved = stack.wait_for(100, "repair-delay-10m")
-    assert eventually(lambda: losses(stack)) == [("delay", "repair-delay-10s", len(moved), 200)]
+    stack.produce(*[b"x" * 9000] * 300, topic="repair-delay-1s", headers=due)
+    stack.drain("--role", "delay", until=lambda: losses(stack))
+    assert len(stack.read("repair-delay-10m")) == 100
+    assert losses(stack) == [("delay", "repair-delay-1s", 100, 200)]
 
 
 def test_a_gap_is_found_in_the_audit_once_the_offsets_have_expired_too(stack):

@@ -52,10 +52,15 @@ def stack(request, tmp_path):
 
 
 @pytest.fixture
-def running(stack):
+def transaction_ms():
+    return 2000
+
+
+@pytest.fixture
+def running(stack, transaction_ms):
     """A role on its own thread: the event that stops it, and how it ended."""
     stop, metrics = threading.Event(), Metrics()
-    settings = stack.settings(instance="one", kafka={"transaction.timeout.ms": 2000})
+    settings = stack.settings(instance="one", kafka={"transaction.timeout.ms": transaction_ms})
     runner = Runner(Copier(), Cluster(settings), {"repaired": RESULT_BYTES}, metrics, stop)
     with ThreadPoolExecutor() as pool:
         ended = pool.submit(runner.run)
@@ -100,6 +105,7 @@ def test_transactions_that_time_out_are_not_blamed_on_a_twin(stack, running, mon
     assert [r.value for r in stack.read("repaired")].count(b"copy") == 1
 
 
+@pytest.mark.parametrize("transaction_ms", [60_000])  # An overdue commit is blamed on nobody.
 def test_a_twin_is_named(stack, running, monkeypatch):
     monkeypatch.setattr(runner_module, "_MOST_FENCINGS", 1)
     Producer({**stack.client, "transactional.id": f"{stack.group}-gate-one"}).init_transactions(30)

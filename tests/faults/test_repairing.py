@@ -72,7 +72,7 @@ def test_a_clean_stop_lets_calls_finish_so_none_is_repeated(stack, model):
     model.script = lambda _: time.sleep(0.5) or {"currency": "EUR"}
     worker = stack.apply(1).worker("--concurrency", 8, env=model.env)
     stack.produce(*failures(24))
-    eventually(lambda: model.in_flight == 8)
+    eventually(lambda: model.most_in_flight == 8)
     worker.stop()
     stack.drain(env=model.env)
     assert len(stack.read("repaired")) == len(model.asked) == 24

@@ -29,7 +29,7 @@ def test_the_trial_finds_workers_that_do_not_look_for_rivals(stack):
 def test_a_new_name_goes_on_after_a_worker_that_was_killed(stack, delivery):
     stack.env["MENDGATE_DELIVERY"] = delivery
     stack.apply(1).produce(output(MENDABLE, id="old"))
-    old = stack.worker()
+    old = stack.worker().ready()
     eventually(lambda: stack.committed() == 1)
     old.kill()
     stack.produce(output(MENDABLE, id="new"))

@@ -103,7 +103,7 @@ def test_a_cap_holds_the_next_request(model, cap, paused):
         third = pool.submit(client.ask, REQUEST)
         with pytest.raises(TimeoutError):
             third.result(0.3)
-        assert bool(client.paused) == paused
+        eventually(lambda: bool(client.paused) == paused)
         client.stop()
         assert isinstance(third.exception(), StoppedError)
     assert len(model.asked) == 2

@@ -4,6 +4,7 @@ import gzip
 import json
 import socket
 import threading
+import time
 import tracemalloc
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from mendgate.llm.chat import ChatRequest, LlmError, Trouble, chat_messages
 from mendgate.llm.client import LlmClient
 from mendgate.llm.endpoint import MAX_REPLY_BYTES, Endpoint
 from mendgate.settings import Settings, load_settings
+from mendgate.waiting import background_loop
 from tests.support.loopback import serving
 from tests.support.model import Http, completion, followed
 from tests.support.records import BAD_ENUM, output
@@ -29,13 +31,14 @@ AZURE = (
 
 
 @contextmanager
-def sending(start, piece, pause):
+def sending(start, piece, pause, on_request=lambda: None):
     """A server that sends `start`, then `piece` until the client hangs up, which sets the event."""
     hung_up = threading.Event()
 
     def serve():
         with suppress(OSError), listener.accept()[0] as connection:
             connection.recv(65536)
+            on_request()
             connection.sendall(start)
             for _ in range(1500):
                 connection.sendall(piece)
@@ -55,8 +58,12 @@ def trouble_at(url, **settings):
 
 
 @pytest.mark.parametrize("start", [HEAD, b"HTTP/1.1 200 OK\r\nServer: "], ids=["body", "headers"])
-def test_a_reply_that_trickles_is_given_up_at_the_timeout(start):
-    with sending(start, b"x", 0.02) as (url, hung_up):
+def test_a_reply_that_trickles_is_given_up_at_the_timeout(start, monkeypatch):
+    # The client's clock waits, or a busy machine could use the time up before it has connected.
+    asked, began = threading.Event(), time.monotonic()
+    clock = lambda: time.monotonic() if asked.is_set() else began  # noqa: E731
+    monkeypatch.setattr(background_loop(), "time", clock)
+    with sending(start, b"x", 0.02, asked.set) as (url, hung_up):
         assert trouble_at(url, model_timeout=0.3).summary == "it timed out"
         assert hung_up.wait(20)
 

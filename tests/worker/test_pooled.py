@@ -76,6 +76,7 @@ def running(jobs):
 
 def test_late_calls_give_up_their_places_and_go_on_while_their_records_are_away(role, clock):
     first, _, queued, quick = map(role.read, ["hung", "hung", "hung", "quick"])
+    eventually(lambda: len(role.made) == 2)
     assert [role.goes_to(job) for job in (first, queued, quick)] == [None] * 3
     clock.now += 5
     eventually(lambda: role.goes_to(quick) == "repair")

@@ -17,6 +17,7 @@ from mendgate.settings.webhooks import Webhook
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.notify import notify_roles
 from tests.operations.samples import CARD, INCOMPLETE, PRIVATE, UNKNOWN, held, hold, named
+from tests.support.commands import eventually
 from tests.support.loopback import serving
 from tests.support.records import exact, output
 
@@ -36,6 +37,7 @@ def test_a_burst_is_one_signed_message_and_a_dead_endpoint_is_told_after_a_resta
         if path == "/legal-token" and down:
             refused.append(path)
             return 503, b""
+        eventually(lambda: len(refused) > 1)  # Only this message keeps the worker from stopping.
         taken.setdefault(path, []).append((body, headers))
         return 200, b"ok"
 
