@@ -36,13 +36,34 @@ def button(page, name):
 def open_record(page, console, name, queue="human-review"):
     """It waits for the index to have the record."""
     eventually(lambda: page.goto(f"{console.url}/{queue}") and link(page, name).count())
-    link(page, name).click()
+    follow(page, name)
     expect(page.locator("h1")).to_contain_text(name)
-    page.wait_for_load_state()
 
 
 def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
+
+
+@contextmanager
+def next_page(page):
+    """The block leads to another page, and ends once that has its styles and has run its scripts.
+
+    An `expect` of its text is met sooner, when no script would yet hear what is typed.
+    """
+    page.wait_for_load_state()
+    with page.expect_event("load"):
+        yield
+
+
+def follow(page, name):
+    with next_page(page):
+        link(page, name).click()
+
+
+def submit(page, *keys):
+    """Keys that lead to another page."""
+    with next_page(page):
+        press(page, *keys)
 
 
 def press(page, *keys):
@@ -53,9 +74,9 @@ def press(page, *keys):
 
 def click(page, name):
     """From elsewhere, as a hand would, so that it is not taken for half of a double click."""
-    page.wait_for_load_state()
-    page.mouse.move(0, 0)
-    button(page, name).click()
+    with next_page(page):
+        page.mouse.move(0, 0)
+        button(page, name).click()
 
 
 def edit_json(page, old, new):
@@ -71,5 +92,5 @@ def printed_link(console):
 
 def sign_in(page, token=TOKEN):
     page.get_by_label("Your token").fill(token)
-    press(page, "Enter")
+    submit(page, "Enter")
     expect(button(page, "Sign out")).to_be_visible()

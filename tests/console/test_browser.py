@@ -13,9 +13,11 @@ from tests.console.browser import (
     VIEWER_TOKEN,
     click,
     edit_json,
+    follow,
+    next_page,
     open_record,
-    press,
     printed_link,
+    submit,
 )
 from tests.operations.samples import (
     CARD,
@@ -36,9 +38,9 @@ def test_a_reviewer_approves_and_rejects_by_keyboard(stack, page):
     open_record(page, stack.console(), "first")
     page.get_by_role("radio", name="481.65").check()
 
-    press(page, "a", "Enter")
+    submit(page, "a", "Enter")
     expect(page.get_by_role("status")).to_contain_text("first was approved by ada")
-    press(page, "n", *"spam", "Escape", "x", "Enter")
+    submit(page, "n", *"spam", "Escape", "x", "Enter")
     expect(page.get_by_role("status")).to_contain_text("second was rejected by ada")
     click(page, "Allow the call")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
@@ -60,14 +62,14 @@ def test_an_edit_is_checked_as_it_is_typed_and_must_pass_the_schema(stack, page)
 
     edit_json(page, '"<fill in>"', '"many"')
     expect(page.locator("#findings")).to_contain_text("/total")
-    press(page, "Control+Enter")
+    submit(page, "Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("Total")
     assert '"many"' in page.get_by_label("Editor").input_value()
     assert stack.read("repair-state") == []
 
     page.get_by_label("Editor").fill(GOOD)
     expect(page.locator("#findings")).to_have_text("It passes the schema.")
-    press(page, "Control+Enter")
+    submit(page, "Control+Enter")
     expect(page.get_by_role("status")).to_contain_text("short was edited by ada")
 
     (result,) = (record.json for record in stack.read("repaired"))
@@ -104,8 +106,9 @@ def test_an_operator_goes_from_the_overview_to_a_bulk_redrive(stack, page):
     assert console.metric('mendgate_oldest_open_record_age_seconds{queue="dead-letter"}') > 0
 
     page.goto(console.url)
-    page.get_by_role("row").filter(has_text="invoice").get_by_role("link").first.click()
-    page.get_by_role("link", name="Next").click()
+    with next_page(page):
+        page.get_by_role("row").filter(has_text="invoice").get_by_role("link").first.click()
+    follow(page, "Next")
     expect(page.get_by_text("51 to 60 of 60")).to_be_visible()
     click(page, "Redrive all 60")
     expect(page.locator(".outcomes")).to_contain_text("60 would go to repaired")
@@ -170,7 +173,7 @@ def test_a_viewer_signs_in_and_is_offered_no_action(stack, page):
     for token, buttons in ((VIEWER_TOKEN, 0), (TOKEN, 1)):
         page.goto(f"{console.url}/human-review/0/0")
         page.get_by_label("Your token").fill(token)
-        press(page, "Enter")
+        submit(page, "Enter")
         expect(page.locator("h1")).to_contain_text("held")
         assert page.get_by_role("button", name="Reject").count() == buttons
         if not buttons:
@@ -186,7 +189,8 @@ def test_the_demo_opens_the_console_on_its_records(stack, page):
     console = stack.console("demo", "--console", env=SIGN_IN)
     page.goto(printed_link(console))
     page.goto(f"{console.url}/human-review")
-    page.locator("a[data-row]").first.click()
+    with next_page(page):
+        page.locator("a[data-row]").first.click()
     click(page, "Reject")
 
     expect(page.get_by_role("status")).to_contain_text("was rejected")

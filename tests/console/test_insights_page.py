@@ -1,12 +1,13 @@
 """The insights pages in a browser, on the demo's history."""
 
 import re
+import time
 import tomllib
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import link, press
+from tests.console.browser import click, follow, link, next_page, submit
 from tests.operations.samples import CARD, INCOMPLETE, MASKING, PRIVATE, hold
 from tests.support.commands import eventually
 from tests.support.stack import Stack
@@ -19,18 +20,18 @@ HOSTILE = "<img src=x onerror=alert(1)> & =1"
 def demo(bootstrap, tmp_path_factory):
     with Stack(bootstrap, tmp_path_factory.mktemp("demo")) as stack:
         console = stack.console("demo", "--console")
-        eventually(lambda: "Still reading" not in console.get("/insights")[1])
+        eventually(lambda: (text := console.get("/insights")[1]) and "Still reading" not in text)
         yield console
 
 
 @pytest.mark.slow
 def test_each_count_opens_as_many_failures(demo, page):
     page.goto(f"{demo.url}/insights?by=prompt_version")
-    page.get_by_role("button", name="Set side by side").click()
+    click(page, "Set side by side")
     expect(page.get_by_role("region", name="Side by side")).to_contain_text("v2")
     expect(page.locator("main")).to_contain_text("not rates")
     page.get_by_label("Since").fill("40d")
-    page.get_by_role("button", name="Show").click()
+    click(page, "Show")
     page.wait_for_url("**since=40d*")
     expect(page.get_by_role("region", name="Side by side")).to_contain_text("v2")
     expect(page.get_by_role("region", name="would have accepted")).to_contain_text("/invoice_id")
@@ -50,20 +51,20 @@ def test_each_count_opens_as_many_failures(demo, page):
 def test_the_keyboard_reaches_a_failure_that_was_never_held_on_a_phone(demo, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(demo.url)
-    press(page, "5")
+    submit(page, "5")
     expect(page.locator("h1")).to_have_text("Insights")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     page.locator("h2 a[data-count]").focus()
-    press(page, "Tab", "Enter")
+    submit(page, "Tab", "Enter")
     page.wait_for_url("**ending=mended*")
-    press(page, "j", "Enter")
+    submit(page, "j", "Enter")
     expect(page.locator("main")).to_contain_text("An output failed")
 
 
 @pytest.mark.slow
 def test_suggestions_are_toml(demo, page):
     page.goto(f"{demo.url}/insights")
-    link(page, "Suggestions").click()
+    follow(page, "Suggestions")
     expect(page.locator("pre")).to_have_count(2)
 
     policy = tomllib.loads("".join(page.locator("pre").all_text_contents()))["policy"]
@@ -73,10 +74,11 @@ def test_suggestions_are_toml(demo, page):
 @pytest.mark.slow
 def test_names_stay_text_and_a_masked_id_stays_out_of_the_page(site, page):
     stack, console = site
-    hold(stack, PRIVATE | {"id": f"pay {CARD}", "model": HOSTILE})
-    eventually(lambda: "1 failure" in console.get("/insights/failures?until=2030-01-01")[1])
-    page.goto(f"{console.url}/insights?by=model&until=2030-01-01")
-    page.get_by_role("row", name=HOSTILE).locator("a[data-count]").first.click()
+    hold(stack, PRIVATE | {"id": f"pay {CARD}", "model": HOSTILE}, now=time.time() - 60)
+    eventually(lambda: "pay [masked]" in console.get("/insights/failures")[1])
+    page.goto(f"{console.url}/insights?by=model")
+    with next_page(page):
+        page.get_by_role("row", name=HOSTILE).locator("a[data-count]").first.click()
 
     expect(link(page, "pay [masked]")).to_be_visible()
     assert CARD[-9:-5] + "+" not in page.content()

@@ -5,7 +5,16 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKEN, button, click, link, open_record, sign_in
+from tests.console.browser import (
+    TOKEN,
+    button,
+    click,
+    follow,
+    link,
+    next_page,
+    open_record,
+    sign_in,
+)
 from tests.operations.samples import INCOMPLETE, hold, named
 from tests.support.commands import eventually
 from tests.support.records import output
@@ -100,15 +109,16 @@ def test_a_teams_view_its_page_and_its_ticks_outlast_a_record_and_a_bulk_action(
     hold(stack, *named(INCOMPLETE, *(f"team{n}" for n in range(54))), recipient="legal")
     shown(page, f"{console.url}/human-review?recipient=legal", "54 open records")
     page.get_by_label("Tick team0").check()
-    link(page, "Next").click()
+    follow(page, "Next")
     second = page.url
-    link(page, "team50").click()
-    page.locator("h1 a").click()
+    follow(page, "team50")
+    with next_page(page):
+        page.locator("h1 a").click()
     expect(page).to_have_url(second)
     expect(page.locator("#ticks")).to_contain_text("Ticked on other pages: 1")
 
     page.get_by_label("Tick team51").check()
-    button(page, "Reject 2 ticked").click()
+    click(page, "Reject 2 ticked")
     page.get_by_label("Note").fill("duplicates")
     click(page, "Reject 2 records")
     link(page, "Back to the queue").click()
@@ -116,7 +126,7 @@ def test_a_teams_view_its_page_and_its_ticks_outlast_a_record_and_a_bulk_action(
     expect(page.locator("#ticks")).to_contain_text("now unticked: 2")
 
     for _ in range(2):
-        button(page, "Reject all 52").click()
+        click(page, "Reject all 52")
         expect(page.get_by_label("Note")).to_have_value("")
         page.get_by_label("Note").fill("on second thoughts")
-        link(page, "Cancel").click()
+        follow(page, "Cancel")

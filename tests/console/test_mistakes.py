@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import button, click, edit_json, link, open_record, press
+from tests.console.browser import button, click, edit_json, follow, next_page, open_record, press
 from tests.operations.samples import DRIFTED, HELD_CALL, TIMED_OUT, hold, named
 from tests.support.commands import eventually, json_lines
 from tests.support.records import output
@@ -49,7 +49,8 @@ def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
     page.goto(dead_letters(site, "tick", 5))
     for name in ("tick-1", "tick-2", "tick-3"):
         page.get_by_label(f"Tick {name}").check()
-    page.get_by_label("Risk").select_option("HIGH")
+    with next_page(page):
+        page.get_by_label("Risk").select_option("HIGH")
     expect(page.get_by_text("No records match")).to_be_visible()
     stack.command(
         "dlq", "discard", "tick-0", "tick-1", "--yes", env={"XDG_CACHE_HOME": str(stack.folder)}
@@ -64,7 +65,7 @@ def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
         button(page, "CSV").click()
     with download.value.path().open(encoding="utf-8-sig") as file:
         assert [row["id"].lstrip("'") for row in csv.DictReader(file)] == ["tick-2", "tick-3"]
-    button(page, "Discard 2 ticked").click()
+    click(page, "Discard 2 ticked")
     expect(page.locator("#records a")).to_have_text(["tick-2", "tick-3"])
     page.get_by_label("Note").fill("old")
     press(page, "Enter")
@@ -78,15 +79,17 @@ def test_ticks_stay_on_their_records_while_the_list_changes(site, page):
 def test_a_slow_double_click_is_one_action(site, page):
     stack, console = site
     hold(stack, *named(DRIFTED, "double-1", "double-2"))
+    # The page's clock and its animations stand still, however slow this machine is.
+    page.clock.set_fixed_time(time.time())
+    page.context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0})
     open_record(page, console, "double-2")
     open_record(page, console, "double-1")
     place = button(page, "Reject").bounding_box()
     x, y = place["x"] + 10, place["y"] + 10
 
-    page.mouse.click(x, y)
-    page.wait_for_url(re.compile("settled"), wait_until="domcontentloaded")
-    # The second click comes 400 ms into the next page, however slow this machine is.
-    page.evaluate("for (const a of document.getAnimations()) { a.pause(); a.currentTime = 400; }")
+    with next_page(page):
+        page.mouse.click(x, y)
+    page.evaluate("for (const animation of document.getAnimations()) animation.currentTime = 400")
     page.mouse.click(x, y)
 
     assert page.locator("#settle[data-sent]").count() == 0
@@ -136,7 +139,7 @@ def test_a_call_of_unknown_outcome_offers_three_choices_and_is_repeated_only_onc
     page.get_by_label("Query").fill("early")
     click(page, "Call with the changed details")
     expect(page.get_by_role("status")).to_contain_text("pay-again was retried with new arguments")
-    link(page, "pay-again").click()
+    follow(page, "pay-again")
     expect(page.locator("#sent")).to_contain_text("early")
     open_record(page, console, "pay-done")
     page.get_by_label("Result").fill('{"paid": true}')
@@ -195,7 +198,9 @@ def test_a_bulk_action_covers_the_records_of_its_dry_run_although_time_has_passe
 
     address, client, form = eventually(dry_run)
     hold(stack, output(schema_ref="aging", id="aging-later"))
-    eventually(lambda: "Discard 1 record?" in client.get(address).text)
+    # The list is watched, since the console keeps only so many dry runs.
+    eventually(lambda: ">1 open record" in client.get(address.replace("/bulk", "")).text)
+    assert "Discard 1 record?" in client.get(address).text
 
     assert "Finished: 3 of 3" in finished(console, client.post(address, data=form))
     assert sorted(resolutions(stack, "aging")) == ["aging-0", "aging-1", "aging-2"]
@@ -240,9 +245,9 @@ def test_a_second_reviewer_sees_what_became_of_a_copy_and_can_only_close_it(site
     hold(stack, *named(TIMED_OUT, "copied", "copied"))
     listed = json_lines(stack.command("review", "list", "--id", "copied", "--json"))
     first, second = (row["position"] for row in listed)
-    address = f"{console.url}/human-review/0/{second.rpartition('-')[2]}"
-    eventually(lambda: "Call again" in httpx.get(address, trust_env=False).text)
-    client, fields = form_at(address)
+    path = f"/human-review/0/{second.rpartition('-')[2]}"
+    eventually(lambda: "Call again" in console.get(path)[1])
+    client, fields = form_at(address := console.url + path)
     stack.command("review", "edit", first, "--result", "--file", "-", "--by", "ada", stdin="1")
 
     late = client.post(address, data=fields | {"action": "retry", "checked": "yes"})

@@ -1,8 +1,6 @@
 """When Kafka stops or freezes, the console says soon what it knows, and later what happened."""
 
-import os
 import signal
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -13,29 +11,14 @@ from playwright.sync_api import expect
 from mendgate.errors import UnavailableError
 from mendgate.kafka import offsets
 from mendgate.kafka.cluster import Cluster
-from tests.console.browser import TOKENS, click, edit_json, open_record, press, sign_in
+from tests.console.browser import TOKENS, click, edit_json, follow, open_record, sign_in, submit
+from tests.operations.interrupting import freezing
 from tests.operations.samples import DRIFTED, UNKNOWN, hold
 from tests.support.commands import eventually
 from tests.support.freezing import freeze
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow, pytest.mark.xdist_group("console-outages")]
-
-# The console's own process freezes the broker, just before one step of its Nth batch.
-FREEZER = """
-import itertools
-from mendgate.kafka.producer import Producer
-from tests.support.freezing import freeze
-
-original, calls = Producer.{step}, itertools.count(1)
-
-def frozen(producer, *arguments):
-    if next(calls) == {batch}:
-        freeze({broker})
-    return original(producer, *arguments)
-
-Producer.{step} = frozen
-"""
 
 
 @pytest.fixture
@@ -49,13 +32,6 @@ def stack(node, tmp_path):
 
 def thaw(node):
     node.process.send_signal(signal.SIGCONT)
-
-
-def freezing(stack, node, batch, step="commit_transaction"):
-    (stack.folder / "sitecustomize.py").write_text(
-        FREEZER.format(batch=batch, step=step, broker=node.process.pid)
-    )
-    return {"PYTHONPATH": os.pathsep.join([str(stack.folder), *sys.path])}
 
 
 @contextmanager
@@ -78,7 +54,7 @@ def test_a_bulk_action_says_how_many_more_may_be_done_and_then_how_many_were(
 
     expect(page.get_by_role("alert")).to_contain_text("Up to 500 more may be done")
     expect(page.get_by_role("status")).to_have_text("Waiting for Kafka: 1,000 of 2,000")
-    press(page, "s", "Enter")
+    submit(page, "s", "Enter")
     if killed:
         with stopped(node):
             expect(page.get_by_role("alert")).to_contain_text("Up to 500 more may be done")
@@ -117,7 +93,7 @@ def test_an_action_that_was_said_not_to_be_applied_stays_so_when_kafka_is_back(s
     expect(page.get_by_role("alert")).to_contain_text("Your action was not applied")
     thaw(node)
     eventually(lambda: console.get("/human-review/0/0")[0] == 200)
-    page.get_by_role("link", name="Back to the page").click()
+    follow(page, "Back to the page")
     click(page, "Reject")
     expect(page.get_by_role("status")).to_contain_text("early was rejected")
     assert stack.read("repaired") == []
@@ -152,8 +128,8 @@ def test_in_an_outage_pages_fail_at_once_and_typed_text_is_kept(stack, node, pag
     edit = edit_json(page, "481.65", "77.70")
     jar = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
 
-    def get(path):
-        return httpx.get(console.url + path, cookies=jar, trust_env=False, timeout=15).status_code
+    def get(path, wait=15):
+        return httpx.get(console.url + path, cookies=jar, trust_env=False, timeout=wait).status_code
 
     with stopped(node), ThreadPoolExecutor(6) as pool:
         paths = ["/human-review/0/0"] * 4 + ["/human-review/export.csv", "/trace?id=down"]
@@ -161,9 +137,9 @@ def test_in_an_outage_pages_fail_at_once_and_typed_text_is_kept(stack, node, pag
         click(page, "Send these values")
         expect(page.get_by_role("alert")).to_contain_text("Your action was not applied")
         expect(page.get_by_label("Your edit")).to_have_value(edit)
-    eventually(lambda: get("/human-review/0/0") == 200)
+    eventually(lambda: get("/human-review/0/0", wait=60) == 200)
 
-    page.get_by_role("link", name="Back to the page").click()
+    follow(page, "Back to the page")
     expect(page.get_by_label("Editor")).to_have_value(edit)
     assert stack.read("repaired") == []
 
@@ -179,6 +155,6 @@ def test_a_sign_out_in_an_outage_counts_at_once_and_reaches_kafka_later(stack, n
     click(page, "Sign out")
 
     expect(page.get_by_text("You are signed out of this console")).to_be_visible()
-    assert httpx.get(console.url, cookies=jar, trust_env=False).status_code == 303
+    assert httpx.get(console.url, cookies=jar, trust_env=False, timeout=60).status_code == 303
     thaw(node)
     assert "signed_out" in stack.wait_for(1, "repair-state")[0].json

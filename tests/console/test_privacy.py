@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKENS, VIEWER_TOKEN, button, click, open_record, sign_in
+from tests.console.browser import TOKENS, VIEWER_TOKEN, button, click, follow, open_record, sign_in
 from tests.operations.samples import CARD, DRIFTED, MASKING, PRIVATE, hold
 from tests.support.commands import eventually
 from tools.broker.node import free_port
@@ -146,7 +146,7 @@ def test_behind_a_proxy_with_tls_cookies_are_secure_and_actions_work(site, page,
         assert [(c["secure"], c["httpOnly"]) for c in copy] == [(True, True)] * 2
 
         eventually(lambda: page.reload() and page.get_by_text("proxied").count())
-        page.get_by_text("proxied").click()
+        follow(page, "proxied")
         click(page, "Reject")
         expect(page.get_by_role("status")).to_contain_text("proxied was rejected by bo")
         assert page.url.startswith(url)

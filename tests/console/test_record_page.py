@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import button, click, link, open_record, press
+from tests.console.browser import button, click, follow, link, next_page, open_record, press, submit
 from tests.console.documents import KNOWN, PDF, PIXEL, blank, disputed, filing, inline, with_parts
 from tests.operations.samples import TIMED_OUT, hold
 from tests.records.test_released import on
@@ -52,7 +52,7 @@ def test_two_readings_are_choices_that_lead_to_their_places_and_none_is_chosen(p
     words = page.locator("main").inner_text()
     assert not re.search(r"/total|evidence|salvage|proposal|grounded|\\n", words, re.I)
 
-    press(page, "a", "Enter")
+    submit(page, "a", "Enter")
     expect(page.get_by_role("alert")).to_contain_text("Amount to pay: Choose or give a value")
     expect(doubt.get_by_role("radio").first).to_be_focused()
     press(page, "ArrowDown")
@@ -153,7 +153,8 @@ def test_a_phone_has_the_fields_first_and_the_way_to_each_place_and_back(page, o
 def test_a_mask_holds_in_the_fields_the_document_and_its_files(page, opened, sent):
     failure = with_parts("masked", inline("image/png", base64.b64decode(PIXEL)))
     opened({**failure, "schema": {**failure["schema"], "title": "private"}})
-    assert not re.search("Harbor|5,?359|HO-2291", page.content())
+    # Within a longer word, the digits may be part of a random token or of a time.
+    assert not re.search(r"Harbor|\b5,?359\b|HO-2291", page.content())
     assert page.request.get(page.url.partition("?")[0] + "/files/0").status == 404
 
     click(page, "Show the text")
@@ -174,7 +175,7 @@ def test_a_part_is_listed_before_it_is_sent_and_afterwards(page, opened, sent):
     click(page, "Send only these")
     assert sent("part", "partial-salvage")["salvage"] == {"supplier": "Harbor Office Supply"}
 
-    link(page, "part").click()
+    follow(page, "part")
     expect(page.locator("#sent dd")).to_have_text(["Harbor Office Supply"])
 
 
@@ -187,7 +188,7 @@ def test_the_json_editor_keeps_right_to_left_texts_apart_and_sends_no_marks(page
     assert '\u2068"שם"\u2069: \u2068"חשבונית 7!"\u2069,' in editor.input_value()
 
     editor.fill(editor.input_value().replace('"x"', "2,"))
-    press(page, "Control+Enter")
+    submit(page, "Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("not JSON")
     expect(editor).to_be_focused()
     editor.fill(editor.input_value().replace("2,", "2"))
@@ -204,9 +205,10 @@ def test_a_payment_of_unknown_outcome_takes_no_contradiction_and_no_key(site, pa
     press(page, "Control+Enter")
     expect(page.locator("#settle:not([data-sent])")).to_have_count(1)
     expect(button(page, "Close it")).to_be_disabled()
-    button(page, "Close it").evaluate("it => { it.disabled = false; it.click() }")
+    with next_page(page):
+        button(page, "Close it").evaluate("it => { it.disabled = false; it.click() }")
     expect(page.get_by_role("alert")).to_contain_text("would ignore your changes")
-    link(page, "Undo my changes").click()
+    follow(page, "Undo my changes")
 
     for result, ticked, refusal in [
         ("ch_1", True, "Take one of them back"),
