@@ -60,9 +60,9 @@ class Tail(AbstractContextManager["Tail"]):
     def leave(self, *partitions: Partition) -> None:
         """Read these no further."""
         for partition in partitions:
-            self._consumer.incremental_unassign([TopicPartition(*partition)])
             del self.positions[partition]
             self._at_end.discard(partition)
+        self._consumer.incremental_unassign([TopicPartition(*p) for p in partitions])
 
     def poll(self, seconds: float) -> Incoming | None:
         message = next_message(self._consumer, seconds)
