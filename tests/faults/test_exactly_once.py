@@ -119,7 +119,8 @@ def test_a_rebalance_while_a_dead_workers_offsets_are_pending_rewinds_nothing(st
     outsider = Consumer({**stack.client, "group.id": stack.group})
     at = lambda n: [TopicPartition(stack.prefix + "repair", p, n) for p in range(4)]  # noqa: E731
     outsider.commit(offsets=at(2), asynchronous=False)
-    dead = Producer({**stack.client, "transactional.id": stack.group})
+    own = {"transactional.id": stack.group, "transaction.timeout.ms": 180_000}
+    dead = Producer(stack.client | own)
     dead.init_transactions(30)
     dead.begin_transaction()
     dead.send_offsets_to_transaction(at(3), outsider.consumer_group_metadata(), 30)

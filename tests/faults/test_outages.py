@@ -119,12 +119,15 @@ def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, st
     stop, ended = running
     monkeypatch.setattr(delivery, "_START_SECONDS", 0.1)
     monkeypatch.setattr(delivery, "_CALL_SECONDS", 0.2)
-    start, frozen = delivery.Transactions.__init__, threading.Event()
+    start, frozen, tried = delivery.Transactions.__init__, threading.Event(), threading.Event()
 
     def start_in_an_outage(*arguments, **options):
         freeze(node.process.pid)
         frozen.set()
-        start(*arguments, **options)
+        try:
+            start(*arguments, **options)
+        finally:
+            tried.set()
 
     monkeypatch.setattr(delivery.Transactions, "__init__", start_in_an_outage)
     Producer({**stack.client, "transactional.id": f"{stack.group}-gate-one"}).init_transactions(30)
@@ -133,7 +136,7 @@ def test_a_fenced_role_waits_out_an_outage(node, stack, running, monkeypatch, st
     monkeypatch.setattr(delivery.Transactions, "__init__", start)
     if stopped:
         stop.set()
-    time.sleep(2)
+    assert tried.wait(60 if stopped else 2) == stopped
     node.process.send_signal(signal.SIGCONT)
 
     if not stopped:
