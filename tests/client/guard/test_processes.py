@@ -69,7 +69,7 @@ def test_a_claim_that_kafka_did_not_confirm_makes_no_call_and_holds_nothing(stac
         append(topic, *record)
         raise UnavailableError("It timed out.")
 
-    with Client(stack.bootstrap, prefix=stack.prefix) as client:
+    with Client(stack.bootstrap, prefix=stack.prefix, timeout=5) as client:
         refund = bank.tool(client)
         refund(order + "-0")
         with (
