@@ -35,13 +35,16 @@ ASKS_FOR_EACH_LINE = """
 import sys
 from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.groups import count_members
+from mendgate.kafka.groups import count_members, set_offsets
 from mendgate.settings import Settings
 
 cluster = Cluster(Settings(bootstrap=sys.argv[1]))
-for _ in sys.stdin:
+for line in sys.stdin:
     try:
-        print(count_members(cluster, "group"), flush=True)
+        if line.strip() == "set":
+            print(set_offsets(cluster, "other", {("no-topic", 0): 0}), flush=True)
+        else:
+            print(count_members(cluster, "group"), flush=True)
     except UnavailableError:
         print("unavailable", flush=True)
 """
@@ -52,16 +55,19 @@ def test_a_process_outlives_its_question_to_a_coordinator_that_is_down(node):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as asker:
 
-        def answer():
-            print(file=asker.stdin, flush=True)
+        def answer(question="count"):
+            print(question, file=asker.stdin, flush=True)
             return asker.stdout.readline().strip()
 
-        eventually(lambda: answer() == "None")
+        def is_served():
+            return (answer(), answer("set")) == ("None", "False")
+
+        eventually(is_served)
         node.kill()
-        assert [answer(), answer()] == ["unavailable"] * 2
+        assert [answer("set"), answer()] == ["unavailable"] * 2
         node.launch()
         node.wait_until_up()
-        eventually(lambda: answer() == "None")
+        eventually(is_served)
         node.kill()
         assert answer() == "unavailable"
         asker.stdin.close()

@@ -90,7 +90,7 @@ class Cluster:
         self.own = {name: secret.get_secret_value() for name, secret in settings.kafka.items()}
         """The user's properties, which overrule those of each client."""
         self._trouble: KafkaError | None = None
-        self._admin = PerProcess(lambda: self._client(AdminClient, {}))
+        self._admin = PerProcess(self.new_admin)
         if (target := self.own.pop("oauth_cb", None)) and not oauth_cb:
             oauth_cb = load(target)
             if not callable(oauth_cb):
@@ -115,6 +115,9 @@ class Cluster:
 
     def producer(self, **properties: Any) -> Producer:
         return self._client(Producer, {**_PRODUCER, **properties})
+
+    def new_admin(self) -> AdminClient:
+        return self._client(AdminClient, {})
 
     @property
     def admin(self) -> AdminClient:

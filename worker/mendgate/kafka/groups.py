@@ -1,9 +1,10 @@
 """Consumer groups, their members and their offsets, from outside the groups."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from typing import Any, TypeAlias
 
 from confluent_kafka import (
     Consumer,
@@ -13,13 +14,14 @@ from confluent_kafka import (
     KafkaException,
     TopicPartition,
 )
-from confluent_kafka.admin import ConsumerGroupDescription, MemberDescription
+from confluent_kafka.admin import AdminClient, MemberDescription
 
 from mendgate.kafka.cluster import ASK_SECONDS, REQUEST_SECONDS, Cluster, is_embedded
 from mendgate.kafka.offsets import answered, offsets, partitions_of
 from mendgate.kafka.patience import patiently
 from mendgate.kafka.reading import Partition
 
+_Answers: TypeAlias = dict[str, Future[Any]]
 _UNKNOWN = (KafkaError.GROUP_ID_NOT_FOUND, KafkaError.GROUP_AUTHORIZATION_FAILED)
 _LONGEST_REQUEST_SECONDS = 3600
 UNSEEN_GROUPS = (
@@ -105,19 +107,25 @@ def list_groups(cluster: Cluster) -> dict[str, list[MemberDescription]]:
     with answered(cluster):
         listed = cluster.admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result().valid
     live = [group.group_id for group in listed if group.state != ConsumerGroupState.EMPTY]
-    asked = _described(cluster, live) if live else {}
+    asked = _ask_coordinators(cluster, live) if live else {}
     members = {group: a.result().members for group, a in asked.items() if not a.exception()}
     return {group.group_id: members.get(group.group_id, []) for group in listed}
 
 
-def _described(cluster: Cluster, groups: list[str]) -> dict[str, Future[ConsumerGroupDescription]]:
-    """Each has its answer, or has timed out.
+def _ask_coordinators(
+    cluster: Cluster,
+    groups: list[Any],
+    request: Callable[..., _Answers] = AdminClient.describe_consumer_groups,
+) -> _Answers:
+    """Each group has its answer, or has timed out.
 
-    The timeout is ours, since librdkafka aborts the process when a coordinator comes back after
-    its own has passed.
+    librdkafka aborts the process when a coordinator comes back after a request's timeout, and a
+    client that knew a coordinator before an outage may never reach it again. So the timeout is
+    ours, and the request ends with a client of its own.
     """
-    asked = cluster.admin.describe_consumer_groups(groups, request_timeout=_LONGEST_REQUEST_SECONDS)
-    done, late = wait(asked.values(), REQUEST_SECONDS).done, Future[ConsumerGroupDescription]()
+    with cluster.new_admin() as admin:
+        asked = request(admin, groups, request_timeout=_LONGEST_REQUEST_SECONDS)
+        done, late = wait(asked.values(), REQUEST_SECONDS).done, Future[Any]()
     late.set_exception(KafkaException(KafkaError(KafkaError._TIMED_OUT)))
     return {group: answer if answer in done else late for group, answer in asked.items()}
 
@@ -131,13 +139,13 @@ def sees_all_groups(cluster: Cluster) -> bool:
     if is_embedded(cluster.metadata()):
         return True
     name = uuid.uuid4().hex
-    error = _described(cluster, [name])[name].exception()
+    error = _ask_coordinators(cluster, [name])[name].exception()
     return not (error and error.args[0].code() == KafkaError.GROUP_AUTHORIZATION_FAILED)
 
 
 def count_members(cluster: Cluster, group: str) -> int | None:
     """None if Kafka knows no such group, or will not show it."""
-    asked = _described(cluster, [group])
+    asked = _ask_coordinators(cluster, [group])
     with answered(cluster):
         error = asked[group].exception()
         if error and error.args[0].code() in _UNKNOWN:
@@ -147,11 +155,11 @@ def count_members(cluster: Cluster, group: str) -> int | None:
 
 
 def set_offsets(cluster: Cluster, group: str, wanted: Mapping[Partition, int]) -> bool:
-    """False if Kafka refuses, as it does while the group has members."""
+    """False if Kafka refuses, as it does while the group has members. Raises UnavailableError."""
     places = [TopicPartition(*partition, offset) for partition, offset in wanted.items()]
     request = [ConsumerGroupTopicPartitions(group, places)]
-    asked = cluster.admin.alter_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)
-    try:
-        return not any(place.error for place in asked[group].result().topic_partitions)
-    except KafkaException:
+    answer = _ask_coordinators(cluster, request, AdminClient.alter_consumer_group_offsets)[group]
+    if (error := answer.exception()) and error.args[0].code() != KafkaError._TIMED_OUT:
         return False
+    with answered(cluster):
+        return not any(place.error for place in answer.result().topic_partitions)
