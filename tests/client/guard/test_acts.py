@@ -4,6 +4,7 @@ import inspect
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from unittest import mock
@@ -12,7 +13,8 @@ import pytest
 from pydantic import BaseModel, SecretStr
 
 import mendgate
-from mendgate import Client, MendgateError, ToolFailed
+from mendgate import Client, Held, MendgateError, ToolFailed
+from mendgate.client.guard.acts import Acting
 from mendgate.client.guard.tool import Tool
 from mendgate.kafka import acts
 from tests.client.guard.bank import LOST, Bank, Refund, held, refused
@@ -83,6 +85,41 @@ def test_other_arguments_take_over_from_a_held_act_that_had_no_effect(stack, pro
     assert [r.json["type"] for r in stack.read("repair-claims") if r.key == first.encode()][
         -1
     ] == "cancel"
+
+
+def test_other_arguments_wait_for_the_decision_on_a_refusal(process, order):
+    bank, has_seen, second = Bank(refused(422)), threading.Event(), []
+    first, other = bank.tool(process()), bank.tool(process())
+    go_on, standing = Acting._go_on, acts.ActLog.standing
+
+    def overtaken(*arguments, **options):
+        """Between the refusal and the decision on it."""
+        if not second:
+            second.append(pool.submit(other, order, Decimal(5)))
+            assert has_seen.wait(60)
+        return go_on(*arguments, **options)
+
+    with (
+        ThreadPoolExecutor(1) as pool,
+        mock.patch.object(Acting, "_go_on", overtaken),
+        mock.patch.object(acts.ActLog, "standing", lambda *a: (standing(*a), has_seen.set())[0]),
+    ):
+        with pytest.raises(ToolFailed):
+            first(order)
+        assert second[0].result().amount == 5
+    assert len(bank.calls) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("error", "calls"), [(refused(422), 2), (LOST, 1)], ids=["no", "lost"])
+def test_other_arguments_follow_only_a_refusal_whose_caller_has_gone(process, order, error, calls):
+    bank = Bank(error)
+    refund = bank.tool(process())
+    with mock.patch.object(Acting, "_go_on", side_effect=SystemExit), pytest.raises(SystemExit):
+        refund(order)
+    with suppress(Held):
+        refund(order, Decimal(5))
+    assert len(bank.calls) == calls
 
 
 def test_a_result_that_cannot_be_recorded_is_returned_once_and_then_held(process, order):

@@ -22,7 +22,15 @@ from mendgate.kafka.claim_index import ClaimIndex
 from mendgate.kafka.claim_log import ClaimLog
 from mendgate.kafka.claim_topic import ClaimTopic
 from mendgate.kafka.cluster import Cluster
-from mendgate.records.claims import ACT_PREFIX, CLOCK_MARGIN, Claim, ClaimsRecord, Snapshot, act_of
+from mendgate.records.claims import (
+    ACT_PREFIX,
+    CLOCK_MARGIN,
+    Claim,
+    ClaimAnswer,
+    ClaimsRecord,
+    Snapshot,
+    act_of,
+)
 from mendgate.records.topology import ACTS
 from mendgate.waiting import in_thread
 
@@ -127,11 +135,21 @@ class ActLog(ClaimLog):
         with self._when(lambda: self.caught_up, self._patience), self._when(is_free):
             return self._index.act(name)
 
-    def standing(self, act: Act) -> dict[str, Any] | None:
-        """What its last answer says. None if it has had none, or Kafka no longer has that."""
+    def goes_on(self, act: Act, token: str, check: Callable[[], None]) -> bool:
+        """Whether a new turn begins before the process that had this claim falls silent."""
+
+        def has_moved() -> bool:
+            check()
+            return self._index.act(act_of(act.id)) != act
+
+        with self._when(lambda: has_moved() or not self._is_alive(token)):
+            return has_moved()
+
+    def standing(self, act: Act) -> ClaimAnswer | None:
+        """The answer that says where it stands. None if it has none, or Kafka has lost that."""
         found = None if act.answered is None else self._topic.fetch(act.answered)
         if found and found["type"] == "answer" and found.get("act") == act.id:
-            return found["attempt"]
+            return found
         return None
 
     def _open(self) -> None:

@@ -19,7 +19,7 @@ from mendgate.kafka.acts import Act, ActLog
 from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.erasures import Erasures
-from mendgate.records.claims import CLOCK_MARGIN, Turn, act_id, began, has_arguments
+from mendgate.records.claims import CLOCK_MARGIN, ClaimAnswer, Turn, act_id, began, has_arguments
 from mendgate.records.erasure import argument_key, key_digest
 from mendgate.records.failure import PINNED, ToolFailure
 from mendgate.records.names import Route
@@ -74,7 +74,9 @@ class Acting(Driver):
                 # A refusal that came while this caller waited is its answer too.
                 is_news = act.is_answered and seen not in (None, act.at)
                 found = self._go_on(name, act, is_news=is_news)
-            elif self._had_no_effect(act):
+            elif self._is_being_decided(act, last := self.log.standing(act)):
+                found = None
+            elif last and self._had_no_effect(act, last):
                 found = self._open(name, act, instead)
             else:
                 return self._conflict(act)
@@ -104,7 +106,7 @@ class Acting(Driver):
         return entry if calling.has_worked else None
 
     def _go_on(self, name: str, act: Act, *, is_news: bool) -> Standing | Entry | None:
-        found: Any = self.log.standing(act) or GONE
+        found: Any = last["attempt"] if (last := self.log.standing(act)) else GONE
         if "ending" not in found:
             if "result" in found:
                 return cast(Entry, found)
@@ -176,10 +178,18 @@ class Acting(Driver):
                 return self.after(record) | {"resolved": when}
         return standing
 
-    def _had_no_effect(self, act: Act) -> bool:
+    def _is_being_decided(self, act: Act, last: ClaimAnswer | None) -> bool:
+        """A first call that fails ends its turn, and its caller takes the next to decide on it."""
+        if not (last and act.is_answered) or last["attempt"].keys() & {"ending", "result"}:
+            return False
+        return self.log.goes_on(act, last["token"], self.calling.check)
+
+    def _had_no_effect(self, act: Act, last: ClaimAnswer) -> bool:
         """And never will have: it is cancelled if a person or a frozen guard could still call."""
-        standing: Any = self.log.standing(act) or {}
-        if "ending" not in standing or not self._still_no_effect(standing):
+        standing: Any = last["attempt"]
+        if "ending" not in standing:
+            return last["refused"] and act.is_answered
+        if not self._still_no_effect(standing):
             return False
         may_go_on = standing["ending"] == "held" or not act.is_answered
         return not may_go_on or cancel_calls(self.cluster, act.id)
