@@ -1,6 +1,7 @@
 """From a report to its outcome, through the fixture that users get."""
 
 import asyncio
+import itertools
 import os
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from mendgate import AttemptError, Client, MendgateError
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, NO_TOTAL, VALUE
 
+SERIAL = itertools.count()
 LONG = "418.650000000000000000001"
 
 
@@ -117,6 +119,18 @@ def test_closing_ends_every_wait(mendgate_client):
     closing.join()
     with pytest.raises(MendgateError, match="closed"):
         mendgate_client.report_output(Invoice, GOOD)
+
+
+def never_the_same(task):
+    return GOOD + " " * next(SERIAL)
+
+
+@pytest.mark.mendgate(repairer=never_the_same, policy={"backoff": 0})
+def test_copies_of_a_failure_get_one_answer(mendgate_client):
+    ids = ["twice", "twice", "other"]
+    tickets = [mendgate_client.report_output(INVOICE, BAD_ENUM, id=name) for name in ids]
+    first, copy, other = (one.outcome().result["failure"]["history"] for one in tickets)
+    assert first == copy != other
 
 
 @pytest.mark.slow

@@ -1,10 +1,12 @@
 """The role that reads `repair-retry`, makes an attempt at each due repair, and sends it back."""
 
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
 
 import structlog
+from cachetools import TTLCache, cached
 
 from mendgate.errors import StoppedError, UnavailableError
 from mendgate.gate.decide import describe_bug
@@ -15,13 +17,15 @@ from mendgate.records.envelope import Incoming
 from mendgate.records.names import Kind, Reason
 from mendgate.repairers.arguments import ArgumentRepairer
 from mendgate.repairers.claimed import Claims
-from mendgate.repairers.due import DueRepair, Entry, make_attempt, read_due, returned
+from mendgate.repairers.due import DueRepair, Entry, Repairer, make_attempt, read_due, returned
 from mendgate.repairers.function import FunctionRepairer
 from mendgate.repairers.llm import LlmRepairer
+from mendgate.values.exact import fingerprint
 from mendgate.worker.roles.base import Finished
 from mendgate.worker.roles.pooled import ONLY_PEER, PooledRole, Shared
 
 NAMES = {Kind.OUTPUT: "output-repairer", Kind.TOOL_CALL: "tool-repairer"}
+_SHARED_CHARS, _SHARED_SECONDS = 4 << 20, 600
 
 
 class RepairerRole(PooledRole):
@@ -38,6 +42,7 @@ class RepairerRole(PooledRole):
         self.name, settings = NAMES[kind], shared.decider.settings
         super().__init__(shared)
         self._kind, self._repairer, self._claims = kind, repairer, claims
+        self._make = _once_for_copies(repairer) if kind == Kind.OUTPUT else partial(_now, repairer)
         self._corrector = ArgumentRepairer(shared.decider, model) if model and claims else None
         self.model = model if isinstance(repairer, LlmRepairer) else None
         pieces = max(terms.max_pieces or settings.max_pieces for terms in settings.policy.all_terms)
@@ -92,9 +97,7 @@ class RepairerRole(PooledRole):
         claims, asked = self._claims, headers.as_first_read(record).timestamp
 
         def claimed(due: DueRepair) -> Entry:
-            def call() -> Entry:
-                return make_attempt(self._repairer, due, time.time())
-
+            call = partial(self._make, due)
             return claims.attempt(due, call, asked) if claims else call()
 
         try:
@@ -107,6 +110,20 @@ class RepairerRole(PooledRole):
             cause = describe_bug(error)
             structlog.get_logger().error("internal error", at=str(record.position), cause=cause)
             return {"error_type": Reason.INTERNAL_ERROR, "error_message": cause}
+
+
+def _now(repairer: Repairer, due: DueRepair) -> Entry:
+    return make_attempt(repairer, due, time.time())
+
+
+def _once_for_copies(repairer: Repairer) -> Callable[[DueRepair], Entry]:
+    """Copies with one key meet in one worker. Given the same answers, they end alike."""
+
+    def name(due: DueRepair) -> str:
+        return fingerprint([due.result["id"], due.document, due.result["decision"]])
+
+    answers = TTLCache[str, Entry](_SHARED_CHARS, _SHARED_SECONDS, getsizeof=lambda e: len(str(e)))
+    return cached(answers, name, condition=threading.Condition())(partial(_now, repairer))
 
 
 def kind_of(record: Incoming) -> Kind:
