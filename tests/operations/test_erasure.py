@@ -89,6 +89,8 @@ def test_it_says_what_is_where_and_removes_them_from_behind_open_records(stack):
     assert not is_personal(raw(stack, *QUEUES) + files_in(stack.folder))
     again = stack.command("erase", "--key", KEY).stdout
     assert "Erased earlier: 2 failures" in again and "--yes" not in again
+    again = erase(stack, "--key", KEY)
+    assert (again["failures"], again["erased_earlier"], done["erased_earlier"]) == (0, 2, 0)
     compacted = {record.key: record.value for record in stack.read("repair-state")}
     assert not is_personal(repr(compacted)) and "a duplicate" in repr(compacted)
     assert listed(stack) == others

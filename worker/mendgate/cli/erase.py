@@ -8,11 +8,9 @@ from mendgate.cli.flags import AsJson, Deployment, Values, flag, many
 from mendgate.cli.session import Filters, Person
 from mendgate.cli.terminal import print_json, print_table, say
 from mendgate.errors import MendgateError
-from mendgate.kafka.erasures import erased_now
 from mendgate.operations.erasing import Erasing, Found
 from mendgate.operations.held import QUEUES
 from mendgate.operations.queues import Queues
-from mendgate.records.erasure import id_mark
 from mendgate.values.exact import Json
 from mendgate.values.text import count, quote, shorten
 from mendgate.values.times import iso_time
@@ -33,19 +31,22 @@ def erase(
         raise MendgateError("Say whose records to erase, with --key or --id.")
     with Queues(place.settings()) as queues:
         erasing = Erasing(queues, set(map(os.fsencode, where.keys)), set(where.ids))
-        names, before = queues.cluster.names, erased_now(queues.cluster)
+        names = queues.cluster.names
         found = erasing.erase(person.name(queues.settings)) if erases else erasing.find()
         configs = queues.cluster.configs(found)
     topics = [_listed(names.get(t, t), own, configs[t], t in QUEUES) for t, own in found.items()]
     dates = [one["gone_by"] for one in topics if not one["removed"]]
     gone_by = max(dates) if dates and all(dates) else None
-    new = sorted(one for one in erasing.failures if id_mark(one) not in before)
+    new, earlier = (
+        sorted(erasing.failures - erasing.earlier),
+        len(erasing.failures & erasing.earlier),
+    )
     ids = [] if erases else new  # An id may be personal, so it is shown only until it is erased.
     unmatched, spared = sorted(map(os.fsdecode, erasing.unmatched)), sorted(erasing.spared)
     if as_json:
-        totals = {"dry_run": not erases, "failures": len(erasing.failures), "ids": ids}
-        missed = {"unmatched": unmatched, "spared": spared}
-        print_json(totals | missed | {"topics": topics, "gone_by": gone_by})
+        totals = {"dry_run": not erases, "failures": len(new), "erased_earlier": earlier}
+        named = {"ids": ids, "unmatched": unmatched, "spared": spared}
+        print_json(totals | named | {"topics": topics, "gone_by": gone_by})
         return
     if unmatched:
         given = ", ".join(map(quote, unmatched))
@@ -62,7 +63,7 @@ def erase(
     say()
     if new:
         say(f"{'Erased' if erases else 'Would erase'} {count(len(new), 'failure')}.", "bold")
-    if earlier := len(erasing.failures) - len(new):
+    if earlier:
         say(f"Erased earlier: {count(earlier, 'failure')}.")
     if ids:
         say(shorten(f"Not yet erased: {', '.join(map(quote, ids))}", 1000))

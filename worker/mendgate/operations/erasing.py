@@ -92,6 +92,9 @@ class Erasing:
                 self._include(failure_id, record)
         if by_key := self._names.keys() - ids:
             self._include_keyless(by_key, keyed)
+        queues.catch_up()
+        self.earlier = {one for one, names in self._names.items() if not self._new(names)}
+        """The ids of which nothing is left to name."""
 
     def find(self, topics: Iterable[str] | None = None) -> dict[str, Found]:
         """By each topic's default name. A topic that holds nothing of theirs is left out."""
@@ -110,7 +113,6 @@ class Erasing:
     def erase(self, by: str) -> dict[str, Found]:
         """What there was once the erasure was written."""
         require_name(by)
-        self._queues.catch_up()
         self._queues.write_once(lambda: self._unwritten(by))
         left = found = self.find()
         # A worker may have held another of them just before it learned of the erasure.
@@ -128,8 +130,7 @@ class Erasing:
                 if done["receipt"] in self._receipts or self._covers(failure_id, key):
                     bare = dumps(done | {"id": ERASED_ID, "note": None})
                     records.append(Outgoing(STATE, bare, (), state_key(done), STATE_PARTITION))
-        wanted = self._audited.union(*self._names.values())
-        new = sorted(name for name in wanted if not index.erased_at([name]))
+        new = self._new(self._audited.union(*self._names.values()))
         for start in range(0, len(new), _NAMES_IN_A_RECORD):
             names, now = new[start : start + _NAMES_IN_A_RECORD], iso_time(time.time())
             own = KEY_PREFIX.decode() + digest(names, 32)
@@ -141,6 +142,9 @@ class Erasing:
                 Outgoing(AUDIT, value),
             ]
         return records
+
+    def _new(self, names: set[str]) -> list[str]:
+        return sorted(name for name in names if not self._queues.index.erased_at([name]))
 
     def _covers(self, failure_id: str, key: str | None) -> bool:
         return not self._names[failure_id].isdisjoint(erasure_names(failure_id, key))

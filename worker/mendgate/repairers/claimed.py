@@ -63,7 +63,7 @@ class Claims:
         assert isinstance(failure, ToolFailure)
         if self._policy.terms_for(failure).is_idempotent(failure):
             return _CANCELLED if self.log.is_cancelled(failure_id) else call()
-        if any(name in self._erasures().latest() for name in copy_names(failure_id, failure)):
+        if self._erasures().latest().keys() & copy_names(failure_id, failure):
             return _ERASED  # Its recorded answer is erased too.
         number, last = last_claimed(failure)
         if last.error_type == UNANSWERED:
