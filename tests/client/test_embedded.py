@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -119,6 +120,28 @@ def test_closing_ends_every_wait(mendgate_client):
     closing.join()
     with pytest.raises(MendgateError, match="closed"):
         mendgate_client.report_output(Invoice, GOOD)
+
+
+def test_a_closed_client_does_not_connect_again(mendgate_client):
+    calls = []
+    pay = mendgate_client.tool(key="order", name="pay")(lambda order: calls.append(order))
+    assert mendgate_client.reviews() == []
+    mendgate_client.close()
+    for use in (mendgate_client.reviews, lambda: mendgate_client.review("a"), lambda: pay("a")):
+        with pytest.raises(MendgateError, match="closed"):
+            use()
+    assert calls == []
+
+
+@pytest.mark.slow
+def test_a_pickled_ticket_keeps_its_type_and_its_key(mendgate_client):
+    report = mendgate_client.report_output
+    tickets = [
+        report(Invoice, MENDABLE, id="shared", key="ana", validation_context={}),
+        report(Invoice, MENDABLE.replace("418.65", "5"), id="shared", key="bo"),
+    ]
+    copies = [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(one)))) for one in tickets]
+    assert [copy.outcome().value.total for copy in copies] == [Decimal("418.65"), 5]
 
 
 def never_the_same(task):

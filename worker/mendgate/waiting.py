@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from mendgate.errors import StoppedError
+from mendgate.errors import MendgateError, StoppedError
 
 _R = TypeVar("_R")
 _INHERITED: list[object] = []
@@ -121,9 +121,12 @@ class PerProcess(Generic[_R]):
         self._make = make
         self._made: dict[int, _R] = {}
         self._locks: dict[int, threading.Lock] = {}
+        self._closed = False
 
     def __call__(self) -> _R:
         with self._locks.setdefault(process := os.getpid(), threading.Lock()):
+            if self._closed:
+                raise MendgateError("The client is closed.")
             if (made := self._made.get(process)) is None:
                 # A parent's has no threads here, so using or freeing it would hang.
                 _INHERITED.extend(self._made.values())
@@ -137,6 +140,11 @@ class PerProcess(Generic[_R]):
     def drop(self) -> _R | None:
         """The next use makes another."""
         return self._made.pop(os.getpid(), None)
+
+    def close(self) -> _R | None:
+        """The next use raises MendgateError. The caller releases what was made."""
+        self._closed = True
+        return self.drop()
 
 
 @PerProcess

@@ -303,11 +303,11 @@ class Client:
     areviews, areview = for_asyncio(reviews), for_asyncio(review)
 
     def close(self) -> None:
-        """Release the connections. Whoever waits on a ticket gets a MendgateError."""
+        """Release the connections. A ticket's wait, a review or a claim then raises."""
         self._watcher.close()
         self._guard.close()
         self._sender.close()
-        if queues := self._queues.drop():
+        if queues := self._queues.close():
             queues.close()
 
     def __enter__(self) -> Self:

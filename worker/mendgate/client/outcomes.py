@@ -159,6 +159,8 @@ def evidence_in(supplied: list[Supplied]) -> dict[str, Evidence]:
 def model_of(schema: Any) -> PydanticType | None:
     if isinstance(schema, Schema):
         return schema.model
+    if isinstance(schema, PydanticType):
+        return schema
     return None if isinstance(schema, str | dict | bool | None) else PydanticType.of(schema)
 
 

@@ -13,6 +13,7 @@ from weakref import WeakSet, WeakValueDictionary
 from mendgate.client.arguments import require_seconds
 from mendgate.client.cancelling import cancel
 from mendgate.client.failures import Report
+from mendgate.client.guard.held import under_own_settings
 from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, erased_outcome, typed
 from mendgate.client.reach import CLOCK_SKEW, Reach
 from mendgate.client.refused import sent_back
@@ -28,6 +29,7 @@ from mendgate.records.erasure import Erased
 from mendgate.records.names import Kind, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.topology import STATE
+from mendgate.schema import Schema
 
 WIDEN_SECONDS = 20
 """A ticket that has had no word for this long is looked for in every partition."""
@@ -45,6 +47,11 @@ class WatchedTicket(Ticket[T]):
         self._story, self._headers = watcher.expect(report), report.record.headers
         self._is_call = headers.last(self._headers, headers.KIND) == Kind.TOOL_CALL
         self._sending_back = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        story, schema = self._story, self._schema
+        returns = schema.model if isinstance(schema, Schema) else schema  # The rest is native.
+        return under_own_settings, (self.id, returns, story.key or None, story.began - CLOCK_SKEW)
 
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         require_seconds("timeout", timeout)

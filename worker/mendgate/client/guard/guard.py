@@ -63,10 +63,10 @@ class Guard:
         return aguarded if inspect.iscoroutinefunction(tool.function) else guarded
 
     def close(self) -> None:
-        self._writer.producer.drop()
-        if log := self._log.drop():
+        self._writer.producer.close()
+        if log := self._log.close():
             log.__exit__()
-        if erasures := self._erasures.drop():
+        if erasures := self._erasures.close():
             erasures.close()
 
     def _use(self, calling: Calling) -> Any:

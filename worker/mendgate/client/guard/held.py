@@ -49,13 +49,20 @@ def records_of(cluster: Cluster, topic: str, failure_id: str, since: float) -> l
 class StoredTicket(Ticket[T]):
     """Its id is all that it needs, so `str(ticket)` can be stored and given to `Client.ticket`."""
 
-    def __init__(self, cluster: Cluster, failure_id: str, returns: object = None) -> None:
-        self.id, self._cluster = failure_id, cluster
-        self._outcomes = Outcomes[T](cluster, returns, failure_id, None, began(failure_id), 0)
+    def __init__(
+        self,
+        cluster: Cluster,
+        failure_id: str,
+        returns: object = None,
+        key: bytes | None = None,
+        since: float | None = None,
+    ) -> None:
+        self.id, self._cluster, self._known = failure_id, cluster, (returns, key, since)
+        since = since or began(failure_id)
+        self._outcomes = Outcomes[T](cluster, returns, failure_id, key, since, 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds no credentials, so its reader connects by its own settings."""
-        return _under_own_settings, (self.id,)
+        return under_own_settings, (self.id, *self._known)
 
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         if not final and (now := self._now()):
@@ -97,5 +104,6 @@ class StoredTicket(Ticket[T]):
         return TimeoutError(f'Failure "{self.id}" has not ended after {timeout:g} s. {where}')
 
 
-def _under_own_settings(failure_id: str) -> StoredTicket[Any]:
-    return StoredTicket(Cluster(load_settings()), failure_id)
+def under_own_settings(*known: Any) -> StoredTicket[Any]:
+    """A pickle holds no credentials, so its reader connects by its own settings."""
+    return StoredTicket(Cluster(load_settings()), *known)
