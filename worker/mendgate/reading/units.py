@@ -45,6 +45,11 @@ def unit_named(word: str) -> Unit | None:
     return next((unit for unit in found if unit and unit.size), None)
 
 
+def measure_of(word: str) -> str:
+    """The kind of the unit that a word names, if any."""
+    return unit.kind if (unit := unit_named(word)) else ""
+
+
 def converted(number: Decimal, written: str, wanted: str) -> Decimal | None:
     """The number in the wanted unit: itself if either is unknown, and None across kinds."""
     if written == PER_BODY:

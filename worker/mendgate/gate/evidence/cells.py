@@ -12,7 +12,7 @@ from mendgate.gate.evidence.replaced import member_meant
 from mendgate.gate.evidence.surroundings import GLUE, is_in_a_form, keeps_marks, starts_another_pair
 from mendgate.gate.evidence.tokens import folded, same_words, words_in
 from mendgate.reading.mentions import Mention
-from mendgate.reading.units import converted, unit_named, units_in
+from mendgate.reading.units import converted, measure_of, unit_named, units_in
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.patterns import deferred
 
@@ -137,10 +137,7 @@ def cell_at(passage: Passage, field: Field, kind: Kind, start: int, end: int = 0
 def _first_figure(mentions: list[Mention], start: int, end: int, field: Field) -> list[Mention]:
     """Its readings. A rate is not the amount that it leads to."""
     near = starting_between(mentions, start, end)[:12]
-    if (
-        not ((unit := unit_named(field.unit)) and unit.kind == "share")
-        and "rate" not in field.own_words
-    ):
+    if measure_of(field.unit) != "share" and "rate" not in field.own_words:
         near = [mention for mention in near if mention.unit != "%"] or near
     stop = max((m.end for m in near if m.start <= near[0].start + 1), default=0)
     return sorted((m for m in near if m.end <= stop), key=lambda mention: mention.part)

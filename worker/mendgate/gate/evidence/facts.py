@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from decimal import Decimal
+from functools import cache
 from itertools import islice
 from typing import Self
 
 from mendgate.gate.evidence.answer import Answer, declines, is_under, is_whole
 from mendgate.gate.evidence.cells import Cell
+from mendgate.gate.evidence.clauses import is_denied, is_headed_otherwise, stands_free
 from mendgate.gate.evidence.earlier import Earlier, restated_fields
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.inference import is_a_document
@@ -27,12 +29,11 @@ from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.replaced import Fit, fit
 from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.gate.evidence.supplies import Origin, second_reading_of, settles
-from mendgate.gate.evidence.surroundings import has_another_label, is_under_another_heading
 from mendgate.gate.evidence.tables import Span
 from mendgate.gate.evidence.tokens import folded, same_words
 from mendgate.gate.lazy import lazy
 from mendgate.reading.mentions import Mention
-from mendgate.reading.units import converted, unit_named
+from mendgate.reading.units import converted, measure_of
 from mendgate.records.names import Risk
 from mendgate.records.result import Witness
 from mendgate.values.exact import Json, as_text, same
@@ -49,7 +50,7 @@ class AnswerFacts:
     def __init__(self, source: FailureSource, answers: Sequence[Answer]) -> None:
         self.source, self.answers, self.draft = source, answers, answers[-1].draft
         self.texts = [source.passage(answer.written) for answer in answers[:-1]]
-        self._rows: dict[Path, ItemRows] = {}
+        self.rows = cache(lambda path: ItemRows(source.prompt, value_at(answers[-1].draft, path)))
         self._short_lists: dict[Path, bool] = {}
 
     def labels(self, field: Field, kind: Kind) -> Labels:
@@ -110,11 +111,6 @@ class AnswerFacts:
             own = cells if all(isinstance(step, str) for step in path) else []
             self._short_lists[path] = any(c.exact and c.firm and c.qualifies(items) for c in own)
         return self._short_lists[path]
-
-    def rows(self, path: Path) -> ItemRows:
-        if path not in self._rows:
-            self._rows[path] = ItemRows(self.source.prompt, value_at(self.draft, path))
-        return self._rows[path]
 
 
 class ValueFacts:
@@ -211,11 +207,11 @@ class ValueFacts:
 
     @lazy
     def is_of_another_row(self) -> bool:
-        if self.kind not in FIGURES or self.field.derived or not (self._row and self._places):
+        n, places = self._item_step, self._places
+        if n is None or self.field.derived or self.kind is Kind.CHOICE:
             return False
-        rows = self._whole.rows(self.path[: self._item_step])
-        elsewhere = (rows.row_at(place.start) not in (None, self._row) for place in self._places)
-        return len(self._places) < _MOST_PLACES and all(elsewhere)
+        is_all = 0 < len(places) < _MOST_PLACES
+        return is_all and self._rows.are_anothers(int(self.path[n]), self.path[n + 1 :], places)
 
     @lazy
     def stops_short(self) -> bool:
@@ -238,10 +234,8 @@ class ValueFacts:
             return False
         if any(same_words(self.value, label) for label in self.field.labels):
             return False  # The prompt has the field's name because it asks for the field.
-        prompt, values = self._source.prompt, self._whole.folded_texts
-        return not any(
-            has_another_label(prompt, m, self.field, self.kind, values) for m in self._places
-        )
+        text, values = self._source.prompt.text, self._whole.folded_texts
+        return stands_free(text, self._places, self.field, self.kind, values)
 
     @lazy
     def is_composed(self) -> bool:
@@ -318,11 +312,15 @@ class ValueFacts:
         if is_nothing(self.value) or self._is_from_instructions:
             return None
         place = self._labels.tie(self.value, self._cells)
-        is_nested = self.field.parent and not self._row
-        if place and is_nested and is_under_another_heading(source.prompt.text, place, self.field):
+        text, field = source.prompt.text, self.field
+        if not (place and (self.kind is Kind.CHOICE or self._places)):
             return None
-        spelt = self.kind is Kind.CHOICE or self._places
-        return source.at(place) if place and spelt and self._is_in_its_currency(place) else None
+        if self._row:
+            is_its_own = not self._rows.is_shared(self._row)
+        else:
+            is_its_own = not is_headed_otherwise(text, place, field, self._whole.folded_texts)
+        holds = is_its_own and self._is_in_its_currency(place) and not is_denied(text, place, field)
+        return source.at(place) if holds else None
 
     @lazy
     def _is_from_instructions(self) -> bool:
@@ -339,9 +337,9 @@ class ValueFacts:
         """Not so for "88 USD" in an object whose other field says EUR."""
         holder = value_at(self._whole.draft, self.path[:-1])
         texts = holder.values() if place.unit and isinstance(holder, dict) else ()
-        named = [t for t in texts if isinstance(t, str) and len(t) == 3 and _is_money(t)]
+        named = [t for t in texts if type(t) is str and len(t) == 3 and measure_of(t) == "money"]
         fitting = (converted(Decimal(1), place.unit, currency) for currency in named)
-        return not (named and _is_money(place.unit)) or any(fitting)
+        return measure_of(place.unit) != "money" or not named or any(fitting)
 
     @lazy
     def _only_figure(self) -> Found | None:
@@ -356,8 +354,8 @@ class ValueFacts:
         )
         cells = self._source.labels(self.field, self.kind).within(None) if place else ()
         for cell in cells:  # The field's own label may show that there is more to the value.
-            is_changed = not cell.plain and len(cell.readings) == 1
-            if is_changed if cell.place_of(self.value) else cell.exact and cell.firm:
+            has_more = not cell.plain and len(cell.readings) == 1
+            if has_more if cell.place_of(self.value) else cell.exact and cell.firm:
                 return None
         return self._source.at(place, part) if place else None
 
@@ -378,9 +376,8 @@ class ValueFacts:
     def _row(self) -> Span | None:
         if (n := self._item_step) is None or n == len(self.path) - 1:
             return None
-        return self._whole.rows(self.path[:n]).row_of(int(self.path[n]), self.path[n + 1 :])
+        return self._rows.row_of(int(self.path[n]), self.path[n + 1 :])
 
-
-def _is_money(word: str) -> bool:
-    unit = unit_named(word)
-    return unit is not None and unit.kind == "money"
+    @lazy
+    def _rows(self) -> ItemRows:
+        return self._whole.rows(self.path[: self._item_step])

@@ -1,13 +1,18 @@
 """The row of the source that each item of a list was read from."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from itertools import islice
 
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.passage import Passage
 from mendgate.gate.evidence.tables import Span
-from mendgate.values.exact import Json
-from mendgate.values.paths import Path, leaves
+from mendgate.reading.mentions import Mention
+from mendgate.values.exact import Json, as_text
+from mendgate.values.paths import Path, leaves, value_at
+from mendgate.values.patterns import deferred
+
+_LABEL = deferred(r"\w+: *\Z")
 
 
 class ItemRows:
@@ -17,8 +22,10 @@ class ItemRows:
     """
 
     def __init__(self, passage: Passage, items: list[Json]) -> None:
+        self._text, self._items = passage.text, items
+        self._uses = Counter((path, as_text(value)) for i in items for path, value in leaves(i))
         self._anchors = {n: at for n, item in enumerate(items) if (at := _anchor(passage, item))}
-        offsets = sorted(offset for _, offset in self._anchors.values())
+        self._offsets = offsets = sorted(offset for _, offset in self._anchors.values())
         # An item that was not found may stand anywhere in a paragraph.
         edges = passage.edges if len(offsets) == len(items) > 1 else passage.edges[1:]
         self._rows: dict[int, Span] = {}
@@ -26,16 +33,41 @@ class ItemRows:
             for start, end in (_around(offset, some) for some in edges):
                 if bisect_left(offsets, end) - bisect_left(offsets, start) == 1:
                     self._rows.setdefault(number, (start, end))
-        self._in_order = sorted(self._rows.values())
+        self._in_order = sorted((row, number) for number, row in self._rows.items())
+        last_line = _around(max(offsets, default=0), passage.edges[1])
+        self._among = range(min(offsets, default=last_line[1]), last_line[1])
 
     def row_of(self, number: int, inner: Path) -> Span | None:
         """None for the text that the item is known by, which cannot vouch for itself."""
         is_anchor = number in self._anchors and self._anchors[number][0] == inner
         return None if is_anchor else self._rows.get(number)
 
-    def row_at(self, offset: int) -> Span | None:
-        before = bisect_right(self._in_order, offset, key=lambda row: row[0])
-        return next((row for row in self._in_order[before - 1 : before] if offset < row[1]), None)
+    def are_anothers(self, number: int, inner: Path, places: list[Mention]) -> bool:
+        """Each lies in another item's row, or among the items: past another, or too few for all."""
+        (first, _), *_ = leaves(item := self._items[number])
+        owners = {self._owner(place.start) for place in places}
+        if number in owners or first == inner:
+            return False
+        if number in self._rows and None not in owners:
+            return True
+        is_shared = self._uses[inner, as_text(value_at(item, inner))] > len(places)
+        lie_beyond = number in self._anchors and all(self._lies_beyond(number, m) for m in places)
+        return (is_shared or lie_beyond) and all(place.start in self._among for place in places)
+
+    def _lies_beyond(self, number: int, place: Mention) -> bool:
+        """Another item stands between it and its own."""
+        low, high = sorted((self._anchors[number][1], place.start))
+        return bisect_right(self._offsets, low) < bisect_left(self._offsets, high)
+
+    def is_shared(self, row: Span) -> bool:
+        """The label of its item comes again, for a thing that the answer left out."""
+        anchor = self._offsets[bisect_left(self._offsets, row[0])]
+        label = _LABEL.search(self._text, row[0], anchor)
+        return bool(label and self._text.count(label[0], *row) > 1)
+
+    def _owner(self, offset: int) -> int | None:
+        before = bisect_right(self._in_order, offset, key=lambda each: each[0][0])
+        return next((n for row, n in self._in_order[before - 1 : before] if offset < row[1]), None)
 
 
 def _anchor(passage: Passage, item: Json) -> tuple[Path, int] | None:

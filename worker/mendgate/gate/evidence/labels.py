@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from operator import attrgetter
 
 from mendgate.gate.evidence.cells import Cell, cell_at
 from mendgate.gate.evidence.fields import NUMBERING, Field
@@ -25,6 +26,7 @@ from mendgate.reading.units import converted, unit_named
 from mendgate.values.exact import Json
 from mendgate.values.patterns import deferred
 
+_start = attrgetter("first.start")
 _NEAR = 60
 _MOST_LABELS = 200
 _MOST_OTHER_WORDS = 6
@@ -186,9 +188,8 @@ class Labels:
         # In running text, the name and the next figure may have nothing to do with each other.
         is_running = is_a_figure and ":" not in more and _RUNS_ON.match(text, cell.end)
         is_far = len(words_in(f"{lead} {more}")) > _MOST_OTHER_WORDS
-        return (
-            cell if self._labelled(cell, lead, more).exact or not (is_running or is_far) else None
-        )
+        is_exact = self._labelled(cell, lead, more).exact
+        return cell if is_exact or not (is_running or is_far) else None
 
     def _has_a_rival(self, cell: Cell) -> bool:
         """More of its kind follows it with no label of its own: "Smoker: yes | no"."""
@@ -243,15 +244,7 @@ class Labels:
             # Out of brackets, a unit names another thing: "Total hours" is no total.
             is_bracketed = f"({word})" in words.lower()
             is_a_unit = field.unit or is_bracketed or (unit and unit.kind in ("money", "share"))
-            fits = (
-                unit
-                and fits_the_field(unit, field)
-                and converted(Decimal(1), word, field.unit) == 1
-            )
-            if not (is_a_unit and fits):
+            is_the_same = converted(Decimal(1), word, field.unit) == 1
+            if not (unit and is_a_unit and is_the_same and fits_the_field(unit, field)):
                 return False
         return not re.search(r"\d", words)
-
-
-def _start(cell: Cell) -> int:
-    return cell.first.start

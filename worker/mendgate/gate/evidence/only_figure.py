@@ -4,10 +4,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from itertools import islice
 
+from mendgate.gate.evidence.clauses import stands_free
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.kinds import Kind, kind_of
 from mendgate.gate.evidence.passage import Passage, starting_between
-from mendgate.gate.evidence.surroundings import has_another_label, is_unchanged
+from mendgate.gate.evidence.surroundings import is_unchanged
 from mendgate.gate.evidence.tables import Span
 from mendgate.gate.lazy import lazy
 from mendgate.reading.mentions import Mention
@@ -37,11 +38,10 @@ class Figures:
         )
         is_plain = is_alone and all(
             is_unchanged(passage, m, field)
-            and not has_another_label(passage, m, field, kind)
             and (kind is not Kind.CODE or not _MORE_OF_A_CODE.match(passage.text, m.end))
             for m in places
         )
-        return places[0] if is_plain else None
+        return places[0] if is_plain and stands_free(passage.text, places, field, kind) else None
 
     def _like(self, own: Mention, value: Json, field: Field, kind: Kind) -> list[Span]:
         """A weight is of one kind with other weights, and a long number with other long ones."""

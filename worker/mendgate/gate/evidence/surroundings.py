@@ -1,25 +1,21 @@
-"""What stands around a value in the source: another field's label, or a word that changes it.
+"""What stands on a value in the source and may change it: a mark, a unit, a second value.
 
 Whatever is not known to be harmless counts against the value.
 """
 
 import re
-from collections.abc import Container
 from datetime import date
 from decimal import Decimal
 
-from mendgate.gate.evidence.fields import NUMBERING, Field
-from mendgate.gate.evidence.kinds import Kind
+from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.passage import Passage, starting_between
-from mendgate.gate.evidence.tokens import folded, words_in
+from mendgate.gate.evidence.tokens import words_in
 from mendgate.reading.dates import WEEKDAYS
 from mendgate.reading.mentions import Mention
-from mendgate.reading.units import Unit, converted, unit_named, units_in
+from mendgate.reading.units import Unit, converted, measure_of, unit_named, units_in
 from mendgate.values.patterns import deferred
 
 GLUE = frozenset({"the", "a", "an", "its", "your", "our", "and", "of", "on", "at", "in", "s"})
-_NEAR = 200
-_LONGEST_LABEL = 4
 
 _CLAUSE = deferred(r"(?:(?![|\t;。]|  |[.!](?:\s|\Z)|[,\n](?! ?(?:per|each)\b))(?s:.)){0,80}")
 _IN_A_FORM = deferred(r"[:=|\t][ *]*(?:[a-z]+ )?\Z")
@@ -32,7 +28,7 @@ _AFTERTHOUGHT = deferred(
 """In a form, words without a label of their own are said of the value before them."""
 _NEXT_PAIR = deferred(r"[ /·•&]*[^\W\d][\w .]{0,20}[:=]")
 _BARE_LABEL = deferred(r"(?i)[,;]? \(?(?!(?:or|for|per|every|plus|to) )(?:[^\W\d]+ ){1,2}(?=\W?\d)")
-_PAIR_ENDS = deferred(r"(?m)(?: ?[^\W\d]+)?\)?(?:$|[.|\t]|  )")
+_PAIR_ENDS = deferred(r"(?m)(?: ?[^\W\d]+(?: \d\d?(?=\)))?)?\)?(?:$|[.|\t]|  )")
 _GOES_ON = frozenset({"and", "for", "to", "on", "at", "by", "from", "with", "is", "was"})
 _RATE = deferred(r"(?i)(?:\b(?:per(?! cent)|each|every|an?)\b|/) ?(\w*)")
 _UNIT = deferred(r" ?(%|per cent|°?[^\W\d_]+)")
@@ -52,32 +48,6 @@ _HEDGE = deferred(
 _COUNTING = frozenset({"quantity", "qty", "count", "number", "num"})
 _LENGTHS = frozenset({"length", "height", "width", "depth", "distance", "altitude", "elevation"})
 _COUNTED = frozenset({"pcs", "pieces", "units", "items", "people", "persons"})
-
-_SENTENCE_END = deferred(r"(?<=\w{4})[.!?] (?=[A-Z])")
-_MARKED = deferred(r"([^|\t;,:=]*+)(?:(?<!\d):(?!//)|=)(?:(?![.!?] [A-Z])[^|\t:=]){0,40}\Z")
-_IN_TWO_CELLS = deferred(r"\A\|?([^|\t]*+)[|\t][ *]*\Z")
-_BY_A_VERB = deferred(r"(?i)(?:\A|\. |\bthe )((?:\w+ ){1,2})(?:is|was|are|were) \Z")
-_ABOVE = deferred(
-    r"(?:\A|\n)([^\n:]*+(?=:)|\w+ (?i:to|by|from)):?[ *]*\n(?:[^\n:]{1,60}+\n){0,3}\Z"
-)
-_HEADING = deferred(
-    r"""(?:\A|\n) (\w[^\n:]*+):[ *]* (?:\n[ \t][^\n]*+)++ \Z  # Above indented lines
-    | \n\n (\w[^\n:]*+):[ *]* (?:\n[^\n:]++:[^\n]*+)++ \Z     # Above a paragraph of labels
-    | "(\w++)":\ ?\{ [^{}]*+ \Z                               # The key of an object""",
-    re.VERBOSE,
-)
-_IN_BRACKETS = deferred(r""" \((?:(?:[a-z]+ ){0,4}["“'])?([A-Za-z][a-z]+)["”']?\)""")
-_PREFIX = deferred(r"\b([A-Z]?[a-z]{2,4})-\Z")
-_OPENS_A_LINE = deferred(r"[A-Z][a-z]+ (?:\w+ )?(?:[-–] )? *")
-_GOES_ON_AS_PROSE = deferred(r"(?: ?[^\W\d]+)?[.,;!?](?!\d)| [a-z]+ ")
-_LAST_PHRASE = deferred(r"\d\S*(?: |\Z)|  |\w{4}\. ")
-_FRAMING = frozenset({"document", "text", "input", "source", "context", "this", "following"})
-"""A prompt's own label for all that it holds."""
-_SELLER = "seller|supplier|vendor|merchant|sender|shipper|issuer|payee|lieferant|fournisseur"
-_BUYER = r"buyer|customer|client|recipient|consignee|payer|kunde|cliente|(?:bill|ship|sold)\w* to"
-_PARTY = deferred(rf"(?i)\b(?:(?P<seller>{_SELLER})|(?P<buyer>{_BUYER}))\b")
-_HEADS = deferred(r"(?i)[ *:–-]*+\Z|(?: \w+)?[ *:]*+\n\n?(?:[^\n]{1,60}+\n){0,3}[^\n]*+\Z")
-"""What lies between a party's label and a value on its line, or in the block below it."""
 
 
 def marks_in(text: str) -> set[str]:
@@ -131,8 +101,11 @@ def starts_another_pair(passage: Passage, at: int, own: Mention) -> bool:
         return False
     if dates:
         return not is_a_date
-    kind, own_kind = (unit and unit.kind for unit in map(unit_named, (figures[0].unit, own.unit)))
-    return own_kind == "money" if kind in ("time", "calendar") else is_a_date
+    if isinstance(own.value, str):  # A small count, unlike the end of the identifier: "(page 1)".
+        count, ending = figures[0].end - start, re.split(r"\D", own.value)[-1]
+        return len(label[0].split()) < 3 and count < min(len(ending), 3)
+    is_a_term = measure_of(figures[0].unit) in ("time", "calendar")
+    return measure_of(own.unit) == "money" if is_a_term else is_a_date
 
 
 def only_says_when(after: str) -> bool:
@@ -203,60 +176,3 @@ def fits_the_field(unit: Unit, field: Field) -> bool:
         return not _LENGTHS.isdisjoint(field.own_words)
     is_an_age = unit.name == "year" and "age" in field.own_words
     return is_an_age or unit.kind not in ("time", "calendar")
-
-
-def has_another_label(
-    passage: Passage, mention: Mention, field: Field, kind: Kind, values: Container[str] = ()
-) -> bool:
-    """Its label has a word that neither the field's names nor its description have.
-
-    A cell that is one of the answer's own `values`, folded, is no label.
-    """
-    if is_under_another_heading(passage.text, mention, field):
-        return True
-    label = _label_of(passage.text, mention, kind).rstrip()
-    return folded(label) not in values and _is_anothers(_LAST_PHRASE.split(label)[-1], field)
-
-
-def is_under_another_heading(text: str, mention: Mention, field: Field) -> bool:
-    """It says whose the value is, as "Guarantor:" does above what is no tenant's phone."""
-    before = text[max(mention.start - _NEAR, 0) : mention.start]
-    found = _HEADING.search(before) if len(field.own_words) > 1 else None
-    heading = "".join(found.groups("")) if found else ""
-    if field.own_words.isdisjoint(words_in(heading)) and _is_anothers(heading, field):
-        return True
-    # A heading without a colon looks like any other line, so only its word can warn of it.
-    own = {party.lastgroup for word in field.own_words if (party := _PARTY.fullmatch(word))}
-    nearest = [*_PARTY.finditer(before)][-1:] if own else []
-    return any(p.lastgroup not in own and _HEADS.match(before, p.end()) for p in nearest)
-
-
-def _is_anothers(label: str, field: Field) -> bool:
-    words = words_in(label)
-    if len(words) > _LONGEST_LABEL or not _FRAMING.isdisjoint(words):
-        return False
-    own = field.described_words | GLUE | NUMBERING | {"name", "date", "amount", "value"}
-    return any(
-        own.isdisjoint((w, w + "s", w.removesuffix("s"))) and not unit_named(w) for w in words
-    )
-
-
-def _label_of(text: str, mention: Mention, kind: Kind) -> str:
-    above, _, line = text[max(mention.start - _NEAR, 0) : mention.start].rpartition("\n")
-    lead = _SENTENCE_END.split(line)[-1]
-    label = _MARKED.search(lead) or _IN_TWO_CELLS.search(line) or _BY_A_VERB.search(line)
-    if label := (_PREFIX.search(line) if kind is Kind.TEXT else None) or label:
-        return label[1]
-    role = _IN_BRACKETS.match(text, mention.end)  # Unless it is a short name: Alba Ltd ("Alba")
-    if role and role[1] not in text[mention.start : mention.end]:
-        return role[1]
-    if not words_in(line):
-        label = _ABOVE.search(f"{above}\n")
-        return label[1] if label else ""
-    # A form may leave out the colon: "Milk 1.15", or "Sold to Moss Cafe".
-    rest = text[mention.end : mention.end + _NEAR].partition("\n")[0]
-    if kind is Kind.TEXT:
-        return line if not words_in(rest) and _OPENS_A_LINE.fullmatch(line) else ""
-    is_long = len(lead.split()) > 1 or (kind is Kind.NUMBER and len(rest.split()) > 1)
-    is_prose = "," in lead or (is_long and _GOES_ON_AS_PROSE.match(rest))
-    return "" if is_prose else lead

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from mendgate.values.patterns import deferred
 
@@ -44,8 +45,7 @@ def column_under(text: str, at: int) -> tuple[Span, list[Span]] | None:
     head = _line_at(text, text.rfind("\n", max(at - _LONGEST_HEADINGS, 0), at) + 1)
     if not (head.start() <= at < head.end() <= head.start() + _LONGEST_HEADINGS):
         return None
-    parted = (c for mark, c in _CELLS.items() if mark in head[0] and len(c.findall(head[0])) > 1)
-    pattern = next(parted, _WORDS)
+    pattern = _parting(head[0])
     headings = _cells(pattern, head)
     own = next((n for n, (start, end) in enumerate(headings) if start <= at < end), None)
     if own is None or len(headings) < 2 or any(_NO_HEADING.match(text, *h) for h in headings):
@@ -57,6 +57,22 @@ def column_under(text: str, at: int) -> tuple[Span, list[Span]] | None:
     # Two columns of text are as likely a form, with its labels in the first.
     is_a_form = len(headings) == 2 and not (own or rule or text[slice(*first)][:1].isdigit())
     return None if is_a_form else (headings[own], [first, *cells])
+
+
+def heading_of_column(text: str, at: int) -> tuple[str, bool]:
+    """The top cell above this offset, and whether a later column could be meant instead."""
+    *above, line = text[max(at - 4 * _LONGEST_HEADINGS, 0) : at + 1].split("\n")
+    pattern = _parting(line)
+    rows = [*takewhile(lambda row: pattern is _parting(row) is not _WORDS, reversed(above))]
+    cells, own = pattern.findall(rows[-1]) if rows else [], len(pattern.findall(line)) - 1
+    if not cells[own:] or any(map(_NO_HEADING.match, cells)):
+        return "", False
+    return cells[own], 0 < own < len(cells) - 1
+
+
+def _parting(line: str) -> re.Pattern[str]:
+    parted = (c for mark, c in _CELLS.items() if mark in line and len(c.findall(line)) > 1)
+    return next(parted, _WORDS)
 
 
 def _rows(text: str, end: int, pattern: re.Pattern[str], width: int) -> Iterator[list[Span]]:
