@@ -8,7 +8,16 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import TOKENS, VIEWER_TOKEN, button, click, follow, open_record, sign_in
+from tests.console.browser import (
+    TOKEN,
+    TOKENS,
+    VIEWER_TOKEN,
+    button,
+    click,
+    follow,
+    open_record,
+    sign_in,
+)
 from tests.operations.samples import CARD, DRIFTED, MASKING, PRIVATE, hold
 from tests.support.commands import eventually
 from tools.broker.node import free_port
@@ -99,6 +108,20 @@ def test_a_sign_in_that_ends_returns_to_the_record_with_its_text(site, page):
 
     expect(page.get_by_role("textbox", name="Total")).to_have_value("3")
     expect(page.get_by_label("Note")).to_have_value("half done")
+
+
+def test_a_sign_in_works_after_another_tab_has_replaced_its_cookie(site, page):
+    _, console = site
+    page.goto(console.url)
+    page.context.clear_cookies()
+    page.request.get(f"{console.url}/sign-in")
+
+    sign_in(page)
+
+    for elsewhere in ({}, {"Origin": "http://other.example"}, {"Sec-Fetch-Site": "cross-site"}):
+        form = {"token": TOKEN, "csrf": "guessed"}
+        sent = httpx.post(f"{console.url}/sign-in", data=form, headers=elsewhere, trust_env=False)
+        assert sent.status_code == 403
 
 
 def test_a_copy_of_the_cookie_ends_with_the_sign_out_on_every_console(site, page, tmp_path):

@@ -179,6 +179,8 @@ def is_own_form(request: Request, token: str) -> bool:
         same = site == "same-origin"
     else:
         same = origin is None or origin.partition("://")[2] == request.headers.get("host")
+    if (site or origin) and request.url.path == "/sign-in":
+        return same  # Tabs that open at once each set a cookie, and only the last one stays.
     cookie = request.cookies.get(CSRF_COOKIE, "")
     return same and bool(cookie) and hmac.compare_digest(cookie.encode(), token.encode())
 
