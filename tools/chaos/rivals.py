@@ -30,7 +30,7 @@ def a_second_group_starts(stack, failures=20, path=_ROOT):
     """`path` is where the workers look for modules first."""
     blue = _start(stack, "blue", path).ready()
     green = _start(stack, "green", path)
-    _wait(lambda: green.popen.poll() is not None or "partitions assigned" in green.log)
+    _wait(lambda: green.popen.poll() is not None or green.get("/readyz")[0] == 200)
     doctor = stack.spawn("doctor", "--json", env={"MENDGATE_GROUP": f"{stack.group}-green"})
     names = _fail(stack, range(failures))
     doctor.popen.wait(_PATIENCE)
