@@ -37,10 +37,8 @@ def erase(
     topics = [_listed(names.get(t, t), own, configs[t], t in QUEUES) for t, own in found.items()]
     dates = [one["gone_by"] for one in topics if not one["removed"]]
     gone_by = max(dates) if dates and all(dates) else None
-    new, earlier = (
-        sorted(erasing.failures - erasing.earlier),
-        len(erasing.failures & erasing.earlier),
-    )
+    new = sorted(erasing.failures - erasing.earlier)
+    earlier = len(erasing.failures) - len(new)
     ids = [] if erases else new  # An id may be personal, so it is shown only until it is erased.
     unmatched, spared = sorted(map(os.fsdecode, erasing.unmatched)), sorted(erasing.spared)
     if as_json:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from decimal import Decimal
-from functools import cache
 from itertools import islice
 from typing import Self
 
@@ -50,7 +49,7 @@ class AnswerFacts:
     def __init__(self, source: FailureSource, answers: Sequence[Answer]) -> None:
         self.source, self.answers, self.draft = source, answers, answers[-1].draft
         self.texts = [source.passage(answer.written) for answer in answers[:-1]]
-        self.rows = cache(lambda path: ItemRows(source.prompt, value_at(answers[-1].draft, path)))
+        self._rows: dict[Path, ItemRows] = {}
         self._short_lists: dict[Path, bool] = {}
 
     def labels(self, field: Field, kind: Kind) -> Labels:
@@ -111,6 +110,11 @@ class AnswerFacts:
             own = cells if all(isinstance(step, str) for step in path) else []
             self._short_lists[path] = any(c.exact and c.firm and c.qualifies(items) for c in own)
         return self._short_lists[path]
+
+    def rows(self, path: Path) -> ItemRows:
+        if path not in self._rows:
+            self._rows[path] = ItemRows(self.source.prompt, value_at(self.draft, path))
+        return self._rows[path]
 
 
 class ValueFacts:

@@ -9,7 +9,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from operator import attrgetter
 
 from mendgate.gate.evidence.cells import Cell, cell_at
 from mendgate.gate.evidence.fields import NUMBERING, Field
@@ -26,7 +25,6 @@ from mendgate.reading.units import converted, unit_named
 from mendgate.values.exact import Json
 from mendgate.values.patterns import deferred
 
-_start = attrgetter("first.start")
 _NEAR = 60
 _MOST_LABELS = 200
 _MOST_OTHER_WORDS = 6
@@ -248,3 +246,7 @@ class Labels:
             if not (unit and is_a_unit and is_the_same and fits_the_field(unit, field)):
                 return False
         return not re.search(r"\d", words)
+
+
+def _start(cell: Cell) -> int:
+    return cell.first.start

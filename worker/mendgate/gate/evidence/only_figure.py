@@ -12,7 +12,7 @@ from mendgate.gate.evidence.surroundings import is_unchanged
 from mendgate.gate.evidence.tables import Span
 from mendgate.gate.lazy import lazy
 from mendgate.reading.mentions import Mention
-from mendgate.reading.units import unit_named
+from mendgate.reading.units import measure_of
 from mendgate.values.exact import Json
 from mendgate.values.patterns import deferred
 
@@ -84,5 +84,5 @@ class Figures:
 
 def _measure(unit: str) -> str | None:
     """Amounts of money often leave their currency out, so it sets none apart."""
-    known = unit_named(unit)
-    return known.kind if known and known.kind not in ("money", "scale") else None
+    measure = measure_of(unit)
+    return None if measure in ("", "money", "scale") else measure
