@@ -90,6 +90,24 @@ def test_changing_a_pinned_argument_raises_before_the_call(after, change, policy
     assert attempt["arguments"] == ARGUMENTS
 
 
+@pytest.mark.parametrize(
+    ("name", "is_meant"),
+    [
+        *((name, True) for name in ("lines", "lines.memo", "/lines/*/memo", "Lines[1].Memo")),
+        *((name, False) for name in ("memo", "lines.0.memo", "lines.amount", "/lines/*/*/memo")),
+    ],
+)
+def test_pinned_and_unpinned_read_a_path_alike(after, name, is_meant):
+    def repair(task):
+        task.arguments["lines"][1]["memo"] = "March"
+        return "paid"
+
+    lines = [{"amount": 5, "memo": "May"}, {"amount": 7, "memo": "May"}]
+    failure = call(id="p", status=429, arguments={"lines": lines})
+    assert (outcome(after(failure, repair, idempotent=True, pinned=[name])) == DRIFT) is is_meant
+    assert (outcome(after(failure, repair, unpinned=[name])) != DRIFT) is is_meant
+
+
 @pytest.mark.parametrize("pin", ["lines.amount", "/lines/*/amount"])
 @pytest.mark.parametrize(
     ("change", "is_pinned"),

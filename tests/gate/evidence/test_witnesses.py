@@ -208,6 +208,29 @@ def test_a_held_value_says_what_would_settle_it_and_only_if_it_would():
         assert "trusted" not in hopeless["decision"]["escalation_message"]
 
 
+@pytest.mark.parametrize(
+    ("name", "is_meant"),
+    [
+        *((name, True) for name in ("fee", "lines.fee", "/lines/fee", "/lines/*/fee", "lines.0")),
+        *((name, False) for name in ("/fee", "other.fee", "lines.1.fee", "lines.fee.net")),
+    ],
+)
+def test_trusted_and_derived_take_the_paths_that_pinned_takes(name, is_meant):
+    def route(fee, **policy):
+        lines = {"type": "array", "items": schema_of(sku=TEXT, fee=NUMBER)}
+        answer = {"lines": [{"sku": "A-7", "fee": fee}]}
+        failure = output(
+            {"lines": [{"sku": "A-7"}]},
+            {"model_response": answer, "second_response": answer},
+            schema=schema_of(lines=lines),
+            prompt="Parcel A-7 came to 120, after 100 last time.",
+        )
+        return result_of(failure, **policy)["route"]
+
+    assert (route(120, trusted=[name]) == "repaired") is is_meant
+    assert (route(220, trusted=["fee"], derived=[name]) == "repaired") is is_meant
+
+
 def test_trust_and_low_risk_make_the_second_reading_a_witness_and_nothing_else():
     assert witness(RECEIPT, NUMBER, 120, risk="LOW") == "low_risk"
     assert witness(RECEIPT, NUMBER, 120, trusted=["field"]) == "trusted"

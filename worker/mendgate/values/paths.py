@@ -10,6 +10,7 @@ from mendgate.values.exact import Json, same
 Path: TypeAlias = tuple[str | int, ...]
 
 _INDEX = re.compile(r"[0-9]{1,9}")
+_ROOT = re.compile(r"\A\$(?![^.\[])")
 
 
 class Absent(Enum):
@@ -112,16 +113,30 @@ def steps_in(written: str | Sequence[str | int]) -> Path:
         return tuple(written)
     if written.startswith(("/", "#/")):
         return tuple(s.replace("~1", "/").replace("~0", "~") for s in written.split("/")[1:] if s)
-    return tuple(s.strip("'\"") for s in re.findall(r"[^.\[\]]+", written.removeprefix("$")))
+    return tuple(s.strip("'\"") for s in re.findall(r"[^.\[\]]+", _ROOT.sub("", written)))
 
 
-def selects(selector: str, path: Path) -> bool:
-    """Whether the policy means this place: by its field's name, or by a pointer like `/a/*/b`."""
-    if not selector.startswith("/"):
-        name = next((step for step in reversed(path) if isinstance(step, str)), "")
-        return name.casefold() == selector.casefold()
-    steps = selector.casefold().split("/")[1:]
-    actual = pointer(path).casefold().split("/")[1:]
-    return len(steps) == len(actual) and all(
-        step in ("*", here) for step, here in zip(steps, actual, strict=True)
-    )
+def selects(selector: str, path: Path, *, any_depth: bool = True) -> bool:
+    """Whether the policy means this place by `amount`, `lines.amount` or `/lines/*/amount`.
+
+    A path starts at the root, and may leave out a list's positions. With `any_depth`, a name alone
+    also means the nested fields of that name.
+    """
+    selector = selector.casefold()
+    names = [step.casefold() for step in path if isinstance(step, str)]
+    # A key may itself hold a dot or a bracket.
+    if selector == ".".join(map(str, path)).casefold() or (any_depth and names[-1:] == [selector]):
+        return True
+    wanted = [*map(str, steps_in(selector))]
+    for step in path:
+        if wanted and wanted[0] in ("*", str(step).casefold()):
+            del wanted[0]
+        elif not wanted or isinstance(step, str) or wanted[0].isdecimal():
+            return False
+    return not wanted
+
+
+def covers(selectors: Iterable[str], path: Path, *, any_depth: bool = True) -> bool:
+    """Whether one of them selects this place, or a place that holds it."""
+    holders = [path[:n] for n in range(1, len(path) + 1)]
+    return any(selects(one, at, any_depth=any_depth) for one in selectors for at in holders)

@@ -10,7 +10,7 @@ from mendgate.mending.names import split_name
 from mendgate.reading.units import Unit, unit_named, units_in
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
-from mendgate.values.paths import Path, selects
+from mendgate.values.paths import Path, covers
 from mendgate.values.patterns import deferred
 
 NUMBERING = frozenset({"id", "no", "nr", "num", "number"})
@@ -113,8 +113,8 @@ def field_at(path: Path, schema: Schema, terms: PolicyTerms) -> Field:
         longest=max((b["maxLength"] for b in branches if "maxLength" in b), default=None),
         descriptions=tuple(descriptions),
         inner=tuple(key for branch in branches for key in branch.get("required", ())),
-        derived=_lists(terms.derived, path),
-        trusted=_lists(terms.trusted, path),
+        derived=covers(terms.derived, path),
+        trusted=covers(terms.trusted, path),
     )
 
 
@@ -125,10 +125,6 @@ def words_of_name(name: str) -> list[str]:
 def _parts(name: str) -> list[str]:
     """With their digits, which tell line_1 from line_2."""
     return " ".join(split_name(in_plain_forms(name[:_LONGEST_NAME]))).split()
-
-
-def _lists(selectors: tuple[str, ...], path: Path) -> bool:
-    return any(selects(s, path[:n]) for s in selectors for n in range(1, len(path) + 1))
 
 
 def _texts(branches: list[dict[str, Json]], keyword: str) -> list[str]:

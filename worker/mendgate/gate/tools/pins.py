@@ -1,7 +1,7 @@
 """Changes to a call's arguments that no repairer may make. The gate and the task ask the same."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from mendgate.gate.lazy import lazy
@@ -11,7 +11,7 @@ from mendgate.mending import mend
 from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Risk
 from mendgate.values.exact import Json, same
-from mendgate.values.paths import ABSENT, Path, differences, leaves, pointer, value_at
+from mendgate.values.paths import ABSENT, Path, covers, differences, leaves, pointer, value_at
 
 _QUOTE = r"""['"`]?"""
 _AT_FAULT = rf"""(?ix)
@@ -40,8 +40,14 @@ class Pins:
         """The names of the pinned arguments that differ in `changed`."""
         if same(self.arguments, changed):
             return []
-        terms, before = self.terms, self.arguments
-        broken = [p for p in terms.pinned if not same(_pinned(before, p), _pinned(changed, p))]
+        terms = self.terms
+        touched = [*_leaves_that_differ(self.arguments, changed)] if terms.pinned else []
+        # Where the arguments are a text, any part of it could be the pinned one.
+        broken = [
+            pin
+            for pin in terms.pinned
+            if any(not path or covers([pin], path, any_depth=False) for path in touched)
+        ]
         if terms.is_idempotent(self.failure) and terms.risk_of(self.failure) is not Risk.HIGH:
             return broken
         paths = [path for path in self._changes(changed) if not self.is_free(path)]
@@ -62,8 +68,9 @@ class Pins:
 
     def is_free(self, path: Path) -> bool:
         """The schema or the error faults it, or the policy frees it."""
-        free = [*filter(None, self.failing), *(pointer(_path(n)) for n in self.terms.unpinned)]
-        if any(f"{pointer(path)}/".startswith(f"{place}/") for place in free):
+        if any(f"{pointer(path)}/".startswith(f"{place}/") for place in self.failing if place):
+            return True
+        if covers(self.terms.unpinned, path, any_depth=False):
             return True
         names = [step for step in path if isinstance(step, str)]
         return bool(self.complaint) and any(self._is_blamed(name, names) for name in names)
@@ -85,25 +92,6 @@ class Pins:
         return bool(re.search(pattern.replace("NAME", spelt), (self.complaint or "")[:MOST_READ]))
 
 
-def _path(name: str) -> Path:
-    """The policy names an argument as `amount`, `payee.iban` or `/payee/iban`."""
-    steps = name[1:].split("/") if name.startswith("/") else name.split(".")
-    return tuple(int(step) if step.isdecimal() else step for step in steps)
-
-
-def _pinned(arguments: Json, pin: str) -> Json:
-    if not isinstance(arguments, dict | list):  # Any part of a text could be the pinned one.
-        return arguments
-    value = value_at(arguments, (pin,))
-    return _at(arguments, _path(pin)) if value is ABSENT else value
-
-
-def _at(value: Json, path: Path) -> Json:
-    """At a list, `lines.amount` and `/lines/*/amount` mean every item's, by its position."""
-    if not path:
-        return value
-    if not isinstance(value, list) or isinstance(path[0], int):
-        return _at(value_at(value, path[:1]), path[1:])
-    rest = path[1:] if path[0] == "*" else path
-    found = (_at(item, rest) for item in value)
-    return {index: own for index, own in enumerate(found) if own is not ABSENT} or ABSENT
+def _leaves_that_differ(before: Json, after: Json) -> Iterator[Path]:
+    for path, *sides in differences(before, after, in_lists=True):
+        yield from (at for side in sides if side is not ABSENT for at, _ in leaves(side, path))

@@ -28,7 +28,7 @@ class MendingHints:
     locale: Conventions | None = None
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     normalisers: Mapping[str, Callable[[Json], Json]] = field(default_factory=dict)
-    """By a field's name or pointer."""
+    """By a field's name or path."""
 
     def spellings_of(self, name: str) -> list[str]:
         """All the names of an entry mean the same, whichever of them the schema uses."""

@@ -12,7 +12,7 @@ from mendgate.operations.index.queries import Index
 from mendgate.operations.insights.policy_lines import Suggestion, spelt_by
 from mendgate.operations.insights.selection import Selected
 from mendgate.values.exact import Json
-from mendgate.values.paths import selects, steps_in
+from mendgate.values.paths import covers, steps_in
 
 CONFIDENCE = 0.95
 TOLERATED = 0.05
@@ -132,4 +132,4 @@ def _is_too_high(rate: ErrorRate) -> bool:
 
 def _grants(entry: str, field: str) -> bool:
     path = tuple(0 if step == "*" else step for step in steps_in(field))
-    return any(selects(entry, path[:depth]) for depth in range(1, len(path) + 1))
+    return covers([entry], path)
