@@ -4,6 +4,7 @@ import re
 import tomllib
 
 import pytest
+from pydantic import create_model
 
 from tests.support.records import call, outcome, result_of
 
@@ -234,3 +235,9 @@ def test_the_policy_says_what_is_idempotent_unless_the_record_does():
 
     assert route() == route(risk="HIGH") == "repair-retry"
     assert route(idempotent=False) == route(tool="pay") == "human-review"
+
+
+def test_text_for_an_argument_that_may_or_may_not_be_a_decimal_proves_nothing():
+    parameters = create_model("pay", amount=float | str).model_json_schema()
+    sent = {"arguments": {"amount": "n/a"}, "parameters": parameters}
+    assert reason("RuntimeError", "ledger write raised", **sent) == "OUTCOME_UNKNOWN"

@@ -68,6 +68,14 @@ def test_a_default_or_an_example_shows_that_a_field_is_no_decimal(shown):
     assert [fault.path for fault in faults] == [("fee",)]
 
 
+def test_a_schema_that_marks_its_decimals_has_no_others():
+    exported = create_model("Lab", level=float | str, fee=Decimal).model_json_schema()
+    # As pydantic 2.12 writes it.
+    exported["properties"]["fee"]["anyOf"][1]["pattern"] = r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$"
+    faults = compile_schema(exported).errors({"level": "n/a", "fee": "n/a"})
+    assert [fault.path for fault in faults] == [("fee",)]
+
+
 @pytest.mark.parametrize("fragment", [{"type": "function-plain"}, {"type": "date", "gt": "x"}, 5])
 def test_a_record_can_name_only_the_plain_types(fragment):
     with pytest.raises(InvalidSchemaError):

@@ -24,7 +24,7 @@ from mendgate.records.names import INTACT_REASONS, Action, Reason, Route, Unusab
 from mendgate.records.reading import parse, validate
 from mendgate.records.result import VERSION, Opinion, Result
 from mendgate.records.signing import require_signed
-from mendgate.schema import InvalidSchemaError, Schema, compile_schema
+from mendgate.schema import InvalidSchemaError, Schema, compile_parameters, compile_schema
 from mendgate.values.exact import Json
 from mendgate.values.limits import TooLargeError
 from mendgate.values.staged import Staged, finished
@@ -215,7 +215,7 @@ def _examine(subject: Subject, policy: Policy, catalogue: Catalogue) -> Staged[R
         subject.schema = schema.document
         yield
         return (yield from decide_output(failure, schema, terms, budget, subject.id))
-    parameters = None if failure.parameters is None else compile_schema(failure.parameters)
+    parameters = None if failure.parameters is None else compile_parameters(failure.parameters)
     subject.schema_version = parameters.digest if parameters else None
     return decide_call(failure, parameters, terms, budget, subject.now)
 

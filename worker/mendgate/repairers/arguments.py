@@ -19,7 +19,7 @@ from mendgate.repairers.call_task import are_at_fault, pins_of
 from mendgate.repairers.due import DueRepair, Entry
 from mendgate.repairers.merge import Merge, UnfinishedError
 from mendgate.repairers.request import Question, fields_at_fault, reply_schema
-from mendgate.schema import compile_schema
+from mendgate.schema import compile_parameters
 from mendgate.values.exact import Json, dumps
 from mendgate.values.faults import Fault, FaultKind
 from mendgate.values.limits import TooLargeError
@@ -78,7 +78,7 @@ def _question(pins: Pins, attempt: int, _: object) -> Question:
     if attempt > 2:
         facts["conversation"] = failure.conversation_summary
         facts["partial_results"] = partial_results(failure)
-    schema = compile_schema(failure.parameters or True)
+    schema = compile_parameters(failure.parameters or True)
     fields: list[Path] = [(name,) for name in fields_at_fault(schema, answer) or ()]
     reply = reply_schema(schema, fields) if fields else None
     return Question(dumps(known).decode(), [], facts, None, None, fields or None, reply)
@@ -98,7 +98,7 @@ def _corrected(pins: Pins, reply: Completion, _: object) -> Json:
     for name in said.keys() - offered.draft.keys():
         if answer.blames((name,)) and isinstance(merged, dict):
             merged.pop(name, None)
-    checked = mend(merged, pins.failure.parameters or True, is_request=True)
+    checked = mend(merged, compile_parameters(pins.failure.parameters or True), is_request=True)
     if not checked.ok or are_at_fault(pins, checked.value) or pins.broken_by(checked.value):
         return None
     return checked.value
@@ -106,8 +106,8 @@ def _corrected(pins: Pins, reply: Completion, _: object) -> Json:
 
 def _faulted(pins: Pins, reply: dict[str, Json]) -> Answer:
     """The error may blame an argument that only the reply has. If it blames none, all are."""
-    failure = pins.failure
-    read = mend(pins.arguments, failure.parameters or True, tool=failure.tool, is_request=True)
+    parameters = compile_parameters(pins.failure.parameters or True)
+    read = mend(pins.arguments, parameters, tool=pins.failure.tool, is_request=True)
     paths = [path for path, _ in (*leaves(read.draft), *leaves(reply)) if path]
     blamed = [p[:n] for p in paths for n in range(1, len(p) + 1) if pins.is_free(p[:n])]
     errors = [e for e in read.errors if e.path or not isinstance(read.draft, dict)]

@@ -17,7 +17,7 @@ from mendgate.schema.explain import MAX_FAULTS, explain
 from mendgate.schema.graph import Graph
 from mendgate.schema.places import Branch, Place, kept_with
 from mendgate.schema.pydantic_rules import PydanticType, as_faults, confirmed
-from mendgate.schema.pydantic_types import ALIASES
+from mendgate.schema.pydantic_types import ALIASES, with_decimals_guessed
 from mendgate.schema.scalars import unusable
 from mendgate.schema.wording import clip, wanted
 from mendgate.values.exact import Json, digest, dumps, loads
@@ -34,7 +34,7 @@ _UNION_DEPTH = 6
 class Schema:
     """Made by `compile_schema`. Shared between records, so treat what it returns as read-only."""
 
-    def __init__(self, encoded: bytes, model: PydanticType | None = None) -> None:
+    def __init__(self, encoded: bytes, model: PydanticType | None, *, guesses: bool) -> None:
         if len(encoded) > MAX_SCHEMA_BYTES:
             raise TooLargeError(f"The schema is larger than {MAX_SCHEMA_BYTES:,} bytes")
         try:
@@ -48,7 +48,8 @@ class Schema:
         self._has_unions = bool(model and _has_unions(self.document))
         self._reads_raw_input = model and (ALIASES.encode() in encoded or model.reads_raw_input())
         self.has_const = b'"const"' in encoded
-        self.root = Place((Graph(self.document, encoded).root,), {})
+        graph = Graph(with_decimals_guessed(encoded) if guesses else encoded)
+        self.root = Place((graph.root,), {})
         self.kept: dict[object, dict[object, Any]] = defaultdict(dict)
 
     def errors(self, value: Json) -> list[Fault]:
@@ -127,12 +128,12 @@ SchemaSource: TypeAlias = Any
 """A JSON Schema, any type that pydantic's TypeAdapter takes, such an adapter, or a Schema."""
 
 
-def compile_schema(source: SchemaSource) -> Schema:
+def compile_schema(source: SchemaSource, *, guesses: bool = True) -> Schema:
     """Raises InvalidSchemaError or TooLargeError."""
     if isinstance(source, Schema):
         return source
     if isinstance(source, dict | bool):
-        return _compiled(_encode(source))
+        return _compiled(_encode(source), guesses)
     # A record's "schema" may be any JSON, and pydantic would evaluate a string as a type's name.
     if isinstance(source, str | bytes | list | int | float | Decimal | None):
         raise InvalidSchemaError(
@@ -142,7 +143,12 @@ def compile_schema(source: SchemaSource) -> Schema:
         hash(source)
     except TypeError:  # An annotation may hold a list.
         return _from_type(source)
-    return _compiled(source)
+    return _compiled(source, False)
+
+
+def compile_parameters(source: SchemaSource) -> Schema:
+    """A tool's. Arguments that fail it prove that a call had no effect, which no guess may do."""
+    return compile_schema(source, guesses=False)
 
 
 class _Cache(LRUCache[Any, Schema]):
@@ -158,9 +164,11 @@ class _Cache(LRUCache[Any, Schema]):
         return key, schema
 
 
-@cached(_Cache(_CACHED_BYTES, lambda schema: schema.size), key=lambda source: source, lock=RLock())
-def _compiled(source: Any) -> Schema:
-    return Schema(source) if isinstance(source, bytes) else _from_type(source)
+@cached(_Cache(_CACHED_BYTES, lambda schema: schema.size), key=lambda *given: given, lock=RLock())
+def _compiled(source: Any, guesses: bool) -> Schema:
+    return (
+        Schema(source, None, guesses=guesses) if isinstance(source, bytes) else _from_type(source)
+    )
 
 
 def _from_type(source: Any) -> Schema:
@@ -174,7 +182,7 @@ def _from_type(source: Any) -> Schema:
     except PydanticUserError as error:
         name = getattr(source, "__name__", type(source).__name__)
         raise InvalidSchemaError(f"{name} has no JSON Schema: {error.message}") from None
-    return Schema(_encode(document), model)
+    return Schema(_encode(document), model, guesses=False)
 
 
 def _has_unions(document: Json) -> bool:

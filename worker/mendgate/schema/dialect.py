@@ -6,7 +6,6 @@ from decimal import Decimal
 
 import jsonschema_rs
 
-from mendgate.schema.pydantic_types import tighten_decimals
 from mendgate.values.exact import Json
 from mendgate.values.limits import MAX_NUMBER_DIGITS, MAX_SCHEMA_DEPTH, TooLargeError, in_range
 from mendgate.values.paths import Path
@@ -36,7 +35,6 @@ _HOLD_DIRECTLY = {
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 }
 _BORROWED = (b'"exclusiveM', b'"items":[', b'"prefixItems"', b'"required":t', b'"required":f')
-_MAY_BE_DECIMAL = b'"number"},{"type":"string"}'
 _SINCE_2019 = {
     *("dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties"),
     *("minContains", "maxContains"),
@@ -103,7 +101,7 @@ def is_schema(value: Json) -> bool:
 
 def may_borrow(encoded: bytes, draft: int) -> bool:
     """False if `translate` has nothing to do. `encoded` is compact, as `dumps` writes it."""
-    return draft == jsonschema_rs.Draft4 or any(s in encoded for s in (*_BORROWED, _MAY_BE_DECIMAL))
+    return draft == jsonschema_rs.Draft4 or any(s in encoded for s in _BORROWED)
 
 
 def translate(schema: Json, draft: int) -> None:
@@ -114,7 +112,6 @@ def translate(schema: Json, draft: int) -> None:
     _translate_bound(schema, "maximum", "exclusiveMaximum", draft)
     _translate_tuple(schema, draft)
     _translate_required(schema)
-    tighten_decimals(schema)
     if draft == jsonschema_rs.Draft4 and "const" in schema and "enum" not in schema:
         schema["enum"] = [schema["const"]]
     for _, inner in subschemas(schema):

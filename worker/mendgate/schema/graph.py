@@ -77,13 +77,12 @@ class Subschema:
 
 
 class Graph:
-    def __init__(self, document: Json, encoded: bytes) -> None:
+    def __init__(self, encoded: bytes) -> None:
         """Raises InvalidSchemaError."""
+        document = self.document = loads(encoded)
         self.draft = dialect.draft_of(document)
         if dialect.may_borrow(encoded, self.draft):
-            document = loads(encoded)
             dialect.translate(document, self.draft)
-        self.document = document
         self.by_path: dict[Path, Subschema] = {}
         self.guarded = False
         self._named: dict[str, Path] = {_ROOT: ()}

@@ -10,8 +10,9 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
+from mendgate.schema.dialect import subschemas
 from mendgate.values.exact import Json, dumps, loads
-from mendgate.values.paths import leaves
+from mendgate.values.paths import leaves, value_at
 
 KEYWORD = "x-pydantic"
 """Holds a type and its constraints, as in pydantic's core schema. Other validators ignore it."""
@@ -21,6 +22,8 @@ TIMES = {"datetime": "date-time", "time": "time", "timedelta": "duration"}
 """The formats that these types have in all but their strictness."""
 DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
+_BARE_DECIMAL = b'"number"},{"type":"string"}'
+_MARKED_DECIMAL = b'"^(?!^[-+.]*$)'  # How pydantic 2.12 begins a Decimal's pattern.
 _BOUNDS = ("gt", "ge", "lt", "le")
 _URL = ("allowed_schemes", "host_required")
 # A date in the past is left out: with it, a decision would depend on when it is made.
@@ -65,14 +68,23 @@ def is_bare_decimal(schema: Json) -> bool:
     return bool(is_number) and options[1:2] == [{"type": "string"}]
 
 
-def tighten_decimals(schema: dict[str, Json]) -> None:
-    """For a schema that pydantic wrote unaided, which shows in the titles that it gives.
+def with_decimals_guessed(encoded: bytes) -> bytes:
+    """pydantic, which shows in the titles that it gives, writes a Decimal as it does `float | str`.
 
-    It writes `float | str` the same way. Only a default or an example can tell the two apart.
+    To take one for the other would pass "N/A" as an amount, so it is a Decimal unless the schema
+    shows otherwise: by a default or an example, or by marking its Decimals with a pattern.
     """
-    properties = schema.get("properties") if "title" in schema else None
-    for name, inner in properties.items() if isinstance(properties, dict) else ():
-        if isinstance(inner, dict) and inner.get("title") == name.title().replace("_", " ").strip():
+    if _BARE_DECIMAL not in encoded or _MARKED_DECIMAL in encoded:
+        return encoded
+    _tighten_decimals(document := loads(encoded))
+    return dumps(document)
+
+
+def _tighten_decimals(schema: Json) -> None:
+    for steps, inner in subschemas(schema):
+        _tighten_decimals(inner)
+        title = steps[0] == "properties" and str(steps[1]).title().replace("_", " ").strip()
+        if "title" in schema and value_at(inner, ("title",)) == title:
             shown = (leaf for _, leaf in leaves([inner.get("default"), inner.get("examples")]))
             if all(re.match(DECIMAL, leaf) for leaf in shown if isinstance(leaf, str)):
                 for part in filter(is_bare_decimal, (inner, inner.get("items", {}))):

@@ -24,7 +24,7 @@ from mendgate.operations.masking.texts import MASK
 from mendgate.records.failure import Failure, OutputFailure, ToolFailure
 from mendgate.records.names import UnusableError
 from mendgate.records.result import ErrorEntry
-from mendgate.schema import InvalidSchemaError, Schema, compile_schema
+from mendgate.schema import InvalidSchemaError, Schema, compile_parameters
 from mendgate.schema.masks import declared_names
 from mendgate.settings.spelling import did_you_mean
 from mendgate.values.exact import Json
@@ -202,7 +202,7 @@ def schema_for(held: Held, catalogue: Catalogue) -> tuple[str | None, Schema | N
         if isinstance(failure, OutputFailure):
             return schema_of(failure, catalogue)
         if failure and failure.parameters is not None:
-            schema = compile_schema(failure.parameters)
+            schema = compile_parameters(failure.parameters)
             return schema.digest, schema
     except (UnusableError, InvalidSchemaError, TooLargeError) as error:
         cause = str(error).rstrip(".")
