@@ -1,6 +1,7 @@
 """The consumer's side of the poll loop: which partitions are ours, and where each one goes on."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import structlog
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
@@ -94,6 +95,11 @@ class Intake:
         if resuming := self._paused - full:
             self._consumer.resume([TopicPartition(*partition) for partition in resuming])
         self._paused = full
+        # After a resume, librdkafka sleeps for up to 1 s before it fetches. A seek wakes it.
+        for partition in resuming:
+            if (offset := backlog.lanes[partition].read_to) is not None:
+                with suppress(AdriftError):
+                    self._seek(partition, offset)
 
     def rewind_recreated(self, unless_asked_within: float) -> set[Partition]:
         """Read a topic that was made anew from its start. Gives the partitions that this moved."""
