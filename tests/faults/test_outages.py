@@ -16,6 +16,8 @@ from mendgate.kafka.wire import Writer
 from mendgate.records.envelope import Outgoing
 from mendgate.records.topology import RESULT_BYTES
 from mendgate.worker import runner as runner_module
+from mendgate.worker.health import Pulse
+from mendgate.worker.lag import measure_lag
 from mendgate.worker.metrics import Metrics
 from mendgate.worker.roles.base import Finished, Role
 from mendgate.worker.runner import Runner
@@ -82,6 +84,23 @@ def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack,
     freeze(node.process.pid)
     with pytest.raises(MendgateError, match="Cannot read the topics' settings"):
         cluster.limits(["repaired"])
+
+
+@pytest.mark.slow
+def test_a_broker_that_does_not_answer_is_not_taken_for_no_lag(node, stack):
+    stack.produce(b"", b"")
+    cluster, topic = Cluster(stack.settings()), f"{stack.prefix}repair"
+    pulse, metrics = Pulse([topic]), Metrics()
+    pulse.positions = {(topic, 0): 0}
+
+    def measured():
+        measure_lag(cluster, {"gate": pulse}, metrics)
+        labels = {"role": "gate", "topic": topic}
+        return pulse.connected, metrics.registry.get_sample_value("mendgate_lag", labels)
+
+    eventually(lambda: measured() == (True, 2))
+    freeze(node.process.pid)
+    assert measured() == (False, 2)
 
 
 @pytest.mark.slow
