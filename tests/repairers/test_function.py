@@ -107,6 +107,22 @@ def test_an_exception_is_a_failed_attempt(after, error, reason):
     assert result["failure"]["history"][0]["error_type"] == type(error).__name__
 
 
+class FieldErrors(Exception):
+    def __len__(self):
+        return 0
+
+
+async def raising_later(task):
+    raise FieldErrors
+
+
+@pytest.mark.parametrize("repair", [raising(FieldErrors()), raising_later])
+def test_an_exception_that_is_false_is_no_success(after, repair):
+    result = after(BUSY, repair)
+    assert outcome(result)[1] == "OUTCOME_UNKNOWN"
+    assert result["failure"]["history"][0]["error_type"] == "FieldErrors"
+
+
 class Receipt(BaseModel):
     success: bool
 

@@ -22,6 +22,14 @@ unfinished_threads = contextvars.ContextVar[set[Future[Any]] | None]("threads", 
 """Set it to a set, and `in_thread` keeps there the work that has not ended."""
 
 
+class _Outcome(Future[_R]):
+    def result(self, timeout: float | None = None) -> _R:
+        """Future would give None for an exception that is false, as one with a length can be."""
+        if (error := self.exception(timeout)) is not None:
+            raise error
+        return super().result()
+
+
 class Stop:
     """Once it is set, or `seconds` have passed, each of its waits raises StoppedError."""
 
@@ -79,7 +87,7 @@ class Stop:
 
     async def _await(self, returned: Awaitable[Any]) -> Future[Any]:
         """asyncio would replace a TimeoutError with a copy, and end its loop at a SystemExit."""
-        ended = Future[Any]()
+        ended = _Outcome[Any]()
         try:
             self.check()
             ended.set_result(await returned)
@@ -97,7 +105,7 @@ class Stop:
 
 def in_thread(work: Callable[[], _R]) -> Future[_R]:
     """In a thread of its own, with the caller's context variables. It can be left behind."""
-    future = Future[_R]()
+    future = _Outcome[_R]()
     future.set_running_or_notify_cancel()
     if (unfinished := unfinished_threads.get()) is not None:
         unfinished.add(future)

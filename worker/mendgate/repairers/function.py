@@ -36,8 +36,8 @@ class FunctionRepairer:
             late = f"The repairer did not return within {self._timeout:g} s."
             entry = {"error_type": UNANSWERED, "error_message": late, "category": Category.TIMEOUT}
         else:
-            returned = error or future.result()
-            if error or (kind == Kind.TOOL_CALL and is_failure(returned)):
+            returned = future.result() if error is None else error
+            if error is not None or (kind == Kind.TOOL_CALL and is_failure(returned)):
                 sent_key = isinstance(task, CallTask) and bool(task.last_key)
                 entry = read_tool_error(returned, sent_key=sent_key)
             else:

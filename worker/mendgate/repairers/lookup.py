@@ -59,7 +59,7 @@ def look_up(function: TaskFunction, decided: Decided, timeout: float) -> Entry:
         error = future.exception(timeout)
     except TimeoutError:
         return _cannot_tell(f"The lookup did not return within {timeout:g} s.")
-    if error:
+    if error is not None:
         said = read_tool_error(error)
         return _cannot_tell(f"The lookup raised {said['error_type']}: {said['error_message']}")
     found = future.result()

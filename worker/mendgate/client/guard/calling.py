@@ -110,9 +110,10 @@ class Calling:
         entry = self.call(self.arguments, key)
         if not self.has_worked and is_refusal(entry, task.pins.terms):
             task.acting.release()
-        elif not (self.has_worked or self.error):  # A failed result must not pass for a good one.
+        elif not self.has_worked and self.error is None:
+            # A failed result must not pass for a good one.
             self.error = AttemptError(entry["error_message"], status=entry.get("status"))
-        if error := self._interruption or self.error:
+        if (error := self._interruption or self.error) is not None:
             raise error
         return self.returned
 
