@@ -12,6 +12,7 @@ from confluent_kafka.admin import NewTopic
 
 from mendgate import Client, MendgateError
 from mendgate.kafka.claim_index import ClaimIndex
+from mendgate.operations import erasing
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.queues import Queues
 from mendgate.values.times import read_time
@@ -209,6 +210,40 @@ def test_a_failure_whose_repairer_drops_its_key_is_erased_too(stack):
 
     assert not is_personal(raw(stack, *QUEUES))
     assert stack.read("repair-audit")[-1].json["rule"] == "erased"
+
+    stack.produce(*named({**DRIFTED, "prompt": "Another's invoice."}, "before"))
+    stack.drain()
+    assert [row["id"] for row in listed(stack)] == ["before"]
+    with Client(stack.bootstrap, prefix=stack.prefix) as client:
+        assert [outcome.status for outcome in client.outcomes(id="before")] == ["held"]
+    assert not is_personal(stack.command("trace", "before", "--json").stdout)
+    stack.command("review", "reject", "before")
+
+
+@slow
+def test_keyless_records_with_one_id_are_told_apart_by_their_content(stack):
+    hold(stack.apply(1), *theirs(DRIFTED, "shared"), key=KEY.encode())
+    hold(stack, *theirs(DRIFTED, "shared"), *named(INCOMPLETE, "shared"))
+
+    assert erase(stack, "--key", KEY, "--yes")["spared"] == ["shared"]
+
+    assert [row["reason"] for row in listed(stack)] == ["MISSING_REQUIRED_DATA"]
+    assert not is_personal(raw(stack, *QUEUES) + files_in(stack.folder))
+
+
+@slow
+def test_it_reads_each_record_once(stack, monkeypatch):
+    hold(stack.apply(1), *theirs(DRIFTED, "held"), key=KEY.encode())
+    hold(stack, *named(DRIFTED, "keyless"))
+    read, id_on = Counter(), erasing.id_on
+
+    def counting(topic, record, policy):
+        read[record.position] += 1
+        return id_on(topic, record, policy)
+
+    monkeypatch.setattr(erasing, "id_on", counting)
+    assert counts(erase(stack, "--key", KEY, "--yes")) == {"human-review": 1, "repair-audit": 1}
+    assert set(read.values()) == {1}
 
 
 @slow

@@ -31,8 +31,9 @@ def erase(
         raise MendgateError("Say whose records to erase, with --key or --id.")
     with Queues(place.settings()) as queues:
         erasing = Erasing(queues, set(map(os.fsencode, where.keys)), set(where.ids))
-        names = queues.cluster.names
-        found = erasing.erase(person.name(queues.settings)) if erases else erasing.find()
+        if erases:
+            erasing.erase(person.name(queues.settings))
+        names, found = queues.cluster.names, erasing.found
         configs = queues.cluster.configs(found)
     topics = [_listed(names.get(t, t), own, configs[t], t in QUEUES) for t, own in found.items()]
     dates = [one["gone_by"] for one in topics if not one["removed"]]

@@ -168,8 +168,8 @@ class Ledger:
     """Pairs held records with their resolutions, whichever of the two is read first."""
 
     def __init__(self) -> None:
-        self.open: dict[Position, tuple[str, bytes | None]] = {}
-        """The id and the key of each record that waits for a person."""
+        self.open: dict[Position, tuple[str, bytes | None, bytes | None]] = {}
+        """Of each record that waits for a person: its id, its key and, lacking a key, its value."""
         self._held_at: dict[str, datetime] = {}
         self._early: dict[Position, Resolution] = {}
         self._taken: dict[Position, datetime] = {}
@@ -180,7 +180,7 @@ class Ledger:
         if place.topic == STATE:
             return self._resolved(record)
         outcome = _read(place.topic, record)
-        if outcome is None or self.erased.of(outcome.id, outcome.key):
+        if outcome is None or self.erased.of(outcome.id, record.key, record.value):
             return None
         if outcome.final:
             return outcome
@@ -191,7 +191,7 @@ class Ledger:
         resolution = self._early.pop(place, None)
         if resolution and resolution["id"] == outcome.id:
             return _closed(resolution, outcome.key)
-        self.open[place] = (outcome.id, outcome.key)
+        self.open[place] = (outcome.id, record.key, None if record.key else record.value)
         return outcome
 
     def without_record(self, held_since: float = 0) -> Iterator[Outcome[Any]]:
@@ -202,8 +202,8 @@ class Ledger:
                 yield outcome
 
     def close_erased(self) -> Iterator[Outcome[Any]]:
-        for place, (failure_id, key) in [*self.open.items()]:
-            if outcome := erased_outcome(self.erased.of(failure_id, key), failure_id, key):
+        for place, (failure_id, key, value) in [*self.open.items()]:
+            if outcome := erased_outcome(self.erased.of(failure_id, key, value), failure_id, key):
                 del self.open[place]
                 yield outcome
 
@@ -218,7 +218,7 @@ class Ledger:
             resolution: Resolution = loads(record.value or b"")
             place = Position(resolution["topic"], resolution["partition"], resolution["offset"])
             self._note_hold(resolution["id"], datetime.fromisoformat(resolution["held_at"]))
-            held_id, key = self.open.get(place, (None, None))
+            held_id, key, _ = self.open.get(place, (None, None, None))
             if held_id != resolution["id"]:
                 self._early[place] = resolution
                 return None

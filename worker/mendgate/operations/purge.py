@@ -21,6 +21,7 @@ from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import BATCH, BATCH_BYTES, Queues
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.erasure import owner_of
 from mendgate.records.resolution import Queue
 
 _OPEN_TRANSACTION_SECONDS = 90
@@ -102,7 +103,7 @@ def _row_stored_as(queues: Queues, queue: str, record: Incoming) -> Row | None:
     if row and milliseconds(row.time) == milliseconds(first.timestamp):
         return row if row.stored <= record.place.offset else None
     failure_id = read_held(position, first, queues.settings.policy).result["id"]
-    if not queues.index.is_erased(failure_id, record.key):
+    if not queues.index.is_erased(failure_id, owner_of(record.key, record.value)):
         raise MendgateError(
             f"The index lacks {record.position}, so nothing was deleted from its partition. "
             "Is another purge or erase under way? Run this one again."

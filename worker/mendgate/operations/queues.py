@@ -263,7 +263,7 @@ class Queues:
             for row, plan in plans:
                 if found := live.index.resolution(row):
                     outcomes[row.position] = run.outcome(row, found)
-                elif live.index.is_erased(row.summary.id, plan.records[0].key):
+                elif live.index.is_erased(row.summary.id, row.owner):
                     outcomes[row.position] = Handled(row, "refused", message="It has been erased.")
                 elif copy := _overtaken_by(copies, row, plan):
                     # If its own resolution has only just come, that has passed for a copy's.

@@ -13,12 +13,13 @@ from typing_extensions import TypedDict
 
 from mendgate.records.envelope import Incoming
 from mendgate.records.result import Source
-from mendgate.values.exact import Json, as_text, loads
+from mendgate.values.exact import Json, as_text, canonical, loads
 from mendgate.values.times import read_time
 
 KEY_PREFIX = b"erasure-"
 ERASED_ID = "(erased)"
 """Stands for the id in a resolution that an erasure has rewritten."""
+_FIRST = ("output", "prompt", "context", "tool", "arguments")
 
 
 class Erasure(TypedDict):
@@ -46,10 +47,29 @@ def key_digest(key: bytes | None) -> str | None:
     return _digest(b"key " + key) if key else None
 
 
-def erasure_names(failure_id: str, digest_of_key: str | None) -> tuple[str, str]:
-    """Its name under any key, and under this one: two people's failures may share an id."""
+def failure_in(value: bytes | None) -> dict[str, Json]:
+    """Of a failure record or a result. Empty if it holds none."""
+    with suppress(ValueError, LookupError, TypeError):
+        document = loads(value or b"")
+        return {**(document["failure"] if "decision" in document else document)}
+    return {}
+
+
+def content_digest(value: bytes | None) -> str | None:
+    """Of its first failure, which no hop changes. None if it holds none."""
+    first = [*map(failure_in(value).get, _FIRST)]
+    return _digest(b"failure " + canonical(first)) if first.count(None) < len(first) else None
+
+
+def owner_of(key: bytes | None, value: bytes | None) -> str:
+    """Whose a record is. Many people's records lack a key, so then only the content can tell."""
+    return key_digest(key) or content_digest(value) or _digest(b"record " + (value or b""))
+
+
+def erasure_names(failure_id: str, owner: str | None) -> tuple[str, str]:
+    """Its name under any owner, and under this one: two people's failures may share an id."""
     own = failure_id.encode(errors="replace")
-    return _digest(b"id " + own), _digest(f"under {digest_of_key} ".encode() + own)
+    return _digest(b"id " + own), _digest(f"under {owner} ".encode() + own)
 
 
 def id_mark(failure_id: str) -> str:
@@ -82,8 +102,10 @@ class Erased(dict[str, Erasure]):
             self.update(dict.fromkeys(erasure["erased"], erasure))
         return erasure is not None
 
-    def of(self, failure_id: str, key: bytes | None) -> Erasure | None:
-        names = erasure_names(failure_id, key_digest(key)) if self else ()
+    def of(self, failure_id: str, key: bytes | None, value: bytes | None = None) -> Erasure | None:
+        """A record that has no key goes by its `value`."""
+        is_named = self and id_mark(failure_id) in self
+        names = erasure_names(failure_id, owner_of(key, value)) if is_named else ()
         return next(filter(None, map(self.get, names)), None)
 
 

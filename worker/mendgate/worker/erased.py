@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from mendgate.gate.identity import content_name, id_on
+from mendgate.gate.identity import id_on
 from mendgate.kafka.erasures import Erasures
 from mendgate.records.envelope import Incoming, Outgoing
-from mendgate.records.erasure import Dropped, id_mark
+from mendgate.records.erasure import Dropped
 from mendgate.records.result import VERSION, Source
 from mendgate.records.topology import AUDIT
 from mendgate.settings import Settings
@@ -33,9 +33,7 @@ class ErasureCheck:
         at = record.place
         topic = self.settings.topics.default.get(at.topic, at.topic)
         failure_id = id_on(topic, record, self.settings.policy)
-        erasure = erased.of(failure_id, record.key)
-        if not (erasure or record.key) and id_mark(failure_id) in erased:
-            erasure = erased.get(content_name(failure_id, record))
+        erasure = erased.of(failure_id, record.key, record.value)
         if not erasure or self.role.passes_over(record):
             return None
         entry = Dropped(

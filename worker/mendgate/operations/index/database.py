@@ -14,6 +14,7 @@ CREATE TABLE IF NOT EXISTS progress (
     topic, partition, next, first DEFAULT 0, PRIMARY KEY (topic, partition)
 );
 -- `stored` is the offset of a record's latest copy, and `offset` that of its first.
+-- Here and in `steps`, `key` is what `owner_of` gives.
 CREATE TABLE IF NOT EXISTS held (
     n INTEGER PRIMARY KEY, queue, partition, offset, time, open,
     id, label, reason, schema COLLATE NOCASE, tool COLLATE NOCASE, risk, cause, why,

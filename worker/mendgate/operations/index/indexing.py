@@ -16,7 +16,7 @@ from mendgate.operations.index.summary import DONE, searched_text, summarize
 from mendgate.operations.masking.mask import WITHHELD
 from mendgate.records import headers
 from mendgate.records.envelope import Incoming, Position
-from mendgate.records.erasure import ERASED_ID, erasure_names, key_digest, read_erasure
+from mendgate.records.erasure import ERASED_ID, erasure_names, owner_of, read_erasure
 from mendgate.records.topology import AUDIT, STATE
 from mendgate.values.exact import dumps, loads
 from mendgate.values.times import read_time
@@ -85,7 +85,8 @@ def _held(held: Held, stored: int) -> Entry:
     s = summarize(held.result["id"], held.shown, held.failure, held.terms)
     place = (position.topic, position.partition, position.offset, milliseconds(record.timestamp))
     values = (*place, s.id, s.label, s.reason, s.schema, s.tool, s.risk, s.cause, s.why)
-    more = (s.cause_id, bool(held.mask), held.recipient, key := key_digest(record.key), stored)
+    key = owner_of(record.key, record.value)
+    more = (s.cause_id, bool(held.mask), held.recipient, key, stored)
     text = searched_text(held.shown)
 
     def enter(connection: Connection) -> None:
@@ -139,11 +140,11 @@ def _step(position: Position, record: Incoming, policy: Policy, declared: frozen
         with suppress(*_FOREIGN):
             hop = orjson.dumps(tuple(hop_of(entry, policy, declared)), default=tuple)
     place = (str(entry["id"]), position.partition, position.offset)
-    key = key_digest(record.key)
+    key = owner_of(record.key, record.value)
     return _unless_erased(place[0], key, _insert("steps", (*place, time, route, hop, key)))
 
 
-def _unless_erased(failure_id: str, key: str | None, entry: Entry) -> Entry:
+def _unless_erased(failure_id: str, key: str, entry: Entry) -> Entry:
     names, query = erasure_names(failure_id, key), "SELECT 1 FROM erased WHERE name IN (?, ?)"
     return lambda connection: connection.execute(query, names).fetchone() or entry(connection)
 

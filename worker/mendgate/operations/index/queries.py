@@ -10,14 +10,14 @@ from mendgate.operations.index.database import Database
 from mendgate.operations.index.filters import LISTED, Filter, State, milliseconds
 from mendgate.operations.index.summary import Row, Summary
 from mendgate.records.envelope import Position
-from mendgate.records.erasure import erasure_names, key_digest
+from mendgate.records.erasure import erasure_names
 from mendgate.records.resolution import Queue, Resolution
 from mendgate.records.topology import AUDIT
 from mendgate.values.exact import dumps, loads
 
 _ROW = """
 SELECT queue, partition, offset, time, held.id, label, reason, schema, tool, risk, cause, why,
-    value, stored
+    value, stored, key
 FROM held LEFT JOIN resolutions USING (queue, partition, offset, time)
 WHERE n IN (SELECT n FROM held WHERE {})
 """
@@ -165,18 +165,12 @@ class Index:
         found = self.database.rows(query, [failure_id])
         return [Position(AUDIT, *at) for *at, route in found if not routes or route in routes]
 
-    def key_at(self, at: Position) -> str | None:
-        """The digest of a held record's key."""
-        query = "SELECT key FROM held WHERE (queue, partition, offset) = (?, ?, ?)"
-        found = self.database.rows(query, [at.topic, at.partition, at.offset])
-        return found[0][0] if found else None
-
     def erased_at(self, names: Sequence[str]) -> str | None:
         query = f"SELECT max(time) FROM erased WHERE name {LISTED}"
         return cast(str | None, self.database.rows(query, [dumps(names).decode()])[0][0])
 
-    def is_erased(self, failure_id: str, key: bytes | None) -> bool:
-        return bool(self.erased_at(erasure_names(failure_id, key_digest(key))))
+    def is_erased(self, failure_id: str, owner: str) -> bool:
+        return bool(self.erased_at(erasure_names(failure_id, owner)))
 
     def has_read(self, at: Position) -> bool:
         query = "SELECT first, next FROM progress WHERE (topic, partition) = (?, ?)"
@@ -200,8 +194,8 @@ class Index:
         query = _ROW.format(f"{test} AND {clause} {order} LIMIT ? OFFSET ?") + order
         most = -1 if limit is None else limit
         return [
-            Row(Position(*row[:3]), row[3] / 1000, Summary(*row[4:]), done and loads(done), stored)
-            for *row, done, stored in self.database.rows(query, [*tested, *values, most, skip])
+            Row(Position(*row[:3]), row[3] / 1000, Summary(*row[4:]), done and loads(done), at, key)
+            for *row, done, at, key in self.database.rows(query, [*tested, *values, most, skip])
         ]
 
 

@@ -63,6 +63,7 @@ class Row:
     resolution: Resolution | None
     stored: int
     """The offset where it is now, since a purge or an erasure may have moved it."""
+    owner: str
 
     @property
     def queue(self) -> Queue:

@@ -49,7 +49,7 @@ def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Repl
             entry = read_entry(record.value)
             if entry is None or entry.keys() & {"resolution", "revealed_by"}:
                 continue
-            if erased.of(entry["id"], record.key):
+            if erased.of(entry["id"], record.key, record.value):
                 continue
             failure, terms = known(entry["failure"], cluster.settings.policy)
             mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask], [entry])
