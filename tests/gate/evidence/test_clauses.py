@@ -29,6 +29,9 @@ def passes(name, kind, text, value):
         ("sign", TEXT, "cough", "No rash. Reports a cough.", "Denies fever, chills or cough."),
         ("signs", TEXTS, ["rash"], "Presents with a rash.", "There is no sign of a rash."),
         ("supplier", TEXT, "Alba", "Alba\nNo refunds", "We no longer buy from Alba."),
+        ("fee", NUMBER, 200, "In May, the fee is $200.", "If Jo pays late, the fee is $200."),
+        ("fee", NUMBER, 200, "The fee is $200.", "Should it rain, the fee is $200."),
+        ("sign", TEXT, "gout", "It hurts, and is gout.", "If it still hurts, consider gout."),
     ],
 )
 def test_a_value_that_its_clause_denies_is_held(name, kind, value, stated, taken_back):
@@ -52,6 +55,22 @@ def test_a_value_that_its_clause_denies_is_held(name, kind, value, stated, taken
 )
 def test_unfamiliar_headings_and_prose_hold_nothing(name, kind, value, text):
     assert passes(name, kind, text, value)
+
+
+def test_a_field_may_name_its_condition_and_a_contact_needs_none():
+    assert passes("late_fee", NUMBER, "If Jo pays late, the late fee is $200.", 200)
+    assert passes("email", TEXT, "If in doubt, write to jo@park.example.", "jo@park.example")
+    assert passes("email", TEXT, "You can reach me at jo@park.example.", "jo@park.example")
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_its_own"),
+    [(heading, True) for heading in ("Vitals:", "On examination:", "Notes for the ward:")]
+    + [(h, False) for h in ("At birth:", "Before dialysis", "Results from last admission")],
+)
+def test_a_heading_may_narrow_its_lines_to_another_time(heading, is_its_own):
+    text = f"Age 4\n\n{heading}\nWeight: 3.4 kg\nLength: 50 cm"
+    assert passes("weight_kg", NUMBER, text, 3.4) == is_its_own
 
 
 def test_a_field_may_ask_for_what_is_denied():
@@ -104,9 +123,32 @@ def doses_pass(text, doses, first=None):
     return result_of(failure)["route"] == "repaired"
 
 
-def test_an_item_does_not_take_the_dose_of_one_that_the_answer_left_out():
-    assert doses_pass("Drug: Iron\nDose: 5\n\nZinc, dose: 9", [5, 9])
-    assert not doses_pass("Drug: Iron\nDrug: Copper\nDose: 5\n\nZinc, dose: 9", [5, 9])
+@pytest.mark.parametrize(
+    ("own", "shared"),
+    [
+        ("Drug: Iron\nDose: 5\n\n", "Drug: Iron\nDrug: Copper\nDose: 5\n\n"),
+        ("Iron tablets, dose: 5\n", "Iron and copper, dose: 5\n"),
+        ("Iron\nTake with food\nDose: 5\n\n", "Iron\nCopper\nDose: 5\n\n"),
+        ("Iron (oral, dose: 5)\n", "Iron (replaces Copper, dose: 5)\n"),
+    ],
+)
+def test_an_item_does_not_take_the_dose_of_one_that_the_answer_left_out(own, shared):
+    assert doses_pass(f"{own}Zinc, dose: 9", [5, 9])
+    assert not doses_pass(f"{shared}Zinc, dose: 9", [5, 9])
+
+
+@pytest.mark.parametrize(
+    ("text", "are_right"),
+    [
+        ("Drug: Iron\nDose: 5\nDrug: Zinc\nDose: 9", True),
+        ("Iron\nDose: 5\nCopper\nDose: 7\nZinc\nDose: 9", True),
+        ("Iron\nRed copper\nDose: 5\nZinc\nDose: 9", False),
+        ("Dose: 7\nDrug: Iron\nDose: 5\nDrug: Zinc\nDose: 9\nDrug: Copper", False),
+        ("| Drug | Dose |\n| Iron | |\n| Copper | 5 |\n| Zinc | 9 |", False),
+    ],
+)
+def test_records_need_no_empty_line_between_them(text, are_right):
+    assert doses_pass(text, [5, 9]) == are_right
 
 
 @pytest.mark.parametrize("gap", ["\n", ", "])

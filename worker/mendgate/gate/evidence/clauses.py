@@ -8,7 +8,7 @@ import re
 from collections.abc import Container, Iterable
 
 from mendgate.gate.evidence.fields import NUMBERING, Field, words_of_name
-from mendgate.gate.evidence.kinds import FIGURES, Kind
+from mendgate.gate.evidence.kinds import FIGURES, Kind, kind_of_text
 from mendgate.gate.evidence.surroundings import GLUE, is_in_a_form
 from mendgate.gate.evidence.tables import heading_of_column
 from mendgate.gate.evidence.tokens import folded, words_in
@@ -21,10 +21,11 @@ from mendgate.values.patterns import deferred
 _NEAR = 400
 _LONGEST_LABEL = 4
 _PLAIN = GLUE | NUMBERING | {"name", "date", "amount", "value", "current"}
-_OF_ANY_VALUE = frozenset({"result", "results", "today", "details", "data"})
+_OF_ANY_VALUE = frozenset({"result", "results", "today", "details", "data", "examination"})
 """Headings that say nothing of whose a value is, or of when."""
 _ENDING = deferred(r"(?<=\w{3})(?:i?e[ds]|(?<=\w{5})ing|i[cs]|[esy])\Z")
 _CLAUSE_END = deferred(r"[\n|\t;。]|  | but |(?<=\w{4})[.!?]\s|(?<!\b[A-Z][a-z])[.!?] (?=[A-Z])")
+_OPENING = deferred(r"([^,]++), (?:[^\s,]++ ){0,8}\W?")
 _WRAPPED = deferred(r"( [a-z]+ [a-z]+,?)\n(?=[a-z\d$€£])")
 _BEFORE = deferred(r"((?:[^\s,]++ ){0,6}[^\s,]*+)(?:(?:,(?: \w++){1,3}?){0,9}(?:,| or| and)+ )?\Z")
 """The last words before a value, or before the list that it ends."""
@@ -34,7 +35,7 @@ _BY_A_VERB = deferred(r"(?i)(?:\A|\. |\bthe )((?:\w+ ){1,2})(?:is|was|are|were) 
 _ABOVE = deferred(
     r"(?:\A|\n)([^\n:]*+(?=:)|\w+ (?i:to|by|from)):?[ *]*\n(?:[^\n:]{1,60}+\n){0,3}\Z"
 )
-_IN_BRACKETS = deferred(r""" \((?:(?:[a-z]+ ){0,4}["“'])?([A-Za-z][a-z]+)["”']?\)""")
+_IN_BRACKETS = deferred(r""" \((?:(?:[a-z]+ ){0,4}["“']|the )?([A-Za-z][a-z]+)["”']?\)""")
 _PREFIX = deferred(r"\b([A-Z]?[a-z]{2,4})-\Z")
 _OPENS_A_LINE = deferred(r"[A-Z][a-z]+ (?:\w+ )?(?:[-–] )? *")
 _GOES_ON_AS_PROSE = deferred(r"(?: ?[^\W\d]+)?[.,;!?](?!\d)| [a-z]+ ")
@@ -93,8 +94,9 @@ def is_headed_otherwise(
         words, introduces = found["words"], found.groupdict().get("colon", True)
         # It says whose the value is, as "Guarantor:" does above what is no tenant's phone.
         is_an_owner = introduces and field.parent and field.own_words.isdisjoint(words_in(words))
-        if introduces or says("elsewhere", matchable(words)):  # "No distress" heads nothing.
-            headings.append((words, bool(is_an_owner)))
+        narrows = says("circumstance", said := matchable(words))
+        if introduces or narrows or says("elsewhere", said):  # "No distress" heads nothing.
+            headings.append((words, bool(is_an_owner or narrows)))
     for words, is_sure in headings:
         counts = ((strict and is_sure) or _denies(words, field)) and folded(words) not in values
         if counts and not _is_explained(words, field, _PLAIN | _OF_ANY_VALUE):
@@ -106,12 +108,23 @@ def is_headed_otherwise(
 
 
 def is_denied(text: str, place: Mention, field: Field) -> bool:
-    """By the words next to it. In a form, those before it are its label."""
+    """By the words next to it, or by a condition. In a form, the words before it are its label."""
     lead, rest = _clause(text, place)
-    before = "" if is_in_a_form(text, place.start) else _BEFORE.findall(lead[-120:])[0]
+    lead = "" if is_in_a_form(text, place.start) else lead
+    before = _BEFORE.findall(lead[-120:])[0]
     own = "0" if re.search(r"\d", text[place.start : place.end]) else "it"  # "No 7" denies nothing.
     after = re.split(",| to | and ", rest)[0].split()[:_LONGEST_LABEL]
-    return _denies(" ".join([*before.split(), own, *after]), field)
+    words = " ".join([*before.split(), own, *after])
+    return _denies(words, field) or _is_conditional(lead, place, field)
+
+
+def _is_conditional(lead: str, place: Mention, field: Field) -> bool:
+    """Unless the field names the condition, as `late_fee` does. A phone number is so either way."""
+    is_a_code = isinstance(place.value, str) and kind_of_text(place.value) is Kind.CODE
+    opening = None if is_a_code else _OPENING.fullmatch(matchable(lead))
+    if not (opening and says("condition", opening[1])):
+        return False
+    return _stems(field.own_words - GLUE).isdisjoint(_stems(words_in(opening[1])))
 
 
 def _denies(words: str, field: Field) -> bool:

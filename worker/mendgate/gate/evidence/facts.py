@@ -26,6 +26,7 @@ from mendgate.gate.evidence.kinds import (
 from mendgate.gate.evidence.labels import Labels
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.replaced import Fit, fit
+from mendgate.gate.evidence.roles import is_contested
 from mendgate.gate.evidence.source import FailureSource, Found
 from mendgate.gate.evidence.supplies import Origin, second_reading_of, settles
 from mendgate.gate.evidence.tables import Span
@@ -239,6 +240,12 @@ class ValueFacts:
         if any(same_words(self.value, label) for label in self.field.labels):
             return False  # The prompt has the field's name because it asks for the field.
         text, values = self._source.prompt.text, self._whole.folded_texts
+        if self.field.role:
+            holder = value_at(self._whole.draft, self.path[:-1])
+            if isinstance(holder, dict) and [*holder.values()].count(self.value) > 1:
+                return False  # A model that is pressed for the payee takes the payer.
+            if is_contested(text, self._places, self.field, values):
+                return False
         return stands_free(text, self._places, self.field, self.kind, values)
 
     @lazy
@@ -320,7 +327,7 @@ class ValueFacts:
         if not (place and (self.kind is Kind.CHOICE or self._places)):
             return None
         if self._row:
-            is_its_own = not self._rows.is_shared(self._row)
+            is_its_own = not self._rows.is_shared(self._row, place)
         else:
             is_its_own = not is_headed_otherwise(text, place, field, self._whole.folded_texts)
         holds = is_its_own and self._is_in_its_currency(place) and not is_denied(text, place, field)

@@ -84,6 +84,12 @@ class Field:
         return {word for label in (*self.labels, self.parent) for word in words_of_name(label)}
 
     @cached_property
+    def role(self) -> str:
+        """Its name, if that is one word that prose might use, as with tenant_name."""
+        words = [word for word in words_of_name(self.name) if word != "name"]
+        return words[0] if len(words) == 1 else ""
+
+    @cached_property
     def described_words(self) -> set[str]:
         return self.own_words | set(words_in(" ".join(self.descriptions)))
 

@@ -1,20 +1,13 @@
 """Whether a source could fill a field that is missing, so that asking again is worth a call."""
 
-import re
-
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.kinds import Kind, kind_of
+from mendgate.gate.evidence.kinds import Kind, is_instruction, kind_of
 from mendgate.gate.evidence.source import FailureSource
 from mendgate.mending.names import split_name
 from mendgate.values.paths import Path
 from mendgate.values.patterns import deferred
 
 _SENTENCE = deferred(r"\n|(?<=[.?!:]) ")
-_INSTRUCTION = deferred(
-    r"[\W\d]*(?:please|you|answer|reply|respond|return|give|provide|output|extract|use|write|fill"
-    r"|produce|generate|classify|summari[sz]e|include|be|do|don't|never|always|only|json)\b",
-    re.IGNORECASE,
-)
 _WORD = deferred(r"[^\W_]+")
 _ABOUT_A_SCHEMA = "a an the or and of one string number integer boolean true false null json"
 _SURELY_A_DOCUMENT = 2000
@@ -50,12 +43,6 @@ def is_a_document(text: str, source: FailureSource, field: Field) -> bool:
         return True
     names = [*source.schema.root.declared, *field.labels, *map(str, field.choices)]
     ours = {*_ABOUT_A_SCHEMA.split(), *(word for name in names for word in split_name(name))}
-    told = (sentence for sentence in _SENTENCE.split(text) if not _is_instruction(sentence))
+    told = (sentence for sentence in _SENTENCE.split(text) if not is_instruction(sentence))
     theirs = [word for word in _WORD.findall(" ".join(told).lower()) if word not in ours]
     return len("".join(theirs)) >= 6
-
-
-def _is_instruction(sentence: str) -> bool:
-    """A long one, or one with a figure in it, may hold the document too."""
-    is_plain = len(sentence) < 120 and not re.search(r"[^\W\d].*\d", sentence)
-    return (is_plain and bool(_INSTRUCTION.match(sentence))) or "<your" in sentence

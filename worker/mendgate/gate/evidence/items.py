@@ -13,6 +13,13 @@ from mendgate.values.paths import Path, leaves, value_at
 from mendgate.values.patterns import deferred
 
 _LABEL = deferred(r"\w+: *\Z")
+_LINE_LABEL = deferred(r"(?m)^[^\w\n]*+([^\W\d][\w ]{0,30}+):")
+_ENDS_IN_A_LABEL = deferred(r"[^\W\d][ :=]{1,3}\W?\Z")
+_ANOTHER_NAME = deferred(
+    r"\A[^\n,;(:]*? (?:and|or|plus|und|et|y|[&+/]) "
+    r"|[\n,;(][^\n,;():\d]{0,40}?\b[A-Z][^\W\d]+ ?[\n,;(]"
+)
+"""One that is joined to the item's own, or that stands apart with no label and no figure."""
 
 
 class ItemRows:
@@ -26,16 +33,32 @@ class ItemRows:
         self._uses = Counter((path, as_text(value)) for i in items for path, value in leaves(i))
         self._anchors = {n: at for n, item in enumerate(items) if (at := _anchor(passage, item))}
         self._offsets = offsets = sorted(offset for _, offset in self._anchors.values())
+        paragraphs, lines, clauses = passage.edges
+        edges = [lines, clauses]
         # An item that was not found may stand anywhere in a paragraph.
-        edges = passage.edges if len(offsets) == len(items) > 1 else passage.edges[1:]
+        if len(offsets) == len(items) > 1:
+            edges = [paragraphs, self._blocks(paragraphs, lines), *edges]
         self._rows: dict[int, Span] = {}
         for number, (_, offset) in self._anchors.items():
             for start, end in (_around(offset, some) for some in edges):
                 if bisect_left(offsets, end) - bisect_left(offsets, start) == 1:
                     self._rows.setdefault(number, (start, end))
         self._in_order = sorted((row, number) for number, row in self._rows.items())
-        last_line = _around(max(offsets, default=0), passage.edges[1])
+        last_line = _around(max(offsets, default=0), lines)
         self._among = range(min(offsets, default=last_line[1]), last_line[1])
+
+    def _blocks(self, paragraphs: list[int], lines: list[int]) -> list[int]:
+        """The edges of records that open with their item, and go on with labels that recur.
+
+        Such a label above the first item shows that the records open otherwise.
+        """
+        labels = {found.start(): found[1] for found in _LINE_LABEL.finditer(self._text)}
+        uses = Counter(labels.values())
+        inner = {start for start, label in labels.items() if uses[label] > 1}
+        own = [_around(offset, lines)[0] for offset in self._offsets]
+        if any(_around(own[0], paragraphs)[0] <= start < own[0] for start in inner):
+            return paragraphs
+        return sorted({*lines} - inner | {*own})
 
     def row_of(self, number: int, inner: Path) -> Span | None:
         """None for the text that the item is known by, which cannot vouch for itself."""
@@ -59,11 +82,19 @@ class ItemRows:
         low, high = sorted((self._anchors[number][1], place.start))
         return bisect_right(self._offsets, low) < bisect_left(self._offsets, high)
 
-    def is_shared(self, row: Span) -> bool:
-        """The label of its item comes again, for a thing that the answer left out."""
-        anchor = self._offsets[bisect_left(self._offsets, row[0])]
+    def is_shared(self, row: Span, place: Mention) -> bool:
+        """Its row names a thing that the answer left out, to which this place may belong."""
+        _, number = self._in_order[bisect_left(self._in_order, (row,))]
+        _, anchor = self._anchors[number]
         label = _LABEL.search(self._text, row[0], anchor)
-        return bool(label and self._text.count(label[0], *row) > 1)
+        if label and self._text.count(label[0], *row) > 1:
+            return True
+        between = self._text[anchor : place.start]
+        for _, value in leaves(self._items[number]):
+            if isinstance(value, str) and len(value) > 2:
+                between = between.replace(value, "0")
+        # In a table the place has no label before it, and the row is plainly the item's.
+        return bool(_ENDS_IN_A_LABEL.search(between) and _ANOTHER_NAME.search(between))
 
     def _owner(self, offset: int) -> int | None:
         before = bisect_right(self._in_order, offset, key=lambda each: each[0][0])

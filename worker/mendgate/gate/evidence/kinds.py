@@ -23,6 +23,11 @@ _NOTHING = deferred(
     | no[ ](?:data|information|value)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_INSTRUCTION = deferred(
+    r"[\W\d]*(?:please|you|answer|reply|respond|return|give|provide|output|extract|use|write|fill"
+    r"|produce|generate|classify|summari[sz]e|include|be|do|don't|never|always|only|json)\b",
+    re.IGNORECASE,
+)
 
 
 class Kind(Enum):
@@ -86,6 +91,12 @@ def is_phrase(text: str) -> bool:
     if len(_UNSPACED.findall(text)) >= 4:
         return ends
     return words >= (2 if ends else 3) and 2 * _running(text) >= words
+
+
+def is_instruction(sentence: str) -> bool:
+    """A long one, or one with a figure in it, may hold the document too."""
+    is_plain = len(sentence) < 120 and not re.search(r"[^\W\d].*[\d@]", sentence)
+    return (is_plain and bool(_INSTRUCTION.match(sentence))) or "<your" in sentence
 
 
 def _running(text: str) -> int:
