@@ -29,6 +29,9 @@ def passes(name, text, value, **known):
         ("guarantor", f"{ROSA} acts as guarantor for {VICTOR}."),
         ("employer", f"She is employed by {ROSA}. She lodges with {VICTOR}."),
         ("supplier", f"The supplier of these goods is {ROSA}. {VICTOR} drove."),
+        ("attending_physician", f"The attending physician, {ROSA}, called {VICTOR}."),
+        ("governing_law", f"It is in {VICTOR}. It is governed by the laws of {ROSA}."),
+        ("patient_name", f"\nPatient\nName: {ROSA}\n\nDoctor\nName: {VICTOR}"),
     ],
 )
 def test_the_name_next_to_the_fields_name_is_its_value(name, text):

@@ -242,7 +242,8 @@ class ValueFacts:
         text, values = self._source.prompt.text, self._whole.folded_texts
         if self.field.role:
             holder = value_at(self._whole.draft, self.path[:-1])
-            if isinstance(holder, dict) and [*holder.values()].count(self.value) > 1:
+            siblings = [*holder.values()] if isinstance(holder, dict) else []
+            if len(self.field.role) == 1 and siblings.count(self.value) > 1:
                 return False  # A model that is pressed for the payee takes the payer.
             if is_contested(text, self._places, self.field, values):
                 return False

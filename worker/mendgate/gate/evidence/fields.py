@@ -84,10 +84,10 @@ class Field:
         return {word for label in (*self.labels, self.parent) for word in words_of_name(label)}
 
     @cached_property
-    def role(self) -> str:
-        """Its name, if that is one word that prose might use, as with tenant_name."""
+    def role(self) -> list[str]:
+        """The words of its name, if they are so few that prose might use them: tenant_name."""
         words = [word for word in words_of_name(self.name) if word != "name"]
-        return words[0] if len(words) == 1 else ""
+        return words if len(words) <= 2 else []
 
     @cached_property
     def described_words(self) -> set[str]:

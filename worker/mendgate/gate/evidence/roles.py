@@ -6,6 +6,7 @@ Only its place next to the field's name says which of them is meant.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from mendgate.gate.evidence.fields import Field
 from mendgate.gate.evidence.kinds import is_instruction
@@ -14,9 +15,10 @@ from mendgate.reading.mentions import Mention
 from mendgate.values.patterns import deferred
 
 _NEAR = 400
-_ENDING = deferred(r"(?<=\w{4})(?:ies|is|[eo]rs?|[esy])\Z")
-_ANY_ENDING = r"(?:[eiy]\w?|ie[drs]|[eo]rs?|eed|ing|s)?"
+_ENDING = deferred(r"(?<=\w{4})(?:ies?|is|ing|[eo]rs?|[esy])\Z")
+_ANY_ENDING = r"(?:[eiy]\w?|ie[drs]|[eo]rs?|eed|ing|s|ique)?"
 _SENTENCE = deferred(r"(?:[^\n.!?:]|[.!?:](?=\S)|(?<=\b[A-Z][a-z])\.)++(\.|(?=\n[a-z]|\Z))?")
+_LABEL = deferred(r"(?m)^(\w+: *)\Z")
 _RUNNING_WORD = deferred(r" [a-z]+ ")
 _PROPER_NAME = deferred(r"\b(?!(?:The|An?|On|In|At|Mr|Mrs|Ms|Dr) )[A-Z]\w++(?: [A-Z]\w++)+")
 _LEADS_TO = deferred(
@@ -39,17 +41,28 @@ def is_contested(text: str, places: list[Mention], field: Field, values: Iterabl
     The name leads to another, or stands elsewhere in the value's sentence. Or the value is one
     of two proper names in a sentence, and the other is not among the answer's `values`.
     """
-    forms = re.compile(rf"(?i)\b{re.escape(_ENDING.sub('', field.role))}{_ANY_ENDING}\b")
+    forms = [re.compile(rf"(?i)\b{_ENDING.sub('', word)}{_ANY_ENDING}\b") for word in field.role]
+    if not field.parent and all(_shares_its_label(text, place, forms) for place in places):
+        return True
     is_named_apart, with_a_peer = False, 0
     for place in places:
         for sentence in _prose_around(text, place):
             is_its_own = sentence.start() <= place.start < sentence.end()
-            with_a_peer += is_its_own and _has_a_peer(sentence, place, values)
-            for name in forms.finditer(text, *sentence.span()):
+            with_a_peer += is_its_own and len(forms) == 1 and _has_a_peer(sentence, place, values)
+            found = [list(form.finditer(text, *sentence.span())) for form in forms]
+            for name in chain(*found) if all(found) else ():
                 if _are_linked(name, place):
                     return False
                 is_named_apart |= is_its_own or _leads_to_something(name)
     return is_named_apart or with_a_peer == len(places)
+
+
+def _shares_its_label(text: str, place: Mention, forms: list[re.Pattern[str]]) -> bool:
+    """A bare "Name:" stands on others too, and its paragraph does not say whose this one is."""
+    before = text[max(place.start - _NEAR, 0) : place.start].rpartition("\n\n")[2]
+    label = _LABEL.search(before)
+    recurs = label and text.count(f"\n{label[1]}") > 1
+    return bool(recurs) and not any(form.search(before) for form in forms)
 
 
 def _prose_around(text: str, place: Mention) -> Iterator[re.Match[str]]:
