@@ -3,10 +3,13 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
+from tenacity import retry, stop_after_delay
 
 from mendgate.kafka.cluster import Cluster
+from mendgate.kafka.groups import list_groups, set_offsets
 from mendgate.records.topology import RESULT_BYTES
 from tests.support.commands import eventually
 from tests.support.kafka import skip_without_kafka
@@ -16,6 +19,8 @@ from tools.broker.node import QUICK_START, Node
 from tools.broker.quorum import Quorum
 
 pytestmark = [pytest.mark.kafka, pytest.mark.slow]
+
+until_answered = retry(stop=stop_after_delay(60), reraise=True)
 
 # In a process of its own, since the fault that it guards against ends the process.
 MANY_GROUPS_ASK = """
@@ -89,18 +94,26 @@ def test_groups_learn_that_they_have_no_offsets_before_there_is_a_coordinator(tm
     assert (done.returncode, done.stdout.strip()) == (0, topic), done.stderr
 
 
-def test_topics_are_described_though_the_broker_that_was_to_be_asked_has_died(tmp_path):
-    """Kafka names any broker as its controller, so a third of these clients pick the dead one."""
+def test_all_topics_and_groups_are_described_though_a_broker_has_died(tmp_path):
+    """Kafka names any broker as its controller, so a third of these clients pick the dead one.
+
+    It also has a third of the groups.
+    """
     skip_without_kafka()
     with Quorum(tmp_path, 3) as kafka:
         settings = Stack(kafka.bootstrap, tmp_path).apply(1).settings()
         clusters = [Cluster(settings) for _ in range(30)]
         names = [clusters[0].names["repaired"]]
+        groups = {f"group-{n}" for n in range(12)}
+        for group in groups:
+            eventually(partial(until_answered(set_offsets), clusters[0], group, {(names[0], 0): 0}))
         for cluster in clusters:
             cluster.metadata()
         kafka.nodes[0].kill()
-        with ThreadPoolExecutor(len(clusters)) as pool:
+        with ThreadPoolExecutor(len(clusters) + 1) as pool:
+            listed = pool.submit(list_groups, Cluster(settings))
             limits = pool.map(lambda cluster: cluster.limits(["repaired"]), clusters[:15])
             described = pool.map(lambda cluster: cluster.describe(names, 20), clusters[15:])
             assert [*limits] == [{"repaired": RESULT_BYTES}] * 15
             assert [asked[names[0]].result().name for asked in described] == names * 15
+            assert listed.result().keys() == groups

@@ -7,8 +7,9 @@ import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource
 
+from mendgate.errors import UnavailableError
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.offsets import offsets
+from mendgate.kafka.offsets import offsets, partitions_of
 from mendgate.kafka.topics import apply_topics
 from mendgate.records import topology
 from tests.support.commands import eventually, json_lines
@@ -166,3 +167,8 @@ def test_offsets_wait_for_a_partition_that_is_between_leaders(stack, monkeypatch
     monkeypatch.setattr(cluster.admin, "list_offsets", leaderless)
 
     assert offsets(cluster, [partition], "end") == {partition: 1}
+
+
+def test_a_topic_that_has_gone_is_named(stack):
+    with pytest.raises(UnavailableError, match=f'Topic "{stack.prefix}repair" is gone'):
+        partitions_of(Cluster(stack.settings()), [f"{stack.prefix}repair"])

@@ -24,6 +24,7 @@ from mendgate.kafka.reading import Partition
 _Answers: TypeAlias = dict[str, Future[Any]]
 _UNKNOWN = (KafkaError.GROUP_ID_NOT_FOUND, KafkaError.GROUP_AUTHORIZATION_FAILED)
 _LONGEST_REQUEST_SECONDS = 3600
+_FAILOVER_SECONDS = 30
 UNSEEN_GROUPS = (
     "This user may not see other consumer groups, so it cannot tell who else works on the topics "
     "or has taken a repair. Grant it Describe on all groups."
@@ -101,15 +102,31 @@ def _committed(
 
 
 def list_groups(cluster: Cluster) -> dict[str, list[MemberDescription]]:
-    """Every group that this user may see, with its members. Raises UnavailableError."""
-    if is_embedded(cluster.metadata()):  # It lists none.
-        return {}
+    """Every group that this user may see, with its members. Raises UnavailableError.
+
+    Each broker lists its own groups. So none is given until all have answered, or have been
+    replaced: a group that is left out would be taken for one that has done no work.
+    """
+
+    def ask() -> dict[str, list[MemberDescription]]:
+        if is_embedded(cluster.metadata()):  # It lists none.
+            return {}
+        listed = cluster.admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result()
+        if listed.errors:
+            raise KafkaException(listed.errors[0])
+        live = [group.group_id for group in listed.valid if group.state != ConsumerGroupState.EMPTY]
+        asked = _ask_coordinators(cluster, live) if live else {}
+        members = {group: a.result().members for group, a in asked.items() if not _is_refused(a)}
+        return {group.group_id: members.get(group.group_id, []) for group in listed.valid}
+
     with answered(cluster):
-        listed = cluster.admin.list_consumer_groups(request_timeout=REQUEST_SECONDS).result().valid
-    live = [group.group_id for group in listed if group.state != ConsumerGroupState.EMPTY]
-    asked = _ask_coordinators(cluster, live) if live else {}
-    members = {group: a.result().members for group, a in asked.items() if not a.exception()}
-    return {group.group_id: members.get(group.group_id, []) for group in listed}
+        return patiently(ask, _FAILOVER_SECONDS)
+
+
+def _is_refused(answer: Future[Any]) -> bool:
+    """Kafka has given an error. A timeout is no answer, and its `result` raises."""
+    error = answer.exception()
+    return error is not None and error.args[0].code() != KafkaError._TIMED_OUT
 
 
 def _ask_coordinators(
@@ -159,7 +176,5 @@ def set_offsets(cluster: Cluster, group: str, wanted: Mapping[Partition, int]) -
     places = [TopicPartition(*partition, offset) for partition, offset in wanted.items()]
     request = [ConsumerGroupTopicPartitions(group, places)]
     answer = _ask_coordinators(cluster, request, AdminClient.alter_consumer_group_offsets)[group]
-    if (error := answer.exception()) and error.args[0].code() != KafkaError._TIMED_OUT:
-        return False
     with answered(cluster):
-        return not any(place.error for place in answer.result().topic_partitions)
+        return not (_is_refused(answer) or any(p.error for p in answer.result().topic_partitions))

@@ -53,9 +53,14 @@ def offsets_since(cluster: Cluster, topics: Iterable[str], moment: float) -> dic
 
 
 def partitions_of(cluster: Cluster, names: Iterable[str]) -> list[Partition]:
-    """The topics go by their names on the cluster."""
+    """The topics go by their names on the cluster. Raises UnavailableError."""
     known = cluster.metadata().topics
-    return [(name, number) for name in names for number in known[name].partitions]
+    try:
+        return [(name, number) for name in names for number in known[name].partitions]
+    except KeyError as gone:
+        raise UnavailableError(
+            f'Topic "{gone.args[0]}" is gone. Check the set-up with: mendgate doctor'
+        ) from None
 
 
 def has_records(cluster: Cluster, name: str) -> bool:
