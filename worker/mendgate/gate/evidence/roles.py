@@ -38,8 +38,8 @@ _AS_A_VERB = deferred(r"\w+(?:ed|ic) (?:to|with|by) ")
 def is_contested(text: str, places: list[Mention], field: Field, values: Iterable[str]) -> bool:
     """The value is never next to the field's name, and something else could be meant.
 
-    The name leads to another, or stands elsewhere in the value's sentence. Or the value is one
-    of two proper names in a sentence, and the other is not among the answer's `values`.
+    The name leads to another, or stands elsewhere in the value's sentence. Or the value shares
+    its label, or its sentence with a proper name that is not among the answer's `values`.
     """
     forms = [re.compile(rf"(?i)\b{_ENDING.sub('', word)}{_ANY_ENDING}\b") for word in field.role]
     if not field.parent and all(_shares_its_label(text, place, forms) for place in places):
