@@ -1,23 +1,16 @@
-"""What a parent and its child say to each other. They take turns, one message at a time."""
+"""What a parent and its child say to each other. They take turns, one message at a time.
+
+The parent sends a task, and the child its list of values. Before that, the child may send the name
+of a schema that it wants from the registry. An answer that is an exception is raised on arrival.
+"""
 
 import pickle
 import select
 import socket
 from contextlib import suppress
-from enum import IntEnum
 from typing import Any
 
 PLACE_BYTES = 4
-
-
-class Says(IntEnum):
-    """What a message holds, besides a task."""
-
-    VALUE = 0
-    ERROR = 1
-    """An exception for the other side to raise."""
-    REFERENCE = 2
-    """The child asks for a schema of the registry."""
 
 
 class Channel:
@@ -39,9 +32,12 @@ class Channel:
 
     def receive(self) -> Any:
         try:
-            return pickle.load(self._reader)
+            message = pickle.load(self._reader)
         except (OSError, pickle.UnpicklingError):
             raise EOFError from None
+        if isinstance(message, Exception):
+            raise message
+        return message
 
     def limit(self, seconds: float) -> None:
         """On the time for one message, once it has begun."""

@@ -7,9 +7,8 @@ import time
 from collections.abc import Callable
 from operator import sub
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
-from mendgate.deciding.channel import Says
 from mendgate.deciding.decider import Decider
 from mendgate.deciding.process import Process
 from mendgate.deciding.tasks import Instead, Item, Task, Value
@@ -25,14 +24,8 @@ _CLOCK_FACTOR = 6
 """A busy machine stretches work that is within its processor time. A blocked call uses none."""
 
 
-class _Used(NamedTuple):
-    clock: float
-    processor: float
-    megabytes: float
-
-
-class _OverrunError(Exception):
-    """Holds the fields of an Interruption."""
+_Limits: TypeAlias = Callable[[float, float, float], Interruption | None]
+"""Whether to end an item, given its seconds on the clock and the processor, and its megabytes."""
 
 
 class _LostError(Exception):
@@ -102,17 +95,15 @@ class ChildDecider(Decider):
         process = self._opened()
         process.place[0] = 0
         try:
-            values: list[Value] = self._ask(process, (task, items), self._check_limits)
-            return values
-        except _OverrunError as overrun:
+            return self._ask(process, (task, items), self._overrun)
+        except _LostError:
             self._end()
-            interruption = Interruption(*overrun.args)
+            raise
         except EOFError:
             why = f"The deciding process crashed twice on this record ({self._end()})."
-            interruption = Interruption("crash", why)
         except UnusableError as bug:
-            interruption = Interruption("crash", str(bug))
-        raise _LostError(process.place[0], interruption)
+            why = str(bug)
+        raise _LostError(process.place[0], Interruption("crash", why))
 
     def _opened(self) -> Process:
         if self._closed:
@@ -124,8 +115,8 @@ class ChildDecider(Decider):
         if not self._is_open:
             try:
                 self._process.channel.limit(_MESSAGE_SECONDS)
-                self._ask(self._process, self._opening, _check_start)
-            except (_OverrunError, EOFError):
+                self._ask(self._process, self._opening, _late_start)
+            except (_LostError, EOFError):
                 how = self._end()
                 raise UnavailableError(f"The deciding process did not start ({how}).") from None
             except UnavailableError:
@@ -134,20 +125,16 @@ class ChildDecider(Decider):
             self._is_open = True
         return self._process
 
-    def _ask(self, process: Process, message: object, check: Callable[[_Used], None]) -> Any:
-        """`check` is told each tick what the item in hand has used, and may raise."""
+    def _ask(self, process: Process, message: object, limits: _Limits) -> list[Any]:
         channel, index, waited = process.channel, 0, 0.0
         before = latest = process.usage()
         channel.send(message)
         while not self._closed:
             began = time.monotonic()
             if channel.has_message(_TICK_SECONDS):
-                says, what = channel.receive()
-                if says is Says.VALUE:
-                    return what
-                if says is Says.ERROR:
-                    raise what
-                channel.send(self._look_up(what))
+                if isinstance(said := channel.receive(), list):
+                    return said
+                channel.send(self._look_up(said))
             elif process.place[0] != index:
                 # The item began within the last tick, which is time enough to take much memory.
                 megabytes, latest = latest[1], process.usage()
@@ -156,33 +143,34 @@ class ChildDecider(Decider):
                 # A suspended machine has given the item no time, so a long tick counts short.
                 waited += min(time.monotonic() - began, 2 * _TICK_SECONDS)
                 latest = process.usage()
-                check(_Used(waited, *map(sub, latest, before)))
+                if interruption := limits(waited, *map(sub, latest, before)):
+                    raise _LostError(index, interruption)
         raise StoppedError
 
-    def _check_limits(self, used: _Used) -> None:
+    def _overrun(self, clock: float, processor: float, memory: float) -> Interruption | None:
         seconds, megabytes = self.settings.decision_timeout, self.settings.decision_memory
-        if used.processor >= seconds or used.clock >= _CLOCK_FACTOR * seconds:
+        if processor >= seconds or clock >= _CLOCK_FACTOR * seconds:
             why = f"It ran out of time: deciding took over {seconds:g} s (decision_timeout)."
-            raise _OverrunError("time", why)
-        if used.megabytes >= megabytes:
+            return Interruption("time", why)
+        if memory >= megabytes:
             why = f"It ran out of memory: deciding took over {megabytes} MB (decision_memory)."
-            raise _OverrunError("memory", why)
+            return Interruption("memory", why)
+        return None
 
-    def _look_up(self, reference: str) -> tuple[Says, object]:
+    def _look_up(self, reference: str) -> object:
         try:
             name, schema = self.catalogue.find(reference)
         except (UnusableError, UnavailableError) as error:
-            return Says.ERROR, error
-        return Says.VALUE, (name, schema.document)
+            return error
+        return name, schema.document
 
     def _end(self) -> str:
         process, self._process = self._process, None
         return process.end() if process else ""
 
 
-def _check_start(used: _Used) -> None:
-    if used.clock >= _START_SECONDS:
-        raise _OverrunError
+def _late_start(clock: float, *_: float) -> Interruption | None:
+    return Interruption("time", "") if clock >= _START_SECONDS else None
 
 
 def _module_files(settings: Settings) -> dict[str, str]:

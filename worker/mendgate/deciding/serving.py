@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from mendgate.catalogue import open_catalogue
-from mendgate.deciding.channel import PLACE_BYTES, Channel, Says
+from mendgate.deciding.channel import PLACE_BYTES, Channel
 from mendgate.deciding.tasks import Setup
 from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
@@ -59,9 +59,9 @@ def _open(channel: Channel, place: memoryview) -> Setup | None:
         catalogue = open_catalogue(settings, _ParentsRegistry(channel))
     except Exception as error:
         cause = str(error) if isinstance(error, MendgateError) else describe_bug(error)
-        channel.send((Says.ERROR, UnavailableError(f"The deciding process cannot start: {cause}")))
+        channel.send(UnavailableError(f"The deciding process cannot start: {cause}"))
         return None
-    channel.send((Says.VALUE, None))
+    channel.send([])
     return Setup(settings, catalogue, place)
 
 
@@ -76,13 +76,13 @@ def _import_from(name: str, file: str) -> None:
         spec.loader.exec_module(module)
 
 
-def _run(setup: Setup, task: Any, items: list[Any]) -> tuple[Says, Any]:
+def _run(setup: Setup, task: Any, items: list[Any]) -> object:
     try:
-        return Says.VALUE, task(setup, items)
+        return task(setup, items)
     except MendgateError as error:
-        return Says.ERROR, error
+        return error
     except Exception as error:
-        return Says.ERROR, UnusableError(Reason.INTERNAL_ERROR, describe_bug(error))
+        return UnusableError(Reason.INTERNAL_ERROR, describe_bug(error))
 
 
 class _ParentsRegistry:
@@ -99,9 +99,7 @@ class _ParentsRegistry:
         if time.monotonic() > self._forget_at:
             self._found, self._forget_at = {}, time.monotonic() + _REMEMBER_SECONDS
         if reference not in self._found:
-            self._channel.send((Says.REFERENCE, reference))
-            says, answer = self._channel.receive()
-            if says is Says.ERROR:
-                raise answer
-            self._found[reference] = answer[0], compile_schema(answer[1])
+            self._channel.send(reference)
+            name, document = self._channel.receive()
+            self._found[reference] = name, compile_schema(document)
         return self._found[reference]
