@@ -9,13 +9,11 @@ from mendgate.worker.erased import ErasureCheck
 from mendgate.worker.roles.base import Finished, Job, Role
 
 _BYTES_PER_WEIGHT = 8192
+_NO_RECORD = Incoming(None)
+"""For offsets that gave none, and for one that is erased. Such a job starts with its outcome.
 
-
-class Gap(Job):
-    """Offsets that gave no record, up to this job's own, or an erased one. The role never sees it.
-
-    Committing past transaction markers is what lets a later gap be told from them.
-    """
+Committing past transaction markers is what lets a later gap be told from them.
+"""
 
 
 @dataclass(slots=True)
@@ -51,7 +49,7 @@ class Backlog:
     def add(self, partition: Partition, offset: int, size: int, record: Incoming) -> int:
         lane, weight = self.lanes[partition], 1 + size // _BYTES_PER_WEIGHT
         if self._check and (ended := self._check.outcome(record)):
-            lane.jobs.append(Gap(Incoming(None), offset, weight, outcome=ended))
+            lane.jobs.append(Job(_NO_RECORD, offset, weight, outcome=ended))
         else:
             self._role.start(job := Job(record, offset, weight))
             lane.jobs.append(job)
@@ -62,7 +60,7 @@ class Backlog:
 
     def skip(self, partition: Partition, end: int, outcome: Finished) -> None:
         lane = self.lanes[partition]
-        lane.jobs.append(Gap(Incoming(None), end - 1, 0, outcome=outcome))
+        lane.jobs.append(Job(_NO_RECORD, end - 1, 0, outcome=outcome))
         lane.read_to = end
 
     def drop_erased(self) -> None:
@@ -71,9 +69,9 @@ class Backlog:
             return
         for lane in self.lanes.values():
             for place, job in enumerate([*lane.jobs]):
-                if type(job) is not Gap and (ended := self._check.outcome(job.record)):
+                if job.record is not _NO_RECORD and (ended := self._check.outcome(job.record)):
                     self._role.drop(job)
-                    lane.jobs[place] = Gap(Incoming(None), job.offset, job.weight, outcome=ended)
+                    lane.jobs[place] = Job(_NO_RECORD, job.offset, job.weight, outcome=ended)
 
     def finished(self, most: int, most_bytes: int) -> Batch:
         """The finished jobs at the head of each lane. They stay until `settle`."""
@@ -82,7 +80,7 @@ class Backlog:
             for job in lane.jobs:
                 if most <= 0:
                     break
-                if not (outcome := job.outcome if type(job) is Gap else self._role.finish(job)):
+                if not (outcome := job.outcome or self._role.finish(job)):
                     break
                 size = batch.size
                 for _, value, _, _, _ in outcome.records:
@@ -98,8 +96,7 @@ class Backlog:
     def reconsider(self) -> None:
         for lane in self.lanes.values():
             for job in lane.jobs:
-                if type(job) is not Gap:
-                    self._role.reconsider(job)
+                self._role.reconsider(job)
 
     def settle(self, offsets: dict[Partition, int]) -> None:
         for partition, end in offsets.items():
@@ -118,5 +115,4 @@ class Backlog:
         if lane := self.lanes.pop(partition, None):
             self.weight -= lane.weight
             for job in lane.jobs:
-                if type(job) is not Gap:
-                    self._role.drop(job)
+                self._role.drop(job)

@@ -36,7 +36,7 @@ class Job:
     call: Future[Finished] | None = None
     """The slow work that `start` handed to a pool, if it did."""
     outcome: Finished | None = None
-    """Or what the role's own thread has made of it."""
+    """What to commit, once that is settled. `finish` is then asked no more."""
     dropped: bool = False
     aborted: bool = False
     """A commit has failed while it waited."""

@@ -95,7 +95,7 @@ class GateRole(Role):
         return job.outcome
 
     def reconsider(self, job: Job) -> None:
-        if job.outcome and job.outcome.limits != self._limits:
+        if job.outcome and job.outcome.limits not in (None, self._limits):
             job.outcome = None
             self._waiting.append(job)
 
