@@ -20,7 +20,7 @@ def after(monkeypatch):
         monkeypatch.setattr(lookup, "load", lambda _: find)
         first = verdict_on(failure, lookup="f")
         assert first.wants_lookup
-        entry = lookup.Lookups(Policy(lookup="f"), timeout).ask(first)
+        entry = lookup.look_up(lookup.load_lookups(Policy(lookup="f"))["f"], first, timeout)
         second = verdict_on(with_entry(first.subject.document, entry, 1 << 20), lookup="f")
         assert not second.wants_lookup
         return second.result

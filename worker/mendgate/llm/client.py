@@ -55,7 +55,7 @@ class LlmClient:
         self._endpoint = (FunctionEndpoint if settings.model_function else Endpoint)(settings)
         self._observe, self._patient, self._span = observe, patient, span
         self._drops_schemas = not settings.model_function
-        self._url = settings.model_function or settings.shown_model_url
+        self.address = settings.model_function or settings.shown_model_url
         self._backoff = settings.model_backoff
         self._requests = Cap(settings.model_requests_per_minute, 60)
         self._tokens = Cap(settings.model_tokens_per_hour, 3600)
@@ -124,7 +124,7 @@ class LlmClient:
         self._once(ChatRequest(model, chat_messages("Reply with the word OK.", "OK?")))
 
     def describe(self, error: LlmError) -> str:
-        return f"the model at {self._url} is unavailable: {error.summary}"
+        return f"the model at {self.address} is unavailable: {error.summary}"
 
     def _strikes_for(self, request: ChatRequest, error: LlmError) -> float:
         """The rounds that a request may fail, while probes succeed, before it is blamed."""

@@ -42,14 +42,9 @@ class Lookup:
         return cls("cannot_tell", why=why)
 
 
-class Lookups:
-    def __init__(self, policy: Policy, timeout: float) -> None:
-        """Raises MendgateError."""
-        self._functions = {t: blocking(load(t), f'lookup "{t}"') for t in policy.lookups}
-        self._timeout = timeout
-
-    def ask(self, decided: Decided) -> Entry:
-        return look_up(self._functions[decided.subject.terms.lookup or ""], decided, self._timeout)
+def load_lookups(policy: Policy) -> dict[str, TaskFunction]:
+    """Raises MendgateError."""
+    return {target: blocking(load(target), f'lookup "{target}"') for target in policy.lookups}
 
 
 def look_up(function: TaskFunction, decided: Decided, timeout: float) -> Entry:

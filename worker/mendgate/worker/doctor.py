@@ -21,7 +21,7 @@ from mendgate.records.names import Route
 from mendgate.records.signing import NO_SIGNING_KEY
 from mendgate.records.topology import group_of
 from mendgate.repairers.function import FunctionRepairer
-from mendgate.repairers.lookup import Lookups
+from mendgate.repairers.lookup import load_lookups
 from mendgate.settings import Settings
 from mendgate.worker.rivals import rivalry
 from mendgate.worker.roles.repairer import NAMES
@@ -37,50 +37,26 @@ class Check:
 
 
 def examine(settings: Settings) -> Iterator[Check]:
-    yield from _catalogue(settings)
-    if settings.registry:
-        yield _registry(settings)
+    yield from _or_failed("schemas", _catalogue(settings))
+    yield from _or_failed("registry", _registry(settings))
     yield from _policy(settings)
-    yield from _repairers(settings)
+    yield from _or_failed("lookup", _lookups(settings))
+    yield from _or_failed("function", _function(settings))
+    yield from _or_failed("model", _models(settings))
     yield _witness(settings)
-    cluster = Cluster(settings)
+    yield from _or_failed("broker", _broker(Cluster(settings)))
+
+
+def _or_failed(name: str, checks: Iterator[Check]) -> Iterator[Check]:
+    """The checks, until one raises what is wrong."""
     try:
-        metadata = cluster.metadata()
+        yield from checks
     except MendgateError as error:
-        yield Check("broker", "failed", str(error))
-        return
-    if is_embedded(metadata):
-        yield Check("broker", "warning", "This is the embedded broker, which keeps nothing.")
-        return
-    yield Check("broker", "ok", f"{len(metadata.brokers)} at {settings.bootstrap}.")
-    yield _transactions(cluster)
-    optional = [
-        topology.CLAIMS,
-        topology.ACTS,
-        *([] if settings.policy.lookups else [topology.LOOKUP]),
-    ]
-    topics = [t for t in topology.TOPICS if t.name not in optional or cluster.has(t.name)]
-    try:
-        cluster.require(topic.name for topic in topics)
-        require_foreign(cluster, settings.policy.bare)
-    except MendgateError as error:
-        yield Check("topics", "failed", str(error))
-        return
-    yield Check("topics", "ok", f"All {len(topics)} exist.")
-    yield _claims(cluster)
-    yield from _topic_settings(cluster, topics)
-    try:
-        yield from _consumers(cluster)
-    except UnavailableError as error:
-        yield Check("consumers", "warning", f"Cannot list groups. {error}")
+        yield Check(name, "failed", str(error))
 
 
 def _catalogue(settings: Settings) -> Iterator[Check]:
-    try:
-        entries = FolderCatalogue(settings.schemas, settings.schema_models).entries()
-    except MendgateError as error:
-        yield Check("schemas", "failed", str(error))
-        return
+    entries = FolderCatalogue(settings.schemas, settings.schema_models).entries()
     versions = [entry for by_version in entries.values() for entry in by_version.values()]
     broken = [entry for entry in versions if isinstance(entry, str)]
     yield from (Check("schemas", "failed", why) for why in broken)
@@ -90,14 +66,10 @@ def _catalogue(settings: Settings) -> Iterator[Check]:
         yield Check("schemas", "ok", f"{len(versions)} in the catalogue.")
 
 
-def _registry(settings: Settings) -> Check:
-    try:
+def _registry(settings: Settings) -> Iterator[Check]:
+    if settings.registry:
         registry = open_registry(settings)
-        return Check(
-            "registry", "ok", f"{len(registry.subjects())} subjects at {registry.address}."
-        )
-    except MendgateError as error:
-        return Check("registry", "failed", str(error))
+        yield Check("registry", "ok", f"{len(registry.subjects())} subjects at {registry.address}.")
 
 
 def _policy(settings: Settings) -> Iterator[Check]:
@@ -115,30 +87,28 @@ def _policy(settings: Settings) -> Iterator[Check]:
         yield Check("restarts", "ok", "They must be signed.")
 
 
-def _repairers(settings: Settings) -> Iterator[Check]:
-    if targets := settings.policy.lookups:
-        try:
-            Lookups(settings.policy, settings.lookup_timeout)
-            yield Check("lookup", "ok", f"{', '.join(targets)} can be imported.")
-        except MendgateError as error:
-            yield Check("lookup", "failed", str(error))
+def _lookups(settings: Settings) -> Iterator[Check]:
+    if targets := load_lookups(settings.policy):
+        yield Check("lookup", "ok", f"{', '.join(targets)} can be imported.")
+
+
+def _function(settings: Settings) -> Iterator[Check]:
     if settings.repairer:
-        try:
-            FunctionRepairer(settings.repairer, settings.repairer_timeout)
-            yield Check("function", "ok", f"{settings.repairer} can be imported.")
-        except MendgateError as error:
-            yield Check("function", "failed", str(error))
+        FunctionRepairer(settings.repairer, settings.repairer_timeout)
+        yield Check("function", "ok", f"{settings.repairer} can be imported.")
+
+
+def _models(settings: Settings) -> Iterator[Check]:
     if not settings.model:
         return
-    client = LlmClient(
-        settings.model_copy(update={"model_timeout": min(settings.model_timeout, 20)})
-    )
+    brief = settings.model_copy(update={"model_timeout": min(settings.model_timeout, 20)})
+    client = LlmClient(brief)
     others = [m for terms in settings.policy.all_terms for m in (terms.model, terms.fallback_model)]
     others += _second_models(settings)
     for model in filter(None, dict.fromkeys([settings.model, settings.judge_model, *others])):
         try:
             client.probe(model)
-            yield Check("model", "ok", f"{model} answers at {settings.shown_model_url}.")
+            yield Check("model", "ok", f"{model} answers at {client.address}.")
         except LlmError as error:
             cause = f"{model}: {client.describe(error)}. {error.detail}".strip()
             yield Check("model", "failed", f"{cause} The repairer pauses until it answers.")
@@ -157,14 +127,36 @@ def _witness(settings: Settings) -> Check:
     return Check("witness", "warning" if settings.model else "ok", f"With one model, {held}. {fix}")
 
 
-def _transactions(cluster: Cluster) -> Check:
-    if cluster.settings.delivery != "exactly-once":
-        return Check("transactions", "warning", "Delivery is at-least-once: a crash can duplicate.")
-    try:
+def _broker(cluster: Cluster) -> Iterator[Check]:
+    if is_embedded(metadata := cluster.metadata()):
+        yield Check("broker", "warning", "This is the embedded broker, which keeps nothing.")
+        return
+    yield Check("broker", "ok", f"{len(metadata.brokers)} at {cluster.settings.bootstrap}.")
+    yield from _or_failed("transactions", _transactions(cluster))
+    yield from _or_failed("topics", _topics(cluster))
+
+
+def _transactions(cluster: Cluster) -> Iterator[Check]:
+    if cluster.settings.delivery == "exactly-once":
         Transactions(cluster, f"{cluster.settings.group}-doctor-{uuid.uuid4().hex[:8]}").close()
-    except MendgateError as error:
-        return Check("transactions", "failed", str(error))
-    return Check("transactions", "ok", "The broker accepts them.")
+        yield Check("transactions", "ok", "The broker accepts them.")
+    else:
+        yield Check("transactions", "warning", "Delivery is at-least-once: a crash can duplicate.")
+
+
+def _topics(cluster: Cluster) -> Iterator[Check]:
+    policy = cluster.settings.policy
+    optional = [topology.CLAIMS, topology.ACTS, *([] if policy.lookups else [topology.LOOKUP])]
+    topics = [t for t in topology.TOPICS if t.name not in optional or cluster.has(t.name)]
+    cluster.require(topic.name for topic in topics)
+    require_foreign(cluster, policy.bare)
+    yield Check("topics", "ok", f"All {len(topics)} exist.")
+    yield _claims(cluster)
+    yield from _topic_settings(cluster, topics)
+    try:
+        yield from _consumers(cluster)
+    except UnavailableError as error:
+        yield Check("consumers", "warning", f"Cannot list groups. {error}")
 
 
 def _claims(cluster: Cluster) -> Check:

@@ -21,7 +21,7 @@ from mendgate.records.names import Reason, UnusableError
 from mendgate.records.reading import parse
 from mendgate.repairers.due import with_entry
 from mendgate.repairers.judge import Judge
-from mendgate.repairers.lookup import Lookups
+from mendgate.repairers.lookup import load_lookups, look_up
 from mendgate.repairers.task import peer_name
 from mendgate.worker.roles.base import Finished
 from mendgate.worker.roles.outcomes import publish, span_attributes, tally
@@ -68,7 +68,7 @@ class LookupRole(_ReferredRole):
 
     def __init__(self, shared: Shared) -> None:
         super().__init__(shared)
-        self._lookups = Lookups(self.settings.policy, self.settings.lookup_timeout)
+        self._lookups = load_lookups(self.settings.policy)
         self.longest_job = self.settings.lookup_timeout + 2 * self.settings.decision_timeout
 
     def call_for(self, record: Incoming) -> tuple[str, Callable[[], Finished]]:
@@ -81,7 +81,8 @@ class LookupRole(_ReferredRole):
         if not decided.wants_lookup:
             return decided, True
         try:
-            entry = self._lookups.ask(decided)
+            function = self._lookups[decided.subject.terms.lookup or ""]
+            entry = look_up(function, decided, self.settings.lookup_timeout)
         except Exception as error:
             entry = {"lookup": "cannot_tell", "error_message": describe_bug(error)}
         if value := with_entry(decided.subject.document, entry):
