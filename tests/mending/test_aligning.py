@@ -87,14 +87,13 @@ def test_the_tag_chooses_the_branch(method, ref, written):
     assert checked(text, PAYMENT).value == {"method": method, "ref": ref, "amount": 5}
 
 
-def test_an_edit_has_the_final_path_and_its_place_in_the_text():
+def test_an_edit_has_the_final_path():
     text = '{"result": {"ID": \'A\', "qty": "2"}}'
     edits = {edit.kind: edit for edit in checked(text, ORDER).edits}
     assert edits["key_style"].path == ("id",)
-    assert text[edits["quotes"].offset :].startswith("'A'")
+    assert edits["quotes"].before == "'"
     number = edits["string_to_number"]
     assert (number.path, number.before, number.after) == (("qty",), '"2"', "2")
-    assert text[number.offset :].startswith(number.before)
 
 
 def test_repeated_edits_are_collapsed():

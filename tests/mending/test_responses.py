@@ -176,7 +176,6 @@ def test_a_line_of_bedrocks_batch_results_is_read():
     assert checked(line, ALL_OPTIONAL).value == {"qty": 2}
 
 
-def test_a_place_in_the_answer_is_not_given_as_a_place_in_the_response():
+def test_the_answer_in_a_response_is_mended_too():
     text = json.dumps({"role": "assistant", "content": '{"id": "A", "qty": "2"}'})
-    offsets = {edit.kind: edit.offset for edit in checked(text, ORDER).edits}
-    assert offsets == {"response": None, "string_to_number": None}
+    assert [edit.kind for edit in checked(text, ORDER).edits] == ["response", "string_to_number"]

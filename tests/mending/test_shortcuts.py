@@ -6,7 +6,6 @@ import random
 import pytest
 
 from mendgate.mending import mend
-from mendgate.mending.placeholders import is_placeholder
 from tests.mending.schemas import BOOLEAN, INTEGER, NUMBER, PAYMENT, TEXT, list_of, record
 from tools.fuzz.promises import alike, checked, the_long_way
 
@@ -87,4 +86,10 @@ def test_a_declared_function_is_not_an_envelope(form):
     ],
 )
 def test_the_quick_look_misses_no_placeholder(placeholder):
-    assert is_placeholder(placeholder, "id")
+    assert "placeholder" in mend({"id": placeholder}, True).errors[0].message
+
+
+@pytest.mark.parametrize("written", ["1.10", "-0", "-0.0", "15e-1", "1E2", "0." + "0" * 45 + "1"])
+@pytest.mark.parametrize("form", ['{"id": %s}', "{'id': %s }", '{"id": %s,}'])
+def test_a_number_keeps_its_spelling(form, written):
+    assert mend(form % written, record(id=TEXT)).value == {"id": written}

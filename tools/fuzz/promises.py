@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from unittest import mock
 
-from mendgate.mending import Gap, Stage, mend, placeholders
+from mendgate.mending import Gap, Stage, mend
 from mendgate.mending.extract import answer, candidates
 from mendgate.mending.syntax import reader
-from mendgate.mending.validate import damage, report
+from mendgate.mending.validate import damage
 from mendgate.schema import compile_schema
 from mendgate.values.exact import dumps, loads, same
 from mendgate.values.faults import FaultKind
@@ -39,13 +39,10 @@ def checked(text, schema, **options):
 def the_long_way(text, schema, **options):
     """Mend with every fast path shut."""
     with (
-        mock.patch.multiple(answer, is_ordinary=_nothing, from_fence=_nothing),
-        mock.patch.object(answer, "may_be_strict", return_value=True),
-        mock.patch.multiple(report, as_it_stands=_nothing),
+        mock.patch.multiple(answer, is_ordinary=_nothing, read_fenced=_nothing),
         mock.patch.multiple(damage, _PLAIN=_NEVER),
-        mock.patch.multiple(placeholders, _LIKE_A_VALUE=_NEVER),
-        mock.patch.multiple(candidates, from_brackets=_nothing),
-        mock.patch.multiple(reader, STRICT_TRIES=0, _PLAIN_FIELD=_NEVER, _SIMPLE_COMMA=_NEVER),
+        mock.patch.multiple(candidates, read_nearly_strict=_nothing),
+        mock.patch.multiple(reader, STRICT_TRIES=0, _PLAIN_KEY=_NEVER),
     ):
         return mend(text, schema, **options)
 

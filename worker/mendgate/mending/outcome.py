@@ -28,8 +28,6 @@ class Edit:
     path: Path
     before: str
     after: str
-    offset: int | None = None
-    """Where `before` starts in the text. None if the value came parsed or was encoded twice."""
     count: int = 1
     """More than 1 if it also stands for later edits of its kind, which are not listed."""
 

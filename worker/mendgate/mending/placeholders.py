@@ -35,7 +35,6 @@ _PLACEHOLDER = re.compile(
 )
 # A quick look, which no placeholder passes. Keep it in step with the other two patterns.
 LIKE_A_VALUE = r"(?!(?i:x|you|rep|pla|etc|ins|yyy|str))[A-Za-z0-9].*+(?<=[!-~])(?<![\])XY])"
-_LIKE_A_VALUE = re.compile(LIKE_A_VALUE)
 # Each of these is a placeholder or a value, by what it says and by the field that holds it.
 _MARKED = re.compile(
     r"""\s*+(?:
@@ -62,8 +61,6 @@ _SCHEMA_WORDS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "c
 
 
 def is_placeholder(text: str, key: str = "") -> bool:
-    if _LIKE_A_VALUE.match(text):
-        return False
     if text == "string":
         return not _NAMES_A_TYPE.search(key)
     if len(text) > _LONGEST:
@@ -118,7 +115,7 @@ def is_template(node: Node) -> bool:
     """Whether there is nothing in it but placeholders and the names of types."""
     if node.is_gap:
         return is_placeholder(node.written) or node.written in _TYPE_WORDS
-    if not node.whole and node.members:
+    if not node.whole and node.value:
         return all(is_template(inner) for _, inner in node.steps())
     return all(
         isinstance(leaf, str) and (is_placeholder(leaf) or leaf in _TYPE_WORDS)

@@ -4,10 +4,10 @@ Edits and flaws hang on the node they concern, so their paths stay right when al
 a key or removes a wrapper. A stage that changes a node makes a new one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from mendgate.mending.kinds import EditKind
 from mendgate.schema.places import Place
@@ -18,7 +18,7 @@ from mendgate.values.limits import check_depth, check_key
 from mendgate.values.paths import steps_of
 
 Step: TypeAlias = str | int
-Members: TypeAlias = "dict[str, Node] | list[Node]"
+Members: TypeAlias = "Mapping[Any, Node] | list[Node]"
 
 
 class Note(NamedTuple):
@@ -26,13 +26,14 @@ class Note(NamedTuple):
 
     kind: EditKind
     before: str
-    after: str
-    offset: int | None = None
+    after: str = ""
     times: int = 1
     words: str = ""
     """What a removed text says, less its fences and known tags."""
     leading: bool = False
     """The words came before the answer."""
+    offset: int = 0
+    """Of a comment, which is about the member that it stands beside."""
 
 
 class Flaw(NamedTuple):
@@ -63,8 +64,9 @@ class Node:
     written: str = ""
     """The spelling of a number, or whatever stands in a gap."""
     notes: tuple[Note, ...] = ()
-    members: "Members | None" = None
-    """None for a scalar or a gap, and for a container that was filled in."""
+    members: "dict[Step, Node] | None" = None
+    """None for a scalar or a gap, and for a container that was filled in. Most of a broken text is
+    not broken, so a member that is plain JSON gets its node only when a stage asks for it."""
     flaw: Flaw | None = None
     unclosed: bool = False
     whole: bool = True
@@ -72,9 +74,6 @@ class Node:
     bare: bool = False
     """Written without quotes, so the schema may yet explain it: a gap that holds one word, numeral
     or date, or a string from a notation that has no types."""
-    checked: Place | None = None
-    valid: bool = False
-    """What the place last `checked` said. Several stages ask, one after another."""
     _contents: tuple[set[str], list[str]] | None = None
 
     @property
@@ -82,11 +81,7 @@ class Node:
         return self.flaw is not None and self.members is None
 
     def fits(self, place: Place) -> bool:
-        """Whether it is whole and valid there."""
-        if self.checked is not place:
-            self.valid = self.whole and place.accepts(self.value)
-            self.checked = place
-        return self.valid
+        return self.whole and place.accepts(self.value)
 
     def contents(self) -> tuple[set[str], list[str]]:
         """The keys and the strings at any depth. This is much quicker than a walk with paths."""
@@ -103,15 +98,21 @@ class Node:
                     items += item
         return self._contents
 
-    def steps(self) -> "Iterable[tuple[Step, Node]]":
-        return steps_of(self.members or ())
+    def steps(self) -> "list[tuple[Step, Node]]":
+        held = () if self.members is None else self.value
+        return [(step, self.member(step)) for step, _ in steps_of(held)]
 
-    def marked(self) -> "Iterable[tuple[Step, Node]]":
+    def marked(self) -> "list[tuple[Step, Node]]":
         """The members that may hold a note or a flaw."""
-        return steps_of(self.members or ())
+        if not (made := self.members):
+            return []
+        return [(step, made[step]) for step, _ in steps_of(self.value) if step in made]
 
     def member(self, step: Step) -> "Node":
-        return self.members[step]  # type: ignore[index]
+        assert self.members is not None
+        if step not in self.members:
+            self.members[step] = plain(self.value[step])
+        return self.members[step]
 
     def all_notes(self) -> list[Note]:
         return [*self.notes, *(note for _, inner in self.marked() for note in inner.all_notes())]
@@ -132,22 +133,27 @@ class Node:
     def replacing(self, members: "dict[Step, Node]") -> "Node":
         """The node itself if these are its own members."""
         changes = {step: new for step, new in members.items() if new is not self.member(step)}
-        return self._with_changes(changes) if changes else self
+        if not changes:
+            return self
+        value, made = self.value.copy(), (self.members or {}) | changes
+        for step, member in changes.items():
+            value[step] = member.value
+        whole = not self.unclosed and all(member.whole for member in made.values())
+        return Node(value, self.offset, "", self.notes, made, self.flaw, self.unclosed, whole)
 
-    def _with_changes(self, changes: "dict[Step, Node]") -> "Node":
-        if isinstance(self.members, dict):
-            return self.holding(self.members | changes)  # type: ignore[arg-type]
-        return self.holding([changes.get(step, item) for step, item in self.steps()])
-
-    def up_to(self, count: int, flaw: Flaw | None = None) -> "Node":
+    def up_to(self, count: int | None, flaw: Flaw | None = None) -> "Node":
         """Unclosed after its first members, since the positions of later ones are unknown."""
-        kept = list(self.steps())[:count]
+        kept = self.steps()[:count]
         members = dict(kept) if isinstance(self.value, dict) else [item for _, item in kept]
-        return container(members, self.offset, self.notes, flaw, unclosed=True)  # type: ignore[arg-type]
+        return container(members, self.offset, self.notes, flaw, unclosed=True)
+
+    def with_flaw(self, flaw: Flaw) -> "Node":
+        """A scalar becomes a gap. A container keeps its members, but may lack others."""
+        return self.as_gap(*flaw) if self.members is None else self.up_to(None, flaw)
 
     def becoming(self, value: Json, kind: EditKind) -> "Node":
         before = self.written or dumps(self.value).decode()
-        note = Note(kind, before, dumps(value).decode(), self.offset)
+        note = Note(kind, before, dumps(value).decode())
         return Node(value, self.offset, notes=(*self.notes, note))
 
     def as_gap(self, kind: FaultKind, message: str) -> "Node":
@@ -168,20 +174,19 @@ def container(
     *,
     unclosed: bool = False,
 ) -> Node:
-    value: Json
-    whole = True
-    if isinstance(members, dict):
-        value = {}
-        for key, member in members.items():
-            value[key] = member.value
-            whole = whole and member.whole
-    else:
-        value = []
-        for member in members:
-            value.append(member.value)
-            whole = whole and member.whole
+    made: dict[Step, Node] = dict(steps_of(members))
+    values = {step: member.value for step, member in made.items()}
+    value = list(values.values()) if isinstance(members, list) else values
     unclosed = unclosed or flaw is not None
-    return Node(value, offset, "", notes, members, flaw, unclosed, whole and not unclosed)
+    whole = not unclosed and all(member.whole for member in made.values())
+    return Node(value, offset, "", notes, made, flaw, unclosed, whole)
+
+
+def plain(value: Json) -> Node:
+    """Of strict JSON whose numbers are written without an exponent."""
+    if type(value) in (dict, list):
+        return Node(value, members={})
+    return Node(value, written=f"{Decimal(value):f}" if type(value) in (int, Decimal) else "")
 
 
 def from_value(value: object, depth: int = 0) -> Node:

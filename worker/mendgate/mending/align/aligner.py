@@ -39,22 +39,14 @@ def decoded(node: Node, depth: int = 0) -> Node | None:
         return None
     reading = ValueReader(text, opening.end(), parse_strictly(text) is not ABSENT, depth).read()
     closing = "```" if "`" in opening[0] else ""
-    if reading.lost or reading.commented or text[reading.end :].strip() != closing:
+    is_commented = any(n.kind is EditKind.UNKNOWN_COMMENT for n in reading.node.all_notes())
+    if reading.lost or is_commented or text[reading.end :].strip() != closing:
         return None
     inner = reading.node if reading.node.members is not None else decoded(reading.node, depth)
     if inner is None:
         return None
-    note = Note(EditKind.DOUBLE_ENCODING, f'"{text}"', text, node.offset)
-    return unplaced(inner).noting(*node.notes, note)
-
-
-def unplaced(node: Node) -> Node:
-    """Positions in a decoded string are not positions in the text."""
-    node.offset = None
-    node.notes = tuple(note._replace(offset=None) for note in node.notes)
-    for _, inner in node.steps():
-        unplaced(inner)
-    return node
+    inner.offset = node.offset
+    return inner.noting(*node.notes, Note(EditKind.DOUBLE_ENCODING, f'"{text}"', text))
 
 
 class _Aligner:
@@ -118,7 +110,7 @@ def _wrapped_list(node: Node, place: Place) -> Node | None:
     wants_list = isinstance(held, list) and place.admits("array") and not place.admits("object")
     if not wants_list or fold(key) not in _LIST_WRAPPERS:
         return None
-    return node.member(key).noting(*node.notes, Note(EditKind.WRAPPER, key, "", node.offset))
+    return node.member(key).noting(*node.notes, Note(EditKind.WRAPPER, key))
 
 
 def _is_unset(holder: Node, step: Step, branch: Branch) -> bool:
@@ -128,8 +120,8 @@ def _is_unset(holder: Node, step: Step, branch: Branch) -> bool:
 
 
 def _without(holder: Node, unset: list[Step]) -> Node:
-    kept = {str(key): member for key, member in holder.steps() if key not in unset}
-    notes = (Note(EditKind.UNSET_NULL, f'"{k}": null', "", holder.member(k).offset) for k in unset)
+    kept = {key: member for key, member in holder.steps() if key not in unset}
+    notes = (Note(EditKind.UNSET_NULL, f'"{k}": null') for k in unset)
     return holder.holding(kept).noting(*notes)
 
 

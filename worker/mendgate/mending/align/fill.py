@@ -32,7 +32,7 @@ def fill(node: Node, place: Place, context: object, depth: int = 0) -> Node:
         for name in branch.required
         if name not in value and (field := _supply(branch, name, known, depth + 1))
     }
-    return node.holding({key: node.member(key) for key in value} | supplied) if supplied else node
+    return node.holding(dict(node.steps()) | supplied) if supplied else node
 
 
 def _supply(branch: Branch, name: str, known: Mapping[str, object], depth: int) -> Node | None:

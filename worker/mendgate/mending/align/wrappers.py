@@ -53,7 +53,7 @@ def _from_lone_item(node: Node, target: Target, layers: int) -> Node:
     inner = _unwrapped(only, target, layers) if isinstance(only.value, dict) else only
     if inner is only and not shares_a_key(only.value, target.root):
         return node
-    return inner.noting(*node.notes, Note(EditKind.WRAPPER, "[", "", node.offset))
+    return inner.noting(*node.notes, Note(EditKind.WRAPPER, "["))
 
 
 def _is_labelled(node: Node, *content: str) -> bool:
@@ -80,10 +80,10 @@ def _from_envelope(node: Node, target: Target, layers: int) -> Node | None:
         return None
     kind = EditKind.ENVELOPE if target.check_tool(fields[called]) else EditKind.UNKNOWN_WRAPPER
     if inner.whole and inner.value in ("", None):
-        note = Note(EditKind.EMPTY_ARGUMENTS, dumps(inner.value).decode(), "{}", inner.offset)
+        note = Note(EditKind.EMPTY_ARGUMENTS, dumps(inner.value).decode(), "{}")
         inner = container({}, inner.offset, (note,))
     inner = _unwrapped(_lifted(inner, node, key), target, layers)
-    return inner.noting(Note(kind, fields[called], "", node.offset))
+    return inner.noting(Note(kind, fields[called]))
 
 
 def _takes_any_object(root: Place) -> bool:
@@ -120,7 +120,7 @@ def _from_lone_key(node: Node, target: Target, layers: int) -> Node:
     if not fits or (node.unclosed and inner.members is None):
         return node
     kind = EditKind.WRAPPER if neutral else EditKind.UNKNOWN_WRAPPER
-    note = Note(kind, key, "", node.offset, words="" if neutral else key, leading=True)
+    note = Note(kind, key, words="" if neutral else key, leading=True)
     return _lifted(deeper, node, key).noting(note)
 
 
@@ -131,8 +131,4 @@ def _lifted(inner: Node, wrapper: Node, key: str) -> Node:
     flaw = wrapper.flaw or next((other.flaw for other in others if other.flaw), None)
     if flaw is None and wrapper.unclosed and inner.whole:
         flaw = Flaw(FaultKind.CUT_OFF, "the wrapper around the answer is not closed")
-    if flaw and inner.members is None:
-        inner = inner.as_gap(*flaw)
-    elif flaw and inner.members is not None:
-        inner = container(inner.members, inner.offset, inner.notes, flaw)
-    return inner.noting(*wrapper.notes)
+    return (inner.with_flaw(flaw) if flaw else inner).noting(*wrapper.notes)

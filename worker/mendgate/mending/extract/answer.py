@@ -2,18 +2,16 @@
 
 import re
 
-from mendgate.mending.align.aligner import unplaced
 from mendgate.mending.extract.candidates import find_candidates
 from mendgate.mending.extract.choice import choose
 from mendgate.mending.extract.comments import with_comments
 from mendgate.mending.extract.prose import check_lead, removals
 from mendgate.mending.extract.responses import response_in
-from mendgate.mending.extract.shortcuts import from_fence, may_be_strict
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
 from mendgate.mending.syntax.endings import cut_short, settle_ending
 from mendgate.mending.syntax.reader import read
-from mendgate.mending.syntax.strict import is_ordinary, parse_strictly, strict_node
+from mendgate.mending.syntax.strict import is_ordinary, parse_strictly, read_fenced
 from mendgate.mending.target import Target, target_of
 from mendgate.mending.tree import (
     Flaw,
@@ -22,6 +20,7 @@ from mendgate.mending.tree import (
     Note,
     container,
     from_value,
+    plain,
     several_calls,
 )
 from mendgate.reading.finish_reasons import has_called, has_ended, is_cut_off, was_refused
@@ -49,8 +48,8 @@ def extract(text: Json, target: Target, ending: str | None) -> tuple[Node, bool]
         return node, strict
     if is_cut_off(ending) or not response.finish_reason:
         response.finish_reason = ending
-    inner = unplaced(_from_response(whole, response, target))
-    notes = (*whole.all_notes(), Note(EditKind.RESPONSE, "the response around the answer", ""))
+    inner = _from_response(whole, response, target)
+    notes = (*whole.all_notes(), Note(EditKind.RESPONSE, "the response around the answer"))
     return inner.noting(*notes), False
 
 
@@ -73,8 +72,8 @@ def _from_response(outer: Node, response: Response, target: Target) -> Node:
         node = _arguments(given[0], outer, target, ending)
     if words.strip():
         check_lead(words, words, call=True)
-        node = node.noting(*removals(words, 0, target, before=True))
-    return node.noting(*(Note(EditKind.UNKNOWN_WRAPPER, name, "") for name in unchecked[:1]))
+        node = node.noting(*removals(words, target, before=True))
+    return node.noting(*(Note(EditKind.UNKNOWN_WRAPPER, name) for name in unchecked[:1]))
 
 
 def _arguments(given: Json, outer: Node, target: Target, ending: str | None) -> Node:
@@ -111,12 +110,12 @@ def _outermost(text: Json, target: Target, ending: str | None) -> tuple[Node, bo
         return cut_short(from_value(text)) if cut_off else from_value(text), True
     if len(text) > MAX_OUTPUT_CHARS:
         raise TooLargeError(f"The output is longer than {MAX_OUTPUT_CHARS:,} characters")
-    if may_be_strict(text) and (value := parse_strictly(text)) is not ABSENT:
+    if (value := parse_strictly(text)) is not ABSENT:
         return _from_json(text, value, target, ending), True
-    if node := from_fence(text, target.root):
+    if (node := read_fenced(text)) and not target.root.declared.isdisjoint(node.value):
         return cut_short(node) if cut_off else node, False
     if not (cut_off or text.strip()) and _needs_no_arguments(target.root, ending):
-        return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}", 0),)), False
+        return container({}, 0, (Note(EditKind.EMPTY_ARGUMENTS, text, "{}"),)), False
     try:
         return _from_other_text(text, target, ending), False
     except NoAnswerError as why:
@@ -129,10 +128,9 @@ def _outermost(text: Json, target: Target, ending: str | None) -> tuple[Node, bo
 
 
 def _from_json(text: str, value: Json, target: Target, ending: str | None) -> Node:
-    start = len(text) - len(text.lstrip())
     if is_ordinary(text, value):
-        node = strict_node(text, start, value)
-        return cut_short(node) if is_cut_off(ending) else node
+        return cut_short(plain(value)) if is_cut_off(ending) else plain(value)
+    start = len(text) - len(text.lstrip())
     return settle_ending(text, read(text, start, strict=True, quick=True), ending, target.root)
 
 
@@ -140,13 +138,13 @@ def _from_other_text(text: str, target: Target, ending: str | None) -> Node:
     if _ESCAPED_WITHOUT_QUOTES.match(text):
         inner = parse_strictly(f'"{text.strip()}"')
         if inner is not ABSENT and (value := parse_strictly(inner)) is not ABSENT:
-            note = Note(EditKind.DOUBLE_ENCODING, text, inner, 0)
+            note = Note(EditKind.DOUBLE_ENCODING, text, inner)
             return _from_json(inner, value, target, ending).noting(note)
     reading, notes = choose(find_candidates(text, target, ending), target)
     if reading.tool is not None and reading.node.flaw and reading.node.is_gap:
         raise NoAnswerError(*reading.node.flaw)
     node = settle_ending(text, reading, ending, target.root)
-    return with_comments(text, reading, node).noting(*notes)
+    return (with_comments(text, node) if reading.irregular else node).noting(*notes)
 
 
 def _needs_no_arguments(root: Place, ending: str | None) -> bool:

@@ -9,11 +9,11 @@ from itertools import pairwise
 
 from mendgate.mending import marks
 from mendgate.mending.align.untyped import give_types
-from mendgate.mending.extract.shortcuts import from_brackets
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import concerns
 from mendgate.mending.syntax.notations import Openings
 from mendgate.mending.syntax.reader import Reading, read
+from mendgate.mending.syntax.strict import read_nearly_strict
 from mendgate.mending.target import Target
 from mendgate.mending.tree import Flaw, NoAnswerError, Note, container
 from mendgate.reading.finish_reasons import has_ended
@@ -187,7 +187,7 @@ def _lone_scalar(text: str, at: int) -> Reading | None:
 def _read_first(text: str, start: int) -> Reading:
     """The usual case is valid JSON with something around it, or with a fault in one place."""
     end = text.rfind("}" if text[start] == "{" else "]") + 1
-    node = from_brackets(text, start, end)
+    node = read_nearly_strict(text[start:end])
     return Reading(node, start, end) if node else read(text, start, quick=True)
 
 
@@ -219,8 +219,7 @@ def _as_one_list(text: str, lines: list[Reading], ending: str | None) -> Reading
     start, last = lines[0].start, lines[-1]
     fenced = "```" in text[:start] and _CLOSING_FENCE.match(text, last.end)
     ended = fenced or (has_ended(ending) and not text[last.end :].strip())
-    note = Note(EditKind.JSON_LINES, "\n", ",", lines[0].end)
+    note = Note(EditKind.JSON_LINES, "\n", ",")
     flaw = None if ended or last.lost else _UNENDED
     node = container([line.node for line in lines], start, (note,), flaw, unclosed=last.lost)
-    commented = any(line.commented for line in lines)
-    return Reading(node, start, last.end, last.lost, commented=commented)
+    return Reading(node, start, last.end, last.lost, irregular=sum(c.irregular for c in lines))

@@ -42,7 +42,7 @@ def choose(search: Search, target: Target) -> tuple[Reading, list[Note]]:
     _check_agreement(text, real, root)
     check_around(text, _words_around(text, search, rivals, real), real[0], target)
     notes = empty + _notes(search, rivals, real, target)
-    notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "", "", c.start) for c in unchecked[:1]]
+    notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "") for c in unchecked[:1]]
     return real[0], notes
 
 
@@ -54,7 +54,7 @@ def _without_empty_opening(text: str, search: Search) -> list[Note]:
     if text[answer.start] != "{" or not _EMPTY.fullmatch(text, empty.start, answer.start):
         return []
     search.candidates[:2] = [answer._replace(start=empty.start)]
-    return [Note(EditKind.EMPTY_OBJECT, "{}", "", empty.start)]
+    return [Note(EditKind.EMPTY_OBJECT, "{}")]
 
 
 def _words_around(text: str, search: Search, rivals: list[Reading], real: list[Reading]) -> Around:
@@ -79,21 +79,21 @@ def _notes(
     search: Search, rivals: list[Reading], real: list[Reading], target: Target
 ) -> list[Note]:
     text, first = search.text, real[0]
-    notes = [Note(EditKind.REASONING, text[: search.start], "", 0)] if search.start else []
+    notes = [Note(EditKind.REASONING, text[: search.start])] if search.start else []
     spans = [(first.start, first.end), (len(text), 0)]
     if search.asides or len(rivals) > 1:
         copies = [(c.start, c.end) for c in real[1:]]
         templates = [(c.start, c.end) for c in rivals if c not in real]
-        notes += [Note(EditKind.UNKNOWN_PROSE, text[a:b], "", a) for a, b in templates]
-        notes += [Note(EditKind.REASONING, text[a:b], "", a) for a, b in search.asides]
-        notes += [Note(EditKind.REPEAT, text[a:b], "", a) for a, b in copies]
-        remarks = (with_comments(text, c, c.node).all_notes() for c in real[1:] if c.commented)
+        notes += [Note(EditKind.UNKNOWN_PROSE, text[a:b]) for a, b in templates]
+        notes += [Note(EditKind.REASONING, text[a:b]) for a, b in search.asides]
+        notes += [Note(EditKind.REPEAT, text[a:b]) for a, b in copies]
+        remarks = (with_comments(text, c.node).all_notes() for c in real[1:])
         notes += [note for found in remarks for note in found if note.words]
         spans = sorted([*search.asides, *copies, *templates, *spans])
     at = search.start
     for start, end in spans:
         if at < start and not (first.lost and not first.lacks_only_brace and at >= first.end):
-            notes += removals(text[at:start], at, target, before=at < first.end)
+            notes += removals(text[at:start], target, before=at < first.end)
         at = end
     return notes
 
@@ -149,7 +149,7 @@ def _check_agreement(text: str, rivals: list[Reading], root: Place) -> None:
         return
     if last.lost and last.end == len(text):
         raise NoAnswerError(FaultKind.CUT_OFF, "the text ends inside a further answer")
-    if all(with_comments(text, rival, rival.node).whole for rival in rivals):
+    if all(with_comments(text, rival.node).whole for rival in rivals):
         meant = align(first.node, root).value
         if all(same(meant, align(rival.node, root).value) for rival in rivals[1:]):
             return
@@ -165,8 +165,8 @@ def _starts_again(text: str, broken: Reading) -> bool:
     if not isinstance(node.value, dict) or not node.value:
         return False
     first = next(iter(node.value))
-    while node.members and not node.whole:
-        *_, (_, node) = node.steps()
+    while node.value and not node.whole:
+        _, node = node.steps()[-1]
     at = broken.end if node.whole else (node.offset or 0) + 1
     return any(key[1] == first for key in _FIRST_KEY.finditer(text, max(broken.start + 2, at)))
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import split_name
-from mendgate.mending.syntax.reader import Reading
 from mendgate.mending.tree import Flaw, Node, Step, container
 from mendgate.schema.wording import clip
 from mendgate.values.faults import FaultKind
@@ -14,25 +13,20 @@ from mendgate.values.faults import FaultKind
 _NEAR = 200
 
 
-def with_comments(text: str, reading: Reading, node: Node) -> Node:
-    """The reading's node, once its comments are weighed."""
-    return _weighed(text, node) if reading.commented else node
-
-
-def _weighed(text: str, node: Node) -> Node:
+def with_comments(text: str, node: Node) -> Node:
     """Make a gap of each value that a comment disowns, and vouch for the harmless comments."""
     if node.members is None:
         return node
-    node = node.replacing({step: _weighed(text, inner) for step, inner in node.marked()})
+    node = node.replacing({step: with_comments(text, inner) for step, inner in node.marked()})
     if all(note.kind is not EditKind.UNKNOWN_COMMENT for note in node.notes):
         return node
-    members, notes, flaw = list(node.steps()), list(node.notes), node.flaw
+    members, notes, flaw = node.steps(), list(node.notes), node.flaw
     starts = [inner.offset or 0 for _, inner in members]
     shown = len(members)
     for n, note in enumerate(notes):
         if note.kind is not EditKind.UNKNOWN_COMMENT:
             continue
-        words, at = note.before, note.offset or 0
+        words, at = note.before, note.offset
         line = text[max(0, at - _NEAR) : at].rpartition("\n")[2].strip()
         earlier = bisect(starts, at)
         beside = bool(earlier and line and not line.endswith(":"))
@@ -51,7 +45,7 @@ def _weighed(text: str, node: Node) -> Node:
                 members[index] = step, inner.as_gap(*doubt)
     # In a list, the positions of the items after an omission are unknown.
     kept = dict(members) if isinstance(node.value, dict) else [item for _, item in members[:shown]]
-    return container(kept, node.offset, tuple(notes), flaw, unclosed=node.unclosed)  # type: ignore[arg-type]
+    return container(kept, node.offset, tuple(notes), flaw, unclosed=node.unclosed)
 
 
 def _is_label(comment: str, key: Step, inner: Node) -> bool:

@@ -92,16 +92,16 @@ def _check_tail(tail: str) -> None:
         raise NoAnswerError(FaultKind.AMBIGUOUS, message)
 
 
-def removals(around: str, offset: int, target: Target, *, before: bool) -> list[Note]:
+def removals(around: str, target: Target, *, before: bool) -> list[Note]:
     """Name what is removed: fences, tags and marks one by one, or else all of it as prose."""
     if not around.strip(" \t\r\n"):
         return []
     if fence := _ONE_FENCE.fullmatch(around):
-        return [Note(EditKind.FENCE, fence[1], "", offset + fence.start(1))]
+        return [Note(EditKind.FENCE, fence[1])]
     notes = []
     if not before and (closers := EXTRA_CLOSERS.match(around)):
-        notes.append(Note(EditKind.EXTRA_CLOSER, closers[0], "", offset))
-        around, offset = around[closers.end() :], offset + closers.end()
+        notes.append(Note(EditKind.EXTRA_CLOSER, closers[0]))
+        around = around[closers.end() :]
     words = words_of(around, target, before=before)
     if words.strip():
         # After the answer, a field's name may be a claim about it: "It is paid".
@@ -111,10 +111,10 @@ def removals(around: str, offset: int, target: Target, *, before: bool) -> list[
         # A colon after the answer announces something that never came.
         vouched = harmless and (before or not _ANNOUNCES.search(words.rstrip()[-20:]))
         kind = EditKind.PROSE if vouched else EditKind.UNKNOWN_PROSE
-        return [*notes, Note(kind, around, "", offset, words=words, leading=before)]
+        return [*notes, Note(kind, around, words=words, leading=before)]
     for kind, start, end in known_marks(around, target, before=before):
-        notes.append(Note(kind, around[start:end], "", offset + start))
-    return notes or [Note(EditKind.INVISIBLE, around, "", offset)]
+        notes.append(Note(kind, around[start:end]))
+    return notes or [Note(EditKind.INVISIBLE, around)]
 
 
 def _refuses(prose: str) -> bool:

@@ -53,11 +53,11 @@ def number_from(written: str) -> int | Decimal | None:
     return number if in_range(number) else None
 
 
-def literal(word: str, start: int) -> Node:
+def literal(word: str, start: int | None = None) -> Node:
     if word in _LITERALS:
         return Node(_LITERALS[word], start)
     kind = EditKind.PYTHON_LITERAL if word in PYTHON_WORDS else EditKind.UPPER_CASE_LITERAL
-    note = Note(kind, word, PYTHON_WORDS.get(word, word.lower()), start)
+    note = Note(kind, word, PYTHON_WORDS.get(word, word.lower()))
     return Node(_LITERALS[note.after], start, "", (note,))
 
 
@@ -93,7 +93,7 @@ def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = Fal
         return Scanned(gap(FaultKind.INVALID, message, written, start), end)
     node = Node(number, start, written)
     if written.lstrip("-").startswith("."):
-        node.notes = (Note(EditKind.LEADING_ZERO, written, written.replace(".", "0."), start),)
+        node.notes = (Note(EditKind.LEADING_ZERO, written, written.replace(".", "0.")),)
     return Scanned(node, end)
 
 

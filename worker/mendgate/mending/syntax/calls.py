@@ -30,7 +30,7 @@ class Notation(NamedTuple):
 
 
 def as_call(opening: re.Match[str], node: Node, end: int, *, lost: bool = False) -> Reading:
-    note = Note(EditKind.CALL, opening[0], "", opening.start())
+    note = Note(EditKind.CALL, opening[0])
     return Reading(node.noting(note), opening.start(), end, lost, tool=opening["tool"])
 
 

@@ -14,18 +14,14 @@ from mendgate.mending.syntax.bare import groups_thousands, read_bare
 from mendgate.mending.syntax.strict import end_of_json, read_strict
 from mendgate.mending.syntax.strings import Within, read_string
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
-from mendgate.schema.scalars import why_unusable
 from mendgate.schema.wording import clip, show
 from mendgate.values.exact import dumps
 from mendgate.values.faults import FaultKind
 from mendgate.values.limits import check_depth, check_irregular, check_key
 
+_PLAIN_KEY = re.compile(r'"([ !#-\[\]-~]*+)":')
 _PLAIN_SPACE = re.compile(r"[ \t\r\n]*+")
 _OTHER_SPACE = re.compile(rf"({marks.BLANK}++)|(?://|\#(?!\S))[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|/\Z")
-_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":')
-# These step over the commonest stretches at once.
-_PLAIN_FIELD = re.compile(r'"(\w++)": ?+"([ !#-\[\]-~]*+)"(?=,\s*+"\w++":|\s*+\})')
-_SIMPLE_COMMA = re.compile(r""",[ \n]*+(?=["'{])""")
 _LIKE_JSON = re.compile(r"""[\[\s]{0,40}+(?:\{\s*+"|["0-9-])""")
 # Each may scan the rest of the text in vain, so there are few.
 STRICT_TRIES = 4
@@ -49,7 +45,6 @@ class Reading(NamedTuple):
     """Reading stopped at `end`, before the value did."""
     lacks_only_brace: bool = False
     """It stopped at the end of the text or at a fence, right after a member of the root object."""
-    commented: bool = False
     irregular: int = 0
     """How many comments and values that are not JSON it holds."""
     tool: str | None = None
@@ -90,8 +85,8 @@ class ValueReader:
     strict: bool = False
     root_depth: int = 0
     tries: int = 0
-    other_quotes: list[int] = field(default_factory=list)
-    lost = lacks_only_brace = in_template = commented = False
+    other_quotes: list[str] = field(default_factory=list)
+    lost = lacks_only_brace = in_template = False
     irregular = 0
 
     def read(self) -> Reading:
@@ -99,10 +94,8 @@ class ValueReader:
         node = self.value(Within.ROOT, self.root_depth)
         if quotes := self.other_quotes:
             # One edit stands for them all: they are alike, and there are two for every field.
-            first = quotes[0]
-            node = node.noting(Note(EditKind.QUOTES, self.text[first], '"', first, len(quotes)))
-        state = self.lost, self.lacks_only_brace, self.commented, self.irregular
-        return Reading(node, start, self.at, *state)
+            node = node.noting(Note(EditKind.QUOTES, quotes[0], '"', len(quotes)))
+        return Reading(node, start, self.at, self.lost, self.lacks_only_brace, self.irregular)
 
     def value(self, within: Within, depth: int, *, grouped_list: bool = False) -> Node:
         text, start = self.text, self.at
@@ -123,7 +116,7 @@ class ValueReader:
             return node
         node, self.at, self.lost = read_string(text, start, within, strict=self.strict)
         if mark != '"' and node.whole:
-            self.other_quotes.append(start)
+            self.other_quotes.append(mark)
         if self.in_template and node.whole and ("{{" in node.value or "}}" in node.value):
             return node.as_gap(FaultKind.SYNTAX, "found braces that may or may not be doubled")
         return node
@@ -136,8 +129,8 @@ class ValueReader:
         text, start = self.text, self.at
         if self.in_template or depth == self.root_depth or not _LIKE_JSON.match(text, start):
             return None
-        if (end := end_of_json(text, start)) and (node := read_strict(text, start, end, depth)):
-            self.at = end
+        if (end := end_of_json(text, start)) and (node := read_strict(text[start:end], depth)):
+            node.offset, self.at = start, end
             return node
         self.tries -= 1
         return None
@@ -147,7 +140,7 @@ class ValueReader:
         held = OpenContainer(self.at, marks.CLOSE_OBJECT)
         self.take(held)
         if doubled := _SECOND_OPEN.match(self.text, self.at):
-            held.notes.append(Note(EditKind.DOUBLED_BRACES, "{{", "{", held.start))
+            held.notes.append(Note(EditKind.DOUBLED_BRACES, "{{", "{"))
             self.at, self.in_template = doubled.end(), True
         more = self.first_member(held)
         while more:
@@ -166,10 +159,6 @@ class ValueReader:
         if ellipsis := _ELLIPSIS.match(self.text, self.at):
             held.flaw = Flaw(FaultKind.INVALID, "found an ellipsis in place of more fields")
             self.at, held.last_key = ellipsis.end(), None
-            return
-        if (plain := _PLAIN_FIELD.match(self.text, self.at)) and not self.in_template:
-            add_field(held.fields, plain[1], Node(plain[2], plain.start(2) - 1))
-            self.at, held.last_key = plain.end(), plain[1]
         elif (key := self.key(held)) is not None:
             self.skip(held)
             add_field(held.fields, key, self.value(Within.OBJECT, depth + 1))
@@ -178,7 +167,7 @@ class ValueReader:
     def key(self, held: OpenContainer) -> str | None:
         """Read a key and its colon, or stop."""
         text, start = self.text, self.at
-        if (plain := _PLAIN_KEY.match(text, start)) and not why_unusable(plain[1]):
+        if plain := _PLAIN_KEY.match(text, start):
             self.at = plain.end()
             return plain[1]
         key = None
@@ -186,12 +175,12 @@ class ValueReader:
             node, self.at, _ = read_string(text, start, Within.KEY, strict=self.strict)
             held.notes += node.notes
             if text[start] != '"' and node.whole:
-                self.other_quotes.append(start)
+                self.other_quotes.append(text[start])
             # A key that runs over a line break has more likely lost its closing quote.
             key = None if "\n" in text[start : self.at] else node.value
         elif bare := _BARE_KEY.match(text, start):
             key, self.at = bare[0], bare.end()
-            held.notes.append(Note(EditKind.BARE_KEY, key, f'"{key}"', start))
+            held.notes.append(Note(EditKind.BARE_KEY, key, f'"{key}"'))
         mark = self.skip(held)
         if key is not None and mark and mark in marks.COLONS:
             self.take(held)
@@ -220,7 +209,7 @@ class ValueReader:
             if len(held.items) == 1 and not has_comma:
                 kind = FaultKind.CUT_OFF if self.at == len(self.text) else FaultKind.INVALID
                 return gap(kind, "found a value in parentheses", "", held.start)
-            held.notes.append(Note(EditKind.PYTHON_LITERAL, "(", "[", held.start))
+            held.notes.append(Note(EditKind.PYTHON_LITERAL, "(", "["))
         unclosed = self.lost or held.skipping
         return container(held.items, held.start, tuple(held.notes), held.flaw, unclosed=unclosed)
 
@@ -229,7 +218,7 @@ class ValueReader:
         mark = self.skip(held)
         # In a list, a spare comma may be where an item was left out.
         while mark == "," and held.closers == marks.CLOSE_OBJECT:
-            held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", self.at))
+            held.notes.append(Note(EditKind.TRAILING_COMMA, mark))
             self.at += 1
             mark = self.skip(held)
         if not mark:
@@ -243,24 +232,20 @@ class ValueReader:
     def next_member(self, held: OpenContainer) -> bool:
         """Step over what separates two members. False if there is no second one."""
         value_end = self.at
-        if comma_only := _SIMPLE_COMMA.match(self.text, value_end):
-            self.at = comma_only.end()
-            return True
         mark = self.skip(held)
         if not mark:
             self.lacks_only_brace = held.closers == marks.CLOSE_OBJECT and held.flaw is None
         elif mark in marks.COMMAS:
-            comma = self.at
             self.take(held)
             more = self.first_member(held)
             if not more and not self.lost:
-                held.notes.append(Note(EditKind.TRAILING_COMMA, mark, "", comma))
+                held.notes.append(Note(EditKind.TRAILING_COMMA, mark))
             return more
         elif mark in held.closers:
             self.take(held)
             return False
         elif self.only_comma_is_missing(held, value_end):
-            held.notes.append(Note(EditKind.MISSING_COMMA, "", ",", value_end))
+            held.notes.append(Note(EditKind.MISSING_COMMA, "", ","))
             return True
         else:
             held.doubt_last()
@@ -280,7 +265,7 @@ class ValueReader:
         """Step over one mark of punctuation."""
         mark = self.text[self.at]
         if mark > "~":
-            held.notes.append(Note(EditKind.FULL_WIDTH, mark, mark.translate(_ASCII), self.at))
+            held.notes.append(Note(EditKind.FULL_WIDTH, mark, mark.translate(_ASCII)))
         self.at += 1
 
     def skip(self, held: OpenContainer) -> str:
@@ -297,9 +282,8 @@ class ValueReader:
             if other is None:
                 return mark
             kind = EditKind.INVISIBLE if other[1] else EditKind.UNKNOWN_COMMENT
-            held.notes.append(Note(kind, other[0], "", self.at))
+            held.notes.append(Note(kind, other[0], offset=self.at))
             if not other[1]:
-                self.commented = True
                 self.count_irregular()
             self.at = other.end()
 
@@ -326,7 +310,7 @@ def _repeated(key: str, earlier: Node, later: Node) -> Node:
         # Stricter than `same`: 1.10 and 1.1 differ once they are read as strings.
         first, second = dumps(earlier.value, sort_keys=True), dumps(later.value, sort_keys=True)
         if first == second:
-            return later.noting(Note(EditKind.REPEAT, key, "", earlier.offset))
+            return later.noting(Note(EditKind.REPEAT, key))
     if later.flaw and later.flaw.kind is FaultKind.CUT_OFF:
         return gap(FaultKind.CUT_OFF, "the text ends while this is written again", "", later.offset)
     both = f": {show(earlier.value)} and {show(later.value)}" if whole else ""

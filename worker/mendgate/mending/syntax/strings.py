@@ -128,12 +128,12 @@ def _decoded(body: str, start: int, opener: str, inner_quotes: bool, strict: boo
     notes = []
     if not body.isprintable() and (control := _CONTROL.search(body)):
         escaped = control[0].encode("unicode_escape").decode().replace("\\x", "\\u00")
-        notes.append(Note(EditKind.CONTROL_CHARACTER, control[0], escaped, start + control.end()))
+        notes.append(Note(EditKind.CONTROL_CHARACTER, control[0], escaped))
     if backslashes:
         after = value if backslashes is EditKind.ESCAPED_APOSTROPHE else value.replace("\\", "\\\\")
-        notes.append(Note(backslashes, body, after, start + 1))
+        notes.append(Note(backslashes, body, after))
     if inner_quotes:
-        notes.append(Note(EditKind.INNER_QUOTES, body, body.replace('"', '\\"'), start + 1))
+        notes.append(Note(EditKind.INNER_QUOTES, body, body.replace('"', '\\"')))
     return Node(value, start, notes=tuple(notes))
 
 

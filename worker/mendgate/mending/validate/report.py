@@ -34,13 +34,11 @@ def refused_for_doubt(mended: Mended, schema: Schema) -> Mended:
 def validate(node: Node, schema: Schema, *, is_request: bool = False) -> Mended:
     if not is_request:
         node = without_damage(node, schema)
-    if (mended := as_it_stands(node, schema)) is not None:
-        return mended
     survey = _Survey()
     draft = survey.gather(node, ())
     edits = survey.edits()
     broken = []
-    if not (node.fits(schema.root) if node.whole else schema.root.accepts(node.value)):
+    if not schema.root.accepts(node.value):
         found = explain(schema.root, node.value, survey.unsure)
         broken = [f for f in found if f.path not in survey.gaps or f.kind is FaultKind.UNEXPECTED]
     broken, unchecked = schema.by_model(node.value, broken, survey.unsure)
@@ -67,13 +65,6 @@ def validate(node: Node, schema: Schema, *, is_request: bool = False) -> Mended:
     )
 
 
-def as_it_stands(node: Node, schema: Schema) -> Mended | None:
-    """What `validate` would give for a valid value with no edit below its root, or None."""
-    if node.marked() or not node.fits(schema.root) or len(node.notes) > 2 or schema.model:
-        return None
-    return Mended(node.value, tuple([_edit((), note) for note in node.notes]))
-
-
 class _Survey:
     def __init__(self) -> None:
         self.notes: dict[EditKind, list[tuple[Path, Note]]] = defaultdict(list)
@@ -88,8 +79,7 @@ class _Survey:
             self.notes[note.kind].append((path, note))
         if node.whole:
             for step, inner in node.marked():
-                if inner.notes or type(inner.value) in (dict, list):
-                    self.gather(inner, (*path, step))
+                self.gather(inner, (*path, step))
             return node.value
         if node.flaw:
             self.flaws[path] = node.flaw
@@ -101,8 +91,7 @@ class _Survey:
             self.unclosed.add(path)
         draft = node.value.copy()
         for step, inner in node.marked():
-            if inner.notes or not inner.whole or type(inner.value) in (dict, list):
-                draft[step] = self.gather(inner, (*path, step))
+            draft[step] = self.gather(inner, (*path, step))
         return draft
 
     def edits(self) -> tuple[Edit, ...]:
@@ -117,8 +106,7 @@ class _Survey:
 
 
 def _edit(path: Path, note: Note, unlisted: int = 0) -> Edit:
-    kind, before, after, offset, times, _, _ = note
-    before, after = clip(before, _EDIT_CHARS), clip(after, _EDIT_CHARS)
-    if more := times - 1 + unlisted:
+    kind, before, after = note.kind, clip(note.before, _EDIT_CHARS), clip(note.after, _EDIT_CHARS)
+    if more := note.times - 1 + unlisted:
         after += f" (and {more} more like it)"
-    return Edit(kind.label, kind.stage, kind.confidence, path, before, after, offset, more + 1)
+    return Edit(kind.label, kind.stage, kind.confidence, path, before, after, more + 1)

@@ -44,8 +44,8 @@ def _read(text: str, opening: re.Match[str]) -> Reading:
     except (yaml.YAMLError, UnicodeError, _RefusedError) as error:
         found = error.args[0] if isinstance(error, _RefusedError) else "text that is not YAML"
         return Reading(gap(FaultKind.SYNTAX, f"found {found}"), start, closing.end(), True, tool="")
-    node = node.noting(Note(EditKind.YAML, opening[0], "", start))
-    return Reading(node, start, closing.end(), tool="", commented=builder.comments > 0)
+    node = node.noting(Note(EditKind.YAML, opening[0]))
+    return Reading(node, start, closing.end(), irregular=builder.comments, tool="")
 
 
 class _Builder:
@@ -72,7 +72,7 @@ class _Builder:
             self.comments += 1
             check_irregular(self.comments)
             place = self.offset + comment.start()
-            self.notes.append(Note(EditKind.UNKNOWN_COMMENT, comment[0], "", place))
+            self.notes.append(Note(EditKind.UNKNOWN_COMMENT, comment[0], offset=place))
         self.at = max(self.at, event.end_mark.index)
         return type(event).__name__.removesuffix("Event")
 

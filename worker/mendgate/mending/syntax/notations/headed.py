@@ -33,7 +33,7 @@ def _read_apertus(text: str, opening: re.Match[str]) -> Reading:
 
 def _read_phi(text: str, opening: re.Match[str]) -> Reading:
     calls = read(text, opening.end())
-    note = Note(EditKind.TAGS, opening[0], "", opening.start())
+    note = Note(EditKind.TAGS, opening[0])
     return calls._replace(node=calls.node.noting(note), start=opening.start())
 
 

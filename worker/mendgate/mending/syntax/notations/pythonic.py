@@ -39,7 +39,7 @@ def _read(text: str, opening: re.Match[str]) -> Reading:
     if not reader.lost and not _ENDS_LINE.match(text, reader.at):
         return _spoiled(opening, node, reader.at, "a line break")
     call = as_call(opening, node, reader.at, lost=reader.lost)
-    return call._replace(commented=reader.commented, irregular=reader.irregular)
+    return call._replace(irregular=reader.irregular)
 
 
 def _named_arguments(reader: ValueReader) -> Node:
@@ -66,7 +66,7 @@ def _spoiled(opening: re.Match[str], node: Node, at: int, expected: str) -> Read
     """Half a call keeps its whole arguments. One that goes on as something else keeps none."""
     flaw = stopped_at(opening.string, at, expected)
     if flaw.kind is FaultKind.CUT_OFF and node.members is not None:
-        return as_call(opening, container(node.members, node.offset, (), flaw), at, lost=True)
+        return as_call(opening, node.with_flaw(flaw), at, lost=True)
     return broken_call(opening, at, expected)
 
 
