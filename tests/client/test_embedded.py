@@ -7,13 +7,14 @@ import pickle
 import subprocess
 import sys
 import threading
+from copy import deepcopy
 from datetime import date
 from decimal import Decimal
 
 import pytest
 from pydantic import BaseModel
 
-from mendgate import AttemptError, Client, MendgateError
+from mendgate import AttemptError, Client, Held, MendgateError
 from tests.client.invoices import Invoice
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, NO_TOTAL, VALUE
 
@@ -142,6 +143,28 @@ def test_a_pickled_ticket_keeps_its_type_and_its_key(mendgate_client):
     ]
     copies = [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(one)))) for one in tickets]
     assert [copy.outcome().value.total for copy in copies] == [Decimal("418.65"), 5]
+
+
+def test_a_ticket_and_held_pickle_without_a_type_that_cannot(mendgate_client):
+    class Local(BaseModel):
+        total: Decimal
+
+    @mendgate_client.tool(key="order")
+    def pay(order: str) -> Local:
+        raise TimeoutError
+
+    ticket = mendgate_client.report_output(Local, '{"total": 5,}')
+    with pytest.raises(Held) as held:
+        pay("a")
+    assert pickle.loads(pickle.dumps(held.value)).ticket.id == held.value.ticket.id
+    assert pickle.loads(pickle.dumps(ticket)).outcome().value == {"total": 5}
+    assert deepcopy(ticket).outcome().value == Local(total=5)
+
+
+def test_a_ticket_by_id_sends_a_refused_value_back_too(mendgate_client):
+    reported = mendgate_client.report_output(INVOICE, MENDABLE.replace("EUR", "USD"))
+    assert reported.outcome().status == "repaired"
+    assert mendgate_client.ticket(str(reported), Invoice).outcome().status == "held"
 
 
 def never_the_same(task):

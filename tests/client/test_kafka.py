@@ -1,6 +1,8 @@
 """The client on real Kafka: refused deliveries, and what the operator's commands do."""
 
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -48,6 +50,27 @@ def test_a_broker_that_has_gone():
             ticket.outcome(0.01)
     with client, pytest.raises(DeliveryError, match=r"timed out\. It may have arrived"):
         client.report_call("pay", "it failed")
+
+
+CLOSING = """
+import gc, os, sys, threading, time, mendgate
+gc.disable()
+with mendgate.Client(sys.argv[1], prefix=sys.argv[2]) as client:
+    ticket = client.report_call("pay", TimeoutError())
+    ticket.outcome(), ticket.cancel(), client.reviews(), list(client.outcomes())
+    client.tool(key="order", name="ship")(lambda order: 1)("a")
+while len(os.listdir("/proc/self/task")) > threading.active_count():
+    time.sleep(0.1)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="It finds Kafka's threads in /proc")
+def test_closing_releases_every_connection(stack):
+    stack.apply(1).worker()
+    command = [sys.executable, "-c", CLOSING, stack.bootstrap, stack.prefix]
+    env = {"XDG_CACHE_HOME": str(stack.folder)}
+    subprocess.run(command, cwd=stack.folder, env=env, check=True, timeout=120)
 
 
 def test_what_kafka_refuses_reaches_the_caller_and_can_be_submitted_later(stack, connect):

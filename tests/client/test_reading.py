@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from mendgate import Client
-from mendgate.client import tickets
+from mendgate.client import watching
 from mendgate.kafka.reading import Tail
 from tests.client.invoices import MESSAGES, Invoice
 from tests.client.test_repair import TOTAL, WANTED, Model
@@ -34,13 +34,13 @@ def test_a_ticket_reads_only_its_own_partitions(stack, monkeypatch):
         stack.wait_for(31, "repaired")
         with monkeypatch.context() as patched:
             patched.setattr(Tail, "poll", counted)
-            patched.setattr(tickets, "WIDEN_SECONDS", 600)
+            patched.setattr(watching, "WIDEN_SECONDS", 600)
             assert ticket.outcome().value == WANTED
         assert len(read) == 1
 
         # One that a worker's clock or partitioner has put elsewhere is still found.
-        monkeypatch.setattr(tickets, "WIDEN_SECONDS", 0)
-        monkeypatch.setattr("mendgate.client.reach.murmur2", lambda *_: next(iter(read)))
+        monkeypatch.setattr(watching, "WIDEN_SECONDS", 0)
+        monkeypatch.setattr("mendgate.client.watching.murmur2", lambda *_: next(iter(read)))
         others = [client.report_output(Invoice, MENDABLE, key=str(n)) for n in range(6)]
         assert [other.outcome().value for other in others] == [WANTED] * 6
 

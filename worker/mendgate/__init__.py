@@ -18,7 +18,7 @@ _HOMES = {
     "DeliveryError": "client.sending",
     "Edit": "mending",
     "Fault": "values.faults",
-    "Held": "client.guard.held",
+    "Held": "client.guard.guard",
     "InvalidSchemaError": "schema",
     "Lookup": "repairers.lookup",
     "Mended": "mending",
@@ -31,7 +31,7 @@ _HOMES = {
     "Review": "client.reviews",
     "Ticket": "client.outcomes",
     "TooLargeError": "values.limits",
-    "ToolFailed": "client.guard.held",
+    "ToolFailed": "client.guard.calling",
     "arepair": "client.local",
     "idempotency_key": "client.guard.calling",
     "mend": "mending",
@@ -41,9 +41,9 @@ _HOMES = {
 if TYPE_CHECKING:
     from mendgate.adapters.responses import Reply as Reply
     from mendgate.client.client import Client as Client
+    from mendgate.client.guard.calling import ToolFailed as ToolFailed
     from mendgate.client.guard.calling import idempotency_key as idempotency_key
-    from mendgate.client.guard.held import Held as Held
-    from mendgate.client.guard.held import ToolFailed as ToolFailed
+    from mendgate.client.guard.guard import Held as Held
     from mendgate.client.local import arepair as arepair
     from mendgate.client.local import repair as repair
     from mendgate.client.outcomes import Outcome as Outcome

@@ -31,7 +31,7 @@ def cancel(
     calls = [each for each in own if headers.last(each, headers.KIND) == Kind.TOOL_CALL]
     worked = any(headers.last(each, headers.DECISION) == Action.ACCEPT for each in calls)
     in_time = refused and not worked
-    closed = close_cancelled(cluster.settings, failure_id) if calls else 0
+    closed = close_cancelled(cluster, failure_id) if calls else 0
     if closed and not as_json:
         say("It was held, and is now closed. If its first call may have acted, check that.")
     if as_json:

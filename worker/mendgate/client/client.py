@@ -29,7 +29,6 @@ from mendgate.client.failures import (
     tool_fields,
 )
 from mendgate.client.guard.guard import Guard
-from mendgate.client.guard.held import StoredTicket
 from mendgate.client.guard.tool import Tool
 from mendgate.client.handover import handover
 from mendgate.client.local import DEFAULT_TIMEOUT, LocalRepair, LocalSetup, cancellable, config_path
@@ -37,7 +36,8 @@ from mendgate.client.outcomes import Outcome, SchemaOf, T, Ticket
 from mendgate.client.outputs import output_fields, with_attachments_that_fit
 from mendgate.client.scan import Outcomes
 from mendgate.client.sending import DeliveryError, Sender
-from mendgate.client.tickets import WatchedTicket, Watcher
+from mendgate.client.tickets import StoredTicket, WatchedTicket
+from mendgate.client.watching import Watcher
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.llm.function import Ask
@@ -84,7 +84,7 @@ class Client:
         )
         self._cluster, self._keep_attachments = Cluster(settings, oauth_cb), keep_attachments
         self._sender, self._watcher = Sender(self._cluster, timeout), Watcher(self._cluster)
-        self._setup, self._guard = LocalSetup(settings), Guard(self._cluster, timeout)
+        self._setup, self._guard = LocalSetup(settings), Guard(self._sender, timeout)
         self._queues = PerProcess(self._open_queues)
 
     def repair(
@@ -249,7 +249,7 @@ class Client:
 
     def ticket(self, id: str, returns: type[T] | None = None) -> Ticket[T]:
         """The ticket with this id, in any process. `returns` is the value's type."""
-        return StoredTicket(self._cluster, str(id), returns)
+        return StoredTicket(self._sender, str(id), returns)
 
     def outcomes(
         self,
@@ -276,8 +276,8 @@ class Client:
         wanted = (
             ExpectedSchema(schema, schema_ref, models, by_key=key is not None) if selects else None
         )
-        schema, send = in_context(schema, validation_context), self._sender.send
-        return Outcomes(self._cluster, schema, name, as_key(key), start, wait, wanted, send)
+        schema = in_context(schema, validation_context)
+        return Outcomes(self._sender, schema, name, as_key(key), start, wait, wanted)
 
     def reviews(
         self,
@@ -306,9 +306,9 @@ class Client:
         """Release the connections. A ticket's wait, a review or a claim then raises."""
         self._watcher.close()
         self._guard.close()
-        self._sender.close()
         if queues := self._queues.close():
             queues.close()
+        self._sender.close()
 
     def __enter__(self) -> Self:
         return self
@@ -326,6 +326,6 @@ class Client:
         return self._keep_attachments if keep is None else keep
 
     def _send(self, report: Report, schema: object) -> Ticket[Any]:
-        ticket = WatchedTicket[Any](self._watcher, report, schema, self._sender.send)
+        ticket = WatchedTicket[Any](self._sender, self._watcher, report, schema)
         self._sender.send(report.record)
         return ticket

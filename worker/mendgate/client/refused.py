@@ -1,13 +1,12 @@
 """A published value that the application's own validators refuse goes back to a person."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from mendgate.adapters.objections import objection
 from mendgate.client.failures import encode, given, json_schema
 from mendgate.client.outcomes import Outcome, model_of
-from mendgate.client.sending import DeliveryError
+from mendgate.client.sending import DeliveryError, Sender
 from mendgate.records import headers
 from mendgate.records.envelope import Headers, Outgoing
 from mendgate.records.names import Kind, Reason
@@ -19,9 +18,7 @@ from mendgate.values.times import iso_time
 _OF_EARLIER_ANSWERS = ("history", "attempts", "attempts_allowed", "finish_reason")
 
 
-def sent_back(
-    invalid: Outcome[Any], schema: Any, carried: Headers, send: Callable[[Outgoing], None]
-) -> Outcome[Any]:
+def sent_back(invalid: Outcome[Any], schema: Any, carried: Headers, sender: Sender) -> Outcome[Any]:
     """It is then `held`. A tool's result stays `invalid`, since its call cannot be undone."""
     model = model_of(schema)
     if not (invalid.result and model) or headers.last(carried, headers.KIND) == Kind.TOOL_CALL:
@@ -37,7 +34,7 @@ def sent_back(
     fields |= {"id": invalid.id, "output": dumps(value).decode(), "errors": [*errors, *holds]}
     marks = headers.next_hop(carried, {headers.ATTEMPTS: None})
     try:
-        send(Outgoing(REPAIR, encode(given(**fields)), marks, invalid.key))
+        sender.send(Outgoing(REPAIR, encode(given(**fields)), marks, invalid.key))
     except DeliveryError as error:
         return replace(invalid, delivery_error=error)
     return replace(invalid, status="held", reason=reason, by=None, result=None)

@@ -3,22 +3,24 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncIterator, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic
 
 from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, T, erased_outcome, typed
 from mendgate.client.refused import sent_back
+from mendgate.client.sending import Sender
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.offsets import offsets_since
 from mendgate.kafka.reading import Tail
 from mendgate.records import headers
-from mendgate.records.envelope import Incoming, Outgoing, Position
+from mendgate.records.envelope import Incoming, Position
 from mendgate.records.erasure import id_mark
 from mendgate.records.topology import STATE
+from mendgate.values.exact import Json, loads
 
 TOPICS = (*ENDS, *WAITS, STATE)
 POLL_SECONDS = 0.1
@@ -27,21 +29,26 @@ POLL_SECONDS = 0.1
 def placed(record: Incoming, cluster: Cluster) -> tuple[Position, Incoming]:
     """A record as it was first written, and its place as resolutions name it."""
     record = headers.before_moving(record)
-    return replace(record.place, topic=cluster.settings.topics.default[record.place.topic]), record
+    return cluster.default_place(record), record
+
+
+def records_of(cluster: Cluster, topic: str, failure_id: str, since: float) -> list[Json]:
+    with Tail(cluster, [topic], offsets_since(cluster, [topic], since)) as tail:
+        own = (r for r in tail.to_end() if headers.last(r.headers, headers.ID) == failure_id)
+        return [loads(record.value or b"") for record in own]
 
 
 @dataclass(frozen=True)
 class Outcomes(Generic[T]):
     """For `for` and for `async for`. Each loop reads anew, and commits nothing."""
 
-    _cluster: Cluster
+    _sender: Sender
     _schema: object
     _id: str | None
     _key: bytes | None
     _since: float | None
     _wait: float | None
     _wanted: ExpectedSchema | None = None
-    _send: Callable[[Outgoing], None] | None = None
 
     def __iter__(self) -> Iterator[Outcome[T]]:
         return (outcome for outcome in self._steps() if outcome)
@@ -59,7 +66,7 @@ class Outcomes(Generic[T]):
 
     def _steps(self) -> Generator[Outcome[T] | None, None, None]:
         """Outcomes, with a None now and then, so that a caller who has gone is noticed."""
-        cluster, ledger = self._cluster, Ledger()
+        cluster, ledger = self._sender.cluster, Ledger()
         deadline = math.inf if self._wait is None else time.monotonic() + self._wait
         # Resolutions come first, so that what is settled is not announced as held.
         with Tail(cluster, [STATE]) as state:
@@ -96,7 +103,7 @@ class Outcomes(Generic[T]):
         # Only now is it known which of these have gone back to review before.
         for invalid, marks in refused:
             if not ledger.was_held_since(invalid):
-                yield sent_back(invalid, self._schema, marks, self._send) if self._send else invalid
+                yield sent_back(invalid, self._schema, marks, self._sender)
 
     def _purged(self, ledger: Ledger) -> Iterator[Outcome[Any]]:
         """Their keys and schemas went with their records."""
@@ -104,7 +111,7 @@ class Outcomes(Generic[T]):
             yield from filter(self._is_recent, ledger.without_record())
 
     def _news(self, record: Incoming, ledger: Ledger) -> Outcome[Any] | None:
-        place, record = placed(record, self._cluster)
+        place, record = placed(record, self._sender.cluster)
         if place.topic == STATE and ledger.erased.take(record):
             return None
         if self._id not in (None, headers.last(record.headers, headers.ID)):

@@ -19,20 +19,21 @@ class DeliveryError(MendgateError):
 class Sender:
     """Connects on first use. Any number of threads may send at once."""
 
-    def __init__(self, cluster: Cluster, timeout: float) -> None:
-        self._cluster, self._writer = cluster, ConfirmedWriter(cluster, timeout)
+    def __init__(self, cluster: Cluster, timeout: float = 30) -> None:
+        self.cluster, self._writer = cluster, ConfirmedWriter(cluster, timeout)
 
     def send(self, record: Outgoing) -> None:
         try:
             if self._writer.producer.current is None:
-                self._cluster.require([REPAIR])
+                self.cluster.require([REPAIR])
             self._writer.write(record)
         except MendgateError as error:
             raise _undelivered(record, error) from None
 
     def close(self) -> None:
         """A send that is under way keeps its producer until it has its answer."""
-        self._writer.producer.drop()
+        self._writer.producer.close()
+        self.cluster.close()
 
 
 def _undelivered(record: Outgoing, error: MendgateError) -> DeliveryError:

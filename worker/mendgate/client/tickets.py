@@ -1,73 +1,142 @@
-"""Wait for the outcomes of this client's own reports. One reader serves every ticket."""
+"""Wait for one failure's outcome, or cancel it."""
 
 import asyncio
-import atexit
+import logging
+import pickle
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, InvalidStateError
-from contextlib import contextmanager, suppress
-from typing import Any
-from weakref import WeakSet, WeakValueDictionary
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, Self
 
 from mendgate.client.arguments import require_seconds
-from mendgate.client.cancelling import cancel
 from mendgate.client.failures import Report
-from mendgate.client.guard.held import under_own_settings
-from mendgate.client.outcomes import Ledger, Outcome, T, Ticket, erased_outcome, typed
-from mendgate.client.reach import CLOCK_SKEW, Reach
+from mendgate.client.outcomes import Outcome, T, Ticket, typed
 from mendgate.client.refused import sent_back
-from mendgate.client.scan import POLL_SECONDS, placed
+from mendgate.client.scan import Outcomes, records_of
+from mendgate.client.sending import Sender
+from mendgate.client.watching import CLOCK_SKEW, Watcher
 from mendgate.errors import MendgateError
-from mendgate.gate.copies import copy_names
+from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
-from mendgate.kafka.erasures import erased_now
-from mendgate.kafka.reading import Tail
 from mendgate.records import headers
-from mendgate.records.envelope import Incoming, Outgoing, Position
-from mendgate.records.erasure import Erased
-from mendgate.records.names import Kind, UnusableError
-from mendgate.records.reading import parse, validate
+from mendgate.records.claims import began
+from mendgate.records.names import Kind
 from mendgate.records.topology import STATE
 from mendgate.schema import Schema
+from mendgate.settings import load_settings
 
-WIDEN_SECONDS = 20
-"""A ticket that has had no word for this long is looked for in every partition."""
-_IDLE_SECONDS = 60
-_CLOSE_SECONDS = 2
-_CLOSED = "The client is closed."
+_CALL_AGAIN = "Unless a worker has the tool, the next guarded call makes it."
 
 
-class WatchedTicket(Ticket[T]):
+class StoredTicket(Ticket[T]):
+    """Its id is all that it needs, so `str(ticket)` can be stored and given to `Client.ticket`."""
+
     def __init__(
-        self, watcher: "Watcher", report: Report, schema: object, send: Callable[[Outgoing], None]
+        self,
+        sender: Sender,
+        failure_id: str,
+        schema: object = None,
+        key: bytes | None = None,
+        since: float | None = None,
     ) -> None:
-        self.id = report.id
-        self._watcher, self._schema, self._send = watcher, schema, send
-        self._story, self._headers = watcher.expect(report), report.record.headers
-        self._is_call = headers.last(self._headers, headers.KIND) == Kind.TOOL_CALL
-        self._sending_back = threading.Lock()
+        self.id, self._sender, self._schema = failure_id, sender, schema
+        self._key, self._since = key, since or began(failure_id)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        story, schema = self._story, self._schema
-        returns = schema.model if isinstance(schema, Schema) else schema  # The rest is native.
-        return under_own_settings, (self.id, returns, story.key or None, story.began - CLOCK_SKEW)
+        # The rest of a compiled schema is native.
+        schema = self._schema.model if isinstance(self._schema, Schema) else self._schema
+        try:
+            pickle.dumps(schema)
+        except Exception:  # No other process has a type that was defined in a function.
+            schema = None
+        return _under_own_settings, (self.id, schema, self._key, self._since)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self  # By way of a pickle, it would leave its client's cluster.
+
+    def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        if not final and (now := self._now()):
+            return now
+        for outcome in self._within(timeout):
+            if outcome.final or not final:
+                return outcome
+        raise self._late(timeout)
+
+    async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
+        if not final and (now := await asyncio.to_thread(self._now)):
+            return now
+        async for outcome in self._within(timeout):
+            if outcome.final or not final:
+                return outcome
+        raise self._late(timeout)
+
+    def cancel(self) -> bool:
+        refused = cancel_calls(self._sender.cluster, self.id)
+        # An idempotent call leaves no claim, and nor does a lookup.
+        outcomes = [*Outcomes[Any](self._sender, None, self.id, None, self._since, 0)]
+        if not all(outcome.final for outcome in outcomes):
+            from mendgate.operations.closing import close_cancelled  # Few applications need it.
+
+            try:
+                close_cancelled(self._sender.cluster, self.id)
+            except MendgateError as error:
+                message = 'Failure "%s" is cancelled, but stays open for an operator to close. %s'
+                logging.getLogger("mendgate").warning(message, self.id, error)
+        return refused and all(one.status not in ("repaired", "fallback") for one in outcomes)
+
+    def _now(self) -> Outcome[T] | None:
+        """A retry that a person has asked for has no outcome until someone makes the call."""
+        if found := next(iter(self._within(0)), None):
+            return found
+        for action in records_of(self._sender.cluster, STATE, self.id, began(self.id) or 0)[-1:]:
+            detail = f"{action['by']} has asked for another call. {_CALL_AGAIN}"
+            time, reason = datetime.fromisoformat(action["time"]), action["reason_code"]
+            return Outcome(
+                id=self.id, status="needs-repair", reason=reason, detail=detail, time=time
+            )
+        return None
+
+    def _within(self, timeout: float | None) -> Outcomes[T]:
+        require_seconds("timeout", timeout)
+        return Outcomes(self._sender, self._schema, self.id, self._key, self._since, timeout)
+
+    def _late(self, timeout: float | None, why: str = "") -> TimeoutError:
+        why = why or f"Has a person asked for a retry? {_CALL_AGAIN} See: mendgate trace {self.id}"
+        return TimeoutError(f'Failure "{self.id}" has not ended after {timeout:g} s. {why}')
+
+
+def _under_own_settings(*known: Any) -> StoredTicket[Any]:
+    """A pickle holds no credentials, so its reader connects by its own settings."""
+    return StoredTicket(Sender(Cluster(load_settings())), *known)
+
+
+class WatchedTicket(StoredTicket[T]):
+    """Of this client's own report, whose outcome the watcher finds without a scan."""
+
+    def __init__(self, sender: Sender, watcher: Watcher, report: Report, schema: object) -> None:
+        self._watcher, self._story = watcher, watcher.expect(report)
+        self._headers, self._sending_back = report.record.headers, threading.Lock()
+        since = self._story.began - CLOCK_SKEW
+        super().__init__(sender, report.id, schema, report.record.key or None, since)
 
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         require_seconds("timeout", timeout)
-        began = time.monotonic()
+        start = time.monotonic()
         while True:
             with self._waiting(timeout, final) as future:
-                outcome = self._typed(future.result(_left(timeout, began)))
+                outcome = self._typed(future.result(_left(timeout, start)))
             if outcome and (outcome.final or not final):
                 return outcome
 
     async def aoutcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         require_seconds("timeout", timeout)
-        began = time.monotonic()
+        start = time.monotonic()
         while True:
             with self._waiting(timeout, final) as future:
-                read = await asyncio.wait_for(asyncio.wrap_future(future), _left(timeout, began))
+                read = await asyncio.wait_for(asyncio.wrap_future(future), _left(timeout, start))
             outcome: Outcome[T] | None = typed(read, self._schema)
             if outcome and outcome.status == "invalid":
                 outcome = await asyncio.to_thread(self._typed, read)
@@ -85,16 +154,16 @@ class WatchedTicket(Ticket[T]):
             if story.ledger.was_held_since(read):
                 story.ends.pop(0)
                 return None
-            outcome = sent_back(outcome, self._schema, self._headers, self._send)
+            outcome = sent_back(outcome, self._schema, self._headers, self._sender)
             if not outcome.final:
                 story.sent_back = outcome
                 story.ends.pop(0)
         return outcome
 
     def cancel(self) -> bool:
-        if not self._is_call:
+        if headers.last(self._headers, headers.KIND) != Kind.TOOL_CALL:
             raise MendgateError(f'Failure "{self.id}" is an output, so it has no call to cancel.')
-        return cancel(self._watcher.cluster, self.id, self._story.began - CLOCK_SKEW)
+        return super().cancel()
 
     @contextmanager
     def _waiting(self, timeout: float | None, final: bool) -> Iterator[Future[Outcome[Any]]]:
@@ -109,209 +178,8 @@ class WatchedTicket(Ticket[T]):
             )
             if held := story.outcome(final=False):
                 why = f"It is {held.status}, and waits for a person."
-            raise TimeoutError(
-                f'Failure "{self.id}" has not ended after {timeout:g} s. {why}'
-            ) from None
+            raise self._late(timeout, why) from None
 
 
-def _left(timeout: float | None, began: float) -> float | None:
-    return None if timeout is None else max(began + timeout - time.monotonic(), 0)
-
-
-class Tracker:
-    """What has been read of one report."""
-
-    def __init__(self, report: Report, namesakes: "WeakSet[Tracker]") -> None:
-        self.token, self.key, self.began = report.token, report.record.key or b"", time.time()
-        self.id = report.id
-        self.is_read = False
-        """Its partitions have been read to their ends, and are being followed."""
-        self._taken: set[Position] = set()
-        self.ends: list[Outcome[Any]] = []
-        """The first counts, unless its value has been sent back."""
-        self.sent_back: Outcome[Any] | None = None
-        """Stands for the hold of a refused value, until the worker has decided it again."""
-        self.waiters: dict[Future[Outcome[Any]], bool] = {}
-        self.ledger = Ledger()
-        self._held: dict[Position, Outcome[Any]] = {}
-        self._reported = report.record.value
-        self._copys_end: Outcome[Any] | None = None
-        self._namesakes = namesakes  # The watcher's entry for this id lasts as long as its stories.
-        namesakes.add(self)
-
-    def take(self, place: Position, record: Incoming) -> None:
-        # A repairer may have dropped the header, and a resolution never has it.
-        if headers.last(record.headers, headers.TICKET) not in (None, self.token):
-            theirs = Ledger().take(place, record)
-            if theirs and theirs.final and self._is_of_a_copy(theirs):
-                self._copys_end = self._copys_end or theirs
-            return
-        if place in self._taken:
-            return
-        self._taken.add(place)
-        outcome = self.ledger.take(place, record)
-        if outcome and outcome.final:
-            self.ends.append(outcome)
-        elif outcome:
-            self._held[place] = outcome
-
-    @property
-    def end(self) -> Outcome[Any] | None:
-        """A held record whose copy is settled will have no outcome of its own."""
-        return next(iter(self.ends), self._copys_end if self._held else None)
-
-    def _is_of_a_copy(self, outcome: Outcome[Any]) -> bool:
-        with suppress(UnusableError):
-            documents = (
-                parse(self._reported),
-                (outcome.result and outcome.result["failure"]) or {},
-            )
-            ours, theirs = (copy_names(outcome.id, validate(each)) for each in documents)
-            return ours[0] == theirs[0]
-        return False
-
-    @property
-    def is_overdue(self) -> bool:
-        silent = self.is_read and bool(self.waiters) and not (self.end or self._held)
-        return silent and time.time() - self.began > WIDEN_SECONDS
-
-    def caught_up(self) -> None:
-        self.is_read = True
-        self.ends += () if self.ends else self.ledger.without_record(self.began)
-
-    def outcome(self, final: bool) -> Outcome[Any] | None:
-        if self.end or final:
-            return self.end
-        waiting = [held for place, held in [*self._held.items()] if place in self.ledger.open]
-        if (back := self.sent_back) and not self.ledger.was_held_since(back):
-            return back
-        return max(waiting, key=lambda held: held.time, default=None)
-
-
-class Watcher:
-    """Reads nothing until a ticket is waited on, and stops a while after the last has gone."""
-
-    def __init__(self, cluster: Cluster) -> None:
-        self.cluster = cluster
-        self._stories: WeakValueDictionary[str, WeakSet[Tracker]] = WeakValueDictionary()
-        self._lock = threading.Lock()
-        self._thread: threading.Thread | None = None
-        self._closed = False
-        self._looked, self._erased = 0.0, Erased()
-
-    def expect(self, report: Report) -> Tracker:
-        """Call this before the report is sent, or its outcome could pass unnoticed."""
-        with self._lock:
-            if self._closed:
-                raise MendgateError(_CLOSED)
-            return Tracker(report, self._stories.setdefault(report.id, WeakSet()))
-
-    @contextmanager
-    def waiting(self, story: Tracker, final: bool) -> Iterator[Future[Outcome[Any]]]:
-        future = Future[Outcome[Any]]()
-        with self._lock:
-            if self._closed and not story.end:
-                raise MendgateError(_CLOSED)
-            story.waiters[future] = final
-            if not story.is_read:
-                self._looked = 0
-            self._tell(story)
-            if self._thread is None and not future.done():
-                self._thread = threading.Thread(target=self._run, name="mendgate", daemon=True)
-                self._thread.start()
-                atexit.register(self.close)
-        try:
-            yield future
-        finally:
-            with self._lock:
-                del story.waiters[future]
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed, thread = True, self._thread
-            self._fail(MendgateError(_CLOSED))
-        if thread:
-            thread.join(_CLOSE_SECONDS)  # While Kafka is down it stops later, by itself.
-
-    def _run(self) -> None:
-        try:
-            self._follow()
-        except Exception as error:
-            with self._lock:
-                self._stop()
-                self._fail(error)
-
-    def _fail(self, error: Exception) -> None:
-        for future in [future for story in self._all() for future in story.waiters]:
-            with suppress(InvalidStateError):
-                future.set_exception(error)
-
-    def _follow(self) -> None:
-        needed = time.time()
-        with Tail(self.cluster, []) as tail:
-            reach = Reach(self.cluster, tail)
-            while True:
-                if time.time() - self._looked > 1:
-                    self._look(reach, tail)
-                self._take(tail.poll(POLL_SECONDS))
-                with self._lock:
-                    needed = time.time() if self._stories else needed
-                    if time.time() - needed > _IDLE_SECONDS:
-                        return self._stop()
-
-    def _look(self, reach: Reach, tail: Tail) -> None:
-        """Take in the partitions of new tickets, or all for a ticket that is overdue."""
-        with self._lock:
-            self._looked = time.time()
-            waiting = [story for story in self._all() if not story.end]
-            new = [story for story in waiting if not story.is_read]
-            overdue = not reach.is_wide and any(story.is_overdue for story in waiting)
-            for story in waiting if overdue else ():
-                story.is_read = False
-        if not (stories := waiting if overdue else new):
-            return
-        began = min(story.began for story in stories)
-        if overdue:
-            reach.widen(began)
-            self._erased |= erased_now(self.cluster)  # It may repeat what was erased long ago.
-        else:
-            reach.include({story.key for story in stories}, began)
-        for record in tail.to_end():
-            self._take(record)
-        with self._lock:
-            for story in stories:
-                story.caught_up()
-                self._tell(story)
-
-    def _take(self, record: Incoming | None) -> None:
-        if self._closed:
-            raise MendgateError(_CLOSED)
-        if record is None:
-            return
-        with self._lock:
-            place, record = placed(record, self.cluster)
-            if place.topic == STATE and self._erased.take(record):
-                for story in self._all():
-                    self._tell(story)
-            for story in self._stories.get(headers.last(record.headers, headers.ID) or "", ()):
-                story.take(place, record)
-                self._tell(story)
-
-    def _tell(self, story: Tracker) -> None:
-        """Until all is read, what seems to be held may have been settled since."""
-        key = story.key or None
-        if erased := erased_outcome(self._erased.of(story.id, key), story.id, key):
-            story.ends[:] = [erased]
-        for future, final in story.waiters.items():
-            if outcome := story.outcome(final or not story.is_read):
-                with suppress(InvalidStateError):  # Told before, or cancelled.
-                    future.set_result(outcome)
-
-    def _all(self) -> list[Tracker]:
-        return [story for namesakes in self._stories.values() for story in namesakes]
-
-    def _stop(self) -> None:
-        self._thread = None
-        for story in self._all():
-            story.is_read = False
-        atexit.unregister(self.close)
+def _left(timeout: float | None, start: float) -> float | None:
+    return None if timeout is None else max(start + timeout - time.monotonic(), 0)

@@ -123,6 +123,10 @@ class Cluster:
     def admin(self) -> AdminClient:
         return self._admin()
 
+    def close(self) -> None:
+        """A question that is under way keeps the admin client until it has its answer."""
+        self._admin.close()
+
     def metadata(self) -> ClusterMetadata:
         """Raises MendgateError, soon, if no broker answers."""
         try:

@@ -1,14 +1,14 @@
 """Close a cancelled call's held records, since nobody is left anything to decide."""
 
+from mendgate.kafka.cluster import Cluster
 from mendgate.operations.actions.request import VERBS, ActionRequest, own_name
 from mendgate.operations.queues import Queues
-from mendgate.settings import Settings
 
 
-def close_cancelled(settings: Settings, failure_id: str) -> int:
+def close_cancelled(cluster: Cluster, failure_id: str) -> int:
     """How many were closed. It needs an operator's rights. Raises MendgateError."""
-    by = own_name(settings) or "cancel"
-    with Queues(settings) as queues:
+    by = own_name(cluster.settings) or "cancel"
+    with Queues(cluster.settings, cluster) as queues:
         queues.catch_up()
         rows = [row for row in queues.index.with_id(failure_id) if not row.resolution]
         return sum(

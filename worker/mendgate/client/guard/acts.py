@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, cast
 
 from mendgate.client.guard.driving import Driver, Standing
-from mendgate.client.guard.held import records_of
+from mendgate.client.scan import records_of
 from mendgate.gate.copies import copy_names
 from mendgate.kafka.acts import Act, ActLog
 from mendgate.kafka.cancelling import cancel_calls

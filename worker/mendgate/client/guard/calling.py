@@ -7,7 +7,6 @@ from typing import Any
 
 from mendgate.adapters.foreign import causes
 from mendgate.adapters.tool_errors import is_failure, read_tool_error
-from mendgate.client.guard.held import ToolFailed
 from mendgate.client.guard.tool import Tool
 from mendgate.errors import AttemptError, MendgateError, StoppedError
 from mendgate.records.claims import began
@@ -25,9 +24,11 @@ _INTERRUPTED: Entry = {
     "error_message": "The call was cancelled or interrupted while it ran.",
     "category": Category.TIMEOUT,
 }
-
-
 _running = ContextVar["Calling | None"]("running_call", default=None)
+
+
+class ToolFailed(Exception):
+    """The call had no effect, or a person has rejected or erased it. The text is for the model."""
 
 
 def idempotency_key() -> str:

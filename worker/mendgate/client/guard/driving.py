@@ -3,9 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal, NotRequired, cast
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict, cast
 
 from mendgate.catalogue.folder import FolderCatalogue
 from mendgate.client.guard.calling import FOR_THE_AGENT, Calling

@@ -13,19 +13,20 @@ from typing import Any
 from cachetools import LRUCache
 
 from mendgate.client.guard.acts import Acting
-from mendgate.client.guard.calling import Calling
+from mendgate.client.guard.calling import Calling, ToolFailed
 from mendgate.client.guard.driving import Driver, Standing
-from mendgate.client.guard.held import Held, StoredTicket, ToolFailed
 from mendgate.client.guard.tool import Tool
-from mendgate.client.sending import DeliveryError
+from mendgate.client.outcomes import Ticket
+from mendgate.client.sending import DeliveryError, Sender
+from mendgate.client.tickets import StoredTicket
 from mendgate.errors import MendgateError, StoppedError
 from mendgate.gate.decide import Decided
 from mendgate.gate.publication import Publisher
 from mendgate.kafka.acts import ActLog
-from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.confirmed import ConfirmedWriter
 from mendgate.kafka.erasures import Erasures
 from mendgate.records.claims import act_id
+from mendgate.records.result import ToolDecision
 from mendgate.records.topology import ACTS, CLAIMS, written_by
 from mendgate.repairers.call_task import claimed_task
 from mendgate.repairers.due import Entry
@@ -37,11 +38,26 @@ _IDEMPOTENT_WAIT = 2
 """Seconds that an idempotent tool waits for Kafka to take its records."""
 
 
+class Held(Exception):
+    """The call waits for a person. The text is for the model."""
+
+    def __init__(self, decision: ToolDecision, ticket: Ticket[Any]) -> None:
+        super().__init__(
+            f"{decision['failure_summary']} A person has been asked to decide. Do not call the "
+            f"tool again for this: tell the user that it is under review as {ticket.id}."
+        )
+        self.decision, self.ticket = decision, ticket
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Held, (self.decision, self.ticket)
+
+
 class Guard:
     """Connects on first use. Any number of threads and tasks may call at once."""
 
-    def __init__(self, cluster: Cluster, timeout: float) -> None:
-        self.cluster, self.policy = cluster, cluster.settings.policy
+    def __init__(self, sender: Sender, timeout: float) -> None:
+        self.cluster = cluster = sender.cluster
+        self._sender, self.policy = sender, cluster.settings.policy
         self._log = PerProcess(lambda: ActLog(cluster, timeout).__enter__())
         self._erasures = PerProcess(lambda: Erasures(cluster))
         self._writer, self._lock = ConfirmedWriter(cluster, timeout), threading.Lock()
@@ -124,7 +140,7 @@ class Guard:
             last = ((result["failure"] or {}).get("history") or [{}])[-1]
             return calling.tool.returned({"result": result["value"], "floats": last.get("floats")})
         if found["ending"] == "held":
-            ticket = StoredTicket[Any](self.cluster, result["id"], calling.tool.hints.get("return"))
+            ticket = StoredTicket[Any](self._sender, result["id"], calling.tool.hints.get("return"))
             raise Held(result["decision"], ticket) from calling.error
         raise ToolFailed(result["decision"]["repair_instructions"]) from calling.error
 
