@@ -28,7 +28,7 @@ def client_of(monkeypatch):
         async def ask(messages, schema):
             assert schema["type"] == "object"
             reply = left.pop(0) if left[1:] else left[0]
-            if isinstance(reply, Exception):
+            if isinstance(reply, BaseException):
                 raise reply
             return await asyncio.Event().wait() if reply is ... else reply
 
@@ -42,6 +42,10 @@ def client_of(monkeypatch):
 def test_an_outage_or_a_call_that_never_returns_is_retried(client_of):
     client = client_of(status(429), OSError(), ..., "fine", model_timeout=0.3)
     assert client.ask(REQUEST).text == "fine"
+
+
+def test_a_function_that_exits_is_asked_again(client_of):
+    assert client_of(SystemExit(1), "fine").ask(REQUEST).text == "fine"
 
 
 def test_a_plain_function_that_hangs_is_left_a_bounded_number_of_threads(monkeypatch):

@@ -71,7 +71,9 @@ class FunctionEndpoint:
             self._hung.add(call)
             call.add_done_callback(self._hung.discard)
             raise LlmError(Trouble.DOWN, "it timed out") from None
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A function's SystemExit ends only its own call.
             facts = read_tool_error(error)
             status, said = facts.get("status"), facts["error_message"]
             if isinstance(status, int) and status >= 400:

@@ -137,7 +137,7 @@ class Pool:
             outcome = self._through_outages(call, work)
             self._learn(call, outcome.answered)
             call.set_result(outcome)
-        except Exception as error:
+        except BaseException as error:
             call.set_exception(error)
         self._outages.pop(call, None)
         concurrent.futures.wait(left_behind.copy())
