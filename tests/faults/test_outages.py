@@ -86,6 +86,15 @@ def test_size_limits_are_never_guessed_because_kafka_did_not_answer(node, stack,
         cluster.limits(["repaired"])
 
 
+def test_a_size_limit_is_kept_while_its_topic_is_gone(stack):
+    limits, name = {"repaired": RESULT_BYTES}, f"{stack.prefix}repaired"
+    runner = Runner(Copier(), Cluster(stack.settings()), limits, Metrics(), threading.Event())
+    stack.admin.delete_topics([name])[name].result()
+    eventually(lambda: name not in stack.admin.list_topics().topics)
+    runner._aborted()
+    assert limits == {"repaired": RESULT_BYTES}
+
+
 @pytest.mark.slow
 def test_a_broker_that_does_not_answer_is_not_taken_for_no_lag(node, stack):
     stack.produce(b"", b"")

@@ -171,6 +171,7 @@ class Runner:
         """A limit that was lowered since the start would otherwise abort the batch forever."""
         self._metrics.aborts.labels(self.role.name).inc()
         try:
+            self._cluster.require(self.role.writes)  # A topic that is gone would get a guess.
             self._limits.update(self._cluster.limits(self.role.writes))
         except MendgateError as error:
             structlog.get_logger().warning("size limits not read", cause=str(error))
