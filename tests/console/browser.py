@@ -86,6 +86,11 @@ def edit_json(page, old, new):
     return text
 
 
+def csrf_of(client):
+    """The token that a page's forms would carry, for an httpx client that has loaded one."""
+    return next(token for name, token in client.cookies.items() if "csrf" in name)
+
+
 def printed_link(console):
     return eventually(lambda: re.search(r"http://\S+", console.log))[0]
 

@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
-from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, printed_link
-from tests.operations.samples import DRIFTED, hold
+from tests.console.browser import TOKEN, TOKENS, VIEWER_TOKEN, csrf_of, printed_link
+from tests.operations.samples import DRIFTED, hold, named
 from tests.support.commands import mendgate
 from tools.broker.node import free_port
 
@@ -19,7 +19,7 @@ def visitor(console, **headers):
 
 
 def post(client, path=RECORD, headers=None, **form):
-    form = {"csrf": client.cookies.get("mendgate_csrf"), "action": "reject", **form}
+    form = {"csrf": csrf_of(client), "action": "reject", **form}
     return client.post(path, data=form, headers=headers).status_code
 
 
@@ -95,6 +95,21 @@ def test_a_user_header_is_believed_only_from_the_proxy(stack, proxy, statuses, r
     names = [{}, {"X-User": "cy"}, {"X-User": "bo"}]
     assert [post(client, headers=name) for name in names] == statuses
     assert resolvers(stack) == resolved
+
+
+def test_tabs_that_open_at_once_behind_a_proxy_can_all_act(stack):
+    hold(stack.apply(), *named(DRIFTED, "a", "b"))
+    stack.configure(PROXY.format("127.0.0.1"))
+    console = stack.console()
+    browser = visitor(console, **{"X-User": "bo"})
+    tabs = [visitor(console, **{"X-User": "bo"}) for _ in range(2)]
+    for tab in tabs:
+        browser.cookies.update(tab.cookies)
+
+    for offset, tab in enumerate(tabs):
+        assert post(browser, f"/human-review/0/{offset}", csrf=csrf_of(tab)) == 303
+    assert resolvers(stack) == ["bo", "bo"]
+    assert "set-cookie" not in browser.get("/").headers
 
 
 def test_an_address_that_names_nothing_gets_a_message(stack):

@@ -110,15 +110,20 @@ def test_a_sign_in_that_ends_returns_to_the_record_with_its_text(site, page):
     expect(page.get_by_label("Note")).to_have_value("half done")
 
 
-def test_a_sign_in_works_after_another_tab_has_replaced_its_cookie(site, page):
+def test_a_sign_in_works_after_another_tab_has_got_its_own_token(site, page):
     _, console = site
     page.goto(console.url)
-    page.context.clear_cookies()
-    page.request.get(f"{console.url}/sign-in")
+    other = httpx.get(f"{console.url}/sign-in", trust_env=False).cookies
+    page.context.add_cookies([{"name": n, "value": other[n], "url": console.url} for n in other])
 
     sign_in(page)
 
-    for elsewhere in ({}, {"Origin": "http://other.example"}, {"Sec-Fetch-Site": "cross-site"}):
+    for elsewhere in (
+        {},
+        {"Origin": "http://other.example"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Origin": console.url},
+    ):
         form = {"token": TOKEN, "csrf": "guessed"}
         sent = httpx.post(f"{console.url}/sign-in", data=form, headers=elsewhere, trust_env=False)
         assert sent.status_code == 403
@@ -176,5 +181,5 @@ def test_behind_a_proxy_with_tls_cookies_are_secure_and_actions_work(site, page,
         click(page, "Sign out")
         expect(button(page, "Sign in")).to_be_visible()
 
-    assert [cookie["name"] for cookie in page.context.cookies()] == ["mendgate_csrf"]
+    assert [cookie["name"][:13] for cookie in page.context.cookies()] == ["mendgate_csrf"]
     assert status_with(copy, console) == 303

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from mendgate.console.app import create_app
 from mendgate.settings.operations import Console
-from tests.console.browser import TOKEN, button, click, link, open_record, sign_in
+from tests.console.browser import TOKEN, button, click, csrf_of, link, open_record, sign_in
 from tests.console.documents import BILL, PDF, inline, with_parts
 from tests.console.test_access import post, visitor
 from tests.operations.samples import DRIFTED, UNKNOWN, held, hold, named, plan
@@ -134,7 +134,7 @@ def test_no_route_shows_another_teams_records(teams, route):
     for address, sign in COVERED[route].items():
 
         def ask(client, address=address):
-            form = {"csrf": client.cookies.get("mendgate_csrf"), "action": "reveal"}
+            form = {"csrf": csrf_of(client), "action": "reveal"}
             url = address.format(job=job)
             return client.post(url, data=form) if route.startswith("POST") else client.get(url)
 

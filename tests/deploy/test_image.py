@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from mendgate import __version__
+from tests.console.browser import csrf_of
 from tests.deploy.containers import buildah_in, command_of, debian_mirror, own_network
 from tests.deploy.files import DEPLOY, ROOT, program, run
 from tests.support.commands import eventually
@@ -92,7 +93,7 @@ def test_the_worker_and_the_console_run_as_their_pods(buildah, tmp_path):
 
         with httpx.Client(base_url=pods[1].address("http"), timeout=60, trust_env=False) as alice:
             assert "incomplete" not in alice.get("/human-review", follow_redirects=True).text
-            form = {"token": TOKEN, "csrf": alice.cookies["mendgate_csrf"]}
+            form = {"token": TOKEN, "csrf": csrf_of(alice)}
             assert alice.post("/sign-in", data=form).is_redirect
             eventually(lambda: "incomplete" in alice.get("/human-review").text, PATIENCE)
             assert alice.get("/human-review/0/0").status_code == 200

@@ -7,6 +7,7 @@ from pydantic import BaseModel, field_validator
 
 from mendgate.gate.decide import GivenSchema
 from mendgate.schema import compile_schema
+from tests.console.browser import csrf_of
 from tests.console.test_access import RECORD, post, visitor
 from tests.operations.samples import hold
 from tests.support.records import exact, output
@@ -64,6 +65,6 @@ def test_such_a_records_page_opens_and_it_can_be_rejected(stack):
     client = visitor(stack.console(env={"PYTHONPATH": ":".join(sys.path)}))
 
     assert LATE in client.get(RECORD).text
-    form = {"csrf": client.cookies["mendgate_csrf"], "action": "edit", "edited": '{"total": 13}'}
+    form = {"csrf": csrf_of(client), "action": "edit", "edited": '{"total": 13}'}
     assert LATE in client.post(f"{RECORD}/check", data=form).text
     assert post(client) == 303

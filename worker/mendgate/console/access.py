@@ -22,7 +22,7 @@ from mendgate.values.exact import digest, dumps
 from mendgate.values.times import iso_time
 from mendgate.waiting import in_thread
 
-CSRF_COOKIE = "mendgate_csrf"
+CSRF_COOKIES = "mendgate_csrf_"
 SESSION_SECONDS = 12 * 3600
 _STARTING_SECONDS = 3
 
@@ -179,10 +179,13 @@ def is_own_form(request: Request, token: str) -> bool:
         same = site == "same-origin"
     else:
         same = origin is None or origin.partition("://")[2] == request.headers.get("host")
-    if (site or origin) and request.url.path == "/sign-in":
-        return same  # Tabs that open at once each set a cookie, and only the last one stays.
-    cookie = request.cookies.get(CSRF_COOKIE, "")
+    cookie = request.cookies.get(csrf_cookie(token), "")
     return same and bool(cookie) and hmac.compare_digest(cookie.encode(), token.encode())
+
+
+def csrf_cookie(token: str) -> str:
+    """Tabs that open at once each get a token, and one cookie would keep only the last."""
+    return CSRF_COOKIES + digest(token, 8)
 
 
 def host_name(host: str) -> str:

@@ -18,7 +18,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from mendgate.console import actions, bulk, insights, overview, queues, records, sign_in
-from mendgate.console.access import CSRF_COOKIE, is_own_form
+from mendgate.console.access import CSRF_COOKIES, csrf_cookie, is_own_form
 from mendgate.console.context import Context, Site
 from mendgate.console.rendering import link, without_isolates
 from mendgate.errors import MendgateError, UnavailableError
@@ -99,7 +99,7 @@ def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaita
     async def endpoint(request: Request) -> Response:
         if not site.access.knows_host(request):
             return PlainTextResponse(_UNKNOWN_HOST, 421, _HEADERS)
-        csrf = request.cookies.get(CSRF_COOKIE)
+        csrf = next((t for name, t in request.cookies.items() if name.startswith(CSRF_COOKIES)), "")
         context = Context(site, request, csrf or secrets.token_hex(16))
         try:
             with suppress(*[UnavailableError] * (audience == "anyone")):
@@ -114,8 +114,8 @@ def _guarded(site: Site, page: Page, audience: Audience) -> Callable[..., Awaita
             response = _problem(context, error)
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
-        if not csrf:
-            sign_in.set_cookie(request, response, CSRF_COOKIE, context.csrf)
+        if not csrf and request.method == "GET":  # Another site's POST comes without cookies.
+            sign_in.set_cookie(request, response, csrf_cookie(context.csrf), context.csrf)
         return response
 
     return endpoint

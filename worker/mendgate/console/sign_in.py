@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mendgate.console.access import CSRF_COOKIE
+from mendgate.console.access import csrf_cookie
 from mendgate.console.context import Context
 
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
@@ -28,7 +28,8 @@ def sign_in(context: Context, token: str = "") -> Response:
     wanted = context.request.query_params.get("next", "")
     response = context.go(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
     set_cookie(context.request, response, context.site.access.session_cookie, session)
-    set_cookie(context.request, response, CSRF_COOKIE, context.csrf)  # Now known to be Secure.
+    # Only now may it be known to be Secure.
+    set_cookie(context.request, response, csrf_cookie(context.csrf), context.csrf)
     return response
 
 
