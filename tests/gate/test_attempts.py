@@ -319,3 +319,25 @@ def test_cut_text_is_not_just_closed_or_filled_with_our_own_words(note, expected
 )
 def test_a_list_where_none_is_allowed_may_not_lose_items(written, expected):
     assert reason({"drug": TEXT}, {"drug": ["aspirin", "warfarin"]}, {"drug": written}) == expected
+
+
+def _method(name, **more):
+    fields = {"method": {"const": name}, "ref": TEXT, **more}
+    return {"type": "object", "properties": fields, "required": [*fields]}
+
+
+PAY = {"pay": {"anyOf": [_method("card", fee=NUMBER), _method("bank", days=NUMBER), TEXT]}}
+CARD = '{"pay": {"method": "card", "ref": "A"'
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "expected"),
+    [
+        (CARD + ', "fee": 1', "7", "SCHEMA_VIOLATION"),
+        (CARD + ', "fee": 1', {"pay": "A"}, DRIFT),
+        (CARD + "}}", '{"pay": {"ref": "B", "method": "ca', DRIFT),
+        ('{"pay": {"fee": 3 * 4, "ref": "A"}}', CARD + ', "fee": 1}}', UNGROUNDED),
+    ],
+)
+def test_a_value_that_is_not_whole_is_never_given_to_the_validator(first, later, expected):
+    assert reason(PAY, first, later, prompt="Paid under A.") == expected

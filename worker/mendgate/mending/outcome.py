@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, with_each
 from mendgate.values.faults import Fault
 from mendgate.values.paths import ABSENT, Path
 
@@ -40,6 +40,11 @@ class Gap:
     """The text as written, without its quotes. Empty if nothing was."""
     cut: bool = False
     """True if the text ended here, so that the real value begins with `written`."""
+
+
+def without_gaps(draft: Json) -> Json:
+    """With null for each, since a validator takes only JSON."""
+    return with_each((Gap,), lambda _: None, draft)
 
 
 @dataclass(slots=True)

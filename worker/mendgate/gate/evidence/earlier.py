@@ -12,6 +12,7 @@ from mendgate.gate.evidence.supplies import Origin
 from mendgate.gate.evidence.tokens import same_words
 from mendgate.gate.lazy import lazy
 from mendgate.mending import Gap
+from mendgate.mending.outcome import without_gaps
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.paths import ABSENT, Path, value_at
@@ -119,8 +120,8 @@ class Earlier:
         old = value_at(self._answers[0].draft, holder)
         if not (choices and self.pressed and isinstance(old, dict) and self._olds[0] is ABSENT):
             return False
-        place = self._source.schema.place_of(self._draft, holder)
-        if not place or len(place.admitting("object")) < 2:
+        place = self._source.schema.place_of(without_gaps(self._draft), holder)
+        if not place or len(place.admitting("object")) < 2 or old != without_gaps(old):
             return False
         fitting = [choice for choice in choices if place.accepts({**old, self._path[-1]: choice})]
         return bool(fitting) and all(same(choice, self._value) for choice in fitting)

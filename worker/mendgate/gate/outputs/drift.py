@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from mendgate.gate.evidence.answer import Answer, is_under, is_whole
 from mendgate.gate.evidence.supplies import whole_items
-from mendgate.mending import Gap
+from mendgate.gate.lazy import lazy
+from mendgate.mending.outcome import Gap, without_gaps
 from mendgate.schema import Schema
+from mendgate.schema.places import type_of
 from mendgate.values.exact import Json, as_text, same
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import ABSENT, Path, leaves
@@ -25,7 +27,7 @@ class Change:
     """False where what vanished was invalid, so that dropping it is a way to repair it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Comparison:
     """What `later` changed or dropped of what `earlier` had settled.
 
@@ -85,8 +87,14 @@ class Comparison:
             return True
         holder = path[:-1]
         was_at_fault = any(place[: len(holder)] == holder for place in self.earlier.faults_at)
-        own = self.schema.place_of(self.later.draft, path) if was_at_fault else None
+        own = self.schema.place_of(self._later, path) if was_at_fault else None
+        if own and old != without_gaps(old):  # Of a part of a value, only the type can be refused.
+            return path in self.later.faults_at or not own.admits(type_of(old))
         return own is not None and not own.accepts(old)
+
+    @lazy
+    def _later(self) -> Json:
+        return without_gaps(self.later.draft)
 
     def _is_open(self, path: Path) -> bool:
         return is_under(path, self.refused)
