@@ -56,7 +56,7 @@ def read_budget(failure: Failure, incoming: Headers, terms: PolicyTerms, now: fl
         return Budget(allowed, spent, "no repairer took its repair")
     if failure.expires_at and failure.expires_at.timestamp() <= now:
         return Budget(allowed, spent, f"the failure expired at {failure.expires_at.isoformat()}")
-    if failure.history and len(failure.restarts) > terms.max_restarts:
+    if len(failure.restarts) > terms.max_restarts:
         return Budget(allowed, spent, f"it was restarted more than {terms.max_restarts} times")
     return Budget(allowed, spent)
 
@@ -64,12 +64,10 @@ def read_budget(failure: Failure, incoming: Headers, terms: PolicyTerms, now: fl
 def _attempts_in(entries: list[Attempt]) -> int:
     """One lookup for each call is free."""
     free = (e.lookup and not (n and entries[n - 1].lookup) for n, e in enumerate(entries))
-    return len(entries) - sum(map(bool, free)) if entries else 0
+    return len(entries) - sum(map(bool, free))
 
 
 def _counts(incoming: Headers, name: str) -> list[int]:
     """The number in each header of this name, or -1 where it holds none."""
-    if not incoming:
-        return []
     matches = map(_COUNT.fullmatch, headers.texts(incoming, name))
     return [int(match[1]) if match else -1 for match in matches]

@@ -114,7 +114,7 @@ class Decided:
 
     def unusable(self, reason: Reason, message: str) -> "Decided":
         """The same record, once it has proved unusable after all."""
-        return conclude(self.subject, _unusable(self.subject, reason, message))
+        return _unusable(self.subject, reason, message)
 
 
 def decide(record: Incoming, *, policy: Policy, catalogue: Catalogue, now: float) -> Decided:
@@ -132,7 +132,7 @@ def decide_in_stages(
     except UnavailableError:
         raise
     except Exception as error:
-        return conclude(subject, _unusable(subject, *_fault(error)))
+        return _unusable(subject, *_fault(error))
 
 
 def interrupted(
@@ -242,11 +242,11 @@ def _fault(error: Exception) -> tuple[Reason, str]:
 
 
 def _interrupted(subject: Subject, interruption: Interruption) -> Decided:
-    ruling = _unusable(subject, interruption.reason, interruption.why)
-    return replace(conclude(subject, ruling), interruption=interruption)
+    decided = _unusable(subject, interruption.reason, interruption.why)
+    return replace(decided, interruption=interruption)
 
 
-def _unusable(subject: Subject, reason: Reason, message: str) -> Ruling:
+def _unusable(subject: Subject, reason: Reason, message: str) -> Decided:
     if isinstance(subject.failure, ToolFailure):
-        return unusable_call(subject.failure, reason, message)
-    return unusable_output(reason, message)
+        return conclude(subject, unusable_call(subject.failure, reason, message))
+    return conclude(subject, unusable_output(reason, message))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 from mendgate.gate.audit import audit_fields, decision_fields
 from mendgate.gate.decide import Decided, Subject
 from mendgate.gate.privacy import redacted_result, without_payload
 from mendgate.records import headers
-from mendgate.records.envelope import Headers, Incoming, Outgoing
+from mendgate.records.envelope import Incoming, Outgoing
 from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Reason, Route
 from mendgate.records.resolution import PERSON_RULE, REVEAL_RULE
@@ -37,15 +36,17 @@ class Publisher:
     def records(self, decided: Decided) -> tuple[Decided, list[Outgoing]]:
         """The records to write, and the decision that they carry, which size can change."""
         if not decided.intact:
-            written, marks = dumps(decided.result), labels(decided.result)
-            outcome = _outcome(decided.subject, decided.result, written, marks, decided.ruling.wait)
+            written = dumps(decided.result)
+            outcome = _outcome(decided.subject, decided.result, written, decided.ruling.wait)
             if (obstacle := self._obstacle(decided, outcome)) is None:
-                return decided, [outcome, self._decision_entry(decided, written, marks)]
+                return decided, [outcome, self.audited(decided, written)]
             decided = decided.unusable(Reason.TOO_LARGE, obstacle)
         return decided, [*self._intact(decided), self.audited(decided)]
 
-    def audited(self, decided: Decided) -> Outgoing:
-        return self._decision_entry(decided, dumps(decided.result), labels(decided.result))
+    def audited(self, decided: Decided, written: bytes = b"") -> Outgoing:
+        """`written` is the result's JSON, if that is at hand."""
+        extra = decision_fields(decided, self.policy_version)
+        return self._entry(decided.subject, decided.result, written or dumps(decided.result), extra)
 
     def reveal(self, subject: Subject, result: Result, by: str) -> Outgoing:
         """The audit entry which says that a person was shown a masked record's free text."""
@@ -55,10 +56,8 @@ class Publisher:
 
     def action(self, subject: Subject, result: Result) -> tuple[Outgoing, Outgoing]:
         """The outcome and the audit entry of a result that a person has settled."""
-        written, marks = dumps(result), labels(result)
-        extra = audit_fields(subject, PERSON_RULE, self.policy_version)
-        entry = self._entry(subject, result, written, marks, extra)
-        return _outcome(subject, result, written, marks), entry
+        written, extra = dumps(result), audit_fields(subject, PERSON_RULE, self.policy_version)
+        return _outcome(subject, result, written), self._entry(subject, result, written, extra)
 
     def referral(self, record: Incoming, topic: str = JUDGE) -> Outgoing | None:
         """The record on its way to the judge or a lookup, unless it is too large to go."""
@@ -68,11 +67,9 @@ class Publisher:
 
     def _obstacle(self, decided: Decided, outcome: Outgoing) -> str | None:
         """A repair must fit each topic on its way, and `repair` again with one more attempt."""
-        size, returns = outcome.size, decided.result["route"] is Route.REPAIR_RETRY
-        if not returns and size <= self.limits[outcome.topic]:
-            return None
+        size = outcome.size
         needs = {outcome.topic: size}
-        if returns:
+        if decided.result["route"] is Route.REPAIR_RETRY:
             if decided.ruling.wait:
                 needs |= dict.fromkeys([Route.REPAIR_RETRY, *DELAYS], size)
             envelope = size - len(outcome.value or b"")
@@ -106,16 +103,9 @@ class Publisher:
             part = headers.replace(carried, {headers.PART: f"{number}/{len(starts)}"})
             yield Outgoing(Route.DEAD_LETTER, value[start : start + room], part, record.key, 0)
 
-    def _decision_entry(self, decided: Decided, written: bytes, marks: Headers) -> Outgoing:
-        extra = decision_fields(decided, self.policy_version)
-        return self._entry(decided.subject, decided.result, written, marks, extra)
-
-    def _entry(
-        self, subject: Subject, result: Result, written: bytes, marks: Headers, extra: Json
-    ) -> Outgoing:
+    def _entry(self, subject: Subject, result: Result, written: bytes, extra: Json) -> Outgoing:
         record = subject.record
-        if record.headers:
-            marks = [*headers.trace_context(record.headers), *marks]
+        marks = [*headers.trace_context(record.headers), *labels(result)]
         if subject.terms.payload_in_audit:
             # An entry is its result with more fields, so the result need not be written twice.
             whole = Outgoing(AUDIT, b"%s,%s" % (written[:-1], dumps(extra)[1:]), marks, record.key)
@@ -126,15 +116,16 @@ class Publisher:
 
 
 def outcome_record(decided: Decided) -> Outgoing:
-    result = decided.result
-    return _outcome(decided.subject, result, dumps(result), labels(result), decided.ruling.wait)
+    return _outcome(decided.subject, decided.result, dumps(decided.result), decided.ruling.wait)
 
 
-def _outcome(
-    subject: Subject, result: Result, written: bytes, marks: Headers, wait: float = 0
-) -> Outgoing:
+def _outcome(subject: Subject, result: Result, written: bytes, wait: float = 0) -> Outgoing:
     topic: str = result["route"]
-    carried = [*marks, *_counters(result["attempts"], result["budget"])]
+    carried: list[tuple[str, bytes | None]] = [
+        *labels(result),
+        (headers.ATTEMPTS, b"%d" % result["attempts"]),
+        (headers.BUDGET, b"%d" % result["budget"]),
+    ]
     if incoming := subject.record.headers:
         carried[:0] = headers.without_event(headers.next_hop(incoming, _REPLACED_ON_RESULTS))
     if topic == Route.REPAIR_RETRY and isinstance(subject.failure, ToolFailure):
@@ -153,20 +144,9 @@ def labels(result: Result) -> list[tuple[str, bytes]]:
     """The headers that let a reader filter without parsing."""
     decision = result["decision"]
     is_call = (result["failure"] or {}).get("kind") == "tool_call"
-    kinds = _kinds(is_call, decision["decision"], decision["reason_code"])
-    return [(headers.ID, result["id"].encode()), *kinds]
-
-
-# Headers that are shared among records are made, and pickled, once for them all.
-@lru_cache(maxsize=256)
-def _kinds(is_call: bool, action: str, reason: str) -> tuple[tuple[str, bytes], ...]:
-    return (
+    return [
+        (headers.ID, result["id"].encode()),
         (headers.KIND, b"tool_call" if is_call else b"output"),
-        (headers.DECISION, action.encode()),
-        (headers.REASON, reason.encode()),
-    )
-
-
-@lru_cache(maxsize=256)
-def _counters(attempts: int, budget: int) -> Headers:
-    return (headers.ATTEMPTS, b"%d" % attempts), (headers.BUDGET, b"%d" % budget)
+        (headers.DECISION, decision["decision"].encode()),
+        (headers.REASON, decision["reason_code"].encode()),
+    ]

@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from io import StringIO
 
-import orjson
-
 from mendgate.errors import MendgateError
-from mendgate.records.envelope import Headers, Incoming
+from mendgate.records.envelope import Incoming
 from mendgate.values.exact import Json, as_text, dumps, loads
 
 _SPACE = re.compile(r"\s*")
@@ -48,19 +46,6 @@ class _Stream:
             yield from self._items()
         while self._has_more():
             yield self._line, _encoded(self._take(self._end_of_record()))
-            yield from self._whole_lines()
-
-    def _whole_lines(self) -> Iterator[tuple[int, bytes]]:
-        """The next records, as long as each is one line. These need no decoding."""
-        if self._text[self._at : self._at + 2] != "\n":
-            return
-        self._take(self._at + 1)
-        for line in self._lines:
-            if not _is_one_record(line):
-                self._text, self._at = _decoded(line), 0
-                return
-            yield self._line, line
-            self._line += 1
 
     def _items(self) -> Iterator[tuple[int, bytes]]:
         while not (self._has_more() and self._text[self._at] == "]"):
@@ -120,13 +105,6 @@ class _Stream:
         return MendgateError(f"{self._name} is not JSON at {where}: {cause.lower()}.")
 
 
-def _is_one_record(line: bytes) -> bool:
-    try:
-        return type(orjson.loads(line)) is dict
-    except ValueError:
-        return False
-
-
 def _decoded(line: bytes) -> str:
     """Bytes that are not UTF-8 are kept, so that the gate refuses their record and no other."""
     return line.decode("utf-8-sig", "surrogateescape")
@@ -147,12 +125,9 @@ def _lift(value: bytes, position: str) -> Incoming:
             headers, key = document.pop("headers", None), document.pop("key", None)
             if not isinstance(headers, dict | None):
                 return Incoming(value, position=position, defect='"headers" is not an object.')
-            return Incoming(dumps(document), _headers(headers or {}), _bytes(key), position)
+            pairs = [(name, _bytes(text)) for name, text in (headers or {}).items()]
+            return Incoming(dumps(document), pairs, _bytes(key), position)
     return Incoming(value, position=position)
-
-
-def _headers(table: dict[str, Json]) -> Headers:
-    return [(name, _bytes(value)) for name, value in table.items()]
 
 
 def _bytes(value: Json) -> bytes | None:

@@ -34,7 +34,6 @@ _HOLD_DIRECTLY = {
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 }
-_BORROWED = (b'"exclusiveM', b'"items":[', b'"prefixItems"', b'"required":t', b'"required":f')
 _SINCE_2019 = {
     *("dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties"),
     *("minContains", "maxContains"),
@@ -97,11 +96,6 @@ def subschemas(schema: Json) -> Iterator[tuple[Path, Json]]:
 
 def is_schema(value: Json) -> bool:
     return type(value) is dict or type(value) is bool
-
-
-def may_borrow(encoded: bytes, draft: int) -> bool:
-    """False if `translate` has nothing to do. `encoded` is compact, as `dumps` writes it."""
-    return draft == jsonschema_rs.Draft4 or any(s in encoded for s in _BORROWED)
 
 
 def translate(schema: Json, draft: int) -> None:

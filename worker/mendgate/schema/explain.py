@@ -17,7 +17,6 @@ from mendgate.values.paths import Path
 MAX_FAULTS = 200
 
 _OF_THE_WHOLE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
-_RULES = frozenset({*_OF_THE_WHOLE, "enum", "const", "not", "contains"})
 _BREACHES = {
     ErrorCode.WRONG_FORMAT: ("format", "pattern", KEYWORD),
     ErrorCode.OUT_OF_RANGE: (
@@ -136,8 +135,6 @@ def _missing(branch: Branch, value: dict[str, Json]) -> list[str]:
 
 
 def _broken_rule(part: Subschema, value: Json) -> str:
-    if _RULES.isdisjoint(part.keywords):
-        return ""
     for keyword in (*_OF_THE_WHOLE, "enum", "const"):
         if keyword in part.keywords and not part.keyword_accepts(keyword, value):
             return keyword

@@ -15,7 +15,6 @@ from mendgate.values.text import shorten
 
 # A name for the document, so that a subschema can be compiled by reference. It is never fetched.
 _ROOT = "file:///mendgate-schema"
-_NEED_A_SURVEY = (b'"$ref"', b'"pattern"')
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _NO_EFFECT = frozenset({"title", "description", "default", "examples"})
 _SAME_VALUE = {
@@ -36,12 +35,7 @@ class Subschema:
         self._keyword_checks: dict[str, engine.Check] = {}
 
     def at(self, *steps: str | int) -> "Subschema | None":
-        if steps[0] not in self.keywords:
-            return None
-        known, path = self.graph.by_path, self.path + steps
-        if path not in known and is_schema(source := value_at(self.keywords, steps)):
-            known[path] = Subschema(self.graph, path, source, self.base)
-        return known.get(path)
+        return self.graph.by_path.get(self.path + steps) if steps[0] in self.keywords else None
 
     def each(self, keyword: str) -> "list[Subschema]":
         """The subschemas of a keyword that holds a list of them."""
@@ -79,19 +73,19 @@ class Subschema:
 class Graph:
     def __init__(self, encoded: bytes) -> None:
         """Raises InvalidSchemaError."""
-        document = self.document = loads(encoded)
-        self.draft = dialect.draft_of(document)
-        if dialect.may_borrow(encoded, self.draft):
-            dialect.translate(document, self.draft)
+        self.document = loads(encoded)
+        self.draft = dialect.draft_of(self.document)
+        dialect.translate(self.document, self.draft)
         self.by_path: dict[Path, Subschema] = {}
-        self.guarded = False
         self._named: dict[str, Path] = {_ROOT: ()}
         self._referrers: list[Subschema] = []
-        # With nothing to link or to guard, each subschema can wait until it is asked for.
-        self.root = self.by_path[()] = Subschema(self, (), document, _ROOT)
         try:
-            if any(sign in encoded for sign in _NEED_A_SURVEY):
-                self._survey()
+            self.root = self._add((), self.document, _ROOT)
+            for referrer in self._referrers:  # Following one may add more.
+                referrer.target = self._follow(referrer)
+            self._refuse_endless_references()
+            patterns = (part.keywords.get("pattern") for part in self.by_path.values())
+            self.guarded = any(engine.is_costly(str(pattern)) for pattern in patterns if pattern)
             self.root.accepts(None)  # The first use compiles it, and checks it against its draft.
         except (InvalidSchemaError, TooLargeError):
             raise
@@ -101,15 +95,6 @@ class Graph:
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             why = f"The schema cannot be compiled: {error}"
             raise InvalidSchemaError(shorten(why, 300)) from None
-
-    def _survey(self) -> None:
-        self.root = self._add((), self.document, _ROOT)
-        for referrer in self._referrers:  # Following one may add more.
-            referrer.target = self._follow(referrer)
-        if self._referrers:
-            self._refuse_endless_references()
-        patterns = (part.keywords.get("pattern") for part in self.by_path.values())
-        self.guarded = any(engine.is_costly(str(pattern)) for pattern in patterns if pattern)
 
     def compile(self, path: Path) -> engine.Check:
         if not path:

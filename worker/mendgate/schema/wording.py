@@ -44,8 +44,7 @@ _BOUNDS = {
 
 def clip(text: str, limit: int = _FOUND_CHARS) -> str:
     """Short enough for a message, and free of lone surrogates, which cannot be written out."""
-    short = shorten(text, limit) if len(text) > limit else text
-    return short if short.isascii() else short.encode(errors="replace").decode()
+    return shorten(text, limit).encode(errors="replace").decode()
 
 
 def show(value: Json) -> str:

@@ -44,11 +44,8 @@ def in_range(number: int | Decimal) -> bool:
     """Exact arithmetic on a number such as 1e999999 would stall the validator."""
     if isinstance(number, int):
         return -_INTEGER_BOUND < number < _INTEGER_BOUND
-    written = str(number)
-    if len(written) < 100 and "E" not in written:
-        return number.is_finite()
     return (
         number.is_finite()
         and abs(number.adjusted()) < MAX_NUMBER_DIGITS
-        and len(written) < 2 * MAX_NUMBER_DIGITS
+        and len(str(number)) < 2 * MAX_NUMBER_DIGITS
     )

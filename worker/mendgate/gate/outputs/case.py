@@ -51,11 +51,10 @@ class OutputCase:
         """The latest answer that has a reading. An attempt that gives none undoes nothing."""
         has_suppliers = failure.history or failure.context or schema.has_const or self.best.doubt
         self.supplies = list(self._supplies(read)) if read and has_suppliers else []
-        self.changes: list[Change] = []
-        self.drifted: list[Change] = []
-        self.ungrounded: list[Supply] = []
-        if self.supplies or len(read) > 1:
-            self._compare(read[:-1])
+        self.changes = self._changes(read[:-1]) if len(read) > 1 else []
+        self.drifted = [change for change in self.changes if change.drift]
+        moved = {change.path for change in self.drifted}
+        self.ungrounded = [s for s in self.supplies if not (s.confidence or s.path in moved)]
         self.faults = self._faults(self.latest)
         if self.best is not self.latest:
             left = self._faults(self.best)  # These come first if a reply only repeated them.
@@ -156,9 +155,8 @@ class OutputCase:
             return REPAIR_CONFIDENCE[self.need]
         # An attempt that copies a doubtfully mended value does not make it any surer.
         scores = [answer.mended.confidence for answer in self.answers if answer.readable]
-        if self.supplies or self.changes:
-            scores += [supply.confidence for supply in self.supplies]
-            scores += [0 if change.drift else DROPPED for change in self.changes]
+        scores += [supply.confidence for supply in self.supplies]
+        scores += [0 if change.drift else DROPPED for change in self.changes]
         return min(scores)
 
     @property
@@ -170,16 +168,12 @@ class OutputCase:
 
     @lazy
     def salvage(self) -> dict[str, Json]:
-        if not self._doubted:
-            return self.best.valid_fields
         doubted = {path[:1] for path in self._doubted}
         fields = {} if () in doubted else self.best.valid_fields
         return {name: value for name, value in fields.items() if (name,) not in doubted}
 
     @property
     def incomplete(self) -> dict[str, list[Json]]:
-        if not self._doubted:
-            return self.best.mended.incomplete
         doubted = [pointer(path) + "/" for path in self._doubted]
         return {
             where: items
@@ -220,14 +214,11 @@ class OutputCase:
 
             yield from weigh(self._reader.source, answers, attempted)
 
-    def _compare(self, before: list[Answer]) -> None:
+    def _changes(self, before: list[Answer]) -> list[Change]:
         refused = {path for earlier in before for path in earlier.refused}
         compared = (Comparison(a, self.best, refused, self.schema) for a in before if a.readable)
         found = (c for each in compared for c in each.at((), each.earlier.draft, self.best.draft))
-        self.changes = list({(c.path, c.drift): c for c in found}.values())
-        self.drifted = [change for change in self.changes if change.drift]
-        moved = {change.path for change in self.drifted}
-        self.ungrounded = [s for s in self.supplies if not (s.confidence or s.path in moved)]
+        return list({(c.path, c.drift): c for c in found}.values())
 
     def _faults(self, answer: Answer) -> tuple[Fault, ...]:
         if self.terms.mend:

@@ -123,8 +123,6 @@ def _share(id: str) -> float:
 
 def _edits(case: OutputCase) -> list[EditEntry]:
     edits = [*map(edit_entry, case.best.mended.edits)] if case.terms.mend else []
-    if not case.changes:
-        return edits
     return edits + [
         EditEntry(
             kind="dropped_by_attempt",

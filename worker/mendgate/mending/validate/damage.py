@@ -1,17 +1,14 @@
 """Strings that are valid JSON and still no value: a placeholder, an echo, or damaged text."""
 
 import re
-from collections.abc import Iterator
-from itertools import filterfalse, groupby
-from typing import NamedTuple
+from itertools import filterfalse
 
 from mendgate.mending.placeholders import LIKE_A_VALUE, is_meant, is_placeholder
 from mendgate.mending.syntax.escapes import torn
-from mendgate.mending.tree import Node
+from mendgate.mending.tree import Node, Step
 from mendgate.mending.validate.leaks import has_leaked_markup, has_leaked_structure
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.wording import show
-from mendgate.values.exact import Json
 from mendgate.values.faults import FaultKind
 from mendgate.values.paths import Path, steps_of, values_under
 
@@ -42,13 +39,6 @@ _WORD = re.compile(r"[^\W\d]")
 _ENCODED_DATA = re.compile(r"[A-Z0-9]++|[a-f0-9]++|[acgt]++|.*[<&].*", re.DOTALL)
 
 
-class _Finding(NamedTuple):
-    path: Path
-    why: str
-    hides_items: bool = False
-    """A placeholder may stand for any number of items, so later positions are unknown."""
-
-
 def without_damage(node: Node, schema: Schema) -> Node:
     """Turn each such string into a gap, unless the schema lists it as a value."""
     keys, texts = node.contents()
@@ -57,40 +47,52 @@ def without_damage(node: Node, schema: Schema) -> Node:
     suspects = described.union(filterfalse(_PLAIN.fullmatch, texts))
     if not suspects and keys.isdisjoint(_ELLIPSES):
         return node
-    found: list[_Finding] = []
-    for path, text in _places_of(suspects, node.value, ()):
-        if text is None:
-            found.append(_Finding(path, "found an ellipsis for a key"))
-        else:
-            found += _judged(text, path, schema, described=bool(path) and text in described)
-    return _with_gaps(node, found, 0) if found else node
+    return _with_gaps(node, (), suspects, schema)
 
 
-def _places_of(suspects: set[str], value: Json, path: Path) -> Iterator[tuple[Path, str | None]]:
-    """Each suspect's, and with None each key's that is an ellipsis."""
-    if type(value) is str:
-        yield path, value
-    for step, item in steps_of(value) if type(value) in (dict, list) else ():
+def _with_gaps(node: Node, path: Path, suspects: set[str], schema: Schema) -> Node:
+    if type(node.value) is str:
+        why = _objection(node.value, path, schema)
+        return node.as_gap(FaultKind.INVALID, why) if why else node
+    if node.members is None:  # It was filled in from the context, and is not the model's.
+        return node
+    changes: dict[Step, Node] = {}
+    for step, item in steps_of(node.value):
         if step in _ELLIPSES:
-            yield (*path, step), None
+            changes[step] = node.member(step).as_gap(
+                FaultKind.INVALID, "found an ellipsis for a key"
+            )
         elif type(item) in (dict, list) or (type(item) is str and item in suspects):
-            yield from _places_of(suspects, item, (*path, step))
+            inner = changes[step] = _with_gaps(node.member(step), (*path, step), suspects, schema)
+            # A placeholder may stand for any number of items, so later positions are unknown.
+            if (
+                isinstance(step, int)
+                and inner.is_gap
+                and _is_placeholder(item, (*path, step), schema)
+            ):
+                return node.replacing(changes).up_to(step + 1, node.flaw)
+    return node.replacing(changes)
 
 
-def _judged(text: str, path: Path, schema: Schema, *, described: bool) -> list[_Finding]:
-    keys = [step for step in path if type(step) is str]
-    key = keys[-1] if keys else ""
-    if is_placeholder(text, key) and not is_meant(text, schema, path):
-        finding = _Finding(path, f"found the placeholder {show(text)}", hides_items=True)
-    elif described and _is_description(text, schema, path):
-        finding = _Finding(path, "found the field's description in place of its value")
-    elif why := _damage_in(text, key, schema):
-        finding = _Finding(path, why)
+def _objection(text: str, path: Path, schema: Schema) -> str | None:
+    if _is_placeholder(text, path, schema):
+        why: str | None = f"found the placeholder {show(text)}"
+    elif path and _is_description(text, schema, path):
+        why = "found the field's description in place of its value"
     else:
-        return []
-    branches = schema.branches_at(path)
-    listed = any(text in b.get("enum", ()) or text == b.get("const") for b in branches)
-    return [] if listed else [finding]
+        why = _damage_in(text, _key_of(path), schema)
+    branches = schema.branches_at(path) if why else ()
+    return (
+        None if any(text in b.get("enum", ()) or text == b.get("const") for b in branches) else why
+    )
+
+
+def _is_placeholder(text: str, path: Path, schema: Schema) -> bool:
+    return is_placeholder(text, _key_of(path)) and not is_meant(text, schema, path)
+
+
+def _key_of(path: Path) -> str:
+    return next((step for step in reversed(path) if isinstance(step, str)), "")
 
 
 def _damage_in(text: str, key: str, schema: Schema) -> str | None:
@@ -139,20 +141,6 @@ def _loops(text: str) -> bool:
     return False
 
 
-def _with_gaps(node: Node, found: list[_Finding], depth: int) -> Node:
-    if len(found[0].path) == depth:
-        return node.as_gap(FaultKind.INVALID, found[0].why)
-    if node.members is None:  # It was filled in from the context, and is not the model's.
-        return node
-    changes = {}
-    for step, group in groupby(found, lambda finding: finding.path[depth]):
-        inside = list(group)
-        changes[step] = _with_gaps(node.member(step), inside, depth + 1)
-        if isinstance(step, int) and inside[0].hides_items and changes[step].is_gap:
-            return node.replacing(changes).up_to(step + 1, node.flaw)
-    return node.replacing(changes)
-
-
 @kept_with
 def _descriptions(schema: Schema) -> frozenset[str]:
     """One word, such as "EUR", may both describe a field and be its value."""
@@ -166,7 +154,7 @@ def _descriptions(schema: Schema) -> frozenset[str]:
 def _is_description(text: str, schema: Schema, path: Path) -> bool:
     """Of its own field, or of the list that holds it."""
     paths = [path, path[:-1]] if isinstance(path[-1], int) else [path]
-    return any(
+    return _bare(text) in _descriptions(schema) and any(
         _bare(str(branch.get("description"))) == _bare(text)
         and text not in (branch.get("default"), *branch.get("examples", ()))
         for where in paths
