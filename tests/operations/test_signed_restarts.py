@@ -70,7 +70,7 @@ def test_a_signed_restart_survives_later_attempts_and_another_programs_json():
     failure["history"].append({"status": 429, "error_message": "slow down"})
     verdict = decided(json.dumps(failure, sort_keys=True).encode())
     assert verdict.result["route"] == "repair-retry"
-    assert decide_again(audit_entry(verdict), DECIDER).route == "repair-retry"
+    assert decide_again(audit_entry(verdict), DECIDER)["route"] == "repair-retry"
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_one_that_is_unsigned_altered_or_moved_is_malformed(tamper):
     tamper(failure := signed())
     verdict = decided(failure)
     assert verdict.result["decision"]["reason_code"] == "MALFORMED_RECORD"
-    assert decide_again(audit_entry(verdict), DECIDER).reason == "MALFORMED_RECORD"
+    assert decide_again(audit_entry(verdict), DECIDER)["reason"] == "MALFORMED_RECORD"
 
 
 @pytest.mark.parametrize("earlier_key", [None, "another key"])

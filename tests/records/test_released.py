@@ -47,7 +47,7 @@ def test_each_failure_is_decided_as_its_audit_entry_says():
         assert (result["route"], result["attempts"]) == (entry["route"], entry["attempts"])
         if "omitted" not in entry:
             assert result.get("value") == entry.get("value")
-            assert decide_again(entry, Decider(Settings(), CATALOGUE)).route == entry["route"]
+            assert decide_again(entry, Decider(Settings(), CATALOGUE))["route"] == entry["route"]
 
 
 def test_a_reader_learns_what_became_of_each():

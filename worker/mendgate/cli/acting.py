@@ -18,7 +18,7 @@ from mendgate.operations.actions.approvals import approvable
 from mendgate.operations.actions.progress import ActionRun, Handled, Tally, warnings
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.catch_up import Progress
-from mendgate.operations.index.queries import causes_of
+from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.summary import DONE, Row
 from mendgate.operations.queues import Queues
 from mendgate.records.resolution import Queue, Verb
@@ -76,7 +76,7 @@ def carry_out(queues: Queues, rows: Sequence[Row], request: ActionRequest, batch
         return
     parts = [] if batch.yes or dry_run else _only_parts(queues, rows, request)
     if parts or not (batch.yes or dry_run or (named and len(rows) == 1)):
-        print_causes(causes_of(rows), stderr=True)
+        print_causes(queues.index.causes(rows[0].queue, Filter.of(rows)), stderr=True)
         for warning in [*warnings(rows, request.action), *parts]:
             say(warning, "yellow", stderr=True)
         confirm(f"{request.action.capitalize()} {count(len(rows), 'record')} as {request.by}?")

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -91,13 +90,13 @@ def replay(filters: Filters, place: Deployment, as_json: AsJson = False) -> None
     settings = usual.model_copy(update={"policy": policy})
     with ChildDecider(settings, open_catalogue(usual)) as decider:
         for one in replayed(Cluster(usual), where, decider):
-            seen, skipped = seen + 1, skipped + (one.now is None)
+            seen, skipped = seen + 1, skipped + (one["now"] is None)
             if as_json:
-                print_json(asdict(one) | {"changed": one.changed})
-            elif one.now and one.changed:
-                change = (one.was.route, one.was.reason, one.now.route, one.now.reason)
+                print_json(one)
+            elif one["changed"]:
+                change = (*one["was"].values(), *one["now"].values())
                 changes[change] += 1
-                examples.setdefault(change, one.id)
+                examples.setdefault(change, one["id"])
     if as_json:
         return
     if changes:

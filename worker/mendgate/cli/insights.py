@@ -11,11 +11,11 @@ from mendgate.cli.flags import AsJson, Deployment, Value, Values, flag, many
 from mendgate.cli.session import Filters, Limit, Output, read_audit, write_whole
 from mendgate.cli.terminal import print_json, print_table, say
 from mendgate.errors import MendgateError
-from mendgate.operations.index.filters import PROPOSALS, Dimension
+from mendgate.operations.index.filters import PROPOSALS, Dimension, dimension_named
 from mendgate.operations.insights import figures, policy_lines, suggestions
 from mendgate.operations.insights.dataset import examples
 from mendgate.operations.insights.figures import ENDINGS, NOT_RATES, REVIEWS, TOP, Figures, Insights
-from mendgate.operations.insights.selection import Selected, dimension_named
+from mendgate.operations.insights.selection import Selected
 from mendgate.operations.queues import Queues
 from mendgate.values.exact import dumps
 from mendgate.values.text import count, printable

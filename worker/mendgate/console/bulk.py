@@ -8,7 +8,7 @@ from mendgate.console.jobs import ActionJob
 from mendgate.errors import UnavailableError
 from mendgate.operations.actions.progress import Tally, warnings
 from mendgate.operations.actions.request import ActionRequest
-from mendgate.operations.index.queries import causes_of, remembered
+from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.summary import Row
 
 _MOST_TRIED = 1_000
@@ -18,16 +18,17 @@ _MOST_RATE = 1_000_000
 
 def preview(context: Context) -> Response:
     request, rows, ticked = _request(context), _rows(context), context.ticked
+    covered = Filter.of(rows)
     tried = context.ask(lambda: Tally().add(context.queues.dry_run(_sample(rows), request)))
     return context.page(
         "bulk.html",
         queue=context.queue,
         action=request.action,
-        dry_run=context.site.jobs.offer(_purpose(context, request), remembered(rows)),
+        dry_run=context.site.jobs.offer(_purpose(context, request), covered),
         total=len(rows),
         named=rows if ticked else rows[:_MOST_NAMED],
         gone=len(ticked) - len(rows) if ticked else 0,
-        causes=causes_of(rows),
+        causes=context.queues.index.causes(context.queue, covered),
         warnings=warnings(rows, request.action),
         tried=tried,
     )
@@ -38,10 +39,10 @@ def start(context: Context) -> Response:
     request, rate, site = _request(context), _rate(context), context.site
     job_id = context.form.get("dry_run", "")
 
-    def job(records: bytes) -> ActionJob:
+    def job(covered: Filter) -> ActionJob:
         if site.watch.silent:
             raise UnavailableError(f"{site.watch.silence} Nothing was applied.")
-        if not (rows := context.queues.index.again(context.queue, records)):
+        if not (rows := context.queues.index.rows(context.queue, covered)):
             raise HTTPException(409, "None of those records is there any more.")
         return ActionJob(context.queues, rows, request, job_id, rate)
 

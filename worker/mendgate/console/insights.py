@@ -9,10 +9,16 @@ from mendgate.console.context import Context
 from mendgate.console.overview import DAY, stacked
 from mendgate.console.queues import PAGE, download, page_number
 from mendgate.console.rendering import link
-from mendgate.operations.index.filters import DIMENSIONS, FAMILIES, PROPOSALS, Filter
+from mendgate.operations.index.filters import (
+    DIMENSIONS,
+    FAMILIES,
+    PROPOSALS,
+    Filter,
+    dimension_named,
+)
 from mendgate.operations.insights import figures
 from mendgate.operations.insights.policy_lines import as_toml
-from mendgate.operations.insights.selection import Selected, dimension_named
+from mendgate.operations.insights.selection import Selected
 from mendgate.operations.insights.suggestions import NOTHING, suggest
 from mendgate.values.exact import dumps
 from mendgate.values.times import iso_time
@@ -104,7 +110,7 @@ def _asked(context: Context, *families: str) -> Asked:
     where = Filter.read({"until": "0s"} | given, time.time())
     for dimension in DIMENSIONS:
         if written := given.get(f"is_{dimension}"):
-            where = where.within(dimension, None if written == _NONE else written[1:])
+            where.exactly[dimension] = (None if written == _NONE else written[1:],)
     return Asked(given, Selected(context.queues.index, where))
 
 

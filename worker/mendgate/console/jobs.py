@@ -11,6 +11,7 @@ from mendgate.errors import MendgateError, UnavailableError
 from mendgate.gate.decide import describe_bug
 from mendgate.operations.actions.progress import ActionRun, Handled, Tally
 from mendgate.operations.actions.request import ActionRequest
+from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.summary import Row
 from mendgate.operations.queues import Queues
 from mendgate.waiting import in_thread
@@ -76,7 +77,7 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs, self._lock = dict[str, ActionJob](), threading.Lock()
-        self._dry_runs = FIFOCache[str, tuple[str, bytes]](_DRY_RUNS_KEPT)
+        self._dry_runs = FIFOCache[str, tuple[str, Filter]](_DRY_RUNS_KEPT)
 
     def within(self, queues: Queues) -> dict[str, ActionJob]:
         return {name: job for name, job in self._jobs.copy().items() if job.is_within(queues)}
@@ -86,18 +87,17 @@ class Jobs:
             self._jobs.pop(old.id, None)
         self._jobs[job.id] = job
 
-    def offer(self, purpose: str, records: bytes) -> str:
+    def offer(self, purpose: str, records: Filter) -> str:
         """The id under which this dry run can be confirmed."""
         with self._lock:
             self._dry_runs[job_id := secrets.token_hex(16)] = purpose, records
             return job_id
 
-    def confirm(self, job_id: str, purpose: str, start: Callable[[bytes], ActionJob]) -> bool:
+    def confirm(self, job_id: str, purpose: str, start: Callable[[Filter], ActionJob]) -> bool:
         """However often it is confirmed, it starts once. False if no such dry run is known."""
         with self._lock:
-            offered_for, records = self._dry_runs.get(job_id, (None, b""))
-            if offered_for == purpose:
-                self.add(start(records))
+            if (offered := self._dry_runs.get(job_id)) and offered[0] == purpose:
+                self.add(start(offered[1]))
                 del self._dry_runs[job_id]
             return job_id in self._jobs
 

@@ -8,7 +8,6 @@ the index takes them for one record, and a second run copies only what is left.
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
@@ -26,11 +25,8 @@ from mendgate.records.resolution import Queue
 
 _OPEN_TRANSACTION_SECONDS = 90
 
-
-class Move(NamedTuple):
-    row: Row
-    copy: Outgoing
-    """Of the record, or of one of its parts."""
+Move = tuple[Row, Outgoing]
+"""A record that stays, and a copy of it or of one of its parts."""
 
 
 def purgeable(queues: Queues, queue: Queue, until: float | None) -> tuple[list[Row], int]:
@@ -85,10 +81,9 @@ def _batches(
                 unfinished[source] = row
             if row:
                 marked = headers.moved(record)
-                moves.append(
-                    Move(row, Outgoing(queue, record.value, marked, record.key, at.partition))
-                )
-                size += moves[-1].copy.size
+                copy = Outgoing(queue, record.value, marked, record.key, at.partition)
+                moves.append((row, copy))
+                size += copy.size
             if (len(moves) >= BATCH or size > BATCH_BYTES) and not unfinished:
                 yield moves, end
                 moves, size = [], 0
@@ -116,8 +111,8 @@ def _move(queues: Queues, partition: Partition, moves: list[Move]) -> None:
 
     def unwritten() -> list[Outgoing]:
         _read_back(queues, partition)
-        now = ((move, queues.index.at(move.row.position)) for move in moves)
-        return [move.copy for move, row in now if row and row.stored == move.row.stored]
+        found = ((row, queues.index.at(row.position), copy) for row, copy in moves)
+        return [copy for row, now, copy in found if now and now.stored == row.stored]
 
     queues.write_once(unwritten)
 

@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Self
 
 from mendgate.catalogue import open_catalogue
 from mendgate.deciding.child import ChildDecider
@@ -41,7 +41,7 @@ _GONE = "It is no longer on its topic."
 _UNCHECKED = "The value cannot be checked against its schema."
 
 
-class Queues:
+class Queues(AbstractContextManager["Queues"]):
     __slots__ = ("__dict__", "recipients")
     """A view from `limited_to` has its own recipients, and shares all else."""
 
@@ -229,7 +229,8 @@ class Queues:
         self, held: Held, request: ActionRequest, receipt: str = "", copy: SettledCopy | None = None
     ) -> Plan:
         """Raises RefusedError."""
-        redrives = 0 if held.failure else self.index.redrives(held.result["id"])
+        earlier = [] if held.failure else self.index.resolutions_of(held.result["id"], "")
+        redrives = sum(done["action"] == "redrive" for done in earlier)
         work = partial(self._planner.plan, held, request, time.time(), receipt, redrives, copy)
         if request.action in ("approve", "edit"):  # No other action runs a schema.
             return in_time(self.decider, [work], _UNCHECKED)[0]
@@ -306,9 +307,6 @@ class Queues:
     def _state_lock(self) -> StateLock:
         limits = {**self._planner.publisher.limits, **self.cluster.limits(QUEUES)}
         return StateLock(self.cluster, min(limits.values()))
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

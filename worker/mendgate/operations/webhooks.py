@@ -7,7 +7,6 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
 from urllib.parse import urlencode
 
 import httpx
@@ -19,6 +18,8 @@ from mendgate.values.exact import Json, digest, dumps
 from mendgate.values.text import count, printable, shorten
 from mendgate.values.times import iso_time, seconds_to_wait
 
+Notice = dict[str, Json]
+
 THREAD = "webhook"
 
 _SLACK_LINES = 10
@@ -29,40 +30,31 @@ _REQUEST_SECONDS, _LONGEST_WAIT = 10, 300
 logging.getLogger("httpx").addFilter(lambda record: record.threadName != THREAD)
 
 
-@dataclass(frozen=True, slots=True)
-class Notice:
-    id: str
-    reason: str
-    queue: str
-    recipient: str | None
-    position: str
-    held_at: str
-    link: str
-
-
 def notice_of(held: Held, console: str) -> Notice:
-    at, result = held.position, held.result
-    return Notice(
-        id=held.mask.text(result["id"]),
-        reason=str(result["decision"]["reason_code"]),
-        queue=held.queue,
-        recipient=held.recipient,
-        position=str(at),
-        held_at=iso_time(held.record.timestamp),
-        link=f"{console}/{at.topic}/{at.partition}/{at.offset}",
-    )
+    at = held.position
+    return {
+        "id": held.mask.text(held.result["id"]),
+        "reason": str(held.result["decision"]["reason_code"]),
+        "queue": held.queue,
+        "recipient": held.recipient,
+        "position": str(at),
+        "held_at": iso_time(held.record.timestamp),
+        "link": f"{console}/{at.topic}/{at.partition}/{at.offset}",
+    }
 
 
 def as_slack(notices: Sequence[Notice], console: str) -> Json:
     """Users' text stands in code spans, where Slack makes no link, mention or emphasis of it."""
     lines = [f"mendgate has held {count(len(notices), 'record')} for a person."]
-    lines += [f"• {_code(n.id)} {n.reason} <{n.link}|Open>" for n in notices[:_SLACK_LINES]]
+    lines += [
+        f"• {_code(n['id'])} {n['reason']} <{n['link']}|Open>" for n in notices[:_SLACK_LINES]
+    ]
     if rest := notices[_SLACK_LINES:]:
-        reasons = Counter(notice.reason for notice in rest).most_common()
+        reasons = Counter(notice["reason"] for notice in rest).most_common()
         lines.append(f"And {len(rest):,} more: {', '.join(f'{n:,} {r}' for r, n in reasons)}.")
-        teams = {notice.recipient or "" for notice in notices}
+        teams = {notice["recipient"] or "" for notice in notices}
         query = f"?{urlencode({'recipient': min(teams)})}" if len(teams) == 1 and all(teams) else ""
-        queues = sorted({notice.queue for notice in notices})
+        queues = sorted({notice["queue"] for notice in notices})
         lines.append(" ".join(f"<{console}/{queue}{query}|All on {queue}>" for queue in queues))
     return {"text": "\n".join(lines), "unfurl_links": False}
 
@@ -71,7 +63,7 @@ def signed_headers(
     notices: Sequence[Notice], body: bytes, key: bytes, now: float
 ) -> dict[str, str]:
     """As Standard Webhooks has them. The id is the same whenever the same records are sent."""
-    name = f"msg_{digest(sorted((n.position, n.held_at) for n in notices), 32)}"
+    name = f"msg_{digest(sorted((n['position'], n['held_at']) for n in notices), 32)}"
     headers = {"webhook-id": name, "webhook-timestamp": str(int(now))}
     if key:
         mac = hmac.digest(key, f"{name}.{int(now)}.".encode() + body, "sha256")
@@ -114,8 +106,7 @@ class WebhookSender:
         if hook.format == "slack":
             body = dumps(as_slack(notices, self._console))
         else:
-            records = list(map(asdict, notices))
-            body = dumps({"type": "records.held", "count": len(notices), "records": records})
+            body = dumps({"type": "records.held", "count": len(notices), "records": list(notices)})
         headers = signed_headers(notices, body, hook.key, time.time())
         try:
             with httpx.stream(

@@ -34,7 +34,7 @@ CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON held
     BEGIN DELETE FROM words WHERE rowid = old.n; END;
 
 CREATE TABLE IF NOT EXISTS resolutions (
-    queue, partition, offset, time, id, action, settled, name, value,
+    queue, partition, offset, time, id, settled, name, value,
     PRIMARY KEY (queue, partition, offset, time)
 );
 CREATE INDEX IF NOT EXISTS resolutions_by_id ON resolutions (id);

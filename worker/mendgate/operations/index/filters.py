@@ -2,14 +2,14 @@
 
 import re
 import sqlite3
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 from mendgate.errors import MendgateError
 from mendgate.operations.index.hops import Ending
-from mendgate.operations.index.summary import search_form
+from mendgate.operations.index.summary import Row, search_form
 from mendgate.records.erasure import key_digest
 from mendgate.records.names import Reason, Risk
 from mendgate.settings.spelling import did_you_mean
@@ -29,6 +29,7 @@ MAX_SEARCH_CHARS = 500
 
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_PLACE = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(3))
 _STATES = {"open": "open = 1", "resolved": "open = 0", "all": "open IN (0, 1)"}
 
 
@@ -47,12 +48,14 @@ class Filter:
     recipients: tuple[str, ...] = ()
     cause_id: str | None = None
     """Exactly the records that one `CauseCount` counts."""
+    places: str | None = None
+    """Exactly the records that `of` was given, in a few bytes each."""
     since: float | None = None
     until: float | None = None
     text: str | None = None
     """Words in a row. The last may be the start of one."""
     state: State = "open"
-    exactly: Mapping[Dimension, tuple[str | None, ...]] = field(default_factory=dict)
+    exactly: dict[Dimension, tuple[str | None, ...]] = field(default_factory=dict)
     """One group of the insights. None is a failure that names no such thing."""
     marks: tuple[str, ...] = ()
     """Such as `ending:held`. A failure must have them all."""
@@ -97,8 +100,10 @@ class Filter:
             marks=tuple(map(":".join, marks.items())),
         )
 
-    def within(self, dimension: Dimension, name: str | None) -> Self:
-        return replace(self, exactly={**self.exactly, dimension: (name,)})
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> Self:
+        places = [(r.position.partition, r.position.offset, milliseconds(r.time)) for r in rows]
+        return cls(state="all", places=dumps(places).decode())
 
     def sql(self, columns: Collection[str]) -> tuple[str, list[object]]:
         """What it asks of a table with these columns, and the values to bind."""
@@ -106,6 +111,7 @@ class Filter:
         name = "substr(schema, 1, instr(schema || '@', '@') - 1)"
         time = "settled" if self.state == "resolved" else "time"
         found = "+n IN (SELECT rowid FROM words WHERE words MATCH ?)"
+        places = f"SELECT {_PLACE} FROM json_each(?)"
         keys = tuple(key_digest(key.encode()) for key in self.keys)
         tests: list[tuple[str, str, object]] = [
             ("open", _STATES[self.state], True),
@@ -118,6 +124,7 @@ class Filter:
             ("key", f"key {LISTED}", keys),
             ("steps", f"id IN (SELECT id FROM steps WHERE key {LISTED})", keys),
             ("cause_id", "cause_id = ?", self.cause_id),
+            ("offset", f"(partition, offset, time) IN ({places})", self.places),
             ("time", f"{time} >= ?", self.since and milliseconds(self.since)),
             ("time", f"{time} <= ?", self.until and milliseconds(self.until)),
             # The plus keeps SQLite on the covering index, which is quicker when most records match.
@@ -165,6 +172,12 @@ def moment(text: str, now: float) -> float:
             f"{quote(text)} is no time. Write a length such as 30m, 2h or 7d, "
             "or a moment such as 2027-01-31T09:00 (UTC unless it names a zone)."
         ) from None
+
+
+def dimension_named(written: str) -> Dimension:
+    if (name := written.lower().replace("-", "_")) not in DIMENSIONS:
+        raise MendgateError(f"Cannot group by {quote(written)}. There are {', '.join(DIMENSIONS)}.")
+    return name
 
 
 def _constants(texts: Sequence[str]) -> tuple[str, ...]:

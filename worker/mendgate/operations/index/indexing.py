@@ -112,7 +112,7 @@ def _state(record: Incoming, policy: Policy) -> Entry | None:
     held_at, settled = (milliseconds(read_time(found[name])) for name in ("held_at", "time"))
     place = (str(found["topic"]), int(found["partition"]), int(found["offset"]), held_at)
     name = str(found["identity"]["names"][-1]) if "identity" in found else None
-    values = (*place, str(found["id"]), found["action"], settled, name)
+    values = (*place, str(found["id"]), settled, name)
 
     def enter(connection: Connection) -> None:
         """A note is free text, so it is kept only for a record that is known to have no mask."""

@@ -1,7 +1,6 @@
 """Questions to the index. It answers from what it has, and never waits for Kafka."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -25,7 +24,7 @@ _ORDER = "ORDER BY time {0}, partition {0}, offset {0}"
 _ALL = Filter(state="all")
 _FILTERED = (
     *("open", "time", "id", "reason", "schema", "tool", "risk", "recipient"),
-    *("cause_id", "words", "key"),
+    *("cause_id", "words", "key", "offset"),
 )
 
 
@@ -84,24 +83,14 @@ class Index:
         return self._rows(where, "queue = ?", [queue], order, limit, skip)
 
     def next_open(self, row: Row, where: Filter, *, back: bool = False) -> Position | None:
-        clause, values = self._on(row.queue, where)
-        beyond = f"(time, partition, offset) {'<' if back else '>'} (?, ?, ?)"
-        order = _ORDER.format("DESC" if back else "")
-        found = self.database.rows(
-            f"SELECT partition, offset FROM held WHERE {clause} AND {beyond} {order} LIMIT 1",
-            [*values, milliseconds(row.time), row.position.partition, row.position.offset],
-        )
-        return Position(row.queue, *found[0]) if found else None
+        beyond = f"queue = ? AND (time, partition, offset) {'<' if back else '>'} (?, ?, ?)"
+        place = (row.queue, milliseconds(row.time), row.position.partition, row.position.offset)
+        found = self._rows(where, beyond, place, _ORDER.format("DESC" if back else ""), 1)
+        return found[0].position if found else None
 
     def at(self, position: Position) -> Row | None:
         place = (position.topic, position.partition, position.offset)
         return next(iter(self._rows(_ALL, "(queue, partition, offset) = (?, ?, ?)", place)), None)
-
-    def again(self, queue: Queue, kept: bytes) -> list[Row]:
-        """The very records that `remembered` was given, as they are now."""
-        parts = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(3))
-        listed = f"(queue, partition, offset, time) IN (SELECT ?, {parts} FROM json_each(?))"
-        return self._rows(_ALL, listed, [queue, kept.decode()])
 
     def resolution(self, row: Row) -> Resolution | None:
         """As it is now, which may be later than the row."""
@@ -155,10 +144,6 @@ class Index:
         found = self.database.rows("SELECT session FROM sign_outs WHERE until > ?", [now])
         return {session for (session,) in found}
 
-    def redrives(self, failure_id: str) -> int:
-        query = "SELECT count(*) FROM resolutions WHERE id = ? AND action = 'redrive'"
-        return int(self.database.rows(query, [failure_id])[0][0])
-
     def steps(self, failure_id: str, routes: Sequence[str] = ()) -> list[Position]:
         """Where its audit entries are: all, or those with these routes."""
         query = "SELECT partition, offset, route FROM steps WHERE id = ?"
@@ -197,21 +182,3 @@ class Index:
             Row(Position(*row[:3]), row[3] / 1000, Summary(*row[4:]), done and loads(done), at, key)
             for *row, done, at, key in self.database.rows(query, [*tested, *values, most, skip])
         ]
-
-
-def causes_of(rows: Iterable[Row]) -> list[CauseCount]:
-    """As `Index.causes`, for rows in hand."""
-    groups: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[row.summary.cause_id].append(row)
-    causes = []
-    for cause_id, group in groups.items():
-        s, times = group[0].summary, [row.time for row in group]
-        named = (group[0].queue, s.reason, s.schema, s.tool, s.cause)
-        causes.append(CauseCount(*named, len(group), min(times), max(times), cause_id))
-    return sorted(causes, key=lambda cause: -cause.count)
-
-
-def remembered(rows: Iterable[Row]) -> bytes:
-    """Which records they are, in a few bytes each, for `Index.again`."""
-    return dumps([(r.position.partition, r.position.offset, milliseconds(r.time)) for r in rows])

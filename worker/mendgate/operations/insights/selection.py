@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from mendgate.errors import MendgateError
-from mendgate.operations.index.filters import DIMENSIONS, LISTED, Dimension, Filter, milliseconds
+from mendgate.operations.index.filters import LISTED, Filter, milliseconds
 from mendgate.operations.index.folding import WIDTHS
 from mendgate.operations.index.hops import Cohort, Ending
 from mendgate.operations.index.queries import Index
 from mendgate.records.envelope import Position
 from mendgate.records.topology import AUDIT
 from mendgate.values.exact import dumps, loads
-from mendgate.values.text import quote
 
 Total: TypeAlias = tuple[int, int, str, int, int, int, int]
 """A start, a cohort and a mark's name; then failures, attempts, tokens and milliseconds."""
@@ -127,13 +125,6 @@ class Selected:
             first, last = Position(AUDIT, *places[:2]), Position(AUDIT, *places[2:])
             known = self.cohorts[cohort], loads(marks.encode())
             yield Counted(time, name, *known, attempts, tokens, waited, label or name, first, last)
-
-
-def dimension_named(written: str) -> Dimension:
-    for dimension in DIMENSIONS:
-        if dimension == written.lower().replace("-", "_"):
-            return dimension
-    raise MendgateError(f"Cannot group by {quote(written)}. There are {', '.join(DIMENSIONS)}.")
 
 
 def _pieces(start: int, end: int, widths: Sequence[int]) -> list[tuple[int, int, int]]:

@@ -2,7 +2,8 @@
 
 import base64
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from typing import TypedDict
 
 from mendgate.deciding.decider import Decider
 from mendgate.gate.decide import Decided
@@ -18,30 +19,16 @@ from mendgate.records.erasure import key_digest
 from mendgate.records.names import Reason
 from mendgate.records.result import AuditEntry
 from mendgate.records.topology import AUDIT
-from mendgate.values.exact import dumps
+from mendgate.values.exact import Json, dumps
 from mendgate.values.times import read_time
 
 
-@dataclass(frozen=True, slots=True)
-class Routed:
+class Routed(TypedDict):
     route: str
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Replayed:
-    id: str
-    time: str
-    was: Routed
-    now: Routed | None
-    """None if the entry does not hold enough to decide again."""
-
-    @property
-    def changed(self) -> bool:
-        return self.now is not None and self.now.route != self.was.route
-
-
-def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Replayed]:
+def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Json]:
     """Under the decider's policy. Ids are masked as both that and the cluster's settings ask."""
     policy, erased = decider.settings.policy, erased_now(cluster)
     with Tail(cluster, [AUDIT]) as audit:
@@ -59,18 +46,20 @@ def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Repl
             row["key"] = key_digest(record.key)
             admitted = where.admits(row | {"time": milliseconds(read_time(entry["time"]))})
             if admitted and (not where.text or where.finds(searched_text(shown))):
-                now = decide_again(entry, decider)
-                yield Replayed(shown["id"], entry["time"], _gates_own(entry), now)
+                was, now = _gates_own(entry), decide_again(entry, decider)
+                changed = now is not None and now["route"] != was["route"]
+                named = {"id": shown["id"], "time": entry["time"]}
+                yield named | {"was": was, "now": now, "changed": changed}
 
 
 def decide_again(entry: AuditEntry, decider: Decider) -> Routed | None:
-    """At the entry's own time, so that nothing has expired since."""
+    """At the entry's own time, so that nothing has expired since. None if it holds too little."""
     record = as_received(entry)
     return decider.decide_some([record], _routed, read_time(entry["time"]))[0] if record else None
 
 
 def _routed(decided: Decided) -> Routed:
-    return Routed(decided.result["route"], decided.result["decision"]["reason_code"])
+    return Routed(route=decided.result["route"], reason=decided.result["decision"]["reason_code"])
 
 
 def as_received(entry: AuditEntry) -> Incoming | None:
@@ -94,5 +83,5 @@ def as_received(entry: AuditEntry) -> Incoming | None:
 def _gates_own(entry: AuditEntry) -> Routed:
     """No judge is asked again, so the comparison is with what the gate had said."""
     if "judge" in entry and (overruled := entry["judge"].get("overruled")):
-        return Routed(overruled["route"], overruled["reason_code"])
-    return Routed(entry["route"], entry["decision"]["reason_code"])
+        return Routed(route=overruled["route"], reason=overruled["reason_code"])
+    return Routed(route=entry["route"], reason=entry["decision"]["reason_code"])
