@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from mendgate import AttemptError, Client, Held, MendgateError
 from tests.client.invoices import Invoice
+from tests.support.commands import eventually
 from tests.support.records import BAD_ENUM, GOOD, INVOICE, MENDABLE, NO_TOTAL, VALUE
 
 SERIAL = itertools.count()
@@ -132,6 +133,17 @@ def test_a_closed_client_does_not_connect_again(mendgate_client):
         with pytest.raises(MendgateError, match="closed"):
             use()
     assert calls == []
+
+
+def test_closing_releases_the_models_connections(model, monkeypatch):
+    for name, value in model.env.items():
+        monkeypatch.setenv(name, value)
+    model.script = lambda _: {"total": 5}
+    schema = {"properties": {"total": {"type": "number"}}, "required": ["total"]}
+    with Client() as client:
+        assert client.repair(schema, '{"total": ', prompt="Total: 5").value == {"total": 5}
+        assert model.connections
+    eventually(lambda: not model.connections)
 
 
 @pytest.mark.slow

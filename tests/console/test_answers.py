@@ -99,8 +99,8 @@ def test_a_record_without_places_still_has_its_readings_marked():
         del error["code"]
 
     (total,) = (one for one in offer(record).fields if one.doubt)
-    *_, part = document_of(CHAT, [candidate.place for candidate in total.candidates]).parts
-    assert [">3,746.25</mark>" in part.html, ">5,359.50</mark>" in part.html] == [True, True]
+    *_, part = document_of(CHAT, [candidate.place for candidate in total.candidates])["parts"]
+    assert [">3,746.25</mark>" in part["html"], ">5,359.50</mark>" in part["html"]] == [True, True]
     assert answer(record, pick_total=digest(Decimal("5359.50"))) == {
         **KNOWN,
         "total": Decimal("5359.50"),

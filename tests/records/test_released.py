@@ -67,7 +67,11 @@ def test_a_reader_learns_what_became_of_each():
         "intact": "dead-lettered",
     }
     assert last["mended"].value == last["repaired"].value == last["edited"].value == VALUE
-    assert sorted(key for _, key in ledger.open.values()) == [b"held-call", b"intact", b"redriven"]
+    assert sorted(key for _, key, _ in ledger.open.values()) == [
+        b"held-call",
+        b"intact",
+        b"redriven",
+    ]
 
 
 def test_held_records_open_whole():

@@ -69,12 +69,19 @@ class ModelServer:
     def __init__(self, script=None):
         self.script, self.outage = script, None
         self.asked, self.in_flight, self.most_in_flight = [], 0, 0
-        self._lock = threading.Lock()
+        self._lock, self.connections = threading.Lock(), set()
         owner = self
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
+
+            def handle(self):
+                owner.connections.add(self)
+                try:
+                    super().handle()
+                finally:
+                    owner.connections.discard(self)
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

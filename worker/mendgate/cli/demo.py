@@ -11,8 +11,7 @@ from mendgate.cli.flags import AsJson, Config, Deployment, Port, Schemas, flag
 from mendgate.cli.results import print_story, print_totals
 from mendgate.cli.source import Source
 from mendgate.cli.terminal import console, print_json, say
-from mendgate.demo.flow import FAILURES, demo_settings, playing
-from mendgate.demo.script import LABEL
+from mendgate.demo.flow import FAILURES, LABEL, demo_settings, playing
 from mendgate.worker.logs import configure_logs
 
 _SCRIPTED = (

@@ -20,7 +20,6 @@ from mendgate.client.belonging import ExpectedSchema
 from mendgate.client.failures import (
     Options,
     RepairOptions,
-    Report,
     as_key,
     build_report,
     given,
@@ -41,6 +40,7 @@ from mendgate.client.watching import Watcher
 from mendgate.errors import MendgateError
 from mendgate.kafka.cluster import Cluster
 from mendgate.llm.function import Ask
+from mendgate.records.envelope import Outgoing
 from mendgate.records.failure import Effect
 from mendgate.records.names import Kind
 from mendgate.settings import load_settings
@@ -308,6 +308,8 @@ class Client:
         self._guard.close()
         if queues := self._queues.close():
             queues.close()
+        if model := self._setup.client.close():
+            model.close()
         self._sender.close()
 
     def __enter__(self) -> Self:
@@ -325,7 +327,7 @@ class Client:
         keep = options.get("keep_attachments")
         return self._keep_attachments if keep is None else keep
 
-    def _send(self, report: Report, schema: object) -> Ticket[Any]:
+    def _send(self, report: Outgoing, schema: object) -> Ticket[Any]:
         ticket = WatchedTicket[Any](self._sender, self._watcher, report, schema)
-        self._sender.send(report.record)
+        self._sender.send(report)
         return ticket

@@ -3,7 +3,6 @@
 import sys
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
@@ -13,7 +12,7 @@ from mendgate.adapters.foreign import jsonable
 from mendgate.client.arguments import converted
 from mendgate.errors import MendgateError
 from mendgate.records import headers
-from mendgate.records.envelope import Headers, Outgoing
+from mendgate.records.envelope import Headers, Incoming, Outgoing
 from mendgate.records.names import Kind, UnusableError
 from mendgate.records.reading import parse, validate
 from mendgate.records.topology import REPAIR
@@ -55,13 +54,6 @@ class RepairOptions(Options, total=False):
     keep_attachments: bool | None
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
-    id: str
-    token: str
-    record: Outgoing
-
-
 def json_schema(schema: Any) -> Json:
     """A model's JSON Schema, or the JSON Schema itself once it has proved usable."""
     try:
@@ -89,7 +81,7 @@ def in_context(schema: Any, context: Any) -> Any:
     return compile_schema(schema).with_context(context)
 
 
-def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Report:
+def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Outgoing:
     """Raises MendgateError for a record that the gate could only dead-letter."""
     known = RepairOptions if kind is Kind.OUTPUT else Options
     for name in options.keys() - known.__optional_keys__:
@@ -113,8 +105,11 @@ def build_report(kind: Kind, fields: dict[str, Json], options: Options) -> Repor
         headers.TICKET: token,
     }
     carried = headers.next_hop(_headers(options), marks)
-    record = Outgoing(REPAIR, value, carried, failure_id.encode() if key is None else key)
-    return Report(failure_id, token, record)
+    return Outgoing(REPAIR, value, carried, failure_id.encode() if key is None else key)
+
+
+def id_of(record: Outgoing | Incoming) -> str:
+    return headers.last(record.headers, headers.ID) or ""
 
 
 def as_key(key: str | bytes | None) -> bytes | None:

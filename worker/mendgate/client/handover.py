@@ -7,7 +7,7 @@ attachments. So the record itself says what must not change.
 from itertools import pairwise
 
 from mendgate.adapters.objections import objection
-from mendgate.client.failures import Report, build_report
+from mendgate.client.failures import build_report
 from mendgate.client.local import LocalRepair
 from mendgate.client.outputs import with_attachments_that_fit
 from mendgate.errors import UnavailableError
@@ -15,6 +15,7 @@ from mendgate.gate.decide import schema_of
 from mendgate.gate.evidence.answer import Answer
 from mendgate.gate.outputs.answers import Reader
 from mendgate.gate.routing import UNUSABLE_RULE
+from mendgate.records.envelope import Outgoing
 from mendgate.records.failure import OutputFailure
 from mendgate.records.names import Action, Kind, Reason, UnusableError
 from mendgate.records.result import explanation
@@ -25,7 +26,7 @@ from mendgate.values.paths import pointer
 _REFUSED = "The application's validators refuse the latest answer."
 
 
-def handover(repair: LocalRepair, *, keep_attachments: bool) -> Report:
+def handover(repair: LocalRepair, *, keep_attachments: bool) -> Outgoing:
     fields = with_attachments_that_fit(repair.fields, keep=keep_attachments)
     fields["history"] = repair.history or None
     options = repair.options.copy()

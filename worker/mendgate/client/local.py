@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar, Unpack
 
 from mendgate.catalogue import open_catalogue
 from mendgate.client.arguments import converted, require_seconds
-from mendgate.client.failures import RepairOptions, build_report, in_context
+from mendgate.client.failures import RepairOptions, build_report, id_of, in_context
 from mendgate.client.outcomes import Outcome, SchemaOf, T, outcome_here, typed
 from mendgate.client.outputs import output_fields, with_attachments_that_fit
 from mendgate.deciding.decider import Decider
@@ -29,7 +29,7 @@ from mendgate.schema import compile_schema
 from mendgate.settings import Settings, load_settings
 from mendgate.settings.loading import DEFAULT_FILE
 from mendgate.values.exact import Json
-from mendgate.waiting import Stop
+from mendgate.waiting import PerProcess, Stop
 
 DEFAULT_TIMEOUT = 300
 
@@ -91,14 +91,11 @@ class LocalSetup:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.client = PerProcess(lambda: LlmClient(settings, patient=False))
 
     @cached_property
     def catalogue(self) -> Catalogue:
         return open_catalogue(self.settings)
-
-    @cached_property
-    def client(self) -> LlmClient:
-        return LlmClient(self.settings, patient=False)
 
 
 def config_path(config: str | Path | None) -> Path | None:
@@ -145,8 +142,8 @@ class LocalRepair:
         self.fields = output_fields(schema, output, options)
         fitting = with_attachments_that_fit(self.fields, keep=True)
         first = build_report(Kind.OUTPUT, fitting, options)
-        self.options: RepairOptions = {**options, "id": first.id}
-        self._record = Incoming(first.record.value, first.record.headers, first.record.key)
+        self.options: RepairOptions = {**options, "id": id_of(first)}
+        self._record = Incoming(first.value, first.headers, first.key)
         self.history: list[Json] = self.fields["history"] or []
         self.decided: Decided | None = None
         catalogue = setup.catalogue
@@ -189,4 +186,4 @@ class LocalRepair:
         settings = self._setup.settings
         if ask or settings.model_function:
             return FunctionChat(ask or model_function(settings), self.stop)
-        return self._setup.client.until(self.stop)
+        return self._setup.client().until(self.stop)

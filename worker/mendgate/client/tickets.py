@@ -12,7 +12,6 @@ from datetime import datetime
 from typing import Any, Self
 
 from mendgate.client.arguments import require_seconds
-from mendgate.client.failures import Report
 from mendgate.client.outcomes import Outcome, T, Ticket, typed
 from mendgate.client.refused import sent_back
 from mendgate.client.scan import Outcomes, records_of
@@ -23,6 +22,7 @@ from mendgate.kafka.cancelling import cancel_calls
 from mendgate.kafka.cluster import Cluster
 from mendgate.records import headers
 from mendgate.records.claims import began
+from mendgate.records.envelope import Outgoing
 from mendgate.records.names import Kind
 from mendgate.records.topology import STATE
 from mendgate.schema import Schema
@@ -116,11 +116,11 @@ def _under_own_settings(*known: Any) -> StoredTicket[Any]:
 class WatchedTicket(StoredTicket[T]):
     """Of this client's own report, whose outcome the watcher finds without a scan."""
 
-    def __init__(self, sender: Sender, watcher: Watcher, report: Report, schema: object) -> None:
+    def __init__(self, sender: Sender, watcher: Watcher, report: Outgoing, schema: object) -> None:
         self._watcher, self._story = watcher, watcher.expect(report)
-        self._headers, self._sending_back = report.record.headers, threading.Lock()
+        self._headers, self._sending_back = report.headers, threading.Lock()
         since = self._story.began - CLOCK_SKEW
-        super().__init__(sender, report.id, schema, report.record.key or None, since)
+        super().__init__(sender, self._story.id, schema, report.key or None, since)
 
     def outcome(self, timeout: float | None = 60, *, final: bool = False) -> Outcome[T]:
         require_seconds("timeout", timeout)

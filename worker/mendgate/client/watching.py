@@ -11,7 +11,7 @@ from weakref import WeakSet, WeakValueDictionary
 
 from confluent_kafka import OFFSET_BEGINNING, murmur2
 
-from mendgate.client.failures import Report
+from mendgate.client.failures import id_of
 from mendgate.client.outcomes import ENDS, WAITS, Ledger, Outcome, erased_outcome
 from mendgate.client.scan import POLL_SECONDS, TOPICS, placed
 from mendgate.errors import MendgateError
@@ -21,7 +21,7 @@ from mendgate.kafka.erasures import erased_now
 from mendgate.kafka.offsets import offsets_since
 from mendgate.kafka.reading import Partition, Tail
 from mendgate.records import headers
-from mendgate.records.envelope import Incoming, Position
+from mendgate.records.envelope import Incoming, Outgoing, Position
 from mendgate.records.erasure import Erased
 from mendgate.records.names import UnusableError
 from mendgate.records.reading import parse, validate
@@ -40,9 +40,9 @@ _CLOSED = "The client is closed."
 class Tracker:
     """What has been read of one report."""
 
-    def __init__(self, report: Report, namesakes: "WeakSet[Tracker]") -> None:
-        self.token, self.key, self.began = report.token, report.record.key or b"", time.time()
-        self.id = report.id
+    def __init__(self, report: Outgoing, namesakes: "WeakSet[Tracker]") -> None:
+        self.report, self.id, self.began = report, id_of(report), time.time()
+        self._token = headers.last(report.headers, headers.TICKET)
         self.is_read = False
         """Its partitions have been read to their ends, and are being followed."""
         self._taken: set[Position] = set()
@@ -53,14 +53,13 @@ class Tracker:
         self.waiters: dict[Future[Outcome[Any]], bool] = {}
         self.ledger = Ledger()
         self._held: dict[Position, Outcome[Any]] = {}
-        self._reported = report.record.value
         self._copys_end: Outcome[Any] | None = None
         self._namesakes = namesakes  # The watcher's entry for this id lasts as long as its stories.
         namesakes.add(self)
 
     def take(self, place: Position, record: Incoming) -> None:
         # A repairer may have dropped the header, and a resolution never has it.
-        if headers.last(record.headers, headers.TICKET) not in (None, self.token):
+        if headers.last(record.headers, headers.TICKET) not in (None, self._token):
             theirs = Ledger().take(place, record)
             if theirs and theirs.final and self._is_of_a_copy(theirs):
                 self._copys_end = self._copys_end or theirs
@@ -81,12 +80,9 @@ class Tracker:
 
     def _is_of_a_copy(self, outcome: Outcome[Any]) -> bool:
         with suppress(UnusableError):
-            documents = (
-                parse(self._reported),
-                (outcome.result and outcome.result["failure"]) or {},
-            )
-            ours, theirs = (copy_names(outcome.id, validate(each)) for each in documents)
-            return ours[0] == theirs[0]
+            ours = validate(parse(self.report.value))
+            theirs = validate((outcome.result and outcome.result["failure"]) or {})
+            return copy_names(self.id, ours)[0] == copy_names(self.id, theirs)[0]
         return False
 
     @property
@@ -150,12 +146,12 @@ class Watcher:
         self._closed = False
         self._looked, self._erased = 0.0, Erased()
 
-    def expect(self, report: Report) -> Tracker:
+    def expect(self, report: Outgoing) -> Tracker:
         """Call this before the report is sent, or its outcome could pass unnoticed."""
         with self._lock:
             if self._closed:
                 raise MendgateError(_CLOSED)
-            return Tracker(report, self._stories.setdefault(report.id, WeakSet()))
+            return Tracker(report, self._stories.setdefault(id_of(report), WeakSet()))
 
     @contextmanager
     def waiting(self, story: Tracker, final: bool) -> Iterator[Future[Outcome[Any]]]:
@@ -226,7 +222,7 @@ class Watcher:
             reach.widen(began)
             self._erased |= erased_now(self._cluster)  # It may repeat what was erased long ago.
         else:
-            reach.include({story.key for story in stories}, began)
+            reach.include({story.report.key or b"" for story in stories}, began)
         for record in tail.to_end():
             self._take(record)
         with self._lock:
@@ -244,13 +240,13 @@ class Watcher:
             if place.topic == STATE and self._erased.take(record):
                 for story in self._all():
                     self._tell(story)
-            for story in self._stories.get(headers.last(record.headers, headers.ID) or "", ()):
+            for story in self._stories.get(id_of(record), ()):
                 story.take(place, record)
                 self._tell(story)
 
     def _tell(self, story: Tracker) -> None:
         """Until all is read, what seems to be held may have been settled since."""
-        key = story.key or None
+        key = story.report.key or None
         if erased := erased_outcome(self._erased.of(story.id, key), story.id, key):
             story.ends[:] = [erased]
         for future, final in story.waiters.items():

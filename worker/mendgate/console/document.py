@@ -7,7 +7,7 @@ import base64
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -25,33 +25,20 @@ _COLUMNS = re.compile(r"\S {2,}\S")
 _WIDEST_COLUMNS = 160
 
 
-class Part(NamedTuple):
-    role: str
-    html: Markup
-    is_marked: bool
-
-
-class Document(NamedTuple):
-    parts: list[Part]
-    files: list[str]
-    """The media type of each, in the order of `files_in`."""
-    links: list[str]
-    unshown: int
-
-
-def document_of(prompt: Json, places: Iterable[list[int]]) -> Document:
+def document_of(prompt: Json, places: Iterable[list[int]]) -> dict[str, Any]:
+    """What document.html shows. `files` are media types, in the order of `files_in`."""
     marks = sorted({place[0]: place[1] for place in places}.items())
     turns, parts, start = turns_of(prompt), [], 0
     for turn in turns:
         if text := without_markup(turn.text).replace("\f", "\n"):
             own = [(a - start, b - start, a) for a, b in marks if 0 <= a - start < len(text)]
             html = Markup("".join(_blocks(_marked(text, own))))
-            parts.append(Part(turn.role, html, bool(own)))
+            parts.append({"role": turn.role, "html": html, "is_marked": bool(own)})
             start += len(text) + 1
     files = [file[1] for file in files_in(prompt)]
     links = links_in(prompt)
     unshown = sum(len(turn.attachments) for turn in turns) - len(files) - len(links)
-    return Document(parts, files, links, max(unshown, 0))
+    return {"parts": parts, "files": files, "links": links, "unshown": max(unshown, 0)}
 
 
 def files_in(prompt: Json) -> list[re.Match[str]]:

@@ -31,7 +31,7 @@ class ActionJob:
         rate: float | None = None,
     ) -> None:
         self.id, self.request, self.run = receipt, request, ActionRun(receipt)
-        self.first, self.total, self._recipients = rows[0], len(rows), queues.recipients
+        self.first, self.total, self.recipients = rows[0], len(rows), queues.recipients
         self.tally = Tally()
         self.latest: Handled | None = None
         self.error: MendgateError | None = None
@@ -48,10 +48,6 @@ class ActionJob:
     @property
     def handled(self) -> int:
         return self.tally.statuses.copy().total()
-
-    def is_within(self, queues: Queues) -> bool:
-        """Whether that view has every record that the job's own view has."""
-        return all(map(queues.index.covers, self._recipients or [None]))
 
     def _work(self, queues: Queues, rows: Sequence[Row], rate: float | None) -> None:
         try:
@@ -80,7 +76,9 @@ class Jobs:
         self._dry_runs = FIFOCache[str, tuple[str, Filter]](_DRY_RUNS_KEPT)
 
     def within(self, queues: Queues) -> dict[str, ActionJob]:
-        return {name: job for name, job in self._jobs.copy().items() if job.is_within(queues)}
+        """Those of whose own view this one has every record."""
+        jobs, covers = self._jobs.copy().items(), queues.index.covers
+        return {name: job for name, job in jobs if all(map(covers, job.recipients or [None]))}
 
     def add(self, job: ActionJob) -> None:
         for old in [old for old in list(self._jobs.values()) if not old.running][:-_JOBS_KEPT]:

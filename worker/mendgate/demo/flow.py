@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
+from mendgate.adapters.responses import Reply
 from mendgate.errors import MendgateError
 from mendgate.gate.policy import Policy
 from mendgate.kafka.cluster import Cluster
@@ -23,12 +24,14 @@ from mendgate.records.files import in_batches
 from mendgate.records.names import Route
 from mendgate.records.result import AuditEntry
 from mendgate.records.topology import AUDIT
+from mendgate.repairers.task import RepairTask
 from mendgate.settings import Settings
 from mendgate.values.exact import loads
 from mendgate.worker.supervisor import Worker
 
 FAILURES = Path(__file__).with_name("failures.jsonl")
 SCHEMAS = Path(__file__).with_name("schemas")
+LABEL = "scripted"
 
 _BYTES_AT_ONCE = 500_000
 """The embedded broker drops old records, so a long file goes through in helpings."""
@@ -52,7 +55,7 @@ def demo_settings(own: Settings, *, scripted: bool) -> Iterator[Settings]:
                 "schemas": SCHEMAS if scripted else own.schemas or SCHEMAS,
                 "schema_models": {} if scripted else own.schema_models,
                 "policy": fresh.policy if scripted else _without_lookups(own),
-                "repairer": "mendgate.demo.script:repair" if scripted else None,
+                "repairer": "mendgate.demo.flow:scripted_repair" if scripted else None,
                 "repairer_guarded": False,
                 "metrics_port": 0,
             }
@@ -100,3 +103,12 @@ def _numbered(number: int, failure: Incoming) -> Incoming:
     """It is keyed by its place in the list, which every hop keeps."""
     named = [(headers.ID, str(failure.position).encode()), *failure.headers]
     return replace(failure, key=str(number).encode(), headers=named)
+
+
+def scripted_repair(task: RepairTask) -> Any:
+    """It asks no model and calls no tool: it plays answers from the record."""
+    script = task.failure.get("meta", {}).get("script", ())
+    if task.attempt > len(script):
+        raise LookupError("the demo's script has no answer for this attempt")
+    answer = script[task.attempt - 1]
+    return answer if task.tool else Reply(answer, model=LABEL)

@@ -81,6 +81,10 @@ class LlmClient:
         """Callers that are waiting get StoppedError."""
         self._stopping.set()
 
+    def close(self) -> None:
+        if isinstance(self._endpoint, Endpoint):
+            self._endpoint.close()
+
     def until(self, stop: Stop) -> Self:
         """For one caller, whose `stop` also ends a request in flight. The caps stay shared."""
         own = copy.copy(self)

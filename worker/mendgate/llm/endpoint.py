@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import httpx
 
+from mendgate.errors import MendgateError
 from mendgate.llm.chat import ChatRequest, Completion, LlmError, Trouble, completion_of
 from mendgate.llm.troubles import refusal, status_of
 from mendgate.reading.messages import ResponseError
@@ -43,8 +44,13 @@ class Endpoint:
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
         )
 
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._http.aclose(), background_loop())
+
     def complete(self, request: ChatRequest, stop: Stop | None = None) -> Completion:
         """Raises LlmError, or StoppedError."""
+        if self._http.is_closed:
+            raise MendgateError("The client is closed.")
         posting = self._post(self._address(request.model), dumps(self._body(request)))
         answer = asyncio.run_coroutine_threadsafe(posting, background_loop())
         try:

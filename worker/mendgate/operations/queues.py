@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Self
 
 from mendgate.catalogue import open_catalogue
 from mendgate.deciding.child import ChildDecider
@@ -41,7 +41,7 @@ _GONE = "It is no longer on its topic."
 _UNCHECKED = "The value cannot be checked against its schema."
 
 
-class Queues(AbstractContextManager["Queues"]):
+class Queues:
     __slots__ = ("__dict__", "recipients")
     """A view from `limited_to` has its own recipients, and shares all else."""
 
@@ -307,6 +307,9 @@ class Queues(AbstractContextManager["Queues"]):
     def _state_lock(self) -> StateLock:
         limits = {**self._planner.publisher.limits, **self.cluster.limits(QUEUES)}
         return StateLock(self.cluster, min(limits.values()))
+
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -98,7 +98,7 @@ class Indexer:
     ) -> None:
         self._cluster, self._database, self._topics, self._stop = cluster, database, topics, stop
         self._default, self._declared = cluster.settings.topics.default, declared
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._tail: Tail | None = None
         self._stored: object = None
 
@@ -108,12 +108,14 @@ class Indexer:
             try:
                 return self._read(self._tail or self._open(), progress)
             except BaseException:
-                self._drop()  # It has read records that were not entered.
+                self.close()  # It has read records that were not entered.
                 raise
 
     def close(self) -> None:
         with self._lock:
-            self._drop()
+            tail, self._tail = self._tail, None
+            if tail:
+                tail.close()
 
     def _open(self) -> Tail:
         names = self._cluster.names
@@ -121,11 +123,6 @@ class Indexer:
         start = {(names[topic], partition): offset for topic, partition, offset in stored}
         self._tail = Tail(self._cluster, self._topics, start)
         return self._tail
-
-    def _drop(self) -> None:
-        tail, self._tail = self._tail, None
-        if tail:
-            tail.close()
 
     def _read(self, tail: Tail, progress: Progress | None) -> dict[Partition, int]:
         firsts = offsets(self._cluster, tail.positions, "first")

@@ -18,16 +18,7 @@ from mendgate.values.times import age, iso_time
 
 NOT_RATES = "These are counts of failures, not rates: mendgate never sees the successes."
 TOP = 10
-ENDINGS = {
-    Ending.MENDED: "Mended",
-    Ending.REPAIRED: "Repaired",
-    Ending.PARTIAL: "Partial",
-    Ending.FALLBACK: "Fallback",
-    Ending.PERSON: "By a person",
-    Ending.REJECTED: "Rejected",
-    Ending.HELD: "Held",
-    Ending.UNDER_WAY: "Under way",
-}
+ENDINGS = {e: e.replace("_", " ").capitalize() for e in Ending} | {Ending.PERSON: "By a person"}
 REVIEWS = {
     Standing.ACCEPTED: "Values that the gate would have accepted",
     Standing.TRUSTED: "Spot checks of trusted values",
