@@ -161,7 +161,7 @@ def test_a_comma_that_may_split_a_number_is_refused_in_valid_json(written):
         ('"\\tIn Progress\\u00a0"', {"enum": ["in_progress"]}, "in_progress"),
         ('" mW "', {"enum": ["mW", "MW"]}, "mW"),
         ('{,, " a ": "x",,, "b": "y",,}', record(a=TEXT, b=TEXT), {"a": "x", "b": "y"}),
-        ("[100,200,\n300,400]", list_of(NUMBER), [100, 200, 300, 400]),
+        ("[10,20,30,\n40,50]", list_of(NUMBER), [10, 20, 30, 40, 50]),
     ],
 )
 def test_a_slip_with_one_reading_is_mended(written, schema, value):

@@ -17,7 +17,9 @@ _BOUNDARY = re.compile(
     r"|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 )
 # Milli or mega, bits or bytes: here the letter case is the meaning.
-_UNIT = re.compile(r"(?:m[A-Z][a-z]?|M(?:[a-z]|Hz|Pa)|M[WVAJLS]|[kKMGT][bB](?:ps)?)(?:/\w+)?")
+_UNIT = re.compile(
+    r"(?:(?![KMGT]M)[pnuµμmkKMGT](?:[gmslLMUWVAJS]|[bB](?:ps)?|IU|Pa|Hz|Gy|Sv|Bq|Ci)|Pa)(?:/\w+)?"
+)
 
 
 def split_name(name: str) -> tuple[str, ...]:
@@ -53,11 +55,19 @@ def member_meant(written: str, place: Place) -> str | None:
     written = written.strip(_PADDING)
     members = _by_style(place)
     alike = {*members.get(written.lower(), ()), *members.get(split_name(written), ())}
-    if _UNIT.fullmatch(written):
-        alike &= {written}
-    elif written in alike:
+    if written in alike:
         return written
-    return alike.pop() if len(alike) == 1 else None
+    return only if len(alike) == 1 and not is_another_unit(written, only := alike.pop()) else None
+
+
+def is_another_unit(written: str, member: str) -> bool:
+    """They differ in letter case, as MIU and mIU do. A litre is l or L, and a kilo is k or K."""
+    one, other = (text.replace("l", "L").replace("K", "k") for text in (written, member))
+    if one == other or not _UNIT.fullmatch(written):
+        return False
+    if written.islower():  # It may be only a style, unless the member has both cases.
+        return bool(_UNIT.fullmatch(member)) and not member.isupper()
+    return bool(_UNIT.fullmatch(member)) or written[0] in "mM"
 
 
 @kept_with

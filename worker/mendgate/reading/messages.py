@@ -13,7 +13,7 @@ from mendgate.schema.scalars import unusable
 from mendgate.values.exact import Json
 from mendgate.values.paths import leaves
 
-_ROLES = ("assistant", "model")
+ROLES = ("assistant", "model")
 _CONTENT = ("content", "tool_calls", "function_call", "citationsContent")
 _TEXTS = ("text", "output_text")
 # The provider ran these tools itself, on the way to its answer.
@@ -40,10 +40,14 @@ class Response:
     finish_reason: str | None = None
     model: str | None = None
     refusal: str | None = None
+    afterword: str = ""
+    """What it says after its last call. That is no part of `text`."""
 
     def take(self, content: Json) -> None:
         """Reasoning is left out. Raises ResponseError for a block of a kind that is not known."""
-        if isinstance(content, str):
+        if isinstance(content, str) and self.calls:
+            self.afterword += content
+        elif isinstance(content, str):
             self.text += content
         elif isinstance(content, list | tuple):
             for block in content:
@@ -61,13 +65,14 @@ class Response:
             self.finish_reason = "incomplete"
         if block.get("refusal"):
             self.refusal = str(block["refusal"])
-        elif kind in (None, "message") and block.get("role", "model") in _ROLES and _holds(block):
+        elif kind in (None, "message") and block.get("role", "model") in ROLES and _holds(block):
             older = block.get("function_call") and {"function": block["function_call"]}
             cited = block.get("citationsContent")
             self.take([block.get("content"), cited, block.get("tool_calls"), older or None])
         elif kind in (None, *_TEXTS) and isinstance(block.get("text"), str):
-            self.text += block["text"]
+            self.take(block["text"])
         elif call := call_in(block):
+            self.text, self.afterword = self.text + self.afterword, ""
             self.calls.append(call)
         else:
             raise ResponseError("has a block that is not text or a call")
@@ -104,7 +109,7 @@ def is_message(held: Json) -> bool:
     if isinstance(held, list):
         return any(isinstance(block, dict) and _is_block(block) for block in held)
     if isinstance(held, dict) and "role" in held:
-        return held["role"] in _ROLES and not held.keys().isdisjoint(_CONTENT)
+        return held["role"] in ROLES and not held.keys().isdisjoint(_CONTENT)
     if isinstance(held, dict):
         return held.get("type") in _TEXTS or "content" in held or "tool_calls" in held
     return isinstance(held, str)

@@ -29,8 +29,9 @@ _WHOLE_NUMERAL = deferred(r"([-−+]?)(?!0[0-9])([0-9](?:[0-9]|[.,' ][0-9]){0,28
 _BEFORE = deferred(
     rf"""
     (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3
-    (?P<bracket> \( )?
-    (?P<minus> (?<![^\W_])[-−–] | [△▲] )?
+    (?P<bracket> \([ ]? )?
+    (?P<minus> (?<![^\W_])[-−–] | [△▲]
+        | (?: (?<=[|\t]) | (?<=[:|][ ]) ) [-−–][ ] )?           # Balance: - 250.00
     (?P<currency> (?<![A-Za-z]){CURRENCY}[ ]? )?
     (?P<inner> (?<![^\W\d_A-Z])[-−(] )?                         # $-5, EUR (5.00)
     (?P<point> (?<![\w.)])\. )?                                 # .50
@@ -45,7 +46,7 @@ _AFTER = deferred(
     (?P<scale> (?:[kKM]|bn|Mio|Mrd)\b | [ ]?[万億亿]
         | [ ](?i:thousand|millions?|billions?|lakhs?|crores?|mio|mrd|millionen)\b )?
     (?P<currency> [ ]?{CURRENCY}(?![A-Za-z]) )?
-    (?P<bracket> \) )?
+    (?P<bracket> [ ]?\) )?
     (?P<minus> -(?![^\s|]) )?                                   # 250.00-
     (?P<either> [ ]?(?i:[CD]R)\b | [ ][-−](?=[ ]*+(?:[\n|]|\Z)) )?  # A sign by some conventions
     (?=[ ]?(?P<unit> %|per[ ]cent\b|°?[^\W\d_]{{1,12}} )
@@ -84,6 +85,11 @@ def decimal_mark_in(text: str) -> str | None:
     """The mark that all the text's amounts use, if they agree."""
     marks = set(_SHOWS_MARK.findall(text))
     return marks.pop() if len(marks) == 1 else None
+
+
+def is_numeral(text: str) -> bool:
+    """Whether it is one number's digits, in the spelling of any locale."""
+    return bool(_values(text, None))
 
 
 def number_written_for(text: str, locale: Conventions) -> Json:

@@ -18,14 +18,18 @@ _MAX_LAYERS = 4
 
 
 def unwrap(node: Node, target: Target, *, strict: bool) -> Node:
-    """Strict JSON that is valid keeps its layers, but may still be a call to another tool."""
+    """Strict JSON that is valid keeps its layers, unless they hide the schema's fields.
+
+    It may still be a call to another tool.
+    """
     if echoes_schema(node.value, target.root):
         raise NoAnswerError(FaultKind.UNREADABLE, "found the schema itself, not an answer")
     inner = _unwrapped(node, target)
     cut = inner.flaw if inner.is_gap else None
     if cut and cut.kind is FaultKind.CUT_OFF and not any(map(target.root.admits, _SCALARS)):
         raise NoAnswerError(*cut)
-    return node if strict and node.fits(target.root) else inner
+    is_valid = strict and node.fits(target.root)
+    return node if is_valid and not shares_a_key(inner.value, target.root) else inner
 
 
 def _unwrapped(node: Node, target: Target, layers: int = _MAX_LAYERS) -> Node:

@@ -2,10 +2,11 @@
 
 import re
 
+from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.candidates import find_candidates
 from mendgate.mending.extract.choice import choose
 from mendgate.mending.extract.comments import with_comments
-from mendgate.mending.extract.prose import check_lead, removals
+from mendgate.mending.extract.prose import afterword, check_lead, removals
 from mendgate.mending.extract.responses import response_in
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import fold
@@ -28,7 +29,7 @@ from mendgate.reading.messages import Response
 from mendgate.reading.responses import as_data
 from mendgate.schema import compile_schema
 from mendgate.schema.places import Place
-from mendgate.values.exact import Json
+from mendgate.values.exact import Json, same
 from mendgate.values.faults import ErrorCode, FaultKind
 from mendgate.values.limits import MAX_OUTPUT_CHARS, TooLargeError
 from mendgate.values.paths import ABSENT, steps_of
@@ -61,8 +62,6 @@ def _from_response(outer: Node, response: Response, target: Target) -> Node:
     if len(answers) > 1 and not target.wants_list:
         raise several_calls(len(answers))
     unchecked = [call.name or "" for call in response.calls if not target.check_tool(call.name)]
-    if "{" in words:
-        raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
     # Gemini and Ollama end a call as they end a text.
     ending = "tool_calls" if has_ended(response.finish_reason) else response.finish_reason
     given = [call.arguments for call in response.calls]
@@ -70,10 +69,21 @@ def _from_response(outer: Node, response: Response, target: Target) -> Node:
         node = _as_items(given, outer, target, ending)
     else:
         node = _arguments(given[0], outer, target, ending)
-    if words.strip():
+    notes = [*_before_a_call(words, node, target), *afterword(response.afterword, target)]
+    return node.noting(*notes, *(Note(EditKind.UNKNOWN_WRAPPER, name) for name in unchecked[:1]))
+
+
+def _before_a_call(words: str, arguments: Node, target: Target) -> list[Note]:
+    """Reasoning or a copy of the call may stand there, but no other answer."""
+    start = find_candidates(words, target, None).start if "{" in words else 0
+    notes, words = [Note(EditKind.REASONING, words[:start])] * bool(start), words[start:]
+    if "{" not in words:
         check_lead(words, words, call=True)
-        node = node.noting(*removals(words, target, before=True))
-    return node.noting(*(Note(EditKind.UNKNOWN_WRAPPER, name) for name in unchecked[:1]))
+        return notes + removals(words, target, before=True)
+    copy = unwrap(_outermost(words, target, None)[0], target, strict=False)
+    if not (copy.whole and same(copy.value, arguments.value)):
+        raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
+    return [*notes, Note(EditKind.REPEAT, words), *copy.all_notes()]
 
 
 def _arguments(given: Json, outer: Node, target: Target, ending: str | None) -> Node:

@@ -153,6 +153,10 @@ class Search:
         return reading and reading._replace(node=give_types(reading.node, [self._root]))
 
 
+def without_reasoning_tags(block: str) -> str:
+    return re.sub(f"{_OPEN_REASONING}|{_CLOSE_REASONING}", "\n", block)
+
+
 def _past(end_of_reasoning: re.Pattern[str], text: str, at: int) -> int:
     if end := end_of_reasoning.search(text, at):
         return end.end()

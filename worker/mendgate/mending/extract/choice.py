@@ -4,9 +4,9 @@ import re
 
 from mendgate.mending import marks
 from mendgate.mending.align.aligner import align
-from mendgate.mending.extract.candidates import Search
+from mendgate.mending.extract.candidates import Search, without_reasoning_tags
 from mendgate.mending.extract.comments import with_comments
-from mendgate.mending.extract.prose import Around, check_around, removals
+from mendgate.mending.extract.prose import Around, afterword, check_around, removals
 from mendgate.mending.kinds import EditKind
 from mendgate.mending.names import concerns
 from mendgate.mending.placeholders import echoes_schema, is_template
@@ -21,7 +21,9 @@ from mendgate.values.paths import ABSENT, leaves, value_at
 _NEAR = 200
 _SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
 _SUBSCRIPTED = re.compile(r"(?<![`\w])[A-Za-z_]\w*+\Z")
-_FIRST_KEY = re.compile(r"""\{\s*+["']([^"'\n]{0,80}+)["']\s*+:""")
+_KEY = re.compile(r"""["']([^"'\n]{0,80}+)["']\s*+:""")
+_FIRST_KEY = re.compile(rf"\{{\s*+{_KEY.pattern}")
+_NO_MORE_JSON = re.compile(r"""[ \t\r]*+\n\s*+[^,\]"'{]""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
@@ -43,7 +45,27 @@ def choose(search: Search, target: Target) -> tuple[Reading, list[Note]]:
     check_around(text, _words_around(text, search, rivals, real), real[0], target)
     notes = empty + _notes(search, rivals, real, target)
     notes += [Note(EditKind.UNKNOWN_WRAPPER, c.tool or "") for c in unchecked[:1]]
-    return real[0], notes
+    # Reasoning that leads to an answer is overruled by it. What follows it may take it back.
+    later = [without_reasoning_tags(text[a:b]) for a, b in search.asides if a >= real[-1].end]
+    notes += afterword("\n".join([*later, _after_the_break(text, real[-1])]), target)
+    return _without_restated(text, real[0]), notes
+
+
+def _after_the_break(text: str, answer: Reading) -> str:
+    """The words that follow what is left unread of a broken answer."""
+    _, brace, words = text[answer.end :].rpartition("}")
+    is_broken = answer.lost and not answer.lacks_only_brace
+    return words if is_broken and brace and _NO_MORE_JSON.match(words) else ""
+
+
+def _without_restated(text: str, answer: Reading) -> Reading:
+    """A key that comes again in the unread part of a broken answer may have another value there."""
+    node = answer.node
+    if not (answer.lost and isinstance(node.value, dict)):
+        return answer
+    why = FaultKind.SYNTAX, "may be written again, after the place where the JSON breaks"
+    keys = node.value.keys() & _KEY.findall(text, answer.end)
+    return answer._replace(node=node.replacing({k: node.member(k).as_gap(*why) for k in keys}))
 
 
 def _without_empty_opening(text: str, search: Search) -> list[Note]:

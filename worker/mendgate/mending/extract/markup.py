@@ -13,6 +13,7 @@ from mendgate.mending.marks import INVISIBLE, unpaired
 from mendgate.mending.syntax.notations import NOTATIONS
 from mendgate.mending.target import Standing, Target
 from mendgate.mending.tree import NoAnswerError
+from mendgate.reading.messages import ROLES
 from mendgate.schema.wording import show
 from mendgate.values.faults import FaultKind
 from mendgate.values.patterns import deferred
@@ -25,6 +26,7 @@ _MARK = deferred(
                  (?: [ \t]*+(?i:{_LANGUAGES})\b | (?P<info>[\w-]++)(?=\r?\n) )?+ | ` )
     | (?P<invisible> [{INVISIBLE}]++ )
     | (?P<token> <\|start_header_id\|>assistant<\|end_header_id\|> | <\|(?:im_)?start\|>assistant
+               | <start_of_turn>model
                | <[|｜][^<>\s]{{2,60}}+> | <\w{{2,40}}+\|> | ✿\w{{1,20}}+✿ | </｜[^<>\s]{{2,60}}+> )
     | </?+(?P<tag>[^\W\d][\w:.-]{{0,60}}+)(?P<attributes>[ =][^<>\n]{{0,200}}+)?+>
     | \[/?+(?P<word>[A-Z][A-Z_ ]{{2,30}}+)\]
@@ -37,7 +39,7 @@ _FRAME_ENDS = frozenset(token for notation in NOTATIONS for token in notation.af
 _TURN_STARTS = deferred(
     r"<\|(?:start_header_id\|>.*|im_start\|>assistant|assistant\|>|begin_of_(?:text|box|solution)\|>"
     r"|START_(?:RESPONSE|ACTION|TEXT)\|>|tool_call\|>|action_start\|>|plugin\|>)|<｜Assistant｜>|<s>"
-    r"|\[TOOL_REQUEST\]"
+    r"|\[TOOL_REQUEST\]|<start_of_turn>model"
 )
 _TURN_ENDS = deferred(
     r"<\|(?:(?:im_|role_|action_)?end|eo[stm](?:_id)?|endoftext|user|observation|/tool_call"
@@ -63,6 +65,10 @@ _CALLED_TOOL = deferred(
     r"""\b(?: functions\. | the[ ]`? (?=[\w.-]++`?[ ](?:tool|function)\b)
             | (?:POST|PUT|PATCH|DELETE)[ ]\S*/ ) ([\w.-]++)""",
     re.VERBOSE,
+)
+_INVOKED = deferred(
+    r"\b(?i:call|calling|invok(?:e|ing)|use):? (?:the )?`?(\w+_\w+)`?(?: tool| function)?"
+    r"(?: with\b[^.]*+)?+\W*+\Z"
 )
 _LONE_WORD = deferred(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
 _LIKE_CODE = deferred(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")
@@ -122,11 +128,13 @@ def check_addressee(lead: str, tail: str, answer: str, target: Target) -> None:
         _refuse(glued[0][:40] if glued else tail.strip()[:40])
     lines = [line.strip() for line in _MARK.sub("\n", near).splitlines() if line.strip()][-3:]
     names = [name for line in lines if (name := _name_on(line, last=line is lines[-1]))]
+    names += [name for name in _INVOKED.findall(near) if not target.may_answer(name)]
     if target.is_tool:
         names += _SNAKE_CASE.findall(near) + _CALLED_TOOL.findall(near)
         names += [word[1] for line in lines if (word := _LONE_WORD.fullmatch(line))]
     for name in names:
         is_known = target.of_wrapper(name) is Standing.NEUTRAL or name.lower() in target.words
+        is_known |= name in ROLES  # What is left of a turn's header without its tokens.
         if not (is_known or f'"{name}"' in answer or phrases.is_harmless(name, before=True)):
             _refuse(name)
 

@@ -81,6 +81,12 @@ def check_lead(lead: str, introduction: str, *, call: bool) -> None:
         raise NoAnswerError(FaultKind.UNREADABLE, "found a refusal or an example, not an answer")
 
 
+def afterword(words: str, target: Target) -> list[Note]:
+    """For words that follow the answer apart from its own text, such as a block of reasoning."""
+    _check_tail(words)
+    return removals(words, target, before=False)
+
+
 def _check_tail(tail: str) -> None:
     if phrases.is_harmless(tail, before=False):
         return

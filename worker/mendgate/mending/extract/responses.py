@@ -69,7 +69,7 @@ def as_output(
         return response.text if response.text != "" else response.refusal or ""
     first, *others = response.calls
     names = names_among(name, value_at(schema, ("title",)))
-    is_whole = not others and value_at(schema, ("type",)) != "array"
+    is_whole = not (others or response.afterword.strip()) and value_at(schema, ("type",)) != "array"
     is_quiet = not response.text or phrases.is_harmless(response.text, before=True)
     if is_quiet and is_whole and (first.name is None or is_named_for(first.name, names, tool)):
         return as_text(first.arguments)
@@ -78,6 +78,9 @@ def as_output(
         for call in response.calls
     ]
     message = {"role": "assistant", "content": response.text, "tool_calls": calls}
+    if response.afterword:
+        blocks = [{"type": "text", "text": words} for words in (response.text, response.afterword)]
+        message = {"role": "assistant", "content": [blocks[0], *calls, blocks[1]]}
     return json.dumps(message, ensure_ascii=False)  # It takes half a surrogate pair, left by a cut.
 
 

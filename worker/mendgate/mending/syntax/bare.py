@@ -7,6 +7,7 @@ from mendgate.mending.kinds import EditKind
 from mendgate.mending.marks import BLANK, BLOCK_END, COLON, ELLIPSIS, INVISIBLE, QUOTED_KEY
 from mendgate.mending.syntax.strings import Scanned, Within
 from mendgate.mending.tree import Node, Note, gap
+from mendgate.reading.numbers import is_numeral
 from mendgate.schema.wording import clip
 from mendgate.values.faults import FaultKind
 from mendgate.values.limits import MAX_NUMBER_DIGITS, in_range
@@ -32,9 +33,8 @@ _GROUPED = {
     # In a list it takes a leading zero or uneven spacing: [1,250] is two items, as JSON says.
     Within.LIST: re.compile(r"-?[0-9]{1,3}+(?:,[1-9][0-9]{2}){0,6}+,0[0-9][0-9,.]*(?<!,)"),
 }
-_THOUSANDS = re.compile(r",(?<=[0-9],)[0-9]{3}(?![0-9])")
-_NUMBER_LIST = re.compile(r"\[[-0-9.,\s]*+")
-_SPACED_ITEM = re.compile(r", [-0-9]|\n[ \t]*+-?[0-9.]++,[ \t\r]*+\n")
+_TIGHT_COMMA = re.compile(r"[,，](?<=[0-9].)[0-9]")
+_NUMBER_LIST = re.compile(r"\[((?:[-0-9.,，\s]++|null)*+)")
 _RUN = re.compile(r"""(?:[^,，{}｛｝\[\]［］()"'“”`\n/\#]++|/(?![/*])|\([^()"'\n]{0,200}+\))*+""")
 _AT_DELIMITER = re.compile(r"[,，}｝\]］)\n]")
 _ONE_TOKEN = re.compile(r"[0-9]++|[^\W\d][\w -]*+")
@@ -61,16 +61,18 @@ def literal(word: str, start: int | None = None) -> Node:
     return Node(_LITERALS[note.after], start, "", (note,))
 
 
-def groups_thousands(text: str, start: int) -> bool:
-    """In [980, 1,250] the spacing says two numbers, and the commas say three."""
+def has_commas_in_numbers(text: str, start: int) -> bool:
+    """In [980, 1,250] and [0,5, 2] the spacing says two numbers, and the commas say three."""
     run = _NUMBER_LIST.match(text, start)
-    return bool(run and _THOUSANDS.search(run[0]) and _SPACED_ITEM.search(run[0]))
+    if not (run and _TIGHT_COMMA.search(run[1])):
+        return False
+    spaced = [part.strip(",-") for part in run[1].replace("，", ",").split()]
+    return len(spaced) > 1 and all(is_numeral(part) for part in spaced if "," in part)
 
 
 def has_grouped_list(text: str) -> bool:
-    if not _THOUSANDS.search(text):
-        return False
-    return any(groups_thousands(run[0], 0) for run in _NUMBER_LIST.finditer(text))
+    runs = _NUMBER_LIST.finditer(text) if _TIGHT_COMMA.search(text) else ()
+    return any(has_commas_in_numbers(run[0], 0) for run in runs)
 
 
 def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = False) -> Scanned:

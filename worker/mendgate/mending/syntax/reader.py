@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mendgate.mending import marks
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.bare import groups_thousands, read_bare
+from mendgate.mending.syntax.bare import has_commas_in_numbers, read_bare
 from mendgate.mending.syntax.strict import end_of_json, read_strict
 from mendgate.mending.syntax.strings import Within, read_string
 from mendgate.mending.tree import Flaw, Node, Note, container, gap
@@ -192,7 +192,7 @@ class ValueReader:
 
     def read_list(self, depth: int) -> Node:
         check_depth(depth)
-        grouped = groups_thousands(self.text, self.at)
+        grouped = has_commas_in_numbers(self.text, self.at)
         is_tuple = self.text[self.at] == "("
         held = OpenContainer(self.at, ")" if is_tuple else marks.CLOSE_LIST)
         self.take(held)

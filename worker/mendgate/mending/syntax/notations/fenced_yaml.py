@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.syntax.bare import groups_thousands
+from mendgate.mending.syntax.bare import has_commas_in_numbers
 from mendgate.mending.syntax.calls import Notation, text_node
 from mendgate.mending.syntax.escapes import needs_care
 from mendgate.mending.syntax.reader import Reading, add_field
@@ -96,7 +96,7 @@ class _Builder:
         return container(fields)
 
     def sequence(self, depth: int, start: int) -> Node:
-        if groups_thousands(self.body, start):
+        if has_commas_in_numbers(self.body, start):
             raise _RefusedError("a list whose commas have more than one reading")
         items = []
         while (kind := self.next()) != "SequenceEnd":
