@@ -108,7 +108,7 @@ def test_the_text_that_a_value_replaces(kind, was, value, reads):
         ("fee", NUMBER, "The fee for it is 4.", 4, True),
         ("revenue", NUMBER, "Revenue (m): 120", 120, False),
         ("revenue", NUMBER, "| Firm | Revenue (bn) |\n|---|---|\n| Alba | 120 |", 120, False),
-        ("montant", NUMBER, "Montant : 1 275,50 €", Decimal("1275.5"), True),
+        ("montant", NUMBER, "Cela nous fait 1 275,50 €.", Decimal("1275.5"), True),
         ("amount_usd", NUMBER, "Amount: $75 CAD", 75, False),
         ("seller_vat", TEXT, "Buyer\nVAT: DE123456789", "DE123456789", False),
         ("rent", NUMBER, "A flat with 3 bedrooms.", 3, False),

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import islice
 
 from mendgate.gate.evidence.fields import Field
-from mendgate.gate.evidence.passage import Passage
+from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.tables import Span
 from mendgate.reading.mentions import Mention
 from mendgate.values.exact import Json, as_text
@@ -102,9 +102,11 @@ class ItemRows:
 
 
 def _anchor(passage: Passage, item: Json) -> tuple[Path, int] | None:
-    for path, value in leaves(item):
-        places = list(islice(passage.find(value, Field()), 2)) if isinstance(value, str) else []
-        if len(places) == 1:
+    """A name is preferred to a date or an amount. Those are found as a figure and as text."""
+    texts = [(path, value) for path, value in leaves(item) if isinstance(value, str)]
+    for path, value in sorted(texts, key=lambda text: meaning(text[1], Field()) is not None):
+        places = list(islice(passage.find(value, Field()), 3))
+        if places and max(place.start for place in places) < min(place.end for place in places):
             return path, places[0].start
     return None
 

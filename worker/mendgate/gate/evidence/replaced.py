@@ -9,6 +9,7 @@ from mendgate.gate.evidence.kinds import Kind, is_nothing, is_sentence, kind_of,
 from mendgate.gate.evidence.passage import Passage, meaning
 from mendgate.gate.evidence.surroundings import is_unchanged, keeps_marks, only_says_when
 from mendgate.gate.evidence.tokens import folded, in_plain_forms, same_words, words_in
+from mendgate.mending.names import is_another_unit
 from mendgate.reading.dates import tells_time
 from mendgate.reading.mentions import Mention
 from mendgate.reading.units import converted, unit_named, units_in
@@ -65,6 +66,7 @@ def member_meant(text: str, field: Field, *, whole: bool) -> Json:
     spelt = [choice for choice in field.choices if same_words(text, as_text(choice))]
     if not (spelt or whole or says_nothing(text)):
         spelt = [c for c in field.choices if isinstance(c, str) and _begins(text, c, field)]
+    spelt = [choice for choice in spelt if not is_another_unit(text, as_text(choice))]
     return spelt[0] if len(spelt) == 1 else None
 
 

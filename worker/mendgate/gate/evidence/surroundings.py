@@ -43,7 +43,8 @@ _ON_ANY_FIGURE = frozenset("%°#&@$€£¥")
 _OF_A_LAB = frozenset({"h", "l", "high", "low", "normal", "ref", "reference", "range"})
 _HEDGE = deferred(
     r"(?i)\b(?:about|around|approx\w*\.?|up to|over|under|least|most|than|minus|not|from"
-    r"|by|until|before|after) \W?\Z|\d ?[x×] ?\Z|: *[-−] +\Z|[△▲▽▼~≈±] ?\W?\Z"
+    r"|by|until|before|after) \W?\Z|\d ?[x×] ?\Z|[△▲▽▼~≈±] ?\W?\Z"
+    r"|(?:[:|]|\S(?:\t|  ))[ \t]*+[-−–] +\Z"
 )
 _COUNTING = frozenset({"quantity", "qty", "count", "number", "num"})
 _LENGTHS = frozenset({"length", "height", "width", "depth", "distance", "altitude", "elevation"})
@@ -62,7 +63,7 @@ def keeps_marks(value: str, written: str) -> bool:
 def is_unchanged(passage: Passage, mention: Mention, field: Field) -> bool:
     """The source puts nothing on a figure that makes it mean something else."""
     text, end = passage.text, mention.end
-    if mention.bound or _HEDGE.search(text, max(mention.start - 16, 0), mention.start):
+    if mention.bound or _HEDGE.search(text, max(mention.start - 80, 0), mention.start):
         return False
     if not isinstance(mention.value, Decimal | date):
         is_a_number = str(mention.value).isdigit()

@@ -17,9 +17,11 @@ _TOKEN = deferred(rf"((?:[^\W\d_{UNSPACED}]++|[{_MARKS}])++|\d+|[{UNSPACED}])")
 _HAS_A_PLAIN_FORM = deferred("[^²³¹¼-¾⁰-₉⅐-⅞]+")
 _OTHER_DIGIT = deferred(r"[^\D0-9]")
 _ARABIC_MARKS = str.maketrans("٫٬", ".,")
-# Punctuation that is part of the meaning: <5, 5%, A+, -5, O-.
-_SIGN = deferred(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)|(?<=\b[A-Z])-(?!\S)|(?<=\bAB)-(?!\S)")
-_DIGIT_GROUPS = deferred(r"\d+(?:[\W_]{1,3}\d+)*")
+# Punctuation that is part of the meaning: <5, 5%, -5, and after a short token O- and ER+.
+_SIGN = deferred(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)")
+_POLARITY = deferred(r"\b([^\W_]{1,4})(\+|[-−](?!-))(?!\w)")
+_DIGIT_GROUPS = deferred(r"(?:(?<![\w.)])\.)?\d+(?:[\W_]{1,3}\d+)*")
+_JOINTS = {".": "point", ",": "point", "/": "fraction", "-": "range", "–": "range"}
 _FRACTION = deferred(r"[.,]\d{1,2}\Z")
 _IDENTIFIER = deferred(r"(?=.*[\d@])\S+")
 _SURNAME_FIRST = deferred(r"([^\d,]{1,40}), ?([^\d,]{1,40})")
@@ -53,7 +55,7 @@ def same_words(a: str, b: str) -> bool:
         return a.strip() == b.strip()
     if folded(a) != folded(b):
         return ("," in a) != ("," in b) and folded(_surname_last(a)) == folded(_surname_last(b))
-    return _signs(a) == _signs(b) and _same_digits(a, b)
+    return _signs(a) == _signs(b) and _polarities(a) == _polarities(b) and _same_digits(a, b)
 
 
 def _surname_last(text: str) -> str:
@@ -115,11 +117,22 @@ class TokenIndex:
         unsigned = signs.isdisjoint("<≤≥-") and not set(own).isdisjoint("<≤≥-")
         if unsigned and not before[:1].isalnum():
             return False
-        return signs <= set(_signs(before + found + after)) and _same_digits(value, found)
+        # A sign may stand on the last token, but not on a word that only begins after it.
+        last = after if after[:1] in "+-−" else ""
+        if _polarities(value) != _polarities(found + last):
+            return False
+        point = before if before.endswith(".") else ""
+        return signs <= set(_signs(before + found + after)) and _same_digits(
+            value, re.sub(r"\d", "x", point) + found
+        )
 
 
 def _signs(text: str) -> list[str]:
     return [sign.replace("−", "-") for sign in _SIGN.findall(text)]
+
+
+def _polarities(text: str) -> list[tuple[str, bool]]:
+    return [(token.casefold(), sign == "+") for token, sign in _POLARITY.findall(text)]
 
 
 def _joins(edge: str, beyond: str, is_code: bool) -> bool:
@@ -132,11 +145,14 @@ def _joins(edge: str, beyond: str, is_code: bool) -> bool:
 
 
 def _same_digits(a: str, b: str) -> bool:
-    """1.5 is not 15, nor 5-10 510. Only a code as long as a phone number may be regrouped."""
+    """1.5 is not 15 or 1-5, nor .5 5. Only a code as long as a phone number may be regrouped."""
     for one, other in zip(_DIGIT_GROUPS.findall(a), _DIGIT_GROUPS.findall(b), strict=False):
         groups = [re.findall(r"\d+", digits) for digits in (one, other)]
         is_code = len("".join(groups[0])) >= _SHORTEST_CODE
         has_fraction = _FRACTION.search(one) or _FRACTION.search(other)
         if groups[0] != groups[1] and (has_fraction or not is_code):
+            return False
+        joints = {_JOINTS.get(re.sub(r"\d", "", digits)) for digits in (one, other)} - {None}
+        if (one[0] == ".") != (other[0] == ".") or (len(one) < _SHORTEST_CODE and len(joints) > 1):
             return False
     return True
