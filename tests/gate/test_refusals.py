@@ -54,6 +54,18 @@ def reason(error_type, message, status=None, **fields):
         (None, "connect ECONNREFUSED 10.0.0.7:5432", 500),
         (None, "HTTP 500: connect ECONNREFUSED 10.0.0.7:5432"),
         (None, "the ledger raised ThrottlingException", 503),
+        ("InternalServerError", "connect ECONNREFUSED 10.0.0.7:5432"),
+        ("ReadTimeout", "While handling: [Errno 111] Connection refused"),
+        (None, "Timed out waiting for the job. Last poll: connect ECONNREFUSED"),
+        (None, "13 INTERNAL: connect ECONNREFUSED 10.0.0.7:5432"),
+        (None, '{"errors": [{"message": "connect ECONNREFUSED 10.0.0.7:5432"}]}'),
+        ("ConnectError", "internal: ledger write raised"),
+        ("ConnectException", "cURL error 52: Empty reply from server"),
+        ("ClientError", "An error occurred (InternalFailure) behind us: ThrottlingException"),
+        ("ClientError", "The request may have been throttled", 503),
+        # The client had tried by itself.
+        ("ClientError", "An error occurred (Throttling) (reached max retries: 4)", 400),
+        ("ThrottlingException", "Rate exceeded (SDK Attempt Count: 4)", 400),
         # Words that add caution.
         (None, "read ECONNRESET, then connect ECONNREFUSED"),
         ("IdempotencyError", "This key was first used with other parameters.", 400),
@@ -73,6 +85,12 @@ def test_what_proves_nothing_is_held(error):
     [
         ("httpx.ConnectTimeout", "timed out"),
         ("ConnectError", "All connection attempts failed"),
+        ("Errno::ECONNREFUSED", "Failed to open TCP connection"),
+        ("ConnectionError", "Max retries exceeded (Caused by [Errno 61] Connection refused)"),
+        ("org.apache.http.conn.HttpHostConnectException", "Connect to pay:443 failed"),
+        ("ConnectException", "cURL error 7: Failed to connect"),
+        (None, "connect ETIMEDOUT 10.0.0.7:443"),
+        ("ClientError", "An error occurred (Throttling) (reached max retries: 0)"),
         ("socket.gaierror", "[Errno -2] Name or service not known"),
         ("SSLCertVerificationError", "certificate has expired"),
         ("Error", "connect ECONNREFUSED 10.0.0.7:443"),
@@ -241,3 +259,44 @@ def test_text_for_an_argument_that_may_or_may_not_be_a_decimal_proves_nothing():
     parameters = create_model("pay", amount=float | str).model_json_schema()
     sent = {"arguments": {"amount": "n/a"}, "parameters": parameters}
     assert reason("RuntimeError", "ledger write raised", **sent) == "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        ("AxiosError", "Request failed with status code 530"),
+        ("FeignException", "[500] during [POST]"),
+        ("HttpServerErrorException", "no body"),
+        ("TaskCanceledException", "A task was canceled."),
+        (None, "request failed", "ETIMEDOUT"),
+    ],
+    ids=str,
+)
+def test_a_timeout_or_a_5xx_in_any_place_outweighs_arguments_that_fail(error):
+    assert reason(*error, parameters=WHOLE) == "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize(
+    ("attempt", "expected"),
+    [
+        ({"error_message": "fetch failed"}, "OUTCOME_UNKNOWN"),
+        ({"result": {"success": False}}, "OUTCOME_UNKNOWN"),
+        ({"error_message": "fetch failed", "arguments": PAYMENT}, "INVALID_ARGUMENTS"),
+        ({"error_message": "amount must be under 10"}, "INVALID_ARGUMENTS"),
+    ],
+    ids=str,
+)
+def test_an_earlier_calls_bad_arguments_prove_nothing_of_a_later_one(attempt, expected):
+    assert reason(None, "Too large", 400, parameters=WHOLE, history=[attempt]) == expected
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Client error for url 'https://bank.example/v1/balance'",
+        "A trial key is limited to 10 calls / minute",
+        "You have run out of credits for the current minute",
+    ],
+)
+def test_a_429_that_passes_is_no_spent_balance(message):
+    assert reason(None, message, 429) == "RETRYABLE_ERROR"

@@ -88,6 +88,11 @@ def test_a_result_beside_an_error_is_no_success(attempt):
         {"success": False, "message": "no luck"},
         {"errors": [{"message": "no luck"}]},
         {"data": None, "errors": [{"message": "no luck"}], "extensions": {}},
+        {"data": {"charge": None}, "errors": [{"message": "no luck"}], "status": 200},
+        {"jsonrpc": "2.0", "id": 1, "error": {"code": -32603, "message": "no luck"}},
+        {"jsonrpc": "2.0", "id": 1, "result": {"isError": True, "content": ["no luck"]}},
+        {"structuredContent": {"Success": False, "Message": "no luck"}},
+        '{"ok": false, "error": "no luck"}',
     ],
     ids=str,
 )
@@ -105,6 +110,8 @@ def test_a_result_that_reports_a_failure_is_a_failed_attempt(result):
         {"items": [{"ok": False}]},
         {"data": {"id": 1}, "errors": [{"message": "one field is hidden"}]},
         {"errors": []},
+        {"jsonrpc": "2.0", "id": 1, "result": {"paid": True}, "error": None},
+        "{name} is ok",
         {"imported": 5, "errors": ["row 3 was skipped"]},
     ],
     ids=str,
@@ -131,3 +138,26 @@ def test_only_a_reviewers_retry_releases_a_high_risk_call():
         return result_of(call({"restart": {"by": "x", "action": action}}, risk="HIGH"))["route"]
 
     assert (route("redrive"), route("retry")) == ("human-review", "repair-retry")
+
+
+@pytest.mark.parametrize(
+    ("finding", "reason"),
+    [("happened", "VALID"), ("cannot_tell", UNKNOWN), ("did_not_happen", RETRY)],
+)
+def test_a_lookups_null_is_a_result_only_if_it_found_the_call(finding, reason):
+    assert outcome(result_of(call({"lookup": finding, "result": None}, status=504)))[1] == reason
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_a_loop"),
+    [
+        ("Request req_A1b2C3d4: Invalid amount", "Request req_Z9y8X7w6: Invalid amount", True),
+        ('{"at":"2027-01-31T09:00:00Z"}', '{"at":"2027-01-31T09:00:02Z"}', True),
+        ("Request req_A1b2C3d4: Invalid amount", "Request req_Z9y8X7w6: Invalid payee", False),
+        ("Row 1 is invalid", "Row 2 is invalid", False),
+    ],
+)
+def test_a_requests_id_or_time_hides_no_loop(first, second, is_a_loop):
+    again = {"error_message": second, "status": 400}
+    result = result_of(call(again, error_message=first, status=400, arguments={"amount": 5}))
+    assert (outcome(result)[1] == "REPAIR_LOOP") == is_a_loop

@@ -1,11 +1,13 @@
 """The calls that a failure tells of: each with its arguments, its error and what a lookup found."""
 
+import re
 from dataclasses import dataclass
 
 from mendgate.gate.lazy import lazy
 from mendgate.gate.tools.codes import is_error_status
 from mendgate.gate.tools.diagnosis import Arguments, Diagnosis, diagnose
 from mendgate.gate.tools.results import failure_in
+from mendgate.gate.tools.signs import MOST_READ
 from mendgate.mending import Mended, mend
 from mendgate.records.failure import (
     FAILED_RESULT,
@@ -20,6 +22,9 @@ from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, leaves
 
+_ID_OR_TIME = re.compile(r"(?<![\w:.-])(?=[a-zA-Z_-]*+\d)[\w:.-]{6,}+")
+"""Of a request, which makes each error's message differ from the last."""
+
 
 @dataclass
 class Call:
@@ -31,6 +36,8 @@ class Call:
     parameters: Schema | None
     refusals: tuple[int | str, ...] = ()
     """The statuses that the policy takes for proof."""
+    states_arguments: bool = True
+    """If not, they are the last call's, and it may well have been made with better ones."""
     lookup: Attempt | None = None
     """What the tool's lookup said of this call."""
     proposal: Attempt | None = None
@@ -52,7 +59,7 @@ class Call:
         parsed = self.parsed_arguments
         paths = [*(path for path, _ in leaves(parsed)), *self.failing]
         names = frozenset(step for path in paths for step in path if isinstance(step, str))
-        known = Arguments(names, bool(self.failing), unreadable=isinstance(parsed, str))
+        known = Arguments(names, bool(self.failing), isinstance(parsed, str), self.states_arguments)
         return diagnose(self.outcome, known, self.refusals)
 
     @property
@@ -79,8 +86,12 @@ class Call:
             self.diagnosis.argument_fault
             and earlier.diagnosis.argument_fault
             and same(self.parsed_arguments, earlier.parsed_arguments)
-            and self.outcome.error_message == earlier.outcome.error_message
+            and self._complaint == earlier._complaint
         )
+
+    @property
+    def _complaint(self) -> str:
+        return _ID_OR_TIME.sub("", (self.outcome.error_message or "")[:MOST_READ])
 
     @property
     def failing(self) -> list[Path]:
@@ -118,7 +129,8 @@ def read_calls(
         elif entry.proposed_arguments is not None or entry.error_type in (UNCHANGED, NO_CORRECTION):
             latest.proposal = entry
         else:
-            calls.append(latest := Call(with_error(entry), arguments, *tool))
+            latest = Call(with_error(entry), arguments, *tool, entry.arguments is not None)
+            calls.append(latest)
     return start, calls
 
 
@@ -132,6 +144,7 @@ def with_error(attempt: Attempt) -> Attempt:
 def has_result(outcome: Attempt) -> bool:
     return (
         "result" in outcome.model_fields_set
+        and outcome.lookup in (None, "happened")
         and not (outcome.error_message or outcome.error_type or outcome.category)
         and not is_error_status(outcome.status)
         and failure_in(outcome.result) is None

@@ -53,14 +53,14 @@ _HTTP_NAMES = {
 }
 _NO_CONNECTION_TYPE = re.compile(
     r"""(connection\ refused | gaierror | name\ resolution | unknown\ host | new\ connection
-    | (http\ )?connect(\ timeout)? | (net::)?open\ timeout | pool\ timeout | endpoint\ connection
-    | client\ connector(\ \w+)? | ssl\ cert\ verification | ssl\ handshake)
+    | (http\ (host\ )?)?connect(\ timeout)? | (net::)?open\ timeout | pool\ timeout
+    | endpoint\ connection | client\ connector(\ \w+)? | ssl\ cert\ verification | ssl\ handshake)
     (\ error|\ exception)?""",
     re.VERBOSE,
 )
 NO_CONNECTION_CODE = re.compile(
     rf"\b({_NO_CONNECTION.replace(' ', '|')})\b|\bconnect E(TIMEDOUT|(HOST|NET)UNREACH)\b"
-    r"|\[(Errno (111|-2|-3)|WinError 10061)\]"
+    r"|\[(Errno (111|-2|-3)|WinError 10061)\]|\[Errno 61\] Connection refused"
 )
 """The system's error code, as Node and Python print it."""
 RATE_LIMIT_CODE = re.compile(
@@ -86,6 +86,23 @@ def status_code(status: int | str | None) -> str:
 
 def is_error_status(status: int | str | None) -> bool:
     return not re.fullmatch(r"|0|OK|2\d\d", status_code(status))
+
+
+def code_part(message: str) -> str:
+    """Where a service's code may stand: in botocore's brackets, or else in any word but prose."""
+    slot = re.match(r"An error occurred \((\w+)\)", message)
+    return slot[1] if slot else re.sub(r"\b[a-z]+\b", "", message)
+
+
+def shows_a_connection(message: str) -> bool:
+    """It opens with a peer's reply: a JSON body, or a status of gRPC or Connect RPC.
+
+    Connect RPC calls all its errors ConnectError, as Guzzle does those of cURL.
+    """
+    opening = re.match(r"(?:\d\d? )?(\w+): ", message)
+    status = opening[1].upper() if opening else ""
+    is_a_status = status == "UNKNOWN" or CAUSES.get(status) not in (None, Cause.UNAVAILABLE)
+    return is_a_status or bool(re.match(r'\[[a-z_]+\]|\{\s*"|cURL error (?![67]:)', message))
 
 
 def shows_no_connection(error_type: str) -> bool:

@@ -53,6 +53,7 @@ class Arguments:
     names: frozenset[str] = frozenset()
     fail_schema: bool = False
     unreadable: bool = False
+    certain: bool = True
 
 
 def diagnose(
@@ -116,16 +117,18 @@ class _Error:
         return cause
 
     def proves_refusal(self, cause: Cause | None) -> bool:
-        if signs.ACTED.search(self._text):
+        if signs.ACTED.search(self._text) or signs.RETRIED.search(self._message):
             return False
         if self.unreached or self._status in codes.REFUSING or self._has_rate_limit_code():
             return True
         if self._status in ("503", "403") and self._waits:  # The 403 is GitHub's rate limit.
             return not self._tells_of(signs.TIMED_OUT, signs.BROKE)
         # A lenient tool may have run with arguments that fail its schema.
-        ran = cause in (*_MIDWAY, Cause.UNAVAILABLE) or _MAY_HAVE_RUN.fullmatch(self._status)
+        status = self._status or self._quoted_status()
+        ran = cause in (*_MIDWAY, Cause.UNAVAILABLE) or _MAY_HAVE_RUN.fullmatch(status)
         bad_reply = not self._arguments.unreadable and self._tells_of(signs.BAD_REPLY)
-        return self._arguments.fail_schema and not (ran or self._own_bug or bad_reply)
+        fail = self._arguments.fail_schema and (self._arguments.certain or cause is Cause.ARGUMENTS)
+        return fail and not (ran or self._own_bug or bad_reply)
 
     def _tells_of(self, *phrases: re.Pattern[str]) -> bool:
         return any(phrase.search(self._message) for phrase in phrases)
@@ -134,17 +137,23 @@ class _Error:
         """With a status or a result the tool was reached, so the connection was its own."""
         if self._status or self._raw_kind == FAILED_RESULT:
             return False
+        if codes.shows_a_connection(self._raw_message):
+            return False
         if codes.shows_no_connection(self._raw_kind):
-            # Connect RPC calls all its errors ConnectError: "[internal] ledger write raised".
-            return not re.match(r"\[[a-z_]+\]", self._raw_message)
-        relayed = signs.STATUS.search(self._message) or self._tells_of(signs.BROKE)
-        return bool(codes.NO_CONNECTION_CODE.search(self._raw_message)) and not relayed
+            return True
+        # Beside any other error, the code is of another request.
+        kind = "" if self._kind.endswith("connection error") else self._raw_kind
+        parts = [codes.NO_CONNECTION_CODE.subn("", text) for text in (kind, self._raw_message)]
+        rests = (signs.lower_words(signs.visible(rest)) for rest, _ in parts)
+        others = (signs.STATUS, signs.BROKE, signs.TIMED_OUT)
+        is_alone = not any(sign.search(rest) for rest in rests for sign in others)
+        return is_alone and any(found for _, found in parts)
 
     def _has_rate_limit_code(self) -> bool:
         """botocore's errors and Google's 403s have the service's code only in their message."""
         in_message = self._raw_kind == "ClientError" or self._status == "403"
-        code = codes.RATE_LIMIT_CODE
-        found = code.search(self._raw_kind) or (in_message and code.search(self._raw_message))
+        code, said = codes.RATE_LIMIT_CODE, codes.code_part(self._raw_message) if in_message else ""
+        found = code.search(self._raw_kind) or code.search(said)
         return bool(code.fullmatch(self._status) or (found and self._status in ("", "403", "503")))
 
     def _is_spent(self, cause: Cause | None, waits: bool) -> bool:
@@ -153,7 +162,7 @@ class _Error:
         hinted = signs.NO_QUOTA.search(self._text) or (
             unexplained and signs.MONEY.search(self._text)
         )
-        return bool(signs.NO_BALANCE.search(self._text) or (hinted and not waits))
+        return bool((signs.NO_BALANCE.search(self._text) or hinted) and not waits)
 
     def _is_throttled(self, *, refills: bool) -> bool:
         """Some services send a rate limit as 400 or 403, or call it a quota."""
@@ -173,6 +182,6 @@ class _Error:
             return Cause.NOT_FOUND if quoted is Cause.GONE else quoted
         if self._own_bug:
             return None
-        texts = (self._kind, self._message)
+        texts = (self._kind, self._status.lower(), self._message)
         cause = next((c for text in texts for c, sign in _BY_WORDS if sign.search(text)), None)
         return None if _MAY_HAVE_RUN.fullmatch(self._status) and cause not in _MIDWAY else cause

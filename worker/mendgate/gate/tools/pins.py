@@ -21,6 +21,12 @@ _AT_FAULT = rf"""(?ix)
     | ['"] NAME ['"] (\] | :\ ?\[)
 """
 """`amount is too large`, `invalid amount`, `"loc": ["body", "amount"]`, `"amount": ["is low"]`."""
+_SPELT_PATH = re.compile(
+    r"""\b\w++(?:[./]\w++|\[\w++\])++|\[\s*+['"]\w++['"](?:,\s*+['"]?\w++['"]?)++\s*+\]"""
+)
+"""`payment.currency`, `transfers[1][iban]` or `["body", "shipping", "zip"]`."""
+_ECHO = re.compile(r"\((?:\w++(?:: |=)[^\s,()]++(?:, |(?=\)))){2,}+\)|\binput_value=.*")
+"""The arguments as they were sent, which an error may quote whole."""
 _ALSO_GRAMMAR = ("to", "from", "in", "at", "on", "by", "for", "as", "a")
 
 
@@ -73,23 +79,45 @@ class Pins:
         if covers(self.terms.unpinned, path, any_depth=False):
             return True
         names = [step for step in path if isinstance(step, str)]
-        return bool(self.complaint) and any(self._is_blamed(name, names) for name in names)
+        if not (self.complaint and names):
+            return False
+        # In "amount is too large for this payee", the payee is named but is not at fault.
+        said = _SPELT_PATH.sub(lambda spelt: self._if_about(path, spelt[0]), self._complaint)
+        is_alone = self._named.issubset(names) and _names(said, names[-1])
+        return is_alone or any(_says(said, _AT_FAULT, name) for name in names)
 
-    def _is_blamed(self, name: str, path: list[str]) -> bool:
-        """In "amount is too large for this payee", the payee is named but is not at fault."""
-        if self._says(_AT_FAULT, name):
-            return True
-        alone = name == path[-1] and name not in _ALSO_GRAMMAR and self._named.issubset(path)
-        return alone and self._says(r"(?i)\bNAME\b", name)
+    def _if_about(self, path: Path, spelt: str) -> str:
+        """`transfers[1].iban` says nothing of another row's, nor of this row's amount."""
+        own, steps = [str(step).lower() for step in path], re.findall(r"\w+", spelt.lower())
+        steps = steps[: steps.index(own[-1]) + 1] if own[-1] in steps else steps
+        known = {step for step in steps if step.isdigit() or step in map(str.lower, self._names)}
+        if not {*known, steps[-1]}.issubset(own):
+            return "…"
+        name = next((step for step in reversed(steps) if not step.isdigit()), "")
+        return f'["{name}"]' if spelt.startswith("[") else name
+
+    @lazy
+    def _complaint(self) -> str:
+        """Without an argument's name that only qualifies the next, as in "order amount"."""
+        plain = {str(path[-1]) for path, _ in leaves(self.arguments) if path} - {*_ALSO_GRAMMAR}
+        said = _ECHO.sub("", (self.complaint or "")[:MOST_READ])
+        return re.sub(r"\b(\w++) (?=(\w+))", lambda m: "" if {m[1], m[2]} <= plain else m[0], said)
+
+    @lazy
+    def _names(self) -> set[str]:
+        return {step for path, _ in leaves(self.arguments) for step in path if type(step) is str}
 
     @lazy
     def _named(self) -> set[str]:
-        names = {step for path, _ in leaves(self.arguments) for step in path if type(step) is str}
-        return {n for n in names if n not in _ALSO_GRAMMAR and self._says(r"(?i)\bNAME\b", n)}
+        return {name for name in self._names if _names(self._complaint, name)}
 
-    def _says(self, pattern: str, name: str) -> bool:
-        spelt = re.escape(name).replace("_", r"[_\ ]")
-        return bool(re.search(pattern.replace("NAME", spelt), (self.complaint or "")[:MOST_READ]))
+
+def _names(text: str, name: str) -> bool:
+    return _says(text, r"(?i)['\"`]NAME['\"`]" if name in _ALSO_GRAMMAR else r"(?i)\bNAME\b", name)
+
+
+def _says(text: str, pattern: str, name: str) -> bool:
+    return bool(re.search(pattern.replace("NAME", re.escape(name).replace("_", r"[_\ ]")), text))
 
 
 def _leaves_that_differ(before: Json, after: Json) -> Iterator[Path]:

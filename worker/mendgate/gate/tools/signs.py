@@ -18,7 +18,7 @@ BROKE = any_of(
     r"(connection|socket|stream|transport) (\w+ ){0,3}(reset|abort|lost|clos|drop|broke|terminat)",
     r"\breset (by|before)|disconnect|broken pipe|\b(hang|hung) up|\be(connreset|pipe|of)\b",
     r"incomplete read|protocol error|chunked encoding|^(read|write|(api )?connection) error$",
-    r"bad gateway|internal (server )?error",
+    r"bad gateway|internal (server )?error|server error( exception)?$|^(task|operation) cancel",
 )
 BAD_REPLY = any_of(
     r"\b(invalid|malformed|unexpected|in|from|pars\w+|decod\w+|validat\w+) ([\w']+ ){0,2}"
@@ -35,6 +35,8 @@ ACTED = any_of(
     rf"\balready (been )?{_DONE}|(?<!not )(?<!n't )\b{_DONE}\W+(but|however|then)\b",
     rf"\b(?P<done>[1-9]\d*) of (?!(?P=done)\b)\d+ (\w+ ){{0,3}}{_DONE}|^idempotency error",
 )
+RETRIED = any_of(r"reached max retries: [1-9]|(attempt count:|failed after) ([2-9]|\d\d)\b")
+"""The client had tried by itself, so the error speaks only for its last request."""
 RATE_LIMIT = any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
     r"(request|throughput|bandwidth) (limit )?(exceeded|reached)",
@@ -61,7 +63,7 @@ NO_QUOTA = any_of(
 )
 """Unless a wait is named: Google words a limit for each minute as OpenAI does a spent quota."""
 MONEY = any_of(r"\b(balance|credits?|funds|prepaid|billing|top[ -]up|recharge|arrears|trial)\b")
-REFILLS = any_of(r"\bper[ -](second|sec|minute|min|hour)\b|\bretry in \d")
+REFILLS = any_of(r"(\bper[ -]|/ ?|current )(second|sec|minute|min|hour)\b|\bretry in \d")
 DENIED_AS_400 = any_of(r"access denied|expired token|unrecognized client|api key not valid")
 DENIED = any_of(
     r"unauthori[sz]ed|unauthenticated|authentication|forbidden|permission|access denied",
@@ -78,7 +80,7 @@ FAULT = any_of(
 )
 STATUS = any_of(
     r"\b(?:http(?:/[\d.]+)?|status(?: code)?|error(?: code)?)\W{1,3}(-32\d{3}|[2-5]\d\d)\b",
-    r"^([45]\d\d) [a-z]",
+    r"^\[?([45]\d\d)\]? [a-z:]",
 )
 
 _NAMED_BY_GRAMMAR = re.compile(
@@ -117,11 +119,11 @@ def lower_words(text: str | None) -> str:
 
 
 def without_names(message: str | None, known: Collection[str], faulted: bool) -> str:
-    """A message's words without the arguments at fault, which may be `timeout` or `permission`.
+    """A message's words without addresses and the arguments at fault, which may be `timeout`.
 
     `faulted` says that the status has blamed the arguments already.
     """
-    text = visible((message or "")[:MOST_READ])
+    text = re.sub(r"https?://\S+", "", visible((message or "")[:MOST_READ]))
     if not (faulted or FAULT.search(lower_words(text))):
         return lower_words(text)
     said = {token.lower() for token in re.findall(r"\w+", text)}
