@@ -9,6 +9,7 @@ import mendgate
 from tests.support.evidence import NUMBER, TEXT, schema_of, weakest
 
 LOSS, GAIN = Decimal("-250.00"), Decimal("250.00")
+EARLY, LATE = "2027-03-14T08:20:00Z", "2027-03-14T09:45:00Z"
 
 
 def passes(name, kind, text, value):
@@ -18,9 +19,30 @@ def passes(name, kind, text, value):
 @pytest.mark.parametrize(
     ("text", "kind", "right", "wrong"),
     [
-        ("| Item | - 250.00 |", NUMBER, LOSS, GAIN),
-        ("Item\t− 250.00", NUMBER, LOSS, GAIN),
-        ("Item: – $250.00", NUMBER, LOSS, GAIN),
+        ("| Item | - 250.00 |", NUMBER, None, GAIN),
+        ("Item: - 250.00", NUMBER, None, LOSS),
+        ("Item\t− 250.00", NUMBER, None, GAIN),
+        ("Item: – $250.00", NUMBER, None, GAIN),
+        ("Item: -$   250.00", NUMBER, None, GAIN),
+        ("Item: $(   250.00)", NUMBER, None, GAIN),
+        ("Item: EUR - 250.00", NUMBER, None, GAIN),
+        ("Item = - 250.00", NUMBER, None, GAIN),
+        ("Item - 250.00", NUMBER, GAIN, LOSS),
+        ("Item: 250.00–", NUMBER, LOSS, GAIN),
+        ("Item: 2 150.00 USD", {"type": "integer"}, None, 2150),
+        ("Example:\nRef: A\nItem: 99\n\nItem: 250.00", NUMBER, GAIN, 99),
+        ("## Example\n\nItem: 99\n## Document\nItem: 250.00", NUMBER, GAIN, 99),
+        ("Item: 2027-03-14T08:20Z\nEnd: 2027-03-14T09:45Z", TEXT, EARLY, LATE),
+        ("Item: 14 March 2027\nTime: 08:20 UTC\nEnd: 09:45 UTC", TEXT, EARLY, LATE),
+        ("Item: 2027-03-14T09:45:00+05:30", TEXT, "2027-03-14T09:45:00+05:30", LATE),
+        ("Item: 2:30 PM", TEXT, "14:30", "02:30"),
+        ("Item: ER(+), PR(-)", TEXT, "ER(+), PR(-)", "ER(-), PR(+)"),
+        ("Item: O–", TEXT, "O-", "O"),
+        ("Item: 100 - 200 mg", TEXT, "100-200 mg", "100/200 mg"),
+        ("Item: ann@law-firm.example", TEXT, "Ann@law-firm.example", "ann@lawfirm.example"),
+        ("Item: 20-45-77", TEXT, "204577", "2045.77"),
+        ("Item: Ann Lee-\nWong", TEXT, "Ann Lee-Wong", "Ann Lee"),
+        ("Item: $1,250.00", TEXT, "$1,250.00", "$125,000"),
         ("Item: ( 250.00 )", NUMBER, LOSS, GAIN),
         ("Item :- 250.00", NUMBER, None, LOSS),
         ("Item        - 250,00 €", NUMBER, None, GAIN),
@@ -64,3 +86,21 @@ def test_a_row_whose_name_recurs_is_known_by_its_date(amount, status):
     )
 
     assert outcome.status == status
+
+
+def test_a_comma_between_the_cells_of_csv_is_no_part_of_them():
+    rows = [{"id": f"TX-100{n}", "amount": amount} for n, amount in enumerate([41.7, 18.25, 7.5])]
+    table = "\n".join(["id,amount", *(f"{row['id']},{row['amount']}" for row in rows)])
+    whole = json.dumps({"rows": rows})
+
+    outcome = mendgate.repair(
+        schema_of(rows={"type": "array", "items": schema_of(id=TEXT, amount=NUMBER)}),
+        whole[:55],
+        finish_reason="length",
+        prompt=table,
+        ask=lambda *_: whole,
+    )
+
+    assert [row["amount"] for row in outcome.value["rows"]] == [
+        Decimal(str(row["amount"])) for row in rows
+    ]

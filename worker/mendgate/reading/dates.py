@@ -88,12 +88,17 @@ def date_written_for(text: str, locale: Conventions) -> date | None:
 
 
 def tells_time(text: str, day: Mention, moment: datetime) -> bool:
-    """The time of day stands beside the date, in the moment's zone. No time at all is midnight."""
-    beside = f"{text[max(day.start - 25, 0) : day.start]} | {text[day.end : day.end + 40]}"
-    clocks = list(_CLOCK.finditer(beside))
-    if not clocks:
-        return moment.timetz() == time(0)
-    return any(_shows(clock, moment) for clock in clocks)
+    """The date's own time of day is the moment's, in its zone. No time at all is midnight.
+
+    That is the next one on its line, or else the one before it, or else one on the line below.
+    """
+    before = text[max(day.start - 25, 0) : day.start].rpartition("\n")[2]
+    after = text[day.end : day.end + 40]
+    following = _CLOCK.match(after, len(re.split(r"\d", after)[0]))
+    is_below = following and "\n" in after[: following.start()]
+    earlier = [*_CLOCK.finditer(before)][-1:] if is_below or not following else []
+    clock = earlier[0] if earlier else following
+    return _shows(clock, moment) if clock else moment.timetz() == time(0)
 
 
 def times_in(text: str) -> Iterator[Mention]:

@@ -30,8 +30,8 @@ _BEFORE = deferred(
     rf"""
     (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3
     (?P<bracket> \([ ]? )?
-    (?P<minus> (?<![^\W_])[-−–] | [△▲]
-        | (?: (?<=[|\t]) | (?<=[:|][ ]) ) [-−–][ ] )?           # Balance: - 250.00
+    (?P<minus> (?<![^\W_])[-−–] | [△▲] )?
+    (?P<either> (?: (?<=[|\t]) | (?<=[:|][ ]) ) [-−–][ ] )?     # A sign, or only a dash
     (?P<currency> (?<![A-Za-z]){CURRENCY}[ ]? )?
     (?P<inner> (?<![^\W\d_A-Z])[-−(] )?                         # $-5, EUR (5.00)
     (?P<point> (?<![\w.)])\. )?                                 # .50
@@ -47,7 +47,7 @@ _AFTER = deferred(
         | [ ](?i:thousand|millions?|billions?|lakhs?|crores?|mio|mrd|millionen)\b )?
     (?P<currency> [ ]?{CURRENCY}(?![A-Za-z]) )?
     (?P<bracket> [ ]?\) )?
-    (?P<minus> -(?![^\s|]) )?                                   # 250.00-
+    (?P<minus> [-−–](?![^\s|]) )?                               # 250.00-
     (?P<either> [ ]?(?i:[CD]R)\b | [ ][-−](?=[ ]*+(?:[\n|]|\Z)) )?  # A sign by some conventions
     (?=[ ]?(?P<unit> %|per[ ]cent\b|°?[^\W\d_]{{1,12}} )
         (?P<per_body> (?:[ ]?/[ ]?|[ ]per[ ]) (?:kg|m[2²]|lb)\b )? )?     # 5 mg/kg
@@ -172,7 +172,7 @@ def _signs(text: str, before: re.Match[str], after: re.Match[str], is_amount: bo
     """For each reading, whether it is negative. Accountants put a loss in brackets."""
     if before["minus"] or before["inner"] in ("-", "−") or (after["minus"] and is_amount):
         return [True]
-    if after["either"]:
+    if before["either"] or after["either"]:
         return [True, False]
     if not (after["bracket"] and is_amount and (before["bracket"] or before["inner"])):
         return [False]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 
 from mendgate.gate.evidence.fields import NUMBERING, Field
@@ -24,7 +24,9 @@ _CELL = deferred(
 """It ends at a mark of layout or at the next label, but not before a remark: "flu; ruled out"."""
 _NEXT_LABEL = deferred(r" \w+ ?: ")
 _GROUP = r"[\w./:+()-]{0,200}[\d@][\w./:+()@-]*(?<![./:(-])"
-_CODE = deferred(rf"(?:[A-Z]{{2,4}} )?{_GROUP}(?: (?:[A-Z]{{2,4}} )?{_GROUP})*(?: [A-Z]{{1,3}}\Z)?")
+_CODE = deferred(
+    rf"(?:[A-Z]{{2,4}} |[$€£¥₹§] ?)?{_GROUP}(?: (?:[A-Z]{{2,4}} )?{_GROUP})*(?: [A-Z]{{1,3}}\Z)?"
+)
 _AMOUNT = deferred(r"\d+[.,]\d\d")
 _ADDITION = deferred(r", | \(")
 _BESIDE_A_NAME = deferred(
@@ -76,7 +78,7 @@ class Cell:
         if isinstance(first.value, Decimal) or not isinstance(value, str):
             return None
         places = (m for m in self.passage.find(value, field) if m.start == first.start)
-        return next((m for m in places if isinstance(first.value, date) or self._runs_on(m)), None)
+        return next((m for m in places if isinstance(first.value, date) or self._fills(m)), None)
 
     def differs_from(self, value: Json) -> bool:
         """Surely so, though text has no fixed extent and a choice has other names."""
@@ -118,8 +120,10 @@ class Cell:
             for b in other.readings
         )
 
-    def _runs_on(self, place: Mention) -> bool:
-        """Text such as an address starts at its label, and may run on below it."""
+    def _fills(self, place: Mention) -> bool:
+        """A time in another spelling, or text such as an address that runs on below its label."""
+        if isinstance(place.value, time):
+            return not folded(self.passage.text[place.end : self.end])
         rest_of_line = self.passage.text[place.end : place.end + 9].partition("\n")[0]
         return place.end > self.end and not folded(rest_of_line)
 

@@ -35,6 +35,11 @@ _HEADING = deferred(
     [ *=.-]* (?:[:：]|$)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_PARAGRAPH = deferred(
+    rf"^[#* ]*+{_EXAMPLE}(?: input| ?\d++)?[ *:]*+\n\n?+(?:[^\n#].*+\n)++(?=\s*+\S)",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""One that is headed as an example, and that more text follows."""
 _INPUT = deferred(r"^[#* ]*(?:input|text|document|user|human|q|question)[* \d]*:", re.I | re.M)
 _OUTPUT = deferred(
     r"(?:\b(?:output|answer|assistant|a|json|result|response)[* \d]*:|[-=]>|→)"
@@ -72,6 +77,7 @@ def without_examples(text: str, schema: Schema) -> str:
     """Empty lines stand in their place, so that the rest keeps its own."""
     text = _blanked(text, _tagged(text))
     text = _blanked(text, _worked(text, schema))
+    text = _blanked(text, (example.span() for example in _PARAGRAPH.finditer(text)))
     return _blanked(text, (example.span() for example in _IN_PASSING.finditer(text)))
 
 

@@ -208,7 +208,9 @@ class Labels:
         if cell := self._cell(end, reach.end() + bool(below)):
             follows = _NEXT_ROW if below else _NEXT_FIGURE
             is_alone = self._kind is Kind.DATE or not follows.match(text, cell.end)
-            if cell.first.sure and ":" in text[end : cell.first.start]:  # Total: 1 200,00
+            # "Total: 1 200,00" is one number, but "Quantity: 2 150.00" may be a count and a price.
+            is_one = ":" in text[end : cell.first.start] and "integer" not in self._field.types
+            if is_one and cell.first.sure:
                 cell.readings = [m for m in cell.readings if m.sure or not m.part]
             cell.plain = is_alone and not any(m.part and not m.sure for m in cell.readings)
         return cell

@@ -12,6 +12,7 @@ from mendgate.gate.evidence.passage import Passage, starting_between
 from mendgate.gate.evidence.tokens import words_in
 from mendgate.reading.dates import WEEKDAYS
 from mendgate.reading.mentions import Mention
+from mendgate.reading.numbers import CURRENCY
 from mendgate.reading.units import Unit, converted, measure_of, unit_named, units_in
 from mendgate.values.patterns import deferred
 
@@ -32,20 +33,22 @@ _PAIR_ENDS = deferred(r"(?m)(?: ?[^\W\d]+(?: \d\d?(?=\)))?)?\)?(?:$|[.|\t]|  )")
 _GOES_ON = frozenset({"and", "for", "to", "on", "at", "by", "from", "with", "is", "was"})
 _RATE = deferred(r"(?i)(?:\b(?:per(?! cent)|each|every|an?)\b|/) ?(\w*)")
 _UNIT = deferred(r" ?(%|per cent|°?[^\W\d_]+)")
-_SIGN_MARK = deferred(r"(?i)(?:[CD]R| [-−])\Z")
+_SIGN_MARK = deferred(r"(?i)(?:[CD]R| [-−])\Z|[-−–] ")
 _SECOND_TERM = deferred(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,5} | ?[^\w\s.,;|()%]{1,2} ?)\W?\d")
 """What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
 _SECOND_DATE = deferred(r" (?:(?!at)[a-z]{2,5}|[^\w\s|]{1,2}) \d{1,4}(?:[-/.]\d+[-/.]| \w+ \d)")
 _A_TIME = deferred(r"(?i)[\W\d]{0,9}(?:at |t)?\d\d?(?:[:.h]\d\d| ?[ap]\.?m)| \(\d+ ?\w*\)\Z")
 _MARK = deferred(r"""[^\w\s:=|.,;!*"'`‘’“”«»()\[\]{}/\\\-–—…·•]|!=|\*{3}|\[ ?\]""")
+_ZONE = deferred(r"(?<=:\d\d)\+\d\d")
 _A_FOOTNOTE = deferred(r"\*(?!\*)")
 _ON_ANY_FIGURE = frozenset("%°#&@$€£¥")
 _OF_A_LAB = frozenset({"h", "l", "high", "low", "normal", "ref", "reference", "range"})
 _HEDGE = deferred(
     r"(?i)\b(?:about|around|approx\w*\.?|up to|over|under|least|most|than|minus|not|from"
     r"|by|until|before|after) \W?\Z|\d ?[x×] ?\Z|[△▲▽▼~≈±] ?\W?\Z"
-    r"|(?:[:|]|\S(?:\t|  ))[ \t]*+[-−–] +\Z"
 )
+_LOOSE_SIGN = deferred(rf"(?:[:=|]|\S(?:\t|  )|{CURRENCY})[ \t]*+[-−–—(] *+(?:{CURRENCY} *+)?\Z")
+"""A dash or a bracket in a figure's own cell, which is too far from it to be read as its sign."""
 _COUNTING = frozenset({"quantity", "qty", "count", "number", "num"})
 _LENGTHS = frozenset({"length", "height", "width", "depth", "distance", "altitude", "elevation"})
 _COUNTED = frozenset({"pcs", "pieces", "units", "items", "people", "persons"})
@@ -63,18 +66,20 @@ def keeps_marks(value: str, written: str) -> bool:
 def is_unchanged(passage: Passage, mention: Mention, field: Field) -> bool:
     """The source puts nothing on a figure that makes it mean something else."""
     text, end = passage.text, mention.end
-    if mention.bound or _HEDGE.search(text, max(mention.start - 80, 0), mention.start):
+    if mention.bound or _HEDGE.search(text, max(mention.start - 16, 0), mention.start):
+        return False
+    is_a_number = isinstance(mention.value, Decimal)
+    if is_a_number and _LOOSE_SIGN.search(text, max(mention.start - 80, 0), mention.start):
         return False
     if not isinstance(mention.value, Decimal | date):
-        is_a_number = str(mention.value).isdigit()
-        return not (_SECOND_TERM if is_a_number else _SECOND_DATE).match(text, end)
+        return not (_SECOND_TERM if str(mention.value).isdigit() else _SECOND_DATE).match(text, end)
     clause, in_a_form = _CLAUSE.match(text, end), is_in_a_form(text, mention.start)
     assert clause  # It matches the empty string.
     more = _AFTERTHOUGHT.match(text, clause.end()) if in_a_form else None
     if more and starts_another_pair(passage, clause.end(), mention):
         more = None
     after = f"{clause[0]} {more[1]}" if more else clause[0]
-    next_to_it = after.partition(" (")[0][:12]
+    next_to_it = _ZONE.sub("", after).partition(" (")[0][:12]
     if _A_FOOTNOTE.match(after) or marks_in(next_to_it) - _ON_ANY_FIGURE:
         return False
     if isinstance(mention.value, date):

@@ -21,6 +21,8 @@ _ONLY_FIGURES = deferred(r"(?: *+[^\s\d]*+\d\S*+){2,}+ *+")
 _LINE = deferred(r"[^\n]*+")
 _RULE = deferred(r"\n[-=:|+ ]++(?=\n)")
 _NO_HEADING = deferred(r"\W*+\d|.*:")
+_CSV = deferred(r'(?m)^"?[^\W\d][\w "-]*+(?:,"?[^\W\d][\w "()%-]*+)++\r?(?:\n[^,\n]*+,.*+)++')
+_CSV_CELL = deferred(r'("[^"]*+"(?=,)|[^,]*+),')
 _HTML_ROW = deferred(r"<tr\b(?:[^<]++|<(?!/?tr\b))*+")
 _TAG = deferred(r"\n?<(/?(?:t[rdh]|table|thead|tbody|p|li|div|br|b|strong|span))\b[^<>]{0,200}+>")
 _SHOWN_AS = {"td": "|", "th": "|"} | dict.fromkeys(("tr", "/table", "p", "li", "div", "br"), "\n")
@@ -29,11 +31,20 @@ _LONGEST_HEADINGS = 1000
 
 
 def without_markup(text: str) -> str:
-    """HTML and XML as the lines and cells that they show. Each character keeps its place."""
+    """CSV, HTML and XML as the lines and cells that they show. Each character keeps its place."""
+    text = _CSV.sub(_with_tabs, text)
     if "</" not in text:
         return text
     text = _ELEMENT.sub(lambda e: f"\n{e[1]}:{e[2]}".ljust(len(e[0]), "\n"), text)
     return _TAG.sub(_shown, _HTML_ROW.sub(lambda row: row[0].replace("\n", " "), text))
+
+
+def _with_tabs(table: re.Match[str]) -> str:
+    """In the rows that are as wide as the headings, a comma is no part of a number or a code."""
+    lines = table[0].split("\n")
+    cells = [_CSV_CELL.findall(f"{line},") for line in lines]
+    rows = [*takewhile(lambda row: len(row) == len(cells[0]), cells)]
+    return "\n".join([*map("\t".join, rows), *lines[len(rows) :]]) if rows[1:] else table[0]
 
 
 def _shown(tag: re.Match[str]) -> str:

@@ -19,9 +19,12 @@ _OTHER_DIGIT = deferred(r"[^\D0-9]")
 _ARABIC_MARKS = str.maketrans("٫٬", ".,")
 # Punctuation that is part of the meaning: <5, 5%, -5, and after a short token O- and ER+.
 _SIGN = deferred(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)")
-_POLARITY = deferred(r"\b([^\W_]{1,4})(\+|[-−](?!-))(?!\w)")
+_POLARITY = deferred(r"\b([^\W_]{1,6})(?: ?\((?=.\)))?(\+|[-−–](?!-))(?=(\w)?)")
+_LAST_SIGN = deferred(r" ?\([-+−–]\)|[-+−–].?")
 _DIGIT_GROUPS = deferred(r"(?:(?<![\w.)])\.)?\d+(?:[\W_]{1,3}\d+)*")
 _JOINTS = {".": "point", ",": "point", "/": "fraction", "-": "range", "–": "range"}
+_PAIRS = deferred(r"\d\d([-. ])\d\d(?:\1\d\d)++")
+"""A sort code, or a French phone number."""
 _FRACTION = deferred(r"[.,]\d{1,2}\Z")
 _IDENTIFIER = deferred(r"(?=.*[\d@])\S+")
 _SURNAME_FIRST = deferred(r"([^\d,]{1,40}), ?([^\d,]{1,40})")
@@ -55,7 +58,7 @@ def same_words(a: str, b: str) -> bool:
         return a.strip() == b.strip()
     if folded(a) != folded(b):
         return ("," in a) != ("," in b) and folded(_surname_last(a)) == folded(_surname_last(b))
-    return _signs(a) == _signs(b) and _polarities(a) == _polarities(b) and _same_digits(a, b)
+    return _signs(a) == _signs(b) and _same_marks(a, b) and _same_digits(a, b)
 
 
 def _surname_last(text: str) -> str:
@@ -117,9 +120,8 @@ class TokenIndex:
         unsigned = signs.isdisjoint("<≤≥-") and not set(own).isdisjoint("<≤≥-")
         if unsigned and not before[:1].isalnum():
             return False
-        # A sign may stand on the last token, but not on a word that only begins after it.
-        last = after if after[:1] in "+-−" else ""
-        if _polarities(value) != _polarities(found + last):
+        last = _LAST_SIGN.match(text, end)
+        if not _same_marks(value, found + (last[0] if last else "")):
             return False
         point = before if before.endswith(".") else ""
         return signs <= set(_signs(before + found + after)) and _same_digits(
@@ -131,8 +133,14 @@ def _signs(text: str) -> list[str]:
     return [sign.replace("−", "-") for sign in _SIGN.findall(text)]
 
 
-def _polarities(text: str) -> list[tuple[str, bool]]:
-    return [(token.casefold(), sign == "+") for token, sign in _POLARITY.findall(text)]
+def _same_marks(a: str, b: str) -> bool:
+    """A sign that ends a token in one is in the other too, if only as a hyphen: "Lee-\\nWong"."""
+    if "@" in a and " " not in a:  # In an e-mail address, every mark counts.
+        return a.strip("<>.,").casefold() == "".join(b.split()).strip("<>.,").casefold()
+    found = [_POLARITY.findall(text.casefold()) for text in (a, b)]
+    signs = [{(token, sign == "+") for token, sign, _ in marks} for marks in found]
+    ends = {(token, sign == "+") for marks in found for token, sign, more in marks if not more}
+    return ends <= signs[0] & signs[1]
 
 
 def _joins(edge: str, beyond: str, is_code: bool) -> bool:
@@ -150,9 +158,10 @@ def _same_digits(a: str, b: str) -> bool:
         groups = [re.findall(r"\d+", digits) for digits in (one, other)]
         is_code = len("".join(groups[0])) >= _SHORTEST_CODE
         has_fraction = _FRACTION.search(one) or _FRACTION.search(other)
-        if groups[0] != groups[1] and (has_fraction or not is_code):
+        in_pairs = all(_PAIRS.fullmatch(digits) or digits.isdigit() for digits in (one, other))
+        if groups[0] != groups[1] and (has_fraction or not is_code) and not in_pairs:
             return False
-        joints = {_JOINTS.get(re.sub(r"\d", "", digits)) for digits in (one, other)} - {None}
-        if (one[0] == ".") != (other[0] == ".") or (len(one) < _SHORTEST_CODE and len(joints) > 1):
+        joints = {_JOINTS.get(re.sub(r"\d|(?<![.,]) ", "", digits)) for digits in (one, other)}
+        if (one[0] == ".") != (other[0] == ".") or (len(joints - {None}) > 1 and not is_code):
             return False
     return True
