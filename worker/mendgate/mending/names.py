@@ -18,7 +18,7 @@ _BOUNDARY = re.compile(
 )
 # Milli or mega, bits or bytes: here the letter case is the meaning.
 _UNIT = re.compile(
-    r"(?:(?![KMGT]M)[pnuµμmkKMGT](?:[gmslLMUWVAJS]|[bB](?:ps)?|IU|Pa|Hz|Gy|Sv|Bq|Ci)|Pa)(?:/\w+)?"
+    r"(?:(?!Ms)[pnuµμmkKMGT](?:[gmslLMUWVAJS]|[bB](?:ps)?|IU|Pa|Hz|Gy|Sv|Bq|Ci)|Pa)(?:/\w+)?"
 )
 
 
@@ -63,11 +63,12 @@ def member_meant(written: str, place: Place) -> str | None:
 def is_another_unit(written: str, member: str) -> bool:
     """They differ in letter case, as MIU and mIU do. A litre is l or L, and a kilo is k or K."""
     one, other = (text.replace("l", "L").replace("K", "k") for text in (written, member))
-    if one == other or not _UNIT.fullmatch(written):
+    if one == other or {written, member} <= {written.lower(), written.upper()}:
         return False
-    if written.islower():  # It may be only a style, unless the member has both cases.
-        return bool(_UNIT.fullmatch(member)) and not member.isupper()
-    return bool(_UNIT.fullmatch(member)) or written[0] in "mM"
+    if written[:1] in "mM" and written[1:] == member[1:] != member[1:].lower():
+        return True
+    is_prefixed = written[:1] in "mM" and not written.islower()
+    return bool(_UNIT.fullmatch(written) and (_UNIT.fullmatch(member) or is_prefixed))
 
 
 @kept_with

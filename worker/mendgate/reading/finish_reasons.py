@@ -27,7 +27,7 @@ def was_refused(finish_reason: str | None) -> bool:
 
 def has_ended(finish_reason: str | None) -> bool:
     """Whether the provider says that the model ended the text. An unknown reason says nothing."""
-    return (finish_reason or "").lower() in _ENDED
+    return (finish_reason or "").lower().rpartition(".")[2] in _ENDED
 
 
 def has_called(finish_reason: str | None) -> bool:

@@ -41,7 +41,7 @@ class Response:
     model: str | None = None
     refusal: str | None = None
     afterword: str = ""
-    """What it says after its last call. That is no part of `text`."""
+    """What it says after its first call. That is no part of `text`."""
 
     def take(self, content: Json) -> None:
         """Reasoning is left out. Raises ResponseError for a block of a kind that is not known."""
@@ -72,7 +72,6 @@ class Response:
         elif kind in (None, *_TEXTS) and isinstance(block.get("text"), str):
             self.take(block["text"])
         elif call := call_in(block):
-            self.text, self.afterword = self.text + self.afterword, ""
             self.calls.append(call)
         else:
             raise ResponseError("has a block that is not text or a call")

@@ -58,7 +58,8 @@ class _Stream:
     def _take_choice(self, choice: dict[str, Json]) -> None:
         delta = choice.get("delta") or {}
         self.has_rivals |= bool(choice.get("index"))
-        self._add("text", text=delta.get("content"), refusal=delta.get("refusal"))
+        if delta.get("content") or delta.get("refusal"):  # Words keep their place among the calls.
+            self._add("text", text=delta.get("content"), refusal=delta.get("refusal"))
         older = [{"function": delta["function_call"]}] if delta.get("function_call") else []
         for call in delta.get("tool_calls") or older:
             said = call.get("function") or {}

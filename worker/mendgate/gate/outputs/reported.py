@@ -51,7 +51,10 @@ class ProducerErrors:
 
     def _is_explained(self, error: ReportedError) -> bool:
         mended, written = self._as_mended, self._as_written
-        if error.origin is Origin.PARSER:
+        path = path_in(written.draft, error.place)
+        # At the place of a string, it is about the JSON inside that.
+        is_inner = bool(path) and isinstance(value_at(written.draft, path), str)
+        if error.origin is Origin.PARSER and not is_inner:
             unread = any(fault.kind is not FaultKind.INVALID for fault in written.errors)
             in_a_string = any(edit.kind == "double_encoding" for edit in mended.edits)
             return unread or in_a_string or any(e.stage is Stage.SYNTAX for e in written.edits)
@@ -62,11 +65,10 @@ class ProducerErrors:
             return False
         # A schema validator's error is explained where this schema objects too, or did before
         # mending. Otherwise the producer's schema is the stricter one.
-        path = path_in(written.draft, error.place)
         if any(fault.path[: len(path)] == path for fault in mended.errors):
             return True
         changed = not same(value_at(written.draft, path), value_at(mended.draft, path))
-        return error.origin is Origin.FORM and changed
+        return error.origin in (Origin.FORM, Origin.PARSER) and changed
 
     def _path_of(self, error: ReportedError) -> Path:
         """In the mended value, from which a wrapper may be gone and whose keys may be restyled."""

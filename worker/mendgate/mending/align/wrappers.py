@@ -18,7 +18,7 @@ _MAX_LAYERS = 4
 
 
 def unwrap(node: Node, target: Target, *, strict: bool) -> Node:
-    """Strict JSON that is valid keeps its layers, unless they hide the schema's fields.
+    """Strict JSON that is valid keeps its layers, unless neutral ones hide the schema's fields.
 
     It may still be a call to another tool.
     """
@@ -28,8 +28,10 @@ def unwrap(node: Node, target: Target, *, strict: bool) -> Node:
     cut = inner.flaw if inner.is_gap else None
     if cut and cut.kind is FaultKind.CUT_OFF and not any(map(target.root.admits, _SCALARS)):
         raise NoAnswerError(*cut)
-    is_valid = strict and node.fits(target.root)
-    return node if is_valid and not shares_a_key(inner.value, target.root) else inner
+    if inner is node or not (strict and node.fits(target.root)):
+        return inner
+    is_sure = all(n.kind is not EditKind.UNKNOWN_WRAPPER and n.before != "[" for n in inner.notes)
+    return inner if is_sure and shares_a_key(inner.value, target.root) else node
 
 
 def _unwrapped(node: Node, target: Target, layers: int = _MAX_LAYERS) -> Node:

@@ -1,7 +1,9 @@
 """From a model's output to the tree of its one answer."""
 
 import re
+from contextlib import suppress
 
+from mendgate.mending.align.aligner import align
 from mendgate.mending.align.wrappers import unwrap
 from mendgate.mending.extract.candidates import find_candidates
 from mendgate.mending.extract.choice import choose
@@ -75,13 +77,16 @@ def _from_response(outer: Node, response: Response, target: Target) -> Node:
 
 def _before_a_call(words: str, arguments: Node, target: Target) -> list[Note]:
     """Reasoning or a copy of the call may stand there, but no other answer."""
-    start = find_candidates(words, target, None).start if "{" in words else 0
+    start, has_a_call = 0, False
+    with suppress(NoAnswerError):  # A call may come before the end of the reasoning.
+        found = find_candidates(words, target, None)
+        start, has_a_call = found.start, any(c.tool is not None for c in found.candidates)
     notes, words = [Note(EditKind.REASONING, words[:start])] * bool(start), words[start:]
-    if "{" not in words:
+    if not (has_a_call or "{" in words):
         check_lead(words, words, call=True)
         return notes + removals(words, target, before=True)
     copy = unwrap(_outermost(words, target, None)[0], target, strict=False)
-    if not (copy.whole and same(copy.value, arguments.value)):
+    if not (copy.whole and same(*(align(each, target.root).value for each in (copy, arguments)))):
         raise NoAnswerError(FaultKind.AMBIGUOUS, "found a response with more than one answer")
     return [*notes, Note(EditKind.REPEAT, words), *copy.all_notes()]
 

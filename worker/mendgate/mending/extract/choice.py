@@ -23,7 +23,7 @@ _SET_OFF_BEFORE = re.compile(rf"(?:\A|[\n:：>`}}\]]|```\w++){marks.BLANK}*+\Z")
 _SUBSCRIPTED = re.compile(r"(?<![`\w])[A-Za-z_]\w*+\Z")
 _KEY = re.compile(r"""["']([^"'\n]{0,80}+)["']\s*+:""")
 _FIRST_KEY = re.compile(rf"\{{\s*+{_KEY.pattern}")
-_NO_MORE_JSON = re.compile(r"""[ \t\r]*+\n\s*+[^,\]"'{]""")
+_NO_MORE_JSON = re.compile(r"""[ \t\r]*+\n\s*+[^,\]"'{]| ++\w[^"]*+\Z""")
 _STARTS_LINE = re.compile(r"(?:\A|[\n>}\]]|```\w*+)[ \t,]*+\Z")
 _ENDS_LINE = re.compile(r"[ \t\r,]*+(?:\Z|[\n<{\[]|```)")
 _NEW_PROMPT = re.compile(r"^#{1,4} ", re.MULTILINE)
@@ -53,9 +53,12 @@ def choose(search: Search, target: Target) -> tuple[Reading, list[Note]]:
 
 def _after_the_break(text: str, answer: Reading) -> str:
     """The words that follow what is left unread of a broken answer."""
-    _, brace, words = text[answer.end :].rpartition("}")
-    is_broken = answer.lost and not answer.lacks_only_brace
-    return words if is_broken and brace and _NO_MORE_JSON.match(words) else ""
+    end = text.rfind("}") + 1
+    if not answer.lost or answer.lacks_only_brace or end <= answer.start:
+        return ""
+    # A string that has lost its quote is read to the end of the text, past its fence.
+    is_fenced = "```" in text[: answer.start] and text[end:].lstrip().startswith("```")
+    return text[end:] if is_fenced or (end > answer.end and _NO_MORE_JSON.match(text, end)) else ""
 
 
 def _without_restated(text: str, answer: Reading) -> Reading:

@@ -67,8 +67,8 @@ _CALLED_TOOL = deferred(
     re.VERBOSE,
 )
 _INVOKED = deferred(
-    r"\b(?i:call|calling|invok(?:e|ing)|use):? (?:the )?`?(\w+_\w+)`?(?: tool| function)?"
-    r"(?: with\b[^.]*+)?+\W*+\Z"
+    r"\b(?i:call|calling|invok(?:e|ing)|use(?= the \S+ (?:tool|function))):? (?:the )?"
+    r"`?(\w+_\w+)`?(?: tool| function)?(?: with\b[^.]*+)?+\W*+\Z"
 )
 _LONE_WORD = deferred(r"(?:[^:：]{1,30}+[:：])?\W{0,8}([a-z][\w.-]*+)(?<!\.)\W{0,8}")
 _LIKE_CODE = deferred(r"[a-z][_.][a-z]|[a-z]{2}[A-Z][a-z]")

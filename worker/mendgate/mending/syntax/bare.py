@@ -34,7 +34,9 @@ _GROUPED = {
     Within.LIST: re.compile(r"-?[0-9]{1,3}+(?:,[1-9][0-9]{2}){0,6}+,0[0-9][0-9,.]*(?<!,)"),
 }
 _TIGHT_COMMA = re.compile(r"[,，](?<=[0-9].)[0-9]")
-_NUMBER_LIST = re.compile(r"\[((?:[-0-9.,，\s]++|null)*+)")
+_STRING = re.compile(r""" "(?:[^"\\\n]|\\.){0,500}+" | '[^'\n]{0,500}+' """, re.VERBOSE)
+# Up to its first object or list.
+_LIST = re.compile(rf"""\[(?=( (?:[^][{{}}"']++|{_STRING.pattern}){{0,500}}+ ))""", re.VERBOSE)
 _RUN = re.compile(r"""(?:[^,，{}｛｝\[\]［］()"'“”`\n/\#]++|/(?![/*])|\([^()"'\n]{0,200}+\))*+""")
 _AT_DELIMITER = re.compile(r"[,，}｝\]］)\n]")
 _ONE_TOKEN = re.compile(r"[0-9]++|[^\W\d][\w -]*+")
@@ -63,16 +65,17 @@ def literal(word: str, start: int | None = None) -> Node:
 
 def has_commas_in_numbers(text: str, start: int) -> bool:
     """In [980, 1,250] and [0,5, 2] the spacing says two numbers, and the commas say three."""
-    run = _NUMBER_LIST.match(text, start)
+    run = _LIST.match(text, start)
     if not (run and _TIGHT_COMMA.search(run[1])):
         return False
-    spaced = [part.strip(",-") for part in run[1].replace("，", ",").split()]
-    return len(spaced) > 1 and all(is_numeral(part) for part in spaced if "," in part)
+    spaced = [part.strip(",-") for part in _STRING.sub("_", run[1]).replace("，", ",").split()]
+    tight = [part for part in spaced if "," in part]
+    return len(spaced) > 1 and bool(tight) and all(map(is_numeral, tight))
 
 
 def has_grouped_list(text: str) -> bool:
-    runs = _NUMBER_LIST.finditer(text) if _TIGHT_COMMA.search(text) else ()
-    return any(has_commas_in_numbers(run[0], 0) for run in runs)
+    starts = re.finditer(r"\[", text) if _TIGHT_COMMA.search(text) else ()
+    return any(has_commas_in_numbers(text, bracket.start()) for bracket in starts)
 
 
 def read_bare(text: str, start: int, within: Within, *, grouped_list: bool = False) -> Scanned:
