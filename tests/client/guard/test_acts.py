@@ -10,7 +10,7 @@ from decimal import Decimal
 from unittest import mock
 
 import pytest
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel, Field, SecretStr, field_serializer
 
 import mendgate
 from mendgate import Client, Held, MendgateError, ToolFailed
@@ -75,6 +75,58 @@ def test_the_same_key_with_other_arguments_is_held(process, order, events):
     one, two = (held(refund, order, Decimal(5)) for _ in "ab")
     assert (one.ticket.id, len(bank.calls)) == (two.ticket.id, 1)
     assert "same order_id and other arguments" in str(one)
+
+
+@pytest.mark.parametrize("opaque", [SecretStr("t"), b"\xff"], ids=["secret", "bytes"])
+def test_a_secret_or_bytes_in_an_argument_does_not_hide_the_rest_of_it(process, order, opaque):
+    @process().tool(key="order_id")
+    def pay(order_id: str, details: dict) -> int:
+        return details["amount"]
+
+    assert [pay(order, {"amount": 5, "with": opaque}) for _ in "ab"] == [5, 5]
+    assert "other arguments" in str(held(pay, order, {"amount": 500, "with": opaque}))
+
+
+class Cents(BaseModel):
+    amount: Decimal
+
+    @field_serializer("amount")
+    def in_cents(self, amount):
+        return int(amount * 100)
+
+
+class Paid(BaseModel):
+    amount: int = Field(0, validation_alias="amount_paid")
+
+
+class Pending(BaseModel):
+    amount: int
+
+
+@pytest.mark.parametrize(
+    ("kind", "result", "comes_back"),
+    [
+        (Paid, Paid(amount_paid=500), True),
+        (Cents, Cents(amount="19.99"), False),
+        (Paid | Pending, Pending(amount=5), False),
+    ],
+    ids=["alias", "serializer", "union"],
+)
+def test_a_repeat_never_gets_another_value(process, order, kind, result, comes_back):
+    calls = []
+
+    @process().tool(key="order_id")
+    def pay(order_id: str) -> kind:
+        calls.append(order_id)
+        return result
+
+    assert pay(order) is result
+    if comes_back:
+        assert pay(order) == result
+    else:
+        with pytest.raises(MendgateError, match="has taken effect"):
+            pay(order)
+    assert calls == [order]
 
 
 def test_other_arguments_take_over_from_a_held_act_that_had_no_effect(stack, process, order):

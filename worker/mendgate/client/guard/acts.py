@@ -70,7 +70,7 @@ class Acting(Driver):
                 # It stays as it stands, so it is remembered for as long as it would have been.
                 why = f"{erasure['by']} has erased the record of this call. {_MAY_HAVE_ACTED}"
                 return Standing(ending="rejected", result=_telling(act.id, why), no_effect=False)
-            elif has_arguments(act.id, calling.arguments):
+            elif has_arguments(act.id, calling.identity):
                 # A refusal that came while this caller waited is its answer too.
                 is_news = act.is_answered and seen not in (None, act.at)
                 found = self._go_on(name, act, is_news=is_news)
@@ -86,7 +86,7 @@ class Acting(Driver):
 
     def _open(self, name: str, last: Act | None, instead: Entry | None) -> Entry | None:
         calling = self.calling
-        failure_id = act_id(name, calling.arguments, time.time())
+        failure_id = act_id(name, calling.identity, time.time())
         failure = _call_of(document := calling.failure(failure_id, {}))
         call = partial(
             calling.call, calling.arguments, key_for(failure_id, failure, calling.arguments)
@@ -202,7 +202,7 @@ class Acting(Driver):
         """An act of its own, which starts out held. A person can still have it called."""
         key = ", ".join(self.calling.tool.key)
         why = f"Not tried: {act.id} has the same {key} and other arguments, and may have acted."
-        name = fingerprint([act.id, self.calling.arguments])[:24]
+        name = fingerprint([act.id, self.calling.identity])[:24]
         return self.settle(name, {"error_type": PINNED, "error_message": why, "effect": "none"})
 
     def _until(self) -> int:

@@ -55,6 +55,7 @@ class Calling:
     def __post_init__(self) -> None:
         self.bound.apply_defaults()
         self.arguments = self.tool.arguments(self.bound)
+        self.identity = self.tool.identity(self.bound, self.arguments)
 
     def check(self) -> None:
         """Raises what has ended the caller's wait."""

@@ -138,7 +138,7 @@ class Guard:
         result = found["result"]
         if found["ending"] == "done":
             last = ((result["failure"] or {}).get("history") or [{}])[-1]
-            return calling.tool.returned({"result": result["value"], "floats": last.get("floats")})
+            return calling.tool.returned(last | {"result": result["value"]})
         if found["ending"] == "held":
             ticket = StoredTicket[Any](self._sender, result["id"], calling.tool.hints.get("return"))
             raise Held(result["decision"], ticket) from calling.error

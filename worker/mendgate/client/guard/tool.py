@@ -1,15 +1,16 @@
 """A guarded function, and how its arguments and its result pass to JSON and back."""
 
+import hashlib
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, get_type_hints
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from mendgate.adapters.foreign import jsonable
@@ -17,7 +18,7 @@ from mendgate.adapters.tool_errors import describe
 from mendgate.errors import MendgateError
 from mendgate.repairers.due import Entry
 from mendgate.settings.spelling import did_you_mean
-from mendgate.values.exact import Json, canonical, dumps, fingerprint, loads
+from mendgate.values.exact import Json, canonical, dumps, fingerprint, loads, same
 from mendgate.values.paths import leaves
 
 _ANY = TypeAdapter[Any](Any)
@@ -69,6 +70,15 @@ class Tool:
                     ) from None
         return found
 
+    def identity(self, bound: inspect.BoundArguments, recorded: dict[str, Json]) -> Json:
+        """What two calls must share. An argument with a secret or bytes in it counts too."""
+        found = dict(recorded)
+        for name in bound.arguments.keys() - recorded.keys() - {"self", *self.ignore}:
+            with suppress(*_NOT_JSON):
+                typed = self.typed(name, bound.arguments[name])
+                found[name] = _as_json(typed, in_utc=True, to_compare=True)
+        return found
+
     def act(self, arguments: dict[str, Json]) -> str:
         named = {name: arguments[name] for name in self.key} if self.key else arguments
         return fingerprint([self.name, named])[:24]
@@ -85,21 +95,37 @@ class Tool:
             dumped = _ANY.dump_python(result, by_alias=True, round_trip=True, warnings=False)
             kinds = {type(leaf).__name__ for _, leaf in leaves(dumped)}
             floats = {"floats": True} if kinds & {"float", "Decimal"} == {"float"} else {}
-            return {"result": _as_json(dumped), **floats}
+            entry = {"result": _as_json(dumped), **floats}
+            return entry if self._gives_back(entry, result) else entry | {"one_way": True}
         return {"result": ...}  # The claims record that it could not be recorded.
 
     def returned(self, entry: Entry) -> Any:
         """A recorded result, as the function's return type."""
         adapter, value = self._types.get("return", _ANY), entry["result"]
+        unfit = (
+            f'The call of "{self.name}" has taken effect, but its recorded result does not fit '
+            "the function's return type:"
+        )
+        if entry.get("one_way"):
+            raise MendgateError(f"{unfit} reading it would give another value.")
         try:
             if entry.get("floats"):
-                return adapter.validate_json(dumps(value), strict=False)
-            return adapter.validate_python(value, strict=False)
+                return adapter.validate_json(dumps(value), strict=False, by_name=True)
+            return adapter.validate_python(value, strict=False, by_name=True)
         except ValidationError as error:
-            raise MendgateError(
-                f'The call of "{self.name}" has taken effect, but its recorded result does not fit '
-                f"the function's return type: {describe(error)}"
-            ) from None
+            raise MendgateError(f"{unfit} {describe(error)}") from None
+
+    def _gives_back(self, entry: Entry, result: Any) -> bool:
+        """Reading a value runs its validators again, and may pick another member of a union."""
+        dump = partial(self._types.get("return", _ANY).dump_python, warnings=False)
+        try:
+            both = result, self.returned(entry)
+            if isinstance(result, type(both[1])):
+                return same(*(_as_json(dump(value)) for value in both))
+        except Exception:  # Validators are anyone's code. A repeat will say what they met.
+            return True
+        # A dict may stand for a model, or a model for a dict.
+        return not all(isinstance(value, BaseModel) or is_dataclass(value) for value in both)
 
     @cached_property
     def hints(self) -> dict[str, Any]:
@@ -118,7 +144,7 @@ class Tool:
         return {name: TypeAdapter(hint) for name, hint in self.hints.items()}
 
 
-def _as_json(value: Any, *, in_utc: bool = False) -> Json:
+def _as_json(value: Any, *, in_utc: bool = False, to_compare: bool = False) -> Json:
     """With every digit, and the same in any process. Raises one of _NOT_JSON."""
 
     def plain(part: Any) -> Any:
@@ -130,6 +156,8 @@ def _as_json(value: Any, *, in_utc: bool = False) -> Json:
             return [*map(plain, part)]
         if in_utc and isinstance(part, datetime) and part.tzinfo:
             part = part.astimezone(UTC)
+        if to_compare and (isinstance(part, bytes) or hasattr(part, "get_secret_value")):
+            return hashlib.sha256(part).hexdigest() if isinstance(part, bytes) else None
         # Writing would use an iterator up, and make all secrets the same row of stars.
         if isinstance(part, Iterator) or hasattr(part, "get_secret_value"):
             raise TypeError
