@@ -220,6 +220,13 @@ def test_a_group_is_a_refusal_only_if_each_member_is(client):
     assert reason(client, ExceptionGroup("", [refused, ValueError()])) == "OUTCOME_UNKNOWN"
 
 
+def test_a_code_that_an_exception_only_quotes_proves_nothing(client):
+    quoting = RuntimeError("The charge failed: [Errno 111] Connection refused")
+    assert reason(client, quoting) == "OUTCOME_UNKNOWN"
+    quoting.__context__ = ConnectionRefusedError(111, "Connection refused")
+    assert reason(client, quoting) == "RETRYABLE_ERROR"
+
+
 def test_what_did_not_fail_is_refused(client):
     for fine in ({"content": [], "isError": False}, httpx.Response(200), None):
         with pytest.raises(TypeError, match="shows no error"):
@@ -232,11 +239,13 @@ def test_what_did_not_fail_is_refused(client):
         (f"no route to postgres://ana:{SECRET}@db:5432/pay", "no route to postgres://db:5432"),
         (f"refused api_key={SECRET}&a=1", "refused api_key=[hidden]&a=1"),
         (f"sent {{'token': '{SECRET}'}}", "sent {'token': '[hidden]'}"),
+        (f'{{"authorization": "Basic {SECRET}"}}', '{"authorization": "[hidden]"}'),
+        (f"Illegal header value b'Token {SECRET}'", "Illegal header value b'[hidden]'"),
         (f"insert failed\n[parameters: ('{SECRET}',)]", "insert failed"),
         ("", "no message"),
         ("half \ud83d", "half \\ud83d"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_of_an_unknown_error_one_clean_line_is_kept(text, kept):
     assert read_tool_error(RuntimeError(text))["error_message"] == kept

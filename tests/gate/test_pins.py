@@ -41,6 +41,12 @@ def may_change(path, message):
         ("Unsupported fee (order: A-7, fee: 3, amount: 500)", ["fee"]),
         ("subject is required. input_value={'transfers': [{}]}", []),
         ("The 'To' number is not a valid phone number.", ["to"]),
+        ("Missing required param: source. Amount: 500", []),
+        ("Card declined for this order", []),
+        ("422 Client Error for url: https://pay.example/order?fee=3", []),
+        ("data['transfers'][1]['iban'] must match", ["transfers.1.iban"]),
+        ("('transfers', 1, 'iban'): bad checksum", ["transfers.1.iban"]),
+        ("transfers -> 1 -> iban\n  bad checksum", ["transfers.1.iban"]),
         ("Unable to process the request", []),
     ],
 )

@@ -63,7 +63,12 @@ def reason(error_type, message, status=None, **fields):
         ("ConnectException", "cURL error 52: Empty reply from server"),
         ("ClientError", "An error occurred (InternalFailure) behind us: ThrottlingException"),
         ("ClientError", "The request may have been throttled", 503),
+        (None, "rpc error: code = Internal desc = connect ECONNREFUSED 10.0.0.7:5432"),
+        ("McpError", "connect ECONNREFUSED 10.0.0.7:25"),
+        ("RuntimeError", "The API returned 500: connect ECONNREFUSED 10.0.0.7:5432"),
         # The client had tried by itself.
+        (None, "Too Many Requests (after 3 attempts)", 429),
+        ("RetryError", "too many 429 error responses", 429),
         ("ClientError", "An error occurred (Throttling) (reached max retries: 4)", 400),
         ("ThrottlingException", "Rate exceeded (SDK Attempt Count: 4)", 400),
         # Words that add caution.
@@ -89,7 +94,10 @@ def test_what_proves_nothing_is_held(error):
         ("ConnectionError", "Max retries exceeded (Caused by [Errno 61] Connection refused)"),
         ("org.apache.http.conn.HttpHostConnectException", "Connect to pay:443 failed"),
         ("ConnectException", "cURL error 7: Failed to connect"),
-        (None, "connect ETIMEDOUT 10.0.0.7:443"),
+        ("TimeoutError", "connect ETIMEDOUT 10.0.0.7:443"),
+        ("ConnectionError", "Max retries exceeded with url: /pay?timeout=30 [Errno 111]"),
+        (None, "Request failed after 2.1s: Too Many Requests", 429),
+        (None, '{"error": "ratelimited"}', 403),
         ("ClientError", "An error occurred (Throttling) (reached max retries: 0)"),
         ("socket.gaierror", "[Errno -2] Name or service not known"),
         ("SSLCertVerificationError", "certificate has expired"),
@@ -300,3 +308,8 @@ def test_an_earlier_calls_bad_arguments_prove_nothing_of_a_later_one(attempt, ex
 )
 def test_a_429_that_passes_is_no_spent_balance(message):
     assert reason(None, message, 429) == "RETRYABLE_ERROR"
+
+
+def test_a_wait_refills_no_balance():
+    assert reason(None, "insufficient_quota", 429, retry_after=1) == "PERMANENT_ERROR"
+    assert reason(None, "Insufficient balance: it costs $0.02/min", 400) == "PERMANENT_ERROR"

@@ -93,6 +93,8 @@ def test_a_result_beside_an_error_is_no_success(attempt):
         {"jsonrpc": "2.0", "id": 1, "result": {"isError": True, "content": ["no luck"]}},
         {"structuredContent": {"Success": False, "Message": "no luck"}},
         '{"ok": false, "error": "no luck"}',
+        {"content": [{"type": "text", "text": '{"ok": false, "error": "no luck"}'}]},
+        {"structured_content": {"result": {"success": False, "error": "no luck"}}},
     ],
     ids=str,
 )
@@ -112,6 +114,7 @@ def test_a_result_that_reports_a_failure_is_a_failed_attempt(result):
         {"errors": []},
         {"jsonrpc": "2.0", "id": 1, "result": {"paid": True}, "error": None},
         "{name} is ok",
+        {"success": True, "data": None, "errors": ["a field is deprecated"]},
         {"imported": 5, "errors": ["row 3 was skipped"]},
     ],
     ids=str,
@@ -154,7 +157,7 @@ def test_a_lookups_null_is_a_result_only_if_it_found_the_call(finding, reason):
         ("Request req_A1b2C3d4: Invalid amount", "Request req_Z9y8X7w6: Invalid amount", True),
         ('{"at":"2027-01-31T09:00:00Z"}', '{"at":"2027-01-31T09:00:02Z"}', True),
         ("Request req_A1b2C3d4: Invalid amount", "Request req_Z9y8X7w6: Invalid payee", False),
-        ("Row 1 is invalid", "Row 2 is invalid", False),
+        ("address_line1 is required", "address_line2 is required", False),
     ],
 )
 def test_a_requests_id_or_time_hides_no_loop(first, second, is_a_loop):

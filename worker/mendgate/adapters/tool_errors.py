@@ -22,7 +22,7 @@ from mendgate.adapters.foreign import causes, is_a, jsonable, writable
 from mendgate.adapters.http_errors import in_exception, in_response
 from mendgate.adapters.scrubbing import MOST_READ, scrubbed
 from mendgate.errors import AttemptError
-from mendgate.gate.tools.codes import shows_no_connection
+from mendgate.gate.tools.codes import NO_CONNECTION_CODE, shows_no_connection
 from mendgate.gate.tools.diagnosis import Arguments, diagnose
 from mendgate.gate.tools.results import failure_in
 from mendgate.records.failure import FAILED_RESULT, CallOutcome
@@ -99,7 +99,11 @@ def _exception(error: BaseException) -> dict[str, Json]:
             return {"error_type": "ConnectTimeout", "error_message": message}
         if isinstance(cause, _BEFORE_ANY_REQUEST) or shows_no_connection(type(cause).__name__):
             return {"error_type": type(cause).__name__, "error_message": message}
-    return name | {"error_message": message}
+    # The system's own error would be in the chain. A peer may quote one from behind itself.
+    is_quoted = (code := NO_CONNECTION_CODE.search(message)) and code.start() > len("connect ")
+    behind = (*chain, *(cause.__context__ for cause in chain))
+    is_relayed = is_quoted and not any(isinstance(e, OSError | BaseExceptionGroup) for e in behind)
+    return name | {"error_message": message, "effect": "unknown" if is_relayed else None}
 
 
 def _may_follow_an_act(error: BaseException, sent_key: bool) -> bool:

@@ -22,7 +22,7 @@ from mendgate.schema import Schema
 from mendgate.values.exact import Json, same
 from mendgate.values.paths import Path, leaves
 
-_ID_OR_TIME = re.compile(r"(?<![\w:.-])(?=[a-zA-Z_-]*+\d)[\w:.-]{6,}+")
+_ID_OR_TIME = re.compile(r"(?<![\w:.-])(?=(?:[a-zA-Z_-]*+\d){2})[\w:.-]{6,}+")
 """Of a request, which makes each error's message differ from the last."""
 
 

@@ -91,7 +91,7 @@ def is_error_status(status: int | str | None) -> bool:
 def code_part(message: str) -> str:
     """Where a service's code may stand: in botocore's brackets, or else in any word but prose."""
     slot = re.match(r"An error occurred \((\w+)\)", message)
-    return slot[1] if slot else re.sub(r"\b[a-z]+\b", "", message)
+    return slot[1] if slot else re.sub(r'(?<!")\b[a-z]+\b', "", message)
 
 
 def shows_a_connection(message: str) -> bool:

@@ -117,7 +117,7 @@ class _Error:
         return cause
 
     def proves_refusal(self, cause: Cause | None) -> bool:
-        if signs.ACTED.search(self._text) or signs.RETRIED.search(self._message):
+        if signs.ACTED.search(self._text) or signs.RETRIED.search(self._text):
             return False
         if self.unreached or self._status in codes.REFUSING or self._has_rate_limit_code():
             return True
@@ -142,12 +142,14 @@ class _Error:
         if codes.shows_no_connection(self._raw_kind):
             return True
         # Beside any other error, the code is of another request.
-        kind = "" if self._kind.endswith("connection error") else self._raw_kind
-        parts = [codes.NO_CONNECTION_CODE.subn("", text) for text in (kind, self._raw_message)]
-        rests = (signs.lower_words(signs.visible(rest)) for rest, _ in parts)
-        others = (signs.STATUS, signs.BROKE, signs.TIMED_OUT)
-        is_alone = not any(sign.search(rest) for rest in rests for sign in others)
-        return is_alone and any(found for _, found in parts)
+        code, kind, message = codes.NO_CONNECTION_CODE, self._raw_kind, self._raw_message
+        if not (code.search(kind) or code.search(message)) or signs.OF_A_REPLY.search(self._kind):
+            return False
+        rest = signs.without_names(code.sub("", message), (), faulted=False)
+        is_told = self._kind.endswith("connection error") or "connect ETIMEDOUT" in message
+        texts = (rest,) if is_told else (rest, self._kind)
+        others = (signs.STATUS, signs.SERVERS_FAULT, signs.BROKE, signs.TIMED_OUT)
+        return not any(sign.search(text) for text in texts for sign in others)
 
     def _has_rate_limit_code(self) -> bool:
         """botocore's errors and Google's 403s have the service's code only in their message."""
@@ -162,7 +164,7 @@ class _Error:
         hinted = signs.NO_QUOTA.search(self._text) or (
             unexplained and signs.MONEY.search(self._text)
         )
-        return bool((signs.NO_BALANCE.search(self._text) or hinted) and not waits)
+        return bool(signs.NO_BALANCE.search(self._text) or (hinted and not waits))
 
     def _is_throttled(self, *, refills: bool) -> bool:
         """Some services send a rate limit as 400 or 403, or call it a quota."""

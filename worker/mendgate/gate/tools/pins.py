@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mendgate.gate.lazy import lazy
 from mendgate.gate.policy import PolicyTerms
-from mendgate.gate.tools.signs import MOST_READ
+from mendgate.gate.tools.signs import ADDRESS, MOST_READ
 from mendgate.mending import mend
 from mendgate.records.failure import ToolFailure
 from mendgate.records.names import Risk
@@ -22,11 +22,16 @@ _AT_FAULT = rf"""(?ix)
 """
 """`amount is too large`, `invalid amount`, `"loc": ["body", "amount"]`, `"amount": ["is low"]`."""
 _SPELT_PATH = re.compile(
-    r"""\b\w++(?:[./]\w++|\[\w++\])++|\[\s*+['"]\w++['"](?:,\s*+['"]?\w++['"]?)++\s*+\]"""
+    r"""\b\w++(?:(?:[./]| -> )\w++|\[['"]?\w++['"]?\])++"""
+    r"""|[\[(]\s*+['"]\w++['"](?:,\s*+['"]?\w++['"]?)++\s*+[\])]"""
 )
 """`payment.currency`, `transfers[1][iban]` or `["body", "shipping", "zip"]`."""
-_ECHO = re.compile(r"\((?:\w++(?:: |=)[^\s,()]++(?:, |(?=\)))){2,}+\)|\binput_value=.*")
+_ECHO = re.compile(
+    r"\((?:\w++(?:: |=)[^\s,()]++(?:, |(?=\)))){2,}+\)"
+    r"|\binput_value=.*|(?<=[.;,] )\w++: [\d.]++(?=[,;]|\Z)"
+)
 """The arguments as they were sent, which an error may quote whole."""
+_ASIDE = re.compile(r"\b(?:for|on|to|with) (?:this|that) \w+")
 _ALSO_GRAMMAR = ("to", "from", "in", "at", "on", "by", "for", "as", "a")
 
 
@@ -83,7 +88,7 @@ class Pins:
             return False
         # In "amount is too large for this payee", the payee is named but is not at fault.
         said = _SPELT_PATH.sub(lambda spelt: self._if_about(path, spelt[0]), self._complaint)
-        is_alone = self._named.issubset(names) and _names(said, names[-1])
+        is_alone = self._named.issubset(names) and _names(_ASIDE.sub("", said), names[-1])
         return is_alone or any(_says(said, _AT_FAULT, name) for name in names)
 
     def _if_about(self, path: Path, spelt: str) -> str:
@@ -94,13 +99,13 @@ class Pins:
         if not {*known, steps[-1]}.issubset(own):
             return "…"
         name = next((step for step in reversed(steps) if not step.isdigit()), "")
-        return f'["{name}"]' if spelt.startswith("[") else name
+        return f'["{name}"]' if spelt[0] in "[(" else name
 
     @lazy
     def _complaint(self) -> str:
         """Without an argument's name that only qualifies the next, as in "order amount"."""
         plain = {str(path[-1]) for path, _ in leaves(self.arguments) if path} - {*_ALSO_GRAMMAR}
-        said = _ECHO.sub("", (self.complaint or "")[:MOST_READ])
+        said = _ECHO.sub("", ADDRESS.sub("", (self.complaint or "")[:MOST_READ]))
         return re.sub(r"\b(\w++) (?=(\w+))", lambda m: "" if {m[1], m[2]} <= plain else m[0], said)
 
     @lazy

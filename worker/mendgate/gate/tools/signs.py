@@ -35,12 +35,18 @@ ACTED = any_of(
     rf"\balready (been )?{_DONE}|(?<!not )(?<!n't )\b{_DONE}\W+(but|however|then)\b",
     rf"\b(?P<done>[1-9]\d*) of (?!(?P=done)\b)\d+ (\w+ ){{0,3}}{_DONE}|^idempotency error",
 )
-RETRIED = any_of(r"reached max retries: [1-9]|(attempt count:|failed after) ([2-9]|\d\d)\b")
+RETRIED = any_of(
+    r"reached max retries: [1-9]|(attempt count:|number of attempts,) (?!1\b)\d",
+    r"after (?!1 (attempt|try))[1-9]\d* (attempt|tries|retr)|(?<!max )\bretry (exhausted|error;)",
+)
 """The client had tried by itself, so the error speaks only for its last request."""
+OF_A_REPLY = any_of(r"\b(rpc|mcp|tool|apollo|graph ql|fault|response|status)\b")
+"""For the type of an error that a peer sent."""
+SERVERS_FAULT = any_of(r"(?<![\w.:=-])5\d\d(?![\w.])|\bcode = (?!unavailable)")
 RATE_LIMIT = any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
     r"(request|throughput|bandwidth) (limit )?(exceeded|reached)",
-    r"\brequests per (second|minute|hour)",
+    r"\b(requests|calls)( per | ?/ ?)(second|minute|hour)|\b(this|current) (second|minute)\b",
 )
 LIMIT_MET = any_of(r"exceed|\bhit\b|reached|too many|throttl|slow ?down|abuse|limited|limit error")
 """Beside RATE_LIMIT, it tells a 400 or 403 that meets a limit from one that only names it."""
@@ -53,7 +59,7 @@ NO_BALANCE = any_of(
     r"\b(balance|credits?|funds)\b[\w ]{0,30}"
     r"\b(used up|too low|exhausted|depleted|empty|spent|not enough|insufficient|run out|zero)",
     r"\b(insufficient|not enough|out of|no|exhausted|used (up )?all)( \w+){0,3}"
-    r" (balance|credits?|funds)\b",
+    r" (balance|credits?|funds)\b(?! for (this|the current) (second|minute))",
     r"payment required|\b(billing|spend(ing)?) (hard )?(limit|cap)",
     r"余额不足|残高不足|(saldo|solde) insuf|guthaben (\w+ ){0,2}(aufgebraucht|erschöpft)",
 )
@@ -63,7 +69,7 @@ NO_QUOTA = any_of(
 )
 """Unless a wait is named: Google words a limit for each minute as OpenAI does a spent quota."""
 MONEY = any_of(r"\b(balance|credits?|funds|prepaid|billing|top[ -]up|recharge|arrears|trial)\b")
-REFILLS = any_of(r"(\bper[ -]|/ ?|current )(second|sec|minute|min|hour)\b|\bretry in \d")
+REFILLS = any_of(r"\bper[ -](second|sec|minute|min|hour)\b|\bretry in \d")
 DENIED_AS_400 = any_of(r"access denied|expired token|unrecognized client|api key not valid")
 DENIED = any_of(
     r"unauthori[sz]ed|unauthenticated|authentication|forbidden|permission|access denied",
@@ -96,6 +102,7 @@ _NAMED_BY_GRAMMAR = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+ADDRESS = re.compile(r"(?:https?:/|(?<=url: ))/\S+")
 _GRAMMAR = frozenset(("is", "are", "for", "must", "should", "not", "required", "missing"))
 _KINDS = frozenset(("response", "reply", "result", "output", "argument", "parameter", "field"))
 
@@ -123,7 +130,7 @@ def without_names(message: str | None, known: Collection[str], faulted: bool) ->
 
     `faulted` says that the status has blamed the arguments already.
     """
-    text = re.sub(r"https?://\S+", "", visible((message or "")[:MOST_READ]))
+    text = ADDRESS.sub("", visible((message or "")[:MOST_READ]))
     if not (faulted or FAULT.search(lower_words(text))):
         return lower_words(text)
     said = {token.lower() for token in re.findall(r"\w+", text)}
