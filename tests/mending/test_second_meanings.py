@@ -22,6 +22,7 @@ NAMED = {**ORDER, "title": "Order"}
         "1，250， 980",
         '"Rent", 1,250.00',
         "None, 1,250.00",
+        "2, 1,250.00,3",
         "1,250.00, // May\n 2,500.00",
     ],
 )
@@ -45,6 +46,7 @@ def test_other_spacing_is_only_layout(items):
         *(("mL", "ml", True), ("ml", "mL", True), ("MG", "mg", True), ("ml", "ML", True)),
         *(("MM", "mm", True), ("Kg", "kg", True), ("Mr", "MR", True), ("GB", "gb", True)),
         *(("mWh", "MWh", False), ("mΩ", "MΩ", False), ("Ms", "ms", True), ("MA", "ma", True)),
+        *(("MacOS", "macOS", True), ("mg/Day", "mg/day", True)),
     ],
 )
 def test_letter_case_never_changes_a_unit(written, member, is_mended):
@@ -106,6 +108,7 @@ def test_what_follows_a_break_can_take_a_field_from_the_salvage(rest, salvage):
         ("I will call cancel_order:", False),
         ("I will use the `cancel_order` tool with these arguments:", False),
         ("I will call record_order:", True),
+        ("Here is the result of calling read_pdf:", True),
         ("All keys use snake_case.", True),
         ("I read it with the pdf_reader tool. Here it is:", True),
     ],

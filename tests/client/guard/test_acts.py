@@ -106,11 +106,12 @@ class Pending(BaseModel):
 @pytest.mark.parametrize(
     ("kind", "result", "comes_back"),
     [
-        (Paid, Paid(amount_paid=500), True),
-        (Cents, Cents(amount="19.99"), False),
-        (Paid | Pending, Pending(amount=5), False),
+        (Paid, Paid(amount_paid=500), Paid(amount_paid=500)),
+        (list[Refund], [{"id": "re_1", "amount": "1.10"}], [Refund(id="re_1", amount="1.10")]),
+        (Cents, Cents(amount="19.99"), None),
+        (Paid | Pending, Pending(amount=5), None),
     ],
-    ids=["alias", "serializer", "union"],
+    ids=["alias", "dicts", "serializer", "union"],
 )
 def test_a_repeat_never_gets_another_value(process, order, kind, result, comes_back):
     calls = []
@@ -122,7 +123,7 @@ def test_a_repeat_never_gets_another_value(process, order, kind, result, comes_b
 
     assert pay(order) is result
     if comes_back:
-        assert pay(order) == result
+        assert pay(order) == comes_back
     else:
         with pytest.raises(MendgateError, match="has taken effect"):
             pay(order)

@@ -101,8 +101,8 @@ def _exception(error: BaseException) -> dict[str, Json]:
             return {"error_type": type(cause).__name__, "error_message": message}
     # The system's own error would be in the chain. A peer may quote one from behind itself.
     is_quoted = (code := NO_CONNECTION_CODE.search(message)) and code.start() > len("connect ")
-    behind = (*chain, *(cause.__context__ for cause in chain))
-    is_relayed = is_quoted and not any(isinstance(e, OSError | BaseExceptionGroup) for e in behind)
+    met = (*chain, *(cause.__context__ for cause in chain))
+    is_relayed = is_quoted and not any(isinstance(e, OSError | BaseExceptionGroup) for e in met)
     return name | {"error_message": message, "effect": "unknown" if is_relayed else None}
 
 

@@ -17,9 +17,7 @@ _BOUNDARY = re.compile(
     r"|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 )
 # Milli or mega, bits or bytes: here the letter case is the meaning.
-_UNIT = re.compile(
-    r"(?:(?!Ms)[pnuµμmkKMGT](?:[gmslLMUWVAJS]|[bB](?:ps)?|IU|Pa|Hz|Gy|Sv|Bq|Ci)|Pa)(?:/\w+)?"
-)
+_UNIT = re.compile(r"(?:(?!Ms)[pnuµμmkKMGT](?:[gmslLMUWVAJS]|[bB](?:ps)?|IU|Pa|Hz|Gy|Sv|Bq|Ci)|Pa)")
 
 
 def split_name(name: str) -> tuple[str, ...]:
@@ -62,10 +60,11 @@ def member_meant(written: str, place: Place) -> str | None:
 
 def is_another_unit(written: str, member: str) -> bool:
     """They differ in letter case, as MIU and mIU do. A litre is l or L, and a kilo is k or K."""
+    written, member = written.partition("/")[0], member.partition("/")[0]
     one, other = (text.replace("l", "L").replace("K", "k") for text in (written, member))
     if one == other or {written, member} <= {written.lower(), written.upper()}:
         return False
-    if written[:1] in "mM" and written[1:] == member[1:] != member[1:].lower():
+    if written[:1] in "mM" and written[1:] == member[1:] and written[1:2].isupper():
         return True
     is_prefixed = written[:1] in "mM" and not written.islower()
     return bool(_UNIT.fullmatch(written) and (_UNIT.fullmatch(member) or is_prefixed))

@@ -39,6 +39,7 @@ _EITHER_ORDER = deferred(
     r"(?!\d|[./]\d)"
 )
 _YEAR_MARK = deferred(r"\s*[rг]?\.?\s*")
+_ANOTHER_DATE = deferred(r"(?<![\w:.+-])(?:(?:19|20)\d\d\b|\d\d?[-/.]\d\d?[-/.]\d)")
 _CLOCK = deferred(
     r"(?<![\d:+])(?P<h>\d{1,2})(?:[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)?|(?= ?[ap]\.?m\b))"
     r" ?(?:(?P<half>[ap])\.?m\b)?"
@@ -94,7 +95,7 @@ def tells_time(text: str, day: Mention, moment: datetime) -> bool:
     """
     before = text[max(day.start - 25, 0) : day.start].rpartition("\n")[2]
     after = text[day.end : day.end + 40]
-    following = _CLOCK.match(after, len(re.split(r"\d", after)[0]))
+    following = _CLOCK.search(_ANOTHER_DATE.split(after)[0])
     is_below = following and "\n" in after[: following.start()]
     earlier = [*_CLOCK.finditer(before)][-1:] if is_below or not following else []
     clock = earlier[0] if earlier else following

@@ -29,9 +29,9 @@ _WHOLE_NUMERAL = deferred(r"([-−+]?)(?!0[0-9])([0-9](?:[0-9]|[.,' ][0-9]){0,28
 _BEFORE = deferred(
     rf"""
     (?P<bound> (?:[<≤≥~≈]|(?<![^\s"':(])(?<![\w;%]["'])>) =?[ ]? )?  # <0.3
-    (?P<bracket> \([ ]? )?
+    (?P<bracket> \( )?
     (?P<minus> (?<![^\W_])[-−–] | [△▲] )?
-    (?P<either> (?: (?<=[|\t]) | (?<=[:|][ ]) ) [-−–][ ] )?     # A sign, or only a dash
+    (?P<either> (?: (?<=\|) | (?<=[:|][ ]|\S\t) ) [-−–][ ] )?    # A sign, or only a dash
     (?P<currency> (?<![A-Za-z]){CURRENCY}[ ]? )?
     (?P<inner> (?<![^\W\d_A-Z])[-−(] )?                         # $-5, EUR (5.00)
     (?P<point> (?<![\w.)])\. )?                                 # .50
@@ -46,7 +46,7 @@ _AFTER = deferred(
     (?P<scale> (?:[kKM]|bn|Mio|Mrd)\b | [ ]?[万億亿]
         | [ ](?i:thousand|millions?|billions?|lakhs?|crores?|mio|mrd|millionen)\b )?
     (?P<currency> [ ]?{CURRENCY}(?![A-Za-z]) )?
-    (?P<bracket> [ ]?\) )?
+    (?P<bracket> \) )?
     (?P<minus> [-−–](?![^\s|]) )?                               # 250.00-
     (?P<either> [ ]?(?i:[CD]R)\b | [ ][-−](?=[ ]*+(?:[\n|]|\Z)) )?  # A sign by some conventions
     (?=[ ]?(?P<unit> %|per[ ]cent\b|°?[^\W\d_]{{1,12}} )

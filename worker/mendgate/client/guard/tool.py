@@ -117,12 +117,12 @@ class Tool:
 
     def _gives_back(self, entry: Entry, result: Any) -> bool:
         """Reading a value runs its validators again, and may pick another member of a union."""
-        dump = partial(self._types.get("return", _ANY).dump_python, warnings=False)
+        dump = partial(self._types.get("return", _ANY).dump_python, warnings="error")
         try:
             both = result, self.returned(entry)
             if isinstance(result, type(both[1])):
                 return same(*(_as_json(dump(value)) for value in both))
-        except Exception:  # Validators are anyone's code. A repeat will say what they met.
+        except Exception:  # It was not of its type, or a repeat will say what its validators met.
             return True
         # A dict may stand for a model, or a model for a dict.
         return not all(isinstance(value, BaseModel) or is_dataclass(value) for value in both)

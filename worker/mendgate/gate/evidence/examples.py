@@ -36,7 +36,8 @@ _HEADING = deferred(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _PARAGRAPH = deferred(
-    rf"^[#* ]*+{_EXAMPLE}(?: input| ?\d++)?[ *:]*+\n\n?+(?:[^\n#].*+\n)++(?=\s*+\S)",
+    rf"^[#* ]*+{_EXAMPLE}(?: input| ?\d++)?[ *:]*+\n\n?+"
+    r"(?:(?![-=*]{3})[^\n#].*+\n){1,40}+(?=\s*+\S)",
     re.IGNORECASE | re.MULTILINE,
 )
 """One that is headed as an example, and that more text follows."""

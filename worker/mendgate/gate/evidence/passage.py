@@ -121,6 +121,7 @@ class Passage:
         elif isinstance(meant, datetime):
             days = self._by_date.get(meant.date(), ())
             yield from (day for day in days if tells_time(self.text, day, meant))
+            return  # As text, -05:30 would be found in "+05:30".
         elif meant:
             yield from self._by_date.get(meant, ())
         elif isinstance(value, str) and (clock := _TIME_OF_DAY.match(value)):

@@ -33,7 +33,7 @@ _PAIR_ENDS = deferred(r"(?m)(?: ?[^\W\d]+(?: \d\d?(?=\)))?)?\)?(?:$|[.|\t]|  )")
 _GOES_ON = frozenset({"and", "for", "to", "on", "at", "by", "from", "with", "is", "was"})
 _RATE = deferred(r"(?i)(?:\b(?:per(?! cent)|each|every|an?)\b|/) ?(\w*)")
 _UNIT = deferred(r" ?(%|per cent|°?[^\W\d_]+)")
-_SIGN_MARK = deferred(r"(?i)(?:[CD]R| [-−])\Z|[-−–] ")
+_SIGN_MARK = deferred(r"(?i)(?:[CD]R| [-−])\Z|(?<![,.])[-−–] ")
 _SECOND_TERM = deferred(r"(?: ?[a-zµ%]{1,3})?(?: [a-zà]{1,5} | ?[^\w\s.,;|()%]{1,2} ?)\W?\d")
 """What follows the 5 in "5 to 10 mg", "5 mg oder 10 mg" or "5 × 2", in any language."""
 _SECOND_DATE = deferred(r" (?:(?!at)[a-z]{2,5}|[^\w\s|]{1,2}) \d{1,4}(?:[-/.]\d+[-/.]| \w+ \d)")

@@ -21,7 +21,7 @@ _ONLY_FIGURES = deferred(r"(?: *+[^\s\d]*+\d\S*+){2,}+ *+")
 _LINE = deferred(r"[^\n]*+")
 _RULE = deferred(r"\n[-=:|+ ]++(?=\n)")
 _NO_HEADING = deferred(r"\W*+\d|.*:")
-_CSV = deferred(r'(?m)^"?[^\W\d][\w "-]*+(?:,"?[^\W\d][\w "()%-]*+)++\r?(?:\n[^,\n]*+,.*+)++')
+_CSV = deferred(r'(?m)^"?[^\W\d][\w "-]*+(?:,"?[^\W\d][\w "()%-]*+)++\r?(?:\n[^,:\n]*+,(?! ).*+)++')
 _CSV_CELL = deferred(r'("[^"]*+"(?=,)|[^,]*+),')
 _HTML_ROW = deferred(r"<tr\b(?:[^<]++|<(?!/?tr\b))*+")
 _TAG = deferred(r"\n?<(/?(?:t[rdh]|table|thead|tbody|p|li|div|br|b|strong|span))\b[^<>]{0,200}+>")
@@ -41,6 +41,8 @@ def without_markup(text: str) -> str:
 
 def _with_tabs(table: re.Match[str]) -> str:
     """In the rows that are as wide as the headings, a comma is no part of a number or a code."""
+    if not re.search(r"\d,\d", table[0]):
+        return table[0]
     lines = table[0].split("\n")
     cells = [_CSV_CELL.findall(f"{line},") for line in lines]
     rows = [*takewhile(lambda row: len(row) == len(cells[0]), cells)]

@@ -20,6 +20,8 @@ _ARABIC_MARKS = str.maketrans("٫٬", ".,")
 # Punctuation that is part of the meaning: <5, 5%, -5, and after a short token O- and ER+.
 _SIGN = deferred(r"[<>≤≥%+]|(?<![^\s(])[-−](?=\d)")
 _POLARITY = deferred(r"\b([^\W_]{1,6})(?: ?\((?=.\)))?(\+|[-−–](?!-))(?=(\w)?)")
+_PLAIN_WORD = deferred(r"[^\W\d][a-zà-ÿ]{2,}")
+_EMAIL = deferred(r"[^\s@]++@[^\s@.]++\.\S++")
 _LAST_SIGN = deferred(r" ?\([-+−–]\)|[-+−–].?")
 _DIGIT_GROUPS = deferred(r"(?:(?<![\w.)])\.)?\d+(?:[\W_]{1,3}\d+)*")
 _JOINTS = {".": "point", ",": "point", "/": "fraction", "-": "range", "–": "range"}
@@ -134,12 +136,18 @@ def _signs(text: str) -> list[str]:
 
 
 def _same_marks(a: str, b: str) -> bool:
-    """A sign that ends a token in one is in the other too, if only as a hyphen: "Lee-\\nWong"."""
-    if "@" in a and " " not in a:  # In an e-mail address, every mark counts.
+    """A sign that ends a token in one is in the other too, if only as a hyphen: "AB-\\n12"."""
+    if _EMAIL.fullmatch(a):  # There every mark counts.
         return a.strip("<>.,").casefold() == "".join(b.split()).strip("<>.,").casefold()
-    found = [_POLARITY.findall(text.casefold()) for text in (a, b)]
-    signs = [{(token, sign == "+") for token, sign, _ in marks} for marks in found]
-    ends = {(token, sign == "+") for marks in found for token, sign, more in marks if not more}
+    found = [_POLARITY.findall(text) for text in (a, b)]
+    signs = [{(token.lower(), sign == "+") for token, sign, _ in marks} for marks in found]
+    ends = {
+        (token.lower(), sign == "+")
+        for text, marks in zip((a, b), found, strict=True)
+        for token, sign, more in marks
+        if not more
+        if sign == "+" or not _PLAIN_WORD.fullmatch(token) or text.rstrip("\n").endswith(sign)
+    }
     return ends <= signs[0] & signs[1]
 
 

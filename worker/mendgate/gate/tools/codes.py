@@ -99,10 +99,10 @@ def shows_a_connection(message: str) -> bool:
 
     Connect RPC calls all its errors ConnectError, as Guzzle does those of cURL.
     """
-    opening = re.match(r"(?:\d\d? )?(\w+): ", message)
+    opening = re.match(r"(?:\d\d? |\[)?(\w+)[:\]] ", message)
     status = opening[1].upper() if opening else ""
     is_a_status = status == "UNKNOWN" or CAUSES.get(status) not in (None, Cause.UNAVAILABLE)
-    return is_a_status or bool(re.match(r'\[[a-z_]+\]|\{\s*"|cURL error (?![67]:)', message))
+    return is_a_status or bool(re.match(r'\[unavailable\]|\{\s*"|cURL error (?![67]:)', message))
 
 
 def shows_no_connection(error_type: str) -> bool:

@@ -37,16 +37,17 @@ ACTED = any_of(
 )
 RETRIED = any_of(
     r"reached max retries: [1-9]|(attempt count:|number of attempts,) (?!1\b)\d",
-    r"after (?!1 (attempt|try))[1-9]\d* (attempt|tries|retr)|(?<!max )\bretry (exhausted|error;)",
+    r"(failed |up |\()after (?!1 (attempt|try))[1-9]\d* (attempt|tries|retr)",
+    r"(?<!max )\bretry (exhausted|error;)",
 )
 """The client had tried by itself, so the error speaks only for its last request."""
 OF_A_REPLY = any_of(r"\b(rpc|mcp|tool|apollo|graph ql|fault|response|status)\b")
 """For the type of an error that a peer sent."""
-SERVERS_FAULT = any_of(r"(?<![\w.:=-])5\d\d(?![\w.])|\bcode = (?!unavailable)")
+SERVERS_FAULT = any_of(r"(^\W?|(returned|responded with) )5\d\d\b|\bcode = (?!unavailable)")
 RATE_LIMIT = any_of(
     r"rate[ -]?limit|rate exceeded|too many requests|throttl|\bslow ?down\b|abuse detection",
     r"(request|throughput|bandwidth) (limit )?(exceeded|reached)",
-    r"\b(requests|calls)( per | ?/ ?)(second|minute|hour)|\b(this|current) (second|minute)\b",
+    r"\b(requests|calls)( per | ?/ ?)(second|minute|hour)|\bthe current minute\b",
 )
 LIMIT_MET = any_of(r"exceed|\bhit\b|reached|too many|throttl|slow ?down|abuse|limited|limit error")
 """Beside RATE_LIMIT, it tells a 400 or 403 that meets a limit from one that only names it."""
@@ -59,7 +60,7 @@ NO_BALANCE = any_of(
     r"\b(balance|credits?|funds)\b[\w ]{0,30}"
     r"\b(used up|too low|exhausted|depleted|empty|spent|not enough|insufficient|run out|zero)",
     r"\b(insufficient|not enough|out of|no|exhausted|used (up )?all)( \w+){0,3}"
-    r" (balance|credits?|funds)\b(?! for (this|the current) (second|minute))",
+    r" (balance|credits?|funds)\b(?! for the current minute)",
     r"payment required|\b(billing|spend(ing)?) (hard )?(limit|cap)",
     r"余额不足|残高不足|(saldo|solde) insuf|guthaben (\w+ ){0,2}(aufgebraucht|erschöpft)",
 )
@@ -102,7 +103,7 @@ _NAMED_BY_GRAMMAR = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-ADDRESS = re.compile(r"(?:https?:/|(?<=url: ))/\S+")
+ADDRESS = re.compile(r"""(?:https?:/|(?<=url: ))/[^\s"'<>]+""")
 _GRAMMAR = frozenset(("is", "are", "for", "must", "should", "not", "required", "missing"))
 _KINDS = frozenset(("response", "reply", "result", "output", "argument", "parameter", "field"))
 

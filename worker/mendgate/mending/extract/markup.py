@@ -67,6 +67,7 @@ _CALLED_TOOL = deferred(
     re.VERBOSE,
 )
 _INVOKED = deferred(
+    r"(?<!of )(?<!by )(?<!from )(?<![Aa]fter )"
     r"\b(?i:call|calling|invok(?:e|ing)|use(?= the \S+ (?:tool|function))):? (?:the )?"
     r"`?(\w+_\w+)`?(?: tool| function)?(?: with\b[^.]*+)?+\W*+\Z"
 )

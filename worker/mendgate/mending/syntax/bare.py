@@ -4,7 +4,7 @@ import re
 from decimal import Decimal, InvalidOperation
 
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.marks import BLANK, BLOCK_END, COLON, ELLIPSIS, INVISIBLE, QUOTED_KEY
+from mendgate.mending.marks import BLANK, BLOCK_END, COLON, COMMENT, ELLIPSIS, INVISIBLE, QUOTED_KEY
 from mendgate.mending.syntax.strings import Scanned, Within
 from mendgate.mending.tree import Node, Note, gap
 from mendgate.reading.numbers import is_numeral
@@ -34,6 +34,7 @@ _GROUPED = {
     Within.LIST: re.compile(r"-?[0-9]{1,3}+(?:,[1-9][0-9]{2}){0,6}+,0[0-9][0-9,.]*(?<!,)"),
 }
 _TIGHT_COMMA = re.compile(r"[,，](?<=[0-9].)[0-9]")
+_THOUSANDS = re.compile(r"[0-9],[0-9]{3}(?![0-9])")
 _STRING = re.compile(r""" "(?:[^"\\\n]|\\.){0,500}+" | '[^'\n]{0,500}+' """, re.VERBOSE)
 # Up to its first object or list.
 _LIST = re.compile(rf"""\[(?=( (?:[^][{{}}"']++|{_STRING.pattern}){{0,500}}+ ))""", re.VERBOSE)
@@ -68,9 +69,11 @@ def has_commas_in_numbers(text: str, start: int) -> bool:
     run = _LIST.match(text, start)
     if not (run and _TIGHT_COMMA.search(run[1])):
         return False
-    spaced = [part.strip(",-") for part in _STRING.sub("_", run[1]).replace("，", ",").split()]
+    items = re.sub(COMMENT, "", _STRING.sub("_", run[1])).replace("，", ",")
+    spaced = [part.strip(",-") for part in items.split()]
     tight = [part for part in spaced if "," in part]
-    return len(spaced) > 1 and bool(tight) and all(map(is_numeral, tight))
+    are_numbers = bool(tight) and all(map(is_numeral, tight))
+    return len(spaced) > 1 and (are_numbers or (", " in items and bool(_THOUSANDS.search(items))))
 
 
 def has_grouped_list(text: str) -> bool:
