@@ -149,3 +149,9 @@ def test_a_parsers_error_about_a_string_is_not_explained_by_the_fence_around_it(
     error = {"type": "json_invalid", "loc": ["id"], "msg": "Invalid JSON"}
     assert repair(ORDER, f"```json\n{A}\n```", errors=[error]).status != "repaired"
     assert repair(ORDER, f"```json\n{A}\n```", errors=[error | {"loc": []}]).value == VALUE
+
+
+def test_a_wrapper_does_not_leave_an_inner_objects_fields_unset():
+    assert checked(f'{{"it": {{"data": {A}}}}}', record(it=ALL_OPTIONAL)).value == {"it": VALUE}
+    a_map = {**ALL_OPTIONAL, "additionalProperties": {"type": "object"}}
+    assert not checked(f'{{"it": {{"data": {A}}}}}', record(it=a_map)).edits

@@ -3,8 +3,9 @@ pydantic alias."""
 
 from collections import defaultdict
 
+from mendgate.mending import phrases
 from mendgate.mending.kinds import EditKind
-from mendgate.mending.names import by_fold, field_names, fold
+from mendgate.mending.names import by_fold, field_names, fold, shares_a_key, split_name
 from mendgate.mending.tree import Node, Note, gap
 from mendgate.schema import Schema, kept_with
 from mendgate.schema.places import Branch, Place
@@ -37,10 +38,10 @@ def restyled(holder: Node, branch: Branch) -> Node:
 
 def with_optional_keys(node: Node, schema: Schema) -> Node:
     """An open object is valid with `Discount_Pct` for `discount_pct`, but its reader would take
-    the field for unset. So keys are restyled in valid values too."""
+    the field for unset. So keys are restyled in valid values too, and `{"data": …}` removed."""
     styles, exact = _styles(schema)
     strays = node.contents()[0] - exact
-    is_needed = strays and any(fold(key) in styles for key in strays)
+    is_needed = any(fold(key) in styles or _is_neutral(key) for key in strays)
     return _restyled_below(node, schema.root) if is_needed else node
 
 
@@ -49,6 +50,10 @@ def _styles(schema: Schema) -> tuple[dict[str, list[str]], set[str]]:
     """The schema's names by what they fold to, and those that it spells in one way only."""
     styles = by_fold(tuple(field_names(schema)))
     return styles, {names[0] for names in styles.values() if len(names) == 1}
+
+
+def _is_neutral(key: str) -> bool:
+    return phrases.neutral_names("names").issuperset(split_name(key))
 
 
 def _restyled_below(node: Node, place: Place) -> Node:
@@ -61,6 +66,12 @@ def _restyled_below(node: Node, place: Place) -> Node:
     if len(branches) != 1:
         return node
     (branch,) = branches
+    if node.whole and isinstance(value, dict) and len(value) == 1:
+        ((key, held),) = value.items()
+        described = key in place.declared or any(b.merged for b in branch.child(key).branches)
+        if not described and _is_neutral(key) and shares_a_key(held, place):
+            lifted = node.member(key).noting(*node.notes, Note(EditKind.WRAPPER, key))
+            return _restyled_below(lifted, place)
     # Where the schema describes the other keys too, as of a map, each is a name of its own.
     alike = by_fold(tuple(branch.declared))
     keys = value.keys() - branch.declared.keys() if type(value) is dict else ()
