@@ -42,7 +42,7 @@ def cluster(stack):
 
 class Worker(Claims):
     def __init__(self, log, policy):
-        nothing_erased = mock.Mock(latest=Erased)
+        nothing_erased = mock.Mock(latest=Erased, is_settled=lambda _: False)
         super().__init__(log, policy, lambda: nothing_erased)
 
     def attempt(self, due, call, days_old=0):

@@ -1,13 +1,23 @@
 """Copies are one failure, on real Kafka."""
 
+import time
+from contextlib import closing
+from unittest import mock
+
 import pytest
 
 from mendgate import Client
+from mendgate.gate.policy import Policy
+from mendgate.gate.publication import outcome_record
+from mendgate.kafka.claim_log import ClaimLog
+from mendgate.kafka.erasures import Erasures
 from mendgate.operations.actions.request import ActionRequest
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.queues import Queues
+from mendgate.repairers.claimed import Claims
+from mendgate.repairers.due import read_due
 from tests.operations.samples import DRIFTED, HELD_CALL, TIMED_OUT, hold
-from tests.support.records import GOOD, VALUE
+from tests.support.records import GOOD, VALUE, verdict_on
 from tests.support.stack import Stack
 
 PAID = {"action": "edit", "edited": {"charge": "ch_1"}, "as_result": True}
@@ -138,3 +148,20 @@ def test_the_ticket_of_each_copy_gets_the_one_result(stack):
         own.command("review", "edit", "human-review-0-0", "--result", "--file", "-", stdin="1")
         assert [ticket.outcome(final=True).value for ticket in tickets[:2]] == [1, 1]
         assert tickets[2].outcome().status == "held"
+
+
+@pytest.mark.parametrize(
+    ("settling", "calls"), [(PAID, 0), ({"action": "reject"}, 0), (RETRY, 1)], ids=str
+)
+def test_a_later_copy_is_not_called_once_a_person_has_ended_one(
+    stack, queues, held, request, settling, calls
+):
+    assert act(queues, *held(TIMED_OUT), **settling) == ["done"]
+    refused = TIMED_OUT | {"id": request.node.name, "status": 429}
+    due, call = read_due(outcome_record(verdict_on(refused)).value), mock.Mock(return_value={})
+
+    with ClaimLog(queues.cluster) as log, closing(Erasures(queues.cluster)) as erasures:
+        entry = Claims(log, Policy(), lambda: erasures).attempt(due, call, time.time())
+
+    assert call.call_count == calls
+    assert calls or entry["effect"] == "unknown"

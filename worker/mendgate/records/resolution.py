@@ -19,9 +19,14 @@ result that the action published or, where it published none, the result that wa
 `route` of a reject, discard, retry or redrive is the queue that the record left.
 """
 
+from contextlib import suppress
 from typing import Literal, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
+
+from mendgate.records.names import Route
+from mendgate.records.topology import REPAIR
+from mendgate.values.exact import loads
 
 Queue: TypeAlias = Literal["dead-letter", "human-review"]
 Verb: TypeAlias = Literal["approve", "edit", "retry", "reject", "redrive", "discard"]
@@ -61,6 +66,15 @@ class Resolution(TypedDict):
     identity: NotRequired[Identity]
     copy_sent_to: NotRequired[str]
     """The record was only closed, since another copy of its failure had been sent here."""
+
+
+def names_settled(value: bytes | None) -> list[str]:
+    """Those of the failure that a record on `repair-state` ends, if it ends one."""
+    with suppress(ValueError, LookupError, TypeError):
+        found: Resolution = loads(value or b"")
+        if found["sent_to"] not in (REPAIR, Route.REPAIR_RETRY) and "copy_sent_to" not in found:
+            return [*map(str, found["identity"]["names"])]
+    return []
 
 
 def state_key(resolution: Resolution) -> bytes:

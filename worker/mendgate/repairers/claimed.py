@@ -41,6 +41,10 @@ _ERASED = _FORGOTTEN | {
     "error_type": "Erased",
     "error_message": "Not tried: a copy of this call has been erased, and may have been made.",
 }
+_SETTLED = _FORGOTTEN | {
+    "error_type": "Settled",
+    "error_message": "Not tried: a person has settled a copy of this call.",
+}
 GONE: Entry = {
     "error_type": UNANSWERED,
     "error_message": "The process that claimed this call has recorded no answer. It may have "
@@ -74,6 +78,8 @@ class Claims:
         names = copy_names(failure_id, failure, number + 1)
         if holder := self.log.holder(names):
             return self._recorded(holder, due) | {"claim": number + 1}
+        if self._erasures().is_settled(copy_names(failure_id, failure)):
+            return _SETTLED
         if asked < self.log.whole_since:
             return _FORGOTTEN
         return self._once(due, names, call, {"claim": number + 1})
