@@ -9,7 +9,7 @@ from mendgate.operations.actions.approvals import undecided
 from mendgate.operations.actions.drafts import HOLE, RefusedError
 from tests.console.documents import BILL, CHAT, KNOWN, disputed
 from tests.console.test_answers import answer, offer
-from tests.operations.samples import held, hold, plan
+from tests.operations.samples import DRIFTED, held, hold, plan
 from tests.support.records import exact, output
 
 FIRST = KNOWN | {"total": Decimal("3746.25")}
@@ -43,6 +43,12 @@ def test_neither_bulk_approval_nor_an_untouched_draft_sends_the_first_reading(fa
 @pytest.mark.parametrize("failure", [disputed("bill"), UNREAD, ENDED])
 def test_the_console_form_has_none_chosen(failure):
     assert answer(held(failure)) == ["Choose or give a value."]
+
+
+@pytest.mark.parametrize("policy", [{}, {"mask": ["total"]}])
+def test_an_edit_of_another_field_does_not_send_a_value_that_drifted(policy):
+    record = held(DRIFTED, **policy)
+    assert undecided(record, offer(record).value)["total"] == HOLE
 
 
 def test_a_disputed_list_keeps_its_items_in_the_draft():

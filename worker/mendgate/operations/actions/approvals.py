@@ -21,10 +21,12 @@ from mendgate.records.names import Action, Reason
 from mendgate.records.result import EditEntry, Result, Supplied
 from mendgate.schema import Schema
 from mendgate.values.exact import Json, dumps, loads, same
+from mendgate.values.faults import ErrorCode
 from mendgate.values.paths import ABSENT, differences, leaves, path_in, pointer, value_at
 from mendgate.values.text import quote
 
 _HELD_ONLY = ("proposal", "salvage", "incomplete", "retry_log", "resolution")
+_CONTRADICTED = (DIFFERS.name, "misread", "not_in_source", "tied_otherwise", "labelled_otherwise")
 _CONTRADICTION = (
     "A result says that the call took effect, but you also said that you checked that it did not. "
     "Take one of them back."
@@ -49,9 +51,14 @@ def disputed(held: Held) -> list[str]:
 
 
 def undecided(held: Held, offered: Json) -> Json:
-    """For an editor that offers no choices: a hole for each disputed value, or end of a list."""
-    value = loads(dumps(offered))
-    for at in disputed(held):
+    """For an editor that offers no choices: a hole for each disputed value, or end of a list.
+
+    So is a value that drifted or that the source speaks against, which no edit sends unnoticed.
+    """
+    value, shown = loads(dumps(offered)), held.shown
+    rows = {one["path"]: one.get("evidence", {}).get("row") for one in shown["supplied"]}
+    drifted = [error["path"] for error in shown["errors"] if error.get("code") == ErrorCode.DRIFTED]
+    for at in dict.fromkeys([*(at for at, row in rows.items() if row in _CONTRADICTED), *drifted]):
         here = value_at(value, path := path_in(value, at))
         if pointer(path) == at and here is not ABSENT:  # A mask may hide the field's name.
             value = put(value, path, [*here, HOLE] if isinstance(here, list) else HOLE)
