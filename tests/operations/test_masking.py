@@ -100,6 +100,9 @@ def test_free_text_is_withheld_however_it_spells_a_value(failure):
         {"errors": ["GET /p?name=Ren%C3%A9e%20Ramona%2C%20Vance failed"]},
         {"prompt": "Vance, Ramona takes 5 mg"},
         {"output": "{}", "prompt": "Patient name: Vance, Ramona\nDose: 5"},
+        {"output": "{}", "prompt": 'patient_name,ward\n"Vance, Ramona",North'},
+        {"output": "{}", "prompt": "| Ward | Patient name |\n|---|---|\n| 3 | Ramona Vance |"},
+        {"output": "{}", "prompt": "| Patient name | Ramona Vance |"},
         {"output": "patient_name: |\n  Ramona Vance\ndose: 5"},
         {"errors": ["Bad [type=x, input_value='Renée Ra...ona Vance', input_type=str]"]},
         {
@@ -276,4 +279,37 @@ def test_any_value_is_hidden_whole(before, after, cut):
 def test_a_schema_id_that_the_registry_lacks_gets_every_schemas_mask():
     failure = output(PRIVATE["output"], schema_ref="id:42")
 
+    assert CARD not in everything(held(failure, schemas={"payment": {"mask": ["card_number"]}}))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"output": '{"iban": "DE893704"}'},
+        {"output": '{"beneficiary": {"IBAN #": "DE893704"}}'},
+        {"output": '{"payee": "DE893704"}', "prompt": "IBAN DE893704"},
+    ],
+)
+def test_a_path_that_the_answer_has_lost_is_masked_by_its_last_name(fields):
+    record = revealed(held(output(schema=TRANSFER) | fields, mask=["payee.iban"], budget=0))
+    assert "3704" not in everything(record)
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "array", "items": {"$ref": "#/$defs/P"}},
+        {"anyOf": [{"$ref": "#/$defs/P"}, {"type": "null"}]},
+        {"$ref": "#/$defs/P"},
+    ],
+    ids=["list", "optional", "reference"],
+)
+def test_a_schema_keeps_its_policy_inside_a_list_or_a_union(schema):
+    failure = PRIVATE | {"schema": schema | {"$defs": {"P": PRIVATE["schema"]}}}
+    terms = {"payment": {"mask": ["card_number"], "budget": 0}}
+    assert CARD not in everything(held(failure, schemas=terms))
+
+
+def test_a_misspelt_schema_gets_every_schemas_mask():
+    failure = output(PRIVATE["output"], schema_ref="paymnet")
     assert CARD not in everything(held(failure, schemas={"payment": {"mask": ["card_number"]}}))

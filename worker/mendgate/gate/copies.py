@@ -14,7 +14,7 @@ def copy_names(failure_id: str, failure: Failure, *more: Json) -> list[str]:
     if not isinstance(failure, ToolFailure):
         # A value that its application has sent back is no copy of the failure that gave it.
         holds = [hold.message for hold in failure.holds]
-        return [fingerprint([failure_id, failure.name, failure.output, *holds, *more])]
+        return [fingerprint([failure_id, failure.own_name, failure.output, *holds, *more])]
     first = parsed(failure.arguments)
     known_by = [("id", failure_id), ("key", failure.idempotency_key)]
     return [fingerprint([*name, failure.tool, first, *more]) for name in known_by if name[1]]

@@ -132,7 +132,10 @@ def decide_in_stages(
     except UnavailableError:
         raise
     except Exception as error:
-        return _unusable(subject, *_fault(error))
+        reason, message = _fault(error)
+        if subject.failure:
+            subject.terms = policy.terms_for(subject.failure, reason)
+        return _unusable(subject, reason, message)
 
 
 def interrupted(

@@ -152,12 +152,14 @@ class Policy(PolicyTerms):
         named = (terms.lookup for terms in (self, *self._tool_terms.values()))
         return list(dict.fromkeys(filter(None, named)))
 
-    def terms_for(self, failure: Failure) -> PolicyTerms:
+    def terms_for(self, failure: Failure, reason: str | None = None) -> PolicyTerms:
+        """`reason` is the one that it was held for, if any. A name may be a slip for any other."""
         if isinstance(failure, ToolFailure):
             return self._tool_terms.get(failure.name.casefold(), self)
         if is_by_id(failure.schema_ref or ""):  # The registry did not know it.
             return self.for_unknown
-        return self._schema_terms.get((failure.name or "").casefold(), self)
+        otherwise = self.for_unknown if reason == Reason.UNKNOWN_SCHEMA else self
+        return self._schema_terms.get((failure.name or "").casefold(), otherwise)
 
     def terms_named(self, schema: str | None, tool: str | None) -> PolicyTerms:
         """For a failure of which only the name is known."""

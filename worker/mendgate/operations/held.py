@@ -110,7 +110,7 @@ def read_held(
     document = None
     with suppress(UnusableError):
         document = result["failure"] if result else parse(record.value)
-    failure, terms = known(document, policy)
+    failure, terms = known(document, policy, headers.last(record.headers, headers.REASON))
     if result and failure:
         return Held(position, record, result, False, failure, terms, declared)
     described = _described(position, record, document if failure else None)
@@ -132,11 +132,13 @@ def read_entry(value: bytes | None) -> AuditEntry | None:
     return cast(AuditEntry, entry) if entry and entry.keys() >= _AUDITED else None
 
 
-def known(document: Json, policy: Policy) -> tuple[Failure | None, PolicyTerms]:
+def known(
+    document: Json, policy: Policy, reason: str | None = None
+) -> tuple[Failure | None, PolicyTerms]:
     """The failure in a result, if it has one, and the terms that apply."""
     with suppress(UnusableError):
         failure = validate(document or {})
-        return failure, policy.terms_for(failure)
+        return failure, policy.terms_for(failure, reason)
     return None, policy.for_unknown
 
 

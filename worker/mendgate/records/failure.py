@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -20,6 +20,7 @@ from pydantic import (
 
 from mendgate.records.names import Category, Kind, Risk
 from mendgate.values.exact import Json
+from mendgate.values.paths import value_at
 
 MAX_ID_CHARS = 512
 UNRECORDABLE = "Unrecordable"
@@ -252,11 +253,29 @@ class OutputFailure(_Failure):
 
     @property
     def name(self) -> str | None:
-        """The name that the policy knows its schema by."""
+        """The name that the policy knows its schema by. A list of invoices goes by `Invoice`."""
+        return self.own_name or _title_within(self.inline_schema)
+
+    @property
+    def own_name(self) -> str | None:
         if self.schema_ref:
             return self.schema_ref.partition("@")[0]
-        title = self.inline_schema.get("title") if isinstance(self.inline_schema, dict) else None
+        title = value_at(self.inline_schema, ("title",))
         return title if isinstance(title, str) else None
+
+
+def _title_within(schema: Json) -> str | None:
+    """The first that is met by way of references, lists' items, maps' values and unions."""
+    parts = [schema]
+    for part in islice(parts, 50):
+        if isinstance(title := value_at(part, ("title",)), str):
+            return title
+        if isinstance(reference := value_at(part, ("$ref",)), str):
+            parts.append(value_at(schema, tuple(reference.split("/")[1:])))
+        for keyword in ("items", "additionalProperties", "anyOf", "oneOf", "allOf"):
+            inner = value_at(part, (keyword,))
+            parts += inner if isinstance(inner, list) else [inner] * isinstance(inner, dict)
+    return None
 
 
 class ToolFailure(_Failure, CallOutcome):

@@ -53,7 +53,7 @@ def _shown(tag: re.Match[str]) -> str:
     return _SHOWN_AS.get(tag[1], "").ljust(len(tag[0]))
 
 
-def column_under(text: str, at: int) -> tuple[Span, list[Span]] | None:
+def column_under(text: str, at: int, *, forms: bool = True) -> tuple[Span, list[Span]] | None:
     """The heading that holds this offset, and the cells below it, if its line heads a table."""
     head = _line_at(text, text.rfind("\n", max(at - _LONGEST_HEADINGS, 0), at) + 1)
     if not (head.start() <= at < head.end() <= head.start() + _LONGEST_HEADINGS):
@@ -69,7 +69,7 @@ def column_under(text: str, at: int) -> tuple[Span, list[Span]] | None:
         return None
     # Two columns of text are as likely a form, with its labels in the first.
     is_a_form = len(headings) == 2 and not (own or rule or text[slice(*first)][:1].isdigit())
-    return None if is_a_form else (headings[own], [first, *cells])
+    return None if forms and is_a_form else (headings[own], [first, *cells])
 
 
 def heading_of_column(text: str, at: int) -> tuple[str, bool]:

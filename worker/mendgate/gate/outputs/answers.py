@@ -137,7 +137,7 @@ def mending(
     fill: bool = True,
 ) -> Staged[Mended]:
     """Of any of the failure's answers."""
-    target, lessons = target_of(schema.root, failure.name, failure.tool), None
+    target, lessons = target_of(schema.root, failure.own_name, failure.tool), None
     if terms.locale or failure.locale or terms.aliases or terms.normalisers:
         lessons = MendingHints(terms.locale_of(failure), terms.aliases, terms.normalisers)
     context = failure.context if fill else None

@@ -118,19 +118,24 @@ class Mask:
     @cached_property
     def _spellings(self) -> set[str]:
         found = set[str]()
+        for steps in self._masks:  # A broken answer may have lost the path, and kept the name.
+            found |= self._under(steps) or (self._under(steps[-1:]) if steps[1:] else set())
+        # The one that still showed would tell the other.
+        return found | {"true", "false"} if found & {"true", "false"} else found
+
+    def _under(self, steps: tuple[str, ...]) -> set[str]:
+        found = set[str]()
 
         def learn(value: Json, at: Path, kind: Part) -> None:
             for path, leaf in leaves(value, at) if kind not in ("about", "path") else ():
-                if self.covers(path) and (kind != "schema" or _FIXED_VALUES.intersection(path)):
+                if is_under(steps, path) and (kind != "schema" or _FIXED_VALUES.intersection(path)):
                     found.update(*map(spellings, _texts(leaf)))
-                for steps in self._masks if isinstance(leaf, str) else ():
-                    for written in labelled(leaf, steps):
-                        found.update(*map(spellings, _readings(written)))
+                for written in labelled(leaf, steps) if isinstance(leaf, str) else ():
+                    found.update(*map(spellings, _readings(written)))
 
         for record in self._records:
             each_part(record, learn)
-        # The one that still showed would tell the other.
-        return found | {"true", "false"} if found & {"true", "false"} else found
+        return found
 
 
 def _readings(written: str) -> list[str]:

@@ -11,6 +11,7 @@ from itertools import accumulate, permutations
 from typing import TypeAlias
 from urllib.parse import unquote
 
+from mendgate.gate.evidence.tables import column_under
 from mendgate.schema.masks import letters_of
 from mendgate.values.patterns import deferred
 
@@ -33,7 +34,10 @@ _ANY_QUOTE = deferred(rf"{_QUOTE}(?=[\s,;.)}}\]]|\\+n|$)")
 # A comma ends a bare value only before the next label: "Name: Vance, Ramona, age: 7".
 _BARE = deferred(rf"(?:[^\n,;<}}\]]|,(?!\s*(?:$|{_QUOTE}|[\w ]{{1,40}}[:=])))*", re.M)
 _STRING_OR_BRACKET = deferred(r'"(?:[^"\\\n]|\\.)*+"|\\.|[\[\]{}]')
-_ASSIGNED = deferred(rf"(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>])\**(?: [|>][-+]?\n)?\s*")
+_ASSIGNED = deferred(
+    rf"(?: ?#)?(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|[:：=>|])\**(?: [|>][-+]?\n)?\s*"
+    r"|[ \t#]+(?=[\w-]{0,8}\d{3})"
+)
 # Prompts often quote the schema, where a field's name is followed by no value.
 _NO_VALUE = deferred(r'null$|None$|\{.*?"type\\*":\s*\\*"(?:string|number|integer|object|array)')
 # An escape in JSON or in a URL parts two words (\n, %20), or is a letter (\u00e9, %C3%A9).
@@ -78,11 +82,13 @@ def hidden(text: str, values: Iterable[str]) -> str:
 
 
 def labelled(text: str, steps: tuple[str, ...]) -> Iterator[str]:
-    """What follows `"name":`, `Name:`, `name=` or `<name>`, for a field with this path."""
+    """What follows `"name":`, `Name:`, `name=` or `<name>`, or stands under it in a table."""
     own, reached = "".join(steps), 0
     for start, end, whole, name in sorted(_occurrences(text, {steps[0], own})):
         # After a slash it is a path in a message, and what follows is the message.
         is_label = (whole or not name.isascii()) and text[start - 1 : start] not in ("_", "/")
+        if is_label and name == own and (column := column_under(text, start, forms=False)):
+            yield from filter(None, (text[slice(*cell)].strip(' "') for cell in column[1]))
         if is_label and start >= reached and (sign := _ASSIGNED.match(text, end)):
             begins, reached = _value_at(text, sign.end())
             value = text[begins:reached]

@@ -38,7 +38,8 @@ def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Json
                 continue
             if erased.of(entry["id"], record.key, record.value):
                 continue
-            failure, terms = known(entry["failure"], cluster.settings.policy)
+            reason = entry["decision"]["reason_code"]
+            failure, terms = known(entry["failure"], cluster.settings.policy, reason)
             mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask], [entry])
             shown = mask.record(entry)
             summary = summarize(entry["id"], shown, failure, terms)

@@ -63,8 +63,9 @@ def trace_of(queues: Queues, reference: str, reveal_to: str | None = None) -> Tr
     records = [held for _, held in queues.read_all(rows) if held]
     results: list[Result] = [*entries, *(held.result for held in records)]
     # An entry with no payload has only a note to hide, and no failure to tell by which mask.
-    failures = [result["failure"] for result in results if "omitted" not in result] or [None]
-    names = [name for failure in failures for name in known(failure, policy)[1].mask]
+    whole = [(r["failure"], r["decision"]["reason_code"]) for r in results if "omitted" not in r]
+    terms = [known(failure, policy, reason)[1] for failure, reason in whole] or [policy.for_unknown]
+    names = [name for each in terms for name in each.mask]
     if names and results and reveal_to is not None:
         looked = Subject(Incoming(None), policy, time.time())
         queues.record_reveal(looked, results[-1], reveal_to)
