@@ -83,11 +83,13 @@ def hidden(text: str, values: Iterable[str]) -> str:
 
 def labelled(text: str, steps: tuple[str, ...]) -> Iterator[str]:
     """What follows `"name":`, `Name:`, `name=` or `<name>`, or stands under it in a table."""
-    own, reached = "".join(steps), 0
+    own, reached, table_end = "".join(steps), 0, 0
     for start, end, whole, name in sorted(_occurrences(text, {steps[0], own})):
         # After a slash it is a path in a message, and what follows is the message.
         is_label = (whole or not name.isascii()) and text[start - 1 : start] not in ("_", "/")
-        if is_label and name == own and (column := column_under(text, start, forms=False)):
+        may_head = is_label and name == own and start >= table_end
+        if may_head and (column := column_under(text, start, forms=False)):
+            table_end = column[1][-1][1]
             yield from filter(None, (text[slice(*cell)].strip(' "') for cell in column[1]))
         if is_label and start >= reached and (sign := _ASSIGNED.match(text, end)):
             begins, reached = _value_at(text, sign.end())
