@@ -67,7 +67,8 @@ class Claims:
         assert isinstance(failure, ToolFailure)
         if self._policy.terms_for(failure).is_idempotent(failure):
             return _CANCELLED if self.log.is_cancelled(failure_id) else call()
-        if self._erasures().latest().keys() & copy_names(failure_id, failure):
+        erasures, copies = self._erasures(), copy_names(failure_id, failure)
+        if erasures.latest().keys() & copies:
             return _ERASED  # Its recorded answer is erased too.
         number, last = last_claimed(failure)
         if last.error_type == UNANSWERED:
@@ -78,7 +79,7 @@ class Claims:
         names = copy_names(failure_id, failure, number + 1)
         if holder := self.log.holder(names):
             return self._recorded(holder, due) | {"claim": number + 1}
-        if self._erasures().is_settled(copy_names(failure_id, failure)):
+        if erasures.is_settled(copies):
             return _SETTLED
         if asked < self.log.whole_since:
             return _FORGOTTEN

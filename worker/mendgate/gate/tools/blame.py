@@ -40,7 +40,7 @@ class Blame:
             return False
         # In "amount is too large for this payee", the payee is named but is not at fault.
         said = _SPELT_PATH.sub(lambda spelt: self._if_about(path, spelt[0]), self._complaint)
-        is_alone = self._named.issubset(names) and _names(_ASIDE.sub("", said), names[-1])
+        is_alone = self._named.issubset(names) and _mentions(_ASIDE.sub("", said), names[-1])
         return is_alone or any(_says(said, _AT_FAULT, name) for name in names)
 
     def _if_about(self, path: Path, spelt: str) -> str:
@@ -72,10 +72,10 @@ class Blame:
 
     @lazy
     def _named(self) -> set[str]:
-        return {name for name in self._names if _names(self._complaint, name)}
+        return {name for name in self._names if _mentions(self._complaint, name)}
 
 
-def _names(text: str, name: str) -> bool:
+def _mentions(text: str, name: str) -> bool:
     return _says(text, r"(?i)['\"`]NAME['\"`]" if name in _ALSO_GRAMMAR else r"(?i)\bNAME\b", name)
 
 
