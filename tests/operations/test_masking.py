@@ -10,11 +10,12 @@ from mendgate.catalogue import open_catalogue
 from mendgate.errors import MendgateError
 from mendgate.gate.policy import Policy
 from mendgate.operations.actions.restarts import editable
+from mendgate.operations.held import known_in
 from mendgate.settings import Settings
 from mendgate.values.exact import dumps
 from tests.operations.masks import STRICT, draft_of, everything, masked, revealed, shown_to_anyone
 from tests.operations.samples import CARD, DRIFTED, PRIVATE, held
-from tests.support.records import call, output
+from tests.support.records import call, output, result_of
 
 
 @pytest.mark.parametrize(
@@ -313,3 +314,9 @@ def test_a_schema_keeps_its_policy_inside_a_list_or_a_union(schema):
 def test_a_misspelt_schema_gets_every_schemas_mask():
     failure = output(PRIVATE["output"], schema_ref="paymnet")
     assert CARD not in everything(held(failure, schemas={"payment": {"mask": ["card_number"]}}))
+
+
+def test_the_audit_entry_of_a_misspelt_schema_gets_every_schemas_mask():
+    entry = result_of(output(PRIVATE["output"], schema_ref="paymnet"))
+    policy = Policy(schemas={"payment": {"mask": ["card_number"]}})
+    assert list(known_in(entry, policy)[1].mask) == ["card_number"]

@@ -142,6 +142,11 @@ def known(
     return None, policy.for_unknown
 
 
+def known_in(result: Result, policy: Policy) -> tuple[Failure | None, PolicyTerms]:
+    """`known`, for a result or an audit entry, whose reason may call for every mask."""
+    return known(result["failure"], policy, result["decision"]["reason_code"])
+
+
 def part_of(record: Incoming) -> tuple[int, int]:
     """Its number among the parts of an intact record, and how many there are."""
     number, _, total = (headers.last(record.headers, headers.PART) or "").partition("/")

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from mendgate.gate.decide import Catalogue
 from mendgate.gate.policy import Policy
-from mendgate.operations.held import known, read_entry
+from mendgate.operations.held import known, known_in, read_entry
 from mendgate.operations.index.filters import Filter
 from mendgate.operations.index.hops import Ending
 from mendgate.operations.index.summary import searched_text
@@ -58,7 +58,7 @@ def examples(queues: Queues, selected: Selected, left_out: Counter[str]) -> Iter
 
 def _has_phrase(queues: Queues, entry: AuditEntry, search: Filter) -> bool:
     """In what may be shown of it, or the count of those left out would tell a masked value."""
-    mask = Mask(known(entry["failure"], queues.settings.policy)[1].mask, [entry])
+    mask = Mask(known_in(entry, queues.settings.policy)[1].mask, [entry])
     return search.finds(searched_text(mask.record(entry)))
 
 

@@ -10,7 +10,7 @@ from mendgate.gate.decide import Decided
 from mendgate.kafka.cluster import Cluster
 from mendgate.kafka.erasures import erased_now
 from mendgate.kafka.reading import Tail
-from mendgate.operations.held import known, read_entry
+from mendgate.operations.held import known_in, read_entry
 from mendgate.operations.index.filters import Filter, milliseconds
 from mendgate.operations.index.summary import searched_text, summarize
 from mendgate.operations.masking.mask import Mask
@@ -38,9 +38,8 @@ def replayed(cluster: Cluster, where: Filter, decider: Decider) -> Iterator[Json
                 continue
             if erased.of(entry["id"], record.key, record.value):
                 continue
-            reason = entry["decision"]["reason_code"]
-            failure, terms = known(entry["failure"], cluster.settings.policy, reason)
-            mask = Mask([*terms.mask, *known(entry["failure"], policy)[1].mask], [entry])
+            failure, terms = known_in(entry, cluster.settings.policy)
+            mask = Mask([*terms.mask, *known_in(entry, policy)[1].mask], [entry])
             shown = mask.record(entry)
             summary = summarize(entry["id"], shown, failure, terms)
             row = asdict(summary) | {"recipient": entry["recommended_recipient"]}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mendgate.gate.decide import Subject
-from mendgate.operations.held import Held, known, read_entry
+from mendgate.operations.held import Held, known_in, read_entry
 from mendgate.operations.index.hops import Link, link_of
 from mendgate.operations.index.summary import Row, what_was_done
 from mendgate.operations.masking.mask import Mask
@@ -63,9 +63,8 @@ def trace_of(queues: Queues, reference: str, reveal_to: str | None = None) -> Tr
     records = [held for _, held in queues.read_all(rows) if held]
     results: list[Result] = [*entries, *(held.result for held in records)]
     # An entry with no payload has only a note to hide, and no failure to tell by which mask.
-    whole = [(r["failure"], r["decision"]["reason_code"]) for r in results if "omitted" not in r]
-    terms = [known(failure, policy, reason)[1] for failure, reason in whole] or [policy.for_unknown]
-    names = [name for each in terms for name in each.mask]
+    terms = [known_in(result, policy)[1] for result in results if "omitted" not in result]
+    names = [name for each in terms or [policy.for_unknown] for name in each.mask]
     if names and results and reveal_to is not None:
         looked = Subject(Incoming(None), policy, time.time())
         queues.record_reveal(looked, results[-1], reveal_to)
